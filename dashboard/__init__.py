@@ -1,0 +1,1 @@
+"""The Streamlit dashboard: layout and widgets over `massgen_core`."""

@@ -1,0 +1,14 @@
+"""The store and the engine, one of each for the whole dashboard."""
+
+from functools import cache
+
+from massgen_core.runtime.client import EngineClient
+from massgen_core.store.log import Store
+
+ENGINE = EngineClient()
+
+
+@cache
+def store() -> Store:
+    """Opened on first use, so that a damaged store is a message in the page rather than a failed start."""
+    return Store()

@@ -1,0 +1,1 @@
+"""One file for each page, and the parts they are built from."""

@@ -1,0 +1,84 @@
+"""The searchable list of models, and the servers that add to it."""
+
+from functools import cache
+from typing import Any
+
+import streamlit as st
+
+from dashboard.rendering import notice
+from massgen_core.analysis.wording import count
+from massgen_core.config.loading import load_config
+from massgen_core.config.providers import PROVIDERS
+from massgen_core.config.schema import Backend
+from massgen_core.errors import MassGenError
+from massgen_core.models import catalogue
+from massgen_core.models.local.files import DOWNLOAD_GB
+from massgen_core.models.routing import route
+from massgen_core.models.servers import list_models
+
+_LISTED_TYPES = ("openai", "claude", "gemini", "grok")
+_SERVER_TYPES = ("ollama", "lmstudio", "vllm")
+_WHERE = ("type", "model", "base_url")
+
+
+def pick_model(backend: dict[str, Any], key: str) -> dict[str, Any]:
+    """Shows the picker and returns the backend. Another model starts from plain settings, and without the old key."""
+    # The first model stays on offer: a list that changed would reset the widget.
+    first = st.session_state.setdefault(f"{key}-first", backend)
+    options = {_label(first): first} | {
+        label: option
+        for label, option in (st.session_state.get("server_models", {}) | _listed()).items()
+        if label != _label(first)
+    }
+    chosen = st.selectbox(
+        "Model",
+        options,
+        key=key,
+        accept_new_options=True,
+        persist_state="session",
+        help="Type to search. Any LiteLLM name works, such as `openrouter/vendor/model`, and so does "
+        "`local/owner/repository` for a model on Hugging Face. Prices are per million tokens in and out.",
+    )
+    typed = (
+        {"type": "local", "model": chosen.removeprefix("local/")} if chosen.startswith("local/") else {"model": chosen}
+    )
+    picked = options.get(chosen, typed)
+    return backend if all(picked.get(name) == backend.get(name) for name in _WHERE) else dict(picked)
+
+
+def connect_server() -> None:
+    """Nothing is contacted until the button is pressed."""
+    kind = st.radio("Kind", _SERVER_TYPES, format_func=lambda name: PROVIDERS[name].label, horizontal=True)
+    address = st.text_input("Address", PROVIDERS[kind].base_url, key=f"address-{kind}") or ""
+    if st.button("List its models"):
+        try:
+            backends = list_models(kind, address)
+        except MassGenError as error:
+            notice("error", str(error))
+            return
+        found = [backend.model_dump(include=set(_WHERE)) for backend in backends]
+        st.session_state.setdefault("server_models", {}).update({_label(backend): backend for backend in found})
+        names = ", ".join(backend.model for backend in backends[:8])
+        notice("ok", f"Found {count(len(found), 'model')}, now in each agent's list: {names}")
+
+
+@cache
+def _listed() -> dict[str, dict[str, Any]]:
+    short = load_config().team.agents[0].backend.model_dump(exclude_defaults=True)  # the default team's settings
+    backends = [short | {"model": model} for model in DOWNLOAD_GB]
+    for kind in _LISTED_TYPES:
+        backends += [{"type": kind, "model": facts.name} for facts in catalogue.current_models(PROVIDERS[kind].prefix)]
+    return {_label(backend): backend for backend in backends}
+
+
+def _label(backend: dict[str, Any]) -> str:
+    model = str(backend["model"])
+    if backend.get("type") == "local":
+        return f"{model.rpartition('/')[2]} · on this computer · free"
+    try:
+        where = route(Backend.model_validate({name: backend.get(name) for name in _WHERE}))
+    except MassGenError:
+        return model
+    sent, received = where.facts.cost_usd(10**6, 0), where.facts.cost_usd(0, 10**6)
+    price = f"${sent:.2f} in, ${received:.2f} out" if sent and received is not None else None
+    return " · ".join(filter(None, [model, where.label, price or (where.base_url or "").partition("://")[2]]))

@@ -1,0 +1,108 @@
+"""New run: the prompt, the team, and the button."""
+
+import os
+from datetime import date
+
+import streamlit as st
+
+from dashboard import services
+from dashboard.rendering import macros, notice
+from dashboard.views import starting
+from dashboard.views.team_draft import draft
+from dashboard.views.team_editor import edit_team
+from massgen_core.config.loading import Config
+from massgen_core.config.schema import Team
+from massgen_core.errors import MassGenError
+from massgen_core.models.exchange import File
+from massgen_core.models.local.files import DOWNLOAD_GB, is_small, on_disk
+from massgen_core.models.retirement import with_latest_models
+from massgen_core.runtime.attachments import attach, named_file, reading_warnings
+from massgen_core.runtime.launch import prepare_rehearsal, team_warnings
+
+_EXAMPLES = (
+    "Write a short story about a robot who discovers music.",
+    "What's the right approach to super intelligence",
+    "Explain to a child why the sky is blue.",
+)
+
+
+def show() -> None:
+    if (run_id := st.session_state.get("starting")) and services.store().exists(run_id):
+        starting.open_run(run_id)  # a second click interrupted the first on its way there
+    st.title("What should the team work on?", anchor=False)
+    st.caption(
+        "Each agent answers on its own. Then they read each other's answers, revise and vote, and the winner presents."
+    )
+    prompt = _prompt_box()
+    with st.container(horizontal=True, vertical_alignment="center"):
+        clicked = st.button("Run", type="primary", width=140)
+        with st.popover("Attach files"):
+            uploads = st.file_uploader("Text, images or PDFs, 50 MB in all", accept_multiple_files=True)
+    files = [named_file(upload.name, upload.getvalue()) for upload in uploads]
+    messages = st.container()
+    config, tested = edit_team()
+    with messages:
+        try:
+            _act(prompt, config, files, clicked, tested)
+        except MassGenError as error:
+            notice("error", str(error))
+
+
+def _prompt_box() -> str:
+    st.session_state.setdefault("prompt", os.environ.get("MASSGEN_PROMPT", ""))
+    prompt = st.text_area(
+        "Prompt",
+        key="prompt",
+        height=100,
+        placeholder="Ask a question or set a task",
+        label_visibility="collapsed",
+        persist_state="session",
+    )
+
+    def use_example() -> None:
+        st.session_state.update(prompt=st.session_state["example"] or prompt, example=None)
+
+    st.pills("Example prompts", _EXAMPLES, key="example", on_change=use_example, label_visibility="collapsed")
+    return prompt or ""
+
+
+def _act(prompt: str, config: Config | None, files: list[File], clicked: bool, tested: bool) -> None:
+    if config is None:
+        if clicked:
+            notice("error", "The team has a problem, shown below. Mend it, then run again.")
+        return
+    team = config.team
+    if files:
+        st.html(macros("pages").aside(f"Attached: {', '.join(file.name for file in files)}"))
+    _describe_local_models(team)
+    if warnings := [*config.warnings, *team_warnings(team), *reading_warnings(team, attach("", files, ()))]:
+        notice("warning", "\n".join(warnings))
+    latest, changes = with_latest_models(team, date.today())
+    if changes:
+        st.button(
+            "Use the latest models",
+            on_click=draft().load,
+            args=(Config(latest, (*config.warnings, *changes), config.path),),
+        )
+    if tested:
+        with st.spinner("Making one tiny call for each agent…"):
+            checks = services.ENGINE.rehearse(prepare_rehearsal(team, starting.typed_keys()))
+        for check in checks:
+            notice("ok" if check.ok else "error", f"{'✓' if check.ok else '✕'} {check.name}: {check.message}")
+    if clicked:
+        starting.start(prompt if prompt.strip() else team.prompt, config, files)
+
+
+def _describe_local_models(team: Team) -> None:
+    models = list(dict.fromkeys(agent.backend.model for agent in team.agents if agent.backend.type == "local"))
+    lines = []
+    for model in (model for model in models if not on_disk(model)):
+        size = f" ({DOWNLOAD_GB[model]} GB)" if model in DOWNLOAD_GB else ""
+        lines.append(f"The first run downloads {model.rpartition('/')[2]}{size} from Hugging Face, once.")
+    if any(map(is_small, models)):
+        lines.append(
+            "This team runs on your computer, with no key. So small a model shows the process, but it is a weak judge "
+            "and often wrong. For a stronger one, pick a hosted model below, or connect a server such as Ollama."
+        )
+    if lines:
+        notice("info", " ".join(lines))

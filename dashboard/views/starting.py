@@ -1,0 +1,72 @@
+"""What the pages need to start a run: missing keys, attached files, and the start itself."""
+
+from collections.abc import Sequence
+
+import streamlit as st
+
+from dashboard import services
+from massgen_core.config.loading import Config
+from massgen_core.config.schema import Backend
+from massgen_core.models.exchange import File
+from massgen_core.models.routing import missing_key
+from massgen_core.protocol.state import RunState
+from massgen_core.runtime.launch import new_run_id, prepare
+
+
+def typed_keys() -> dict[str, str]:
+    """Keys typed in this browser tab, by variable name. They live in the server's memory until the tab closes."""
+    keys: dict[str, str] = st.session_state.setdefault("typed_keys", {})
+    return keys
+
+
+def key_field(backend: Backend, widget: str) -> None:
+    """Asks for the key that `backend` lacks. Once given, a key is never sent back to the browser."""
+    variable = missing_key(backend, {})
+    if variable is None:
+        return
+
+    def forget() -> None:
+        typed_keys().pop(variable, None)
+
+    if variable in typed_keys():
+        st.button(
+            f"Key entered. Forget `{variable}`",
+            key=f"forget-{widget}",
+            type="tertiary",
+            on_click=forget,
+        )
+        return
+
+    def keep() -> None:
+        if key := st.session_state[f"key-{widget}"].strip():
+            typed_keys()[variable] = key
+        st.session_state[f"key-{widget}"] = ""
+
+    st.text_input(
+        f"Needs a key: `{variable}`",
+        key=f"key-{widget}",
+        type="password",
+        autocomplete="off",
+        placeholder="Paste it here. It is never stored.",
+        on_change=keep,
+    )
+
+
+def start(prompt: str, config: Config, files: Sequence[File] = (), follows: RunState | None = None) -> None:
+    """Starts a run and opens its page. Until that page has been shown, a second click means the same run."""
+    run_id = st.session_state.setdefault("starting", new_run_id())
+    launch = prepare(
+        services.store(), prompt, config, typed_keys=typed_keys(), files=files, follows=follows, run_id=run_id
+    )
+    services.ENGINE.launch(launch)
+    open_run(run_id)
+
+
+def open_run(run_id: str) -> None:
+    st.switch_page(st.session_state["pages"]["run"], query_params={"id": run_id})
+
+
+def arrived(run_id: str) -> None:
+    """Called by the run page: the next start is a new run."""
+    if st.session_state.get("starting") == run_id:
+        del st.session_state["starting"]

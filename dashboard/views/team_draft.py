@@ -1,0 +1,65 @@
+"""The team being edited on the New run page. It outlives the page's widgets."""
+
+import os
+from dataclasses import dataclass, field, replace
+from itertools import count
+from typing import Any
+
+import streamlit as st
+
+from massgen_core.config.examples import DEFAULT_TEAM
+from massgen_core.config.loading import Config, load_config
+
+
+@dataclass
+class Draft:
+    source: Config
+    preset: str | None = None
+    agents: dict[int, dict[str, Any]] = field(default_factory=dict)
+    """Each agent's settings as in a config, under a number that its widgets' keys share."""
+    max_rounds: int = 3
+    edition: int = 0
+    """Rises with each team or agent loaded, so that new widgets do not inherit old values."""
+
+    def load(self, config: Config, preset: str | None = None) -> None:
+        self.source, self.preset, self.agents = config, preset, {}
+        self.max_rounds = config.team.orchestrator.max_rounds
+        for agent in config.team.agents:
+            settings = agent.model_dump(exclude_defaults=True)
+            settings["backend"]["api_key"] = agent.backend.api_key
+            self._seat(settings)
+
+    def add_agent(self) -> None:
+        """One more on the last agent's model."""
+        taken = {str(agent[key]).lower().replace(" ", "") for agent in self.agents.values() for key in ("id", "name")}
+        number = next(n for n in count(len(self.agents) + 1) if f"agent{n}" not in taken)
+        backend = dict(list(self.agents.values())[-1]["backend"])
+        self._seat({"id": f"agent{number}", "name": f"Agent {number}", "backend": backend})
+
+    def remove_agent(self, number: int) -> None:
+        if len(self.agents) > 1:
+            self.agents.pop(number, None)
+
+    def config(self) -> Config:
+        """Raises `ConfigError` if an edit has made the team unusable."""
+        data: dict[str, Any] = self.source.team.model_dump(exclude_defaults=True) | {
+            "agents": list(self.agents.values())
+        }
+        fewest = min(self.source.team.orchestrator.min_rounds, self.max_rounds)
+        data["orchestrator"] = data.get("orchestrator", {}) | {"max_rounds": self.max_rounds, "min_rounds": fewest}
+        return replace(self.source, team=load_config(data).team)
+
+    def _seat(self, settings: dict[str, Any]) -> None:
+        self.edition += 1
+        self.agents[self.edition] = settings
+
+
+def draft() -> Draft:
+    """This browser tab's draft, which starts as the team given on the command line, or the local team."""
+    if "draft" not in st.session_state:
+        given = os.environ.get("MASSGEN_CONFIG")
+        config = load_config(given)
+        st.session_state["draft"] = Draft(config)
+        st.session_state["draft"].load(config, None if given else DEFAULT_TEAM)
+    current: Draft = st.session_state["draft"]
+    return current

@@ -1,0 +1,17 @@
+"""Runs a team of models that answer, revise and vote. See `run` and `arun`."""
+
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from massgen_core.runtime.api import arun, run
+
+__all__ = ["arun", "run"]
+
+
+def __getattr__(name: str) -> Any:
+    # Imported on first use, so that `massgen --help` and the pages do not pay for the runtime.
+    if name in __all__:
+        from massgen_core.runtime import api
+
+        return getattr(api, name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

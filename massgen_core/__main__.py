@@ -1,0 +1,5 @@
+"""`python -m massgen_core` is the `massgen` command."""
+
+from massgen_core.cli.main import main
+
+main()

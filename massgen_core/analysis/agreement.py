@@ -1,0 +1,38 @@
+"""How much wording each pair of standing answers shares, after each step that changed them."""
+
+from dataclasses import dataclass
+from itertools import combinations, pairwise
+from statistics import fmean
+
+from massgen_core.analysis.sentences import words_of
+from massgen_core.protocol.state import RunState, Step
+
+
+@dataclass(frozen=True)
+class Agreement:
+    step: Step
+    shares: dict[tuple[str, str], float]
+    """For each pair of agents, in team order: the Dice overlap of their answers' word pairs, from 0 to 1."""
+
+    @property
+    def mean(self) -> float:
+        return fmean(self.shares.values())
+
+
+def agreement_by_round(state: RunState) -> list[Agreement]:
+    rounds = []
+    for step in state.steps:
+        standing = step.standing | {answer.agent: answer for answer in step.answers}
+        if step.answers and len(standing) > 1:
+            pairs = {agent: _word_pairs(standing[agent].text) for agent in state.names if agent in standing}
+            shares = {
+                (a, b): 2 * len(pairs[a] & pairs[b]) / (len(pairs[a]) + len(pairs[b]))
+                for a, b in combinations(pairs, 2)
+            }
+            rounds.append(Agreement(step, shares))
+    return rounds
+
+
+def _word_pairs(text: str) -> set[tuple[str, ...]]:
+    words = words_of(text)
+    return set(pairwise(words)) or {words or (text,)}

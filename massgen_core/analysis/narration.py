@@ -1,0 +1,137 @@
+"""Says in plain words where a run stands. Names are kept apart from the words, so a page can colour them."""
+
+from collections.abc import Sequence
+
+from massgen_core import events as ev
+from massgen_core.analysis.votes import changed_mind, earlier_choice
+from massgen_core.analysis.wording import count, score
+from massgen_core.protocol.state import RunState, Step
+
+Line = list[ev.Phrase]
+_Part = str | Sequence[str]
+"""Plain words, or a list of agent ids to be named."""
+
+_MOST_NAMED = 4
+_ENDED_EARLY = {"stopped": "The run was stopped", "timed_out": "Time ran out", "over_budget": "The budget ran out"}
+
+
+def narrate(state: RunState) -> Line:
+    """One or two sentences on the run as it stands."""
+    return _line(state, _now(state))
+
+
+def plain(line: Line) -> str:
+    return "".join(phrase.text for phrase in line)
+
+
+def _line(state: RunState, parts: list[_Part]) -> Line:
+    names, line = state.names, []
+    for part in parts:
+        if isinstance(part, str):
+            line.append(ev.Phrase(text=part))
+        elif len(part) > _MOST_NAMED:
+            line.append(ev.Phrase(text=f"{len(part)} agents"))
+        else:
+            for i, agent in enumerate(agent for agent in names if agent in part):
+                line += [ev.Phrase(text=" and " if i == len(part) - 1 else ", ")] if i else []
+                line.append(ev.Phrase(text=names[agent], agent=agent))
+    return line
+
+
+def _now(state: RunState) -> list[_Part]:
+    if state.status == "interrupted":
+        return ["The run was interrupted before it finished. What had been written is kept."]
+    if state.status == "failed":
+        return ["No agent gave an answer, so there is no winner."]
+    if state.status in _ENDED_EARLY:
+        return _ended_early(state, _ENDED_EARLY[state.status])
+    if state.winner:
+        then: list[_Part] = _minds(state) if state.final else [" It is writing the final answer."]
+        return [*_decision(state, state.winner), *then]
+    if not state.steps:
+        return ["Getting the team ready."]
+    return _under_way(state, state.steps[-1])
+
+
+def _under_way(state: RunState, step: Step) -> list[_Part]:
+    total, done = len(step.shown), len(step.outcomes)
+    progress = f" {done} of {total} done." if done else ""
+    if step.kind == "answer":
+        if total == 1:
+            return [list(step.shown), " is answering alone."]
+        return [f"All {total} agents are answering at once, without seeing each other.{progress}"]
+    if step.kind == "revise":
+        verb = " is revising its answer" if total == 1 else " are revising their answers"
+        return [*_standing(state.vote_steps[-1]), " Now ", list(step.shown), f"{verb}, with all answers in view."]
+    if step.kind == "runoff":
+        return [state.vote_steps[-2].leaders, f" tied. In the run-off, nobody may vote for their own answer.{progress}"]
+    if step.round == 1:
+        return [f"The agents are reading the answers, with the names hidden, and voting.{progress}"]
+    revised = [answer.agent for answer in state.steps[step.index - 1].answers]
+    return [revised, f" revised, so the earlier votes no longer count and everyone votes again.{progress}"]
+
+
+def _standing(vote: Step) -> list[_Part]:
+    if not vote.votes:
+        return ["Nobody cast a vote."]
+    if len(vote.leaders) > 1:
+        return [f"The vote was tied {score(vote.tally.values())}."]
+    return [vote.leaders, f" led the vote {score(vote.tally.values())}."]
+
+
+def _decision(state: RunState, winner: ev.WinnerDecided) -> list[_Part]:
+    who, counted = [winner.agent], state.counted_step
+    if winner.decided_by == "uncontested":
+        alone = len(state.team.agents) == 1
+        return [
+            who,
+            " answered alone, so there was no vote." if alone else " gave the only answer, so there was no vote.",
+        ]
+    if counted is None or not counted.votes:
+        return ["Nobody cast a vote, so ", who, " was picked in a draw."]
+    result = score(counted.tally.values())
+    if winner.drawn_among:
+        what = "The run-off" if counted.kind == "runoff" else "The vote"
+        return [f"{what} was tied {result}, so ", who, " was picked in a draw."]
+    how = " after revising its answer" if winner.version > 1 else " with its first answer"
+    return [who, f" won {'the run-off ' if counted.kind == 'runoff' else ''}{result}{how}."]
+
+
+def _minds(state: RunState) -> list[_Part]:
+    """Who changed their mind, who backed themselves against the winner, and who had no say."""
+    counted = state.counted_step
+    clauses: list[list[_Part]] = []
+    if counted and state.winner:
+        changed = [vote.agent for vote in counted.votes if changed_mind(state, counted, vote)]
+        selves = [
+            v.agent for v in counted.votes if v.choice == v.agent != state.winner.agent and v.agent not in changed
+        ]
+        kept = all(earlier_choice(state, counted, agent) == agent for agent in selves)
+        withheld = [agent for agent, outcome in counted.outcomes.items() if isinstance(outcome, ev.VoteWithheld)]
+        if changed:
+            clauses.append([changed, " changed its mind" if len(changed) == 1 else " changed their minds"])
+        if selves:
+            verb = " kept voting for " if kept else " voted for "
+            clauses.append([selves, verb + ("itself" if len(selves) == 1 else "themselves")])
+        if withheld:
+            clauses.append([withheld, " abstained"])
+    if state.dropped:
+        clauses.append([list(state.dropped), " dropped out"])
+    parts = [part for i, clause in enumerate(clauses) for part in ("; " if i else " ", *clause)]
+    return [*parts, "."] if parts else []
+
+
+def _ended_early(state: RunState, cause: str) -> list[_Part]:
+    winner, counted = state.winner, state.counted_step
+    if winner is None:
+        return [f"{cause} before any answer was finished."]
+    if winner.decided_by != "fallback":
+        return [*_decision(state, winner), f" {cause} before it could present."]
+    opening: list[_Part] = [f"{cause} before the team decided. The fallback is ", [winner.agent], "'s answer"]
+    if counted is None:
+        return [*opening, ", picked in a draw." if winner.drawn_among else ", the only one finished."]
+    votes = count(counted.tally[winner.agent], "vote")
+    return [
+        *opening,
+        f", picked in a draw among those with {votes}." if winner.drawn_among else f", which led with {votes}.",
+    ]

@@ -1,0 +1,125 @@
+"""The run record: the JSON that outside programs rely on. Fields may be added, never changed."""
+
+from datetime import UTC, datetime
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from massgen_core import events as ev
+from massgen_core.analysis.votes import reason_text
+from massgen_core.protocol.state import RunState
+
+
+class _Record(BaseModel):
+    model_config = ConfigDict(frozen=True, validate_by_name=True, serialize_by_alias=True)
+
+
+class AgentRecord(_Record):
+    id: str
+    name: str
+    model: str
+    error: str | None
+
+
+class AnswerRecord(_Record):
+    agent: str
+    version: int
+    text: str
+    hit_length_limit: bool
+
+
+class VoteRecord(_Record):
+    voter: str
+    for_: str = Field(alias="for")
+    version: int
+    reason: str
+    counted: bool
+    round: int
+    runoff: bool
+    shown: tuple[str, ...]
+
+
+class UsageRecord(_Record):
+    calls: int
+    input_tokens: int
+    output_tokens: int
+    cost_usd: float | None
+    estimated: bool
+
+
+class RunRecord(_Record):
+    id: str
+    prompt: str
+    status: ev.Status
+    final_answer: str | None
+    winner: str | None
+    decided_by: ev.DecidedBy | None
+    tally: dict[str, int]
+    warnings: list[str]
+    agents: list[AgentRecord]
+    answers: list[AnswerRecord]
+    votes: list[VoteRecord]
+    usage: UsageRecord
+    started_at: datetime
+    duration_s: float
+    seed: int
+    follows: str | None
+
+
+def run_record(state: RunState) -> RunRecord:
+    counted, spending = state.counted_step, state.spending
+    errors = agent_errors(state)
+    return RunRecord(
+        id=state.start.run_id,
+        prompt=state.start.prompt,
+        status=state.status,
+        final_answer=state.final.text if state.final else None,
+        winner=state.winner.agent if state.winner else None,
+        decided_by=state.winner.decided_by if state.winner else None,
+        tally=dict(counted.tally.most_common()) if counted else {},
+        warnings=run_warnings(state),
+        agents=[
+            AgentRecord(id=a.id, name=a.name, model=a.backend.model, error=errors.get(a.id)) for a in state.team.agents
+        ],
+        answers=[AnswerRecord.model_validate(answer, from_attributes=True) for answer in state.answers],
+        votes=[
+            VoteRecord(
+                voter=vote.agent,
+                for_=vote.choice,
+                version=vote.version,
+                reason=reason_text(state, vote),
+                counted=step is counted,
+                round=step.round,
+                runoff=step.kind == "runoff",
+                shown=step.shown[vote.agent],
+            )
+            for step in state.vote_steps
+            for vote in step.votes
+        ],
+        usage=UsageRecord.model_validate(spending, from_attributes=True),
+        started_at=datetime.fromtimestamp(state.started_at, UTC),
+        duration_s=round(state.duration_s, 3),
+        seed=state.start.seed,
+        follows=state.start.follows,
+    )
+
+
+def agent_errors(state: RunState) -> dict[str, str]:
+    """Each agent's latest failure that was not mended by a retry. A call cut off by a stop is no fault of its own."""
+    errors: dict[str, str] = {}
+    for step in state.steps:
+        failures = [(call.agent, call.failure) for call in step.calls.values()]
+        failures += [(agent, getattr(outcome, "failure", None)) for agent, outcome in step.outcomes.items()]
+        errors |= {agent: failure.message for agent, failure in failures if failure and failure.kind != "cancelled"}
+    return errors
+
+
+def run_warnings(state: RunState) -> list[str]:
+    """Everything that a reader of the result should be told."""
+    names = state.names
+    cut = [
+        f"{names[answer.agent]}: version {answer.version} hit the length limit, so it may end abruptly."
+        for answer in state.answers
+        if answer.hit_length_limit
+    ]
+    unpresented = state.final and state.final.note and f"{state.final.note} The winning answer is the final answer."
+    return [text for text in (*state.warnings, *cut, state.ending_note, unpresented) if text]

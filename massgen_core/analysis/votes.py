@@ -1,0 +1,34 @@
+"""Facts about votes that go beyond the tally."""
+
+from collections import Counter
+
+from massgen_core.events import VoteCast
+from massgen_core.protocol.labels import spelled
+from massgen_core.protocol.state import RunState, Step
+
+
+def reason_text(state: RunState, vote: VoteCast) -> str:
+    """The voter's reason, with names in place of its own labels."""
+    names = state.names
+    return spelled(vote.reason, lambda author: f"{names[author]}'s answer")
+
+
+def earlier_choice(state: RunState, step: Step, voter: str) -> str | None:
+    """Whom `voter` backed the last time it voted before `step`."""
+    earlier = (previous.outcomes.get(voter) for previous in reversed(state.steps[: step.index]))
+    return next((outcome.choice for outcome in earlier if isinstance(outcome, VoteCast)), None)
+
+
+def changed_mind(state: RunState, step: Step, vote: VoteCast) -> bool:
+    """Whether the voter left an answer that it could still have chosen, which in a run-off it often cannot."""
+    before = earlier_choice(state, step, vote.agent)
+    return before != vote.choice and before in step.shown[vote.agent]
+
+
+def tally_without_self_votes(step: Step) -> Counter[str]:
+    return Counter(vote.choice for vote in step.votes if vote.choice != vote.agent)
+
+
+def current_vote(state: RunState) -> Step | None:
+    """The vote that decided the run, or else the latest in which anyone has voted."""
+    return state.counted_step or next((step for step in reversed(state.vote_steps) if step.votes), None)

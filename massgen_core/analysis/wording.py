@@ -1,0 +1,65 @@
+"""The small phrases that the pages, charts and command line share."""
+
+from collections.abc import Iterable, Sequence
+
+from massgen_core.protocol.state import Spending, Step
+
+_ORDINALS = ("First", "Second", "Third", "Fourth", "Fifth", "Sixth", "Seventh", "Eighth", "Ninth", "Tenth")
+
+STATUS_WORDS = {
+    "running": "Running",
+    "completed": "Completed",
+    "failed": "Failed",
+    "timed_out": "Out of time",
+    "over_budget": "Over budget",
+    "stopped": "Stopped",
+    "interrupted": "Interrupted",
+}
+
+
+def ordinal(number: int) -> str:
+    return _ORDINALS[number - 1] if number <= len(_ORDINALS) else f"No. {number}"
+
+
+def step_title(step: Step) -> str:
+    if step.kind == "vote":
+        return f"{ordinal(step.round)} vote"
+    if step.kind == "revise":
+        return "Revisions" if step.round == 2 else f"{ordinal(step.round - 1)} revisions"
+    return {"answer": "First answers", "runoff": "Run-off", "present": "Final answer"}[step.kind]
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def listed(items: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+def score(votes: Iterable[int]) -> str:
+    """For example 2–1, or 3–0."""
+    ranked = sorted(votes, reverse=True)
+    return "–".join(map(str, ranked if len(ranked) > 1 else [*ranked, 0]))
+
+
+def duration(seconds: float) -> str:
+    whole = round(seconds)
+    return f"{seconds:.1f} s" if seconds < 9.95 else f"{whole} s" if whole < 60 else f"{whole // 60} min {whole % 60} s"
+
+
+def dollars(cost_usd: float | None) -> str:
+    if cost_usd is None:
+        return "cost unknown"
+    if cost_usd == 0:
+        return "no cost"
+    return "under $0.001" if cost_usd < 0.001 else f"${cost_usd:.3f}" if cost_usd < 1 else f"${cost_usd:,.2f}"
+
+
+def spent(spending: Spending, duration_s: float) -> str:
+    """For example "41 s · 12 calls · $0.004"."""
+    about = "about " if spending.estimated and (spending.cost_usd or 0) >= 0.001 else ""
+    priced = spending.cost_usd != 0 or spending.input_tokens
+    return " · ".join(
+        [duration(duration_s), count(spending.calls, "call"), *([about + dollars(spending.cost_usd)] if priced else [])]
+    )

@@ -1,0 +1,86 @@
+"""Agreement: how much wording each pair of answers shares, round by round."""
+
+from typing import Any
+
+from massgen_core.analysis.agreement import Agreement, agreement_by_round
+from massgen_core.analysis.wording import step_title
+from massgen_core.charts import style
+from massgen_core.charts.style import Chart, Figure, Theme
+from massgen_core.protocol.state import RunState
+
+_MOST_PAIRS_AS_ROWS = 6
+
+
+def agreement_chart(state: RunState, theme: Theme) -> Chart:
+    rounds = agreement_by_round(state)
+    if not rounds:
+        return Chart("Shared wording can be measured once there are two answers.")
+    first, last = rounds[0], rounds[-1]
+    change = f" at first and {last.mean:.0%} after revising" if last is not first else ""
+    caption = f"On average, two answers shared {first.mean:.0%} of their wording{change}. Alike does not mean right."
+    draw = _bars if len(last.shares) <= _MOST_PAIRS_AS_ROWS else _grids
+    return Chart(caption, draw(state, rounds, theme))
+
+
+def _hover(state: RunState, pair: tuple[str, str], share: float) -> str:
+    return style.inert(f"{state.names[pair[0]]} and {state.names[pair[1]]} share {share:.0%} of their wording.")
+
+
+def _bars(state: RunState, rounds: list[Agreement], theme: Theme) -> Figure:
+    """A row for each pair and a column for each round, in which a full bar is 100%."""
+    pairs = list(rounds[-1].shares)
+    labels = dict(zip(state.names, style.name_labels(state, theme), strict=True))
+    data: list[dict[str, Any]] = []
+    for column, agreement in enumerate(rounds):
+        shares = [agreement.shares[pair] for pair in pairs]
+        hover = [_hover(state, pair, share) for pair, share in zip(pairs, shares, strict=True)]
+        bar = {"type": "bar", "orientation": "h", "y": list(range(len(pairs))), "base": column, "width": 0.55}
+        bar |= {"hoverinfo": "text", "hovertext": hover}
+        text = {
+            "text": [f"{share:.0%}" for share in shares],
+            "textposition": "outside",
+            "textfont": {"color": theme.text},
+        }
+        data.append(bar | text | {"x": [0.72] * len(pairs), "marker": {"color": theme.line, "cornerradius": 4}})
+        data.append(
+            bar | {"x": [0.72 * share for share in shares], "marker": {"color": theme.muted, "cornerradius": 4}}
+        )
+    titles = [step_title(agreement.step) for agreement in rounds]
+    return style.figure(
+        theme,
+        len(pairs),
+        data,
+        barmode="overlay",
+        xaxis=style.labelled_axis([i + 0.36 for i in range(len(rounds))], titles, side="top", range=[0, len(rounds)]),
+        yaxis=style.labelled_axis(
+            list(range(len(pairs))), [f"{labels[a]} & {labels[b]}" for a, b in pairs], range=[len(pairs) - 0.5, -0.5]
+        ),
+    )
+
+
+def _grids(state: RunState, rounds: list[Agreement], theme: Theme) -> Figure:
+    """An agent-by-agent grid for each round, side by side."""
+    agents = list(state.names)
+    data = []
+    for column, agreement in enumerate(rounds):
+        both = agreement.shares | {(b, a): share for (a, b), share in agreement.shares.items()}
+        data.append(
+            {
+                "type": "heatmap",
+                "x0": column * (len(agents) + 1),
+                "z": [[both.get((a, b)) for b in agents] for a in agents],
+                "text": [[_hover(state, (a, b), both.get((a, b), 0)) for b in agents] for a in agents],
+                "hoverinfo": "text",
+                "hoverongaps": False,
+                "zmin": 0,
+                "zmax": 1,
+                "xgap": 2,
+                "ygap": 2,
+                "colorscale": [[0, theme.line], [1, theme.text]],
+                "showscale": column == 0,
+                "colorbar": {"tickformat": ".0%", "thickness": 8, "outlinewidth": 0},
+            }
+        )
+    middles = [column * (len(agents) + 1) + (len(agents) - 1) / 2 for column in range(len(rounds))]
+    xaxis = style.labelled_axis(middles, [step_title(agreement.step) for agreement in rounds], side="top")
+    return style.figure(theme, len(agents), data, xaxis=xaxis, yaxis=style.agent_rows(state, theme))

@@ -1,0 +1,116 @@
+"""The colours and layout that all charts share."""
+
+import html
+import textwrap
+from dataclasses import dataclass
+from typing import Any
+
+from massgen_core.protocol.state import RunState
+
+Figure = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Theme:
+    """The agents' colours begin with Okabe and Ito's colour-blind-safe hues, adjusted to be readable as text."""
+
+    text: str
+    muted: str
+    line: str
+    surface: str
+    agents: tuple[str, ...]
+
+    def colours(self, state: RunState) -> dict[str, str]:
+        return {agent: self.agents[i % len(self.agents)] for i, agent in enumerate(state.names)}
+
+
+LIGHT = Theme(
+    "#1f2430",
+    "#636b7b",
+    "#e3e5e9",
+    "#ffffff",
+    ("#0072b2", "#bf5200", "#007d5c", "#a8408a", "#856a00", "#4b44b0", "#56616f", "#8f1d3f", "#00707d", "#6b4226"),
+)
+DARK = Theme(
+    "#e8eaee",
+    "#9ba3b2",
+    "#333946",
+    "#1b1f28",
+    ("#5cb6ec", "#f5a05a", "#41cc9e", "#e592ca", "#e3cf5a", "#a9a6f7", "#b3bcc9", "#f58d9f", "#7ddbe6", "#cfa682"),
+)
+
+
+@dataclass(frozen=True)
+class Chart:
+    """A figure, and one sentence on what it shows in this run. With nothing to draw, the sentence says why."""
+
+    caption: str
+    figure: Figure | None = None
+
+
+def inert(text: str, width: int = 56) -> str:
+    """Text for a hover label, in which Plotly will find no tags or links."""
+    lines = textwrap.wrap(text[: width * 12], width, max_lines=10, placeholder=" …")
+    return "<br>".join(html.escape(line, quote=False) for line in lines)
+
+
+def short(name: str, most: int = 18) -> str:
+    """A name for an axis or a tile. The end is kept, since that is where similar names differ."""
+    return html.escape(name if len(name) <= most else f"{name[: most - 7]}…{name[-6:]}", quote=False)
+
+
+def faded(colour: str, opacity: float) -> str:
+    return f"rgba({int(colour[1:3], 16)},{int(colour[3:5], 16)},{int(colour[5:7], 16)},{opacity})"
+
+
+def name_labels(state: RunState, theme: Theme) -> list[str]:
+    colours = theme.colours(state)
+    return [f'<span style="color:{colours[agent]}">{short(name)}</span>' for agent, name in state.names.items()]
+
+
+def axis(**settings: Any) -> dict[str, Any]:
+    return {"showgrid": False, "zeroline": False, "showline": False, "ticks": "", "automargin": True, **settings}
+
+
+def labelled_axis(positions: list[float], labels: list[str], **settings: Any) -> dict[str, Any]:
+    return axis(tickmode="array", tickvals=positions, ticktext=labels, ticklabelstandoff=6, fixedrange=True, **settings)
+
+
+def agent_rows(state: RunState, theme: Theme) -> dict[str, Any]:
+    """A vertical axis with a row for each agent, the first at the top."""
+    rows = len(state.names)
+    return labelled_axis(list(range(rows)), name_labels(state, theme), range=[rows - 0.5, -0.5])
+
+
+def figure(theme: Theme, rows: int, data: list[dict[str, Any]], **layout: Any) -> Figure:
+    base = {
+        "height": max(215, 45 + 30 * rows),
+        "margin": {"l": 4, "r": 4, "t": 4, "b": 4},
+        "paper_bgcolor": "rgba(0,0,0,0)",
+        "plot_bgcolor": "rgba(0,0,0,0)",
+        "font": {"color": theme.muted, "size": 13, "family": '"Source Sans", system-ui, sans-serif'},
+        "hoverlabel": {
+            "bgcolor": theme.surface,
+            "bordercolor": theme.line,
+            "font": {"color": theme.text},
+            "align": "left",
+        },
+        "hovermode": "closest",
+        "showlegend": False,
+        "uirevision": "kept",  # a zoom survives live updates
+    }
+    return {"data": data, "layout": base | layout}
+
+
+def curve(x0: float, y0: float, x1: float, y1: float, points: int = 20) -> list[tuple[float, float]]:
+    """An S-shaped path that leaves and arrives level."""
+    steps = [i / points for i in range(points + 1)]
+    return [(round(x0 + (x1 - x0) * t, 4), round(y0 + (y1 - y0) * t * t * (3 - 2 * t), 4)) for t in steps]
+
+
+def xy(points: list[tuple[float, float]]) -> dict[str, Any]:
+    return {"type": "scatter", "x": [x for x, _ in points], "y": [y for _, y in points]}
+
+
+def note(x: float, y: float, text: str, colour: str, anchor: str = "left") -> dict[str, Any]:
+    return {"x": x, "y": y, "text": text, "showarrow": False, "xanchor": anchor, "font": {"color": colour}}

@@ -1,0 +1,141 @@
+"""How they voted: a tile for every vote, round by round, and who backed whom in the vote that counts."""
+
+from typing import Any
+
+from massgen_core import events as ev
+from massgen_core.analysis.votes import changed_mind, current_vote, reason_text, tally_without_self_votes
+from massgen_core.analysis.wording import count, listed, step_title
+from massgen_core.charts import style
+from massgen_core.charts.style import Chart, Theme
+from massgen_core.protocol.state import RunState, Step
+
+_TALLY_WIDTH = 0.62
+_MOST_LISTED = 4
+
+
+def rounds_chart(state: RunState, theme: Theme) -> Chart:
+    steps = state.vote_steps
+    if not steps:
+        return Chart(_no_votes(state))
+    tiles = [
+        _tile(state, step, agent, theme) | {"base": column + 0.02, "y": row}
+        for column, step in enumerate(steps)
+        for row, agent in enumerate(state.names)
+    ]
+    data = [
+        {
+            "type": "bar",
+            "orientation": "h",
+            "width": 0.86,
+            "x": [0.96] * len(tiles),
+            **{key: [tile[key] for tile in tiles] for key in ("base", "y", "text", "hovertext")},
+            "hoverinfo": "text",
+            "marker": {"color": [tile["fill"] for tile in tiles], "cornerradius": 7, "line": {"width": 0}},
+            "textfont": {"color": [tile["ink"] for tile in tiles]},
+            "textposition": "inside",
+            "insidetextanchor": "middle",
+            "textangle": 0,
+        }
+    ]
+    titles = [step_title(step) + ("<br>(replaced)" if state.is_replaced(step) else "") for step in steps]
+    positions = [column + 0.5 for column in range(len(steps))]
+    caption = "Each tile is one vote, in the colour of the agent it went to."
+    if latest := current_vote(state):
+        data.append(_tally_bars(state, latest, len(steps) + 0.08, theme))
+        titles.append("Votes received")
+        positions.append(len(steps) + 0.45)
+        caption = f"{caption} {_self_votes(state, latest)}"
+    xaxis = style.labelled_axis(positions, titles, side="top", range=[0, len(steps) + 1], tickangle=0)
+    rows = style.agent_rows(state, theme)
+    return Chart(caption, style.figure(theme, len(state.names), data, barmode="overlay", xaxis=xaxis, yaxis=rows))
+
+
+def backing_chart(state: RunState, theme: Theme) -> Chart:
+    step = current_vote(state)
+    if step is None or not step.votes:
+        return Chart(_no_votes(state))
+    names, colours = state.names, theme.colours(state)
+    rows = {agent: i for i, agent in enumerate(names)}
+    data, notes = [], []
+    for vote in step.votes:
+        path = style.curve(0, rows[vote.agent], 1, rows[vote.choice])
+        line = {"color": colours[vote.choice], "width": 3, "dash": "dot" if vote.choice == vote.agent else "solid"}
+        ends = {"size": [11, *[0] * (len(path) - 2), 15], "color": colours[vote.choice], "opacity": 1}
+        ends |= {"symbol": ["circle"] * (len(path) - 1) + ["triangle-right"], "line": {"width": 0}}
+        hover = {"hoverinfo": "text", "hovertext": _quoted(state, vote)}
+        data.append(style.xy(path) | {"mode": "lines+markers", "line": line, "marker": ends} | hover)
+    for agent in step.standing:
+        text = f"{style.short(names[agent])}: {count(step.tally[agent], 'vote')}{_star(state, agent)}"
+        notes.append(style.note(1.05, rows[agent], text, colours[agent]))
+    xaxis = style.labelled_axis([0.0, 1.25], ["Voter", "Answer"], side="top", range=[-0.05, 1.9])
+    figure = style.figure(theme, len(rows), data, xaxis=xaxis, yaxis=style.agent_rows(state, theme), annotations=notes)
+    others = sum(tally_without_self_votes(step).values())
+    return Chart(
+        f"In the {step_title(step).lower()}, {others} of {count(len(step.votes), 'vote')} went to another agent's "
+        "answer. Point at a line for the reason.",
+        figure,
+    )
+
+
+def _no_votes(state: RunState) -> str:
+    if len(state.names) == 1 or (state.winner and state.winner.decided_by == "uncontested"):
+        return "With only one answer, there is nothing to vote on."
+    return "Votes appear here once the first answers are in." if state.status == "running" else "Nobody voted."
+
+
+def _tile(state: RunState, step: Step, agent: str, theme: Theme) -> dict[str, Any]:
+    outcome = step.outcomes.get(agent)
+    if isinstance(outcome, ev.VoteCast):
+        colour, replaced = theme.colours(state)[outcome.choice], state.is_replaced(step)
+        text = "for itself" if outcome.choice == agent else f"for {style.short(state.names[outcome.choice])}"
+        if changed_mind(state, step, outcome):
+            text += "<br>(changed)" if len(state.names) <= 4 else " (changed)"
+        fill, ink = (style.faded(colour, 0.25), theme.text) if replaced else (colour, theme.surface)
+        return {"text": text, "hovertext": _quoted(state, outcome), "fill": fill, "ink": ink}
+    if isinstance(outcome, ev.VoteWithheld):
+        text, why = "abstained", outcome.failure.message
+    elif agent in state.dropped:
+        text, why = "dropped out", state.dropped[agent].message
+    elif agent not in step.shown:
+        text, why = "sat out", "Without its own answer, it had only one to choose from."
+    else:
+        text, why = "voting…" if state.status == "running" else "did not vote", ""
+    return {"text": text, "hovertext": style.inert(why), "fill": style.faded(theme.line, 0.5), "ink": theme.muted}
+
+
+def _tally_bars(state: RunState, step: Step, left: float, theme: Theme) -> dict[str, Any]:
+    tally, colours = step.tally, theme.colours(state)
+    candidates = {author for order in step.shown.values() for author in order}
+    return {
+        "type": "bar",
+        "orientation": "h",
+        "width": 0.45,
+        "base": left,
+        "x": [_TALLY_WIDTH * tally[agent] / len(step.shown) for agent in colours],
+        "y": list(range(len(colours))),
+        "text": [f"{tally[agent]}{_star(state, agent)}" if agent in candidates else "" for agent in colours],
+        "textposition": "outside",
+        "constraintext": "none",
+        "cliponaxis": False,
+        "textfont": {"color": theme.text},
+        "marker": {"color": list(colours.values()), "cornerradius": 3, "line": {"width": 0}},
+        "hoverinfo": "skip",
+    }
+
+
+def _star(state: RunState, agent: str) -> str:
+    return " ★" if state.winner and state.winner.agent == agent else ""
+
+
+def _quoted(state: RunState, vote: ev.VoteCast) -> str:
+    names, reason = state.names, reason_text(state, vote)
+    target = "its own answer" if vote.choice == vote.agent else names[vote.choice]
+    return style.inert(f"{names[vote.agent]} voted for {target}" + (f": “{reason}”" if reason else "."))
+
+
+def _self_votes(state: RunState, step: Step) -> str:
+    others = tally_without_self_votes(step)
+    if others == step.tally:
+        return "Nobody voted for itself." if step.votes and not step.waiting_for and step.kind == "vote" else ""
+    ranked = sorted(step.tally, key=lambda agent: -others[agent])[:_MOST_LISTED]
+    return f"Without self-votes: {listed([f'{state.names[agent]} {others[agent]}' for agent in ranked])}."

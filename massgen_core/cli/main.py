@@ -1,0 +1,129 @@
+"""The commands and their options. Each imports what it needs only when called, to keep `--help` quick."""
+
+import os
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from massgen_core.errors import InputError, MassGenError
+
+_SETTINGS = {"help_option_names": ["-h", "--help"]}
+_OTHER_COMMANDS = "Other commands, each with its own --help: dashboard (also plain massgen), runs, show ID, resume ID."
+
+ask_app = typer.Typer(add_completion=False, rich_markup_mode=None, context_settings=_SETTINGS)
+app = typer.Typer(add_completion=False, rich_markup_mode=None, context_settings=_SETTINGS)
+
+Json = Annotated[bool, typer.Option("--json", help="Print the run record as JSON.")]
+RunId = Annotated[str, typer.Argument(metavar="ID", help="A run's id, from massgen runs.")]
+
+
+@ask_app.command(epilog=_OTHER_COMMANDS)
+def ask(
+    prompt: Annotated[str | None, typer.Argument(help="The question or task.")] = None,
+    config: Annotated[
+        str | None, typer.Option(help="A YAML or JSON team, or @examples/NAME. Default: the local team.")
+    ] = None,
+    json: Json = False,
+    validate: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Check a config, with no key and no call.")
+    ] = None,
+    test_team: Annotated[bool, typer.Option("--test-team", help="Make one tiny call for each agent.")] = False,
+    list_examples: Annotated[bool, typer.Option("--list-examples", help="List the packaged teams.")] = False,
+    attach: Annotated[list[Path] | None, typer.Option(help="A text file, image or PDF. Can be repeated.")] = None,
+    follow_latest: Annotated[bool, typer.Option("--continue", help="Follow up the latest run.")] = False,
+    session_id: Annotated[str | None, typer.Option(metavar="ID", help="Follow up that run.")] = None,
+    latest_models: Annotated[
+        bool, typer.Option("--latest-models", help="Swap retired models for their successors.")
+    ] = False,
+    model: Annotated[str | None, typer.Option(help="Run this one model instead of a team.")] = None,
+    backend: Annotated[str | None, typer.Option(help="The backend type for --model.")] = None,
+    base_url: Annotated[str | None, typer.Option(help="The server for --model.")] = None,
+    system_message: Annotated[str | None, typer.Option(help="The role for --model.")] = None,
+    quick: Annotated[bool, typer.Option("--quick", help="One round: no revisions.")] = False,
+    orchestrator_timeout: Annotated[float | None, typer.Option(metavar="SECONDS", help="The run's time limit.")] = None,
+    output_file: Annotated[Path | None, typer.Option(help="Also write the final answer to this file.")] = None,
+    automation: Annotated[bool, typer.Option("--automation", help="Print labelled lines for scripts.")] = False,
+    no_display: Annotated[bool, typer.Option("--no-display", help="Show no progress.")] = False,
+    web: Annotated[bool, typer.Option("--web", help="Open the dashboard with this team and prompt.")] = False,
+) -> int:
+    """Have a team of models answer, revise and vote, and print the final answer.
+
+    Exit codes: 0 completed, 1 bad config or input, 2 failed, 3 time limit or budget, 4 stopped or interrupted.
+    """
+    from massgen_core.cli import asking, checking, output, serving
+
+    if list_examples:
+        return checking.list_examples()
+    if validate is not None:
+        return checking.validate(validate, json)
+    if web:
+        serving.serve(None, browser=True, config=config, prompt=prompt)
+    team = asking.TeamChoice(
+        config, model, backend, base_url, system_message, latest_models, quick, orchestrator_timeout
+    )
+    if test_team:
+        return checking.test_team(team.load(), json)
+    style = output.Style(json, automation, progress=not (no_display or automation), file=output_file)
+    return asking.ask(prompt, team, attach or [], session_id, follow_latest, style)
+
+
+@app.command()
+def dashboard(
+    port: Annotated[int | None, typer.Option(min=1, max=65535, help="Default: 8501, or the next free port.")] = None,
+    no_browser: Annotated[bool, typer.Option("--no-browser", help="Only print the address.")] = False,
+) -> None:
+    """Open the dashboard."""
+    from massgen_core.cli.serving import serve
+
+    serve(port, browser=not no_browser)
+
+
+@app.command()
+def runs(json: Json = False) -> int:
+    """List the stored runs, newest first."""
+    from massgen_core.cli.output import list_runs
+
+    return list_runs(json)
+
+
+@app.command()
+def show(run_id: RunId, json: Json = False) -> int:
+    """Print a stored run: its answers, votes and result."""
+    from massgen_core.cli.output import show_run
+
+    return show_run(run_id, json)
+
+
+@app.command()
+def resume(run_id: RunId, json: Json = False) -> int:
+    """Finish an interrupted run, without repeating a finished call."""
+    from massgen_core.cli import asking, output
+
+    return asking.resume(run_id, output.Style(json))
+
+
+def main() -> None:
+    """Runs the command line and exits with its code."""
+    arguments = sys.argv[1:] or ["dashboard"]
+    named = {command.callback.__name__.removesuffix("_") for command in app.registered_commands if command.callback}
+    try:
+        code = (app if arguments[0] in named else ask_app)(arguments, prog_name="massgen", standalone_mode=False)
+        sys.stdout.flush()
+    except typer.TyperException as error:
+        # Click would exit with 2, which here means that a run failed.
+        code = _complain(f"{error.format_message()} See massgen --help. A prompt of several words needs quotes.", 1)
+    except MassGenError as error:
+        code = _complain(str(error), 1 if isinstance(error, InputError) else 2)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        code = 0
+    sys.exit(4 if code == 130 else code)  # Typer's code for Ctrl-C
+
+
+def _complain(message: str, code: int) -> int:
+    from massgen_core.cli.terminal import say
+
+    say(f"Error: {message}")
+    return code

@@ -1,0 +1,107 @@
+"""Prints results: a finished run, a stored one, or the list of them."""
+
+import json
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+from massgen_core.analysis.narration import narrate, plain
+from massgen_core.analysis.record import agent_errors, run_record, run_warnings
+from massgen_core.analysis.votes import reason_text
+from massgen_core.analysis.wording import STATUS_WORDS, spent, step_title
+from massgen_core.cli.terminal import result, say
+from massgen_core.errors import InputError
+from massgen_core.protocol.state import RunState
+from massgen_core.store.log import Store
+
+EXIT_CODES = {"completed": 0, "failed": 2, "timed_out": 3, "over_budget": 3, "stopped": 4, "interrupted": 4}
+
+
+@dataclass(frozen=True)
+class Style:
+    """How a run's progress and result are wanted."""
+
+    json: bool = False
+    automation: bool = False
+    progress: bool = True
+    file: Path | None = None
+
+
+def print_json(value: object) -> None:
+    print(json.dumps(value, indent=2))
+
+
+def report(state: RunState, style: Style) -> int:
+    """Prints how a run ended, and returns the exit code for it."""
+    if style.progress or state.status != "completed":
+        say(f"{plain(narrate(state))} ({spent(state.spending, state.duration_s)})\n")
+    if style.json:
+        print_json(run_record(state).model_dump(mode="json"))
+    elif style.automation:
+        result(_labelled_lines(state))
+    elif state.final:
+        result(state.final.text)
+    if style.file and state.final:
+        try:
+            style.file.write_text(state.final.text + "\n", encoding="utf-8")
+        except OSError as error:
+            raise InputError(
+                f"Cannot write {style.file}: {error.strerror}. The run is kept: massgen show {state.start.run_id}"
+            ) from None
+    return EXIT_CODES[state.status]
+
+
+def list_runs(as_json: bool) -> int:
+    with Store() as store:
+        summaries = store.summaries()
+        if as_json:
+            print_json([run_record(store.state(run.id)).model_dump(mode="json") for run in summaries])
+            return 0
+    if not summaries:
+        say('No runs yet. Start one with: massgen "your question"')
+    for run in summaries:
+        when, prompt = datetime.fromtimestamp(run.started_at), " ".join(run.prompt.split())
+        outcome = f"{STATUS_WORDS[run.status]:<11}  {run.winner_name or '–':<14}"
+        result(f"{run.id}  {when:%Y-%m-%d %H:%M}  {outcome}  {prompt[:60]}")
+    return 0
+
+
+def show_run(run_id: str, as_json: bool) -> int:
+    with Store() as store:
+        state = store.state(run_id)
+    if as_json:
+        print_json(run_record(state).model_dump(mode="json"))
+    else:
+        result("\n\n".join(_story(state)))
+    return 0
+
+
+def _story(state: RunState) -> list[str]:
+    names = state.names
+    parts = [
+        state.start.prompt,
+        f"{plain(narrate(state))}\n{STATUS_WORDS[state.status]} · {spent(state.spending, state.duration_s)}",
+    ]
+    for step in state.steps:
+        lines = [f"{names[a.agent]}, version {a.version}:\n{a.text}" for a in step.answers]
+        lines += [f"{names[v.agent]} voted for {names[v.choice]}. {reason_text(state, v)}" for v in step.votes]
+        replaced = " (replaced)" if step.is_vote and state.is_replaced(step) else ""
+        parts += [f"== {step_title(step)}{replaced} ==", *lines] if lines else []
+    problems = [f"{names[agent]}: {error}" for agent, error in agent_errors(state).items()] + run_warnings(state)
+    parts += ["== Warnings ==", "\n".join(problems)] if problems else []
+    return parts + (["== Final answer ==", state.final.text] if state.final else [])
+
+
+def _labelled_lines(state: RunState) -> str:
+    """MassGen's `--automation` lines. COMPLETED appears only for a run that did complete."""
+    lines = {
+        "RUN_ID": state.start.run_id,
+        "QUESTION": " ".join(state.start.prompt.split()),
+        "STATUS": state.status,
+        "WINNER": state.winner and state.winner.agent,
+        "DURATION": f"{state.duration_s:.1f}s",
+        "COMPLETED": state.status == "completed" and f"{len(state.standing)} of {len(state.names)} agents answered",
+        # Indented, so that no line of an answer can pass for one of these.
+        "ANSWER": state.final and state.final.text.replace("\n", "\n  "),
+    }
+    return "\n".join(f"{label}: {value}" for label, value in lines.items() if value)

@@ -1,0 +1,20 @@
+"""Writes to the terminal. Text from people and models stays text: no escape code in it takes effect."""
+
+import re
+import sys
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def inert(text: str) -> str:
+    return _CONTROL.sub("\ufffd", text.replace("\r\n", "\n"))
+
+
+def say(text: str) -> None:
+    """Progress, warnings and errors go to standard error."""
+    print(inert(text), file=sys.stderr)
+
+
+def result(text: str) -> None:
+    """Results go to standard output."""
+    print(inert(text))

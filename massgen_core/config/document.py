@@ -1,0 +1,112 @@
+"""Reads a config's YAML or JSON into plain data, within the size limit, remembering the line of each key."""
+
+import json
+from dataclasses import dataclass, field
+from typing import Any
+
+import yaml
+
+from massgen_core.config.limits import MAX_CONFIG_BYTES
+from massgen_core.errors import ConfigError
+
+Place = tuple[str | int, ...]
+
+_MAX_DEPTH = 40
+_TOO_LARGE = f"larger than the limit of {MAX_CONFIG_BYTES // 1_000_000} MB"
+
+
+@dataclass(frozen=True)
+class Document:
+    """A config's data, and where it came from."""
+
+    data: Any
+    source: str
+    lines: dict[Place, int] = field(default_factory=dict)
+
+    def describe(self, place: Place) -> str:
+        """For example `team.yaml, line 7 (agents[2].backend.model)`, counting list items from 1."""
+        known = (place[:length] for length in range(len(place), 0, -1) if place[:length] in self.lines)
+        line = self.lines.get(next(known, ()))
+        path = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in place).lstrip(".")
+        return self.source + (f", line {line}" if line else "") + (f" ({path})" if path else "")
+
+
+def plain_key(key: object) -> str:
+    """A key as the schema spells it, however it was typed."""
+    return str(key).strip().lower().replace("-", "_").replace(" ", "_")
+
+
+def read_document(content: bytes, source: str) -> Document:
+    """Parses `content`; `source` is its name in messages."""
+    if len(content) > MAX_CONFIG_BYTES:
+        raise ConfigError(f"{source} is {_TOO_LARGE}. Shorten it.")
+    try:
+        if source.lower().endswith(".json"):
+            return Document(json.loads(content), source)
+        _check_expanded_size(content, source)
+        loader = yaml.CSafeLoader(content)
+        root = loader.get_single_node()
+        if root is None:
+            return Document(None, source)
+        lines: dict[Place, int] = {}
+        _note_lines(root, (), lines, source)
+        return Document(loader.construct_document(root), source, lines)
+    except yaml.MarkedYAMLError as error:
+        # The parser's own message quotes the line, which may hold a key.
+        where = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise ConfigError(
+            f"{source}{where}: not valid YAML ({error.problem}). "
+            "Indent with spaces, close every bracket and quote, and quote text that holds a colon."
+        ) from None
+    except json.JSONDecodeError as error:
+        raise ConfigError(f"{source}, line {error.lineno}: not valid JSON ({error.msg}). Correct that line.") from None
+    except (yaml.YAMLError, UnicodeDecodeError):
+        raise ConfigError(f"{source} is not UTF-8 text. Save it as UTF-8.") from None
+    except (ValueError, RecursionError) as error:
+        raise ConfigError(f"{source} holds a value that cannot be read ({error}). Put it in quotes.") from None
+
+
+def _check_expanded_size(content: bytes, source: str) -> None:
+    """Adds up what the aliases would expand to, without expanding them."""
+    total = 0
+    sizes: dict[str | None, int] = {}
+    opened: list[tuple[str | None, int]] = []
+    for event in yaml.parse(content, yaml.CSafeLoader):
+        if isinstance(event, yaml.ScalarEvent):
+            sizes[event.anchor] = len(event.value) + 1
+            total += sizes[event.anchor]
+        elif isinstance(event, yaml.AliasEvent):
+            total += sizes.get(event.anchor, 0)
+        elif isinstance(event, yaml.CollectionStartEvent):
+            opened.append((event.anchor, total))
+            sizes[event.anchor] = MAX_CONFIG_BYTES  # an alias inside its own anchor never ends
+            total += 1
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, start = opened.pop()
+            sizes[anchor] = total - start
+        if total > MAX_CONFIG_BYTES:
+            raise ConfigError(f"{source} is {_TOO_LARGE} once its aliases are expanded. Use fewer aliases.")
+        if len(opened) > _MAX_DEPTH:
+            raise ConfigError(f"{source} is nested more than {_MAX_DEPTH} levels deep. Check its brackets.")
+
+
+def _note_lines(node: yaml.Node, place: Place, lines: dict[Place, int], source: str) -> None:
+    if isinstance(node, yaml.SequenceNode):
+        children: list[tuple[str | int, yaml.Node, yaml.Node]] = [(i, item, item) for i, item in enumerate(node.value)]
+    elif isinstance(node, yaml.MappingNode):
+        children = [(plain_key(key.value), key, value) for key, value in node.value if key.value != "<<"]
+    else:
+        return
+    for part, marked, child in children:
+        inner, line = (*place, part), marked.start_mark.line + 1
+        if inner in lines and part in _NEVER_TWICE:
+            raise ConfigError(
+                f"{source}, line {line}: “{part}” is already set on line {lines[inner]}. "
+                "Remove one, or start a new agent with “- ”."
+            )
+        lines[inner] = line
+        _note_lines(child, inner, lines, source)
+
+
+# YAML lets a repeated key replace the first, which for these would lose an agent in silence.
+_NEVER_TWICE = ("agents", "agent", "id", "backend", "model")

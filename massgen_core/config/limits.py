@@ -1,0 +1,19 @@
+"""The stated limits on input."""
+
+from massgen_core.errors import InputError
+
+MAX_AGENTS = 64
+MAX_ROUNDS = 10
+MAX_PROMPT_CHARS = 200_000
+MAX_CONFIG_BYTES = 1_000_000
+MAX_UPLOAD_BYTES = 50_000_000
+
+
+def checked_prompt(prompt: str) -> str:
+    """The prompt without surrounding space, or an error if it is empty or too long."""
+    prompt = prompt.strip()
+    if not prompt:
+        raise InputError("The prompt is empty. Type a question or a task for the team.")
+    if len(prompt) > MAX_PROMPT_CHARS:
+        raise InputError(f"The prompt has {len(prompt):,} characters; the limit is {MAX_PROMPT_CHARS:,}. Shorten it.")
+    return prompt.encode(errors="replace").decode()

@@ -1,0 +1,186 @@
+"""Turns a config file or mapping into a team, with a warning for whatever will be ignored."""
+
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from massgen_core.config import schema
+from massgen_core.config.document import Document, Place, plain_key, read_document
+from massgen_core.config.examples import DEFAULT_TEAM, example_path
+from massgen_core.config.limits import MAX_AGENTS, MAX_CONFIG_BYTES
+from massgen_core.config.upstream import missing_capability, translate
+from massgen_core.errors import ConfigError
+
+_VARIABLE = re.compile(r"\$\{(\w+)\}")
+_SECRET_NAME = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD)$", re.IGNORECASE)
+_SECTIONS: dict[str, type[schema.Section]] = {
+    "agent": schema.Agent,
+    "agents": schema.Agent,
+    "backend": schema.Backend,
+    "reasoning": schema.Reasoning,
+    "text": schema.TextSettings,
+    "orchestrator": schema.Orchestrator,
+    "timeout_settings": schema.Timeouts,
+}
+_MAX_LISTED = 12
+
+
+@dataclass(frozen=True)
+class Config:
+    """A team, what was ignored in reading it, and the file it came from."""
+
+    team: schema.Team
+    warnings: tuple[str, ...] = ()
+    path: Path | None = None
+
+
+ConfigSource = Config | schema.Team | Mapping[str, Any] | str | Path | None
+
+
+def load_config(source: ConfigSource = None) -> Config:
+    """Loads a path, `@examples/NAME`, a mapping or a team. `None` is the default local team."""
+    if isinstance(source, Config):
+        return source
+    if isinstance(source, schema.Team):
+        return Config(source)
+    if isinstance(source, Mapping):
+        return _build(Document(source, "The team"), None)
+    name = DEFAULT_TEAM if source is None else str(source)
+    path = example_path(name) if name.startswith("@examples") else Path(name).expanduser()
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_CONFIG_BYTES + 1)
+    except OSError as error:
+        raise ConfigError(
+            f"Cannot read the config {name}: {error.strerror}. Check the path, or see massgen --list-examples."
+        ) from None
+    return _build(read_document(content, path.name), path.absolute())
+
+
+def parse_config(content: bytes, name: str) -> Config:
+    """Loads an uploaded file."""
+    return _build(read_document(content, name), None)
+
+
+def to_yaml(team: schema.Team) -> str:
+    """The team as a config file. A key's value is never part of it."""
+    return yaml.safe_dump(team.model_dump(mode="json", exclude_defaults=True), sort_keys=False, allow_unicode=True)
+
+
+def _build(document: Document, path: Path | None) -> Config:
+    if not isinstance(document.data, Mapping):
+        raise ConfigError(f"{document.source} has no team in it. Start it with “agents:” and a list of agents.")
+    reader = _Reader(document)
+    data = reader.section(document.data, schema.Team, ())
+    single = "agent" in data
+    if single and "agents" in data:
+        raise ConfigError(f"{document.describe(('agent',))}: both “agent” and “agents” are set. Keep one.")
+    agents = data.pop("agent") if single else data.get("agents")
+    if isinstance(agents, dict) and "backend" in agents:
+        agents = [agents]
+    if not isinstance(agents, list) or not agents:
+        raise ConfigError(
+            f"{document.describe(('agents',))}: no list of agents. Add “agents:” with at least one "
+            "“- backend: {type: …, model: …}” under it."
+        )
+    if len(agents) > MAX_AGENTS:
+        raise ConfigError(f"{document.describe(('agents',))}: {len(agents)} agents; the limit is {MAX_AGENTS}.")
+    data["agents"] = [{"id": f"agent{i}", **a} if isinstance(a, dict) else a for i, a in enumerate(agents, 1)]
+    try:
+        return Config(schema.Team.model_validate(data), reader.warnings(), path)
+    except ValidationError as error:
+        problems = [_explain(problem, document, single) for problem in error.errors() if _is_cause(problem)]
+        raise ConfigError("\n".join(problems[:_MAX_LISTED])) from None
+
+
+@dataclass
+class _Reader:
+    """Keeps what the schema knows, and notes the rest."""
+
+    document: Document
+    notes: list[str] = field(default_factory=list)
+    ignored: dict[str, None] = field(default_factory=dict)
+    capabilities: dict[str, dict[str, None]] = field(default_factory=dict)
+
+    def section(self, raw: Mapping[Any, Any], kind: type[schema.Section], place: Place) -> dict[str, Any]:
+        known = [*kind.model_fields, "agent"] if kind is schema.Team else list(kind.model_fields)
+        given = {plain_key(key): value for key, value in raw.items() if value is not None and value != ""}
+        kept: dict[str, Any] = {}
+        for key, value in translate(given, kind, self.notes).items():
+            inner = (*place, key)
+            if key not in known:
+                self._ignore(key, value, known, inner)
+            elif key == "api_key" and (variable := _VARIABLE.fullmatch(str(value).strip())):
+                kept["api_key_env"] = variable[1]
+            else:
+                kept[key] = self._value(value, key, inner)
+        return kept
+
+    def _value(self, value: Any, key: str, place: Place) -> Any:
+        if key in _SECTIONS and isinstance(value, Mapping):
+            return self.section(value, _SECTIONS[key], place)
+        if key == "agents" and isinstance(value, list | tuple):
+            return [self._value(item, "agent", (*place, i)) for i, item in enumerate(value) if item is not None]
+        if isinstance(value, str):
+            return _VARIABLE.sub(lambda match: self._expand(match, key), value)
+        return value
+
+    def _expand(self, match: re.Match[str], key: str) -> str:
+        if key != "api_key" and _SECRET_NAME.search(match[1]):
+            self.notes.append(f"{match[0]} in {key} is left as written: it names a secret, and {key} is stored.")
+        elif match[1] in os.environ:
+            return os.environ[match[1]]
+        else:
+            self.notes.append(f"{match[0]} in {key} is not set. Set it in the environment or in .env.")
+        return match[0]
+
+    def _ignore(self, key: str, value: Any, known: list[str], place: Place) -> None:
+        if found := missing_capability(key, value):
+            for capability, cause in found:
+                self.capabilities.setdefault(capability, {})[cause] = None
+        elif len(self.notes) < _MAX_LISTED and (close := get_close_matches(key, known, n=1, cutoff=0.85)):
+            self.notes.append(f"{self.document.describe(place)} is ignored. Did you mean “{close[0]}”?")
+        else:
+            self.ignored[
+                ".".join(str(part) for part in place if part not in ("agent", "agents") and isinstance(part, str))
+            ] = None
+
+    def warnings(self) -> tuple[str, ...]:
+        found = [
+            f"{capability} are not supported here, so the agents work without them (ignored: {', '.join(keys)})."
+            for capability, keys in self.capabilities.items()
+        ]
+        if self.ignored:
+            found.append(f"These settings have no effect here and are ignored: {', '.join(list(self.ignored)[:50])}.")
+        return tuple(dict.fromkeys([*self.notes, *found]))
+
+
+def _is_cause(problem: ErrorDetails) -> bool:
+    """Pydantic also reports a list as too short when its only item is invalid."""
+    return not (problem["type"] == "too_short" and problem["loc"] == ("agents",))
+
+
+def _explain(problem: ErrorDetails, document: Document, single: bool) -> str:
+    place: Place = problem["loc"]
+    if single and place[0] == "agents":
+        place = ("agent", *place[2:])
+    if problem["type"] == "missing":
+        example = {"backend": "backend: {type: openai, model: NAME}"}.get(str(place[-1]), f"{place[-1]}: NAME")
+        message = f"missing. Add “{example}”"
+    elif problem["type"] == "model_type":
+        message = "should hold “key: value” settings, indented under it"
+    elif problem["type"] == "string_type":
+        message = "should be text. Put it in quotes"
+    elif problem["type"] == "float_parsing":
+        message = "should be a plain number with a decimal point, such as 0.5"
+    else:
+        message = problem["msg"].removeprefix("Value error, ").removeprefix("Input ")
+    return f"{document.describe(place)}: {message}{'' if message.endswith('?') else '.'}"

@@ -1,0 +1,182 @@
+"""A team as the engine uses it: MassGen's config format plus our own keys, with defaults filled in."""
+
+from difflib import get_close_matches
+from typing import Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
+
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    JsonValue,
+    SecretStr,
+    field_validator,
+    model_validator,
+)
+
+from massgen_core.config.limits import MAX_AGENTS, MAX_ROUNDS
+from massgen_core.config.providers import ALIASES, PROVIDERS, WITHOUT_MODEL_API
+
+
+def _as_keyword(value: object) -> object:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+_AnyCase = BeforeValidator(_as_keyword)
+Ballot = Annotated[Literal["compare", "score"], _AnyCase]
+Effort = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]
+Sensitivity = Annotated[Literal["lenient", "balanced", "strict"], _AnyCase]
+Seconds = Annotated[float, Field(gt=0)]
+Count = Annotated[int, Field(ge=1)]
+
+
+class Section(BaseModel):
+    """A part of a config. Unknown keys are the loader's to report."""
+
+    model_config = ConfigDict(
+        frozen=True,
+        coerce_numbers_to_str=True,
+        str_strip_whitespace=True,
+        allow_inf_nan=False,
+        hide_input_in_errors=True,
+    )
+
+
+class Reasoning(Section):
+    effort: Annotated[Effort, _AnyCase] | None = None
+    summary: Annotated[Literal["auto", "concise", "detailed"], _AnyCase] | None = None
+
+
+class TextSettings(Section):
+    verbosity: Annotated[Literal["low", "medium", "high"], _AnyCase] | None = None
+
+
+class Backend(Section):
+    """The model behind an agent. Without a `type`, `model` is a LiteLLM name."""
+
+    type: Annotated[str, _AnyCase] | None = None
+    model: str = Field(min_length=1)
+    base_url: str | None = None
+    api_key: SecretStr | None = Field(default=None, exclude=True)
+    api_key_env: str | None = None
+    api_version: str | None = None
+    temperature: Annotated[float, Field(ge=0, le=2)] | None = None
+    top_p: Annotated[float, Field(ge=0, le=1)] | None = None
+    max_tokens: Count | None = None
+    context_window: Annotated[int, Field(ge=512)] | None = None
+    max_concurrent_calls: Count | None = None
+    reasoning: Reasoning = Reasoning()
+    text: TextSettings = TextSettings()
+    enable_web_search: bool = False
+    enable_code_interpreter: bool = False
+    enable_code_execution: bool = False
+    extra_body: dict[str, JsonValue] = {}
+
+    @field_validator("type")
+    @classmethod
+    def _known_type(cls, name: str | None) -> str | None:
+        if name is None:
+            return None
+        name = ALIASES.get(name, name)
+        if name in WITHOUT_MODEL_API:
+            raise ValueError(f"“{name}” has no model API behind it. Use “type: {WITHOUT_MODEL_API[name]}” instead")
+        if name not in PROVIDERS:
+            close = get_close_matches(name, PROVIDERS, n=1)
+            fix = f"Did you mean “{close[0]}”?" if close else f"Use one of: {', '.join(PROVIDERS)}"
+            raise ValueError(f"“{name}” is not a backend type with a model API. {fix}")
+        return name
+
+    @field_validator("base_url")
+    @classmethod
+    def _web_address(cls, url: str | None) -> str | None:
+        if url is None or "${" in url:
+            return url
+        parts = urlsplit(url)
+        if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+            raise ValueError("must be a web address, such as http://localhost:8000/v1")
+        if parts.username or parts.password or parts.query:
+            raise ValueError("cannot hold a password or a query, since it is stored. Put the key in api_key")
+        return url.rstrip("/")
+
+    @model_validator(mode="after")
+    def _has_an_address(self) -> Self:
+        if self.type == "chatcompletion" and not self.base_url:
+            raise ValueError("“type: chatcompletion” needs a base_url, such as http://localhost:8000/v1")
+        return self
+
+
+class Agent(Section):
+    """One member of a team."""
+
+    id: str = Field(min_length=1, max_length=200)
+    name: str = Field(min_length=1, max_length=200)
+    backend: Backend
+    system_message: str = ""
+    looks_for: str = ""
+    ballot: Ballot | None = None
+    voting_sensitivity: Sensitivity | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _named_after_id(cls, data: Any) -> Any:
+        return {**data, "name": data.get("name") or data.get("id")} if isinstance(data, dict) else data
+
+
+class Orchestrator(Section):
+    """How the team works together."""
+
+    max_rounds: int = Field(default=3, ge=1, le=MAX_ROUNDS)
+    min_rounds: int = Field(default=1, ge=1, le=MAX_ROUNDS)
+    seed: int | None = None
+    max_cost_usd: Annotated[float, Field(gt=0)] | None = None
+    ballot: Ballot | None = None
+    max_new_answers_per_agent: Count | None = None
+    max_new_answers_global: Count | None = None
+    answer_novelty_requirement: Sensitivity = "lenient"
+    voting_sensitivity: Sensitivity = "lenient"
+    skip_final_presentation: bool = False
+    final_answer_strategy: Annotated[Literal["winner_present", "winner_reuse", "synthesize"], _AnyCase] = (
+        "winner_present"
+    )
+
+    @model_validator(mode="after")
+    def _rounds_in_order(self) -> Self:
+        if self.min_rounds > self.max_rounds:
+            raise ValueError(
+                f"min_rounds ({self.min_rounds}) is above max_rounds ({self.max_rounds}). Raise max_rounds"
+            )
+        return self
+
+
+class Timeouts(Section):
+    orchestrator_timeout_seconds: Seconds = 1800
+    initial_round_timeout_seconds: Seconds = 600
+    subsequent_round_timeout_seconds: Seconds = 600
+
+
+class Team(Section):
+    """A whole config."""
+
+    name: str = ""
+    description: str = ""
+    prompt: str = ""
+    agents: tuple[Agent, ...] = Field(min_length=1, max_length=MAX_AGENTS)
+    orchestrator: Orchestrator = Orchestrator()
+    timeout_settings: Timeouts = Timeouts()
+
+    @field_validator("agents")
+    @classmethod
+    def _tell_apart(cls, agents: tuple[Agent, ...]) -> tuple[Agent, ...]:
+        for key in ("id", "name"):
+            values = [getattr(agent, key) for agent in agents]
+            if twice := next((value for value in values if values.count(value) > 1), None):
+                raise ValueError(f"two agents have the {key} “{twice}”. Give each its own")
+        return agents
+
+    def agent(self, agent_id: str) -> Agent:
+        return next(agent for agent in self.agents if agent.id == agent_id)
+
+    def ballot_of(self, agent: Agent) -> Ballot:
+        """Small models vote by position when they compare, so local ones score instead."""
+        return agent.ballot or self.orchestrator.ballot or ("score" if agent.backend.type == "local" else "compare")

@@ -1,0 +1,25 @@
+"""The errors people see. Each message says what failed and what to do."""
+
+
+class MassGenError(Exception):
+    """A fault that is shown as its message, never as a traceback."""
+
+
+class InputError(MassGenError):
+    """A prompt, file or run id that cannot be used."""
+
+
+class ConfigError(InputError):
+    """A team that cannot be used."""
+
+
+class StoreError(MassGenError):
+    """The stored runs cannot be read or written."""
+
+
+class EngineError(MassGenError):
+    """The engine process cannot be reached."""
+
+
+class LocalModelError(MassGenError):
+    """A local model cannot be downloaded, converted or started."""

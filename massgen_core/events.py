@@ -1,0 +1,251 @@
+"""Everything that can happen in a run. The stored list of these events is the only record of it.
+
+Stored runs must keep opening: a new field needs a default, and any other change needs a migration.
+"""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
+
+from massgen_core.config.schema import Team
+
+StepKind = Literal["answer", "vote", "revise", "runoff", "present"]
+Purpose = Literal["answer", "ballot", "ballot_again", "score", "reason", "revise", "present"]
+Ending = Literal["completed", "failed", "timed_out", "over_budget", "stopped"]
+Status = Ending | Literal["running", "interrupted"]
+DecidedBy = Literal["unanimous", "majority", "plurality", "runoff", "draw", "uncontested", "fallback", "imported"]
+
+
+class Fact(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class Message(Fact):
+    role: Literal["system", "user", "assistant"]
+    content: str
+
+
+class Usage(Fact):
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost_usd: float | None = None
+    """`None` when the price is unknown."""
+    estimated: bool = False
+    """The provider reported no counts, so they come from the length of the text."""
+
+
+class Failure(Fact):
+    kind: str
+    message: str
+    """The cause and the fix, for people."""
+
+
+class Source(Fact):
+    url: str
+    title: str = ""
+
+
+class Phrase(Fact):
+    """A piece of a vote's reason: the voter's words, or its label for `agent`'s answer."""
+
+    text: str
+    agent: str | None = None
+
+
+class Exchange(Fact):
+    """An earlier prompt in the same conversation, and the team's final answer to it."""
+
+    prompt: str
+    answer: str
+
+
+class Attachment(Fact):
+    """A file that came with the prompt. Text is kept here; the store keeps other content by its digest."""
+
+    name: str
+    media_type: str
+    text: str = ""
+    sha256: str = ""
+
+
+class RunStarted(Fact):
+    type: Literal["run_started"] = "run_started"
+    run_id: str
+    prompt: str
+    team: Team
+    seed: int
+    warnings: tuple[str, ...] = ()
+    follows: str | None = None
+    history: tuple[Exchange, ...] = ()
+    attachments: tuple[Attachment, ...] = ()
+
+
+class RunResumed(Fact):
+    type: Literal["run_resumed"] = "run_resumed"
+
+
+class ModelProgressed(Fact):
+    """A local model got closer to ready. `done` and `total` count bytes or tensors."""
+
+    type: Literal["model_progressed"] = "model_progressed"
+    model: str
+    stage: Literal["downloading", "converting", "loading", "ready", "failed"]
+    done: int = 0
+    total: int = 0
+
+
+class WarningRaised(Fact):
+    type: Literal["warning_raised"] = "warning_raised"
+    text: str
+
+
+class StepStarted(Fact):
+    """Every event up to the next of these belongs to this step."""
+
+    type: Literal["step_started"] = "step_started"
+    kind: StepKind
+    round: int
+    shown: dict[str, tuple[str, ...]]
+    """For each agent that takes part, the authors of the answers it sees, in the order it sees them."""
+    offers_revision: bool = False
+
+
+class CallStarted(Fact):
+    """One request went out. A retry starts the same `call` again."""
+
+    type: Literal["call_started"] = "call_started"
+    call: str
+    agent: str
+    purpose: Purpose
+    about: str | None = None
+    """The author of the one answer being scored or explained."""
+    messages: tuple[Message, ...] = ()
+
+
+class TextStreamed(Fact):
+    type: Literal["text_streamed"] = "text_streamed"
+    call: str
+    text: str = ""
+    thinking: str = ""
+    searches: tuple[str, ...] = ()
+
+
+class CallFinished(Fact):
+    type: Literal["call_finished"] = "call_finished"
+    call: str
+    text: str
+    thinking: str = ""
+    hit_length_limit: bool = False
+    yes_probability: float | None = None
+    searches: tuple[str, ...] = ()
+    sources: tuple[Source, ...] = ()
+    usage: Usage = Usage()
+
+
+class CallFailed(Fact):
+    """A request failed, or could not be sent at all, in which case it has no `usage`."""
+
+    type: Literal["call_failed"] = "call_failed"
+    call: str
+    agent: str
+    purpose: Purpose
+    failure: Failure
+    usage: Usage | None = None
+    retry_in_s: float | None = None
+    """`None` when the call is given up."""
+
+
+class AnswerSubmitted(Fact):
+    type: Literal["answer_submitted"] = "answer_submitted"
+    agent: str
+    version: int
+    text: str
+    hit_length_limit: bool = False
+
+
+class AgentDropped(Fact):
+    type: Literal["agent_dropped"] = "agent_dropped"
+    agent: str
+    failure: Failure
+
+
+class RevisionDropped(Fact):
+    """The agent keeps its answer: the revision repeated a standing one, or failed."""
+
+    type: Literal["revision_dropped"] = "revision_dropped"
+    agent: str
+    repeats: str | None = None
+    failure: Failure | None = None
+
+
+class VoteCast(Fact):
+    type: Literal["vote_cast"] = "vote_cast"
+    agent: str
+    choice: str
+    version: int
+    reason: tuple[Phrase, ...] = ()
+    wants_revision: bool = False
+    scores: dict[str, float] = {}
+    """On a score ballot, the probability of "yes" for each author's answer."""
+
+
+class VoteWithheld(Fact):
+    type: Literal["vote_withheld"] = "vote_withheld"
+    agent: str
+    failure: Failure
+
+
+class WinnerDecided(Fact):
+    type: Literal["winner_decided"] = "winner_decided"
+    agent: str
+    version: int
+    decided_by: DecidedBy
+    counted_step: int | None = None
+    """The index of the step whose votes count."""
+    drawn_among: tuple[str, ...] = ()
+
+
+class FinalAnswerGiven(Fact):
+    type: Literal["final_answer_given"] = "final_answer_given"
+    text: str
+    presented: bool
+    """False when the winning answer stands as it was written."""
+    note: str = ""
+    """Why it was not presented, if that was not the plan."""
+
+
+class RunEnded(Fact):
+    type: Literal["run_ended"] = "run_ended"
+    status: Ending
+    note: str = ""
+
+
+Outcome = AnswerSubmitted | AgentDropped | RevisionDropped | VoteCast | VoteWithheld
+"""How one agent's part in a step ended."""
+
+Event = (
+    RunStarted
+    | RunResumed
+    | ModelProgressed
+    | WarningRaised
+    | StepStarted
+    | CallStarted
+    | TextStreamed
+    | CallFinished
+    | CallFailed
+    | Outcome
+    | WinnerDecided
+    | FinalAnswerGiven
+    | RunEnded
+)
+
+EVENT: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="type")])
+
+
+@dataclass(frozen=True)
+class Entry:
+    """An event in the log, with its time in seconds since the epoch."""
+
+    at: float
+    event: Event

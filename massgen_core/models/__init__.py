@@ -1,0 +1,1 @@
+"""Everything that reaches a model: the LiteLLM adapter, the local runtime and the catalogue."""

@@ -1,0 +1,102 @@
+"""Prices, abilities and retirement dates of hosted models.
+
+They come from the list that LiteLLM ships, read as a file so that the pages need not import LiteLLM.
+"""
+
+import json
+import re
+from dataclasses import dataclass
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any, get_args
+
+from massgen_core.config.schema import Effort
+
+_NOT_FOR_TEXT = re.compile(r"audio|realtime|tts|image|lyria|robotics|computer-use|container|ft:|search|genie|omni")
+# Retired models that LiteLLM's list has dropped.
+_GONE = {
+    "claude-3-5-haiku": "claude-haiku-5-5",
+    "claude-3-haiku": "claude-haiku-5-5",
+    "claude-3-5-sonnet": "claude-sonnet-5-5",
+    "claude-3-7-sonnet": "claude-sonnet-5-5",
+    "claude-3-opus": "claude-opus-5-5",
+}
+
+
+@dataclass(frozen=True)
+class ModelFacts:
+    """What is known of one model. `None` means unknown."""
+
+    prefix: str
+    name: str
+    input_usd_per_token: float | None = None
+    output_usd_per_token: float | None = None
+    max_input_tokens: int | None = None
+    reads_images: bool | None = None
+    reads_pdfs: bool | None = None
+    rejected_efforts: tuple[str, ...] = ()
+    retires_on: str | None = None
+    successor: str | None = None
+    gone: bool = False
+
+    def cost_usd(self, input_tokens: int, output_tokens: int) -> float | None:
+        # The list gives 0 for some models whose price it does not know.
+        if not self.input_usd_per_token or self.output_usd_per_token is None:
+            return None
+        return input_tokens * self.input_usd_per_token + output_tokens * self.output_usd_per_token
+
+
+def facts(prefix: str, name: str) -> ModelFacts:
+    """The facts about model `name` on LiteLLM route `prefix`."""
+    entry = _entries().get(f"{prefix}/{name}") or _entries().get(name)
+    if entry is None or entry.get("litellm_provider") != prefix:
+        successor = next((new for old, new in _GONE.items() if prefix == "anthropic" and name.startswith(old)), None)
+        return ModelFacts(prefix, name, successor=successor, gone=successor is not None)
+    return ModelFacts(
+        prefix,
+        name,
+        entry.get("input_cost_per_token"),
+        entry.get("output_cost_per_token"),
+        entry.get("max_input_tokens"),
+        entry.get("supports_vision", False),
+        entry.get("supports_pdf_input", None if entry.get("supports_vision") else False),
+        tuple(e for e in get_args(Effort) if entry.get(f"supports_{e}_reasoning_effort") is False),
+        entry.get("deprecation_date"),
+        (entry.get("successor_model") or "").removeprefix(f"{prefix}/") or None,
+    )
+
+
+def prefix_of(name: str) -> str | None:
+    """The route for a name given without one."""
+    # LiteLLM takes a bare Gemini name to mean Vertex AI, which is not what people with a Gemini key mean.
+    for start, prefix in (("gemini", "gemini"), ("claude", "anthropic"), ("grok", "xai"), ("gpt-", "openai")):
+        if name.startswith(start):
+            return prefix
+    found: str | None = _entries().get(name, {}).get("litellm_provider")
+    return found
+
+
+@cache
+def current_models(prefix: str) -> list[ModelFacts]:
+    """The text models on one route that are not being retired, without their dated aliases."""
+    names = {
+        name.removeprefix(f"{prefix}/")
+        for name, entry in _entries().items()
+        if entry.get("litellm_provider") == prefix
+        and entry.get("mode") in ("chat", "responses")
+        and not entry.get("deprecation_date")
+        and not _NOT_FOR_TEXT.search(name)
+        and not re.search(r"\d{4}-?\d\d-?\d\d", name)
+    }
+    return [facts(prefix, name) for name in sorted(names)]
+
+
+@cache
+def _entries() -> dict[str, dict[str, Any]]:
+    spec = find_spec("litellm")
+    assert spec and spec.origin
+    listed: dict[str, dict[str, Any]] = json.loads(
+        Path(spec.origin).with_name("model_prices_and_context_window_backup.json").read_bytes()
+    )
+    return listed

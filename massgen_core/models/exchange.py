@@ -1,0 +1,57 @@
+"""What goes into one model call and what comes out, in our own terms."""
+
+from dataclasses import dataclass, field
+
+from massgen_core.config.schema import Backend
+from massgen_core.events import Failure, Message, Purpose, Usage
+from massgen_core.models.routing import Route
+
+
+@dataclass(frozen=True)
+class File:
+    name: str
+    media_type: str
+    content: bytes
+
+
+@dataclass(frozen=True)
+class Request:
+    call: str
+    purpose: Purpose
+    backend: Backend
+    route: Route
+    messages: tuple[Message, ...]
+    key: str | None = field(default=None, repr=False)
+    files: tuple[File, ...] = ()
+    seed: int = 0
+    left_out: frozenset[str] = frozenset()
+    """Settings that the provider has already rejected."""
+
+    def usage_from_length(self, written: str) -> Usage:
+        """For a call that was cut off before the provider counted it."""
+        sent, received = sum(len(message.content) for message in self.messages) // 4, len(written) // 4
+        return Usage(input_tokens=sent, output_tokens=received, cost_usd=self.cost_usd(sent, received), estimated=True)
+
+    def cost_usd(self, input_tokens: int, output_tokens: int) -> float | None:
+        return 0.0 if self.backend.type == "local" else self.route.facts.cost_usd(input_tokens, output_tokens)
+
+
+class CallError(Exception):
+    """A model call failed."""
+
+    def __init__(
+        self,
+        kind: str,
+        message: str,
+        *,
+        can_pass: bool = False,
+        retry_after_s: float | None = None,
+        usage: Usage | None = None,
+        rejected_setting: str | None = None,
+    ) -> None:
+        super().__init__(message)
+        self.failure = Failure(kind=kind, message=message)
+        self.can_pass = can_pass
+        self.retry_after_s = retry_after_s
+        self.usage = usage
+        self.rejected_setting = rejected_setting

@@ -1,0 +1,1 @@
+"""Models that run on this computer, served by llama.cpp in a child process."""

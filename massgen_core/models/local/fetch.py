@@ -1,0 +1,112 @@
+"""Turns a model's name into one GGUF file on disk, downloading and converting at most once.
+
+A file gets its final name only when it is whole, so an interruption leaves nothing that looks usable.
+"""
+
+import json
+import re
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+from huggingface_hub import HfApi, hf_hub_download
+from huggingface_hub.errors import GatedRepoError, HFValidationError, RepositoryNotFoundError
+from tqdm import tqdm
+
+from massgen_core.errors import LocalModelError
+from massgen_core.models.local.convert import check_layout, convert
+from massgen_core.models.local.files import kept_path
+
+Report = Callable[[str, int, int], None]
+"""Called with a stage, and how many of how many bytes or tensors are done."""
+
+_PREFERRED_QUANTS = ("q4_k_m", "q4_0", "q5_k_m", "q8_0")
+_HUB_NAME = re.compile(r"(?P<repo>\w[\w.-]*/\w[\w.-]*)(?:[:/](?P<wanted>.+))?")
+
+
+def fetch(model: str, report: Report) -> Path:
+    """`model` is a GGUF file, a folder, `owner/repo`, `owner/repo:QUANT` or `owner/repo/file.gguf`."""
+    local = Path(model).expanduser()
+    if local.is_file():
+        return local
+    if local.is_dir() and (names := [file.name for file in local.glob("*.gguf")]):
+        return local / choose_gguf(names, "")
+    target = kept_path(model)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(target.with_suffix(".lock")):
+        if not target.exists():
+            if local.is_dir():
+                _convert_into(target, local, report)
+            else:
+                _fetch_from_hub(model, target, report)
+    return target
+
+
+def choose_gguf(names: Iterable[str], wanted: str) -> str:
+    """The file whose name holds `wanted`, or else a size that suits a laptop."""
+    whole = sorted(name for name in names if not re.search(r"mmproj|-\d{5}-of-\d{5}", name))
+    for part in [wanted.lower()] if wanted else [*_PREFERRED_QUANTS, ""]:
+        for name in whole:
+            if part in name.lower():
+                return name
+    raise LocalModelError(
+        f"There is no one-file GGUF named like “{wanted or '*.gguf'}”. On offer: {', '.join(whole) or 'none'}."
+    )
+
+
+def _fetch_from_hub(model: str, target: Path, report: Report) -> None:
+    name = _HUB_NAME.fullmatch(model)
+    if not name or name["repo"].endswith(".gguf"):
+        raise LocalModelError(
+            f"“{model}” is not a file or folder here, nor a Hugging Face name. Write a path, or owner/repository."
+        )
+    repo = name["repo"]
+    try:
+        info = HfApi().model_info(repo, files_metadata=True)
+        sizes = {file.rfilename: file.size or 0 for file in info.siblings or []}
+        if ggufs := [file for file in sizes if file.endswith(".gguf")]:
+            chosen = choose_gguf(ggufs, name["wanted"] or "")
+            _download(repo, {chosen: sizes[chosen]}, report, target.with_suffix(".download")).replace(target)
+            return
+        weights = [file for file in sizes if re.fullmatch(r"model[^/]*\.safetensors", file)]
+        if not weights:
+            raise LocalModelError(f"{repo} has no GGUF or safetensors weights. Choose a GGUF repository.")
+        # Refuse an unknown layout before downloading gigabytes of it.
+        check_layout(json.loads(Path(hf_hub_download(repo, "config.json")).read_bytes()))
+        small = [file for file in sizes if file in ("tokenizer.json", "tokenizer_config.json", "chat_template.jinja")]
+        folder = _download(repo, {file: sizes[file] for file in small + weights}, report, None).parent
+    except GatedRepoError as error:
+        raise LocalModelError(f"{repo} is gated. Accept its terms on Hugging Face and set HF_TOKEN.") from error
+    except (RepositoryNotFoundError, HFValidationError) as error:
+        raise LocalModelError(f"Hugging Face has no model named {repo}. Check the spelling.") from error
+    _convert_into(target, folder, report)
+
+
+def _download(repo: str, sizes: dict[str, int], report: Report, folder: Path | None) -> Path:
+    """Downloads into `folder`, or the shared Hugging Face cache, and returns the last file."""
+    total, before = sum(sizes.values()), 0
+
+    class Progress(tqdm):  # type: ignore[misc]
+        def __init__(self, *args: Any, initial: int = 0, **kwargs: Any) -> None:
+            super().__init__(disable=True)
+            self.received = initial
+
+        def update(self, n: int = 1) -> None:
+            self.received += n
+            report("downloading", before + self.received, total)
+
+    for file, size in sizes.items():
+        report("downloading", before, total)
+        path = hf_hub_download(repo, file, local_dir=folder, tqdm_class=Progress)
+        before += size
+    return Path(path)
+
+
+def _convert_into(target: Path, folder: Path, report: Report) -> None:
+    partial = target.with_suffix(".partial")
+    try:
+        convert(folder, partial, lambda done, total: report("converting", done, total))
+        partial.replace(target)
+    finally:
+        partial.unlink(missing_ok=True)

@@ -1,0 +1,41 @@
+"""Which local models are already on disk. Light enough for the pages to import."""
+
+import hashlib
+import re
+from pathlib import Path
+
+from massgen_core.paths import data_home
+
+DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+SLOTS = 3  # replies written at once; further calls wait their turn
+CONTEXT_TOKENS = 4096  # for each slot, unless the config sets context_window
+
+# Known in advance, so that a page can state the size without contacting anyone.
+DOWNLOAD_GB = {
+    DEFAULT_MODEL: 3.4,
+    "HuggingFaceTB/SmolLM2-360M-Instruct": 0.7,
+    "HuggingFaceTB/SmolLM2-135M-Instruct": 0.3,
+}
+
+
+def kept_path(model: str) -> Path:
+    """Where the GGUF file for `model` lies once it has been downloaded or converted."""
+    folder = Path(model).expanduser()
+    source = model
+    if folder.is_dir():
+        # A folder's weights can be replaced, and must then be converted again.
+        changed = max((file.stat().st_mtime_ns for file in folder.glob("*.safetensors")), default=0)
+        source = f"{folder.resolve()}@{changed}"
+    readable = re.sub(r"[^\w.-]+", "-", folder.name)[:80]
+    return data_home() / "models" / f"{readable}-{hashlib.sha256(source.encode()).hexdigest()[:8]}.gguf"
+
+
+def on_disk(model: str) -> bool:
+    """Whether `model` can start without a download."""
+    return Path(model).expanduser().exists() or kept_path(model).exists()
+
+
+def is_small(model: str) -> bool:
+    """Whether the name shows a model of under 3 billion parameters, which makes a weak judge."""
+    size = re.search(r"(?<![\w.])(\d+(?:\.\d+)?)([BM])\b", model, re.IGNORECASE)
+    return size is not None and (size[2].upper() == "M" or float(size[1]) < 3)

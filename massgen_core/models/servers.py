@@ -1,0 +1,33 @@
+"""Asks a model server that the user has named which models it offers."""
+
+import httpx
+from pydantic import ValidationError
+
+from massgen_core.config.providers import PROVIDERS
+from massgen_core.config.schema import Backend
+from massgen_core.errors import InputError
+
+_TIMEOUT_S = 5
+
+
+def list_models(kind: str, address: str) -> list[Backend]:
+    """A backend of type `kind` for each model at `address`, which may leave out `http://` and `/v1`."""
+    address = address.strip().rstrip("/").removesuffix("/v1")
+    url = f"{address if '://' in address else f'http://{address}'}/v1"
+    try:
+        server = Backend(type=kind, model="any", base_url=url)
+        reply = httpx.get(f"{url}/models", timeout=_TIMEOUT_S, trust_env=False).raise_for_status()
+        names = [str(model["id"]) for model in reply.json()["data"] or []]
+    except (ValidationError, httpx.InvalidURL):
+        raise InputError(f"That is not a server's address. Write it like {PROVIDERS[kind].base_url}.") from None
+    except httpx.TransportError:
+        raise InputError(f"Nothing answered at {url}. Start {PROVIDERS[kind].label}, or check the address.") from None
+    except httpx.HTTPStatusError as error:
+        raise InputError(
+            f"{url} answered HTTP {error.response.status_code}. Check the address; if it needs a key, load a YAML team."
+        ) from None
+    except (ValueError, KeyError, TypeError):
+        raise InputError(f"{url} did not answer with a list of models. Check the address.") from None
+    if not names:
+        raise InputError(f"{url} has no models yet. Download or load one there first.")
+    return [server.model_copy(update={"model": name}) for name in names]

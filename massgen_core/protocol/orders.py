@@ -1,0 +1,32 @@
+"""Seeded orders and draws. None of them depends on the order of agents in the config."""
+
+from collections.abc import Sequence
+from hashlib import sha256
+
+
+def shuffled(seed: int, occasion: str, agents: Sequence[str]) -> tuple[str, ...]:
+    """`agents` in an order fixed by the seed and the occasion, on any version of Python."""
+    return tuple(sorted(agents, key=lambda agent: sha256(f"{seed}:{occasion}:{agent}".encode()).digest()))
+
+
+def rotations(seed: int, round_: int, authors: Sequence[str]) -> dict[str, tuple[str, ...]]:
+    """A different rotation for each author as voter, so every answer is in every position once."""
+    order = shuffled(seed, f"answers {round_}", authors)
+    voters = shuffled(seed, f"voters {round_}", authors)
+    return {voter: _rotated(order, voters.index(voter)) for voter in sorted(authors)}
+
+
+def runoff_rotations(seed: int, voters: Sequence[str], tied: Sequence[str]) -> dict[str, tuple[str, ...]]:
+    """The tied answers without each voter's own. A voter left with fewer than two sits out."""
+    if len(tied) < 2:
+        return {}
+    order = shuffled(seed, "runoff", tied)
+    outsiders = shuffled(seed, "runoff voters", [voter for voter in voters if voter not in tied])
+    shown = {author: _rotated(order, i)[1:] for i, author in enumerate(order)}
+    shown |= {voter: _rotated(order, i) for i, voter in enumerate(outsiders)}
+    return {voter: shown[voter] for voter in sorted(shown) if len(shown[voter]) >= 2}
+
+
+def _rotated(order: tuple[str, ...], by: int) -> tuple[str, ...]:
+    by %= len(order)
+    return order[by:] + order[:by]

@@ -1,0 +1,102 @@
+"""Folds events into a state. It records what happened and decides nothing, so old runs never change."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import assert_never
+
+from massgen_core import events as ev
+from massgen_core.protocol.state import Call, RunState, Spending, Step
+
+
+def fold(entries: Iterable[ev.Entry], state: RunState | None = None) -> RunState:
+    """The state after `entries`, starting from `state` or from the run's first event."""
+    for entry in entries:
+        state = apply(state, entry)
+    if state is None:
+        raise ValueError("A run has at least one event.")
+    return state
+
+
+def apply(state: RunState | None, entry: ev.Entry) -> RunState:
+    """The state after one more event."""
+    event, at = entry.event, entry.at
+    if isinstance(event, ev.RunStarted):
+        return RunState(start=event, started_at=at, updated_at=at, warnings=event.warnings)
+    if state is None:
+        raise ValueError("A run begins with run_started.")
+    silence_s = at - state.updated_at
+    state = replace(state, updated_at=at)
+    match event:
+        case ev.RunResumed():
+            return replace(state, status="running", paused_s=state.paused_s + silence_s, models={})
+        case ev.ModelProgressed():
+            return replace(state, models=state.models | {event.model: event})
+        case ev.WarningRaised():
+            return replace(state, warnings=(*state.warnings, event.text))
+        case ev.StepStarted():
+            step = Step(
+                len(state.steps), event.kind, event.round, event.shown, event.offers_revision, at, state.standing
+            )
+            return replace(state, steps=(*state.steps, step))
+        case ev.CallStarted() | ev.TextStreamed() | ev.CallFinished() | ev.CallFailed():
+            step = state.steps[-1]
+            step = replace(step, calls=step.calls | {event.call: _call_after(step.calls.get(event.call), event, at)})
+            return replace(state, steps=(*state.steps[:-1], step), spending=_spending_after(state.spending, event))
+        case ev.AnswerSubmitted():
+            return replace(_with_outcome(state, event), standing=state.standing | {event.agent: event})
+        case ev.AgentDropped():
+            return replace(_with_outcome(state, event), dropped=state.dropped | {event.agent: event.failure})
+        case ev.RevisionDropped() | ev.VoteCast() | ev.VoteWithheld():
+            return _with_outcome(state, event)
+        case ev.WinnerDecided():
+            return replace(state, winner=event)
+        case ev.FinalAnswerGiven():
+            return replace(state, final=event)
+        case ev.RunEnded():
+            return replace(state, status=event.status, ending_note=event.note)
+        case _:
+            assert_never(event)
+
+
+_CallEvent = ev.CallStarted | ev.TextStreamed | ev.CallFinished | ev.CallFailed
+
+
+def _with_outcome(state: RunState, outcome: ev.Outcome) -> RunState:
+    step = state.steps[-1]
+    return replace(state, steps=(*state.steps[:-1], replace(step, outcomes=step.outcomes | {outcome.agent: outcome})))
+
+
+def _call_after(call: Call | None, event: _CallEvent, at: float) -> Call:
+    if isinstance(event, ev.CallStarted):
+        started_at, failures = (call.started_at, call.failures) if call else (at, ())
+        return Call(event.agent, event.purpose, started_at, event.about, event.messages, failures=failures)
+    if isinstance(event, ev.CallFailed):
+        call = call or Call(event.agent, event.purpose, at)
+        return replace(call, failures=(*call.failures, event), ended_at=at)
+    assert call is not None
+    if isinstance(event, ev.CallFinished):
+        return replace(
+            call, text=event.text, thinking=event.thinking, searches=event.searches, reply=event, ended_at=at
+        )
+    return replace(
+        call,
+        text=call.text + event.text,
+        thinking=call.thinking + event.thinking,
+        searches=call.searches + event.searches,
+    )
+
+
+def _spending_after(total: Spending, event: _CallEvent) -> Spending:
+    if isinstance(event, ev.CallStarted):
+        return replace(total, calls=total.calls + 1)
+    if isinstance(event, ev.TextStreamed) or event.usage is None:
+        return total
+    usage = event.usage
+    return replace(
+        total,
+        input_tokens=total.input_tokens + usage.input_tokens,
+        output_tokens=total.output_tokens + usage.output_tokens,
+        known_cost_usd=total.known_cost_usd + (usage.cost_usd or 0.0),
+        unpriced_calls=total.unpriced_calls + (usage.cost_usd is None),
+        estimated=total.estimated or usage.estimated,
+    )

@@ -1,0 +1,58 @@
+"""Runs a team from Python, in the caller's own process."""
+
+import asyncio
+from collections.abc import Sequence
+from pathlib import Path
+
+from massgen_core.analysis.record import RunRecord, run_record
+from massgen_core.config.loading import ConfigSource, load_config
+from massgen_core.models.routing import load_dotenv
+from massgen_core.protocol.state import RunState
+from massgen_core.runtime.attachments import read_file
+from massgen_core.runtime.calls import Shared
+from massgen_core.runtime.journal import Watcher
+from massgen_core.runtime.launch import Launch, config_of, prepare
+from massgen_core.runtime.runner import Runner
+from massgen_core.store.log import Store
+
+
+async def arun(
+    prompt: str,
+    config: ConfigSource = None,
+    *,
+    files: Sequence[str | Path] = (),
+    follows: str | None = None,
+    watcher: Watcher | None = None,
+) -> RunRecord:
+    """Runs a team on `prompt`, stores the run and returns its record. Cancelling it stops the run.
+
+    `config` is a path, `@examples/NAME` or a mapping. Without one, the team is that of the run whose id is
+    `follows`, or else the default local team. Bad input raises `InputError`; a failed run is a record.
+    """
+    load_dotenv()
+    with Store() as store:
+        earlier = store.state(follows) if follows else None
+        loaded = config_of(store, earlier) if earlier and config is None else load_config(config)
+        launch = prepare(store, prompt, loaded, files=[read_file(Path(file)) for file in files], follows=earlier)
+        return run_record(await carry_out(store, launch, watcher))
+
+
+def run(
+    prompt: str,
+    config: ConfigSource = None,
+    *,
+    files: Sequence[str | Path] = (),
+    follows: str | None = None,
+    watcher: Watcher | None = None,
+) -> RunRecord:
+    """`arun`, for code with no event loop."""
+    return asyncio.run(arun(prompt, config, files=files, follows=follows, watcher=watcher))
+
+
+async def carry_out(store: Store, launch: Launch, watcher: Watcher | None = None) -> RunState:
+    """Runs one prepared order, then stops any local model that it started."""
+    shared = Shared()
+    try:
+        return await Runner(store, launch, shared, watcher).finish()
+    finally:
+        await shared.local.close()

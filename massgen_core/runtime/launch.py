@@ -1,0 +1,145 @@
+"""Checks a prompt and a team before a run, and gathers what the engine needs. No model is called."""
+
+import os
+import re
+import secrets
+from collections.abc import Mapping, Sequence
+from datetime import date
+from pathlib import Path
+
+from pydantic import BaseModel, Field
+
+from massgen_core import events as ev
+from massgen_core.config.limits import checked_prompt
+from massgen_core.config.loading import Config, load_config
+from massgen_core.config.schema import Team
+from massgen_core.errors import ConfigError, InputError
+from massgen_core.models.exchange import File
+from massgen_core.models.retirement import retirement_warnings
+from massgen_core.models.routing import find_key, missing_key, route
+from massgen_core.protocol.state import RunState
+from massgen_core.runtime.attachments import attach, reading_warnings
+from massgen_core.store.log import Store
+
+
+class Launch(BaseModel):
+    """An order to the engine. It holds keys, so it is passed in memory and never stored."""
+
+    run_id: str
+    start: ev.RunStarted | None = None
+    """`None` to resume a stored run."""
+    keys: dict[str, str] = Field(default={}, repr=False)
+    """By agent id."""
+    config_path: Path | None = None
+
+
+class Check(BaseModel):
+    """How one agent did in a test of its team."""
+
+    agent: str
+    name: str
+    ok: bool
+    message: str
+
+
+def new_run_id() -> str:
+    return secrets.token_hex(6)
+
+
+def team_warnings(team: Team) -> list[str]:
+    """What a person should know about a team before running it. Needs no key."""
+    warnings = retirement_warnings(team, date.today())
+    unpriced = [a.name for a in team.agents if a.backend.type != "local" and not route(a.backend).facts.cost_usd(1, 1)]
+    if team.orchestrator.max_cost_usd and unpriced:
+        warnings.append(f"The budget cannot count {', '.join(unpriced)}: no price is known for the model.")
+    return warnings
+
+
+def prepare(
+    store: Store,
+    prompt: str,
+    config: Config,
+    *,
+    typed_keys: Mapping[str, str] | None = None,
+    files: Sequence[File] = (),
+    follows: RunState | None = None,
+    run_id: str | None = None,
+) -> Launch:
+    """The order for a new run. Raises `InputError` with the fix if it could not succeed."""
+    prompt, team = checked_prompt(prompt), config.team
+    if follows and not follows.final:
+        raise InputError(f"Run {follows.start.run_id} has no final answer to follow up. Resume it, or start afresh.")
+    history: tuple[ev.Exchange, ...] = ()
+    if follows and follows.final:
+        history = (*follows.start.history, ev.Exchange(prompt=follows.start.prompt, answer=follows.final.text))
+    attachments = attach(prompt, files, follows.start.attachments if follows else ())
+    keys = keys_for(team, typed_keys or {})
+    for file, attachment in zip(files, attachments[len(attachments) - len(files) :], strict=True):
+        if attachment.sha256:
+            store.keep_file(attachment.sha256, file.content)
+    start = ev.RunStarted(
+        run_id=run_id or new_run_id(),
+        prompt=prompt,
+        # Through JSON, which leaves the keys behind.
+        team=Team.model_validate_json(team.model_dump_json()),
+        seed=secrets.randbelow(2**31) if team.orchestrator.seed is None else team.orchestrator.seed,
+        warnings=(*config.warnings, *team_warnings(team), *reading_warnings(team, attachments)),
+        follows=follows.start.run_id if follows else None,
+        history=history,
+        attachments=attachments,
+    )
+    return Launch(run_id=start.run_id, start=start, keys=keys, config_path=config.path)
+
+
+def prepare_resume(store: Store, state: RunState, typed_keys: Mapping[str, str] | None = None) -> Launch:
+    """The order to finish an interrupted run."""
+    return Launch(run_id=state.start.run_id, keys=keys_for(config_of(store, state).team, typed_keys or {}))
+
+
+def prepare_rehearsal(team: Team, typed_keys: Mapping[str, str]) -> Launch:
+    """The order to test a team."""
+    start = ev.RunStarted(run_id=new_run_id(), prompt="", team=team, seed=0)
+    return Launch(run_id=start.run_id, start=start, keys=keys_for(team, typed_keys))
+
+
+def config_of(store: Store, state: RunState) -> Config:
+    """A stored run's team. A key written in its config file was never stored, so it is read from there again."""
+    path = store.config_path(state.start.run_id)
+    try:
+        written = {agent.id: agent.backend for agent in load_config(path).team.agents} if path else {}
+    except ConfigError:
+        written = {}
+    agents = []
+    for agent in state.team.agents:
+        old, now = agent.backend, written.get(agent.id)
+        key = now.api_key if now and route(now).endpoint == route(old).endpoint else None
+        agents.append(agent.model_copy(update={"backend": old.model_copy(update={"api_key": key})}))
+    return Config(state.team.model_copy(update={"agents": tuple(agents)}), path=path)
+
+
+def keys_for(team: Team, typed: Mapping[str, str]) -> dict[str, str]:
+    """Each agent's key. Raises `ConfigError` naming every key or address that is missing."""
+    lacking: dict[str, list[str]] = {}
+    keys = {}
+    for agent in team.agents:
+        backend = agent.backend
+        needed = re.findall(r"\$\{(\w+)\}", f"{backend.model} {backend.base_url}")
+        if route(backend).prefix == "azure" and not route(backend).base_url:
+            needed.append("AZURE_OPENAI_ENDPOINT")
+        for variable in filter(None, [*needed, missing_key(backend, typed)]):
+            lacking.setdefault(variable, []).append(agent.name)
+        if key := find_key(backend, typed):
+            if not re.fullmatch(r"[ -~]+", key):
+                raise ConfigError(f"The key for {agent.name} has a line break or an unusual character. Copy it again.")
+            keys[agent.id] = key
+    if lacking:
+        lines = [f"{variable} is not set, and is needed by {', '.join(names)}." for variable, names in lacking.items()]
+        raise ConfigError("\n".join([*lines, "Set it in the environment or in a .env file in this folder."]))
+    return keys
+
+
+def environment_keys() -> list[str]:
+    """Keys that LiteLLM might pick up by itself, to be kept out of the log like those we pass it."""
+    return [
+        value for name, value in os.environ.items() if re.search(r"(_KEY|_TOKEN|_SECRET)$", name) and len(value) > 15
+    ]

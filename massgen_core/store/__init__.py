@@ -1,0 +1,1 @@
+"""The stored runs: one SQLite file of events."""

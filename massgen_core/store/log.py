@@ -1,0 +1,190 @@
+"""Appends events to runs and reads them back. Any number of processes may share one store."""
+
+import re
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Literal, Self
+
+from filelock import BaseFileLock, FileLock, Timeout
+from pydantic import BaseModel, ValidationError
+
+from massgen_core import events as ev
+from massgen_core.analysis.summary import RunSummary, summarise
+from massgen_core.errors import InputError, StoreError
+from massgen_core.paths import data_home
+from massgen_core.protocol.reducer import fold
+from massgen_core.protocol.state import RunState
+from massgen_core.store.migrations import migrate
+
+_BUSY_TIMEOUT_S = 20
+_CHANGES_SUMMARY = (ev.RunStarted, ev.WinnerDecided, ev.RunEnded)
+
+
+class Signal(BaseModel):
+    """A viewer's request to a live run."""
+
+    kind: Literal["stop", "skip"]
+    agent: str | None = None
+    step: int | None = None
+
+
+class Store:
+    """The runs in one data folder. Safe to share between threads."""
+
+    def __init__(self, home: Path | None = None) -> None:
+        self.home = home or data_home()
+        self.path = self.home / "runs.db"
+        self._guard = threading.RLock()
+        with self._explained():
+            (self.home / "live").mkdir(parents=True, exist_ok=True)
+            self._db = sqlite3.connect(self.path, timeout=_BUSY_TIMEOUT_S, check_same_thread=False)
+            # Switching to WAL does not wait for another process that is doing the same.
+            with FileLock(self.home / "live" / "opening"):
+                migrate(self._db)
+                self._db.execute("PRAGMA journal_mode = WAL")
+            self._db.execute("PRAGMA synchronous = NORMAL")
+            self._db.execute("PRAGMA foreign_keys = ON")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        with self._guard:
+            self._db.close()
+
+    def append(self, state: RunState, entry: ev.Entry, config_path: Path | None = None) -> None:
+        """Stores `entry`, which led to `state`."""
+        run_id = state.start.run_id
+        with self._explained(), self._db:
+            if isinstance(entry.event, _CHANGES_SUMMARY):
+                self._db.execute(
+                    "INSERT INTO runs VALUES (?, ?, ?, ?, ?) "
+                    "ON CONFLICT (id) DO UPDATE SET status = excluded.status, summary = excluded.summary",
+                    (
+                        run_id,
+                        state.started_at,
+                        state.status,
+                        summarise(state).model_dump_json(),
+                        config_path and str(config_path),
+                    ),
+                )
+            self._db.execute(
+                "INSERT INTO events "
+                "SELECT :run, coalesce(max(seq), -1) + 1, :at, :body FROM events WHERE run_id = :run",
+                {"run": run_id, "at": entry.at, "body": entry.event.model_dump_json()},
+            )
+
+    def entries(self, run_id: str, skip: int = 0) -> list[ev.Entry]:
+        """A run's events, after the first `skip`."""
+        with self._explained():
+            rows = self._db.execute(
+                "SELECT at, body FROM events WHERE run_id = ? AND seq >= ? ORDER BY seq", (run_id, skip)
+            )
+            return [ev.Entry(at, ev.EVENT.validate_json(body)) for at, body in rows]
+
+    def state(self, run_id: str) -> RunState:
+        """A run as it stands now."""
+        live = self.is_live(run_id)  # asked first: a run that ends in between has its last event read below
+        entries = self.entries(run_id)
+        if not entries:
+            raise InputError(f"There is no run “{run_id}”. See the list with: massgen runs")
+        return as_seen(fold(entries), live)
+
+    def exists(self, run_id: str) -> bool:
+        with self._explained():
+            return self._db.execute("SELECT 1 FROM runs WHERE id = ?", (run_id,)).fetchone() is not None
+
+    def summaries(self, limit: int = -1, offset: int = 0) -> list[RunSummary]:
+        """Runs, newest first."""
+        with self._explained():
+            rows = self._db.execute(
+                "SELECT summary FROM runs ORDER BY started_at DESC LIMIT ? OFFSET ?", (limit, offset)
+            ).fetchall()
+            found = [RunSummary.model_validate_json(summary) for (summary,) in rows]
+        return [summarise(self.state(run.id)) if run.status == "running" else run for run in found]
+
+    def config_path(self, run_id: str) -> Path | None:
+        """The file a run's team came from, where a key that it named can be read again."""
+        with self._explained():
+            row = self._db.execute("SELECT config_path FROM runs WHERE id = ?", (run_id,)).fetchone()
+        return Path(row[0]) if row and row[0] else None
+
+    def keep_file(self, sha256: str, content: bytes) -> None:
+        with self._explained(), self._db:
+            self._db.execute("INSERT OR IGNORE INTO files VALUES (?, ?)", (sha256, content))
+
+    def file(self, sha256: str) -> bytes:
+        with self._explained():
+            content: bytes = self._db.execute("SELECT content FROM files WHERE sha256 = ?", (sha256,)).fetchone()[0]
+        return content
+
+    def send_signal(self, run_id: str, signal: Signal) -> None:
+        with self._explained(), self._db:
+            self._db.execute(
+                "INSERT INTO signals SELECT id, ? FROM runs WHERE id = ? AND status = 'running'",
+                (signal.model_dump_json(), run_id),
+            )
+
+    def take_signals(self, run_id: str) -> list[Signal]:
+        with self._explained(), self._db:
+            rows = self._db.execute("SELECT rowid, body FROM signals WHERE run_id = ?", (run_id,)).fetchall()
+            for rowid, _ in rows:
+                self._db.execute("DELETE FROM signals WHERE rowid = ?", (rowid,))
+            return [Signal.model_validate_json(body) for _, body in rows]
+
+    def claim(self, run_id: str) -> BaseFileLock:
+        """Marks a run as live until the lock is released, which the system does if this process dies."""
+        lock = self._lock(run_id)
+        with self._explained():
+            try:
+                lock.acquire(timeout=0.3)
+            except Timeout:
+                raise InputError(f"Run {run_id} is still going. Open it with: massgen show {run_id}") from None
+        return lock
+
+    def release(self, lock: BaseFileLock) -> None:
+        lock.release()
+        Path(lock.lock_file).unlink(missing_ok=True)
+
+    def is_live(self, run_id: str) -> bool:
+        """Whether some process is carrying out this run."""
+        lock = self._lock(run_id)
+        with self._explained():
+            try:
+                if Path(lock.lock_file).exists():
+                    with lock.acquire(blocking=False):
+                        pass
+            except Timeout:
+                return True
+        return False
+
+    def _lock(self, run_id: str) -> BaseFileLock:
+        return FileLock(self.home / "live" / f"{re.sub(r'[^a-z0-9]', '_', run_id[:64])}.lock", thread_local=False)
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        with self._guard:
+            try:
+                yield
+            except (sqlite3.OperationalError, OSError) as error:
+                raise StoreError(
+                    f"Cannot use {self.path}: {error}. Check that the disk has free space and the folder can be "
+                    "written to, or set MASSGEN_HOME to another folder. What was stored is unchanged."
+                ) from error
+            except (sqlite3.DatabaseError, ValidationError) as error:
+                raise StoreError(
+                    f"{self.path} is damaged, and has been left as it is. Restore it from a backup, move it away "
+                    "to start afresh, or set MASSGEN_HOME to another folder."
+                ) from error
+
+
+def as_seen(state: RunState, live: bool) -> RunState:
+    """A run that never ended, and that no process holds, was interrupted."""
+    return replace(state, status="interrupted") if state.status == "running" and not live else state

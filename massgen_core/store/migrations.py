@@ -1,0 +1,47 @@
+"""The store's format. Its version, kept in `PRAGMA user_version`, is the number of migrations applied.
+
+A released migration is never edited. Add a new one, and a frozen fixture of the format it makes.
+"""
+
+import sqlite3
+
+from massgen_core.errors import StoreError
+
+MIGRATIONS: tuple[tuple[str, ...], ...] = (
+    (
+        # `runs` is an index for lists. Apart from `config_path`, all of it can be rebuilt from `events`.
+        """CREATE TABLE runs (
+            id TEXT PRIMARY KEY, started_at REAL NOT NULL, status TEXT NOT NULL, summary TEXT NOT NULL, config_path TEXT
+        )""",
+        "CREATE INDEX runs_by_time ON runs (started_at)",
+        """CREATE TABLE events (
+            run_id TEXT NOT NULL REFERENCES runs ON DELETE CASCADE, seq INTEGER NOT NULL, at REAL NOT NULL,
+            body TEXT NOT NULL, PRIMARY KEY (run_id, seq)
+        )""",
+        # What a viewer has asked of a live run, whichever process runs it: stop, or go on without an agent.
+        "CREATE TABLE signals (run_id TEXT NOT NULL REFERENCES runs ON DELETE CASCADE, body TEXT NOT NULL)",
+        "CREATE TABLE files (sha256 TEXT PRIMARY KEY, content BLOB NOT NULL)",
+    ),
+)
+
+
+def migrate(db: sqlite3.Connection) -> None:
+    """Brings `db` to the current format, in one transaction."""
+    if _version(db) == len(MIGRATIONS):
+        return
+    with db:
+        db.execute("BEGIN IMMEDIATE")
+        for statements in MIGRATIONS[_version(db) :]:
+            for statement in statements:
+                db.execute(statement)
+        db.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
+
+
+def _version(db: sqlite3.Connection) -> int:
+    version: int = db.execute("PRAGMA user_version").fetchone()[0]
+    if version > len(MIGRATIONS):
+        raise StoreError(
+            f"The stored runs are in format {version}, from a newer release; this one reads up to "
+            f"{len(MIGRATIONS)}. Upgrade MassGen Dashboard. Nothing was changed."
+        )
+    return version

@@ -1,0 +1,170 @@
+"""A model server on loopback that answers from a script and remembers every request."""
+
+import json
+import re
+import select
+import sys
+import threading
+import time
+from dataclasses import dataclass
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from tests.support import wire
+from tests.support.wire import Say
+
+_FORMATS = {
+    "/responses": wire.responses,
+    "/messages": wire.anthropic,
+    ":streamGenerateContent": wire.gemini,
+    "/api/chat": wire.ollama,
+    "/chat/completions": wire.chat,
+}
+
+
+def _texts(value):
+    if isinstance(value, str):
+        return [value]
+    if isinstance(value, list):
+        return [text for item in value for text in _texts(item)]
+    return [text for key in ("content", "parts", "text") for text in _texts(value.get(key) or [])]
+
+
+@dataclass
+class Seen:
+    path: str
+    headers: dict
+    body: dict
+    hung_up: bool = False
+
+    @property
+    def model(self):
+        named = re.search(r"(?:models|deployments)/([^:/]+)", self.path)
+        return self.body.get("model") or named[1]
+
+    @property
+    def prompt(self):
+        """The last message."""
+        return "\n".join(_texts((self.body.get("messages") or self.body.get("input") or self.body["contents"])[-1]))
+
+    @property
+    def answers(self):
+        return dict(re.findall(r'<answer label="(\w+)">(.*?)</answer>', self.prompt, re.DOTALL))
+
+    @property
+    def purpose(self):
+        job = self.prompt.rpartition("</answer>")[2]
+        if not self.answers:
+            return "answer"
+        marks = {"VOTE:": "ballot", "Yes or No": "score", "what makes": "reason", "final answer": "present"}
+        return next((purpose for mark, purpose in marks.items() if mark in job), "revise")
+
+    def ballot(self, for_text, reason="It is the clearest.", improve=False):
+        """A ballot for the answer that holds `for_text`. `{label}` in the reason becomes its label."""
+        label = next(label for label, text in self.answers.items() if for_text in text)
+        return f"REASON: {reason.replace('{label}', label)}\nVOTE: {label}\nIMPROVE: {'yes' if improve else 'no'}"
+
+
+def agree(seen):
+    """Everyone answers, then votes for the answer that sorts first."""
+    if seen.purpose == "ballot":
+        return seen.ballot(min(seen.answers.values()))
+    return f"The final answer, by {seen.model}." if seen.purpose == "present" else f"The answer of {seen.model}."
+
+
+class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def log_message(self, *args):
+        pass
+
+    def do_GET(self):
+        self.server.fetched.append(self.path)
+        self._json(200, {"data": [{"id": model} for model in self.server.models]}, {})
+
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers["content-length"])))
+        seen = Seen(self.path, {name.lower(): value for name, value in self.headers.items()}, body)
+        spell = next((spell for mark, spell in _FORMATS.items() if mark in self.path), None)
+        if spell is None:
+            self.server.fetched.append(self.path)
+            return self._json(404, {"error": "no such route"}, {})
+        self.server.seen.append(seen)
+        say = self.server.script(seen)
+        say = say if isinstance(say, Say) else Say(say)
+        try:
+            self._wait(say.wait_s)
+            if say.status != 200:
+                return self._json(say.status, {"error": {"message": say.error, "code": say.status}}, say.headers)
+            return self._stream(say, spell(say, seen.model))
+        except OSError:
+            seen.hung_up = self.close_connection = True
+
+    def _wait(self, seconds, until=None):
+        deadline = time.monotonic() + seconds
+        while (left := deadline - time.monotonic()) > 0 and not (until and until.is_set()):
+            if select.select([self.connection], [], [], min(left, 0.02))[0]:
+                raise ConnectionError
+
+    def _json(self, status, body, headers):
+        content = json.dumps(body).encode()
+        self.send_response(status)
+        for name, value in {"content-type": "application/json", "content-length": len(content), **headers}.items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        self.wfile.write(content)
+
+    def _stream(self, say, parts):
+        self.send_response(200)
+        self.send_header("content-type", "text/event-stream")
+        self.send_header("transfer-encoding", "chunked")
+        self.end_headers()
+        for part in parts:
+            if part is not wire.HALFWAY:
+                content = part.encode()
+                self.wfile.write(b"%x\r\n%s\r\n" % (len(content), content))
+                self._wait(say.word_s)
+            elif say.hold:
+                self._wait(120, say.hold)
+            elif say.breaks:
+                self._wait(0.1)
+                break
+        self.close_connection = say.breaks == "reset"
+        if not self.close_connection:
+            self.wfile.write(b"0\r\n\r\n")
+
+
+class Loopback(ThreadingHTTPServer):
+    request_queue_size = 256
+
+    def __init__(self, script=agree):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.script = script
+        self.seen = []
+        self.fetched = []
+        self.models = []
+        self.root = f"http://127.0.0.1:{self.server_port}"
+        self.url = f"{self.root}/v1"
+        threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
+
+    def __exit__(self, *args):
+        self.shutdown()
+        super().__exit__(*args)
+
+    def handle_error(self, request, client_address):
+        if not isinstance(sys.exception(), ConnectionError):
+            super().handle_error(request, client_address)
+
+    def team(self, *models, timeouts=None, **orchestrator):
+        """A config with one agent for each model, named after it."""
+        backend = {"type": "chatcompletion", "base_url": self.url}
+        return {
+            "agents": [
+                {"id": model, "name": model.title(), "backend": {**backend, "model": model}} for model in models
+            ],
+            "orchestrator": {"seed": 1, **orchestrator},
+            "timeout_settings": timeouts or {},
+        }
+
+    def asked(self, purpose=None, model=None):
+        return [seen for seen in self.seen if purpose in (None, seen.purpose) and model in (None, seen.model)]

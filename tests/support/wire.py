@@ -1,0 +1,185 @@
+"""A scripted reply, spelled in each provider's streaming format."""
+
+import json
+import math
+import re
+import threading
+from dataclasses import dataclass, field
+
+INPUT_TOKENS, OUTPUT_TOKENS = 100, 20
+
+
+@dataclass
+class Say:
+    text: str | None = ""
+    thinking: str = ""
+    finish: str = "stop"  # or "length", "refusal"
+    status: int = 200
+    error: str = "scripted failure"
+    headers: dict = field(default_factory=dict)
+    wait_s: float = 0
+    word_s: float = 0
+    hold: threading.Event | None = None  # the stream pauses halfway until this is set
+    breaks: str | None = None  # halfway: "reset" drops the connection, "quietly" ends the body as if complete
+    yes: float | None = None
+    search: tuple[str, str, str] | None = None  # query, url, title
+    no_choices: bool = False
+    usage: bool = True
+
+    @property
+    def words(self):
+        return re.findall(r"\s*\S+\s*", self.text) if self.text else [self.text]
+
+
+HALFWAY = object()
+
+
+def _words(say, spell):
+    for i, word in enumerate(say.words):
+        if i == (len(say.words) + 1) // 2:
+            yield HALFWAY
+        yield spell(word)
+    if len(say.words) == 1:
+        yield HALFWAY
+
+
+def _data(body):
+    return f"data: {json.dumps(body)}\n\n"
+
+
+def _event(kind, **body):
+    return f"event: {kind}\n" + _data({"type": kind, **body})
+
+
+def chat(say, model):
+    head = {"id": "c1", "object": "chat.completion.chunk", "created": 1, "model": model}
+
+    def chunk(delta, **choice):
+        return _data({**head, "choices": [{"index": 0, "delta": delta, "finish_reason": None, **choice}]})
+
+    if say.no_choices:
+        yield _data({**head, "choices": []})
+    else:
+        if say.thinking:
+            yield chunk({"role": "assistant", "reasoning": say.thinking})
+        extra = {}
+        if say.yes is not None:
+            top = [
+                {"token": t, "logprob": math.log(p), "bytes": None} for t, p in (("Yes", say.yes), ("No", 1 - say.yes))
+            ]
+            extra = {"logprobs": {"content": [{**top[0], "top_logprobs": top}]}}
+        yield from _words(say, lambda word: chunk({"content": word}, **extra))
+        if say.search:
+            cited = {"url": say.search[1], "title": say.search[2], "start_index": 0, "end_index": 1}
+            yield chunk({"annotations": [{"type": "url_citation", "url_citation": cited}]})
+        yield chunk({}, finish_reason={"refusal": "content_filter"}.get(say.finish, say.finish))
+    if say.usage:
+        usage = {"prompt_tokens": INPUT_TOKENS, "completion_tokens": OUTPUT_TOKENS, "total_tokens": 120}
+        yield _data({**head, "choices": [], "usage": usage})
+    yield "data: [DONE]\n\n"
+
+
+def responses(say, model):
+    head = {"id": "resp_1", "object": "response", "created_at": 1, "model": model, "output": [], "tools": []}
+    at = {"item_id": "msg_1", "output_index": 1, "content_index": 0}
+    output, annotations = [], []
+    yield _event("response.created", response={**head, "status": "in_progress"})
+    if say.thinking:
+        yield _event(
+            "response.reasoning_summary_text.delta", item_id="rs_1", output_index=0, summary_index=0, delta=say.thinking
+        )
+    if say.search:
+        item = {"type": "web_search_call", "id": "ws_1", "status": "in_progress"}
+        yield _event("response.output_item.added", output_index=0, item=item)
+        output.append({**item, "status": "completed", "action": {"type": "search", "query": say.search[0]}})
+        yield _event("response.output_item.done", output_index=0, item=output[0])
+    message = {"type": "message", "id": "msg_1", "role": "assistant", "status": "in_progress", "content": []}
+    yield _event("response.output_item.added", output_index=1, item=message)
+    kind = "response.refusal.delta" if say.finish == "refusal" else "response.output_text.delta"
+    yield from _words(say, lambda word: _event(kind, **at, delta=word or ""))
+    if say.search:
+        annotations = [
+            {"type": "url_citation", "url": say.search[1], "title": say.search[2], "start_index": 0, "end_index": 1}
+        ]
+        yield _event("response.output_text.annotation.added", **at, annotation_index=0, annotation=annotations[0])
+    part = {"type": "output_text", "text": say.text or "", "annotations": annotations}
+    if say.finish == "refusal":
+        part = {"type": "refusal", "refusal": say.text}
+    output.append({**message, "status": "completed", "content": [part]})
+    yield _event("response.output_item.done", output_index=1, item=output[-1])
+    usage = {"input_tokens": INPUT_TOKENS, "output_tokens": OUTPUT_TOKENS, "total_tokens": 120}
+    done = {**head, "output": output, "usage": usage, "status": "completed"}
+    if say.finish == "length":
+        done |= {"status": "incomplete", "incomplete_details": {"reason": "max_output_tokens"}}
+    yield _event(f"response.{done['status']}", response=done)
+
+
+def anthropic(say, model):
+    index = 0
+
+    def block(start, *deltas):
+        nonlocal index
+        yield _event("content_block_start", index=index, content_block=start)
+        for delta in deltas:
+            yield delta if delta is HALFWAY else _event("content_block_delta", index=index, delta=delta)
+        yield _event("content_block_stop", index=index)
+        index += 1
+
+    message = {"id": "msg_1", "type": "message", "role": "assistant", "model": model, "content": []}
+    yield _event("message_start", message={**message, "usage": {"input_tokens": INPUT_TOKENS, "output_tokens": 1}})
+    if say.thinking:
+        yield from block({"type": "thinking", "thinking": ""}, {"type": "thinking_delta", "thinking": say.thinking})
+    cited, usage = [], {"output_tokens": OUTPUT_TOKENS}
+    if say.search:
+        query, url, title = say.search
+        arguments = json.dumps({"query": query})
+        yield from block(
+            {"type": "server_tool_use", "id": "srvtoolu_1", "name": "web_search", "input": {}},
+            *({"type": "input_json_delta", "partial_json": part} for part in (arguments[:12], arguments[12:])),
+        )
+        found = {"type": "web_search_result", "url": url, "title": title, "encrypted_content": "x"}
+        yield from block({"type": "web_search_tool_result", "tool_use_id": "srvtoolu_1", "content": [found]})
+        citation = {"type": "web_search_result_location", "url": url, "title": title, "cited_text": "x"}
+        cited = [{"type": "citations_delta", "citation": citation}]
+        usage["server_tool_use"] = {"web_search_requests": 1}
+    words = _words(say, lambda word: {"type": "text_delta", "text": word or ""})
+    yield from block({"type": "text", "text": ""}, *cited, *words)
+    reason = {"stop": "end_turn", "length": "max_tokens", "refusal": "refusal"}[say.finish]
+    yield _event("message_delta", delta={"stop_reason": reason}, usage=usage)
+    yield _event("message_stop")
+
+
+def gemini(say, model):
+    def chunk(part, usage=None, **candidate):
+        body = {"candidates": [{"index": 0, "content": {"role": "model", "parts": [part]}, **candidate}]}
+        return _data({**body, "modelVersion": model, **({"usageMetadata": usage} if usage else {})})
+
+    if say.thinking:
+        yield chunk({"text": say.thinking, "thought": True})
+    yield from _words(say, lambda word: chunk({"text": word or ""}))
+    grounding = {}
+    if say.search:
+        chunks = [{"web": {"uri": say.search[1], "title": say.search[2]}}]
+        supports = [{"segment": {"startIndex": 0, "endIndex": 1, "text": "x"}, "groundingChunkIndices": [0]}]
+        grounding["groundingMetadata"] = {
+            "webSearchQueries": [say.search[0]],
+            "groundingChunks": chunks,
+            "groundingSupports": supports,
+        }
+    usage = {"promptTokenCount": INPUT_TOKENS, "candidatesTokenCount": OUTPUT_TOKENS, "totalTokenCount": 120}
+    reason = {"stop": "STOP", "length": "MAX_TOKENS", "refusal": "SAFETY"}[say.finish]
+    yield chunk({"text": ""}, usage, finishReason=reason, **grounding)
+
+
+def ollama(say, model):
+    def line(done=False, message=None, **rest):
+        message = {"role": "assistant", "content": "", **(message or {})}
+        return (
+            json.dumps({"model": model, "created_at": "2026-01-01T00:00:00Z", "message": message, "done": done, **rest})
+            + "\n"
+        )
+
+    if say.thinking:
+        yield line(message={"thinking": say.thinking})
+    yield from _words(say, lambda word: line(message={"content": word or ""}))
+    yield line(True, done_reason=say.finish, prompt_eval_count=INPUT_TOKENS, eval_count=OUTPUT_TOKENS)
