@@ -16,8 +16,9 @@ from markupsafe import Markup
 
 _MATHS = re.compile(
     r"\\\[(?P<block>.{1,4000}?)\\\]|\$\$(?P<dollars>.{1,4000}?)\$\$|\\\((?P<inline>.{1,1000}?)\\\)"
-    # Between single dollars only if it hugs them and no word or digit does from outside, so prices survive.
-    r"|(?<![\w$])\$(?P<dollar>[^\s$](?:[^$\n]{0,300}[^\s$(/\"'-])?)\$(?![\w${])",
+    # Between single dollars only if it hugs them and no word or digit does from outside, and it does not
+    # open like "$8 or", so prices survive.
+    r"|(?<![\w$])\$(?P<dollar>(?![\d.,]+\s+[A-Za-z]{2})[^\s$](?:[^$\n]{0,300}[^\s$(/\"'-])?)\$(?![\w${])",
     re.DOTALL,
 )
 _TIMES = re.compile(r"(?<=[\d)])\*{1,2}(?=[\d(])|(?<=[a-zA-Z\d])\*(?=[a-zA-Z\d])")

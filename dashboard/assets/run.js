@@ -93,7 +93,7 @@ class RunView {
   markOverflow() {
     for (const card of this.root.querySelectorAll(".mg-card")) {
       const text = card.querySelector("[data-shows]:not([hidden])");
-      card.classList.toggle("mg-overflows", Boolean(text) && text.scrollHeight > text.clientHeight + 2);
+      card.classList.toggle("mg-overflows", Boolean(text) && text.scrollHeight > text.clientHeight + 12);
     }
   }
 

@@ -1,4 +1,4 @@
-"""Traces each sentence of each answer to the earlier answer it came from, and to whoever wrote it first.
+"""Traces each word of each answer to the earlier answer it came from, and to whoever wrote it first.
 
 A writer is credited only with text it had been shown. Wording that comes from the prompt, or that several agents
 wrote without seeing each other, belongs to nobody. This measures shared wording, not ideas or quality.
@@ -6,48 +6,45 @@ wrote without seeing each other, belongs to nobody. This measures shared wording
 
 from collections import Counter
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
-from massgen_core.analysis.sentences import Sentence, SentenceIndex, sentences_of
+from massgen_core.analysis.matching import Corpus, Spot
+from massgen_core.analysis.sentences import Sentence, sentences_of
 from massgen_core.protocol.state import RunState, Step
 
 Version = tuple[str, int]
 """An author, and the number of its answer."""
 
 
-@dataclass(frozen=True)
-class Trace:
-    """Where one sentence came from."""
+class Origin(NamedTuple):
+    """Where one word came from."""
 
-    sentence: Sentence
     author: str | None
     """Who first wrote it; `None` for wording that belongs to nobody."""
+    original: str
+    """The sentence in which its author first wrote it."""
     source: Version | None = None
     """The answer it was taken from; `None` if it is new here."""
-    original: str = ""
-    """The sentence as its author first wrote it."""
 
 
 @dataclass(frozen=True)
 class Traced:
-    """One answer, sentence by sentence."""
+    """One answer, with an origin for each word of each sentence."""
 
     agent: str
     version: int
     step: int
-    traces: tuple[Trace, ...]
+    sentences: tuple[Sentence, ...]
+    origins: tuple[tuple[Origin, ...], ...]
 
     @property
     def words(self) -> int:
-        return sum(len(trace.sentence.words) for trace in self.traces)
+        return sum(map(len, self.origins))
 
     @property
     def taken(self) -> Counter[Version]:
-        """How many of its words lie in sentences taken from each earlier answer."""
-        counts: Counter[Version] = Counter()
-        for trace in self.traces:
-            if trace.source:
-                counts[trace.source] += len(trace.sentence.words)
-        return counts
+        """How many of its words came from each earlier answer."""
+        return Counter(origin.source for origins in self.origins for origin in origins if origin.source)
 
 
 @dataclass(frozen=True)
@@ -57,67 +54,74 @@ class Borrowing:
 
 
 def trace_run(state: RunState) -> Borrowing:
-    start = state.start
-    given = [
-        start.prompt,
-        *(file.text for file in start.attachments),
-        *(t for e in start.history for t in (e.prompt, e.answer)),
-    ]
-    prompt = SentenceIndex((sentence, None) for text in given for sentence in sentences_of(text))
-    answers: dict[Version, Traced] = {}
+    tracer = _Tracer(state)
     for step in state.steps:
         if step.answers:
-            seen = _seen_in(step, answers)
-            written = [
-                Traced(a.agent, a.version, step.index, _trace(a.text, a.agent, step, seen, prompt))
-                for a in step.answers
-            ]
-            answers |= {(traced.agent, traced.version): traced for traced in _without_coincidences(written)}
+            tracer.add(step)
+    answers = tracer.answers
     if not (state.final and state.winner):
         return Borrowing(answers, None)
-    winner, last = state.winner, state.steps[-1]
+    winning = (state.winner.agent, state.winner.version)
     if state.final.presented:
-        traces = _trace(state.final.text, winner.agent, last, _seen_in(last, answers), prompt)
-    else:
-        version = (winner.agent, winner.version)
-        traces = tuple(replace(trace, source=version) for trace in answers[version].traces)
-    return Borrowing(answers, Traced(winner.agent, 0, len(state.steps), traces))
+        last = state.steps[-1]
+        return Borrowing(answers, tracer.trace(state.final.text, (winning[0], 0), last, tracer.seen_in(last)))
+    origins = tuple(tuple(origin._replace(source=winning) for origin in each) for each in answers[winning].origins)
+    return Borrowing(answers, replace(answers[winning], version=0, origins=origins))
 
 
-_Seen = SentenceIndex[tuple[Version, Trace]]
+class _Tracer:
+    def __init__(self, state: RunState) -> None:
+        start = state.start
+        given = [start.prompt, *(file.text for file in start.attachments)]
+        given += [text for exchange in start.history for text in (exchange.prompt, exchange.answer)]
+        self._prompt = Corpus(enumerate(map(sentences_of, given)))
+        self.answers: dict[Version, Traced] = {}
+
+    def add(self, step: Step) -> None:
+        seen = self.seen_in(step)
+        written = {a.agent: self.trace(a.text, (a.agent, a.version), step, seen) for a in step.answers}
+        alongside = Corpus((agent, traced.sentences) for agent, traced in written.items())
+        for traced in written.values():
+            self.answers[traced.agent, traced.version] = _without_coincidences(traced, written, alongside)
+
+    def seen_in(self, step: Step) -> Corpus[Version]:
+        versions = [(author, answer.version) for author, answer in step.standing.items()]
+        return Corpus((version, self.answers[version].sentences) for version in versions)
+
+    def trace(self, text: str, version: Version, step: Step, seen: Corpus[Version]) -> Traced:
+        writer, shown = version[0], set(step.shown[version[0]])
+
+        def rank(spot: Spot[Version]) -> int:
+            """Among equals, a writer kept its own words; failing that, it took them from their author."""
+            holder = spot.text[0]
+            return 0 if holder not in shown else 3 if holder == writer else 2 if self._at(spot).author == holder else 1
+
+        def origin(sentence: Sentence, spot: Spot[Version] | None, in_prompt: object) -> Origin:
+            if spot is None:
+                return Origin(None if in_prompt else writer, sentence.text)
+            old = self._at(spot)
+            return old._replace(source=spot.text if old.author or spot.text[0] == writer else None)
+
+        sentences = sentences_of(text)
+        origins = tuple(
+            tuple(map(origin, [s] * len(s.words), seen.find(s.words, rank), self._prompt.find(s.words, lambda _: 1)))
+            for s in sentences
+        )
+        return Traced(*version, step.index, sentences, origins)
+
+    def _at(self, spot: Spot[Version]) -> Origin:
+        return self.answers[spot.text].origins[spot.sentence][spot.word]
 
 
-def _seen_in(step: Step, answers: dict[Version, Traced]) -> _Seen:
-    versions = [(author, answer.version) for author, answer in step.standing.items()]
-    return SentenceIndex(
-        (trace.sentence, (version, trace)) for version in versions for trace in answers[version].traces
-    )
-
-
-def _trace(text: str, writer: str, step: Step, seen: _Seen, prompt: SentenceIndex[None]) -> tuple[Trace, ...]:
-    traces = []
-    for sentence in sentences_of(text):
-        matches = [
-            (score, version, old) for score, (version, old) in seen.alike(sentence) if version[0] in step.shown[writer]
-        ]
-        from_prompt = max((score for score, _ in prompt.alike(sentence)), default=0)
-        # Among equals, a writer kept its own sentence rather than borrowed it; failing that, took it from its author.
-        best = max(matches, key=lambda m: (m[0], m[1][0] == writer, m[1][0] == m[2].author), default=None)
-        if best is None or best[0] < from_prompt:
-            traces.append(Trace(sentence, None if from_prompt else writer, original=sentence.text))
-        else:
-            _, version, old = best
-            credited = old.author is not None or version[0] == writer
-            traces.append(Trace(sentence, old.author, version if credited else None, old.original))
-    return tuple(traces)
-
-
-def _without_coincidences(written: list[Traced]) -> list[Traced]:
-    """Agents in one step cannot see each other's new sentences, so those they share are nobody's."""
-    new = SentenceIndex((t.sentence, traced.agent) for traced in written for t in traced.traces if t.source is None)
-
-    def checked(trace: Trace, writer: str) -> Trace:
-        shared = trace.source is None and any(other != writer for _, other in new.alike(trace.sentence))
-        return replace(trace, author=None) if shared else trace
-
-    return [replace(traced, traces=tuple(checked(t, traced.agent) for t in traced.traces)) for traced in written]
+def _without_coincidences(traced: Traced, written: dict[str, Traced], alongside: Corpus[str]) -> Traced:
+    """Agents in one step cannot see each other's new words, so those they share are nobody's."""
+    origins = []
+    for sentence, own in zip(traced.sentences, traced.origins, strict=True):
+        spots = alongside.find(sentence.words, lambda spot: spot.text != traced.agent)
+        shared = [spot and written[spot.text].origins[spot.sentence][spot.word].source is None for spot in spots]
+        origins.append(
+            tuple(
+                o._replace(author=None) if both and o.source is None else o for o, both in zip(own, shared, strict=True)
+            )
+        )
+    return replace(traced, origins=tuple(origins))

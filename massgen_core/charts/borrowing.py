@@ -105,5 +105,5 @@ def _finding(state: RunState, borrowing: Borrowing) -> str:
     if loans:
         return loans.most_common(1)[0][0]
     if later:
-        return "Nobody took a sentence from another agent."
+        return "Nobody took wording from another agent."
     return "The final answer is a first answer, unchanged." if state.final else ""

@@ -44,7 +44,7 @@ def rounds_chart(state: RunState, theme: Theme) -> Chart:
         data.append(_tally_bars(state, latest, len(steps) + 0.08, theme))
         titles.append("Votes received")
         positions.append(len(steps) + 0.45)
-        caption = f"{caption} {_self_votes(state, latest)}"
+        caption = f"{caption} {_self_votes(state, latest)}".strip()
     xaxis = style.labelled_axis(positions, titles, side="top", range=[0, len(steps) + 1], tickangle=0)
     rows = style.agent_rows(state, theme)
     return Chart(caption, style.figure(theme, len(state.names), data, barmode="overlay", xaxis=xaxis, yaxis=rows))
@@ -137,5 +137,5 @@ def _self_votes(state: RunState, step: Step) -> str:
     others = tally_without_self_votes(step)
     if others == step.tally:
         return "Nobody voted for itself." if step.votes and not step.waiting_for and step.kind == "vote" else ""
-    ranked = sorted(step.tally, key=lambda agent: -others[agent])[:_MOST_LISTED]
+    ranked = sorted(step.tally, key=lambda agent: (-others[agent], -step.tally[agent], agent))[:_MOST_LISTED]
     return f"Without self-votes: {listed([f'{state.names[agent]} {others[agent]}' for agent in ranked])}."

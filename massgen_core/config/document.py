@@ -11,7 +11,6 @@ from massgen_core.errors import ConfigError
 
 Place = tuple[str | int, ...]
 
-_MAX_DEPTH = 40
 _TOO_LARGE = f"larger than the limit of {MAX_CONFIG_BYTES // 1_000_000} MB"
 
 
@@ -86,8 +85,6 @@ def _check_expanded_size(content: bytes, source: str) -> None:
             sizes[anchor] = total - start
         if total > MAX_CONFIG_BYTES:
             raise ConfigError(f"{source} is {_TOO_LARGE} once its aliases are expanded. Use fewer aliases.")
-        if len(opened) > _MAX_DEPTH:
-            raise ConfigError(f"{source} is nested more than {_MAX_DEPTH} levels deep. Check its brackets.")
 
 
 def _note_lines(node: yaml.Node, place: Place, lines: dict[Place, int], source: str) -> None:

@@ -10,9 +10,13 @@ _CAPABILITIES = {
     "MCP servers": re.compile(r"^mcp|^auto_discover"),
     "Docker containers": re.compile(r"docker"),
     "Shell commands": re.compile(r"command_line|code_based_tools"),
-    "Custom tools": re.compile(r"custom_tools|^(allowed|exclude|disallowed)_tools"),
-    "Media generation tools": re.compile(r"(image|audio|video|file)_generation|multimodal_tools"),
-    "Workspace files": re.compile(r"^context_paths$"),
+    "Custom tools": re.compile(r"custom_tools|programmatic_flow|tool_search"),
+    "Media generation tools": re.compile(r"(image|audio|video|file)_generation|multimodal_(tools|config)"),
+    "Workspace files": re.compile(r"^context_paths$|^filesystem$"),
+    "Subagents": re.compile(r"subagent"),
+    "Skills": re.compile(r"skills"),
+    "Memory stores": re.compile(r"^(persistent_)?memory$"),
+    "Searches of X": re.compile(r"x_search"),
     "Uploads named in a config": re.compile(r"^upload_files$"),
 }
 _SERVER_OPTIONS = ("top_k", "min_p", "repetition_penalty", "chat_template_kwargs", "separate_reasoning")
@@ -20,14 +24,15 @@ _SENSITIVITIES = ("lenient", "balanced", "strict")
 
 
 def missing_capability(key: str, value: Any) -> list[tuple[str, str]]:
-    """The capabilities that an ignored setting switches on, each with the key that asks for it."""
-    if not value:
+    """The capabilities that an ignored setting switches on, at any depth, each with the key that asks for it."""
+    if not value or (isinstance(value, Mapping) and value.get("enabled") is False):
         return []
     if key == "command_line_execution_mode" and value == "docker":
         return [("Docker containers", key)]
-    if key == "enable_mcp_command_line":
-        return [("Shell commands", key)]
-    return [(name, key) for name, pattern in _CAPABILITIES.items() if pattern.search(key)][:1]
+    if name := next((name for name, pattern in _CAPABILITIES.items() if pattern.search(key)), None):
+        return [(name, key)]
+    inner = value.items() if isinstance(value, Mapping) else ()
+    return [found for inner_key, inner_value in inner for found in missing_capability(str(inner_key), inner_value)]
 
 
 def translate(given: dict[str, Any], kind: type[schema.Section], notes: list[str]) -> dict[str, Any]:
@@ -37,6 +42,10 @@ def translate(given: dict[str, Any], kind: type[schema.Section], notes: list[str
     if isinstance(sensitivity, str) and sensitivity.strip().lower() not in _SENSITIVITIES:
         notes.append(f"voting_sensitivity “{sensitivity}” is not supported here; “balanced” is used instead.")
         given["voting_sensitivity"] = "balanced"
+    orchestrator = given.get("orchestrator")
+    if kind is schema.Team and isinstance(orchestrator, Mapping) and "timeout" in orchestrator:
+        given["orchestrator"] = {key: value for key, value in orchestrator.items() if key != "timeout"}
+        given.setdefault("timeout_settings", orchestrator["timeout"])
     if kind is schema.Agent and isinstance(given.get("backend"), Mapping):
         backend = given["backend"] = dict(given["backend"])
         for key in ("system_message", "ballot", "looks_for"):

@@ -15,6 +15,8 @@ from massgen_core.models.thinking import ThinkingFilter, split_unopened
 
 # The runtime enforces the config's time limits; LiteLLM's own, which is per read, must not come first.
 _NO_READ_TIMEOUT_S = 86_400
+# Providers' own reasons for stopping early, which LiteLLM reports as an ordinary end or a refusal.
+_UNFINISHED = re.compile(r"pause_turn|OTHER|MALFORMED_\w+|UNEXPECTED_TOOL_CALL|TOO_MANY_TOOL_CALLS")
 
 
 async def call_model(
@@ -34,9 +36,10 @@ async def call_model(
             max_retries=0,
             timeout=_NO_READ_TIMEOUT_S,
         )
+        source = getattr(stream.completion_stream, "streaming_response", None)  # forgotten when the stream ends
         async for chunk in stream:
             reply.take(chunk)
-        reply.take_response_items(stream)
+        reply.take_response_items(getattr(source, "completed_response", None))
     except Exception as error:  # noqa: BLE001  (a call ends here, whatever went wrong in it)
         raise explain(error, request, plan.sent, streamed=bool(reply.text or reply.thinking)) from None
     finally:
@@ -57,6 +60,7 @@ class _Reply:
         self.sources: dict[str, Source] = {}
         self.filter = ThinkingFilter()
         self.finish_reason: str | None = None
+        self.unfinished: str | None = None
         self.yes_probability: float | None = None
         self.usage: Any = None
 
@@ -70,6 +74,9 @@ class _Reply:
         extras = getattr(delta, "provider_specific_fields", None) or {}
         if getattr(delta, "refusal", None) or extras.get("refusal"):
             self.finish_reason = "content_filter"
+        native = (getattr(choice, "provider_specific_fields", None) or {}).get("native_finish_reason")
+        if _UNFINISHED.fullmatch(stopped_for := extras.get("stop_reason") or native or ""):
+            self.unfinished = stopped_for
         if self.request.purpose == "score" and self.yes_probability is None:
             self.yes_probability = _yes_probability(getattr(choice, "logprobs", None))
         for annotation in getattr(delta, "annotations", None) or []:
@@ -81,10 +88,8 @@ class _Reply:
         text, thinking = self.filter.feed(delta.content or "")
         self._add(text, (getattr(delta, "reasoning_content", None) or "") + thinking)
 
-    def take_response_items(self, stream: Any) -> None:
+    def take_response_items(self, completed: Any) -> None:
         """LiteLLM's bridge from the Responses API streams neither searches, citations nor the mark of a refusal."""
-        source = getattr(stream.completion_stream, "streaming_response", None)
-        completed = getattr(source, "completed_response", None)
         for item in map(_plain, completed.response.output if completed else []):
             if item.get("type") == "web_search_call":
                 self._searched(item)
@@ -99,10 +104,11 @@ class _Reply:
         text, unopened = split_unopened("".join(self.text))
         thinking = "".join(self.thinking) + unopened
         usage = self._usage(counted, text + thinking)
+        if self.unfinished:
+            message = f"The reply broke off before its end ({self.unfinished}). Run again."
+            raise CallError("broken", message, can_pass=True, usage=usage)
         if self.finish_reason == "content_filter":
             raise CallError("refusal", "The model refused. Reword the prompt, or choose another model.", usage=usage)
-        if self.finish_reason in ("error", "abort"):
-            raise CallError("broken", "The reply broke off before its end. Run again.", can_pass=True, usage=usage)
         cut = self.finish_reason == "length"
         # An empty ballot is the rules' to ask for again.
         if not text.strip() and self.request.purpose not in ("ballot", "score"):

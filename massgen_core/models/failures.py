@@ -19,8 +19,11 @@ _NAMED = {
     "reasoning summary": r"summar",
     "reasoning effort": r"effort|thinking",
 }
+# Several providers report an empty account as 400, 403 or 429.
 _NO_CREDIT = re.compile(
-    r"insufficient_quota|credit balance|check your plan and billing details.*platform\.openai", re.I
+    r"insufficient_quota|credit.balance|available credits|credits are depleted|spending limit|API usage limits"
+    r"|(spend|usage)_limit_exceeded|check your plan and billing details.*platform\.openai",
+    re.I,
 )
 _BAD_KEY = re.compile(r"api[ _]key (not valid|expired)|incorrect api key|API_KEY_INVALID", re.I)
 _UNREACHABLE = re.compile(r"cannot connect|connection (error|refused)|connect call failed|name or service", re.I)

@@ -14,6 +14,16 @@ litellm.telemetry = False
 litellm.disable_hf_tokenizer_download = True
 # Its log can quote a provider's reply, key and all. Failures reach people as events instead.
 logging.getLogger("LiteLLM").disabled = True
-warnings.filterwarnings("ignore", message="Pydantic serializer warnings")
+warnings.filterwarnings("ignore", message="Pydantic serializer warnings|.*is using the `ReadOnly` qualifier")
 
-__all__ = ["litellm"]
+__all__ = ["litellm", "warm_up"]
+
+
+async def warm_up() -> None:
+    """LiteLLM's first call spends seconds loading more of itself, which must not count against an agent's time.
+
+    This one is answered inside the library: nothing is sent, and the reply is thrown away.
+    """
+    messages = [{"role": "user", "content": "Hello"}]
+    async for _ in await litellm.acompletion("openai/gpt-4o", messages, api_key="none", stream=True, mock_response="."):
+        pass

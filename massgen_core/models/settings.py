@@ -91,7 +91,10 @@ def _add_sampling(plan: Plan) -> None:
     backend, claude = request.backend, request.route.prefix == "anthropic"
     plan.offer("max_tokens", backend.max_tokens, max_tokens=backend.max_tokens)
     effort = backend.reasoning.effort
-    thinks = plan.offer("reasoning effort", effort, reasoning_effort=effort) and effort != "none"
+    # LiteLLM would turn the levels that Ollama lacks into "do not think".
+    lacking = request.route.prefix == "ollama_chat" and effort in ("minimal", "xhigh", "max")
+    levels = "Ollama takes none, low, medium or high" if lacking else None
+    thinks = plan.offer("reasoning effort", effort, unless=levels, reasoning_effort=effort) and effort != "none"
     if claude and thinks and effort == "minimal":
         plan.notes.append("reasoning effort minimal was sent as Claude's lowest, since it has none by that name.")
     plan.offer("verbosity", backend.text.verbosity, verbosity=backend.text.verbosity)
@@ -106,11 +109,14 @@ def _add_sampling(plan: Plan) -> None:
 def _add_tools(plan: Plan) -> None:
     backend, route = plan.request.backend, plan.request.route
     search, code = backend.enable_web_search, backend.enable_code_interpreter or backend.enable_code_execution
-    absent = f"it is not available through {route.label}"
+    absent = f"it is not supported here for {route.label}"
     too_little = "OpenAI does not offer it at minimal effort" if backend.reasoning.effort == "minimal" else None
     if route.prefix in ("openai", "xai"):
         if plan.offer("web search", search, unless=too_little if route.prefix == "openai" else None):
             plan.tools.append({"type": "web_search"})
+    elif route.prefix == "openrouter":
+        if plan.offer("web search", search):
+            plan.tools.append({"type": "openrouter:web_search"})
     else:
         # These routes pass the option on, but what is behind them would not search.
         passes_on = route.prefix in ("hosted_vllm", "ollama_chat", "azure")

@@ -11,7 +11,7 @@ from massgen_core.events import Phrase
 
 _TAG_START = re.compile(r"<(?=[\s/]{0,20}answer\b)", re.IGNORECASE)
 _LABELLED_TAG = re.compile(r"<answer\s+label=[\"']?([A-Z]{1,2})[\"']?\s*>", re.IGNORECASE)
-_CLOSING_TAG = re.compile(r"</answer>", re.IGNORECASE)
+_ANY_TAG = re.compile(r"</?(?:\w{1,10}_)?answer\b(?:[^<>\n]{0,40}>)?", re.IGNORECASE)
 _HEADING = re.compile(r"[#*\s]{0,8}(?:(?:Revised|Improved|Final) )?Answer [A-Z]{1,2}\**(?::|\n)\**")
 _NOUN = r"(?i:(?:the )?(?:answer|response|candidate)s?(?: label(?:l?ed)?)?)"
 _MENTION = re.compile(
@@ -40,8 +40,8 @@ def answer_block(position: int, text: str) -> str:
 def bare_answer(reply: str) -> str:
     """A reply without the tags or label heading that a model copied from its prompt."""
     text = reply.strip()
-    if _LABELLED_TAG.search(text) or text.lower().startswith("<answer>") or "<answer" not in text.lower():
-        text = _CLOSING_TAG.sub("", _LABELLED_TAG.sub("", text.removeprefix("<answer>"))).strip()
+    if _LABELLED_TAG.search(text) or _ANY_TAG.match(text) or "<answer" not in text.lower():
+        text = _ANY_TAG.sub("", text).strip()
     heading = _HEADING.match(text)
     return text[heading.end() :].strip() if heading else text
 
@@ -52,7 +52,7 @@ def phrases(reason: str, shown: Sequence[str], material: Sequence[str]) -> tuple
     A bare letter that also occurs in `material` (the prompt and answers) is left alone: "vitamin C".
     """
     authors = {label(i): author for i, author in enumerate(shown)}
-    reason = " ".join(_CLOSING_TAG.sub("", _LABELLED_TAG.sub(r"Answer \1 ", reason)).split())
+    reason = " ".join(_ANY_TAG.sub("", _LABELLED_TAG.sub(r"Answer \1 ", reason)).split())
     parts: list[Phrase] = []
     end, in_list = 0, False
     for match in _MENTION.finditer(reason):

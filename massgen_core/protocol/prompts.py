@@ -114,7 +114,9 @@ def _presentation(state: RunState, step: Step, agent: Agent) -> str:
     ]
     said = "The voters said:\n" + "\n".join(reasons) + "\n\n" if reasons else ""
     if agent.backend.type == "local":
-        return f"{said}The last answer won. Write it again as the final answer to the task, polished.{_length(agent)}"
+        # Given only a label, a small model presents whichever answer it likes.
+        winning = defused(step.standing[agent.id].text)
+        return f"{said}The winner was:\n{winning}\n\nWrite the winning text again, lightly polished.{_length(agent)}"
     how = (
         "Merge the best of all the answers into one"
         if state.team.orchestrator.final_answer_strategy == "synthesize"

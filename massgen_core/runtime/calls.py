@@ -142,7 +142,10 @@ class Caller:
         room = window and window - min(agent.backend.max_tokens or _REPLY_TOKENS, window // 2)
         prompt = compose(state, ask, room)
         if prompt.trimmed:
-            self._journal.warn(f"{agent.name}: what it read was trimmed evenly to fit its {window:,}-token window.")
+            self._journal.warn(
+                f"{agent.name}: what it read was trimmed evenly to fit a {window:,}-token window. "
+                "If its model has a larger one, set context_window."
+            )
         if server := self.servers.get(ask.agent):
             where, key = replace(where, base_url=server.url, model="local"), server.key
         files = tuple(file for attached, file in self._files.items() if can_read(agent, attached) is not False)

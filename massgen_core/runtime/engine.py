@@ -15,7 +15,8 @@ from massgen_core.errors import MassGenError
 from massgen_core.runtime.calls import Shared
 from massgen_core.runtime.launch import Launch
 from massgen_core.runtime.rehearsal import rehearse
-from massgen_core.runtime.runner import Runner, load_adapter
+from massgen_core.runtime.runner import Runner
+from massgen_core.runtime.warmup import load_adapter
 from massgen_core.store.log import Store
 
 

@@ -14,7 +14,7 @@ from massgen_core.models.routing import route
 from massgen_core.runtime.calls import Shared
 from massgen_core.runtime.journal import without_keys
 from massgen_core.runtime.launch import Check, Launch, environment_keys
-from massgen_core.runtime.runner import load_adapter
+from massgen_core.runtime.warmup import load_adapter
 
 _LIMIT_S = 90
 

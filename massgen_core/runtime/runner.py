@@ -1,7 +1,6 @@
 """Drives one run to its end: asks the rules what comes next, starts those calls, and watches the limits."""
 
 import asyncio
-import importlib
 import time
 from contextlib import AsyncExitStack, suppress
 
@@ -14,6 +13,7 @@ from massgen_core.protocol.turns import Ask
 from massgen_core.runtime.calls import Caller, Shared
 from massgen_core.runtime.journal import Journal, Watcher
 from massgen_core.runtime.launch import Launch, environment_keys
+from massgen_core.runtime.warmup import load_adapter
 from massgen_core.store.log import Store
 
 _TICK_S = 0.05
@@ -21,11 +21,6 @@ _STOPPED = ev.RunEnded(status="stopped", note="The run was stopped.")
 _CANCELLED = ev.Failure(kind="cancelled", message="It was cut off before it finished.")
 _SKIPPED = ev.Failure(kind="skipped", message="The team was told to go on without it.")
 _INTERRUPTED = ev.Failure(kind="interrupted", message="The engine stopped during this call.")
-
-
-async def load_adapter() -> None:
-    """Imports LiteLLM, which takes seconds, without holding up the event loop."""
-    await asyncio.to_thread(importlib.import_module, "massgen_core.models.adapter")
 
 
 class Runner:

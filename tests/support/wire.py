@@ -13,7 +13,7 @@ INPUT_TOKENS, OUTPUT_TOKENS = 100, 20
 class Say:
     text: str | None = ""
     thinking: str = ""
-    finish: str = "stop"  # or "length", "refusal"
+    finish: str = "stop"  # or "length", "refusal", or a provider's own word
     status: int = 200
     error: str = "scripted failure"
     headers: dict = field(default_factory=dict)
@@ -72,6 +72,8 @@ def chat(say, model):
         if say.search:
             cited = {"url": say.search[1], "title": say.search[2], "start_index": 0, "end_index": 1}
             yield chunk({"annotations": [{"type": "url_citation", "url_citation": cited}]})
+        if say.finish == "error":
+            yield _data({**head, "error": {"code": 502, "message": say.error}, "choices": []})
         yield chunk({}, finish_reason={"refusal": "content_filter"}.get(say.finish, say.finish))
     if say.usage:
         usage = {"prompt_tokens": INPUT_TOKENS, "completion_tokens": OUTPUT_TOKENS, "total_tokens": 120}
@@ -144,7 +146,7 @@ def anthropic(say, model):
         usage["server_tool_use"] = {"web_search_requests": 1}
     words = _words(say, lambda word: {"type": "text_delta", "text": word or ""})
     yield from block({"type": "text", "text": ""}, *cited, *words)
-    reason = {"stop": "end_turn", "length": "max_tokens", "refusal": "refusal"}[say.finish]
+    reason = {"stop": "end_turn", "length": "max_tokens", "refusal": "refusal"}.get(say.finish, say.finish)
     yield _event("message_delta", delta={"stop_reason": reason}, usage=usage)
     yield _event("message_stop")
 
@@ -167,7 +169,7 @@ def gemini(say, model):
             "groundingSupports": supports,
         }
     usage = {"promptTokenCount": INPUT_TOKENS, "candidatesTokenCount": OUTPUT_TOKENS, "totalTokenCount": 120}
-    reason = {"stop": "STOP", "length": "MAX_TOKENS", "refusal": "SAFETY"}[say.finish]
+    reason = {"stop": "STOP", "length": "MAX_TOKENS", "refusal": "SAFETY"}.get(say.finish, say.finish)
     yield chunk({"text": ""}, usage, finishReason=reason, **grounding)
 
 

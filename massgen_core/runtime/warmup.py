@@ -1,0 +1,30 @@
+"""Loads LiteLLM, which takes seconds, once for each process and without holding up the event loop."""
+
+import asyncio
+import threading
+from concurrent.futures import Future
+from functools import cache
+
+
+async def load_adapter() -> None:
+    await asyncio.wrap_future(_loading())
+
+
+@cache
+def _loading() -> Future[None]:
+    loaded: Future[None] = Future()
+    loaded.set_running_or_notify_cancel()  # from here on, a waiter that gives up cannot cancel it
+
+    def load() -> None:
+        try:
+            from massgen_core.models import adapter, library  # noqa: F401
+
+            asyncio.run(library.warm_up())
+        except Exception as error:  # noqa: BLE001  (raised again in whoever waits)
+            loaded.set_exception(error)
+        else:
+            loaded.set_result(None)
+
+    # A daemon, so that Ctrl-C need not wait for it.
+    threading.Thread(target=load, daemon=True).start()
+    return loaded

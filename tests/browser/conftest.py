@@ -1,0 +1,45 @@
+"""The real dashboard in real Chromium. One of each serves a file's tests, and every test gets its own tab."""
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.support.chromium import system_chromium
+from tests.support.dashboard import Dashboard
+
+expect.set_options(timeout=45_000)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=system_chromium())
+
+
+@pytest.fixture(scope="module")
+def dashboard(tmp_path_factory):
+    with Dashboard(tmp_path_factory.mktemp("dashboard")) as running:
+        yield running
+
+
+@pytest.fixture(autouse=True)
+def home(dashboard, tmp_path, monkeypatch):
+    """Runs made by a test land where the dashboard sees them."""
+    monkeypatch.setenv("MASSGEN_HOME", str(dashboard.home))
+    monkeypatch.chdir(tmp_path)
+    return dashboard.home
+
+
+@pytest.fixture
+def page(browser, dashboard):
+    """Fails the test on a script error, a Streamlit exception, or a request to anywhere else."""
+    context = browser.new_context(base_url=dashboard.url, viewport={"width": 1440, "height": 900})
+    context.set_default_timeout(45_000)
+    errors, foreign = [], []
+    context.on("weberror", lambda error: errors.append(error.error))
+    context.on("request", lambda r: r.url.startswith(("http://localhost:", "data:", "blob:")) or foreign.append(r.url))
+    tab = context.new_page()
+    yield tab
+    exceptions = tab.locator('[data-testid="stException"]').count()
+    context.close()
+    assert (errors, foreign, exceptions) == ([], [], 0)
+    assert "Traceback" not in dashboard.new_output()

@@ -1,0 +1,154 @@
+import threading
+from pathlib import Path
+
+import httpx
+import psutil
+import pytest
+from playwright.sync_api import expect
+from websockets.exceptions import InvalidStatus
+from websockets.sync.client import connect
+
+from massgen_core.config.loading import load_config
+from massgen_core.store.log import Store
+from tests.support import scenes
+from tests.support.dashboard import button, card, choose, expect_status, load_team, plot, upload_team
+from tests.support.processes import stored_bytes
+from tests.support.wire import Say
+
+KEY = "sk-planted-0123456789"
+
+
+def test_the_first_page_offers_the_local_team_with_its_size_and_its_weakness(page):
+    page.goto("/")
+    expect(page.get_by_text("downloads SmolLM2-1.7B-Instruct (3.4 GB)")).to_contain_text("a weak judge")
+    button(page, "Run").click()
+    expect(page.get_by_role("alert").filter(has_text="The prompt is empty")).to_be_visible()
+    page.get_by_text("Explain to a child why the sky is blue.").click()
+    expect(page.get_by_label("Prompt", exact=True)).to_have_value("Explain to a child why the sky is blue.")
+
+
+def test_pick_agents_type_a_prompt_see_text_arrive_and_both_charts_draw(page, server):
+    go_on = threading.Event()
+    server.models = list(scenes.STORIES)
+    server.script = scenes.with_exceptions(scenes.split, answer_ash=Say(scenes.STORIES["ash"], hold=go_on))
+    page.goto("/")
+    page.get_by_role("button", name="Connect a server").click()
+    page.get_by_text("vLLM", exact=True).click()
+    expect(page.get_by_label("Address")).to_have_value("http://localhost:8000/v1")
+    page.get_by_label("Address").fill(server.root)
+    assert server.fetched == []
+    button(page, "List its models").click()
+    expect(page.get_by_text("Found 3 models")).to_be_visible()
+    page.keyboard.press("Escape")
+    for seat, model in enumerate(server.models):
+        choose(page, page.get_by_role("combobox", name="Model").nth(seat), f"{model} · vLLM")
+    page.get_by_label("Name", exact=True).first.fill("Poet")
+    page.get_by_label("Prompt", exact=True).fill("Tell a story.")
+    button(page, "Run").click()
+
+    expect(card(page, "Poet")).to_contain_text("Tern sorted scrap")
+    expect(card(page, "Poet")).not_to_contain_text("on a hull")
+    go_on.set()
+    expect(page.locator(".mg-final")).to_contain_text("Something tapped back.")
+    expect(page.locator(".mg-narration")).to_have_text("Analyst won 2–1 with its first answer. Poet changed its mind.")
+    expect(card(page, "Poet")).to_contain_text("Switched to Teacher: “Teacher's answer earns its ending.”")
+    expect(plot(page, "rounds")).to_contain_text("(changed)")
+    expect(plot(page, "borrowing")).to_contain_text("kept its answer")
+    left, right = plot(page, "borrowing").bounding_box(), plot(page, "rounds").bounding_box()
+    assert left["y"] == right["y"] and left["x"] + left["width"] < right["x"] and left["y"] + left["height"] <= 900
+
+
+def test_a_double_click_starts_one_run(page, server):
+    for delay_ms in (0, 150):
+        load_team(page, server.team("one"))
+        page.get_by_label("Prompt", exact=True).fill(f"Twice {delay_ms}")
+        button(page, "Run").dblclick(delay=delay_ms)
+        expect_status(page, "completed")
+    with Store() as store:
+        assert [run.prompt for run in store.summaries() if "Twice" in run.prompt] == ["Twice 150", "Twice 0"]
+    assert len(server.seen) == 2
+
+
+def test_agents_can_be_added_removed_and_saved_and_edits_survive_leaving_the_page(page):
+    page.goto("/")
+    names = page.get_by_label("Name", exact=True)
+    button(page, "Add agent").click()
+    expect(names).to_have_count(4)
+    choose(page, page.get_by_role("combobox", name="Model").nth(3), "gpt-6-luna · OpenAI · $0.10 in, $0.50 out")
+    expect(page.get_by_text("Needs a key")).to_contain_text("OPENAI_API_KEY")
+    button(page, "Remove").first.click()
+    expect(names).to_have_count(3)
+    page.get_by_role("link", name="Runs").click()
+    expect(page.get_by_role("heading", name="Runs")).to_be_visible()
+    page.get_by_role("link", name="New run").click()
+    expect(names.first).to_have_value("Analyst")
+    with page.expect_download() as download:
+        button(page, "Save YAML").click()
+    agents = load_config(Path(download.value.path())).team.agents
+    assert [(agent.name, agent.backend.type) for agent in agents] == [
+        ("Analyst", "local"),
+        ("Teacher", "local"),
+        ("Agent 4", "openai"),
+    ]
+
+
+def test_a_typed_key_is_used_for_the_test_and_the_run_and_is_found_nowhere(page, server, dashboard):
+    team = server.team("one", "two")
+    team["agents"][0]["backend"]["type"] = "openai"
+    load_team(page, team)
+    page.get_by_label("Prompt", exact=True).fill("Hi")
+    button(page, "Run").click()
+    expect(page.get_by_text("OPENAI_API_KEY is not set, and is needed by One")).to_be_visible()
+    page.locator("input[type=password]").fill(KEY)
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("Key entered")).to_be_visible()
+    button(page, "Test this team").click()
+    expect(page.get_by_text("✓ Two: Replied in")).to_be_visible()
+    assert len(server.seen) == 2 and KEY not in page.content()
+    server.script = scenes.with_exceptions(present=Say(status=401, error=f"Bad key {KEY}"))
+    button(page, "Run").click()
+    expect_status(page, "completed")
+    page.get_by_text("Details", exact=True).click()
+    expect(page.get_by_text("Prompts and raw replies")).to_be_visible()
+    assert {seen.model for seen in server.seen if KEY in str(seen.headers)} == {"one"}
+    assert KEY not in page.content() + dashboard.new_output() and KEY.encode() not in stored_bytes(dashboard.home)
+
+
+def test_retired_models_are_named_and_one_click_swaps_them(page):
+    page.goto("/")
+    choose(page, page.get_by_role("combobox", name="Preset"), "GPT-5 nano")
+    expect(page.get_by_text("Its successor is gpt-6-luna")).to_be_visible()
+    button(page, "Use the latest models").click()
+    expect(page.get_by_text("Quick now uses gpt-6-luna instead of gpt-5-nano, at low effort")).to_be_visible()
+    expect(button(page, "Use the latest models")).to_have_count(0)
+
+
+def test_an_agent_that_cannot_read_a_file_says_so_before_the_run(page):
+    page.goto("/")
+    page.get_by_role("button", name="Attach files").click()
+    file = {"name": "map.png", "mimeType": "image/png", "buffer": b"picture"}
+    page.get_by_test_id("stPopoverBody").locator("input[type=file]").set_input_files(file)
+    expect(page.get_by_text("Storyteller, Analyst, Teacher cannot read map.png")).to_be_visible()
+
+
+def test_a_bad_team_file_names_its_line_and_keeps_the_team(page):
+    upload_team(page, "agents:\n  - backend: {type: codex, model: x}\n")
+    expect(page.get_by_text("team.yaml, line 2")).to_contain_text("“codex” has no model API")
+    expect(page.get_by_label("Name", exact=True).first).to_have_value("Storyteller")
+
+
+@pytest.mark.parametrize("path", ["/", "/live/plotly.js", "/_stcore/health"])
+def test_the_dashboard_listens_on_loopback_and_refuses_other_sites(dashboard, path):
+    listening = [c.laddr.ip for c in psutil.Process(dashboard.process.pid).net_connections() if c.status == "LISTEN"]
+    assert listening == ["127.0.0.1"]
+    statuses = [
+        httpx.get(f"http://127.0.0.1:{dashboard.port}{path}", headers=headers, trust_env=False).status_code
+        for headers in ({}, {"host": "other.example"}, {"origin": "https://other.example"})
+    ]
+    assert statuses == [200, 403, 403]
+
+
+@pytest.mark.parametrize("path", ["/live/run?id=x", "/_stcore/stream"])
+def test_its_sockets_refuse_other_sites_too(dashboard, path):
+    with pytest.raises(InvalidStatus, match="403"):
+        connect(f"ws://127.0.0.1:{dashboard.port}{path}", origin="https://other.example", proxy=None)

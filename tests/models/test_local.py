@@ -1,0 +1,121 @@
+"""The local runtime, on the real SmolLM2-135M. The first run of these downloads it (0.3 GB)."""
+
+import json
+import os
+import shutil
+from pathlib import Path
+
+import psutil
+import pytest
+
+from massgen_core import run
+from massgen_core.errors import LocalModelError
+from massgen_core.models.local.fetch import choose_gguf, fetch
+from massgen_core.models.local.files import kept_path, on_disk
+from massgen_core.store.log import Store
+from tests.support.hub import Hub
+from tests.support.processes import saved, spawn, wait_until
+
+MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+
+
+def local(model, **settings):
+    return {"type": "local", "model": str(model), "max_tokens": 48, "temperature": 0, **settings}
+
+
+def serving():
+    children = psutil.Process().children(recursive=True)
+    return [p for p in children if p.status() != "zombie" and "massgen_core.models.local.server" in p.cmdline()]
+
+
+@pytest.fixture(scope="module")
+def gguf_file(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("MASSGEN_HOME", str(tmp_path_factory.mktemp("models")))
+        return fetch(MODEL, lambda *_: None)
+
+
+def test_a_whole_run_on_the_real_model_downloads_converts_votes_and_stops_its_server():
+    roles = {"poet": "vivid", "judge": "correct", "tutor": "simple"}
+    agents = [
+        {
+            "id": name,
+            "system_message": f"You are a {name}.",
+            "looks_for": quality,
+            "backend": local(MODEL, temperature=0.8),
+        }
+        for name, quality in roles.items()
+    ]
+    record = run("Describe the sea.", {"agents": agents, "orchestrator": {"max_rounds": 2, "seed": 3}})
+    assert record.status == "completed" and record.final_answer and not any(agent.error for agent in record.agents)
+    assert len([vote for vote in record.votes if vote.counted]) == 3
+    assert all(vote.reason.startswith("It ") for vote in record.votes)
+    assert (record.usage.cost_usd, record.usage.estimated) == (0, False)
+    with Store() as store:
+        stages = [entry.event.stage for entry in store.entries(record.id) if entry.event.type == "model_progressed"]
+        scores = [s for vote in store.state(record.id).vote_steps[0].votes for s in vote.scores.values()]
+    assert "converting" in stages and stages[-1] == "ready"
+    assert all(0 < score < 1 for score in scores) and len(set(scores)) > 3
+    assert on_disk(MODEL) and not serving()
+
+
+def test_the_converted_weights_still_know_things(gguf_file):
+    assert "Paris" in run("What is the capital of France?", {"agent": {"backend": local(gguf_file)}}).final_answer
+
+
+def test_a_download_that_is_killed_leaves_nothing_broken_and_a_finished_one_needs_no_network(gguf_file, monkeypatch):
+    with Hub("owner/tiny-GGUF", {"tiny-Q8_0.gguf": gguf_file}) as hub:
+        monkeypatch.setenv("HF_ENDPOINT", hub.url)
+        monkeypatch.setenv("HF_HOME", str(Path("hub").absolute()))
+        team = {"agent": {"backend": local("owner/tiny-GGUF")}}
+        process = spawn("--config", saved(team), "Hello")
+        wait_until(hub.halfway.is_set)
+        (child,) = serving()
+        process.kill()
+        process.communicate()
+        wait_until(lambda: not child.is_running() or child.status() == "zombie")
+        assert not on_disk("owner/tiny-GGUF")
+        hub.go_on.set()
+        record = run("What is the capital of France?", team)
+        with Store() as store:
+            progress = [e.event for e in store.entries(record.id) if getattr(e.event, "stage", "") == "downloading"]
+        assert "Paris" in record.final_answer and progress[0].total == gguf_file.stat().st_size
+        asked = len(hub.requests)
+        assert run("Hello", team).status == "completed" and len(hub.requests) == asked
+
+
+def test_an_interrupted_conversion_leaves_no_model_behind(gguf_file):
+    def interrupt(stage, done, total):
+        if stage == "converting" and done == 5:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        fetch(MODEL, interrupt)
+    assert [path.suffix for path in kept_path(MODEL).parent.iterdir()] in ([], [".lock"])
+
+
+def test_a_file_that_is_no_model_fails_with_its_cause_while_the_others_go_on(server):
+    Path("broken.gguf").write_bytes(os.urandom(4096))
+    team = server.team("one")
+    team["agents"] += [{"backend": local("broken.gguf")}, {"backend": local("missing.gguf")}]
+    record = run("Hi", team)
+    assert record.winner == "one"
+    assert "could not load broken.gguf" in record.agents[1].error and "is not a file" in record.agents[2].error
+
+
+def test_another_layout_is_refused_with_the_way_out(tmp_path):
+    (tmp_path / "config.json").write_text(json.dumps({"model_type": "gpt2"}))
+    with pytest.raises(LocalModelError, match=r"not “gpt2”.*GGUF repository"):
+        fetch(str(tmp_path), lambda *_: None)
+
+
+def test_a_folder_with_a_gguf_file_is_used_as_it_is(tmp_path):
+    shutil.copy(__file__, tmp_path / "model.gguf")
+    assert fetch(str(tmp_path), lambda *_: None) == tmp_path / "model.gguf"
+
+
+def test_a_repository_gives_the_quantisation_asked_for_or_a_small_one():
+    names = ["m-F16.gguf", "m-Q4_K_M.gguf", "m-Q8_0.gguf", "mmproj-Q4_K_M.gguf"]
+    assert (choose_gguf(names, ""), choose_gguf(names, "q8_0")) == ("m-Q4_K_M.gguf", "m-Q8_0.gguf")
+    with pytest.raises(LocalModelError, match=r"On offer: m-F16\.gguf"):
+        choose_gguf(names, "Q2")

@@ -1,0 +1,57 @@
+import json
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from massgen_core.analysis.record import run_record
+from massgen_core.errors import StoreError
+from massgen_core.store.log import Store
+from massgen_core.store.migrations import MIGRATIONS
+from tests.support.processes import massgen
+
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+
+
+def contains(new, old):
+    """Whether `new` says all that `old` did. Records may gain fields."""
+    if isinstance(old, dict):
+        return all(key in new and contains(new[key], value) for key, value in old.items())
+    if isinstance(old, list):
+        return len(new) == len(old) and all(map(contains, new, old))
+    return new == old
+
+
+@pytest.mark.parametrize("version", range(1, len(MIGRATIONS) + 1))
+def test_a_store_in_every_released_format_opens_whole(version, home):
+    home.mkdir()
+    with closing(sqlite3.connect(home / "runs.db")) as db:
+        db.executescript((FIXTURES / f"store-v{version}.sql").read_text(encoding="utf-8"))
+    with Store() as store:
+        records = [run_record(store.state(run.id)).model_dump(mode="json") for run in store.summaries()]
+    assert contains(records, json.loads((FIXTURES / f"store-v{version}.json").read_bytes()))
+
+
+def test_a_store_from_a_newer_release_is_refused_untouched(home):
+    Store().close()
+    with closing(sqlite3.connect(home / "runs.db")) as db:
+        db.execute("PRAGMA user_version = 99")
+    before = (home / "runs.db").read_bytes()
+    with pytest.raises(StoreError, match="format 99, from a newer release"):
+        Store()
+    assert (home / "runs.db").read_bytes() == before
+
+
+def test_a_damaged_store_gives_a_clear_message_and_is_left_alone(home):
+    home.mkdir()
+    (home / "runs.db").write_bytes(b"not a database " * 500)
+    done = massgen("runs")
+    assert done.returncode == 2 and "is damaged, and has been left as it is" in done.stderr
+    assert (home / "runs.db").read_bytes() == b"not a database " * 500
+
+
+def test_a_data_folder_that_cannot_be_made_is_explained(home):
+    home.write_text("a file is in the way")
+    with pytest.raises(StoreError, match="set MASSGEN_HOME"):
+        Store()

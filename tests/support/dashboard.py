@@ -1,0 +1,99 @@
+"""Starts the real dashboard, and drives its pages as a person would."""
+
+import os
+import socket
+import subprocess
+from contextlib import suppress
+
+import httpx
+import psutil
+import yaml
+from playwright.sync_api import expect
+
+from tests.support.processes import COMMAND, wait_until
+
+
+class Dashboard:
+    def __init__(self, folder, command=(*COMMAND, "dashboard", "--no-browser", "--port")):
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            self.port = free.getsockname()[1]
+        self.home, self.url, self._log, self._read = folder / "home", f"http://localhost:{self.port}", folder / "log", 0
+        with self._log.open("w") as log:
+            self.process = subprocess.Popen(
+                [*command, str(self.port)],
+                cwd=folder,
+                env={**os.environ, "MASSGEN_HOME": str(self.home)},
+                stdout=log,
+                stderr=log,
+            )
+
+    def __enter__(self):
+        wait_until(self._is_up)
+        return self
+
+    def __exit__(self, *args):
+        self.process.kill()
+        self.process.wait()
+
+    def _is_up(self):
+        assert self.process.poll() is None, self.new_output()
+        with suppress(httpx.TransportError):
+            return httpx.get(f"http://127.0.0.1:{self.port}/_stcore/health", trust_env=False).is_success
+        return False
+
+    def new_output(self):
+        output = self._log.read_text()
+        new, self._read = output[self._read :], len(output)
+        return new
+
+    def engine(self):
+        children = psutil.Process(self.process.pid).children()
+        return next(
+            child
+            for child in children
+            if child.status() != "zombie" and "massgen_core.runtime.engine" in child.cmdline()
+        )
+
+
+def button(scope, name):
+    return scope.get_by_role("button", name=name, exact=True)
+
+
+def card(page, name):
+    return page.locator(".mg-card").filter(has=page.get_by_role("heading", name=name, exact=True))
+
+
+def plot(page, name):
+    return page.locator(f'[data-plot="{name}"]')
+
+
+def choose(page, box, text):
+    """Searches a select box and takes the first match."""
+    box.click()
+    box.fill(text)
+    page.get_by_role("option").filter(has_text=text).first.click()
+
+
+def upload_team(page, content):
+    page.goto("/")
+    page.get_by_role("button", name="Load YAML").click()
+    file = {"name": "team.yaml", "mimeType": "text/yaml", "buffer": content.encode()}
+    page.get_by_test_id("stPopoverBody").locator("input[type=file]").set_input_files(file)
+
+
+def load_team(page, team):
+    upload_team(page, yaml.safe_dump(team))
+    expect(page.get_by_label("Name", exact=True).first).to_have_value(team["agents"][0]["name"])
+    page.keyboard.press("Escape")
+
+
+def start_run(page, team, prompt="Tell a story."):
+    load_team(page, team)
+    page.get_by_label("Prompt", exact=True).fill(prompt)
+    button(page, "Run").click()
+    page.wait_for_url("**/run?id=*")
+    return page.url.partition("id=")[2]
+
+
+def expect_status(page, status):
+    expect(page.locator(".mg-run")).to_have_attribute("data-status", status)

@@ -1,0 +1,52 @@
+"""A Hugging Face hub on loopback with one repository. A download pauses halfway until `go_on` is set."""
+
+import json
+import threading
+from contextlib import suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+_COMMIT = "a" * 40
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def log_message(self, *args):
+        pass
+
+    def do_GET(self):
+        hub = self.server
+        hub.requests.append(self.path)
+        if self.path.startswith(f"/api/models/{hub.repo}"):
+            siblings = [{"rfilename": name, "size": path.stat().st_size} for name, path in hub.files.items()]
+            content = json.dumps({"id": hub.repo, "sha": _COMMIT, "siblings": siblings}).encode()
+        elif file := hub.files.get(self.path.rpartition("/")[2]):
+            content = file.read_bytes()
+        else:
+            return self.send_error(404)
+        self.send_response(200)
+        for name, value in {"content-length": len(content), "etag": '"e1"', "x-repo-commit": _COMMIT}.items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        with suppress(OSError):
+            if self.command == "GET":
+                self.wfile.write(content[: len(content) // 2])
+                if "/resolve/" in self.path:
+                    hub.halfway.set()
+                    hub.go_on.wait(120)
+                self.wfile.write(content[len(content) // 2 :])
+        return None
+
+    do_HEAD = do_GET
+
+
+class Hub(ThreadingHTTPServer):
+    def __init__(self, repo, files):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.repo, self.files, self.requests = repo, files, []
+        self.halfway, self.go_on = threading.Event(), threading.Event()
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        threading.Thread(target=self.serve_forever, daemon=True).start()
+
+    def __exit__(self, *args):
+        self.go_on.set()
+        self.shutdown()
+        super().__exit__(*args)

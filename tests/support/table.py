@@ -1,0 +1,78 @@
+"""Plays the rules against a script, with no I/O: the quickest way to a run in any state."""
+
+from massgen_core import events as ev
+from massgen_core.config.loading import load_config
+from massgen_core.protocol.labels import label
+from massgen_core.protocol.prompts import compose
+from massgen_core.protocol.reducer import apply
+from massgen_core.protocol.rules import cut_short, next_move
+
+FAULT = ev.Failure(kind="server", message="The server had a fault.")
+
+
+class Table:
+    def __init__(self, agents="abc", prompt="Say something.", seed=1, **orchestrator):
+        listed = [{"id": a, "name": a.title(), "backend": {"model": f"openai/model-{i}"}} for i, a in enumerate(agents)]
+        team = load_config({"agents": listed, "orchestrator": orchestrator}).team
+        self.state, self.log = None, []
+        self.record(ev.RunStarted(run_id="table", prompt=prompt, team=team, seed=seed))
+
+    @property
+    def step(self):
+        return self.state.steps[-1]
+
+    def record(self, event):
+        self.log.append(ev.Entry(float(len(self.log)), event))
+        self.state = apply(self.state, self.log[-1])
+
+    def due(self):
+        """Applies the rules until they wait for calls, and returns those."""
+        while self.state.status == "running":
+            move = next_move(self.state)
+            if isinstance(move, list):
+                return move
+            self.record(move)
+        return []
+
+    def reply(self, ask, reply, **fields):
+        messages = compose(self.state, ask).messages
+        self.record(
+            ev.CallStarted(call=ask.call, agent=ask.agent, purpose=ask.purpose, about=ask.about, messages=messages)
+        )
+        if isinstance(reply, ev.Failure):
+            self.record(
+                ev.CallFailed(call=ask.call, agent=ask.agent, purpose=ask.purpose, failure=reply, usage=ev.Usage())
+            )
+        else:
+            self.record(ev.CallFinished(call=ask.call, text=reply, **fields))
+
+    def say(self, **replies):
+        """Each named agent's reply to its one due call."""
+        for agent, reply in replies.items():
+            self.reply(next(ask for ask in self.due() if ask.agent == agent), reply)
+        self.due()
+        return self
+
+    def answer(self):
+        return self.say(
+            **{ask.agent: f"Text number {i} in step {self.step.index}." for i, ask in enumerate(self.due())}
+        )
+
+    def vote(self, improve=(), reason="It is best.", **choices):
+        """Each named agent's vote. `{label}` in the reason becomes the voter's label for its choice."""
+        self.due()
+        ballots = {}
+        for agent, choice in choices.items():
+            letter = label(self.step.shown[agent].index(choice))
+            wish = "yes" if agent in improve else "no"
+            ballots[agent] = f"REASON: {reason.format(label=letter)}\nVOTE: {letter}\nIMPROVE: {wish}"
+        return self.say(**ballots)
+
+    def stop(self, status="stopped"):
+        for event in cut_short(self.state, status, "Ended."):
+            self.record(event)
+        return self
+
+    def prompts(self, purpose):
+        calls = [call for step in self.state.steps for call in step.calls.values() if call.purpose == purpose]
+        return [call.messages[-1].content for call in calls]
