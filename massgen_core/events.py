@@ -69,6 +69,15 @@ class Attachment(Fact):
     sha256: str = ""
 
 
+class Branch(Fact):
+    """Where a what-if leaves another run, whose first `step` steps it reuses."""
+
+    run_id: str
+    step: int
+    changes: tuple[str, ...] = ()
+    """What is different from there on, for people."""
+
+
 class RunStarted(Fact):
     type: Literal["run_started"] = "run_started"
     run_id: str
@@ -79,10 +88,30 @@ class RunStarted(Fact):
     follows: str | None = None
     history: tuple[Exchange, ...] = ()
     attachments: tuple[Attachment, ...] = ()
+    branch: Branch | None = None
+    imported_from: str = ""
+    """The other program that made this run, with its version. Its calls and ballot orders are unknown."""
 
 
 class RunResumed(Fact):
     type: Literal["run_resumed"] = "run_resumed"
+
+
+class UsageImported(Fact):
+    """An imported run's totals. A count of 0, or a cost of `None`, means that it was not recorded."""
+
+    type: Literal["usage_imported"] = "usage_imported"
+    calls: int = 0
+    usage: Usage = Usage()
+
+
+class TeamChanged(Fact):
+    """A what-if begins here: `team` goes on, without `removed`, and every agent is given `note`."""
+
+    type: Literal["team_changed"] = "team_changed"
+    team: Team
+    removed: tuple[str, ...] = ()
+    note: str = ""
 
 
 class ModelProgressed(Fact):
@@ -227,6 +256,8 @@ Outcome = AnswerSubmitted | AgentDropped | RevisionDropped | VoteCast | VoteWith
 Event = (
     RunStarted
     | RunResumed
+    | UsageImported
+    | TeamChanged
     | ModelProgressed
     | WarningRaised
     | StepStarted

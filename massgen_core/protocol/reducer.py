@@ -29,6 +29,12 @@ def apply(state: RunState | None, entry: ev.Entry) -> RunState:
     match event:
         case ev.RunResumed():
             return replace(state, status="running", paused_s=state.paused_s + silence_s, models={})
+        case ev.UsageImported():
+            return replace(state, spending=_with_usage(Spending(calls=event.calls), event.usage))
+        case ev.TeamChanged():
+            # The steps reused up to here were paid for by the original run.
+            standing = {agent: answer for agent, answer in state.standing.items() if agent not in event.removed}
+            return replace(state, change=event, standing=standing, spending=Spending())
         case ev.ModelProgressed():
             return replace(state, models=state.models | {event.model: event})
         case ev.WarningRaised():
@@ -91,7 +97,10 @@ def _spending_after(total: Spending, event: _CallEvent) -> Spending:
         return replace(total, calls=total.calls + 1)
     if isinstance(event, ev.TextStreamed) or event.usage is None:
         return total
-    usage = event.usage
+    return _with_usage(total, event.usage)
+
+
+def _with_usage(total: Spending, usage: ev.Usage) -> Spending:
     return replace(
         total,
         input_tokens=total.input_tokens + usage.input_tokens,

@@ -107,6 +107,7 @@ class RunState:
     standing: dict[str, ev.AnswerSubmitted] = field(default_factory=dict)
     dropped: dict[str, ev.Failure] = field(default_factory=dict)
     models: dict[str, ev.ModelProgressed] = field(default_factory=dict)
+    change: ev.TeamChanged | None = None
     winner: ev.WinnerDecided | None = None
     final: ev.FinalAnswerGiven | None = None
     ending_note: str = ""
@@ -115,7 +116,7 @@ class RunState:
 
     @property
     def team(self) -> Team:
-        return self.start.team
+        return self.change.team if self.change else self.start.team
 
     @property
     def names(self) -> dict[str, str]:

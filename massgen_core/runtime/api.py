@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from massgen_core.analysis.record import RunRecord, run_record
@@ -45,8 +46,16 @@ def run(
     follows: str | None = None,
     watcher: Watcher | None = None,
 ) -> RunRecord:
-    """`arun`, for code with no event loop."""
-    return asyncio.run(arun(prompt, config, files=files, follows=follows, watcher=watcher))
+    """`arun`, for code that does not await."""
+    running = arun(prompt, config, files=files, follows=follows, watcher=watcher)
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        pass
+    else:  # a notebook's thread already has a loop
+        with ThreadPoolExecutor(1) as thread:
+            return thread.submit(asyncio.run, running).result()
+    return asyncio.run(running)
 
 
 async def carry_out(store: Store, launch: Launch, watcher: Watcher | None = None) -> RunState:

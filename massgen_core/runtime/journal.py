@@ -75,7 +75,7 @@ class Journal:
             event = event if clean == body else ev.EVENT.validate_json(clean)
         entry = ev.Entry(time.time(), event)
         after = apply(state, entry)
-        self._store.append(after, entry, self._config_path)
+        self._store.append(after, entry, config_path=self._config_path)
         self.state = after
         if self._watcher:
             self._watcher(after, event)

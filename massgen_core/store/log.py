@@ -3,7 +3,7 @@
 import re
 import sqlite3
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -59,11 +59,11 @@ class Store:
         with self._guard:
             self._db.close()
 
-    def append(self, state: RunState, entry: ev.Entry, config_path: Path | None = None) -> None:
-        """Stores `entry`, which led to `state`."""
+    def append(self, state: RunState, *entries: ev.Entry, config_path: Path | None = None) -> None:
+        """Stores `entries`, which led to `state`: all of them or none."""
         run_id = state.start.run_id
         with self._explained(), self._db:
-            if isinstance(entry.event, _CHANGES_SUMMARY):
+            if any(isinstance(entry.event, _CHANGES_SUMMARY) for entry in entries):
                 self._db.execute(
                     "INSERT INTO runs VALUES (?, ?, ?, ?, ?) "
                     "ON CONFLICT (id) DO UPDATE SET status = excluded.status, summary = excluded.summary",
@@ -75,11 +75,19 @@ class Store:
                         config_path and str(config_path),
                     ),
                 )
-            self._db.execute(
+            self._db.executemany(
                 "INSERT INTO events "
                 "SELECT :run, coalesce(max(seq), -1) + 1, :at, :body FROM events WHERE run_id = :run",
-                {"run": run_id, "at": entry.at, "body": entry.event.model_dump_json()},
+                [{"run": run_id, "at": entry.at, "body": entry.event.model_dump_json()} for entry in entries],
             )
+
+    def add(self, entries: Sequence[ev.Entry]) -> RunState:
+        """Stores a whole run made elsewhere, unless one with its id is here already. Returns the stored run."""
+        state = fold(entries)
+        with self._guard, FileLock(self.home / "live" / "adding"):
+            if not self.exists(state.start.run_id):
+                self.append(state, *entries)
+        return self.state(state.start.run_id)
 
     def entries(self, run_id: str, skip: int = 0) -> list[ev.Entry]:
         """A run's events, after the first `skip`."""

@@ -23,7 +23,7 @@ def test_a_phrase_is_traced_into_a_new_sentence_but_a_stock_phrase_is_not():
     final = final_of(
         "On the other hand we favour fostering open dialogue today.",
         a=RADIO,
-        b="On the other hand, nations foster open dialogue slowly over many years.",
+        b="On the other hand, few nations would foster open dialogue before their own people ask for it.",
     )
     assert final.taken == {("b", 1): 3}
 

@@ -70,7 +70,8 @@ def plot(page, name):
 def choose(page, box, text):
     """Searches a select box and takes the first match."""
     box.click()
-    box.fill(text)
+    page.keyboard.press("ControlOrMeta+a")
+    page.keyboard.insert_text(text)
     page.get_by_role("option").filter(has_text=text).first.click()
 
 
