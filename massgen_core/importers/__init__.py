@@ -1,0 +1,1 @@
+"""Brings in runs made elsewhere: MassGen's logs, and our own portable runs."""

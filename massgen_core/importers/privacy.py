@@ -1,0 +1,116 @@
+"""What must not travel with a run: keys, local paths, and addresses that a key could follow."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path, PureWindowsPath
+from typing import Any
+
+from massgen_core import events as ev
+from massgen_core.config.providers import PROVIDERS
+from massgen_core.config.schema import Backend
+from massgen_core.errors import InputError
+
+_SECRET_NAME = re.compile(r"(keys?|token|secrets?|password|authorization|credentials?|_pat)$", re.IGNORECASE)
+_SECRET_INSIDE = re.compile(r"://[^/\s:@]*:([^/\s@]+)@|(?:key|token|secret|password)=([^&\s]+)|Bearer (\S+)", re.I)
+_QUOTED_KEY = re.compile(r"[\w-]{0,40}\*{4,}[\w-]*|\b(?:sk-|xai-|gsk_|AIza)[\w-]{16,}")
+# Shorter keys are usually placeholders such as "ollama", which also occur as words in answers.
+_SECRET_FROM_CHARS = 8
+_REMOVED = "[key]"
+
+_PATH_START = re.compile(r"[/~.]|[A-Za-z]:|.*\\|[^/]+/[^/]+\.gguf$")
+_PLAIN_ADDRESS = re.compile(r"https?://([\w.-]+|\[[0-9a-fA-F:]+\])(:\d+)?(/[^\s\\$]*)?", re.ASCII | re.IGNORECASE)
+_MESSAGE_FIELDS = ("message", "note", "warnings", "changes", "model")
+
+
+class Redactor:
+    """Removes the keys in a MassGen config from the texts of its run."""
+
+    def __init__(self, metadata: Any) -> None:
+        found = {key.strip() for key in _keys_in(metadata, False) if "${" not in key}
+        self._keys = sorted(found, key=len, reverse=True)
+
+    def text(self, text: str, from_chars: int = _SECRET_FROM_CHARS) -> str:
+        for key in self._keys:
+            text = text.replace(key, _REMOVED) if len(key) >= from_chars else text
+        return text.encode(errors="replace").decode()
+
+    def error(self, text: str) -> str:
+        """Providers quote the key that they reject, which may have come from the environment."""
+        return _QUOTED_KEY.sub(_REMOVED, " ".join(self.text(text, 4).split()))
+
+
+def _keys_in(value: Any, secret: bool) -> Iterator[str]:
+    if isinstance(value, dict):
+        for name, inner in value.items():
+            if name not in ("query", "question"):
+                yield from _keys_in(inner, bool(_SECRET_NAME.search(str(name))))
+    elif isinstance(value, list):
+        for before, inner in zip(["", *value], value, strict=False):
+            is_flag = isinstance(before, str) and before.startswith("-") and _SECRET_NAME.search(before)
+            yield from _keys_in(inner, secret or bool(is_flag))
+    elif isinstance(value, str):
+        yield from [value] if secret else []
+        yield from ("".join(groups) for groups in _SECRET_INSIDE.findall(value))
+    elif secret and type(value) is int:
+        yield str(value)
+
+
+def file_name(path: str) -> str:
+    return PureWindowsPath(path).name or "model"
+
+
+def model_name(model: str) -> str:
+    """A model's name, or the last part of it if it is a path or an address."""
+    return file_name(model) if _PATH_START.match(model) or "://" in model else model
+
+
+def without_paths(entries: Sequence[ev.Entry], folders: Iterable[Path]) -> list[dict[str, Any]]:
+    """Each event as JSON data, in which a local model's path, or a message's path under `folders`, is a file name."""
+    teams = [entry.event.team for entry in entries if isinstance(entry.event, ev.RunStarted | ev.TeamChanged)]
+    names: dict[str, str] = {}
+    for model in {agent.backend.model for team in teams for agent in team.agents if agent.backend.type == "local"}:
+        if _PATH_START.match(model) or Path(model).exists():
+            names[model] = file_name(model)
+            if model.startswith("~/"):
+                names[str(Path.home() / model[2:])] = file_name(model)
+    roots = sorted((str(folder) for folder in folders if folder.name), key=len, reverse=True)
+    under = [re.compile(rf"(?<![\w/]){re.escape(root)}[/\\]([^\s/\\]+[/\\])*") for root in roots]
+
+    def shorten(value: Any, is_message: bool) -> Any:
+        if isinstance(value, dict):
+            warning = value.get("type") == "warning_raised"
+            kept = {key: inner for key, inner in value.items() if key != "extra_body" or "model" not in value}
+            return {key: shorten(inner, warning or key in _MESSAGE_FIELDS) for key, inner in kept.items()}
+        if isinstance(value, list):
+            return [shorten(inner, is_message) for inner in value]
+        if isinstance(value, str) and is_message:
+            if value in names:
+                return names[value]
+            for path in sorted(names, key=len, reverse=True):
+                value = value.replace(path, names[path]) if re.search(r"\w[/\\]|[/\\]\w", path) else value
+            for pattern in under:
+                value = pattern.sub("", value)
+        return value
+
+    return [shorten(entry.event.model_dump(mode="json"), False) for entry in entries]
+
+
+def disarmed(event: ev.Event, name: str) -> ev.Event:
+    """The event, with a team that cannot send this user's keys anywhere but to their own providers."""
+    if not isinstance(event, ev.RunStarted | ev.TeamChanged):
+        return event
+    agents = tuple(agent.model_copy(update={"backend": _disarmed(agent.backend, name)}) for agent in event.team.agents)
+    return event.model_copy(update={"team": event.team.model_copy(update={"agents": agents})})
+
+
+def _disarmed(backend: Backend, name: str) -> Backend:
+    # Without a type, LiteLLM may add credentials of its own, and some of its routes take an address as the model.
+    if backend.type is None and re.search(r"https?:", backend.model, re.IGNORECASE):
+        raise InputError(f"{name} has an address in place of a model's name. Remove it, or export the run again.")
+    keyless = backend.type is not None and not PROVIDERS[backend.type].key_variables
+    # A `chatcompletion` address gets a provider's key only on that provider's domain, so its host must be unambiguous.
+    plain = _PLAIN_ADDRESS.fullmatch(backend.base_url or "")
+    if backend.type == "chatcompletion" and not plain:
+        raise InputError(f"{name} has a base_url that is not a plain web address. Correct it, or export the run again.")
+    base_url = backend.base_url if keyless and plain else None
+    return backend.model_copy(update={"base_url": base_url, "api_key": None, "api_key_env": None, "extra_body": {}})
