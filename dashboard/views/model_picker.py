@@ -42,7 +42,8 @@ def pick_model(backend: dict[str, Any], key: str) -> dict[str, Any]:
     typed = (
         {"type": "local", "model": chosen.removeprefix("local/")} if chosen.startswith("local/") else {"model": chosen}
     )
-    picked = options.get(chosen, typed)
+    # Typing a listed model's name and pressing Enter means that model, though the box takes it for a new one.
+    picked = options.get(chosen) or next((o for label, o in options.items() if label.startswith(f"{chosen} · ")), typed)
     return backend if all(picked.get(name) == backend.get(name) for name in _WHERE) else dict(picked)
 
 
