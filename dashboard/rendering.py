@@ -1,5 +1,6 @@
 """HTML for the pages. Text from people and models goes through here, never through Streamlit's Markdown."""
 
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal
 
@@ -7,6 +8,7 @@ import streamlit as st
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from massgen_core.analysis import wording
+from massgen_core.analysis.changes import changes
 from massgen_core.charts.style import DARK, LIGHT
 from massgen_core.markup import render
 
@@ -27,8 +29,8 @@ def _tint(position: int) -> str:
     return f"--c:light-dark({LIGHT.agents[position % len(LIGHT.agents)]},{DARK.agents[position % len(DARK.agents)]})"
 
 
-_TEMPLATES.filters.update(markdown=render, tint=_tint)
-_TEMPLATES.globals.update(wording=wording)
+_TEMPLATES.filters.update(markdown=render, tint=_tint, basename=wording.basename)
+_TEMPLATES.globals.update(wording=wording, changes=lru_cache(maxsize=128)(changes))
 
 
 def macros(template: str) -> Any:

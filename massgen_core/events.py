@@ -89,6 +89,8 @@ class RunStarted(Fact):
     history: tuple[Exchange, ...] = ()
     attachments: tuple[Attachment, ...] = ()
     branch: Branch | None = None
+    example: bool = False
+    """A recorded run that ships with the product. Being chosen, it stays out of lists and statistics."""
     imported_from: str = ""
     """The other program that made this run, with its version. Its calls and ballot orders are unknown."""
 

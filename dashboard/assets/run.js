@@ -18,6 +18,9 @@ class RunView {
     this.root = root;
     this.charts = {};
     this.html = {};
+    this.stage = root.querySelector(".mg-frame");
+    this.transport = new Transport(root, () => this.look());
+    root.onmouseover = root.onfocusin = (event) => this.quote(event.target.closest(".mg-credited"));
     this.resizer = new ResizeObserver(() => this.redraw());
     this.resizer.observe(root);
     root.onclick = (event) => this.click(event.target.closest("button"));
@@ -25,14 +28,26 @@ class RunView {
 
   follow(run, theme) {
     if (this.run === run && this.theme === theme) return;
+    const another = this.run !== run;
     Object.assign(this, { run, theme });
     this.connect();
+    if (another) this.transport.openFromAddress();
+  }
+
+  look() {
+    if (this.socket.readyState === WebSocket.OPEN) this.socket.send(JSON.stringify(this.transport.look));
+  }
+
+  quote(passage) {
+    const line = this.root.querySelector(".mg-source");
+    if (passage && line) line.textContent = passage.title;
   }
 
   connect() {
     this.disconnect();
     const query = new URLSearchParams({ id: this.run, theme: this.theme });
     this.socket = new WebSocket(`${location.origin.replace("http", "ws")}/live/run?${query}`);
+    this.socket.onopen = () => this.look();
     this.socket.onmessage = (message) => this.update(JSON.parse(message.data));
     this.socket.onclose = () => {
       this.warn("The dashboard cannot be reached, so this page may be out of date. Trying again…");
@@ -49,7 +64,12 @@ class RunView {
 
   close() {
     this.disconnect();
+    this.transport.destroy();
     this.resizer.disconnect();
+    this.purge();
+  }
+
+  purge() {
     this.root.querySelectorAll(".js-plotly-plot").forEach((plot) => window.Plotly.purge(plot));
   }
 
@@ -58,18 +78,21 @@ class RunView {
     else delete this.root.dataset.fault;
   }
 
-  update({ frame, status, fault, ...parts }) {
+  update({ frame, status, fault, scene, pace, at, ...parts }) {
     this.warn(fault);
     if (frame && frame !== this.frame) {
-      this.root.innerHTML = this.frame = frame;
+      this.purge();
+      this.stage.innerHTML = this.frame = frame;
       this.html = {};
     }
+    Object.assign(this.root.dataset, scene, at === undefined ? {} : { at: at ?? "now" });
     for (const [name, part] of Object.entries(parts)) {
       if (name.startsWith("chart-")) this.charts[name.slice(6)] = part;
       else this.fill(name, part.trim());
     }
-    for (const name of Object.keys(parts)) if (name.startsWith("chart-")) this.draw(name.slice(6));
+    for (const name of Object.keys(this.charts)) if (scene || `chart-${name}` in parts) this.draw(name);
     this.markOverflow();
+    if (pace) this.transport.setPace(pace);
     if (status) {
       this.root.dataset.status = status;
       this.onStatus(status);
@@ -114,13 +137,21 @@ class RunView {
     const { data, layout } = structuredClone(figure);
     layout.width = plot.clientWidth;
     if (layout.width < 480) layout.font.size = 11;
+    else if (this.root.dataset.mode === "present") {
+      layout.font.size = layout.height > 215 ? 16 : 20;
+      layout.height = Math.max(layout.height, innerHeight * 0.36);
+    }
     Plotly.react(plot, data, layout, { displayModeBar: false, showTips: false });
   }
 
   click(button) {
     if (!button) return;
-    const { signal, chart, view, expand } = button.dataset;
-    if (signal && this.socket.readyState === WebSocket.OPEN) {
+    const { signal, chart, view, expand, do: action } = button.dataset;
+    if (action === "colours") {
+      this.root.classList.toggle("mg-uncoloured");
+    } else if (action) {
+      this.transport.act(action, button);
+    } else if (signal && this.socket.readyState === WebSocket.OPEN) {
       this.socket.send(signal);
       button.disabled = true;
     } else if (chart) {
@@ -147,11 +178,7 @@ export default function ({ data, parentElement, setTriggerValue }) {
   const view = views.get(root);
   // The widgets under the run depend on its status, so Streamlit is told when that changes.
   view.onStatus = (status) => status !== data.status && setTriggerValue("status", status);
-  // Streamlit applies a new theme just after calling this.
-  requestAnimationFrame(() => {
-    if (root.isConnected) view.follow(data.run, getComputedStyle(root).colorScheme === "dark" ? "dark" : "light");
-  });
-  if (!view.run) view.follow(data.run, getComputedStyle(root).colorScheme === "dark" ? "dark" : "light");
+  view.follow(data.run, getComputedStyle(root).colorScheme === "dark" ? "dark" : "light");
   return () => {
     view.close();
     views.delete(root);

@@ -7,16 +7,20 @@ from typing import Any
 from dashboard.live.cards import card_for
 from dashboard.rendering import macros
 from massgen_core.analysis.activity import activity, draft, models_in_progress, progress_text
+from massgen_core.analysis.authorship import authorship
 from massgen_core.analysis.borrowing import trace_run
-from massgen_core.analysis.narration import narrate
+from massgen_core.analysis.fairness import fairness
+from massgen_core.analysis.narration import narrate, story
 from massgen_core.analysis.wording import step_title
 from massgen_core.charts.agreement import agreement_chart
 from massgen_core.charts.borrowing import borrowing_chart
+from massgen_core.charts.fairness import fairness_chart
 from massgen_core.charts.style import Theme
 from massgen_core.charts.timeline import timeline_chart
 from massgen_core.charts.votes import backing_chart, rounds_chart
+from massgen_core.marking import marked
 from massgen_core.models.local.files import is_small
-from massgen_core.protocol.state import RunState
+from massgen_core.protocol.state import Call, RunState
 from massgen_core.protocol.turns import written
 
 Parts = dict[str, Any]
@@ -32,15 +36,19 @@ class RunView:
         self._html = macros("run")
         self._kept: dict[str, tuple[object, Parts]] = {}
 
-    def parts(self, state: RunState) -> Parts:
+    def parts(self, state: RunState, replayed: bool) -> Parts:
+        """`replayed` marks an earlier moment, at which there is nothing to stop or skip."""
         step = state.steps[-1] if state.steps else None
-        moment = (state.status, len(state.steps), step and len(step.outcomes), state.winner, bool(state.final))
+        cast = tuple((agent.name, agent.backend.model) for agent in state.team.agents)
+        decided = (state.winner, bool(state.final), state.removed)
+        moment = (cast, replayed, state.status, len(state.steps), step and len(step.outcomes), decided)
         return {
-            **self._once("frame", state.start.run_id, lambda: {"frame": self._html.frame(state, _weak_judge(state))}),
-            "status": state.status,
-            **self._once("moment", moment, lambda: self._at_moment(state)),
+            **self._once(
+                "frame", cast, lambda: {"frame": self._html.frame(state, _weak_judge(state), _swapped(state))}
+            ),
+            **self._once("moment", moment, lambda: self._at_moment(state, replayed)),
             **self._once("second", (moment, int(state.updated_at)), lambda: self._at_second(state)),
-            **self._streaming(state),
+            **self._streaming(state, replayed),
         }
 
     def _once(self, name: str, key: object, make: Callable[[], Parts]) -> Parts:
@@ -48,18 +56,31 @@ class RunView:
             self._kept[name] = (key, make())
         return self._kept[name][1]
 
-    def _at_moment(self, state: RunState) -> Parts:
+    def _at_moment(self, state: RunState, replayed: bool) -> Parts:
         """What changes only when an answer, a vote or a decision lands."""
         html, theme, seats = self._html, self._theme, _seats(state)
+        borrowing, audit = trace_run(state), fairness(state)
+        stage = "final" if state.winner else "vote" if state.steps and state.steps[-1].is_vote else "write"
         parts = {
-            "actions": html.actions(state),
+            "scene": {"stage": stage, "writing": state.status == "running"},
+            "actions": html.actions(state, replayed),
             "steps": html.steps(_steps(state)),
             "narration": html.line(narrate(state), seats),
-            "chart-borrowing": asdict(borrowing_chart(state, trace_run(state), theme)),
+            "story": html.story(story(state), seats),
+            "fairness": html.fairness(audit, state.names, seats) if audit else "",
+            "fairness-flag": " ⚠" if audit and audit.warnings else "",
+            "chart-borrowing": asdict(borrowing_chart(state, borrowing, theme)),
             "chart-agreement": asdict(agreement_chart(state, theme)),
             "chart-rounds": asdict(rounds_chart(state, theme)),
             "chart-backing": asdict(backing_chart(state, theme)),
+            "chart-fairness": asdict(fairness_chart(state, audit, theme)),
         }
+        if state.final and borrowing.final:
+            credits, names = authorship(borrowing.final), state.names
+            text = marked(
+                state.final.text, credits, lambda c, words: html.credited(words, c, names[c.author], seats[c.author])
+            )
+            parts["final"] = html.final(state, seats, _presenting(state), text, credits.shares)
         for agent, seat in seats.items():
             card = card_for(state, agent)
             parts |= {f"versions-{seat}": html.versions(card), f"vote-{seat}": html.card_foot(card, seats)}
@@ -68,23 +89,30 @@ class RunView:
     def _at_second(self, state: RunState) -> Parts:
         return {"meter": self._html.meter(state), "chart-timeline": asdict(timeline_chart(state, self._theme))}
 
-    def _streaming(self, state: RunState) -> Parts:
+    def _streaming(self, state: RunState, replayed: bool) -> Parts:
         html, seats = self._html, _seats(state)
-        presenting = next(
-            (call for step in state.steps[-1:] if step.kind == "present" for call in step.calls.values()), None
-        )
-        parts = {
-            "notices": html.notices(state, [(progress_text(p), p) for p in models_in_progress(state)]),
-            "final": html.final(state, seats, presenting, written(presenting) if presenting else ""),
-        }
+        parts = {"notices": html.notices(state, [(progress_text(p), p) for p in models_in_progress(state)])}
+        if not state.final:
+            presenting = _presenting(state)
+            parts["final"] = html.final_to_come(state, seats, presenting, written(presenting) if presenting else "")
         for agent, seat in seats.items():
-            call = draft(state, agent)
-            parts[f"badge-{seat}"] = html.badge(activity(state, agent))
+            call, doing = draft(state, agent), activity(state, agent)
+            parts[f"badge-{seat}"] = html.badge(doing)
             parts[f"help-{seat}"] = html.card_help(
-                agent, activity(state, agent), _can_skip(state, agent), len(state.steps) - 1
+                agent, doing, not replayed and _can_skip(state, agent), len(state.steps) - 1
             )
             parts[f"draft-{seat}"] = html.draft(call, written(call), state.status == "running") if call else ""
         return parts
+
+
+def _presenting(state: RunState) -> Call | None:
+    return next((call for step in state.steps[-1:] if step.kind == "present" for call in step.calls.values()), None)
+
+
+def _swapped(state: RunState) -> dict[str, str]:
+    """The earlier model of each agent that a what-if gave another."""
+    pairs = zip(state.start.team.agents, state.team.agents, strict=True)
+    return {old.id: old.backend.model for old, new in pairs if old.backend.model != new.backend.model}
 
 
 def _seats(state: RunState) -> dict[str, int]:

@@ -2,6 +2,7 @@
 
 import os
 from datetime import date
+from functools import cache
 
 import streamlit as st
 
@@ -16,6 +17,8 @@ from massgen_core.errors import MassGenError
 from massgen_core.models.exchange import File
 from massgen_core.models.local.files import DOWNLOAD_GB, is_small, on_disk
 from massgen_core.models.retirement import with_latest_models
+from massgen_core.protocol.reducer import fold
+from massgen_core.recordings import recordings
 from massgen_core.runtime.attachments import attach, named_file, reading_warnings
 from massgen_core.runtime.launch import prepare_rehearsal, team_warnings
 
@@ -46,6 +49,14 @@ def show() -> None:
             _act(prompt, config, files, clicked, tested)
         except MassGenError as error:
             notice("error", str(error))
+    st.header("Or watch a recorded run", anchor=False)
+    st.caption("Real runs of the local team, chosen as examples. They play at once, with no download.")
+    st.html(_recordings())
+
+
+@cache
+def _recordings() -> str:
+    return str(macros("pages").recordings([fold(entries) for entries in recordings().values()]))
 
 
 def _prompt_box() -> str:

@@ -1,31 +1,90 @@
-"""Runs: every stored run, newest first."""
+"""Runs: every stored run, newest first, to search, rename, delete, import and export."""
 
 from datetime import datetime
+from functools import partial
 
 import streamlit as st
 
 from dashboard import services
-from dashboard.rendering import macros
+from dashboard.rendering import macros, notice
+from massgen_core.analysis.summary import Kind, RunSummary
+from massgen_core.analysis.wording import STATUS_WORDS, count
+from massgen_core.errors import MassGenError
+from massgen_core.importers.importing import import_upload
+from massgen_core.importers.portable import to_portable
+from massgen_core.store.index import EVERY_RUN, Filter
 
-_PAGE = 30
+_PAGE = 20
+_KINDS: dict[Kind, str] = {"run": "Run here", "what_if": "What-ifs", "imported": "Imported from MassGen"}
 
 
 def show() -> None:
     st.title("Runs", anchor=False)
-    _listing()
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        text = st.text_input("Search", placeholder="Prompt, name, agent, model or final answer")
+        status = st.selectbox("Status", STATUS_WORDS, None, STATUS_WORDS.__getitem__, placeholder="Any", width=170)
+        kind = st.selectbox("Kind", _KINDS, None, _KINDS.__getitem__, placeholder="Any", width=210)
+        with st.popover("Import"):
+            _import()
+    _listing(Filter(text, status, kind))
 
 
-@st.fragment(run_every=3)
-def _listing() -> None:
+def row_html(run: RunSummary) -> str:
+    return str(macros("pages").run_row(run, f"{datetime.fromtimestamp(run.started_at):%d %b %Y, %H:%M}"))
+
+
+def _import() -> None:
+    upload = st.file_uploader("A zip of a MassGen log folder, or a run exported from here", ["zip", "json"])
+    if upload is None:
+        return
+    # The uploader keeps its file, which must not bring a deleted run back on every click.
+    if st.session_state.get("imported", (None,))[0] != upload.file_id:
+        try:
+            states = import_upload(services.store(), upload.name, upload.getvalue())
+            outcome = ("ok", f"{count(len(states), 'run')} from {upload.name}: now in the list.")
+        except MassGenError as error:
+            outcome = ("error", str(error))
+        st.session_state["imported"] = (upload.file_id, *outcome)
+    notice(*st.session_state["imported"][1:])
+
+
+def _listing(wanted: Filter) -> None:
     shown = st.session_state.setdefault("runs_shown", _PAGE)
-    runs = services.store().summaries(limit=shown + 1)
-    if not runs:
+    runs = services.store().summaries(shown + 1, wanted)
+    if not runs and wanted == EVERY_RUN:
         st.write("No runs yet. Each run you start, here or in a terminal, is kept in this list.")
         st.page_link(st.session_state["pages"]["new"], label="Start the first one")
-        return
-    html = macros("pages")
-    st.html(
-        "".join(html.run_row(run, f"{datetime.fromtimestamp(run.started_at):%d %b %Y, %H:%M}") for run in runs[:shown])
-    )
+    elif not runs:
+        st.write("No run matches. Try fewer words, or clear the filters.")
+    with st.container(gap="xsmall"):
+        for run in runs[:shown]:
+            with st.container(
+                horizontal=True, wrap=False, vertical_alignment="center", gap="xsmall", key=f"run-{run.id}"
+            ):
+                st.html(row_html(run))
+                if st.button("Manage", key=f"manage-{run.id}", type="tertiary"):
+                    _manage(run)
     if len(runs) > shown:
         st.button("Show more", on_click=st.session_state.update, kwargs={"runs_shown": shown + _PAGE})
+
+
+@st.dialog("Manage this run")
+def _manage(run: RunSummary) -> None:
+    store = services.store()
+    st.html(macros("pages").aside(run.prompt))
+    try:
+        with st.form("rename", border=False):
+            title = st.text_input("Name", run.title, max_chars=200, placeholder="The prompt is shown if there is none")
+            if st.form_submit_button("Rename"):
+                store.rename(run.id, title)
+                st.rerun()
+        st.download_button(
+            "Export as a file", partial(to_portable, store, run.id), f"run-{run.id}.json", on_click="ignore"
+        )
+        with st.expander("Delete…"):
+            st.write("Its answers and votes are removed from this computer. This cannot be undone.")
+            if st.button("Delete for good", type="primary"):
+                store.delete(run.id)
+                st.rerun()
+    except MassGenError as error:
+        notice("error", str(error))

@@ -10,6 +10,7 @@ from massgen_core.config.schema import Backend
 from massgen_core.models.exchange import File
 from massgen_core.models.routing import missing_key
 from massgen_core.protocol.state import RunState
+from massgen_core.runtime.branching import WhatIf, prepare_branch
 from massgen_core.runtime.launch import new_run_id, prepare
 
 
@@ -59,6 +60,14 @@ def start(prompt: str, config: Config, files: Sequence[File] = (), follows: RunS
         services.store(), prompt, config, typed_keys=typed_keys(), files=files, follows=follows, run_id=run_id
     )
     services.ENGINE.launch(launch)
+    open_run(run_id)
+
+
+def branch(original: RunState, what_if: WhatIf) -> None:
+    """Starts a what-if, as `start` does a run."""
+    run_id = st.session_state.setdefault("starting", new_run_id())
+    if not services.store().exists(run_id):
+        services.ENGINE.launch(prepare_branch(services.store(), original, what_if, typed_keys(), run_id))
     open_run(run_id)
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from massgen_core import events as ev
 from massgen_core.analysis.votes import current_vote
-from massgen_core.analysis.wording import count
+from massgen_core.analysis.wording import basename, count
 from massgen_core.protocol.state import Call, RunState
 
 _DOING = {"answer": "Writing", "revise": "Revising", "vote": "Voting", "runoff": "Voting", "present": "Presenting"}
@@ -20,6 +20,8 @@ class Activity:
 
 
 def activity(state: RunState, agent: str) -> Activity:
+    if agent in state.removed:
+        return Activity("Removed")
     if agent in state.dropped:
         return Activity(_DROPPED.get(state.dropped[agent].kind, "Dropped out"))
     if not state.steps:
@@ -31,7 +33,7 @@ def activity(state: RunState, agent: str) -> Activity:
         why = retried.failure.message if retried else ""
         if retried and all(call.ended_at for call in calls):
             return Activity(f"Retrying in {retried.retry_in_s or 0:.0f} s", True, why)
-        if not calls and not step.is_vote:
+        if not calls and not step.is_vote and not state.start.imported_from:
             return Activity("Waiting its turn", True)
         thinking = any(call.thinking and not call.text for call in calls)
         return Activity("Thinking" if thinking else _DOING[step.kind], True, why)
@@ -48,7 +50,7 @@ def draft(state: RunState, agent: str) -> Call | None:
 
 def progress_text(progress: ev.ModelProgressed) -> str:
     """What is happening to a local model that is not ready yet."""
-    model = progress.model.replace("\\", "/").rpartition("/")[2]
+    model = basename(progress.model)
     if progress.stage == "downloading":
         return f"Downloading {model}, once: {progress.done / 1e9:.2f} of {progress.total / 1e9:.2f} GB"
     return f"Converting {model} for this computer, once" if progress.stage == "converting" else f"Loading {model}"
@@ -61,7 +63,7 @@ def models_in_progress(state: RunState) -> list[ev.ModelProgressed]:
 
 def _result(state: RunState, agent: str) -> str:
     if agent not in state.standing:
-        return "Unfinished"
+        return "Waiting" if state.status == "running" else "Unfinished"
     vote, winner = current_vote(state), state.winner
     if winner is None and state.steps[-1].is_vote:
         return "Voted" if isinstance(state.steps[-1].outcomes.get(agent), ev.VoteCast) else "Waiting"

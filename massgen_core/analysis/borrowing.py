@@ -72,7 +72,7 @@ def trace_run(state: RunState) -> Borrowing:
 class _Tracer:
     def __init__(self, state: RunState) -> None:
         start = state.start
-        given = [start.prompt, *(file.text for file in start.attachments)]
+        given = [start.prompt, state.change.note if state.change else "", *(file.text for file in start.attachments)]
         given += [text for exchange in start.history for text in (exchange.prompt, exchange.answer)]
         self._prompt = Corpus(enumerate(map(sentences_of, given)))
         self.answers: dict[Version, Traced] = {}

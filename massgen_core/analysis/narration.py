@@ -1,15 +1,12 @@
 """Says in plain words where a run stands. Names are kept apart from the words, so a page can colour them."""
 
-from collections.abc import Sequence
-
 from massgen_core import events as ev
+from massgen_core.analysis.story import Part, joined, lead, told
 from massgen_core.analysis.votes import changed_mind, earlier_choice
-from massgen_core.analysis.wording import count, score
+from massgen_core.analysis.wording import count, score, step_title
 from massgen_core.protocol.state import RunState, Step
 
 Line = list[ev.Phrase]
-_Part = str | Sequence[str]
-"""Plain words, or a list of agent ids to be named."""
 
 _MOST_NAMED = 4
 _ENDED_EARLY = {"stopped": "The run was stopped", "timed_out": "Time ran out", "over_budget": "The budget ran out"}
@@ -20,11 +17,18 @@ def narrate(state: RunState) -> Line:
     return _line(state, _now(state))
 
 
+def story(state: RunState) -> list[tuple[str, Line]]:
+    """Each finished step's title and sentence, and how the run ended."""
+    done = [step for step in state.steps if step.kind != "present" and not step.waiting_for]
+    lines = [(step_title(step), _line(state, told(state, step))) for step in done]
+    return lines if state.status == "running" else [*lines, ("Result", narrate(state))]
+
+
 def plain(line: Line) -> str:
     return "".join(phrase.text for phrase in line)
 
 
-def _line(state: RunState, parts: list[_Part]) -> Line:
+def _line(state: RunState, parts: list[Part]) -> Line:
     names, line = state.names, []
     for part in parts:
         if isinstance(part, str):
@@ -38,48 +42,47 @@ def _line(state: RunState, parts: list[_Part]) -> Line:
     return line
 
 
-def _now(state: RunState) -> list[_Part]:
+def _now(state: RunState) -> list[Part]:
     if state.status == "interrupted":
         return ["The run was interrupted before it finished. What had been written is kept."]
     if state.status == "failed":
-        return ["No agent gave an answer, so there is no winner."]
+        return [f"{'The run failed' if state.answers else 'No agent gave an answer'}, so there is no winner."]
     if state.status in _ENDED_EARLY:
         return _ended_early(state, _ENDED_EARLY[state.status])
     if state.winner:
-        then: list[_Part] = _minds(state) if state.final else [" It is writing the final answer."]
+        then: list[Part] = _minds(state) if state.final else [" It is writing the final answer."]
         return [*_decision(state, state.winner), *then]
     if not state.steps:
         return ["Getting the team ready."]
-    return _under_way(state, state.steps[-1])
+    step = state.steps[-1]
+    return _under_way(state, step) if step.waiting_for else told(state, step)
 
 
-def _under_way(state: RunState, step: Step) -> list[_Part]:
+def _under_way(state: RunState, step: Step) -> list[Part]:
     total, done = len(step.shown), len(step.outcomes)
     progress = f" {done} of {total} done." if done else ""
     if step.kind == "answer":
-        if total == 1:
-            return [list(step.shown), " is answering alone."]
+        if total == 1 or step.ordinal > 1 or total < len(state.names):
+            return [list(step.shown), f" {'is' if total == 1 else 'are'} answering.{progress}"]
         return [f"All {total} agents are answering at once, without seeing each other.{progress}"]
     if step.kind == "revise":
         verb = " is revising its answer" if total == 1 else " are revising their answers"
-        return [*_standing(state.vote_steps[-1]), " Now ", list(step.shown), f"{verb}, with all answers in view."]
+        before = state.steps[step.index - 1]
+        opening = [*lead(before), ". Now "] if before.is_vote else []
+        return [*opening, list(step.shown), f"{verb}, with the others in view."]
     if step.kind == "runoff":
         return [state.vote_steps[-2].leaders, f" tied. In the run-off, nobody may vote for their own answer.{progress}"]
-    if step.round == 1:
+    written = state.steps[step.index - 1].answers
+    if step.ordinal == 1 or not written:
         return [f"The agents are reading the answers, with the names hidden, and voting.{progress}"]
-    revised = [answer.agent for answer in state.steps[step.index - 1].answers]
-    return [revised, f" revised, so the earlier votes no longer count and everyone votes again.{progress}"]
+    verb = "revised" if all(answer.version > 1 for answer in written) else "answered"
+    return [
+        [answer.agent for answer in written],
+        f" {verb}, so the earlier votes no longer count and everyone votes again.{progress}",
+    ]
 
 
-def _standing(vote: Step) -> list[_Part]:
-    if not vote.votes:
-        return ["Nobody cast a vote."]
-    if len(vote.leaders) > 1:
-        return [f"The vote was tied {score(vote.tally.values())}."]
-    return [vote.leaders, f" led the vote {score(vote.tally.values())}."]
-
-
-def _decision(state: RunState, winner: ev.WinnerDecided) -> list[_Part]:
+def _decision(state: RunState, winner: ev.WinnerDecided) -> list[Part]:
     who, counted = [winner.agent], state.counted_step
     if winner.decided_by == "uncontested":
         alone = len(state.team.agents) == 1
@@ -87,6 +90,9 @@ def _decision(state: RunState, winner: ev.WinnerDecided) -> list[_Part]:
             who,
             " answered alone, so there was no vote." if alone else " gave the only answer, so there was no vote.",
         ]
+    if winner.decided_by == "imported" and (counted is None or counted.leaders != who):
+        votes = f"The votes were {score(counted.tally.values())}" if counted and counted.votes else "No vote counted"
+        return [f"{votes}, and the log names ", who, " as the winner."]
     if counted is None or not counted.votes:
         return ["Nobody cast a vote, so ", who, " was picked in a draw."]
     result = score(counted.tally.values())
@@ -97,10 +103,10 @@ def _decision(state: RunState, winner: ev.WinnerDecided) -> list[_Part]:
     return [who, f" won {'the run-off ' if counted.kind == 'runoff' else ''}{result}{how}."]
 
 
-def _minds(state: RunState) -> list[_Part]:
+def _minds(state: RunState) -> list[Part]:
     """Who changed their mind, who backed themselves against the winner, and who had no say."""
     counted = state.counted_step
-    clauses: list[list[_Part]] = []
+    clauses: list[list[Part]] = []
     if counted and state.winner:
         changed = [vote.agent for vote in counted.votes if changed_mind(state, counted, vote)]
         selves = [
@@ -108,7 +114,9 @@ def _minds(state: RunState) -> list[_Part]:
         ]
         kept = all(earlier_choice(state, counted, agent) == agent for agent in selves)
         withheld = [agent for agent, outcome in counted.outcomes.items() if isinstance(outcome, ev.VoteWithheld)]
-        if changed:
+        if len(changed) == 1 and changed[0] == state.winner.agent:
+            clauses.append(["It changed its own vote"])
+        elif changed:
             clauses.append([changed, " changed its mind" if len(changed) == 1 else " changed their minds"])
         if selves:
             verb = " kept voting for " if kept else " voted for "
@@ -117,17 +125,16 @@ def _minds(state: RunState) -> list[_Part]:
             clauses.append([withheld, " abstained"])
     if state.dropped:
         clauses.append([list(state.dropped), " dropped out"])
-    parts = [part for i, clause in enumerate(clauses) for part in ("; " if i else " ", *clause)]
-    return [*parts, "."] if parts else []
+    return [" ", *joined(clauses)] if clauses else []
 
 
-def _ended_early(state: RunState, cause: str) -> list[_Part]:
+def _ended_early(state: RunState, cause: str) -> list[Part]:
     winner, counted = state.winner, state.counted_step
     if winner is None:
-        return [f"{cause} before any answer was finished."]
+        return [f"{cause} before {'the team decided' if state.answers else 'any answer was finished'}."]
     if winner.decided_by != "fallback":
         return [*_decision(state, winner), f" {cause} before it could present."]
-    opening: list[_Part] = [f"{cause} before the team decided. The fallback is ", [winner.agent], "'s answer"]
+    opening: list[Part] = [f"{cause} before the team decided. The fallback is ", [winner.agent], "'s answer"]
     if counted is None:
         return [*opening, ", picked in a draw." if winner.drawn_among else ", the only one finished."]
     votes = count(counted.tally[winner.agent], "vote")

@@ -63,6 +63,8 @@ class RunRecord(_Record):
     duration_s: float
     seed: int
     follows: str | None
+    branch_of: str | None
+    imported_from: str | None
 
 
 def run_record(state: RunState) -> RunRecord:
@@ -100,6 +102,8 @@ def run_record(state: RunState) -> RunRecord:
         duration_s=round(state.duration_s, 3),
         seed=state.start.seed,
         follows=state.start.follows,
+        branch_of=state.start.branch.run_id if state.start.branch else None,
+        imported_from=state.start.imported_from or None,
     )
 
 

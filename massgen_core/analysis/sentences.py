@@ -8,6 +8,7 @@ from functools import lru_cache
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
 _ONE_UNSPACED = re.compile(f"[{_UNSPACED}]")
 _WORD = re.compile(rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+")
+_PIECE = re.compile(rf"(?:{_WORD.pattern}|\S)\s*|\s+")
 _SENTENCE = re.compile(
     r"\S[^\n]*?(?:(?<!\bMr)(?<!\bMrs)(?<!\bDr)(?<!\bSt)(?<!\be\.g)(?<!\bi\.e)[.!?…][\"'”’)*_]{0,3}(?=\s+[^\sa-z])"
     r"|[。！？][」』”]?|$)",
@@ -45,3 +46,8 @@ def sentences_of(text: str) -> tuple[Sentence, ...]:
     unmarked = _MARKER.sub(lambda marker: " " * len(marker[0]), text)
     found = ((match.start(), match[0].rstrip()) for match in _SENTENCE.finditer(unmarked))
     return tuple(Sentence(at, at + len(part), part, words) for at, part in found if (words := words_of(part)))
+
+
+def pieces_of(text: str) -> list[str]:
+    """`text` cut into words and marks, each with the space after it. Joined, they give `text` again."""
+    return _PIECE.findall(text)

@@ -1,11 +1,16 @@
 """The few facts about a run that a list of runs shows."""
 
+from typing import Literal
+
 from pydantic import BaseModel
 
 from massgen_core import events as ev
 from massgen_core.protocol.state import RunState
 
 _PROMPT_CHARS = 300
+_SEARCHED_CHARS = 4000
+
+Kind = Literal["run", "what_if", "imported", "example"]
 
 
 class RunSummary(BaseModel):
@@ -22,10 +27,15 @@ class RunSummary(BaseModel):
     votes: list[int]
     """The counted votes of each answer that got any, most first."""
     cost_usd: float | None
+    kind: Kind = "run"
+    branch_of: str | None = None
+    changes: tuple[str, ...] = ()
+    title: str = ""
+    """The name that a person gave it."""
 
 
 def summarise(state: RunState) -> RunSummary:
-    counted = state.counted_step
+    start, counted = state.start, state.counted_step
     return RunSummary(
         id=state.start.run_id,
         prompt=state.start.prompt[:_PROMPT_CHARS],
@@ -37,4 +47,22 @@ def summarise(state: RunState) -> RunSummary:
         decided_by=state.winner.decided_by if state.winner else None,
         votes=sorted(counted.tally.values(), reverse=True) if counted else [],
         cost_usd=state.spending.cost_usd,
+        kind="example"
+        if start.example
+        else "what_if"
+        if start.branch
+        else "imported"
+        if start.imported_from
+        else "run",
+        branch_of=start.branch.run_id if start.branch else None,
+        changes=start.branch.changes if start.branch else (),
     )
+
+
+def searchable(state: RunState) -> str:
+    """What a search looks in: the prompt, the agents, their models and the final answer."""
+    agents = (text for agent in state.team.agents for text in (agent.name, agent.backend.model))
+    final = state.final.text if state.final else ""
+    return "\n".join(
+        [state.start.run_id, state.start.prompt[:_SEARCHED_CHARS], *agents, final[:_SEARCHED_CHARS]]
+    ).casefold()

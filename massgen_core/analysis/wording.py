@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 
-from massgen_core.protocol.state import Spending, Step
+from massgen_core.events import Status
+from massgen_core.protocol.state import RunState, Step
 
 _ORDINALS = ("First", "Second", "Third", "Fourth", "Fifth", "Sixth", "Seventh", "Eighth", "Ninth", "Tenth")
 
-STATUS_WORDS = {
+STATUS_WORDS: dict[Status, str] = {
     "running": "Running",
     "completed": "Completed",
     "failed": "Failed",
@@ -23,10 +24,17 @@ def ordinal(number: int) -> str:
 
 def step_title(step: Step) -> str:
     if step.kind == "vote":
-        return f"{ordinal(step.round)} vote"
+        return f"{ordinal(step.ordinal)} vote"
     if step.kind == "revise":
-        return "Revisions" if step.round == 2 else f"{ordinal(step.round - 1)} revisions"
-    return {"answer": "First answers", "runoff": "Run-off", "present": "Final answer"}[step.kind]
+        return "Revisions" if step.ordinal == 1 else f"{ordinal(step.ordinal)} revisions"
+    if step.kind == "answer":
+        return "First answers" if step.ordinal == 1 else "More answers"
+    return "Run-off" if step.kind == "runoff" else "Final answer"
+
+
+def basename(model: str) -> str:
+    """A model's name without its publisher or folder."""
+    return model.replace("\\", "/").rpartition("/")[2]
 
 
 def count(number: int, noun: str) -> str:
@@ -56,10 +64,12 @@ def dollars(cost_usd: float | None) -> str:
     return "under $0.001" if cost_usd < 0.001 else f"${cost_usd:.3f}" if cost_usd < 1 else f"${cost_usd:,.2f}"
 
 
-def spent(spending: Spending, duration_s: float) -> str:
+def spent(state: RunState) -> str:
     """For example "41 s · 12 calls · $0.004"."""
+    spending = state.spending
     about = "about " if spending.estimated and (spending.cost_usd or 0) >= 0.001 else ""
-    priced = spending.cost_usd != 0 or spending.input_tokens
-    return " · ".join(
-        [duration(duration_s), count(spending.calls, "call"), *([about + dollars(spending.cost_usd)] if priced else [])]
-    )
+    cost = about + dollars(spending.cost_usd) if spending.cost_usd != 0 or spending.input_tokens else ""
+    calls = count(spending.calls, "new call" if state.change else "call")
+    if state.start.imported_from and not state.change and not spending.calls:
+        calls = "calls unknown"
+    return " · ".join(filter(None, [duration(state.duration_s), calls, cost]))

@@ -16,10 +16,15 @@ def agreement_chart(state: RunState, theme: Theme) -> Chart:
     if not rounds:
         return Chart("Shared wording can be measured once there are two answers.")
     first, last = rounds[0], rounds[-1]
-    change = f" at first and {last.mean:.0%} after revising" if last is not first else ""
+    change = f" at first and {last.mean:.0%} later" if last is not first else ""
     caption = f"On average, two answers shared {first.mean:.0%} of their wording{change}. Alike does not mean right."
-    draw = _bars if len(last.shares) <= _MOST_PAIRS_AS_ROWS else _grids
+    draw = _bars if len(_pairs(rounds)) <= _MOST_PAIRS_AS_ROWS else _grids
     return Chart(caption, draw(state, rounds, theme))
+
+
+def _pairs(rounds: list[Agreement]) -> list[tuple[str, str]]:
+    """An agent can join late in an imported run, or leave in a what-if."""
+    return list(dict.fromkeys(pair for agreement in reversed(rounds) for pair in agreement.shares))
 
 
 def _hover(state: RunState, pair: tuple[str, str], share: float) -> str:
@@ -28,20 +33,26 @@ def _hover(state: RunState, pair: tuple[str, str], share: float) -> str:
 
 def _bars(state: RunState, rounds: list[Agreement], theme: Theme) -> Figure:
     """A row for each pair and a column for each round, in which a full bar is 100%."""
-    pairs = list(rounds[-1].shares)
+    pairs = _pairs(rounds)
     labels = dict(zip(state.names, style.name_labels(state, theme), strict=True))
     data: list[dict[str, Any]] = []
     for column, agreement in enumerate(rounds):
-        shares = [agreement.shares[pair] for pair in pairs]
-        hover = [_hover(state, pair, share) for pair, share in zip(pairs, shares, strict=True)]
-        bar = {"type": "bar", "orientation": "h", "y": list(range(len(pairs))), "base": column, "width": 0.55}
+        shares = list(agreement.shares.values())
+        hover = [_hover(state, pair, share) for pair, share in agreement.shares.items()]
+        bar = {
+            "type": "bar",
+            "orientation": "h",
+            "y": list(map(pairs.index, agreement.shares)),
+            "base": column,
+            "width": 0.55,
+        }
         bar |= {"hoverinfo": "text", "hovertext": hover}
         text = {
             "text": [f"{share:.0%}" for share in shares],
             "textposition": "outside",
             "textfont": {"color": theme.text},
         }
-        data.append(bar | text | {"x": [0.72] * len(pairs), "marker": {"color": theme.line, "cornerradius": 4}})
+        data.append(bar | text | {"x": [0.72] * len(shares), "marker": {"color": theme.line, "cornerradius": 4}})
         data.append(
             bar | {"x": [0.72 * share for share in shares], "marker": {"color": theme.muted, "cornerradius": 4}}
         )

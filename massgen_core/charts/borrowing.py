@@ -53,7 +53,7 @@ def borrowing_chart(state: RunState, borrowing: Borrowing, theme: Theme) -> Char
     data += [_box(each, colours[each.traced.agent]) for each in everything]
     for step in writing:
         for agent, row in rows.items():
-            if step.kind == "answer" and agent in state.dropped:
+            if step.index == 0 and agent in state.dropped and agent not in state.standing:
                 notes.append(style.note(-_HALF_WIDTH, row, "dropped out", theme.muted))
             elif agent in step.standing and (
                 agent not in step.shown or isinstance(step.outcomes.get(agent), RevisionDropped)
@@ -93,7 +93,7 @@ def _area(outline: list[tuple[float, float]], colour: str, text: str) -> dict[st
 
 def _finding(state: RunState, borrowing: Borrowing) -> str:
     names = state.names
-    later = [(traced, "its revision") for traced in borrowing.answers.values() if traced.version > 1]
+    later = [(t, "its revision" if t.version > 1 else "its answer") for t in borrowing.answers.values() if t.step]
     if borrowing.final and state.final and state.final.presented:
         later.append((borrowing.final, "the final answer"))
     loans: Counter[str] = Counter()

@@ -10,6 +10,8 @@ from massgen_core.protocol.state import RunState
 
 def timeline_chart(state: RunState, theme: Theme) -> Chart:
     calls = [(step, call) for step in state.steps for call in step.calls.values()]
+    if not calls and state.start.imported_from:
+        return Chart("The imported log does not record when each agent was working.")
     if not calls:
         return Chart(
             "Each agent's work appears here once it starts." if state.status == "running" else "Nobody started."

@@ -16,7 +16,7 @@ _MOST_LISTED = 4
 def rounds_chart(state: RunState, theme: Theme) -> Chart:
     steps = state.vote_steps
     if not steps:
-        return Chart(_no_votes(state))
+        return Chart(no_votes(state))
     tiles = [
         _tile(state, step, agent, theme) | {"base": column + 0.02, "y": row}
         for column, step in enumerate(steps)
@@ -53,7 +53,7 @@ def rounds_chart(state: RunState, theme: Theme) -> Chart:
 def backing_chart(state: RunState, theme: Theme) -> Chart:
     step = current_vote(state)
     if step is None or not step.votes:
-        return Chart(_no_votes(state))
+        return Chart(no_votes(state))
     names, colours = state.names, theme.colours(state)
     rows = {agent: i for i, agent in enumerate(names)}
     data, notes = [], []
@@ -77,7 +77,7 @@ def backing_chart(state: RunState, theme: Theme) -> Chart:
     )
 
 
-def _no_votes(state: RunState) -> str:
+def no_votes(state: RunState) -> str:
     if len(state.names) == 1 or (state.winner and state.winner.decided_by == "uncontested"):
         return "With only one answer, there is nothing to vote on."
     return "Votes appear here once the first answers are in." if state.status == "running" else "Nobody voted."
@@ -94,6 +94,10 @@ def _tile(state: RunState, step: Step, agent: str, theme: Theme) -> dict[str, An
         return {"text": text, "hovertext": _quoted(state, outcome), "fill": fill, "ink": ink}
     if isinstance(outcome, ev.VoteWithheld):
         text, why = "abstained", outcome.failure.message
+    elif agent in state.removed and agent not in step.shown:
+        text, why = "removed", ""
+    elif agent not in step.shown and step.kind == "vote" and agent not in state.dropped:
+        text, why = "did not vote", ""
     elif agent in state.dropped:
         text, why = "dropped out", state.dropped[agent].message
     elif agent not in step.shown:

@@ -3,14 +3,16 @@
 import os
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
 from massgen_core.errors import InputError, MassGenError
 
 _SETTINGS = {"help_option_names": ["-h", "--help"]}
-_OTHER_COMMANDS = "Other commands, each with its own --help: dashboard (also plain massgen), runs, show ID, resume ID."
+_OTHER_COMMANDS = (
+    "Other commands, each with its own --help: dashboard (also plain massgen), runs, show, resume, import, export."
+)
 
 ask_app = typer.Typer(add_completion=False, rich_markup_mode=None, context_settings=_SETTINGS)
 app = typer.Typer(add_completion=False, rich_markup_mode=None, context_settings=_SETTINGS)
@@ -102,6 +104,31 @@ def resume(run_id: RunId, json: Json = False) -> int:
     from massgen_core.cli import asking, output
 
     return asking.resume(run_id, output.Style(json))
+
+
+@app.command("import")
+def import_(
+    path: Annotated[Path, typer.Argument(help="A MassGen log folder, a zip of one, or a file from massgen export.")],
+    json: Json = False,
+) -> int:
+    """Add runs made elsewhere. Importing the same run again changes nothing."""
+    from massgen_core.cli.transfer import import_runs
+
+    return import_runs(path, json)
+
+
+@app.command()
+def export(
+    run_id: RunId,
+    format_: Annotated[
+        Literal["json"], typer.Option("--format", help="json is the portable run that import reads.")
+    ] = "json",
+    output: Annotated[Path | None, typer.Option("--output", "-o", help="Default: standard output.")] = None,
+) -> int:
+    """Write a run to a file."""
+    from massgen_core.cli.transfer import export_run
+
+    return export_run(run_id, output)
 
 
 def main() -> None:

@@ -34,7 +34,7 @@ def print_json(value: object) -> None:
 def report(state: RunState, style: Style) -> int:
     """Prints how a run ended, and returns the exit code for it."""
     if style.progress or state.status != "completed":
-        say(f"{plain(narrate(state))} ({spent(state.spending, state.duration_s)})\n")
+        say(f"{plain(narrate(state))} ({spent(state)})\n")
     if style.json:
         print_json(run_record(state).model_dump(mode="json"))
     elif style.automation:
@@ -60,7 +60,7 @@ def list_runs(as_json: bool) -> int:
     if not summaries:
         say('No runs yet. Start one with: massgen "your question"')
     for run in summaries:
-        when, prompt = datetime.fromtimestamp(run.started_at), " ".join(run.prompt.split())
+        when, prompt = datetime.fromtimestamp(run.started_at), " ".join((run.title or run.prompt).split())
         outcome = f"{STATUS_WORDS[run.status]:<11}  {run.winner_name or '–':<14}"
         result(f"{run.id}  {when:%Y-%m-%d %H:%M}  {outcome}  {prompt[:60]}")
     return 0
@@ -80,7 +80,7 @@ def _story(state: RunState) -> list[str]:
     names = state.names
     parts = [
         state.start.prompt,
-        f"{plain(narrate(state))}\n{STATUS_WORDS[state.status]} · {spent(state.spending, state.duration_s)}",
+        f"{plain(narrate(state))}\n{STATUS_WORDS[state.status]} · {spent(state)}",
     ]
     for step in state.steps:
         lines = [f"{names[a.agent]}, version {a.version}:\n{a.text}" for a in step.answers]

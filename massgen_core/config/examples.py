@@ -8,14 +8,12 @@ DEFAULT_TEAM = "@examples/local/three_roles"
 
 _PACKAGE = Path(__file__).parents[1]
 # A wheel carries the folder inside the package; a checkout has it at the top.
-_FOLDER = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent / "configs"
+FOLDER = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent / "configs"
 
 
 def example_names() -> list[str]:
     """Every packaged team, as `@examples/NAME`."""
-    return sorted(
-        f"@examples/{path.relative_to(_FOLDER).with_suffix('').as_posix()}" for path in _FOLDER.rglob("*.yaml")
-    )
+    return sorted(f"@examples/{path.relative_to(FOLDER).with_suffix('').as_posix()}" for path in FOLDER.rglob("*.yaml"))
 
 
 def example_path(name: str) -> Path:
@@ -24,6 +22,6 @@ def example_path(name: str) -> Path:
     paths = [known.removeprefix("@examples/") for known in example_names()]
     matches = [path for path in paths if f"/{path}".endswith(f"/{wanted}")] or [p for p in paths if wanted in p]
     if len(matches) == 1:
-        return _FOLDER / f"{matches[0]}.yaml"
+        return FOLDER / f"{matches[0]}.yaml"
     problem = "matches several examples" if matches else "is not an example"
     raise ConfigError(f"{name} {problem}. Choose one of:\n" + "\n".join(f"  @examples/{p}" for p in matches or paths))

@@ -52,7 +52,8 @@ def compose(state: RunState, ask: Ask, room_tokens: int | None = None) -> Prompt
 
 def _request(state: RunState) -> str:
     files = [f"Attached file {file.name}:\n{file.text}" for file in state.start.attachments if not file.sha256]
-    return "\n\n".join([*files, state.start.prompt])
+    notes = [f"A note from the person who asked: {state.change.note}"] if state.change and state.change.note else []
+    return "\n\n".join([*files, state.start.prompt, *notes])
 
 
 def _job(state: RunState, step: Step, ask: Ask, agent: Agent) -> str:

@@ -28,20 +28,30 @@ def apply(state: RunState | None, entry: ev.Entry) -> RunState:
     state = replace(state, updated_at=at)
     match event:
         case ev.RunResumed():
-            return replace(state, status="running", paused_s=state.paused_s + silence_s, models={})
+            return replace(
+                state, status="running", paused_s=state.paused_s + (silence_s if state.steps else 0), models={}
+            )
         case ev.UsageImported():
             return replace(state, spending=_with_usage(Spending(calls=event.calls), event.usage))
         case ev.TeamChanged():
             # The steps reused up to here were paid for by the original run.
             standing = {agent: answer for agent, answer in state.standing.items() if agent not in event.removed}
-            return replace(state, change=event, standing=standing, spending=Spending())
+            return replace(state, change=event, standing=standing, spending=Spending(), reused_steps=len(state.steps))
         case ev.ModelProgressed():
             return replace(state, models=state.models | {event.model: event})
         case ev.WarningRaised():
             return replace(state, warnings=(*state.warnings, event.text))
         case ev.StepStarted():
+            ordinal = 1 + sum(earlier.kind == event.kind for earlier in state.steps)
             step = Step(
-                len(state.steps), event.kind, event.round, event.shown, event.offers_revision, at, state.standing
+                len(state.steps),
+                event.kind,
+                event.round,
+                event.shown,
+                event.offers_revision,
+                at,
+                state.standing,
+                ordinal,
             )
             return replace(state, steps=(*state.steps, step))
         case ev.CallStarted() | ev.TextStreamed() | ev.CallFinished() | ev.CallFailed():

@@ -25,7 +25,7 @@ def next_move(state: RunState) -> Move:
     if state.final:
         return ev.RunEnded(status="completed")
     if not state.steps:
-        return ev.StepStarted(kind="answer", round=1, shown={agent.id: () for agent in state.team.agents})
+        return ev.StepStarted(kind="answer", round=1, shown={a: () for a in state.names if a not in state.removed})
     step = state.steps[-1]
     due: list[Ask] = []
     for agent in step.waiting_for:
@@ -41,7 +41,7 @@ def cut_short(state: RunState, status: ev.Ending, note: str) -> list[ev.Event]:
     ending: list[ev.Event] = []
     winner = state.winner
     if winner is None and state.standing:
-        voted = next((step for step in reversed(state.vote_steps) if step.votes), None)
+        voted = next((step for step in reversed(state.vote_steps) if step.votes and _still_holds(state, step)), None)
         winner = _winner(state, voted, "fallback")
         ending.append(winner)
     if winner and not state.final:
@@ -58,7 +58,11 @@ def _after(state: RunState, step: Step) -> ev.Event:
         return ev.RunEnded(status="failed", note="No agent gave an answer.")
     if len(state.standing) == 1:
         return _winner(state, None, "uncontested")
-    if step.answers:
+
+    if step.kind == "vote" and (revisers := _revisers(state, step)):
+        order = orders.shuffled(state.start.seed, f"revise {step.round}", list(state.standing))
+        return ev.StepStarted(kind="revise", round=step.round + 1, shown=dict.fromkeys(revisers, order))
+    if step.answers or not state.vote_steps or not _still_holds(state, state.vote_steps[-1]):
         shown = orders.rotations(state.start.seed, step.round, list(state.standing))
         return ev.StepStarted(
             kind="vote", round=step.round, shown=shown, offers_revision=_can_revise(state, step.round)
@@ -66,10 +70,12 @@ def _after(state: RunState, step: Step) -> ev.Event:
     if step.kind == "runoff":
         counted = step if step.votes else state.vote_steps[-2]
         return _winner(state, counted, "runoff" if len(counted.leaders) == 1 else "draw")
-    if step.kind == "vote" and (revisers := _revisers(state, step)):
-        order = orders.shuffled(state.start.seed, f"revise {step.round}", list(state.standing))
-        return ev.StepStarted(kind="revise", round=step.round + 1, shown=dict.fromkeys(revisers, order))
     return _count(state, state.vote_steps[-1])
+
+
+def _still_holds(state: RunState, vote: Step) -> bool:
+    """A vote is void once a what-if has removed one of its candidates."""
+    return vote.standing.keys() <= state.standing.keys()
 
 
 def _count(state: RunState, vote: Step) -> ev.Event:
@@ -113,7 +119,8 @@ def _revisers(state: RunState, vote: Step) -> list[str]:
     if not vote.offers_revision:
         return []
     everyone = vote.round < state.team.orchestrator.min_rounds
-    return _within_caps(state, list(vote.shown) if everyone else [v.agent for v in vote.votes if v.wants_revision])
+    willing = list(vote.shown) if everyone else [v.agent for v in vote.votes if v.wants_revision]
+    return _within_caps(state, [agent for agent in willing if agent in state.standing])
 
 
 def _within_caps(state: RunState, agents: Sequence[str]) -> list[str]:

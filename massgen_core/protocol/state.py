@@ -46,6 +46,8 @@ class Step:
     started_at: float
     standing: dict[str, ev.AnswerSubmitted]
     """Each author's answer when the step began."""
+    ordinal: int
+    """Its number among the steps of its kind, from 1."""
     calls: dict[str, Call] = field(default_factory=dict)
     outcomes: dict[str, ev.Outcome] = field(default_factory=dict)
 
@@ -108,6 +110,8 @@ class RunState:
     dropped: dict[str, ev.Failure] = field(default_factory=dict)
     models: dict[str, ev.ModelProgressed] = field(default_factory=dict)
     change: ev.TeamChanged | None = None
+    reused_steps: int = 0
+    """In a what-if, how many steps came before the change."""
     winner: ev.WinnerDecided | None = None
     final: ev.FinalAnswerGiven | None = None
     ending_note: str = ""
@@ -124,7 +128,12 @@ class RunState:
 
     @property
     def duration_s(self) -> float:
-        return self.updated_at - self.started_at - self.paused_s
+        """The time the team worked: without downloading or loading before it, or interruptions during it."""
+        return self.updated_at - self.steps[0].started_at - self.paused_s if self.steps else 0.0
+
+    @property
+    def removed(self) -> tuple[str, ...]:
+        return self.change.removed if self.change else ()
 
     @property
     def answers(self) -> list[ev.AnswerSubmitted]:

@@ -10,6 +10,7 @@ from massgen_core.protocol.state import Call, RunState, Step
 
 # MassGen's `answer_novelty_requirement`: the most words (Jaccard) a revision may share with a standing answer.
 _MAX_OVERLAP = {"balanced": 0.70, "strict": 0.50}
+_QUOTES = '"“”'  # small models put them around a copied answer
 _EMPTY = ev.Failure(kind="empty", message="The reply held no answer. Try again, or choose another model.")
 _UNREADABLE = ev.Failure(kind="unreadable", message="Its ballot could not be read, even when asked again.")
 
@@ -73,7 +74,7 @@ def _repeated_author(state: RunState, step: Step, agent: str, text: str) -> str 
     limit = _MAX_OVERLAP.get(state.team.orchestrator.answer_novelty_requirement)
     words = set(re.findall(r"\w+", text.casefold()))
     for other in (step.standing[agent], *step.standing.values(), *step.answers):
-        if text.split() == other.text.split():
+        if text.strip(_QUOTES).split() == other.text.strip(_QUOTES).split():
             return other.agent
         if limit is not None:
             theirs = set(re.findall(r"\w+", other.text.casefold()))
@@ -141,7 +142,7 @@ _NO_SCORE = ev.Failure(kind="unreadable", message="It replied neither yes nor no
 def _about_same_answer(state: RunState, step: Step, ask: Ask) -> Call | None:
     """An answer judged alone needs no second look, so an earlier vote's reply about that version is reused."""
     assert ask.about is not None
-    for earlier in state.vote_steps[:-1]:
+    for earlier in state.steps[state.reused_steps : -1]:
         call = earlier.calls.get(ask.call)
         if call and call.reply and earlier.standing[ask.about] == step.standing[ask.about]:
             return call

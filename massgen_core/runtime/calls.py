@@ -41,7 +41,9 @@ class Caller:
         self._journal, self._keys, self._shared = journal, keys, shared
         self.servers: dict[str, LocalServer] = {}  # by agent, for those on a local model
         team = journal.state.team
-        self._routes = {agent.id: route(agent.backend) for agent in team.agents}
+        self._routes = {
+            agent.id: route(agent.backend) for agent in team.agents if agent.id not in journal.state.removed
+        }
         self._rejected: defaultdict[str, set[str]] = defaultdict(set)
         self._files = {
             file: File(file.name, file.media_type, store.file(file.sha256))

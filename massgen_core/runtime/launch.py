@@ -103,25 +103,32 @@ def prepare_rehearsal(team: Team, typed_keys: Mapping[str, str]) -> Launch:
 
 
 def config_of(store: Store, state: RunState) -> Config:
-    """A stored run's team. A key written in its config file was never stored, so it is read from there again."""
+    """The team that a stored run ended with."""
+    team = team_with_keys(store, state, state.team)
+    remaining = tuple(agent for agent in team.agents if agent.id not in state.removed)
+    return Config(team.model_copy(update={"agents": remaining}), path=store.config_path(state.start.run_id))
+
+
+def team_with_keys(store: Store, state: RunState, team: Team) -> Team:
+    """A key written in a run's config file was never stored, so it is read from there again."""
     path = store.config_path(state.start.run_id)
     try:
         written = {agent.id: agent.backend for agent in load_config(path).team.agents} if path else {}
     except ConfigError:
         written = {}
     agents = []
-    for agent in state.team.agents:
+    for agent in team.agents:
         old, now = agent.backend, written.get(agent.id)
-        key = now.api_key if now and route(now).endpoint == route(old).endpoint else None
+        key = now.api_key if now and now.api_key and route(now).endpoint == route(old).endpoint else None
         agents.append(agent.model_copy(update={"backend": old.model_copy(update={"api_key": key})}))
-    return Config(state.team.model_copy(update={"agents": tuple(agents)}), path=path)
+    return team.model_copy(update={"agents": tuple(agents)})
 
 
-def keys_for(team: Team, typed: Mapping[str, str]) -> dict[str, str]:
+def keys_for(team: Team, typed: Mapping[str, str], without: Sequence[str] = ()) -> dict[str, str]:
     """Each agent's key. Raises `ConfigError` naming every key or address that is missing."""
     lacking: dict[str, list[str]] = {}
     keys = {}
-    for agent in team.agents:
+    for agent in (agent for agent in team.agents if agent.id not in without):
         backend = agent.backend
         needed = re.findall(r"\$\{(\w+)\}", f"{backend.model} {backend.base_url}")
         if route(backend).prefix == "azure" and not route(backend).base_url:

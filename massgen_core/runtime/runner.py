@@ -70,7 +70,7 @@ class Runner:
             if call.ended_at is None:
                 self._caller.give_up(Ask(call.agent, call.purpose, call.about), _INTERRUPTED, retry_in_s=0)
         for agent in self.state.team.agents:
-            if agent.backend.type == "local":
+            if agent.backend.type == "local" and agent.id not in self.state.removed:
                 self._caller.servers[agent.id] = await models.enter_async_context(self._shared.local.use(agent.backend))
         loading = asyncio.gather(load_adapter(), *map(self._serve, set(self._caller.servers.values())))
         try:

@@ -18,6 +18,7 @@ from massgen_core.errors import InputError, StoreError
 from massgen_core.paths import data_home
 from massgen_core.protocol.reducer import fold
 from massgen_core.protocol.state import RunState
+from massgen_core.store import index
 from massgen_core.store.migrations import migrate
 
 _BUSY_TIMEOUT_S = 20
@@ -48,6 +49,7 @@ class Store:
                 self._db.execute("PRAGMA journal_mode = WAL")
             self._db.execute("PRAGMA synchronous = NORMAL")
             self._db.execute("PRAGMA foreign_keys = ON")
+            self._db.create_function("casefold", 1, str.casefold, deterministic=True)
 
     def __enter__(self) -> Self:
         return self
@@ -64,29 +66,19 @@ class Store:
         run_id = state.start.run_id
         with self._explained(), self._db:
             if any(isinstance(entry.event, _CHANGES_SUMMARY) for entry in entries):
-                self._db.execute(
-                    "INSERT INTO runs VALUES (?, ?, ?, ?, ?) "
-                    "ON CONFLICT (id) DO UPDATE SET status = excluded.status, summary = excluded.summary",
-                    (
-                        run_id,
-                        state.started_at,
-                        state.status,
-                        summarise(state).model_dump_json(),
-                        config_path and str(config_path),
-                    ),
-                )
+                index.update(self._db, state, config_path)
             self._db.executemany(
                 "INSERT INTO events "
                 "SELECT :run, coalesce(max(seq), -1) + 1, :at, :body FROM events WHERE run_id = :run",
                 [{"run": run_id, "at": entry.at, "body": entry.event.model_dump_json()} for entry in entries],
             )
 
-    def add(self, entries: Sequence[ev.Entry]) -> RunState:
+    def add(self, entries: Sequence[ev.Entry], config_path: Path | None = None) -> RunState:
         """Stores a whole run made elsewhere, unless one with its id is here already. Returns the stored run."""
         state = fold(entries)
         with self._guard, FileLock(self.home / "live" / "adding"):
             if not self.exists(state.start.run_id):
-                self.append(state, *entries)
+                self.append(state, *entries, config_path=config_path)
         return self.state(state.start.run_id)
 
     def entries(self, run_id: str, skip: int = 0) -> list[ev.Entry]:
@@ -109,14 +101,34 @@ class Store:
         with self._explained():
             return self._db.execute("SELECT 1 FROM runs WHERE id = ?", (run_id,)).fetchone() is not None
 
-    def summaries(self, limit: int = -1, offset: int = 0) -> list[RunSummary]:
+    def summaries(self, limit: int = -1, wanted: index.Filter = index.EVERY_RUN) -> list[RunSummary]:
         """Runs, newest first."""
         with self._explained():
-            rows = self._db.execute(
-                "SELECT summary FROM runs ORDER BY started_at DESC LIMIT ? OFFSET ?", (limit, offset)
-            ).fetchall()
-            found = [RunSummary.model_validate_json(summary) for (summary,) in rows]
-        return [summarise(self.state(run.id)) if run.status == "running" else run for run in found]
+            # The index cannot tell running from interrupted, so those are filtered here, and before the limit.
+            found = index.search(self._db, wanted, -1 if wanted.status in ("running", "interrupted") else limit)
+        seen = [
+            summarise(self.state(run.id)).model_copy(update={"title": run.title}) if run.status == "running" else run
+            for run in found
+        ]
+        return [run for run in seen if wanted.status in (None, run.status)][: None if limit < 0 else limit]
+
+    def rename(self, run_id: str, title: str) -> None:
+        """An empty title brings the prompt back."""
+        with self._explained(), self._db:
+            self._db.execute("UPDATE runs SET title = ? WHERE id = ?", (" ".join(title.split()), run_id))
+
+    def delete(self, run_id: str) -> None:
+        """Removes a run, and the attached files that no other run has. Its follow-ups and what-ifs stay whole."""
+        if self.is_live(run_id):
+            raise InputError("This run is still going. Stop it first.")
+        digests = [file.sha256 for file in self.state(run_id).start.attachments if file.sha256]
+        with self._explained(), self._db:
+            self._db.execute("DELETE FROM runs WHERE id = ?", (run_id,))
+            self._db.executemany(
+                "DELETE FROM files WHERE sha256 = :digest AND NOT EXISTS "
+                "(SELECT 1 FROM runs JOIN events ON run_id = id AND seq = 0 WHERE instr(body, :digest))",
+                [{"digest": digest} for digest in digests],
+            )
 
     def config_path(self, run_id: str) -> Path | None:
         """The file a run's team came from, where a key that it named can be read again."""

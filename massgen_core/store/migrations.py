@@ -9,11 +9,13 @@ from massgen_core.errors import StoreError
 
 MIGRATIONS: tuple[tuple[str, ...], ...] = (
     (
-        # `runs` is an index for lists. Apart from `config_path`, all of it can be rebuilt from `events`.
+        # `runs` is an index for lists. Apart from `config_path` and `title`, it follows from `events`.
         """CREATE TABLE runs (
-            id TEXT PRIMARY KEY, started_at REAL NOT NULL, status TEXT NOT NULL, summary TEXT NOT NULL, config_path TEXT
+            id TEXT PRIMARY KEY, started_at REAL NOT NULL, status TEXT NOT NULL, kind TEXT NOT NULL, branch_of TEXT,
+            config_path TEXT, title TEXT NOT NULL DEFAULT '', summary TEXT NOT NULL, searchable TEXT NOT NULL
         )""",
         "CREATE INDEX runs_by_time ON runs (started_at)",
+        "CREATE INDEX runs_by_origin ON runs (branch_of) WHERE branch_of IS NOT NULL",
         """CREATE TABLE events (
             run_id TEXT NOT NULL REFERENCES runs ON DELETE CASCADE, seq INTEGER NOT NULL, at REAL NOT NULL,
             body TEXT NOT NULL, PRIMARY KEY (run_id, seq)

@@ -12,7 +12,7 @@ STORIES = {
     "A answered alone, so there was no vote.": lambda: Table("a").answer(),
     "A gave the only answer, so there was no vote. B dropped out.": lambda: Table("ab").say(a="One.", b=FAULT),
     "No agent gave an answer, so there is no winner.": lambda: Table("a").say(a=FAULT),
-    "A led the vote 2–1. Now C is revising its answer, with all answers in view.": lambda: (
+    "A led the first vote 2–1. Now C is revising its answer, with the others in view.": lambda: (
         Table().answer().vote(a="a", b="a", c="c", improve="c")
     ),
     "A won 2–1 after revising its answer. C changed its mind; B kept voting for itself.": lambda: (

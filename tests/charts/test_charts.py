@@ -2,24 +2,21 @@ import plotly.graph_objects as go
 import pytest
 
 from massgen_core.analysis.borrowing import trace_run
+from massgen_core.analysis.fairness import fairness
 from massgen_core.charts.agreement import agreement_chart
 from massgen_core.charts.borrowing import borrowing_chart
+from massgen_core.charts.fairness import fairness_chart
 from massgen_core.charts.style import DARK, LIGHT
 from massgen_core.charts.timeline import timeline_chart
 from massgen_core.charts.votes import backing_chart, rounds_chart
 from massgen_core.protocol.reducer import apply
-from tests.support import scenes
-from tests.support.table import FAULT, Table
+from tests.support.table import FAULT, Table, split_table
 
 
 def charts(state):
     others = (agreement_chart, timeline_chart, rounds_chart, backing_chart)
-    return [borrowing_chart(state, trace_run(state), LIGHT), *(chart(state, LIGHT) for chart in others)]
-
-
-def split():
-    table = Table(scenes.STORIES).say(**scenes.STORIES).vote(ash="ash", birch="birch", cedar="birch", improve=["cedar"])
-    return table.say(cedar=scenes.REVISED).vote(ash="cedar", birch="birch", cedar="birch").say(birch=scenes.FINAL)
+    audited = fairness_chart(state, fairness(state), LIGHT)
+    return [borrowing_chart(state, trace_run(state), LIGHT), *(chart(state, LIGHT) for chart in others), audited]
 
 
 def troubled():
@@ -27,7 +24,7 @@ def troubled():
     return table.say(e=FAULT).vote(a="a", b="b", c="a", d="b").vote(c="a").stop()
 
 
-@pytest.mark.parametrize("table", [split, troubled, lambda: Table("a").answer(), lambda: Table("a").say(a=FAULT)])
+@pytest.mark.parametrize("table", [split_table, troubled, lambda: Table("a").answer(), lambda: Table("a").say(a=FAULT)])
 def test_every_chart_has_a_sentence_at_every_moment_and_ends_as_a_valid_plotly_figure(table):
     state = None
     for entry in table().log:
@@ -38,14 +35,14 @@ def test_every_chart_has_a_sentence_at_every_moment_and_ends_as_a_valid_plotly_f
 
 
 def test_the_sentences_are_computed_from_the_run():
-    borrowing, _, _, rounds, backing = charts(split().state)
+    borrowing, _, _, rounds, backing, _ = charts(split_table().state)
     assert borrowing.caption.endswith("Cedar took 58% of its revision from Birch.")
     assert rounds.caption.endswith("Without self-votes: Birch 1 and Cedar 1.")
     assert "2 of 3 votes went to another agent's answer" in backing.caption
 
 
 def test_tiles_mark_self_votes_changes_and_replaced_votes_in_words():
-    figure = rounds_chart(split().state, LIGHT).figure
+    figure = rounds_chart(split_table().state, LIGHT).figure
     assert figure["data"][0]["text"] == [
         "for itself",
         "for itself",

@@ -25,7 +25,7 @@ def test_a_revision_replaces_the_votes_before_it():
     assert (record.tally, record.decided_by) == ({"c": 2, "b": 1}, "majority")
 
 
-@pytest.mark.parametrize("revision", ["Two.", " One. ", '<answer label="B">Two.</answer>', FAULT, ""])
+@pytest.mark.parametrize("revision", ["Two.", " One. ", '"Two."', '<answer label="B">Two.</answer>', FAULT, ""])
 def test_a_revision_that_repeats_or_fails_leaves_the_vote_standing(revision):
     table = Table().say(a="One.", b="Two.", c="Three.").vote(a="a", b="a", c="b", improve="a").say(a=revision)
     assert (len(table.state.answers), len(table.state.vote_steps), table.state.winner.agent) == (3, 1, "a")

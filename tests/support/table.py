@@ -6,6 +6,7 @@ from massgen_core.protocol.labels import label
 from massgen_core.protocol.prompts import compose
 from massgen_core.protocol.reducer import apply
 from massgen_core.protocol.rules import cut_short, next_move
+from tests.support import scenes
 
 FAULT = ev.Failure(kind="server", message="The server had a fault.")
 
@@ -76,3 +77,9 @@ class Table:
     def prompts(self, purpose):
         calls = [call for step in self.state.steps for call in step.calls.values() if call.purpose == purpose]
         return [call.messages[-1].content for call in calls]
+
+
+def split_table():
+    """The run that `scenes.split` gives."""
+    table = Table(scenes.STORIES).say(**scenes.STORIES).vote(ash="ash", birch="birch", cedar="birch", improve=["cedar"])
+    return table.say(cedar=scenes.REVISED).vote(ash="cedar", birch="birch", cedar="birch").say(birch=scenes.FINAL)

@@ -1,0 +1,53 @@
+"""What if? The form that branches a finished run, and the list of its branches."""
+
+import streamlit as st
+
+from dashboard import services
+from dashboard.rendering import notice
+from dashboard.views import starting
+from dashboard.views.model_picker import pick_model
+from dashboard.views.runs import row_html
+from massgen_core.analysis.wording import step_title
+from massgen_core.config.schema import Backend
+from massgen_core.errors import MassGenError
+from massgen_core.protocol.state import RunState
+from massgen_core.runtime.branching import WhatIf, agents_at
+from massgen_core.store.index import Filter
+
+_SWAP, _REMOVE, _NOTE = "Swap an agent's model", "Remove an agent", "Add a note"
+
+
+def show(state: RunState) -> None:
+    run_id = state.start.run_id
+    if branches := services.store().summaries(wanted=Filter(branch_of=run_id)):
+        st.subheader("What-ifs of this run", anchor=False)
+        for branch in branches:
+            st.html(row_html(branch))
+    panel = st.expander("What if?", key=f"what-if-{run_id}", on_change="rerun")
+    if panel.open:
+        with panel:
+            try:
+                _form(state)
+            except MassGenError as error:
+                notice("error", str(error))
+
+
+def _form(state: RunState) -> None:
+    st.caption(
+        "Run it again from any step with one thing changed. Earlier steps are reused, and this run stays as it is."
+    )
+    titles = [f"{step.index + 1} {step_title(step)}" for step in state.steps]
+    step = st.radio("From which step on?", range(len(titles)), format_func=titles.__getitem__, horizontal=True)
+    change = st.radio("What is different?", (_NOTE, _SWAP, _REMOVE), horizontal=True)
+    if change == _NOTE:
+        what_if = WhatIf(step, note=st.text_input("Note to the team", placeholder="For example: Give it a sad ending."))
+    else:
+        agent = st.selectbox("Agent", agents_at(state, step), format_func=state.names.__getitem__, width=330)
+        what_if = WhatIf(step, remove=agent)
+        if change == _SWAP:
+            current = state.team.agent(agent).backend.model_dump(exclude_defaults=True)
+            backend = Backend.model_validate(pick_model(current, f"swap-{state.start.run_id}-{agent}"))
+            starting.key_field(backend, "swap")
+            what_if = WhatIf(step, swap=(agent, backend))
+    if st.button("Run the what-if", type="primary"):
+        starting.branch(state, what_if)

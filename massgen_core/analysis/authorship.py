@@ -1,0 +1,48 @@
+"""Who wrote this? Credits each sentence of an answer to the agent that first wrote it."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from massgen_core.analysis.borrowing import Origin, Traced
+
+_TAKEN = 0.6
+"""The share of a sentence that must trace back to agents before any of it is credited."""
+_SECOND_VOICE = 0.25
+"""With this much from a second agent, a sentence is credited phrase by phrase instead of whole."""
+
+
+@dataclass(frozen=True)
+class Credit:
+    author: str
+    original: str
+    sentence: int
+
+
+@dataclass(frozen=True)
+class Authorship:
+    words: tuple[str, ...]
+    credits: tuple[Credit | None, ...]
+    """For each word. `None` is wording that is new, or that belongs to nobody."""
+
+    @property
+    def shares(self) -> dict[str, float]:
+        """Each agent's part of the words, largest first."""
+        counts = Counter(credit.author for credit in self.credits if credit)
+        return {author: words / len(self.credits) for author, words in counts.most_common()}
+
+
+def authorship(traced: Traced) -> Authorship:
+    words = tuple(word for sentence in traced.sentences for word in sentence.words)
+    credits = (credit for number, origins in enumerate(traced.origins) for credit in sentence_credits(origins, number))
+    return Authorship(words, tuple(credits))
+
+
+def sentence_credits(origins: tuple[Origin, ...], number: int) -> list[Credit | None]:
+    each = [Credit(o.author, o.original, number) if o.author and o.source else None for o in origins]
+    voices = Counter(credit.author for credit in each if credit).most_common()
+    if sum(words for _, words in voices) < _TAKEN * len(origins):
+        return [None] * len(origins)
+    if len(voices) > 1 and voices[1][1] >= _SECOND_VOICE * len(origins):
+        return each
+    main = Counter(credit for credit in each if credit and credit.author == voices[0][0]).most_common(1)[0][0]
+    return [main] * len(origins)

@@ -1,0 +1,40 @@
+"""Moves runs in and out of the store."""
+
+from pathlib import Path
+
+from massgen_core.analysis.narration import narrate, plain
+from massgen_core.analysis.record import run_record
+from massgen_core.cli.output import print_json
+from massgen_core.cli.terminal import result
+from massgen_core.errors import InputError
+from massgen_core.importers.importing import PartlyImportedError, import_path
+from massgen_core.importers.portable import to_portable
+from massgen_core.store.log import Store
+
+
+def import_runs(path: Path, as_json: bool) -> int:
+    with Store() as store:
+        try:
+            states, fault = import_path(store, path), None
+        except PartlyImportedError as error:
+            states, fault = list(error.runs), error
+    if as_json:
+        print_json([run_record(state).model_dump(mode="json") for state in states])
+    else:
+        result("\n".join(f"{state.start.run_id}  {plain(narrate(state))}" for state in states))
+    if fault:
+        raise fault
+    return 0
+
+
+def export_run(run_id: str, output: Path | None) -> int:
+    with Store() as store:
+        portable = to_portable(store, run_id)
+    if output is None:
+        print(portable)
+        return 0
+    try:
+        output.write_text(portable, encoding="utf-8")
+    except OSError as error:
+        raise InputError(f"Cannot write {output}: {error.strerror}. Choose another place with -o.") from None
+    return 0
