@@ -138,8 +138,9 @@ class RunView {
     layout.width = plot.clientWidth;
     if (layout.width < 480) layout.font.size = 11;
     else if (this.root.dataset.mode === "present") {
-      layout.font.size = layout.height > 215 ? 16 : 20;
-      layout.height = Math.max(layout.height, innerHeight * 0.36);
+      const alone = layout.width > innerWidth / 2;
+      layout.font.size = alone && layout.height <= 215 ? 20 : 15;
+      layout.height = Math.max(layout.height, innerHeight * (alone ? 0.34 : 0.2));
     }
     Plotly.react(plot, data, layout, { displayModeBar: false, showTips: false });
   }

@@ -7,7 +7,7 @@ from massgen_core.analysis.borrowing import Origin, Traced
 
 _TAKEN = 0.6
 """The share of a sentence that must trace back to agents before any of it is credited."""
-_SECOND_VOICE = 0.25
+_SECOND_VOICE = 0.2
 """With this much from a second agent, a sentence is credited phrase by phrase instead of whole."""
 
 

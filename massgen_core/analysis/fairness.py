@@ -40,7 +40,7 @@ def fairness(state: RunState) -> Fairness | None:
     leaders = [state.winner.agent] if state.winner else step.leaders
     return Fairness(
         step,
-        _self_votes(state, step),
+        self_votes(state, step),
         [warning for check in checks if (warning := check(every) or check(latest))],
         "No sign that votes followed length. The order shown is unknown."
         if state.start.imported_from
@@ -50,12 +50,14 @@ def fairness(state: RunState) -> Fairness | None:
     )
 
 
-def _self_votes(state: RunState, step: Step) -> str:
+def self_votes(state: RunState, step: Step) -> str:
     others = tally_without_self_votes(step)
+    if step.waiting_for and state.status == "running":
+        return "The vote is still open."
     if not step.votes:
         return "Nobody cast a vote."
     if others == step.tally:
-        return "Nobody voted for itself."
+        return "In a run-off, nobody can vote for itself." if step.kind == "runoff" else "Nobody voted for itself."
     if not others:
         return "Every vote was a self-vote."
     leaders = sorted(agent for agent in others if others[agent] == max(others.values()))

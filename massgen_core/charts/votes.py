@@ -3,14 +3,14 @@
 from typing import Any
 
 from massgen_core import events as ev
+from massgen_core.analysis.fairness import self_votes
 from massgen_core.analysis.votes import changed_mind, current_vote, reason_text, tally_without_self_votes
-from massgen_core.analysis.wording import count, listed, step_title
+from massgen_core.analysis.wording import count, step_title
 from massgen_core.charts import style
 from massgen_core.charts.style import Chart, Theme
 from massgen_core.protocol.state import RunState, Step
 
 _TALLY_WIDTH = 0.62
-_MOST_LISTED = 4
 
 
 def rounds_chart(state: RunState, theme: Theme) -> Chart:
@@ -44,7 +44,7 @@ def rounds_chart(state: RunState, theme: Theme) -> Chart:
         data.append(_tally_bars(state, latest, len(steps) + 0.08, theme))
         titles.append("Votes received")
         positions.append(len(steps) + 0.45)
-        caption = f"{caption} {_self_votes(state, latest)}".strip()
+        caption = f"{caption} {self_votes(state, latest)}"
     xaxis = style.labelled_axis(positions, titles, side="top", range=[0, len(steps) + 1], tickangle=0)
     rows = style.agent_rows(state, theme)
     return Chart(caption, style.figure(theme, len(state.names), data, barmode="overlay", xaxis=xaxis, yaxis=rows))
@@ -135,11 +135,3 @@ def _quoted(state: RunState, vote: ev.VoteCast) -> str:
     names, reason = state.names, reason_text(state, vote)
     target = "its own answer" if vote.choice == vote.agent else names[vote.choice]
     return style.inert(f"{names[vote.agent]} voted for {target}" + (f": “{reason}”" if reason else "."))
-
-
-def _self_votes(state: RunState, step: Step) -> str:
-    others = tally_without_self_votes(step)
-    if others == step.tally:
-        return "Nobody voted for itself." if step.votes and not step.waiting_for and step.kind == "vote" else ""
-    ranked = sorted(step.tally, key=lambda agent: (-others[agent], -step.tally[agent], agent))[:_MOST_LISTED]
-    return f"Without self-votes: {listed([f'{state.names[agent]} {others[agent]}' for agent in ranked])}."

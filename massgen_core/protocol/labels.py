@@ -11,7 +11,7 @@ from massgen_core.events import Phrase
 
 _TAG_START = re.compile(r"<(?=[\s/]{0,20}answer\b)", re.IGNORECASE)
 _LABELLED_TAG = re.compile(r"<answer\s+label=[\"']?([A-Z]{1,2})[\"']?\s*>", re.IGNORECASE)
-_ANY_TAG = re.compile(r"</?(?:\w{1,10}_)?answer\b(?:[^<>\n]{0,40}>)?", re.IGNORECASE)
+_ANY_TAG = re.compile(r"</?(?:\w{1,10}_)?answer\b(?:[^<>\n]{0,400}>)?", re.IGNORECASE)
 _HEADING = re.compile(r"[#*\s]{0,8}(?:(?:Revised|Improved|Final) )?Answer [A-Z]{1,2}\**(?::|\n)\**")
 _NOUN = r"(?i:(?:the )?(?:answer|response|candidate)s?(?: label(?:l?ed)?)?)"
 _MENTION = re.compile(

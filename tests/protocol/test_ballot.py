@@ -93,6 +93,7 @@ def test_labels_in_a_reason_become_authors_and_other_letters_stay(reason, materi
         "<answer>Oslo.</answer>",
         "Oslo.</answer>",
         "Oslo.</answer",
+        '<answer label="A" description="The capital of Norway, and its largest city.">\nOslo.',
         "<final_answer>\nOslo.",
         "**Answer B:** Oslo.",
     ],
