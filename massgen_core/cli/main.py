@@ -56,6 +56,9 @@ def ask(
     """
     from massgen_core.cli import asking, checking, output, serving
 
+    if prompt in (*_commands(), "help"):
+        # Taken as a prompt, this slip would start a run, and perhaps a large download.
+        raise InputError(f"“{prompt}” is not a prompt. Put a command first, as in massgen runs --json, or see --help.")
     if list_examples:
         return checking.list_examples()
     if validate is not None:
@@ -134,9 +137,8 @@ def export(
 def main() -> None:
     """Runs the command line and exits with its code."""
     arguments = sys.argv[1:] or ["dashboard"]
-    named = {command.callback.__name__.removesuffix("_") for command in app.registered_commands if command.callback}
     try:
-        code = (app if arguments[0] in named else ask_app)(arguments, prog_name="massgen", standalone_mode=False)
+        code = (app if arguments[0] in _commands() else ask_app)(arguments, prog_name="massgen", standalone_mode=False)
         sys.stdout.flush()
     except typer.TyperException as error:
         # Click would exit with 2, which here means that a run failed.
@@ -147,6 +149,10 @@ def main() -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         code = 0
     sys.exit(4 if code == 130 else code)  # Typer's code for Ctrl-C
+
+
+def _commands() -> list[str]:
+    return [command.name or command.callback.__name__ for command in app.registered_commands if command.callback]
 
 
 def _complain(message: str, code: int) -> int:

@@ -1,6 +1,7 @@
 """Reads a config's YAML or JSON into plain data, within the size limit, remembering the line of each key."""
 
 import json
+import re
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,6 +13,17 @@ from massgen_core.errors import ConfigError
 Place = tuple[str | int, ...]
 
 _TOO_LARGE = f"larger than the limit of {MAX_CONFIG_BYTES // 1_000_000} MB"
+_PASTED = {
+    rb"^```": "Remove the ``` lines, which came with the copied text.",
+    "\u00a0".encode(): "There is a no-break space here, as in text copied from a web page. Retype the spaces.",
+}
+_YAML_SLIPS = {**_PASTED, rb"^ *\t": "It is indented with a tab. Use spaces."}
+_JSON_SLIPS = {
+    **_PASTED,
+    rb"^\s*(//|#|/\*)": "JSON has no comments. Remove it, or save the team as .yaml.",
+    rb",\s*[]}]": "Remove the comma after the last item.",
+    rb"\A\s*\Z": "The file is empty.",
+}
 
 
 @dataclass(frozen=True)
@@ -52,17 +64,23 @@ def read_document(content: bytes, source: str) -> Document:
         return Document(loader.construct_document(root), source, lines)
     except yaml.MarkedYAMLError as error:
         # The parser's own message quotes the line, which may hold a key.
-        where = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise ConfigError(
-            f"{source}{where}: not valid YAML ({error.problem}). "
-            "Indent with spaces, close every bracket and quote, and quote text that holds a colon."
-        ) from None
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        advice = "Line up the indentation, close every bracket and quote, and quote text that holds a colon."
+        fix = _known_slip(content, line, _YAML_SLIPS) or advice
+        raise ConfigError(f"{source}, line {line}: not valid YAML ({error.problem}). {fix}") from None
     except json.JSONDecodeError as error:
-        raise ConfigError(f"{source}, line {error.lineno}: not valid JSON ({error.msg}). Correct that line.") from None
+        fix = _known_slip(content, error.lineno, _JSON_SLIPS) or "Correct that line."
+        raise ConfigError(f"{source}, line {error.lineno}: not valid JSON ({error.msg}). {fix}") from None
     except (yaml.YAMLError, UnicodeDecodeError):
         raise ConfigError(f"{source} is not UTF-8 text. Save it as UTF-8.") from None
     except (ValueError, RecursionError) as error:
         raise ConfigError(f"{source} holds a value that cannot be read ({error}). Put it in quotes.") from None
+
+
+def _known_slip(content: bytes, line: int, slips: dict[bytes, str]) -> str | None:
+    """A parser can notice a slip one line late, so the line before is searched too."""
+    nearby = b"\n".join(content.splitlines()[max(0, line - 2) : line])
+    return next((fix for pattern, fix in slips.items() if re.search(pattern, nearby, re.MULTILINE)), None)
 
 
 def _check_expanded_size(content: bytes, source: str) -> None:

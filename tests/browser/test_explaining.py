@@ -29,7 +29,7 @@ def test_a_replay_steps_scrubs_and_plays_and_gives_nothing_away(shown, server):
     button(shown, "Replay").click()
     button(shown, "Pause").click()
     shown.get_by_label("Moment").fill("0")
-    expect(narration(shown)).to_have_text("Getting the team ready.")
+    expect(narration(shown)).to_have_text("All 3 agents are answering at once, without seeing each other.")
     shown.get_by_label("Next step").click()
     expect(narration(shown)).to_have_text("Ash, Birch and Cedar each answered on their own.")
     assert not re.search(

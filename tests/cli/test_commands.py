@@ -53,6 +53,7 @@ def test_a_run_prints_its_answer_with_progress_apart_and_can_be_listed_shown_and
         (["--model", "mystery", "Hi"], "The provider of “mystery” is not known"),
         (["--colour", "Hi"], "No such option"),
         (["two", "words"], "needs quotes"),
+        (["--json", "runs"], "Put a command first"),
         (["show", "nope"], "There is no run “nope”"),
         (["--continue", "Hi"], "no run to continue"),
     ],

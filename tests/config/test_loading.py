@@ -40,7 +40,9 @@ def test_a_config_as_people_save_it_gives_the_same_team(text):
         ("", "has no team in it"),
         ("- one\n- two", "has no team in it"),
         ("agents: []", "no list of agents"),
-        ("agents:\n\t- id: one", "line 2: not valid YAML"),
+        ("agents:\n\t- id: one", "line 2: not valid YAML.*indented with a tab"),
+        (f"```yaml\n{CLEAN}```", "line 1.*Remove the ``` lines"),
+        (CLEAN.replace("id: ", "id:\u00a0"), "no-break space"),
         (CLEAN.replace("openai", "opnai"), r"line 4 \(agents\[1\].backend.type\).*Did you mean “openai”"),
         (CLEAN.replace("openai", "claude_code"), "“claude_code” has no model API.*type: claude"),
         (CLEAN.replace("      model: gpt-4o\n", ""), r"line 3 \(agents\[1\].backend.model\): missing"),
@@ -138,3 +140,11 @@ def test_nested_capabilities_are_found_unless_they_are_switched_off():
     )
     assert [warning.split(" ")[0] for warning in config.warnings] == ["Subagents", "These"]
     assert config.team.timeout_settings.orchestrator_timeout_seconds == 5
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"), [('// mine\n{"agents": []}', "no comments"), ('{"agents": [],\n}', "comma"), ("", "is empty")]
+)
+def test_a_slip_in_json_is_named(text, cause):
+    with pytest.raises(ConfigError, match=cause):
+        parse(text, "team.json")
