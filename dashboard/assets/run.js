@@ -110,7 +110,9 @@ class RunView {
     slot.innerHTML = this.html[name] = html;
     if (opened) slot.querySelector(`[data-keep="${opened}"]`)?.setAttribute("open", "");
     const after = slot.querySelector("[data-scroll]");
-    if (after) after.scrollTop = following ? after.scrollHeight : top;
+    if (!after) return;
+    after.scrollTop = following ? after.scrollHeight : top;
+    after.classList.toggle("mg-scrolled", after.scrollTop > 0);
   }
 
   markOverflow() {
@@ -138,9 +140,10 @@ class RunView {
     layout.width = plot.clientWidth;
     if (layout.width < 480) layout.font.size = 11;
     else if (this.root.dataset.mode === "present") {
-      const alone = layout.width > innerWidth / 2;
-      layout.font.size = alone && layout.height <= 215 ? 20 : 15;
-      layout.height = Math.max(layout.height, innerHeight * (alone ? 0.34 : 0.2));
+      // It takes the room that is left above the controls.
+      const room = innerHeight - plot.getBoundingClientRect().top - this.root.scrollTop - 80;
+      layout.font.size = room > layout.height ? 19 : 15;
+      layout.height = Math.max(layout.height * 0.8, Math.min(room, layout.height * 2));
     }
     Plotly.react(plot, data, layout, { displayModeBar: false, showTips: false });
   }

@@ -80,7 +80,7 @@ class RunView:
             text = marked(
                 state.final.text, credits, lambda c, words: html.credited(words, c, names[c.author], seats[c.author])
             )
-            parts["final"] = html.final(state, seats, _presenting(state), text, credits.shares)
+            parts["final"] = html.final(state, seats, _presenting(state), text, credits.shares, credits.common)
         for agent, seat in seats.items():
             card = card_for(state, agent)
             parts |= {f"versions-{seat}": html.versions(card), f"vote-{seat}": html.card_foot(card, seats)}

@@ -39,12 +39,16 @@ def pick_model(backend: dict[str, Any], key: str) -> dict[str, Any]:
         help="Type to search. Any LiteLLM name works, such as `openrouter/vendor/model`, and so does "
         "`local/owner/repository` for a model on Hugging Face. Prices are per million tokens in and out.",
     )
-    typed = (
-        {"type": "local", "model": chosen.removeprefix("local/")} if chosen.startswith("local/") else {"model": chosen}
-    )
+    typed = _typed(chosen, backend)
     # Typing a listed model's name and pressing Enter means that model, though the box takes it for a new one.
     picked = options.get(chosen) or next((o for label, o in options.items() if label.startswith(f"{chosen} · ")), typed)
     return backend if all(picked.get(name) == backend.get(name) for name in _WHERE) else dict(picked)
+
+
+def offer(backends: list[Backend]) -> None:
+    """Adds models on the user's own servers to every picker in this tab."""
+    found = [backend.model_dump(include=set(_WHERE)) for backend in backends]
+    st.session_state.setdefault("server_models", {}).update({_label(backend): backend for backend in found})
 
 
 def connect_server() -> None:
@@ -57,10 +61,18 @@ def connect_server() -> None:
         except MassGenError as error:
             notice("error", str(error))
             return
-        found = [backend.model_dump(include=set(_WHERE)) for backend in backends]
-        st.session_state.setdefault("server_models", {}).update({_label(backend): backend for backend in found})
+        offer(backends)
         names = ", ".join(backend.model for backend in backends[:8])
-        notice("ok", f"Found {count(len(found), 'model')}, now in each agent's list: {names}")
+        notice("ok", f"Found {count(len(backends), 'model')}, now in each agent's list: {names}")
+
+
+def _typed(name: str, backend: dict[str, Any]) -> dict[str, Any]:
+    """A name that shows no provider is taken to be on the agent's own server, if it has one."""
+    if name.startswith("local/"):
+        return {"type": "local", "model": name.removeprefix("local/")}
+    if backend.get("base_url") and "/" not in name and not catalogue.prefix_of(name):
+        return backend | {"model": name}
+    return {"model": name}
 
 
 @cache

@@ -40,9 +40,10 @@ def show() -> None:
         return
     starting.arrived(run_id)
     state = store.state(run_id)
-    with st.container():
+    with st.container(key="before-run"):
         if state.status == "interrupted":
             _explained(_offer_resume, state)
+        what_if.compare(state)
     _live_run(data={"run": run_id, "status": state.status}, key="live", on_status_change=lambda: None)
     with st.container(key="after-run"):
         if state.final and state.status != "interrupted":

@@ -5,8 +5,9 @@ import streamlit as st
 from dashboard import services
 from dashboard.rendering import notice
 from dashboard.views import starting
-from dashboard.views.model_picker import pick_model
+from dashboard.views.model_picker import offer, pick_model
 from dashboard.views.runs import row_html
+from massgen_core.analysis.story import difference
 from massgen_core.analysis.wording import step_title
 from massgen_core.config.schema import Backend
 from massgen_core.errors import MassGenError
@@ -32,6 +33,13 @@ def show(state: RunState) -> None:
                 notice("error", str(error))
 
 
+def compare(state: RunState) -> None:
+    """Says how a finished what-if differs from the run it started from."""
+    store, branch = services.store(), state.start.branch
+    if branch and store.exists(branch.run_id) and (sentence := difference(store.state(branch.run_id), state)):
+        notice("ok", sentence)
+
+
 def _form(state: RunState) -> None:
     st.caption(
         "Run it again from any step with one thing changed. Earlier steps are reused, and this run stays as it is."
@@ -45,6 +53,7 @@ def _form(state: RunState) -> None:
         agent = st.selectbox("Agent", agents_at(state, step), format_func=state.names.__getitem__, width=330)
         what_if = WhatIf(step, remove=agent)
         if change == _SWAP:
+            offer([each.backend for each in state.team.agents if each.backend.base_url])
             current = state.team.agent(agent).backend.model_dump(exclude_defaults=True)
             backend = Backend.model_validate(pick_model(current, f"swap-{state.start.run_id}-{agent}"))
             starting.key_field(backend, "swap")

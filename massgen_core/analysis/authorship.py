@@ -7,6 +7,7 @@ from massgen_core.analysis.borrowing import Origin, Traced
 
 _TAKEN = 0.6
 """The share of a sentence that must trace back to agents before any of it is credited."""
+_OWN_PART = 0.3
 _SECOND_VOICE = 0.2
 """With this much from a second agent, a sentence is credited phrase by phrase instead of whole."""
 
@@ -23,6 +24,8 @@ class Authorship:
     words: tuple[str, ...]
     credits: tuple[Credit | None, ...]
     """For each word. `None` is wording that is new, or that belongs to nobody."""
+    common: float
+    """The share of the words that came from the prompt, or that several agents wrote independently."""
 
     @property
     def shares(self) -> dict[str, float]:
@@ -33,15 +36,20 @@ class Authorship:
 
 def authorship(traced: Traced) -> Authorship:
     words = tuple(word for sentence in traced.sentences for word in sentence.words)
-    credits = (credit for number, origins in enumerate(traced.origins) for credit in sentence_credits(origins, number))
-    return Authorship(words, tuple(credits))
+    credits = tuple(credit for n, origins in enumerate(traced.origins) for credit in sentence_credits(origins, n))
+    flat = (origin for origins in traced.origins for origin in origins)
+    common = sum(origin.author is None and credit is None for origin, credit in zip(flat, credits, strict=True))
+    return Authorship(words, credits, common / (len(words) or 1))
 
 
 def sentence_credits(origins: tuple[Origin, ...], number: int) -> list[Credit | None]:
     each = [Credit(o.author, o.original, number) if o.author and o.source else None for o in origins]
     voices = Counter(credit.author for credit in each if credit).most_common()
-    if sum(words for _, words in voices) < _TAKEN * len(origins):
-        return [None] * len(origins)
+    credited, common = sum(words for _, words in voices), sum(origin.author is None for origin in origins)
+    if credited < _TAKEN * len(origins):
+        # What an agent added to wording that belongs to nobody is still that agent's.
+        stands_out = credited >= _OWN_PART * len(origins) and credited + common == len(origins)
+        return each if stands_out else [None] * len(origins)
     if len(voices) > 1 and voices[1][1] >= _SECOND_VOICE * len(origins):
         return each
     main = Counter(credit for credit in each if credit and credit.author == voices[0][0]).most_common(1)[0][0]

@@ -74,9 +74,8 @@ def _by_position(votes: _Votes) -> str:
     chosen = Counter("last" if at == size - 1 else ordinal(at + 1).lower() for at, size in places)
     for place, times in chosen.most_common(1):
         if _suspicious(times, len(places)):
-            return (
-                f"{times} of {len(places)} votes went to whichever answer was shown {place}: position may have decided."
-            )
+            share = f"{times} of {len(places)} votes"
+            return f"{share} went to whichever answer was shown {place}: the order may have swayed them."
     return ""
 
 

@@ -94,11 +94,14 @@ def _decision(state: RunState, winner: ev.WinnerDecided) -> list[Part]:
         votes = f"The votes were {score(counted.tally.values())}" if counted and counted.votes else "No vote counted"
         return [f"{votes}, and the log names ", who, " as the winner."]
     if counted is None or not counted.votes:
-        return ["Nobody cast a vote, so ", who, " was picked in a draw."]
+        return ["Nobody cast a vote, so ", who, " was picked in a random draw."]
     result = score(counted.tally.values())
     if winner.drawn_among:
         what = "The run-off" if counted.kind == "runoff" else "The vote"
-        return [f"{what} was tied {result}, so ", who, " was picked in a draw."]
+        failed = (
+            " and nobody could vote in the run-off" if state.vote_steps[-1].kind == "runoff" != counted.kind else ""
+        )
+        return [f"{what} was tied {result}{failed}, so ", who, " was picked in a random draw."]
     how = " after revising its answer" if winner.version > 1 else " with its first answer"
     return [who, f" won {'the run-off ' if counted.kind == 'runoff' else ''}{result}{how}."]
 
@@ -114,11 +117,13 @@ def _minds(state: RunState) -> list[Part]:
         ]
         kept = all(earlier_choice(state, counted, agent) == agent for agent in selves)
         withheld = [agent for agent, outcome in counted.outcomes.items() if isinstance(outcome, ev.VoteWithheld)]
-        if len(changed) == 1 and changed[0] == state.winner.agent:
-            clauses.append(["It changed its own vote"])
+        mover = next(vote for vote in counted.votes if vote.agent in changed) if len(changed) == 1 else None
+        if mover and (mover.choice != state.winner.agent or mover.choice == mover.agent):
+            target: Part = "its own answer" if mover.choice == mover.agent else [mover.choice]
+            clauses.append([changed, " switched to ", target])
         elif changed:
             clauses.append([changed, " changed its mind" if len(changed) == 1 else " changed their minds"])
-        if selves:
+        if selves and not state.winner.drawn_among:
             verb = " kept voting for " if kept else " voted for "
             clauses.append([selves, verb + ("itself" if len(selves) == 1 else "themselves")])
         if withheld:
@@ -136,9 +141,9 @@ def _ended_early(state: RunState, cause: str) -> list[Part]:
         return [*_decision(state, winner), f" {cause} before it could present."]
     opening: list[Part] = [f"{cause} before the team decided. The fallback is ", [winner.agent], "'s answer"]
     if counted is None:
-        return [*opening, ", picked in a draw." if winner.drawn_among else ", the only one finished."]
+        return [*opening, ", picked in a random draw." if winner.drawn_among else ", the only one finished."]
     votes = count(counted.tally[winner.agent], "vote")
     return [
         *opening,
-        f", picked in a draw among those with {votes}." if winner.drawn_among else f", which led with {votes}.",
+        f", picked in a random draw among those with {votes}." if winner.drawn_among else f", which led with {votes}.",
     ]

@@ -68,3 +68,14 @@ def _vote(state: RunState, step: Step) -> list[Part]:
 
 def _with_outcome(step: Step, kind: type[ev.Outcome]) -> list[str]:
     return [agent for agent, outcome in step.outcomes.items() if isinstance(outcome, kind)]
+
+
+def difference(original: RunState, what_if: RunState) -> str:
+    """Whether a what-if ended otherwise than the run it started from."""
+    if not (original.winner and original.final and what_if.winner and what_if.final):
+        return ""
+    before, after = original.names[original.winner.agent], what_if.names[what_if.winner.agent]
+    winner = f"{after} won both times" if before == after else f"The winner changed from {before} to {after}"
+    if original.final.text == what_if.final.text:
+        return f"{winner}, and the final answer is the same."
+    return f"{winner}, and the final answer is different. Models vary from run to run, so chance may be the cause."

@@ -68,7 +68,7 @@ def _problems(state: RunState, event: ev.Event) -> list[str]:
             return [f"  {names[event.agent]} keeps its answer. {event.failure.message}"]
         case ev.FinalAnswerGiven() if event.note:
             return [f"{event.note} The winning answer is the final answer."]
-        case ev.RunEnded() if event.note:
+        case ev.RunEnded() if event.note and event.status not in ("stopped", "failed"):  # the summary says those
             return [event.note]
     return []
 

@@ -26,6 +26,7 @@ _NO_CREDIT = re.compile(
     re.I,
 )
 _BAD_KEY = re.compile(r"api[ _]key (not valid|expired)|incorrect api key|API_KEY_INVALID", re.I)
+_CUT_OFF = re.compile(r"Stream ended|payload is not completed|server disconnected|connection reset", re.I)
 _UNREACHABLE = re.compile(r"cannot connect|connection (error|refused)|connect call failed|name or service", re.I)
 
 
@@ -69,7 +70,7 @@ def explain(error: Exception, request: Request, sent: Sequence[str], streamed: b
         setting = next((name for name, words in _NAMED.items() if name in sent and re.search(words, said, re.I)), None)
         fix = "Check this agent's model and settings."
         return failed("rejected", f"{who} rejected the request (HTTP {status})", fix, setting=setting)
-    if streamed or "Stream ended" in text or "not completed" in text:
+    if streamed or _CUT_OFF.search(text):
         said = "" if kind == "APIConnectionError" else said
         return failed(
             "broken", "The reply broke off before its end", "Check the connection, then run again.", can_pass=True

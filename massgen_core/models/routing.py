@@ -96,7 +96,7 @@ def _split(name: str) -> tuple[Provider, str]:
     if not slash:
         prefix, model = catalogue.prefix_of(name) or "", name
     if not prefix:
-        raise ConfigError(f"The provider of “{name}” is not known. Add a backend type, or write provider/{name}.")
+        raise ConfigError(f"The provider of “{name}” is not known. Write it in front, as in ollama/{name}.")
     known = PROVIDERS.get(ALIASES.get(prefix, prefix))
     # Any other route finds its own credentials, inside LiteLLM.
     return known if known and prefix != "local" else Provider(prefix, prefix), model

@@ -46,7 +46,8 @@ def cut_short(state: RunState, status: ev.Ending, note: str) -> list[ev.Event]:
         ending.append(winner)
     if winner and not state.final:
         text = state.answer(winner.agent, winner.version).text
-        ending.append(ev.FinalAnswerGiven(text=text, presented=False, note="The run ended early."))
+        why = "The run ended before the presentation was finished." if state.winner else ""
+        ending.append(ev.FinalAnswerGiven(text=text, presented=False, note=why))
     return [*ending, ev.RunEnded(status=status, note=note)]
 
 

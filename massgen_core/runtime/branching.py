@@ -41,6 +41,8 @@ def prepare_branch(
     team, changes = _changed(
         team_with_keys(store, original, earlier.team if earlier else original.start.team), what_if, present
     )
+    if earlier and original.start.branch:
+        changes += tuple(f"(as before) {old.removeprefix('(as before) ')}" for old in original.start.branch.changes)
     removed = (*(earlier.removed if earlier else ()), *filter(None, [what_if.remove]))
     keys = keys_for(team, typed_keys, without=removed)
     start = original.start.model_copy(

@@ -93,7 +93,7 @@ def test_votes_that_follow_a_position_get_a_warning(position, place):
     table = Table().answer()
     table.vote(**{voter: shown[position] for voter, shown in table.step.shown.items()})
     assert fairness(table.state).warnings == [
-        f"3 of 3 votes went to whichever answer was shown {place}: position may have decided."
+        f"3 of 3 votes went to whichever answer was shown {place}: the order may have swayed them."
     ]
 
 
@@ -110,7 +110,7 @@ def test_each_step_is_told_in_a_sentence():
         ("First vote", "Birch led the first vote 2–1."),
         ("Revisions", "Cedar revised its answer."),
         ("Second vote", "Birch led the second vote 2–1; Ash switched to Cedar, saying “It is best”."),
-        ("Result", "Birch won 2–1 with its first answer. Ash changed its mind."),
+        ("Result", "Birch won 2–1 with its first answer. Ash switched to Cedar."),
     ]
 
 

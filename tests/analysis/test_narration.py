@@ -20,16 +20,20 @@ STORIES = {
     ),
     "A, B and C tied. In the run-off, nobody may vote for their own answer.": tied,
     "B won the run-off 2–1 with its first answer.": lambda: tied().vote(a="b", b="c", c="b").answer(),
-    "The run-off was tied 1–1–1, so {winner} was picked in a draw.": lambda: tied().vote(a="b", b="c", c="a").answer(),
-    "Nobody cast a vote, so {winner} was picked in a draw. A and B abstained.": lambda: (
+    "The run-off was tied 1–1–1, so {winner} was picked in a random draw.": lambda: (
+        tied().vote(a="b", b="c", c="a").answer()
+    ),
+    "The vote was tied 1–1–1 and nobody could vote in the run-off, so {winner} was picked in a random draw.": lambda: (
+        tied().say(a=FAULT, b=FAULT, c=FAULT).answer()
+    ),
+    "Nobody cast a vote, so {winner} was picked in a random draw. A and B abstained.": lambda: (
         Table("ab").answer().say(a=FAULT, b=FAULT).answer()
     ),
     "Time ran out before the team decided. The fallback is B's answer, which led with 1 vote.": lambda: (
         Table().answer().vote(a="b").stop("timed_out")
     ),
-    "The run was stopped before the team decided. The fallback is {winner}'s answer, picked in a draw.": lambda: (
-        Table().answer().stop()
-    ),
+    "The run was stopped before the team decided. "
+    "The fallback is {winner}'s answer, picked in a random draw.": lambda: Table().answer().stop(),
     "A won 2–0 with its first answer. The budget ran out before it could present.": lambda: (
         Table("ab").answer().vote(a="a", b="a").stop("over_budget")
     ),

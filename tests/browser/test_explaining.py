@@ -9,7 +9,7 @@ from massgen_core import run
 from tests.support import scenes
 from tests.support.dashboard import button, card, choose, expect_status, plot
 
-RESULT = "Birch won 2–1 with its first answer. Ash changed its mind."
+RESULT = "Birch won 2–1 with its first answer. Ash switched to Cedar."
 
 
 @pytest.fixture
@@ -74,7 +74,7 @@ def test_the_final_answer_is_coloured_by_its_first_writers(shown):
     expect(passages).to_have_count(3)
     passages.last.hover()
     expect(shown.locator(".mg-source")).to_have_text("Ash first wrote: “That night it tapped the tune on a hull.”")
-    expect(shown.locator(".mg-shares")).to_have_text("Who wrote this? Birch 65% · Ash 26% · new or common wording 9%")
+    expect(shown.locator(".mg-shares")).to_have_text("Who wrote this? Birch 65% · Ash 26% · new 9%")
     colour = "element => getComputedStyle(element).borderBottomColor"
     assert passages.last.evaluate(colour) == card(shown, "Ash").get_by_role("heading").evaluate(
         "h => getComputedStyle(h).color"
@@ -115,7 +115,8 @@ def test_a_what_if_reuses_the_earlier_steps_and_links_both_ways(shown, server):
     expect(shown.get_by_text("What if, from step 4 on, Birch is removed?")).to_be_visible()
     expect_status(shown, "completed")
     expect(card(shown, "Birch")).to_contain_text("Removed")
+    expect(shown.get_by_text("The winner changed from Birch to Ash")).to_be_visible()
     assert len(server.seen) == 11 + 3
-    shown.get_by_role("link", name="the original run").click()
+    shown.get_by_role("link", name="the run it started from").click()
     expect(narration(shown)).to_have_text(RESULT)
     expect(shown.locator(".mg-row")).to_contain_text("What if Birch is removed?")

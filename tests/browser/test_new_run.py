@@ -50,7 +50,9 @@ def test_pick_agents_type_a_prompt_see_text_arrive_and_both_charts_draw(page, se
     expect(card(page, "Poet")).not_to_contain_text("on a hull")
     go_on.set()
     expect(page.locator(".mg-final")).to_contain_text("Something tapped back.")
-    expect(page.locator(".mg-narration")).to_have_text("Analyst won 2–1 with its first answer. Poet changed its mind.")
+    expect(page.locator(".mg-narration")).to_have_text(
+        "Analyst won 2–1 with its first answer. Poet switched to Teacher."
+    )
     expect(card(page, "Poet")).to_contain_text("Switched to Teacher: “Teacher's answer earns its ending.”")
     expect(plot(page, "rounds")).to_contain_text("(changed)")
     expect(plot(page, "borrowing")).to_contain_text("kept its answer")

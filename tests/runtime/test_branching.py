@@ -60,6 +60,7 @@ def test_a_removed_agent_is_never_called_shown_or_counted_again(server, store, o
 
 def test_a_branch_can_be_branched_and_followed_up_without_its_removed_agent(server, store, original):
     second = branch(store, branch(store, original, 1, remove="birch"), 2, note="Be brief.")
+    assert second.start.branch.changes == ("the team is told “Be brief.”", "(as before) Birch is removed")
     assert second.removed == ("birch",) and "Be brief." in server.seen[-1].prompt
     assert [agent.id for agent in run("More?", follows=second.start.run_id).agents] == ["ash", "cedar"]
 

@@ -164,3 +164,9 @@ def test_the_team_can_go_on_without_a_slow_agent(server):
     record, _ = signalled(server, Signal(kind="skip", agent="six", step=0), lambda state: True)
     assert (record.status, record.tally) == ("completed", {"one": 2})
     assert "go on without it" in record.agents[2].error
+
+
+def test_a_dropped_connection_is_not_blamed_on_a_status_that_was_never_sent(server):
+    server.script = lambda seen: Say(hangs_up=True)
+    error = run("Hi", server.team("one")).agents[0].error
+    assert "broke off" in error and "HTTP" not in error

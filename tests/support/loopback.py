@@ -94,6 +94,8 @@ class _Handler(BaseHTTPRequestHandler):
         say = say if isinstance(say, Say) else Say(say)
         try:
             self._wait(say.wait_s)
+            if say.hangs_up:
+                raise ConnectionError
             if say.status != 200:
                 return self._json(say.status, {"error": {"message": say.error, "code": say.status}}, say.headers)
             return self._stream(say, spell(say, seen.model))

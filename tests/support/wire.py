@@ -23,6 +23,7 @@ class Say:
     breaks: str | None = None  # halfway: "reset" drops the connection, "quietly" ends the body as if complete
     yes: float | None = None
     search: tuple[str, str, str] | None = None  # query, url, title
+    hangs_up: bool = False  # before any reply
     no_choices: bool = False
     usage: bool = True
 
