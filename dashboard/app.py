@@ -22,6 +22,8 @@ from massgen_core.models.routing import load_dotenv
 async def _with_engine(_: st.App) -> AsyncIterator[None]:
     load_dotenv()
     services.ENGINE.start()
+    address = f"http://localhost:{st.get_option('server.port')}"
+    print(f"MassGen Dashboard is at {address}. Press Ctrl-C to stop it.", flush=True)
     yield
     services.ENGINE.close()
 

@@ -22,7 +22,7 @@ from massgen_core.errors import MassGenError
 from massgen_core.protocol.state import RunState
 from massgen_core.store.log import Signal, as_seen
 
-_LIVE_POLL_S, _IDLE_POLL_S = 0.04, 0.5
+_LIVE_POLL_S, _IDLE_POLL_S = 0.06, 0.5
 
 
 class _Look(BaseModel):
@@ -46,7 +46,8 @@ class _Feed:
         self.run_id, self.theme = run_id, theme
         self._view, self._history = RunView(theme), History()
         self._guard = threading.Lock()
-        self._read_at = 0.0
+        self._read_at = self._probed_at = 0.0
+        self._live = False
         self._now: RunState | None = None
         self._parts: tuple[RunState, Parts] | None = None
 
@@ -71,12 +72,14 @@ class _Feed:
 
     def _refresh(self) -> None:
         store = services.store()
-        live = store.is_live(self.run_id)
+        # Asked before reading, so that a run that ends in between is not taken for interrupted.
+        if not self._live or self._read_at - self._probed_at >= _IDLE_POLL_S:
+            self._live, self._probed_at = store.is_live(self.run_id), self._read_at
         entries = store.entries(self.run_id, skip=len(self._history))
         self._history.extend(entries)
         if self._history.latest is None:
             return
-        state, before = as_seen(self._history.latest, live), self._now
+        state, before = as_seen(self._history.latest, self._live), self._now
         if state.status == "running":  # the clock goes on while nothing happens
             state = replace(state, updated_at=max(state.updated_at, time.time() // 1))
         if entries or not before or (state.status, state.updated_at) != (before.status, before.updated_at):

@@ -52,7 +52,8 @@ def progress_text(progress: ev.ModelProgressed) -> str:
     """What is happening to a local model that is not ready yet."""
     model = basename(progress.model)
     if progress.stage == "downloading":
-        return f"Downloading {model}, once: {progress.done / 1e9:.2f} of {progress.total / 1e9:.2f} GB"
+        amount = f": {progress.done / 1e9:.2f} of {progress.total / 1e9:.2f} GB" if progress.total > 1e7 else ""
+        return f"Downloading {model}, once{amount}"
     return f"Converting {model} for this computer, once" if progress.stage == "converting" else f"Loading {model}"
 
 

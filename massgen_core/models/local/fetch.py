@@ -85,21 +85,22 @@ def _fetch_from_hub(model: str, target: Path, report: Report) -> None:
 
 def _download(repo: str, sizes: dict[str, int], report: Report, folder: Path | None) -> Path:
     """Downloads into `folder`, or the shared Hugging Face cache, and returns the last file."""
-    total, before = sum(sizes.values()), 0
+    listed, before = sum(sizes.values()), 0
 
     class Progress(tqdm):  # type: ignore[misc]
-        def __init__(self, *args: Any, initial: int = 0, **kwargs: Any) -> None:
+        def __init__(self, *args: Any, initial: int = 0, total: int | None = None, **kwargs: Any) -> None:
             super().__init__(disable=True)
             self.received = initial
+            self.expected = max(listed, before + (total or 0))  # a mirror may list no sizes
 
         def update(self, n: int = 1) -> None:
             self.received += n
-            report("downloading", before + self.received, total)
+            report("downloading", before + self.received, self.expected)
 
-    for file, size in sizes.items():
-        report("downloading", before, total)
+    for file in sizes:
+        report("downloading", before, listed)
         path = hf_hub_download(repo, file, local_dir=folder, tqdm_class=Progress)
-        before += size
+        before += Path(path).stat().st_size
     return Path(path)
 
 
