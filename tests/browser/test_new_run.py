@@ -23,7 +23,7 @@ def test_the_first_page_offers_the_local_team_with_its_size_and_its_weakness(pag
     expect(page.get_by_text("downloads SmolLM2-1.7B-Instruct (3.4 GB)")).to_contain_text("a weak judge")
     button(page, "Run").click()
     expect(page.get_by_role("alert").filter(has_text="The prompt is empty")).to_be_visible()
-    page.get_by_text("Explain to a child why the sky is blue.").click()
+    page.get_by_role("radio", name="Explain to a child why the sky is blue.").click()
     expect(page.get_by_label("Prompt", exact=True)).to_have_value("Explain to a child why the sky is blue.")
 
 
@@ -34,7 +34,8 @@ def test_pick_agents_type_a_prompt_see_text_arrive_and_both_charts_draw(page, se
     page.goto("/")
     page.get_by_role("button", name="Connect a server").click()
     page.get_by_text("vLLM", exact=True).click()
-    expect(page.get_by_label("Address")).to_have_value("http://localhost:8000/v1")
+    expect(page.locator('input[value="http://localhost:8000/v1"]')).to_be_visible()
+    expect(page.get_by_label("Address")).to_have_count(1)
     page.get_by_label("Address").fill(server.root)
     assert server.fetched == []
     button(page, "List its models").click()
