@@ -6,7 +6,7 @@ from typing import Any
 import streamlit as st
 
 from dashboard.rendering import notice
-from massgen_core.analysis.wording import count
+from massgen_core.analysis.wording import basename, count
 from massgen_core.config.loading import load_config
 from massgen_core.config.providers import PROVIDERS
 from massgen_core.config.schema import Backend
@@ -87,7 +87,7 @@ def _listed() -> dict[str, dict[str, Any]]:
 def _label(backend: dict[str, Any]) -> str:
     model = str(backend["model"])
     if backend.get("type") == "local":
-        return f"{model.rpartition('/')[2]} · on this computer · free"
+        return f"{basename(model)} · on this computer · free"
     try:
         where = route(Backend.model_validate({name: backend.get(name) for name in _WHERE}))
     except MassGenError:

@@ -11,6 +11,7 @@ from dashboard.rendering import macros, notice
 from dashboard.views import starting
 from dashboard.views.team_draft import draft
 from dashboard.views.team_editor import edit_team
+from massgen_core.analysis.wording import basename
 from massgen_core.config.loading import Config
 from massgen_core.config.schema import Team
 from massgen_core.errors import MassGenError
@@ -109,7 +110,7 @@ def _describe_local_models(team: Team) -> None:
     lines = []
     for model in (model for model in models if not on_disk(model)):
         size = f" ({DOWNLOAD_GB[model]} GB)" if model in DOWNLOAD_GB else ""
-        lines.append(f"The first run downloads {model.rpartition('/')[2]}{size} from Hugging Face, once.")
+        lines.append(f"The first run downloads {basename(model)}{size} from Hugging Face, once.")
     if any(map(is_small, models)):
         lines.append(
             "This team runs on your computer, with no key. So small a model shows the process, but it is a weak judge "

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from massgen_core.analysis.borrowing import Origin, Traced
 
 _TAKEN = 0.6
-"""The share of a sentence that must trace back to agents before any of it is credited."""
+"""The share of a sentence that must trace back to agents for the sentence to be credited."""
 _OWN_PART = 0.3
+"""The share from which agents' phrases are credited in a sentence that is otherwise nobody's."""
 _SECOND_VOICE = 0.2
 """With this much from a second agent, a sentence is credited phrase by phrase instead of whole."""
 

@@ -177,6 +177,10 @@ class Team(Section):
     def agent(self, agent_id: str) -> Agent:
         return next(agent for agent in self.agents if agent.id == agent_id)
 
+    def without_keys(self) -> Self:
+        """The team as it may be stored. Going through JSON leaves the keys behind."""
+        return self.model_validate_json(self.model_dump_json())
+
     def ballot_of(self, agent: Agent) -> Ballot:
         """Small models vote by position when they compare, so local ones score instead."""
         return agent.ballot or self.orchestrator.ballot or ("score" if agent.backend.type == "local" else "compare")

@@ -53,7 +53,7 @@ def prepare_branch(
         }
     )
     note = "\n".join(filter(None, [earlier.note if earlier else "", what_if.note.strip()]))
-    change = ev.TeamChanged(team=Team.model_validate_json(team.model_dump_json()), removed=removed, note=note)
+    change = ev.TeamChanged(team=team.without_keys(), removed=removed, note=note)
     entries = [replace(reused[0], event=start), *reused[1:], replace(reused[-1], event=change)]
     shift_s = time.time() - entries[-1].at
     store.add([replace(entry, at=entry.at + shift_s) for entry in entries], config_path=store.config_path(source_id))

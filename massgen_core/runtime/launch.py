@@ -80,8 +80,7 @@ def prepare(
     start = ev.RunStarted(
         run_id=run_id or new_run_id(),
         prompt=prompt,
-        # Through JSON, which leaves the keys behind.
-        team=Team.model_validate_json(team.model_dump_json()),
+        team=team.without_keys(),
         seed=secrets.randbelow(2**31) if team.orchestrator.seed is None else team.orchestrator.seed,
         warnings=(*config.warnings, *team_warnings(team), *reading_warnings(team, attachments)),
         follows=follows.start.run_id if follows else None,
