@@ -18,7 +18,13 @@ from massgen_core.errors import InputError
 HEAD_ROWS = 30  # how far down a header is looked for
 _MAX_UNZIPPED_BYTES = 4 * MAX_UPLOAD_BYTES  # most of a sheet's XML is markup
 _EXCEL_ROWS = 1_048_576
+_MAX_COLUMNS = 1_000  # a cell formatted at the far edge of a sheet makes its row 16,384 wide
 _NO_DELIMITER = "\x1f"
+_JSON_SLIPS = {
+    "```": "Remove the ``` lines, which came with the copied text.",
+    "//|#|/\\*": "JSON has no comments. Remove it.",
+    "[]}]": "Remove the comma after the last item, or add the missing value.",
+}
 
 
 @dataclass(frozen=True)
@@ -49,7 +55,7 @@ def csv_lines(content: bytes, name: str, known_names: Callable[[Iterable[Cell]],
     start = 1
     try:
         for row in reader:
-            if any(cell.strip() for cell in row):
+            if any(cell.strip() for cell in row) and not re.fullmatch(r"```\w*", "".join(row)):
                 lines.append((start, [_tidy(cell) for cell in row]))
                 check_count(len(lines), name, 2 * HEAD_ROWS)
             start = reader.line_num + 1
@@ -101,7 +107,8 @@ def _sheet_lines(values: Any, formulas: Any, name: str) -> Iterator[Line]:
     formulas.reset_dimensions()
     count = 0
     for number, rows in enumerate(islice(zip(values.rows, formulas.rows, strict=True), _EXCEL_ROWS), 1):
-        cells = [_sheet_cell(cell, written.data_type == "f") for cell, written in zip(*rows, strict=True)]
+        pairs = islice(zip(*rows, strict=True), _MAX_COLUMNS)
+        cells = [_sheet_cell(cell, written.data_type == "f") for cell, written in pairs]
         while cells and not cells[-1]:
             cells.pop()
         if cells:
@@ -158,10 +165,9 @@ def _parsed(source: str | bytes, name: str, first_line: int) -> Any:
         # Numbers stay as written, so that a long key is not rounded. NaN is how pandas writes an empty cell.
         return json.loads(source, parse_int=str, parse_float=str, parse_constant=lambda c: None if c == "NaN" else c)
     except json.JSONDecodeError as error:
-        raise InputError(
-            f"{name}, line {first_line + error.lineno - 1}: not valid JSON ({error.msg}). Correct that line. "
-            "A .json file holds one list, and a .jsonl file one whole question on each line."
-        ) from None
+        advice = "Correct that line. A .json file holds one list, and a .jsonl file one whole question on each line."
+        fix = next((fix for slip, fix in _JSON_SLIPS.items() if re.match(slip, error.doc[error.pos :])), advice)
+        raise InputError(f"{name}, line {first_line + error.lineno - 1}: not valid JSON ({error.msg}). {fix}") from None
     except UnicodeDecodeError:
         raise InputError(f"{name} is not UTF-8 text. Save it as UTF-8.") from None
     except RecursionError:
@@ -186,4 +192,5 @@ def _decoded(content: bytes, name: str) -> str:
 
 def _tidy(text: str) -> str:
     """Also replaces lone surrogates, which JSON can spell but nothing can store."""
-    return text.strip().replace("\r\n", "\n").replace("\r", "\n").encode(errors="replace").decode()
+    text = re.sub(r"\r\n?", "\n", text).replace("\u00a0", " ").rstrip("\0").strip()
+    return text.encode(errors="replace").decode()

@@ -15,9 +15,9 @@ from massgen_core.studies.tables import NAMES, Row, Table, plain_name, read_tabl
 
 STARTER = "@examples/starter"
 
-_NUMBER = re.compile(r"([-+−$€£ ]*)(\d[\d.,]*)(\s?[%€$£]?)")
-_POINT = re.compile(r"(\d+|[1-9]\d{0,2}(,\d{3})+)(\.\d+)?")
-_COMMA = re.compile(r"(\d+|[1-9]\d{0,2}(\.\d{3})+)(,\d+)?")
+_NUMBER = re.compile(r"([-+−$€£ ]*)(\d(?:[\d.,]|\s(?=\d{3}\b))*)(\s?[%€$£]?)")
+_POINT = re.compile(r"(\d+|[1-9]\d{0,2}([,\s]\d{3})+)(\.\d+)?")
+_COMMA = re.compile(r"(\d+|[1-9]\d{0,2}([.\s]\d{3})+)(,\d+)?")
 
 
 class Question(BaseModel):
@@ -108,9 +108,11 @@ def questions_from(table: Table, columns: Columns) -> list[Question]:
     if not rows:
         raise InputError(f"{table.name}: the column “{columns.question}” is empty. Fill it in, or choose another.")
     keys = _with_points(table, rows, _lettered(table, rows, keys, choices))
+    categories = [_text(table, row, columns.category) for row in rows]
+    spelling = {category.casefold(): category for category in reversed(categories)}  # the first one is kept
     return [
-        Question(text=text, key=key, category=_text(table, row, columns.category))
-        for row, text, key in zip(rows, texts, keys, strict=True)
+        Question(text=text, key=key, category=spelling[category.casefold()])
+        for text, key, category in zip(texts, keys, categories, strict=True)
     ]
 
 
@@ -177,15 +179,19 @@ def _with_points(table: Table, rows: list[Row], keys: list[str]) -> list[str]:
     fits = {index: (bool(_POINT.fullmatch(n[2])), bool(_COMMA.fullmatch(n[2]))) for index, n in numbers.items()}
     points, commas = (True, False) in fits.values(), (False, True) in fits.values()
     unsettled = points == commas and (commas or table.decimal_mark == "unknown")
+    # Outside a semicolon file 2,3 may be a list, unless a key such as 0,5 or 2,50 € shows the file's habit.
+    decimal_commas = table.decimal_mark == "unknown" or any(
+        fits[index] == (False, True) and re.search(r"^0,|,0|[.\s%€$£]", keys[index]) for index in fits
+    )
     for index, (point, comma) in fits.items():
         before, digits, after = numbers[index].groups()
-        if point and comma and unsettled and not digits.isdecimal():
+        digits = "".join(digits.split()) if point != comma else digits
+        if point and comma and unsettled and re.search("[.,]", digits):
             whole, decimal = re.sub("[.,]", "", digits), digits.replace(",", ".")
             problem = f"could have a decimal mark or a thousands separator. Write {whole} or {decimal}0"
-        elif comma and not point and points and table.decimal_mark != "unknown":
-            problem = (
-                f"has a comma where other keys have a point. Use a point, or {digits.replace(',', ', ')} for a list"
-            )
+        elif comma and not point and not decimal_commas:
+            decimal, listed = digits.replace(".", "").replace(",", "."), digits.replace(",", ", ")
+            problem = f"could be a decimal or a list. Write {decimal} or {listed}"
         else:
             digits = digits.replace(".", "").replace(",", ".") if comma and commas else digits
             keys[index] = before + digits.removesuffix(".0" if point or comma else "") + after

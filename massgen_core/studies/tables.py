@@ -13,7 +13,7 @@ from massgen_core.studies.cells import HEAD_ROWS, Cell, Line, check_count, csv_l
 
 # For each role, the column names that settle it, then those that count when none of the first is there.
 NAMES = {
-    "question": ("question questions questiontext prompt prompts problem query input turns", "instruction task text q"),
+    "question": ("question questions questiontext prompt prompts problem query input instruction turns", "task text q"),
     "key": (
         "answer answers answerkey correctanswer expectedanswer finalanswer expected target gold groundtruth",
         "key solution expectedoutput label a",
@@ -43,8 +43,8 @@ class Table:
 
 
 def plain_name(column: str) -> str:
-    """A column's name without its letter case, spaces or punctuation."""
-    return re.sub(r"[\W_]", "", column.casefold())
+    """A column's name without its letter case, spaces, punctuation or the `(2)` that marks a repeat."""
+    return re.sub(r"\(\d+\)$|[\W_]", "", column.casefold())
 
 
 def read_table(content: bytes, name: str) -> Table:
@@ -108,7 +108,7 @@ def _below_header(lines: list[Line], name: str, unit: str) -> tuple[tuple[str, .
     for index, cell in enumerate(header):
         if cell and isinstance(cell, str):
             seen[cell] += 1
-            columns[index] = cell + "*" * (seen[cell] - 1)  # a repeated name still has to be told apart
+            columns[index] = cell if seen[cell] == 1 else f"{cell} ({seen[cell]})"
     regular = 2 * sum(len(cells) <= len(header) for _, cells in body) > len(body)
     rows = []
     for number, cells in body:
@@ -135,7 +135,8 @@ def _header_index(lines: list[Line], name: str, unit: str) -> int:
     at = next((index for index, width in enumerate(widths) if width > 1), 0)
     first = _filled(head[at])
     sentence = any(re.search(r"[?？。]|\w\s.*[.!]$", cell[-300:], re.DOTALL) for cell in first)
-    if len(first) == 1 and sentence:
+    set_apart = len(head) > 2 and _gap(head, 1, unit) and not _gap(head, 2, unit)
+    if len(first) == 1 and sentence and not set_apart:
         return -1
     if not sentence and (len(first) > 1 or first[0].isidentifier()):
         return at
@@ -146,17 +147,24 @@ def _header_index(lines: list[Line], name: str, unit: str) -> int:
 
 def _drop_notes(body: list[Line], name: str, unit: str) -> None:
     """Removes remarks below the table, and refuses a last row that may be one or may be a question with no key."""
-    while len(body) > 1:
-        first, *rest = _filled(body[-1])
-        if first.endswith("?") or not _NOTE.match(first) or (rest and not _NOTE.fullmatch(first)):
+    widths = [len(_filled(line)) for line in body]
+    end = len(body)
+    while end > 1:
+        first, *rest = _filled(body[end - 1])
+        if "?" in first or not (_NOTE.fullmatch(first) if rest else _NOTE.match(first)):
             break
-        body.pop()
-    lone = next((index for index in range(len(body), 0, -1) if len(_filled(body[index - 1])) > 1), len(body))
-    if lone < len(body) and all(len(_filled(line)) > 1 for line in body[:lone]):
-        number, text = body[lone][0], _filled(body[lone])[0]
-        end = body[lone - 1][0] + (sum(cell.count("\n") for cell in _filled(body[lone - 1])) if unit == "line" else 0)
-        if number > end + 1 and "?" not in text:
-            raise InputError(
-                f"{name}, {unit} {number}: “{text[:60]}” could be a note or a question without a key. "
-                f"Delete it if it is a note, or else the empty {unit} above it."
-            )
+        end -= 1
+    if end < len(body) and (min(widths[:end]) > 1 or _gap(body, end, unit)):
+        del body[end:], widths[end:]
+    lone = widths.index(1) if 1 in widths else 0
+    if lone and max(widths[lone:]) == 1 and _gap(body, lone, unit) and "?" not in (text := _filled(body[lone])[0]):
+        raise InputError(
+            f"{name}, {unit} {body[lone][0]}: “{text[:60]}” could be a note or a question without a key. "
+            f"Delete it if it is a note, or else the empty {unit} above it."
+        )
+
+
+def _gap(lines: list[Line], index: int, unit: str) -> bool:
+    """Whether an empty row comes before this one."""
+    breaks = sum(cell.count("\n") for cell in _filled(lines[index - 1])) if unit == "line" else 0
+    return lines[index][0] > lines[index - 1][0] + breaks + 1
