@@ -185,7 +185,7 @@ def _with_points(table: Table, rows: list[Row], keys: list[str]) -> list[str]:
     )
     for index, (point, comma) in fits.items():
         before, digits, after = numbers[index].groups()
-        digits = "".join(digits.split()) if point != comma else digits
+        digits = "".join(digits.split()) if point != comma or (comma and commas) else digits
         if point and comma and unsettled and re.search("[.,]", digits):
             whole, decimal = re.sub("[.,]", "", digits), digits.replace(",", ".")
             problem = f"could have a decimal mark or a thousands separator. Write {whole} or {decimal}0"
