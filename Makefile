@@ -21,7 +21,7 @@ browser: .venv/installed-dev
 # Pins every version for all platforms. Run it after changing the dependencies in pyproject.toml.
 requirements: .venv/installed-dev
 	$(BIN)/uv pip compile -q --universal --python-version 3.11 --no-header --no-annotate pyproject.toml -o requirements.txt
-	$(BIN)/uv pip compile -q --universal --python-version 3.11 --no-header --no-annotate pyproject.toml --extra dev \
+	$(BIN)/uv pip compile -q --universal --python-version 3.11 --no-header --no-annotate pyproject.toml --extra dev --extra cluster \
 		-c requirements.txt -o requirements-dev.txt
 
 .venv/installed: requirements.txt pyproject.toml

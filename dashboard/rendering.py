@@ -1,42 +1,40 @@
 """HTML for the pages. Text from people and models goes through here, never through Streamlit's Markdown."""
 
-from functools import lru_cache
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import asdict
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 import streamlit as st
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from massgen_core.analysis import wording
-from massgen_core.analysis.changes import changes
-from massgen_core.charts.style import DARK, LIGHT
-from massgen_core.markup import render
+from massgen_core.charts.style import DARK, LIGHT, Chart, Theme
+from massgen_core.errors import MassGenError
+from massgen_core.web.templates import Assets
 
 ASSETS = Path(__file__).with_name("assets")
-
-_TEMPLATES = Environment(
-    loader=FileSystemLoader(ASSETS),
-    autoescape=True,
-    undefined=StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-    auto_reload=False,
-)
-
-
-def _tint(position: int) -> str:
-    """An agent's colour in both themes, as inline CSS."""
-    return f"--c:light-dark({LIGHT.agents[position % len(LIGHT.agents)]},{DARK.agents[position % len(DARK.agents)]})"
-
-
-_TEMPLATES.filters.update(markdown=render, tint=_tint, basename=wording.basename)
-_TEMPLATES.globals.update(wording=wording, changes=lru_cache(maxsize=128)(changes))
-
-
-def macros(template: str) -> Any:
-    """The macros in one file under `assets/`, as functions that return HTML."""
-    return _TEMPLATES.get_template(f"{template}.html.j2").module
+FILES = Assets(ASSETS)
+macros = FILES.macros
 
 
 def notice(kind: Literal["error", "warning", "info", "ok"], text: str) -> None:
     st.html(macros("pages").notice(kind, text))
+
+
+def aside(text: str) -> None:
+    st.html(macros("pages").aside(text))
+
+
+@contextmanager
+def explained() -> Iterator[None]:
+    """A fault in one part of a page is shown there, and leaves the rest."""
+    try:
+        yield
+    except MassGenError as error:
+        notice("error", str(error))
+
+
+def charts_in_both_themes(charts: Callable[[Theme], Mapping[str, Chart]]) -> dict[str, dict[str, object]]:
+    """Only the browser knows which theme is on."""
+    themes = {"light": LIGHT, "dark": DARK}
+    return {mode: {name: asdict(chart) for name, chart in charts(theme).items()} for mode, theme in themes.items()}

@@ -6,6 +6,7 @@ from starlette.requests import Request
 from starlette.responses import FileResponse
 from starlette.routing import Route, WebSocketRoute
 
+from dashboard.live.columns import serve_columns
 from dashboard.live.feed import serve_feed
 
 
@@ -16,4 +17,8 @@ async def _plotly(_: Request) -> FileResponse:
     )
 
 
-ROUTES = [Route("/live/plotly.js", _plotly), WebSocketRoute("/live/run", serve_feed)]
+ROUTES = [
+    Route("/live/plotly.js", _plotly),
+    WebSocketRoute("/live/run", serve_feed),
+    WebSocketRoute("/live/compare", serve_columns),
+]

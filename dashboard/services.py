@@ -2,6 +2,8 @@
 
 from functools import cache
 
+from massgen_core.protocol.state import RunState
+from massgen_core.recordings import stored_run
 from massgen_core.runtime.client import EngineClient
 from massgen_core.store.log import Store
 
@@ -12,3 +14,7 @@ ENGINE = EngineClient()
 def store() -> Store:
     """Opened on first use, so that a damaged store is a message in the page rather than a failed start."""
     return Store()
+
+
+def run(run_id: str) -> RunState:
+    return stored_run(store(), run_id)

@@ -93,6 +93,8 @@ class RunStarted(Fact):
     """A recorded run that ships with the product. Being chosen, it stays out of lists and statistics."""
     imported_from: str = ""
     """The other program that made this run, with its version. Its calls and ballot orders are unknown."""
+    study: str | None = None
+    """The study that this run was made for. There can be thousands, so they stay out of the list of runs."""
 
 
 class RunResumed(Fact):

@@ -28,9 +28,18 @@ _MATHML_ATTRIBUTES = {
 }
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=2048)
 def render(text: str) -> Markup:
     return Markup(_MARKDOWN.render(text))
+
+
+def render_growing(text: str) -> Markup:
+    """For text that is still arriving: only its last paragraph is rendered again."""
+    blocks = [""]
+    for paragraph in text.split("\n\n"):
+        joined = paragraph.startswith((" ", "\t")) or blocks[-1].count("```") % 2 or blocks[-1].count("$$") % 2
+        blocks[-1:] = [f"{blocks[-1]}\n\n{paragraph}"] if joined else [blocks[-1], paragraph]
+    return Markup("").join([*map(render, blocks[:-1]), Markup(_MARKDOWN.render(blocks[-1]))])
 
 
 def _maths(state: StateInline, silent: bool) -> bool:

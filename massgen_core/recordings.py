@@ -5,6 +5,8 @@ from functools import cache
 from massgen_core import events as ev
 from massgen_core.config.examples import FOLDER
 from massgen_core.importers.portable import read_portable
+from massgen_core.protocol.state import RunState
+from massgen_core.store.log import Store
 
 RECORDED = FOLDER / "recorded"
 
@@ -18,3 +20,10 @@ def recordings() -> dict[str, list[ev.Entry]]:
         assert isinstance(entries[0].event, ev.RunStarted)
         found[entries[0].event.run_id] = entries
     return found
+
+
+def stored_run(store: Store, run_id: str) -> RunState:
+    """A run from the store, to which a recorded one is added the first time that it is asked for."""
+    if not store.exists(run_id) and run_id in recordings():
+        return store.add(recordings()[run_id])
+    return store.state(run_id)

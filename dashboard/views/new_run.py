@@ -7,14 +7,13 @@ from functools import cache
 import streamlit as st
 
 from dashboard import services
-from dashboard.rendering import macros, notice
+from dashboard.rendering import aside, explained, macros, notice
 from dashboard.views import starting
 from dashboard.views.team_draft import draft
 from dashboard.views.team_editor import edit_team
 from massgen_core.analysis.wording import basename
 from massgen_core.config.loading import Config
 from massgen_core.config.schema import Team
-from massgen_core.errors import MassGenError
 from massgen_core.models.exchange import File
 from massgen_core.models.local.files import DOWNLOAD_GB, is_small, on_disk
 from massgen_core.models.retirement import with_latest_models
@@ -45,11 +44,8 @@ def show() -> None:
     files = [named_file(upload.name, upload.getvalue()) for upload in uploads]
     messages = st.container()
     config, tested = edit_team()
-    with messages:
-        try:
-            _act(prompt, config, files, clicked, tested)
-        except MassGenError as error:
-            notice("error", str(error))
+    with messages, explained():
+        _act(prompt, config, files, clicked, tested)
     st.header("Or watch a recorded run", anchor=False)
     st.caption("Real runs of the local team, chosen as examples. They play at once, with no download.")
     st.html(_recordings())
@@ -85,7 +81,7 @@ def _act(prompt: str, config: Config | None, files: list[File], clicked: bool, t
         return
     team = config.team
     if files:
-        st.html(macros("pages").aside(f"Attached: {', '.join(file.name for file in files)}"))
+        aside(f"Attached: {', '.join(file.name for file in files)}")
     _describe_local_models(team)
     if warnings := [*config.warnings, *team_warnings(team), *reading_warnings(team, attach("", files, ()))]:
         notice("warning", "\n".join(warnings))

@@ -6,7 +6,9 @@ from functools import partial
 import streamlit as st
 
 from dashboard import services
-from dashboard.rendering import macros, notice
+from dashboard.live.columns import MOST_COLUMNS
+from dashboard.rendering import aside, explained, macros, notice
+from dashboard.views import side_by_side
 from massgen_core.analysis.summary import Kind, RunSummary
 from massgen_core.analysis.wording import STATUS_WORDS, count
 from massgen_core.errors import MassGenError
@@ -15,7 +17,12 @@ from massgen_core.importers.portable import to_portable
 from massgen_core.store.index import EVERY_RUN, Filter
 
 _PAGE = 20
-_KINDS: dict[Kind, str] = {"run": "Run here", "what_if": "What-ifs", "imported": "Imported from MassGen"}
+_KINDS: dict[Kind, str] = {
+    "run": "Run here",
+    "what_if": "What-ifs",
+    "imported": "Imported from MassGen",
+    "cell": "Part of a study",
+}
 
 
 def show() -> None:
@@ -56,11 +63,18 @@ def _listing(wanted: Filter) -> None:
         st.page_link(st.session_state["pages"]["new"], label="Start the first one")
     elif not runs:
         st.write("No run matches. Try fewer words, or clear the filters.")
+    chosen: list[str] = st.session_state.setdefault("runs_chosen", [])
+    if runs or chosen:
+        _compare(chosen)
     with st.container(gap="xsmall"):
         for run in runs[:shown]:
             with st.container(
                 horizontal=True, wrap=False, vertical_alignment="center", gap="xsmall", key=f"run-{run.id}"
             ):
+                label, key = "Select to compare", f"choose-{run.id}-{st.session_state.get('runs_cleared', 0)}"
+                st.checkbox(
+                    label, run.id in chosen, key, on_change=_toggle, args=(run.id,), label_visibility="collapsed"
+                )
                 st.html(row_html(run))
                 if st.button("Manage", key=f"manage-{run.id}", type="tertiary"):
                     _manage(run)
@@ -68,11 +82,27 @@ def _listing(wanted: Filter) -> None:
         st.button("Show more", on_click=st.session_state.update, kwargs={"runs_shown": shown + _PAGE})
 
 
+def _toggle(run_id: str) -> None:
+    chosen = st.session_state["runs_chosen"]
+    chosen.remove(run_id) if run_id in chosen else chosen.append(run_id)
+
+
+def _compare(chosen: list[str]) -> None:
+    chosen[:] = filter(services.store().exists, chosen)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if st.button("Compare selected", disabled=not 2 <= len(chosen) <= MOST_COLUMNS):
+            side_by_side.open_runs(chosen)
+        if chosen:
+            cleared = {"runs_chosen": [], "runs_cleared": st.session_state.get("runs_cleared", 0) + 1}
+            st.button("Clear", type="tertiary", on_click=st.session_state.update, kwargs=cleared)
+        aside(f"{len(chosen)} selected. Select two to four runs." if chosen else "Select two to four runs.")
+
+
 @st.dialog("Manage this run")
 def _manage(run: RunSummary) -> None:
     store = services.store()
-    st.html(macros("pages").aside(run.prompt))
-    try:
+    aside(run.prompt)
+    with explained():
         with st.form("rename", border=False):
             title = st.text_input("Name", run.title, max_chars=200, placeholder="The prompt is shown if there is none")
             if st.form_submit_button("Rename"):
@@ -86,5 +116,3 @@ def _manage(run: RunSummary) -> None:
             if st.button("Delete for good", type="primary"):
                 store.delete(run.id)
                 st.rerun()
-    except MassGenError as error:
-        notice("error", str(error))

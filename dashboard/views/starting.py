@@ -1,12 +1,14 @@
 """What the pages need to start a run: missing keys, attached files, and the start itself."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 
 import streamlit as st
 
 from dashboard import services
 from massgen_core.config.loading import Config
 from massgen_core.config.schema import Backend
+from massgen_core.errors import ConfigError
 from massgen_core.models.exchange import File
 from massgen_core.models.routing import missing_key
 from massgen_core.protocol.state import RunState
@@ -51,6 +53,14 @@ def key_field(backend: Backend, widget: str) -> None:
         placeholder="Paste it here. It is never stored.",
         on_change=keep,
     )
+
+
+def key_fields(backends: Iterable[Backend]) -> None:
+    """Asks once for each key that is lacking."""
+    # An imported run can name a model that cannot be reached from here; that is reported when a run is asked for.
+    with suppress(ConfigError):
+        for variable, backend in {missing_key(backend, {}): backend for backend in backends}.items():
+            key_field(backend, str(variable))
 
 
 def start(prompt: str, config: Config, files: Sequence[File] = (), follows: RunState | None = None) -> None:

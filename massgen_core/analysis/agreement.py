@@ -1,6 +1,7 @@
 """How much wording each pair of standing answers shares, after each step that changed them."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import combinations, pairwise
 from statistics import fmean
 
@@ -33,6 +34,7 @@ def agreement_by_round(state: RunState) -> list[Agreement]:
     return rounds
 
 
+@lru_cache(maxsize=1024)
 def _word_pairs(text: str) -> set[tuple[str, ...]]:
     words = words_of(text)
     return set(pairwise(words)) or {words or (text,)}

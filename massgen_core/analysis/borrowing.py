@@ -6,6 +6,7 @@ wrote without seeing each other, belongs to nobody. This measures shared wording
 
 from collections import Counter
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 from massgen_core.analysis.matching import Corpus, Spot
@@ -41,7 +42,7 @@ class Traced:
     def words(self) -> int:
         return sum(map(len, self.origins))
 
-    @property
+    @cached_property
     def taken(self) -> Counter[Version]:
         """How many of its words came from each earlier answer."""
         return Counter(origin.source for origins in self.origins for origin in origins if origin.source)
@@ -54,35 +55,44 @@ class Borrowing:
 
 
 def trace_run(state: RunState) -> Borrowing:
-    tracer = _Tracer(state)
-    for step in state.steps:
-        if step.answers:
-            tracer.add(step)
-    answers = tracer.answers
-    if not (state.final and state.winner):
-        return Borrowing(answers, None)
-    winning = (state.winner.agent, state.winner.version)
-    if state.final.presented:
-        last = state.steps[-1]
-        return Borrowing(answers, tracer.trace(state.final.text, (winning[0], 0), last, tracer.seen_in(last)))
-    origins = tuple(tuple(origin._replace(source=winning) for origin in each) for each in answers[winning].origins)
-    return Borrowing(answers, replace(answers[winning], version=0, origins=origins))
+    return Tracer(state).borrowing(state)
 
 
-class _Tracer:
+class Tracer:
+    """Traces one run at any of its moments, and no answer twice."""
+
     def __init__(self, state: RunState) -> None:
         start = state.start
         given = [start.prompt, state.change.note if state.change else "", *(file.text for file in start.attachments)]
         given += [text for exchange in start.history for text in (exchange.prompt, exchange.answer)]
         self._prompt = Corpus(enumerate(map(sentences_of, given)))
+        self._written: dict[Version, Traced] = {}
+        self._steps: dict[int, dict[Version, Traced]] = {}
         self.answers: dict[Version, Traced] = {}
 
-    def add(self, step: Step) -> None:
-        seen = self.seen_in(step)
-        written = {a.agent: self.trace(a.text, (a.agent, a.version), step, seen) for a in step.answers}
+    def borrowing(self, state: RunState) -> Borrowing:
+        answers: dict[Version, Traced] = {}
+        self.answers = answers
+        for step in state.steps:
+            if len(step.answers) != len(self._steps.get(step.index, ())):
+                self._steps[step.index] = self._traced(step)
+            answers |= self._steps.get(step.index, {})
+        if not (state.final and state.winner):
+            return Borrowing(answers, None)
+        winning = (state.winner.agent, state.winner.version)
+        if state.final.presented:
+            last = state.steps[-1]
+            return Borrowing(answers, self.trace(state.final.text, (winning[0], 0), last, self.seen_in(last)))
+        origins = tuple(tuple(origin._replace(source=winning) for origin in each) for each in answers[winning].origins)
+        return Borrowing(answers, replace(answers[winning], version=0, origins=origins))
+
+    def _traced(self, step: Step) -> dict[Version, Traced]:
+        if new := [answer for answer in step.answers if (answer.agent, answer.version) not in self._written]:
+            seen = self.seen_in(step)
+            self._written |= {(a.agent, a.version): self.trace(a.text, (a.agent, a.version), step, seen) for a in new}
+        written = {answer.agent: self._written[answer.agent, answer.version] for answer in step.answers}
         alongside = Corpus((agent, traced.sentences) for agent, traced in written.items())
-        for traced in written.values():
-            self.answers[traced.agent, traced.version] = _without_coincidences(traced, written, alongside)
+        return {(t.agent, t.version): _without_coincidences(t, written, alongside) for t in written.values()}
 
     def seen_in(self, step: Step) -> Corpus[Version]:
         versions = [(author, answer.version) for author, answer in step.standing.items()]

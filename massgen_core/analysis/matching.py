@@ -53,6 +53,8 @@ class Corpus(Generic[Text]):
     def find(self, words: Words, rank: Callable[[Spot[Text]], int]) -> list[Spot[Text] | None]:
         """For each word, where it came from. `rank` settles ties, and rules a spot out by giving it 0."""
         spots: list[Spot[Text] | None] = [None] * len(words)
+        if words not in self._places and self._by_pair.keys().isdisjoint(pairwise(words)):
+            return spots
         if best := max(self._alike(words, rank), key=lambda found: found[:2], default=None):
             _, _, old, spot = best
             for block in LCSseq.editops(words, old).as_matching_blocks():

@@ -10,7 +10,7 @@ from massgen_core.protocol.state import RunState
 _PROMPT_CHARS = 300
 _SEARCHED_CHARS = 4000
 
-Kind = Literal["run", "what_if", "imported", "example"]
+Kind = Literal["run", "what_if", "imported", "example", "cell"]
 
 
 class RunSummary(BaseModel):
@@ -47,16 +47,18 @@ def summarise(state: RunState) -> RunSummary:
         decided_by=state.winner.decided_by if state.winner else None,
         votes=sorted(counted.tally.values(), reverse=True) if counted else [],
         cost_usd=state.spending.cost_usd,
-        kind="example"
-        if start.example
-        else "what_if"
-        if start.branch
-        else "imported"
-        if start.imported_from
-        else "run",
+        kind=_kind(start),
         branch_of=start.branch.run_id if start.branch else None,
         changes=start.branch.changes if start.branch else (),
     )
+
+
+def _kind(start: ev.RunStarted) -> Kind:
+    if start.example:
+        return "example"
+    if start.branch:
+        return "what_if"
+    return "imported" if start.imported_from else "cell" if start.study else "run"
 
 
 def searchable(state: RunState) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
+from massgen_core.config.schema import Team
 from massgen_core.events import Status
 from massgen_core.protocol.state import RunState, Step
 
@@ -37,6 +38,12 @@ def basename(model: str) -> str:
     return model.replace("\\", "/").rpartition("/")[2]
 
 
+def team_title(team: Team) -> str:
+    """The team's name, or else its agents' names."""
+    names = [agent.name for agent in team.agents]
+    return team.name or (listed(names) if len(names) <= 3 else f"{names[0]} and {len(names) - 1} others")
+
+
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
@@ -53,6 +60,8 @@ def score(votes: Iterable[int]) -> str:
 
 def duration(seconds: float) -> str:
     whole = round(seconds)
+    if whole >= 3600:
+        return f"{whole // 3600} h {whole % 3600 // 60} min"
     return f"{seconds:.1f} s" if seconds < 9.95 else f"{whole} s" if whole < 60 else f"{whole // 60} min {whole % 60} s"
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from massgen_core.analysis.borrowing import Borrowing, Traced, Version
 from massgen_core.analysis.wording import count, step_title
 from massgen_core.charts import style
-from massgen_core.charts.style import Chart, Theme
+from massgen_core.charts.style import OWN_SCALES, Chart, Scales, Theme
 from massgen_core.events import RevisionDropped
 from massgen_core.protocol.state import RunState
 
@@ -24,7 +24,7 @@ class _Node:
     height: float
 
 
-def borrowing_chart(state: RunState, borrowing: Borrowing, theme: Theme) -> Chart:
+def borrowing_chart(state: RunState, borrowing: Borrowing, theme: Theme, scales: Scales = OWN_SCALES) -> Chart:
     if not borrowing.answers:
         return Chart(
             "Each answer appears here once it is finished." if state.status == "running" else "No answer was finished."
@@ -33,7 +33,10 @@ def borrowing_chart(state: RunState, borrowing: Borrowing, theme: Theme) -> Char
     rows = {agent: i for i, agent in enumerate(names)}
     writing = [step for step in state.steps if step.kind in ("answer", "revise")]
     columns = {step.index: i for i, step in enumerate(writing)}
-    scale = _TALLEST / max(1, *(traced.words for traced in [*borrowing.answers.values(), borrowing.final] if traced))
+    last = max(len(writing), scales.writing_steps)
+    scale = _TALLEST / max(
+        1, scales.words, *(traced.words for traced in [*borrowing.answers.values(), borrowing.final] if traced)
+    )
 
     def node(traced: Traced, title: str, x: float, middle: float) -> _Node:
         height = max(traced.words * scale, 0.08)
@@ -47,8 +50,8 @@ def borrowing_chart(state: RunState, borrowing: Borrowing, theme: Theme) -> Char
     }
     everything, notes = list(nodes.values()), []
     if final := borrowing.final:
-        everything.append(node(final, "The final answer", len(writing), rows[final.agent]))
-        notes.append(style.note(len(writing) + 0.07, rows[final.agent], "★", colours[final.agent]))
+        everything.append(node(final, "The final answer", last, rows[final.agent]))
+        notes.append(style.note(last + 0.07, rows[final.agent], "★", colours[final.agent]))
     data = [band for target in everything for band in _bands(target, nodes, scale, colours)]
     data += [_box(each, colours[each.traced.agent]) for each in everything]
     for step in writing:
@@ -60,8 +63,15 @@ def borrowing_chart(state: RunState, borrowing: Borrowing, theme: Theme) -> Char
             ):
                 notes.append(style.note(columns[step.index], row, "kept its answer", theme.muted, "center"))
     titles = [*map(step_title, writing), "Final answer"]
-    xaxis = style.labelled_axis(list(range(len(titles))), titles, side="top", range=[-0.1, len(writing) + 0.25])
-    figure = style.figure(theme, len(rows), data, xaxis=xaxis, yaxis=style.agent_rows(state, theme), annotations=notes)
+    xaxis = style.labelled_axis([*range(len(writing)), last], titles, side="top", range=[-0.1, last + 0.25])
+    figure = style.figure(
+        theme,
+        max(len(rows), scales.agents),
+        data,
+        xaxis=xaxis,
+        yaxis=style.agent_rows(state, theme, scales),
+        annotations=notes,
+    )
     return Chart(f"A band is wording carried into a later answer. {_finding(state, borrowing)}".strip(), figure)
 
 

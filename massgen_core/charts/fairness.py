@@ -3,12 +3,12 @@
 from massgen_core.analysis.fairness import Fairness
 from massgen_core.analysis.votes import tally_without_self_votes
 from massgen_core.charts import style
-from massgen_core.charts.style import Chart, Theme
+from massgen_core.charts.style import OWN_SCALES, Chart, Scales, Theme
 from massgen_core.charts.votes import no_votes
 from massgen_core.protocol.state import RunState
 
 
-def fairness_chart(state: RunState, audit: Fairness | None, theme: Theme) -> Chart:
+def fairness_chart(state: RunState, audit: Fairness | None, theme: Theme, scales: Scales = OWN_SCALES) -> Chart:
     if audit is None or not audit.step.votes:
         return Chart(audit.self_votes if audit else no_votes(state))
     tally, colours = audit.step.tally, theme.colours(state)
@@ -21,7 +21,7 @@ def fairness_chart(state: RunState, audit: Fairness | None, theme: Theme) -> Cha
             "width": 0.6,
             "base": column,
             "y": list(range(len(backed))),
-            "x": [0.8 * counts[agent] / max(tally.values()) for agent in backed],
+            "x": [0.8 * counts[agent] / max(*tally.values(), scales.agents) for agent in backed],
             "text": [str(counts[agent]) for agent in backed],
             "textposition": "outside",
             "constraintext": "none",

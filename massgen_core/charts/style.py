@@ -2,9 +2,11 @@
 
 import html
 import textwrap
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from massgen_core.analysis.sentences import sentences_of
 from massgen_core.protocol.state import RunState
 
 Figure = dict[str, Any]
@@ -48,6 +50,31 @@ class Chart:
     figure: Figure | None = None
 
 
+@dataclass(frozen=True)
+class Scales:
+    """The least that each axis spans, so that the charts of several runs can be compared by eye."""
+
+    agents: int = 0
+    words: int = 0
+    writing_steps: int = 0
+    vote_steps: int = 0
+    seconds: float = 0
+
+    @classmethod
+    def of(cls, states: Sequence[RunState]) -> "Scales":
+        answers = (answer for state in states for answer in (*state.answers, state.final) if answer)
+        return cls(
+            max(len(state.names) for state in states),
+            max((sum(len(sentence.words) for sentence in sentences_of(a.text)) for a in answers), default=0),
+            max(sum(step.kind in ("answer", "revise") for step in state.steps) for state in states),
+            max(len(state.vote_steps) for state in states),
+            max(state.duration_s + state.paused_s for state in states),
+        )
+
+
+OWN_SCALES = Scales()
+
+
 def inert(text: str, width: int = 56) -> str:
     """Text for a hover label, in which Plotly will find no tags or links."""
     lines = textwrap.wrap(text[: width * 12], width, max_lines=10, placeholder=" …")
@@ -76,10 +103,10 @@ def labelled_axis(positions: list[float], labels: list[str], **settings: Any) ->
     return axis(tickmode="array", tickvals=positions, ticktext=labels, ticklabelstandoff=6, fixedrange=True, **settings)
 
 
-def agent_rows(state: RunState, theme: Theme) -> dict[str, Any]:
+def agent_rows(state: RunState, theme: Theme, scales: Scales = OWN_SCALES) -> dict[str, Any]:
     """A vertical axis with a row for each agent, the first at the top."""
     rows = len(state.names)
-    return labelled_axis(list(range(rows)), name_labels(state, theme), range=[rows - 0.5, -0.5])
+    return labelled_axis(list(range(rows)), name_labels(state, theme), range=[max(rows, scales.agents) - 0.5, -0.5])
 
 
 def figure(theme: Theme, rows: int, data: list[dict[str, Any]], **layout: Any) -> Figure:

@@ -4,11 +4,11 @@ from typing import Any
 
 from massgen_core.analysis.wording import duration, step_title
 from massgen_core.charts import style
-from massgen_core.charts.style import Chart, Theme
+from massgen_core.charts.style import OWN_SCALES, Chart, Scales, Theme
 from massgen_core.protocol.state import RunState
 
 
-def timeline_chart(state: RunState, theme: Theme) -> Chart:
+def timeline_chart(state: RunState, theme: Theme, scales: Scales = OWN_SCALES) -> Chart:
     calls = [(step, call) for step in state.steps for call in step.calls.values()]
     if not calls and state.start.imported_from:
         return Chart("The imported log does not record when each agent was working.")
@@ -50,7 +50,15 @@ def timeline_chart(state: RunState, theme: Theme) -> Chart:
         f"The longest step: {step_title(state.steps[slowest]).lower()}, {duration(took_s)}."
     )
     xaxis = style.axis(ticksuffix=" s", showgrid=True, gridcolor=theme.line, rangemode="tozero")
+    xaxis |= {"range": [0, 1.05 * scales.seconds]} if scales.seconds else {}
     return Chart(
         caption,
-        style.figure(theme, len(rows), [bars], barmode="overlay", xaxis=xaxis, yaxis=style.agent_rows(state, theme)),
+        style.figure(
+            theme,
+            max(len(rows), scales.agents),
+            [bars],
+            barmode="overlay",
+            xaxis=xaxis,
+            yaxis=style.agent_rows(state, theme, scales),
+        ),
     )

@@ -7,13 +7,13 @@ from massgen_core.analysis.fairness import self_votes
 from massgen_core.analysis.votes import changed_mind, current_vote, reason_text, tally_without_self_votes
 from massgen_core.analysis.wording import count, step_title
 from massgen_core.charts import style
-from massgen_core.charts.style import Chart, Theme
+from massgen_core.charts.style import OWN_SCALES, Chart, Scales, Theme
 from massgen_core.protocol.state import RunState, Step
 
 _TALLY_WIDTH = 0.62
 
 
-def rounds_chart(state: RunState, theme: Theme) -> Chart:
+def rounds_chart(state: RunState, theme: Theme, scales: Scales = OWN_SCALES) -> Chart:
     steps = state.vote_steps
     if not steps:
         return Chart(no_votes(state))
@@ -39,18 +39,22 @@ def rounds_chart(state: RunState, theme: Theme) -> Chart:
     ]
     titles = [step_title(step) + ("<br>(replaced)" if state.is_replaced(step) else "") for step in steps]
     positions = [column + 0.5 for column in range(len(steps))]
+    last = max(len(steps), scales.vote_steps)
     caption = "Each tile is one vote, in the colour of the agent it went to."
     if latest := current_vote(state):
-        data.append(_tally_bars(state, latest, len(steps) + 0.08, theme))
+        data.append(_tally_bars(state, latest, last + 0.08, max(len(latest.shown), scales.agents), theme))
         titles.append("Votes received")
-        positions.append(len(steps) + 0.45)
+        positions.append(last + 0.45)
         caption = f"{caption} {self_votes(state, latest)}"
-    xaxis = style.labelled_axis(positions, titles, side="top", range=[0, len(steps) + 1], tickangle=0)
-    rows = style.agent_rows(state, theme)
-    return Chart(caption, style.figure(theme, len(state.names), data, barmode="overlay", xaxis=xaxis, yaxis=rows))
+    xaxis = style.labelled_axis(positions, titles, side="top", range=[0, last + 1], tickangle=0)
+    rows = style.agent_rows(state, theme, scales)
+    return Chart(
+        caption,
+        style.figure(theme, max(len(state.names), scales.agents), data, barmode="overlay", xaxis=xaxis, yaxis=rows),
+    )
 
 
-def backing_chart(state: RunState, theme: Theme) -> Chart:
+def backing_chart(state: RunState, theme: Theme, scales: Scales = OWN_SCALES) -> Chart:
     step = current_vote(state)
     if step is None or not step.votes:
         return Chart(no_votes(state))
@@ -68,7 +72,14 @@ def backing_chart(state: RunState, theme: Theme) -> Chart:
         text = f"{style.short(names[agent])}: {count(step.tally[agent], 'vote')}{_star(state, agent)}"
         notes.append(style.note(1.05, rows[agent], text, colours[agent]))
     xaxis = style.labelled_axis([0.0, 1.25], ["Voter", "Answer"], side="top", range=[-0.05, 1.9])
-    figure = style.figure(theme, len(rows), data, xaxis=xaxis, yaxis=style.agent_rows(state, theme), annotations=notes)
+    figure = style.figure(
+        theme,
+        max(len(rows), scales.agents),
+        data,
+        xaxis=xaxis,
+        yaxis=style.agent_rows(state, theme, scales),
+        annotations=notes,
+    )
     others = sum(tally_without_self_votes(step).values())
     return Chart(
         f"In the {step_title(step).lower()}, {others} of {count(len(step.votes), 'vote')} went to another agent's "
@@ -107,7 +118,7 @@ def _tile(state: RunState, step: Step, agent: str, theme: Theme) -> dict[str, An
     return {"text": text, "hovertext": style.inert(why), "fill": style.faded(theme.line, 0.5), "ink": theme.muted}
 
 
-def _tally_bars(state: RunState, step: Step, left: float, theme: Theme) -> dict[str, Any]:
+def _tally_bars(state: RunState, step: Step, left: float, voters: int, theme: Theme) -> dict[str, Any]:
     tally, colours = step.tally, theme.colours(state)
     candidates = {author for order in step.shown.values() for author in order}
     return {
@@ -115,7 +126,7 @@ def _tally_bars(state: RunState, step: Step, left: float, theme: Theme) -> dict[
         "orientation": "h",
         "width": 0.45,
         "base": left,
-        "x": [_TALLY_WIDTH * tally[agent] / len(step.shown) for agent in colours],
+        "x": [_TALLY_WIDTH * tally[agent] / voters for agent in colours],
         "y": list(range(len(colours))),
         "text": [f"{tally[agent]}{_star(state, agent)}" if agent in candidates else "" for agent in colours],
         "textposition": "outside",

@@ -1,7 +1,6 @@
 """Runs or resumes a team from the command line, in this process."""
 
 import asyncio
-import signal
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -10,7 +9,7 @@ from pathlib import Path
 
 from massgen_core.cli.output import Style, report
 from massgen_core.cli.progress import live_progress
-from massgen_core.cli.terminal import say
+from massgen_core.cli.terminal import say, stop_on_kill
 from massgen_core.config.loading import Config, load_config
 from massgen_core.errors import InputError
 from massgen_core.models.retirement import with_latest_models
@@ -105,8 +104,7 @@ def _latest(store: Store) -> RunState:
 
 
 def _watch(store: Store, launch: Launch, style: Style) -> int:
-    # A plain kill stops the run as Ctrl-C does.
-    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+    stop_on_kill()
     with live_progress(style.progress) as watcher, suppress(KeyboardInterrupt):
         asyncio.run(carry_out(store, launch, watcher))
     return report(store.state(launch.run_id), style)

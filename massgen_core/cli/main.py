@@ -11,7 +11,8 @@ from massgen_core.errors import InputError, MassGenError
 
 _SETTINGS = {"help_option_names": ["-h", "--help"]}
 _OTHER_COMMANDS = (
-    "Other commands, each with its own --help: dashboard (also plain massgen), runs, show, resume, import, export."
+    "Other commands, each with its own --help: dashboard (also plain massgen), runs, show, resume, import, export, "
+    "compare."
 )
 
 ask_app = typer.Typer(add_completion=False, rich_markup_mode=None, context_settings=_SETTINGS)
@@ -132,6 +133,35 @@ def export(
     from massgen_core.cli.transfer import export_run
 
     return export_run(run_id, output)
+
+
+@app.command()
+def compare(
+    config: Annotated[list[str], typer.Option(help="A mix: a team's file, or @examples/NAME. Give it once for each.")],
+    questions: Annotated[str, typer.Option(metavar="FILE", help="CSV, XLSX, JSON or JSONL, or @examples/starter.")],
+    limit: Annotated[int | None, typer.Option(min=1, help="Use only the first N questions.")] = None,
+    repeats: Annotated[int, typer.Option(help="How often each mix answers each question.")] = 1,
+    budget: Annotated[float | None, typer.Option(metavar="USD", help="Stop once the study has cost this.")] = None,
+    judge: Annotated[
+        str | None, typer.Option(metavar="FILE", help="A team whose first model judges questions without a key.")
+    ] = None,
+    question_column: Annotated[str | None, typer.Option(metavar="NAME", help="Default: found by its name.")] = None,
+    key_column: Annotated[str | None, typer.Option(metavar="NAME", help="The column with the right answers.")] = None,
+    category_column: Annotated[str | None, typer.Option(metavar="NAME", help="The column to group by.")] = None,
+    cluster: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler.")] = None,
+    at_once: Annotated[int | None, typer.Option(min=1, metavar="N", help="The most runs under way at a time.")] = None,
+    retry_failed: Annotated[bool, typer.Option("--retry-failed", help="Run the failed cells again.")] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only print the calls and the estimated cost.")] = False,
+    output: Annotated[Path | None, typer.Option("--output", "-o", help="Also write a .csv or .xlsx file.")] = None,
+    json: Annotated[bool, typer.Option("--json", help="Print the study record as JSON.")] = False,
+) -> int:
+    """Put several mixes to a set of questions, and say which did better. The same command again continues it."""
+    from massgen_core.cli import comparing
+
+    columns = {"question": question_column, "key": key_column, "category": category_column}
+    plan = comparing.plan_from(config, questions, columns, limit, repeats, judge, budget)
+    comparing.announce(plan, output, cluster)
+    return 0 if dry_run else comparing.study(plan, cluster, at_once, retry_failed, output, json)
 
 
 def main() -> None:

@@ -31,6 +31,13 @@ def print_json(value: object) -> None:
     print(json.dumps(value, indent=2))
 
 
+def write_file(path: Path, content: bytes) -> None:
+    try:
+        path.write_bytes(content)
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}. Choose another place with -o.") from None
+
+
 def report(state: RunState, style: Style) -> int:
     """Prints how a run ended, and returns the exit code for it."""
     if style.progress or state.status != "completed":

@@ -1,6 +1,7 @@
 """Writes to the terminal. Text from people and models stays text: no escape code in it takes effect."""
 
 import re
+import signal
 import sys
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -13,6 +14,11 @@ def inert(text: str) -> str:
 def say(text: str) -> None:
     """Progress, warnings and errors go to standard error."""
     print(inert(text), file=sys.stderr)
+
+
+def stop_on_kill() -> None:
+    """A plain kill then stops the work as Ctrl-C does."""
+    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
 
 
 def result(text: str) -> None:

@@ -4,9 +4,8 @@ from pathlib import Path
 
 from massgen_core.analysis.narration import narrate, plain
 from massgen_core.analysis.record import run_record
-from massgen_core.cli.output import print_json
+from massgen_core.cli.output import print_json, write_file
 from massgen_core.cli.terminal import result
-from massgen_core.errors import InputError
 from massgen_core.importers.importing import PartlyImportedError, import_path
 from massgen_core.importers.portable import to_portable
 from massgen_core.store.log import Store
@@ -33,8 +32,5 @@ def export_run(run_id: str, output: Path | None) -> int:
     if output is None:
         print(portable)
         return 0
-    try:
-        output.write_text(portable, encoding="utf-8")
-    except OSError as error:
-        raise InputError(f"Cannot write {output}: {error.strerror}. Choose another place with -o.") from None
+    write_file(output, portable.encode())
     return 0

@@ -100,7 +100,9 @@ def disarmed(event: ev.Event, name: str) -> ev.Event:
     if not isinstance(event, ev.RunStarted | ev.TeamChanged):
         return event
     agents = tuple(agent.model_copy(update={"backend": _disarmed(agent.backend, name)}) for agent in event.team.agents)
-    return event.model_copy(update={"team": event.team.model_copy(update={"agents": agents})})
+    # Its study stayed behind, so it is listed like any other run.
+    alone = {"study": None} if isinstance(event, ev.RunStarted) else {}
+    return event.model_copy(update={"team": event.team.model_copy(update={"agents": agents}), **alone})
 
 
 def _disarmed(backend: Backend, name: str) -> Backend:

@@ -1,4 +1,4 @@
-"""The one place a model is called: a single streamed attempt through LiteLLM. Retrying is the runtime's job."""
+"""The one place a model is called: a single attempt through LiteLLM. Retrying is the runtime's job."""
 
 import contextlib
 import math
@@ -17,36 +17,52 @@ from massgen_core.models.thinking import ThinkingFilter, split_unopened
 _NO_READ_TIMEOUT_S = 86_400
 # Providers' own reasons for stopping early, which LiteLLM reports as an ordinary end or a refusal.
 _UNFINISHED = re.compile(r"pause_turn|OTHER|MALFORMED_\w+|UNEXPECTED_TOOL_CALL|TOO_MANY_TOOL_CALLS")
+# The routes that stream a chunk for each token.
+_CHAT_COMPLETIONS = ("hosted_vllm", "openai", "azure", "openrouter")
 
 
 async def call_model(
     request: Request, on_text: Callable[[TextStreamed], None], on_note: Callable[[str], None]
 ) -> CallFinished:
-    """Streams one reply. Raises `CallError` unless it is whole and says something."""
+    """Gets one reply. Raises `CallError` unless it is whole and says something."""
     plan = plan_call(request)
     for note in plan.notes:
         on_note(note)
     reply = _Reply(request, on_text)
-    stream = None
+    arguments = plan.arguments | {"max_retries": 0, "timeout": _NO_READ_TIMEOUT_S}
+    by_token = (
+        request.route.prefix in _CHAT_COMPLETIONS and not plan.tools and "/responses/" not in plan.arguments["model"]
+    )
     try:
-        stream = await litellm.acompletion(
-            **plan.arguments,
-            stream=True,
-            stream_options={"include_usage": True},
-            max_retries=0,
-            timeout=_NO_READ_TIMEOUT_S,
-        )
+        counted = await (_at_once if by_token and not request.watched else _streamed)(arguments, reply)
+    except Exception as error:  # noqa: BLE001  (a call ends here, whatever went wrong in it)
+        raise explain(error, request, plan.sent, streamed=bool(reply.text or reply.thinking)) from None
+    return reply.finished(counted)
+
+
+async def _streamed(arguments: dict[str, Any], reply: "_Reply") -> bool:
+    """Returns whether the provider counted the tokens."""
+    stream = await litellm.acompletion(**arguments, stream=True, stream_options={"include_usage": True})
+    try:
         source = getattr(stream.completion_stream, "streaming_response", None)  # forgotten when the stream ends
         async for chunk in stream:
             reply.take(chunk)
         reply.take_response_items(getattr(source, "completed_response", None))
-    except Exception as error:  # noqa: BLE001  (a call ends here, whatever went wrong in it)
-        raise explain(error, request, plan.sent, streamed=bool(reply.text or reply.thinking)) from None
     finally:
-        if stream is not None:
-            with contextlib.suppress(Exception):
-                await stream.aclose()
-    return reply.finished(counted=stream.final_usage() is not None)
+        with contextlib.suppress(Exception):
+            await stream.aclose()
+    return stream.final_usage() is not None
+
+
+async def _at_once(arguments: dict[str, Any], reply: "_Reply") -> bool:
+    """LiteLLM spends milliseconds on every chunk, which would limit how many of a study's runs can go at once."""
+    response = await litellm.acompletion(**arguments)
+    reply.take(response)
+    if not (reply.usage and reply.usage.total_tokens):
+        reply.usage = None
+    elif getattr(reply.usage, "cost", None) is None:
+        reply.usage.cost = response._hidden_params.get("response_cost")
+    return reply.usage is not None
 
 
 class _Reply:
@@ -69,7 +85,7 @@ class _Reply:
         if not chunk.choices:
             return
         choice = chunk.choices[0]
-        delta = choice.delta
+        delta = getattr(choice, "delta", None) or choice.message
         self.finish_reason = self.finish_reason or choice.finish_reason
         extras = getattr(delta, "provider_specific_fields", None) or {}
         if getattr(delta, "refusal", None) or extras.get("refusal"):

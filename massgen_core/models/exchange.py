@@ -26,6 +26,8 @@ class Request:
     seed: int = 0
     left_out: frozenset[str] = frozenset()
     """Settings that the provider has already rejected."""
+    watched: bool = True
+    """Whether anyone is likely to see the reply arrive."""
 
     def usage_from_length(self, written: str) -> Usage:
         """For a call that was cut off before the provider counted it."""

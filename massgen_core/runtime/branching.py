@@ -49,6 +49,7 @@ def prepare_branch(
         update={
             "run_id": run_id,
             "example": False,
+            "study": None,
             "branch": ev.Branch(run_id=source_id, step=what_if.step, changes=changes),
         }
     )

@@ -152,7 +152,8 @@ class Caller:
             where, key = replace(where, base_url=server.url, model="local"), server.key
         files = tuple(file for attached, file in self._files.items() if can_read(agent, attached) is not False)
         seed = zlib.crc32(f"{state.start.seed}:{len(state.steps)}:{ask.call}".encode()) >> 1
-        return Request(ask.call, ask.purpose, agent.backend, where, prompt.messages, key, files, seed), prompt.opening
+        request = Request(ask.call, ask.purpose, agent.backend, where, prompt.messages, key, files, seed)
+        return replace(request, watched=state.start.study is None), prompt.opening
 
     def _gate(self, ask: Ask) -> asyncio.Semaphore:
         """The lowest limit that any agent sets for a provider holds for all its agents."""

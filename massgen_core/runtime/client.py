@@ -9,6 +9,8 @@ from contextlib import suppress
 from itertools import count
 from typing import Any
 
+from pydantic import BaseModel
+
 from massgen_core.errors import EngineError
 from massgen_core.paths import child_environment
 from massgen_core.runtime.launch import Check, Launch
@@ -21,7 +23,7 @@ class EngineClient:
 
     def __init__(self) -> None:
         self.faults: dict[str, str] = {}
-        """Why the engine had to abandon a run, by run id. The store may be the very thing that failed."""
+        """Why the engine had to abandon a run or a study, by its id. The store may be the very thing that failed."""
         self._guard = threading.RLock()
         self._process: subprocess.Popen[bytes] | None = None
         self._waiting: dict[int, Future[dict[str, Any]]] = {}
@@ -47,6 +49,11 @@ class EngineClient:
         self.faults.pop(launch.run_id, None)
         self._order("run", launch)
 
+    def launch_study(self, study_id: str, order: BaseModel) -> None:
+        """Returns once the study, prepared by `studies.orders`, is under way."""
+        self.faults.pop(study_id, None)
+        self._order("study", order)
+
     def rehearse(self, launch: Launch) -> list[Check]:
         """Makes one tiny call for each agent, and stores nothing."""
         return [Check.model_validate(check) for check in self._order("rehearse", launch)["checks"]]
@@ -57,7 +64,7 @@ class EngineClient:
                 self._process.kill()
                 self._process.wait()
 
-    def _order(self, do: str, launch: Launch) -> dict[str, Any]:
+    def _order(self, do: str, launch: BaseModel) -> dict[str, Any]:
         reply: Future[dict[str, Any]] = Future()
         with self._guard:
             pipe = self.start().stdin

@@ -1,4 +1,4 @@
-"""The engine process. It carries out the dashboard's runs, so that nothing a page does can disturb them.
+"""The engine process. It carries out the dashboard's runs and studies, so that nothing a page does can disturb them.
 
 Orders arrive as JSON lines on standard input, which is how keys stay off the disk, and each gets a JSON line
 in reply. Everything else goes through the store. When the input closes, the process ends at once, and any
@@ -18,6 +18,8 @@ from massgen_core.runtime.rehearsal import rehearse
 from massgen_core.runtime.runner import Runner
 from massgen_core.runtime.warmup import load_adapter
 from massgen_core.store.log import Store
+from massgen_core.studies.driver import Driver
+from massgen_core.studies.orders import StudyOrder
 
 
 class _Engine:
@@ -34,20 +36,25 @@ class _Engine:
             os._exit(0)
 
     async def _obey(self, order: dict[str, Any]) -> None:
-        launch = Launch.model_validate(order["launch"])
+        launch = (StudyOrder if order["do"] == "study" else Launch).model_validate(order["launch"])
         try:
-            if order["do"] == "rehearse":
-                checks = await rehearse(launch, self._shared)
-                return self._reply(order=order["id"], checks=[check.model_dump() for check in checks])
-            store = self._store = self._store or Store()
-            if launch.start and store.exists(launch.run_id):
-                return self._reply(order=order["id"])  # the second click of a double click
-            runner = Runner(store, launch, self._shared)
-            self._reply(order=order["id"])
-            await runner.finish()
-        except Exception as error:  # noqa: BLE001  (a run ends here; the others go on)
+            await self._carry_out(order["id"], order["do"], launch)
+        except Exception as error:  # noqa: BLE001  (a run or a study ends here; the others go on)
             cause = str(error) if isinstance(error, MassGenError) else f"The engine failed: {error!r}."
-            self._reply(order=order["id"], run_id=launch.run_id, error=cause)
+            about = launch.study_id if isinstance(launch, StudyOrder) else launch.run_id
+            self._reply(order=order["id"], run_id=about, error=cause)
+
+    async def _carry_out(self, order_id: int, do: str, launch: Launch | StudyOrder) -> None:
+        if do == "rehearse" and isinstance(launch, Launch):
+            return self._reply(order=order_id, checks=[c.model_dump() for c in await rehearse(launch, self._shared)])
+        store = self._store = self._store or Store()
+        if isinstance(launch, Launch) and launch.start and store.exists(launch.run_id):
+            return self._reply(order=order_id)  # the second click of a double click
+        work = (
+            Runner(store, launch, self._shared) if isinstance(launch, Launch) else Driver(store, launch, self._shared)
+        )
+        self._reply(order=order_id)
+        await work.finish()
         return None
 
     def _reply(self, **message: object) -> None:

@@ -12,7 +12,7 @@ from pydantic import BaseModel, Field
 from massgen_core import events as ev
 from massgen_core.config.limits import checked_prompt
 from massgen_core.config.loading import Config, load_config
-from massgen_core.config.schema import Team
+from massgen_core.config.schema import Agent, Team
 from massgen_core.errors import ConfigError, InputError
 from massgen_core.models.exchange import File
 from massgen_core.models.retirement import retirement_warnings
@@ -46,10 +46,14 @@ def new_run_id() -> str:
     return secrets.token_hex(6)
 
 
+def is_unpriced(agent: Agent) -> bool:
+    return agent.backend.type != "local" and not route(agent.backend).facts.cost_usd(1, 1)
+
+
 def team_warnings(team: Team) -> list[str]:
     """What a person should know about a team before running it. Needs no key."""
     warnings = retirement_warnings(team, date.today())
-    unpriced = [a.name for a in team.agents if a.backend.type != "local" and not route(a.backend).facts.cost_usd(1, 1)]
+    unpriced = [a.name for a in team.agents if is_unpriced(a)]
     if team.orchestrator.max_cost_usd and unpriced:
         warnings.append(f"The budget cannot count {', '.join(unpriced)}: no price is known for the model.")
     return warnings
@@ -110,7 +114,11 @@ def config_of(store: Store, state: RunState) -> Config:
 
 def team_with_keys(store: Store, state: RunState, team: Team) -> Team:
     """A key written in a run's config file was never stored, so it is read from there again."""
-    path = store.config_path(state.start.run_id)
+    return with_written_keys(team, store.config_path(state.start.run_id))
+
+
+def with_written_keys(team: Team, path: Path | None) -> Team:
+    """`team`, with the keys that the config at `path` holds for the same agents at the same addresses."""
     try:
         written = {agent.id: agent.backend for agent in load_config(path).team.agents} if path else {}
     except ConfigError:

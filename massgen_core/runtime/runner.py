@@ -46,14 +46,15 @@ class Runner:
     def state(self) -> RunState:
         return self._journal.state
 
-    async def finish(self) -> RunState:
-        """Runs to the end. Cancelling it stops the run, keeping what was written."""
+    async def finish(self, *, resumable: bool = False) -> RunState:
+        """Runs to the end. Cancelling it stops the run, or leaves it interrupted if it is to be `resumable`."""
         try:
             async with AsyncExitStack() as models:
                 try:
                     early = await self._get_ready(models) or await self._play()
                 except asyncio.CancelledError:
-                    await self._end_early(_STOPPED)
+                    if not resumable:
+                        await self._end_early(_STOPPED)
                     raise
                 if early:
                     await self._end_early(early)

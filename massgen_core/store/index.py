@@ -9,11 +9,12 @@ from massgen_core.events import Status
 from massgen_core.protocol.state import RunState
 
 _MOST_WORDS = 20
+_UNLISTED: tuple[Kind, ...] = ("example", "cell")
 
 
 @dataclass(frozen=True)
 class Filter:
-    """Which runs to list. The recorded examples are listed only when asked for by kind."""
+    """Which runs to list. Recorded examples and the cells of studies are listed only when asked for by kind."""
 
     text: str = ""
     """Every word of it must occur, in any letter case."""
@@ -38,7 +39,7 @@ def update(db: sqlite3.Connection, state: RunState, config_path: Path | None) ->
 
 
 def search(db: sqlite3.Connection, wanted: Filter, limit: int) -> list[RunSummary]:
-    tests: list[tuple[str, str]] = [("kind = ?", wanted.kind) if wanted.kind else ("kind != ?", "example")]
+    tests: list[tuple[str, str]] = [("kind = ?", wanted.kind)] if wanted.kind else [("kind != ?", k) for k in _UNLISTED]
     if wanted.status:
         tests.append(("status = ?", "running" if wanted.status == "interrupted" else wanted.status))
     if wanted.branch_of:

@@ -97,6 +97,13 @@ class Store:
             raise InputError(f"There is no run “{run_id}”. See the list with: massgen runs")
         return as_seen(fold(entries), live)
 
+    def final_answer(self, run_id: str) -> str:
+        """An ended run's final answer, or "", without reading the rest of the run."""
+        with self._explained():
+            rows = self._db.execute("SELECT body FROM events WHERE run_id = ? ORDER BY seq DESC LIMIT 2", (run_id,))
+            last = [ev.EVENT.validate_json(body) for (body,) in rows]
+        return next((event.text for event in last if isinstance(event, ev.FinalAnswerGiven)), "")
+
     def exists(self, run_id: str) -> bool:
         with self._explained():
             return self._db.execute("SELECT 1 FROM runs WHERE id = ?", (run_id,)).fetchone() is not None
@@ -184,6 +191,12 @@ class Store:
             except Timeout:
                 return True
         return False
+
+    @contextmanager
+    def transaction(self) -> Iterator[sqlite3.Connection]:
+        """For the tables beside the log, each of which has its own module in this package."""
+        with self._explained(), self._db:
+            yield self._db
 
     def _lock(self, run_id: str) -> BaseFileLock:
         return FileLock(self.home / "live" / f"{re.sub(r'[^a-z0-9]', '_', run_id[:64])}.lock", thread_local=False)

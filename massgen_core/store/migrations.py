@@ -24,6 +24,30 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         "CREATE TABLE signals (run_id TEXT NOT NULL REFERENCES runs ON DELETE CASCADE, body TEXT NOT NULL)",
         "CREATE TABLE files (sha256 TEXT PRIMARY KEY, content BLOB NOT NULL)",
     ),
+    (
+        """CREATE TABLE studies (
+            id TEXT PRIMARY KEY, started_at REAL NOT NULL, title TEXT NOT NULL, progress TEXT NOT NULL,
+            stop_wanted INTEGER NOT NULL DEFAULT 0
+        )""",
+        # Apart, since a plan can hold 100,000 questions and the progress is rewritten all the time.
+        "CREATE TABLE plans (study_id TEXT PRIMARY KEY REFERENCES studies ON DELETE CASCADE, body TEXT NOT NULL)",
+        # `settings` is a hash of all that affects the run's output, by which any study can reuse the run.
+        """CREATE TABLE cells (
+            study_id TEXT NOT NULL REFERENCES studies ON DELETE CASCADE,
+            question INTEGER NOT NULL, repeat INTEGER NOT NULL, mix INTEGER NOT NULL, versus INTEGER NOT NULL,
+            settings TEXT NOT NULL, run_id TEXT NOT NULL, result TEXT,
+            PRIMARY KEY (study_id, question, repeat, mix, versus)
+        )""",
+        "CREATE INDEX cells_by_settings ON cells (settings)",
+        "CREATE INDEX cells_by_run ON cells (run_id)",
+        # A person's blind choice among runs. `among` is their sorted ids.
+        "CREATE TABLE picks (among TEXT NOT NULL, at REAL NOT NULL, chosen TEXT NOT NULL)",
+        "CREATE TABLE drafts (id TEXT PRIMARY KEY, saved_at REAL NOT NULL, body TEXT NOT NULL)",
+        """CREATE TABLE room_votes (
+            run_id TEXT NOT NULL REFERENCES runs ON DELETE CASCADE, viewer TEXT NOT NULL, agent TEXT NOT NULL,
+            PRIMARY KEY (run_id, viewer)
+        )""",
+    ),
 )
 
 

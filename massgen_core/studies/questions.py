@@ -10,8 +10,8 @@ from pydantic import BaseModel, ConfigDict
 from massgen_core.config.examples import FOLDER
 from massgen_core.config.limits import MAX_PROMPT_CHARS, MAX_UPLOAD_BYTES
 from massgen_core.errors import InputError
-from massgen_core.studies.cells import Unusable, check_count
 from massgen_core.studies.tables import NAMES, Row, Table, plain_name, read_table
+from massgen_core.studies.values import Unusable, check_count
 
 STARTER = "@examples/starter"
 

@@ -9,7 +9,7 @@ from typing import Literal
 
 from massgen_core.config.limits import MAX_UPLOAD_BYTES
 from massgen_core.errors import InputError
-from massgen_core.studies.cells import HEAD_ROWS, Cell, Line, check_count, csv_lines, json_records, xlsx_sheets
+from massgen_core.studies.values import HEAD_ROWS, Cell, Line, check_count, csv_lines, json_records, xlsx_sheets
 
 # For each role, the column names that settle it, then those that count when none of the first is there.
 NAMES = {

@@ -198,7 +198,7 @@ def test_input_up_to_the_limits_loads_and_past_them_is_refused():
 
 
 def test_a_workbook_that_is_too_large_unzipped_is_refused(monkeypatch):
-    monkeypatch.setattr("massgen_core.studies.cells._MAX_UNZIPPED_BYTES", 1_000)
+    monkeypatch.setattr("massgen_core.studies.values._MAX_UNZIPPED_BYTES", 1_000)
     with pytest.raises(InputError, match="unzipped"):
         read(workbook(Set=ROWS), "set.xlsx")
 

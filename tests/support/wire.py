@@ -82,6 +82,18 @@ def chat(say, model):
     yield "data: [DONE]\n\n"
 
 
+def whole_chat(say, model):
+    """The chunks of `chat`, gathered into the reply to a request that does not stream."""
+    chunks = [json.loads(part[6:]) for part in chat(say, model) if part is not HALFWAY and "[DONE]" not in part]
+    choices = [choice for chunk in chunks for choice in chunk["choices"]]
+    message = {"role": "assistant", "content": say.text, **({"reasoning": say.thinking} if say.thinking else {})}
+    logprobs = next((choice["logprobs"] for choice in choices if "logprobs" in choice), None)
+    whole = [
+        {"index": 0, "message": message, "logprobs": logprobs, "finish_reason": c["finish_reason"]} for c in choices
+    ]
+    return {**chunks[-1], "object": "chat.completion", "choices": whole[-1:]}
+
+
 def responses(say, model):
     head = {"id": "resp_1", "object": "response", "created_at": 1, "model": model, "output": [], "tools": []}
     at = {"item_id": "msg_1", "output_index": 1, "content_index": 0}

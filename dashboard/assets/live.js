@@ -1,0 +1,29 @@
+// Streamlit's entry to the live part of a page: one run with its replay controls, or several side by side.
+
+const pages = new WeakMap();
+
+function mount(root) {
+  const stage = new Stage(root, (signal) => connection.send(signal));
+  const look = () => connection.send(stage.transport.look);
+  const connection = new Connection(stage, look);
+  stage.transport = new Transport(root, look);
+  return { stage, connection };
+}
+
+export default function ({ data, parentElement, setTriggerValue }) {
+  const root = parentElement.querySelector(".mg-run");
+  if (!pages.has(root)) pages.set(root, mount(root));
+  const page = pages.get(root);
+  // The widgets around it depend on the status, so Streamlit is told when that changes.
+  page.stage.onStatus = (status) => status !== data.status && setTriggerValue("status", status);
+  const runs = new URLSearchParams(data.runs.map((id) => ["id", id])).toString();
+  const path = `${data.route}?${runs}&theme=${themeOf(root)}`;
+  if (page.path !== path) page.connection.open(path);
+  if (page.runs !== runs) page.stage.transport.openFromAddress();
+  Object.assign(page, { path, runs });
+  return () => {
+    page.connection.close();
+    page.stage.close();
+    pages.delete(root);
+  };
+}

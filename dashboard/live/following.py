@@ -1,0 +1,77 @@
+"""Follows a run in the store, once however many are watching.
+
+It reads only the store, so it works alike for a run in the engine, in a terminal, long finished or imported.
+"""
+
+import threading
+import time
+from dataclasses import replace
+from weakref import WeakValueDictionary
+
+from dashboard import services
+from massgen_core.analysis.replay import History, disguised
+from massgen_core.charts.style import Theme
+from massgen_core.protocol.state import RunState
+from massgen_core.store.log import as_seen
+from massgen_core.web.run_parts import Parts, RunView
+
+_FRESH_S, _PROBE_EVERY_S = 0.025, 0.5
+
+
+class Follower:
+    """One run. Safe to share between threads."""
+
+    def __init__(self, run_id: str) -> None:
+        self.run_id, self.history = run_id, History()
+        self._guard = threading.RLock()
+        self._read_at = self._probed_at = 0.0
+        self._live = False
+        self._now: RunState | None = None
+        self._views: dict[tuple[Theme, bool], RunView] = {}
+        self._rendered: dict[tuple[Theme, bool], tuple[RunState, Parts]] = {}
+
+    def now(self) -> RunState | None:
+        """The same object for as long as nothing changes. `None` if there is no such run."""
+        with self._guard:
+            if time.monotonic() - self._read_at >= _FRESH_S:
+                self._read_at = time.monotonic()
+                self._refresh()
+            return self._now
+
+    def parts(self, theme: Theme, at: int | None, blind: bool, own_view: RunView) -> Parts:
+        """The run now, which all viewers share, or at an earlier moment, which is drawn with `own_view`."""
+        with self._guard:
+            now, key = self.now(), (theme, blind)
+            if now is None:
+                return {}
+            if at is not None and at < len(self.history):
+                state = self.history.at(at)
+                parts = own_view.parts(disguised(state) if blind else state, replayed=True)
+                return {**parts, "status": now.status, "at": at}
+            if key not in self._rendered or self._rendered[key][0] is not now:
+                view = self._views[key] = self._views.get(key) or RunView(theme)
+                parts = view.parts(disguised(now) if blind else now, replayed=False)
+                self._rendered[key] = (now, {**parts, "status": now.status, "at": None})
+            return self._rendered[key][1]
+
+    def _refresh(self) -> None:
+        store = services.store()
+        # Asked before reading, so that a run that ends in between is not taken for interrupted.
+        if not self._live or self._read_at - self._probed_at >= _PROBE_EVERY_S:
+            self._live, self._probed_at = store.is_live(self.run_id), self._read_at
+        entries = store.entries(self.run_id, skip=len(self.history))
+        self.history.extend(entries)
+        if self.history.latest is None:
+            return
+        state, before = as_seen(self.history.latest, self._live), self._now
+        if state.status == "running":  # the clock goes on while nothing happens
+            state = replace(state, updated_at=max(state.updated_at, time.time() // 1))
+        if entries or not before or (state.status, state.updated_at) != (before.status, before.updated_at):
+            self._now = state
+
+
+_FOLLOWERS: WeakValueDictionary[str, Follower] = WeakValueDictionary()
+
+
+def follower(run_id: str) -> Follower:
+    return _FOLLOWERS.setdefault(run_id, Follower(run_id))

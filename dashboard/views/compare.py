@@ -1,0 +1,49 @@
+"""Compare: several mixes on one prompt, or on a set of questions."""
+
+import streamlit as st
+
+from dashboard.live.columns import MOST_COLUMNS
+from dashboard.rendering import explained, notice
+from dashboard.views import mix_picker, new_study, side_by_side
+from massgen_core.errors import InputError
+from massgen_core.runtime.launch import team_warnings
+from massgen_core.studies.plan import MAX_MIXES
+
+
+def show() -> None:
+    if run_ids := st.query_params.get_all("id"):
+        return side_by_side.show(run_ids)
+    st.title("Compare mixes", anchor=False)
+    kind = st.segmented_control(
+        "What to compare on",
+        ["One prompt", "Study"],
+        default="One prompt",
+        required=True,
+        key="on",
+        bind="query-params",
+    )
+    if kind == "Study":
+        st.caption("Each mix answers a set of questions, and you learn which is better and whether teamwork helped.")
+        return new_study.show(mix_picker.pick_mixes(MAX_MIXES))
+    return _one_prompt()
+
+
+def _one_prompt() -> None:
+    st.caption(
+        "Two to four mixes answer at once, side by side. To compare runs that you already have, select them in Runs."
+    )
+    mixes = mix_picker.pick_mixes(MOST_COLUMNS)
+    prompt = st.text_area(
+        "Prompt", key="compare_prompt", placeholder="Ask a question or set a task", persist_state="session"
+    )
+    if warnings := [f"{mix.name}: {text}" for mix in mixes for text in (*mix.warnings, *team_warnings(mix.team))]:
+        notice("warning", "\n".join(warnings))
+    mix_picker.ask_for_keys(mixes)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        clicked = st.button("Run side by side", type="primary")
+        blind = st.checkbox("Let me pick blind before I see who wrote what")
+    if clicked:
+        with explained():
+            if not 2 <= len(mixes) <= MOST_COLUMNS:
+                raise InputError(f"Choose two to four mixes; {len(mixes)} {'is' if len(mixes) == 1 else 'are'} chosen.")
+            side_by_side.start(prompt or "", mixes, blind=blind)

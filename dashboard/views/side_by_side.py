@@ -1,0 +1,110 @@
+"""One prompt, several mixes: the runs side by side, with a baseline to add and a blind pick."""
+
+import random
+from collections.abc import Sequence
+from dataclasses import replace
+
+import streamlit as st
+
+from dashboard import components, services
+from dashboard.live.columns import MOST_COLUMNS, column_titles, status_of
+from dashboard.rendering import aside, explained, macros, notice
+from dashboard.views import starting
+from massgen_core.analysis.wording import basename, count, listed
+from massgen_core.errors import InputError
+from massgen_core.protocol.state import RunState
+from massgen_core.runtime.launch import config_of, new_run_id, prepare
+from massgen_core.store.choices import picks, record_pick
+from massgen_core.studies.plan import Mix
+
+
+def open_runs(run_ids: Sequence[str], blind: bool = False) -> None:
+    query: dict[str, str | list[str]] = {"id": list(run_ids), **({"pick": "1"} if blind else {})}
+    st.switch_page(st.session_state["pages"]["compare"], query_params=query)
+
+
+def start(prompt: str, mixes: Sequence[Mix], blind: bool = False, beside: Sequence[RunState] = ()) -> None:
+    """Every mix is checked before any starts. Until the page has been shown, a second click means the same runs."""
+    store, token, launches = services.store(), st.session_state.setdefault("comparing", new_run_id()), []
+    for number, mix in enumerate(mixes):
+        config = replace(mix.config, team=mix.team.model_copy(update={"name": mix.name}))
+        launch = prepare(store, prompt, config, typed_keys=starting.typed_keys(), run_id=f"{token[:-1]}{number}")
+        if beside and launch.start:  # it is given what the others were
+            given = {name: getattr(beside[0].start, name) for name in ("follows", "history", "attachments")}
+            launch.start = launch.start.model_copy(update=given)
+        launches.append(launch)
+    for launch in launches:
+        services.ENGINE.launch(launch)
+    open_runs([*(state.start.run_id for state in beside), *(launch.run_id for launch in launches)], blind)
+
+
+def show(run_ids: list[str]) -> None:
+    st.session_state.pop("comparing", None)
+    if not 2 <= len(run_ids) <= MOST_COLUMNS:
+        raise InputError("Two to four runs can be compared. Select them in Runs.")
+    states = [services.run(run_id) for run_id in run_ids]
+    if "pick" in st.query_params:
+        return _blind_pick(states)
+    _picked_so_far(states)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        answered = sum(state.final is not None for state in states)
+        if st.button("Pick blind", disabled=answered < 2, help="Shows the final answers unnamed and shuffled."):
+            open_runs(run_ids, blind=True)
+        if len(states) < MOST_COLUMNS and len({state.start.prompt for state in states}) == 1:
+            _offer_baseline(states)
+    return components.live("/live/compare", run_ids, status_of(states))
+
+
+def _offer_baseline(states: list[RunState]) -> None:
+    mixes = [Mix.of(config_of(services.store(), state)) for state in states]
+    taken = {mix.team.agents[0].backend.model for mix in mixes if len(mix.team.agents) == 1}
+    agents = [(mix, agent) for mix in mixes for agent in mix.team.agents if agent.backend.model not in taken]
+    alone = {agent.backend.model: mix.alone(agent) for mix, agent in reversed(agents)}
+    if not alone:
+        return
+    clicked = st.button("Add a single model as a baseline")
+    models = list(dict.fromkeys(agent.backend.model for _, agent in agents))
+    model = st.selectbox("Baseline model", models, format_func=basename, label_visibility="collapsed", width=260)
+    starting.key_fields([alone[model].team.agents[0].backend])
+    if clicked:
+        with explained():
+            start(states[0].start.prompt, [alone[model]], beside=states)
+
+
+def _blind_pick(states: list[RunState]) -> None:
+    run_ids, html = [state.start.run_id for state in states], macros("compare")
+    components.sheet("prompt", html.prompt(states[0].start.prompt))
+    if status_of(states) == "running":
+        _wait_for(run_ids)
+    else:
+        answers = [(state.start.run_id, state.final.text) for state in states if state.final]
+        random.Random(st.session_state.setdefault("shuffle", random.random())).shuffle(answers)
+        aside("Which answer is best? They are unnamed and shuffled." if answers else "No run gave a final answer.")
+        for number, (column, (run_id, text)) in enumerate(zip(st.columns(len(answers) or 1), answers, strict=False), 1):
+            with column:
+                if st.button(f"Pick answer {number}", type="primary"):
+                    record_pick(services.store(), run_ids, run_id)
+                    del st.session_state["shuffle"]
+                    st.session_state["picked"] = (run_ids, run_id, number)
+                    open_runs(run_ids)
+                components.sheet(f"unnamed-{number}", html.unnamed(number, text))
+    if st.button("Show the names without picking", type="tertiary"):
+        open_runs(run_ids)
+
+
+@st.fragment(run_every=1)
+def _wait_for(run_ids: list[str]) -> None:
+    going = sum(map(services.store().is_live, run_ids))
+    if not going:
+        st.rerun()
+    notice("info", f"The answers appear together, unnamed, once all are in. Still working: {going} of {len(run_ids)}.")
+
+
+def _picked_so_far(states: list[RunState]) -> None:
+    run_ids = [state.start.run_id for state in states]
+    titles, chosen = dict(zip(run_ids, column_titles(states), strict=True)), picks(services.store(), run_ids)
+    among, run_id, number = st.session_state.get("picked", (None, "", 0))
+    yours = f"You picked answer {number}, which came from {titles[run_id]}. " if among == run_ids else ""
+    if chosen:
+        tally = listed([f"{count(times, 'pick')} for {titles[each]}" for each, times in chosen.most_common()])
+        notice("ok", f"{yours}Blind picks so far: {tally}.")

@@ -1,0 +1,119 @@
+"""Study: its progress while it runs, and what it has found."""
+
+import math
+from functools import partial
+
+import streamlit as st
+
+from dashboard import components, services
+from dashboard.rendering import aside, explained, macros, notice
+from dashboard.views import mix_picker, starting
+from massgen_core.store.studies import Studies
+from massgen_core.studies.charts import study_charts
+from massgen_core.studies.findings import Findings, findings_of
+from massgen_core.studies.grid import FILTERS, questions_where, row_of
+from massgen_core.studies.orders import prepare_study
+from massgen_core.studies.plan import Plan
+from massgen_core.studies.progress import progress_of
+from massgen_core.studies.spreadsheets import to_csv, to_xlsx
+from massgen_core.studies.teamwork import TURNS
+
+_ROWS = 50
+_CELLS_READ_PER_S = 500
+"""Paces a running study's page, so that redrawing a large one does not slow it down."""
+
+
+def start(plan: Plan, retry_failed: bool = False) -> None:
+    """Starts or continues a study, and opens its page."""
+    store = services.store()
+    if not store.is_live(plan.id):
+        order = prepare_study(store, plan, typed_keys=starting.typed_keys(), retry_failed=retry_failed)
+        services.ENGINE.launch_study(plan.id, order)
+    st.switch_page(st.session_state["pages"]["study"], query_params={"id": plan.id})
+
+
+def budget_field(budget_usd: float | None) -> float | None:
+    return st.number_input("Budget in dollars", 0.0, value=budget_usd, format="%g", placeholder="No limit", width=180)
+
+
+def show() -> None:
+    study_id = st.query_params.get("id", "")
+    if not Studies(services.store()).rows(study_id):
+        st.title("This study is not here", anchor=False)
+        st.write("It may have been deleted, or be stored in another data folder. Or the link is incomplete.")
+        st.page_link(st.session_state["pages"]["compare"], label="See all studies", query_params={"on": "Study"})
+        return
+    progress = progress_of(services.store(), study_id)
+    if progress.status == "running":
+        _progress(study_id)
+        st.fragment(_findings, run_every=max(2, progress.total / _CELLS_READ_PER_S))(study_id)
+    else:
+        _findings(study_id)
+
+
+@st.fragment(run_every=1)
+def _progress(study_id: str) -> None:
+    progress = progress_of(services.store(), study_id)
+    if progress.status != "running":
+        st.rerun()
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.html(macros("pages").progress(progress.sentence, progress.done, progress.total))
+        st.button("Stop", on_click=Studies(services.store()).ask_to_stop, args=(study_id,))
+
+
+def _findings(study_id: str) -> None:
+    store = services.store()
+    found = findings_of(store, study_id)
+    components.sheet("title", macros("compare").prompt(found.plan.title))
+    if found.progress.status != "running":
+        with explained():
+            _offer_to_continue(found)
+    components.sheet("findings", macros("study").findings(found, TURNS, True), partial(study_charts, found))
+    _grid(found)
+    with st.container(horizontal=True):
+        for label, write in (("CSV", to_csv), ("XLSX", to_xlsx)):
+            name = f"study-{study_id}.{label.lower()}"
+            st.download_button(f"Download {label}", partial(write, store, found), name, on_click="ignore")
+        if found.progress.status != "running":
+            with st.popover("Delete…"):
+                st.write(
+                    "The study is removed, with those of its runs that no other study uses. This cannot be undone."
+                )
+                if st.button("Delete for good", type="primary"):
+                    Studies(store).delete(study_id)
+                    st.switch_page(st.session_state["pages"]["compare"], query_params={"on": "Study"})
+
+
+def _offer_to_continue(found: Findings) -> None:
+    progress, unfinished = found.progress, found.progress.done < found.progress.total
+    if not (unfinished or progress.failed):
+        return aside(progress.sentence)
+    cause = progress.note or services.ENGINE.faults.get(found.id, "")
+    notice("info", " ".join(filter(None, [f"{progress.sentence}.", cause, "No finished run is made again."])))
+    mix_picker.ask_for_keys(list(found.plan.teams))
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        budget_usd = budget_field(found.plan.budget_usd) if found.plan.budget_usd else None
+        going_on = unfinished and st.button("Continue", type="primary")
+        retrying = bool(progress.failed) and st.button("Run the failed ones again")
+    if going_on or retrying:
+        start(found.plan.with_budget(budget_usd), retry_failed=retrying)
+    return None
+
+
+def _grid(found: Findings) -> None:
+    st.header("Question by question", anchor=False)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        wanted = st.selectbox("Show", FILTERS, format_func=FILTERS.__getitem__, width=280)
+        questions = questions_where(found, wanted)
+        pages = math.ceil(len(questions) / _ROWS)
+        page = st.number_input("Page", 1, key=f"page-{wanted}", width=140) if pages > 1 else 1
+        first = (min(page, pages) - 1) * _ROWS
+        rows = [row_of(found, question) for question in questions[first : first + _ROWS]]
+        what = "the answer that was found in the reply" if found.plan.keyed else "how the judge placed it"
+        aside(
+            f"{first + 1:,} to {first + len(rows):,} of {len(questions):,}. A cell shows {what}, and opens its run."
+            if rows
+            else "There is no such question."
+        )
+    if rows:
+        components.sheet("grid", macros("study").grid(found, rows, True))

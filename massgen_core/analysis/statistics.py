@@ -1,0 +1,98 @@
+"""Intervals and tests for studies. The question is the unit throughout: its repeats are not new evidence."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from functools import lru_cache, reduce
+from typing import NamedTuple
+
+import numpy as np
+from scipy import signal, stats
+
+ALPHA = 0.05
+_POWER = 0.8
+_Z = float(stats.norm.ppf(1 - ALPHA / 2))
+# No exact test can pass ALPHA on fewer questions that went one way.
+_FEWEST_TO_TELL = 6
+
+Interval = tuple[float, float]
+
+
+class Difference(NamedTuple):
+    """One score minus another, over the questions that both have."""
+
+    questions: int
+    mean: float
+    interval: Interval
+    p_value: float
+    spread: float
+
+
+def share_interval(scores: Sequence[Sequence[float]]) -> Interval:
+    """Wilson's interval for the mean of scores from 0 to 1, given as the repeats of each question.
+
+    Repeats count for as much as they vary: from nothing, if a question always goes the same way, to a question each.
+    """
+    totals, sizes = np.array([sum(each) for each in scores]), np.array([len(each) for each in scores])
+    questions, runs = len(sizes), int(sizes.sum())
+    share = totals.sum() / runs
+    variance = ((totals - share * sizes) ** 2).sum() / runs**2 * questions / max(questions - 1, 1)
+    worth = int(np.clip(share * (1 - share) / variance, questions, runs)) if variance > 1e-15 else questions
+    whole = sorted({math.floor(share * worth + 1e-9), math.ceil(share * worth - 1e-9)})
+    low, high = zip(*(_wilson(right, worth) for right in whole), strict=True)
+    return float(np.interp(share * worth, whole, low)), float(np.interp(share * worth, whole, high))
+
+
+def mean_interval(values: Sequence[float]) -> Interval:
+    """Student's interval for a cost or a time."""
+    mean = float(np.mean(values))
+    half = float(stats.t.ppf(1 - ALPHA / 2, len(values) - 1) * stats.sem(values)) if len(set(values)) > 1 else 0
+    return max(0, mean - half), mean + half
+
+
+def paired(differences: Sequence[int], out_of: int = 1) -> Difference:
+    """`differences` has a whole number for each question, from -`out_of` to `out_of`.
+
+    The test is the exact sign-flip test, which is McNemar's when there are no repeats. The interval is Bonett and
+    Price's: a normal one, after adding a question that each side won.
+    """
+    if not differences:
+        return Difference(0, 0.0, (-1.0, 1.0), 1.0, 1.0)
+    shares = np.array(differences) / out_of
+    padded = np.append(shares, [-1, 1])
+    middle, half, mean = padded.mean(), _Z * padded.std() / math.sqrt(len(padded)), float(shares.mean())
+    interval = (float(max(-1, min(middle - half, mean))), float(min(1, max(middle + half, mean))))
+    return Difference(len(shares), mean, interval, _sign_flip(differences), float(padded.std()))
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """Corrected so that the chance of any false finding among them stays under ALPHA."""
+    order = np.argsort(p_values)
+    corrected = np.maximum.accumulate(np.array(p_values)[order] * np.arange(len(order), 0, -1))
+    return [float(min(1, corrected[rank])) for rank in np.argsort(order)]
+
+
+def questions_needed(difference: Difference, gap: float, tests: int = 1) -> int:
+    """About how many questions would show a true `gap` four times in five."""
+    z = stats.norm.ppf(1 - ALPHA / 2 / tests) + stats.norm.ppf(_POWER)
+    needed = max((z * difference.spread / gap) ** 2, _FEWEST_TO_TELL / gap, 1.25 * difference.questions)
+    step = 10 ** max(1, int(math.log10(needed)) - 1)
+    return int(math.ceil(needed / step) * step)
+
+
+@lru_cache(maxsize=1024)
+def _wilson(right: int, total: int) -> Interval:
+    low, high = stats.binomtest(right, total).proportion_ci(1 - ALPHA, "wilson")
+    return float(low), float(high)
+
+
+def _sign_flip(differences: Sequence[int]) -> float:
+    """The chance of a total this far from 0 if each question could as well have gone the other way."""
+    spreads = []
+    for size, times in Counter(abs(each) for each in differences if each).items():
+        spread = np.zeros(size * times + 1)
+        spread[::size] = stats.binom.pmf(np.arange(times + 1), times, 0.5)
+        spreads.append(spread)
+    chances = reduce(signal.convolve, spreads, np.ones(1))
+    smaller_side = min(sum(each for each in differences if each > 0), -sum(each for each in differences if each < 0))
+    return float(np.clip(2 * chances[: smaller_side + 1].sum(), 0, 1))

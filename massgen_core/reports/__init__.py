@@ -1,0 +1,1 @@
+"""Case studies and study reports, as HTML, PDF and Markdown."""

@@ -1,0 +1,114 @@
+"""The tables for studies. A study's runs are in the log like any others; a cell points to one and keeps its grade."""
+
+import time
+from typing import NamedTuple
+
+from massgen_core.errors import InputError
+from massgen_core.store.log import Store
+
+
+class Slot(NamedTuple):
+    """A cell's place in its study, by positions from 0."""
+
+    question: int
+    repeat: int
+    mix: int
+    versus: int = -1
+    """In a judge's cell, the mix whose answer is shown after that of `mix`."""
+
+    @property
+    def sides(self) -> tuple["Slot", "Slot"]:
+        """The cells whose answers a judge's cell compares."""
+        return self._replace(versus=-1), self._replace(mix=self.versus, versus=-1)
+
+
+class StudyRow(NamedTuple):
+    id: str
+    started_at: float
+    title: str
+    progress: str
+
+
+class Studies:
+    """Plans, progress and results go in and out as JSON."""
+
+    def __init__(self, store: Store) -> None:
+        self._transaction = store.transaction
+
+    def save(self, study_id: str, title: str, plan: str) -> None:
+        with self._transaction() as db:
+            db.execute(
+                "INSERT INTO studies VALUES (?, ?, ?, '{}', 0) "
+                "ON CONFLICT (id) DO UPDATE SET title = excluded.title, stop_wanted = 0",
+                (study_id, time.time(), title),
+            )
+            db.execute("INSERT OR REPLACE INTO plans VALUES (?, ?)", (study_id, plan))
+
+    def rows(self, study_id: str | None = None) -> list[StudyRow]:
+        """Every study, newest first, or that one."""
+        with self._transaction() as db:
+            found = db.execute(
+                "SELECT id, started_at, title, progress FROM studies WHERE id = coalesce(?, id) "
+                "ORDER BY started_at DESC",
+                (study_id,),
+            )
+            return list(map(StudyRow._make, found))
+
+    def plan(self, study_id: str) -> str:
+        with self._transaction() as db:
+            for (body,) in db.execute("SELECT body FROM plans WHERE study_id = ?", (study_id,)).fetchall():
+                return str(body)
+        raise InputError(f"There is no study “{study_id}”. The dashboard's Compare page lists them.")
+
+    def report_progress(self, study_id: str, progress: str) -> bool:
+        """Returns whether someone has asked the study to stop."""
+        with self._transaction() as db:
+            rows = db.execute(
+                "UPDATE studies SET progress = ? WHERE id = ? RETURNING stop_wanted", (progress, study_id)
+            )
+            return any(wanted for (wanted,) in rows.fetchall())
+
+    def ask_to_stop(self, study_id: str) -> None:
+        with self._transaction() as db:
+            db.execute("UPDATE studies SET stop_wanted = 1 WHERE id = ?", (study_id,))
+
+    def put_cell(self, study_id: str, slot: Slot, settings: str, run_id: str, result: str | None = None) -> None:
+        """A slot holds one cell, so a cell that is delivered twice counts once."""
+        with self._transaction() as db:
+            db.execute(
+                "INSERT OR REPLACE INTO cells VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+                (study_id, *slot, settings, run_id, result),
+            )
+
+    def results(self, study_id: str) -> dict[Slot, str]:
+        with self._transaction() as db:
+            rows = db.execute(
+                "SELECT question, repeat, mix, versus, result FROM cells WHERE study_id = ? AND result IS NOT NULL "
+                "ORDER BY question, repeat, mix, versus",
+                (study_id,),
+            )
+            return {Slot._make(row[:4]): row[4] for row in rows}
+
+    def finished_settings(self) -> set[str]:
+        with self._transaction() as db:
+            return {settings for (settings,) in db.execute("SELECT settings FROM cells WHERE result IS NOT NULL")}
+
+    def runs_with(self, settings: str) -> list[str]:
+        """The runs that any study has made with these settings, newest first."""
+        with self._transaction() as db:
+            rows = db.execute(
+                "SELECT DISTINCT id, started_at FROM cells JOIN runs ON id = run_id WHERE settings = ? "
+                "ORDER BY started_at DESC",
+                (settings,),
+            )
+            return [run_id for run_id, _ in rows]
+
+    def delete(self, study_id: str) -> None:
+        """Removes a study, and those of its runs that no other study uses."""
+        with self._transaction() as db:
+            db.execute(
+                "DELETE FROM runs WHERE id IN (SELECT run_id FROM cells AS own WHERE study_id = :id AND NOT EXISTS "
+                "(SELECT 1 FROM cells WHERE run_id = own.run_id AND study_id != :id))",
+                {"id": study_id},
+            )
+            db.execute("DELETE FROM studies WHERE id = ?", (study_id,))

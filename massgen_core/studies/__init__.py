@@ -1,0 +1,1 @@
+"""Studies: several mixes put to many questions, graded and compared."""

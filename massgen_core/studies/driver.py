@@ -1,0 +1,143 @@
+"""Drives a study to its end: keeps as many cells going as there is room and budget for, until done or stopped."""
+
+import asyncio
+import math
+import time
+from collections import deque
+from collections.abc import Callable
+
+from massgen_core.errors import MassGenError
+from massgen_core.events import Status
+from massgen_core.runtime.calls import Shared
+from massgen_core.store.log import Store
+from massgen_core.store.studies import Slot, Studies
+from massgen_core.studies.cells import Cells
+from massgen_core.studies.orders import StudyOrder, stored_plan
+from massgen_core.studies.places import place_for
+from massgen_core.studies.progress import Progress
+from massgen_core.studies.results import Result, stored_results
+
+_TICK_S = 0.25
+
+
+class Driver:
+    """One go at a study. Making it marks the study as running; `finish` carries it out."""
+
+    def __init__(
+        self, store: Store, order: StudyOrder, shared: Shared, watcher: Callable[[Progress], None] | None = None
+    ) -> None:
+        self._store, self._studies, self._order = store, Studies(store), order
+        self._shared, self._watcher = shared, watcher
+        self._plan = stored_plan(store, order.study_id)
+        self._progress = Progress(total=self._plan.runs + self._plan.judgements)
+        self._run_ids: dict[Slot, str] = {}
+        self._dearest_usd: dict[int, float] = {}
+        self._to_judge: deque[Slot] = deque()
+        self._tasks: dict[asyncio.Task[Result | None], Slot] = {}
+        self._answered = False
+        self._take_stock()
+        self._lock = store.claim(order.study_id)
+        self._report()
+
+    async def finish(self) -> Progress:
+        """Cancelling it stops the study. Runs under way are left to be resumed, so no finished call is repeated."""
+        progress = self._progress
+        try:
+            async with place_for(self._store, self._shared, self._plan, self._order.cluster) as place:
+                try:
+                    cells = Cells(self._store, self._plan, self._order, place)
+                    progress.status = await self._work(cells, self._order.at_once or place.at_once)
+                finally:
+                    for task in self._tasks:
+                        task.cancel()
+                    await asyncio.gather(*self._tasks, return_exceptions=True)
+        except asyncio.CancelledError:
+            progress.status = "stopped"
+            raise
+        except MassGenError as error:
+            progress.status, progress.note = "interrupted", str(error)
+            raise
+        finally:
+            try:
+                self._report()
+            finally:
+                self._store.release(self._lock)
+        return progress
+
+    def _take_stock(self) -> None:
+        results = stored_results(self._store, self._order.study_id)
+        again = {slot for slot, result in results.items() if result.error and self._order.retry_failed}
+        for slot, result in results.items():
+            if again.isdisjoint((slot, *slot.sides)):
+                self._count(slot, result)
+        self._to_judge = deque(slot for slot in self._to_judge if slot not in self._run_ids)
+
+    def _count(self, slot: Slot, result: Result) -> None:
+        self._run_ids[slot] = result.run_id
+        self._progress.done += 1
+        self._progress.failed += bool(result.error)
+        self._answered |= slot.versus < 0 and not result.error
+        self._progress.known_cost_usd += result.known_cost_usd
+        if result.calls:
+            self._dearest_usd[_payer(slot)] = max(self._dearest_usd.get(_payer(slot), 0), result.known_cost_usd)
+        if slot.versus < 0 and not self._plan.questions[slot.question].key:
+            for other in range(len(self._plan.mixes)):
+                if other != slot.mix and slot._replace(mix=other) in self._run_ids:
+                    self._to_judge += [slot._replace(versus=other), slot._replace(mix=other, versus=slot.mix)]
+
+    async def _work(self, cells: Cells, at_once: int) -> Status:
+        progress, began, reported = self._progress, time.monotonic(), 0.0
+        waiting = (slot for slot in self._plan.slots() if slot not in self._run_ids)
+        upcoming = None
+        while True:
+            while len(self._tasks) < at_once:
+                upcoming = upcoming or (self._to_judge.popleft() if self._to_judge else next(waiting, None))
+                if upcoming is None or not self._affordable(upcoming):
+                    break
+                self._tasks[asyncio.create_task(self._fill(cells, upcoming))] = upcoming
+                upcoming = None
+            if not self._tasks:
+                break
+            ended, _ = await asyncio.wait(self._tasks, timeout=_TICK_S, return_when=asyncio.FIRST_COMPLETED)
+            for task in ended:
+                if result := task.result():
+                    self._count(self._tasks[task], result)
+                del self._tasks[task]
+            if not cells.made and ended:
+                began = time.monotonic()  # cells that were only found say nothing about the pace
+            elif ended:
+                progress.left_s = (progress.total - progress.done) * (time.monotonic() - began) / cells.made
+            if time.monotonic() - reported >= _TICK_S:
+                reported = time.monotonic()
+                if self._report():
+                    return "stopped"
+        if upcoming:
+            progress.note = f"The study used up its budget of ${self._plan.budget_usd:g}. Raise it to go on."
+            return "over_budget"
+        if progress.done < progress.total:
+            return "stopped"
+        return "completed" if self._answered else "failed"
+
+    async def _fill(self, cells: Cells, slot: Slot) -> Result | None:
+        if slot.versus < 0:
+            return await cells.run(slot)
+        return await cells.judge(slot, *(self._run_ids[side] for side in slot.sides))
+
+    def _affordable(self, slot: Slot) -> bool:
+        """Each cell under way is reckoned at the dearest of its kind, so the budget is passed by one run or so."""
+        if self._plan.budget_usd is None:
+            return True
+        room_usd = self._plan.budget_usd - self._progress.known_cost_usd
+        held_usd = sum(self._dearest_usd.get(_payer(each), math.inf) for each in (*self._tasks.values(), slot))
+        return room_usd > 0 and (not self._tasks or held_usd <= room_usd)
+
+    def _report(self) -> bool:
+        """Stores the progress, and says whether someone asked to stop."""
+        if self._watcher:
+            self._watcher(self._progress)
+        return self._studies.report_progress(self._order.study_id, self._progress.model_dump_json())
+
+
+def _payer(slot: Slot) -> int:
+    """The mix, or -1 for the judge."""
+    return slot.mix if slot.versus < 0 else -1

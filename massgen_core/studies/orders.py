@@ -1,0 +1,63 @@
+"""Checks a study before it starts or continues, and gathers what the engine needs. No model is called."""
+
+from collections.abc import Mapping
+
+from pydantic import BaseModel, Field
+
+from massgen_core.analysis.wording import count, listed
+from massgen_core.errors import InputError
+from massgen_core.runtime.launch import is_unpriced, keys_for, team_warnings, with_written_keys
+from massgen_core.store.log import Store
+from massgen_core.store.studies import Studies
+from massgen_core.studies.plan import Mix, Plan
+
+
+class StudyOrder(BaseModel):
+    """An order to run what a stored study still lacks. It holds keys, so it is passed in memory and never stored."""
+
+    study_id: str
+    keys: list[dict[str, str]] = Field(repr=False)
+    """By agent id, for each mix and then for the judge."""
+    cluster: str | None = None
+    retry_failed: bool = False
+    at_once: int | None = None
+
+
+def prepare_study(
+    store: Store,
+    plan: Plan,
+    *,
+    typed_keys: Mapping[str, str] | None = None,
+    cluster: str | None = None,
+    retry_failed: bool = False,
+    at_once: int | None = None,
+) -> StudyOrder:
+    """Stores the plan. Raises `InputError` with the fix if the study could not succeed."""
+    if store.is_live(plan.id):
+        raise InputError("This study is already running. Follow it, or stop it, on the dashboard's Compare page.")
+    keys = [{} if cluster else _keys(mix, typed_keys or {}) for mix in plan.teams]
+    Studies(store).save(plan.id, plan.title, plan.model_dump_json())
+    return StudyOrder(study_id=plan.id, keys=keys, cluster=cluster, retry_failed=retry_failed, at_once=at_once)
+
+
+def study_warnings(plan: Plan, cluster: str | None = None) -> list[str]:
+    """What a person should know before starting. Needs no key."""
+    warnings = [f"{mix.name}: {text}" for mix in plan.mixes for text in (*mix.warnings, *team_warnings(mix.team))]
+    agents = [agent for mix in plan.teams for agent in mix.team.agents]
+    if plan.judge:
+        keyless = count(len(plan.questions) - plan.keyed, "question")
+        warnings.append(f"For {keyless} without a key, {plan.judge.name} will judge which answer it prefers.")
+    if plan.budget_usd and (unpriced := list(dict.fromkeys(a.backend.model for a in agents if is_unpriced(a)))):
+        warnings.append(f"The budget cannot count {listed(unpriced)}: no price is known for the model.")
+    if cluster and any(agent.backend.api_key for agent in agents):
+        warnings.append("A key written in a config is not sent to workers. Write api_key: ${NAME}, and set NAME there.")
+    return warnings
+
+
+def stored_plan(store: Store, study_id: str) -> Plan:
+    return Plan.model_validate_json(Studies(store).plan(study_id))
+
+
+def _keys(mix: Mix, typed: Mapping[str, str]) -> dict[str, str]:
+    fresh = any(agent.backend.api_key for agent in mix.team.agents)
+    return keys_for(mix.team if fresh else with_written_keys(mix.team, mix.config_path), typed)

@@ -1,0 +1,188 @@
+"""What a study is to run, and the hashes by which finished work is recognised."""
+
+import json
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from functools import cached_property
+from hashlib import sha256
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict
+
+from massgen_core.analysis.wording import basename, count
+from massgen_core.config.loading import Config
+from massgen_core.config.schema import Agent, Team
+from massgen_core.errors import InputError
+from massgen_core.store.studies import Slot
+from massgen_core.studies.questions import Question
+
+MAX_MIXES = 8
+MAX_REPEATS = 20
+
+_NO_EFFECT_ON_OUTPUT: dict[str, Any] = {
+    "name": True,
+    "description": True,
+    "prompt": True,
+    "timeout_settings": True,
+    "orchestrator": {"max_cost_usd"},
+    "agents": {"__all__": {"name": True, "backend": {"api_key_env", "max_concurrent_calls"}}},
+}
+
+
+class Mix(BaseModel):
+    """A team under the name it has in a comparison."""
+
+    model_config = ConfigDict(frozen=True)
+
+    name: str
+    team: Team
+    config_path: Path | None = None
+    warnings: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, config: Config, name: str = "") -> "Mix":
+        name = name or (config.path.stem if config.path else config.team.name) or "team"
+        return cls(name=name, team=config.team, config_path=config.path, warnings=config.warnings)
+
+    def alone(self, agent: Agent) -> "Mix":
+        """One agent's model, working by itself and without the agent's role."""
+        model = basename(agent.backend.model)
+        team = Team(
+            agents=(Agent(id=agent.id, name=model[:200], backend=agent.backend),),
+            timeout_settings=self.team.timeout_settings,
+        )
+        return Mix(name=f"{model} alone", team=team, config_path=self.config_path)
+
+    @property
+    def config(self) -> Config:
+        return Config(self.team, self.warnings, self.config_path)
+
+    @cached_property
+    def settings(self) -> str:
+        """A hash of what shapes the team's answers. Defaults are left out, so that a new setting reruns nothing."""
+        return digest(self.team.model_dump(mode="json", exclude=_NO_EFFECT_ON_OUTPUT, exclude_defaults=True))
+
+
+class Plan(BaseModel):
+    """Stored with its study, so a new field needs a default."""
+
+    model_config = ConfigDict(frozen=True)
+
+    source: str
+    """Where the questions came from, for people."""
+    mixes: tuple[Mix, ...]
+    questions: tuple[Question, ...]
+    repeats: int = 1
+    judge: Mix | None = None
+    budget_usd: float | None = None
+
+    @cached_property
+    def id(self) -> str:
+        """The same mixes and questions are the same study, whatever the budget."""
+        mixes = [(mix.name, mix.settings, limits(mix.team)) for mix in self.mixes]
+        judge = self.judge and (self.judge.settings, limits(self.judge.team))
+        questions = [(question.text, question.key, question.category) for question in self.questions]
+        return "s" + digest([mixes, judge, questions, self.repeats])[:11]
+
+    @property
+    def title(self) -> str:
+        names = " vs ".join(mix.name for mix in self.mixes)
+        return f"{names}, on {count(len(self.questions), 'question')} from {self.source}"
+
+    @property
+    def teams(self) -> tuple[Mix, ...]:
+        """The mixes, and then the judge."""
+        return (*self.mixes, self.judge) if self.judge else self.mixes
+
+    @cached_property
+    def keyed(self) -> int:
+        """How many questions have a key."""
+        return sum(bool(question.key) for question in self.questions)
+
+    @property
+    def runs(self) -> int:
+        return len(self.questions) * self.repeats * len(self.mixes)
+
+    @property
+    def judgements(self) -> int:
+        """Each pair of answers to a question without a key is judged in both orders."""
+        return (len(self.questions) - self.keyed) * self.repeats * len(self.mixes) * (len(self.mixes) - 1)
+
+    def with_budget(self, budget_usd: float | None) -> "Plan":
+        if budget_usd is not None and not 0 < budget_usd < float("inf"):
+            raise InputError("The budget must be a number of dollars above 0.")
+        return self.model_copy(update={"budget_usd": budget_usd})
+
+    def slots(self) -> Iterator[Slot]:
+        """Question by question, so that a study that is stopped early still compares like with like."""
+        return (Slot(*at) for at in product(range(len(self.questions)), range(self.repeats), range(len(self.mixes))))
+
+    def settings_of(self, slot: Slot) -> str:
+        """A team or a question that is given twice is run twice, since the point is then to see chance at work."""
+        mix_copy, question_copy = self._copies[0][slot.mix], self._copies[1][slot.question]
+        text = self.questions[slot.question].text
+        return digest([self.mixes[slot.mix].settings, mix_copy, text, question_copy, slot.repeat])
+
+    @cached_property
+    def _copies(self) -> tuple[list[int], list[int]]:
+        return _copy_numbers(mix.settings for mix in self.mixes), _copy_numbers(q.text for q in self.questions)
+
+
+def make_plan(
+    mixes: Sequence[Mix],
+    questions: Sequence[Question],
+    source: str,
+    *,
+    repeats: int = 1,
+    judge: Mix | None = None,
+    budget_usd: float | None = None,
+) -> Plan:
+    """A checked plan. If a judge is needed and none is given, it is the first mix's first model."""
+    if not 1 <= len(mixes) <= MAX_MIXES:
+        raise InputError(f"A study takes 1 to {MAX_MIXES} mixes, and this one has {len(mixes)}.")
+    if not 1 <= repeats <= MAX_REPEATS:
+        raise InputError(f"Each question can be run 1 to {MAX_REPEATS} times, not {repeats}.")
+    if not questions:
+        raise InputError("There are no questions. Add at least one.")
+    judged = len(mixes) > 1 and not all(question.key for question in questions)
+    return Plan(
+        source=source,
+        mixes=tuple(told_apart(mixes)),
+        questions=tuple(questions),
+        repeats=repeats,
+        judge=_as_judge(judge or mixes[0]) if judged else None,
+    ).with_budget(budget_usd)
+
+
+def told_apart(mixes: Sequence[Mix]) -> list[Mix]:
+    """The mixes, with a number after a name that is taken."""
+    names: list[str] = []
+    for mix in mixes:
+        options = [mix.name, *(f"{mix.name} ({number})" for number in range(2, len(mixes) + 2))]
+        names.append(next(name for name in options if name not in names))
+    return [mix.model_copy(update={"name": name}) for mix, name in zip(mixes, names, strict=True)]
+
+
+def limits(team: Team) -> list[float | None]:
+    """The settings that change a run's output only if the run reaches them."""
+    return [*map(float, team.timeout_settings.model_dump().values()), team.orchestrator.max_cost_usd]
+
+
+def digest(value: object) -> str:
+    return sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:32]
+
+
+def _as_judge(mix: Mix) -> Mix:
+    judge = mix.alone(mix.team.agents[0])
+    return judge.model_copy(update={"name": judge.team.agents[0].name})
+
+
+def _copy_numbers(values: Iterable[Hashable]) -> list[int]:
+    seen: Counter[Hashable] = Counter()
+    numbers = []
+    for value in values:
+        numbers.append(seen[value])
+        seen[value] += 1
+    return numbers

@@ -1,0 +1,53 @@
+"""How far a study has come."""
+
+from pydantic import BaseModel
+
+from massgen_core.analysis.wording import STATUS_WORDS, dollars, duration
+from massgen_core.errors import InputError
+from massgen_core.events import Status
+from massgen_core.store.log import Store
+from massgen_core.store.studies import Studies, StudyRow
+
+
+class Progress(BaseModel):
+    """Stored with its study, so a new field needs a default."""
+
+    status: Status = "running"
+    done: int = 0
+    total: int = 0
+    """Runs and judgements."""
+    failed: int = 0
+    known_cost_usd: float = 0
+    left_s: float | None = None
+    note: str = ""
+
+    @property
+    def sentence(self) -> str:
+        """For example "12 of 80 done · 1 failed · $0.020 spent · about 5 min 10 s left"."""
+        left = f"about {duration(round(self.left_s, -1) or 10)} left" if self.left_s else ""
+        parts = [
+            STATUS_WORDS[self.status] if self.status != "running" else "",
+            f"{self.done:,} of {self.total:,} done",
+            f"{self.failed:,} failed" if self.failed else "",
+            f"{dollars(self.known_cost_usd)} spent" if self.known_cost_usd else "",
+            left if self.status == "running" else "",
+        ]
+        return " · ".join(filter(None, parts))
+
+
+def progress_of(store: Store, study_id: str) -> Progress:
+    live = store.is_live(study_id)  # asked first, so that a study that ends in between is not taken for interrupted
+    for row in Studies(store).rows(study_id):
+        return _as_seen(row, live)
+    raise InputError(f"There is no study “{study_id}”. The dashboard's Compare page lists them.")
+
+
+def all_studies(store: Store) -> list[tuple[StudyRow, Progress]]:
+    return [(row, _as_seen(row, store.is_live(row.id))) for row in Studies(store).rows()]
+
+
+def _as_seen(row: StudyRow, live: bool) -> Progress:
+    progress = Progress.model_validate_json(row.progress)
+    if progress.status == "running" and not live:
+        progress.status = "interrupted"
+    return progress

@@ -1,0 +1,196 @@
+"""Reads the cells of a CSV, XLSX or JSON file as text, remembering where each row was."""
+
+import csv
+import io
+import json
+import re
+import warnings
+import zipfile
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import islice
+from typing import Any
+
+from massgen_core.config.limits import MAX_QUESTIONS, MAX_UPLOAD_BYTES
+from massgen_core.errors import InputError
+
+HEAD_ROWS = 30  # how far down a header is looked for
+_MAX_UNZIPPED_BYTES = 4 * MAX_UPLOAD_BYTES  # most of a sheet's XML is markup
+_EXCEL_ROWS = 1_048_576
+_MAX_COLUMNS = 1_000  # a cell formatted at the far edge of a sheet makes its row 16,384 wide
+_NO_DELIMITER = "\x1f"
+_JSON_SLIPS = {
+    "```": "Remove the ``` lines, which came with the copied text.",
+    "//|#|/\\*": "JSON has no comments. Remove it.",
+    "[]}]": "Remove the comma after the last item, or add the missing value.",
+}
+
+
+@dataclass(frozen=True)
+class Unusable:
+    """A cell without text, which is a fault only if its column is used."""
+
+    cause_and_fix: str
+
+
+Cell = str | tuple[str, ...] | Unusable
+Line = tuple[int, list[Cell]]
+
+
+def check_count(count: int, name: str, allowance: int = 0) -> None:
+    if count > MAX_QUESTIONS + allowance:
+        raise InputError(f"{name} has more than the limit of {MAX_QUESTIONS:,} questions. Split it into smaller sets.")
+
+
+def csv_lines(content: bytes, name: str, known_names: Callable[[Iterable[Cell]], int]) -> tuple[list[Line], str]:
+    """The rows that hold anything, and their delimiter. `known_names` counts the column names in a row."""
+    text = _decoded(content, name)
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_UPLOAD_BYTES))
+    declared = re.match(r'"?sep=([,;|\t])"?[,;\t]*(?=[\r\n])', text, re.IGNORECASE)
+    text = text[declared.end() :] if declared else text
+    delimiter = declared[1] if declared else _delimiter(text, known_names)
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=True)
+    lines: list[Line] = []
+    start = 1
+    try:
+        for row in reader:
+            if any(cell.strip() for cell in row) and not re.fullmatch(r"```\w*", "".join(row)):
+                lines.append((start, [_tidy(cell) for cell in row]))
+                check_count(len(lines), name, 2 * HEAD_ROWS)
+            start = reader.line_num + 1
+    except csv.Error:
+        raise InputError(
+            f"{name}, line {start}: a quote opens a cell and does not close at its end. "
+            'Put the whole cell in quotes, and write a quote inside it twice ("").'
+        ) from None
+    return lines, delimiter
+
+
+def _delimiter(text: str, known_names: Callable[[Iterable[Cell]], int]) -> str:
+    """The one that uncovers a header, or else splits most rows. csv.Sniffer is misled by the commas in prose."""
+
+    def merit(delimiter: str) -> tuple[int, bool, float]:
+        reader = csv.reader(io.StringIO(text[:1_000_000], newline=""), delimiter=delimiter)
+        rows = list(islice((row for row in reader if "".join(row).strip()), HEAD_ROWS))
+        names, wide = max(((known_names(row), len(row) > 1) for row in rows), default=(0, False))
+        split = sum(any(not cell.startswith(" ") for cell in row[1:]) for row in rows) / max(len(rows), 1)
+        return names, wide and names > 0, 0.5 if delimiter == _NO_DELIMITER else split
+
+    return max(f"\t;,|{_NO_DELIMITER}", key=merit)
+
+
+def xlsx_sheets(content: bytes, name: str) -> dict[str, list[Line]]:
+    """The rows that hold anything, for each visible sheet."""
+    import openpyxl
+
+    try:
+        if sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(content)).infolist()) > _MAX_UNZIPPED_BYTES:
+            raise InputError(f"{name} is over {_MAX_UNZIPPED_BYTES // 10**6} MB unzipped. Save the questions as CSV.")
+        with warnings.catch_warnings(action="ignore"):  # about styles and extensions, which are not read
+            values, formulas = (
+                openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=only) for only in (True, False)
+            )
+            shown = (sheet for sheet in values.worksheets if sheet.sheet_state == "visible")
+            return {sheet.title: list(_sheet_lines(sheet, formulas[sheet.title], name)) for sheet in shown}
+    except InputError:
+        raise
+    except Exception as error:  # openpyxl passes on whatever its zip and XML readers raise
+        raise InputError(
+            f"{name} cannot be opened: it is damaged, password-protected or not an XLSX workbook. "
+            "Save it again as .xlsx without a password, or as CSV."
+        ) from error
+
+
+def _sheet_lines(values: Any, formulas: Any, name: str) -> Iterator[Line]:
+    values.reset_dimensions()  # some programs record a wrong size
+    formulas.reset_dimensions()
+    count = 0
+    for number, rows in enumerate(islice(zip(values.rows, formulas.rows, strict=True), _EXCEL_ROWS), 1):
+        pairs = islice(zip(*rows, strict=True), _MAX_COLUMNS)
+        cells = [_sheet_cell(cell, written.data_type == "f") for cell, written in pairs]
+        while cells and not cells[-1]:
+            cells.pop()
+        if cells:
+            check_count(count := count + 1, name, 2 * HEAD_ROWS)
+            yield number, cells
+
+
+def _sheet_cell(cell: Any, is_formula: bool) -> Cell:
+    value = cell.value
+    if value is None:
+        unsaved = is_formula and cell.data_type != "str"
+        return Unusable("is a formula with no saved value. Open the file in Excel and save it.") if unsaved else ""
+    if cell.data_type == "e":
+        return Unusable(f"shows the error {value}. Correct that cell.")
+    if isinstance(value, datetime):
+        return value.isoformat(" ", "seconds").removesuffix(" 00:00:00")
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, int | float):
+        if "%" in re.sub(r'"[^"]*"|\\.', "", cell.number_format):  # a quoted % does not scale the number
+            return f"{value * 100:.15g}%"
+        digits = str(value) if isinstance(value, int) else f"{value:.15g}"
+        return digits.zfill(len(cell.number_format)) if set(cell.number_format) == {"0"} else digits
+    return _tidy(re.sub("_x000D_\n?", "\n", str(value)))
+
+
+def json_records(content: bytes, name: str) -> Iterator[tuple[str, dict[str, Cell]]]:
+    """Each item's place and fields, from a JSON list, an object that holds one, or JSON Lines."""
+    items: Iterable[tuple[str, Any]]
+    if name.lower().endswith(".json"):
+        data = _parsed(content, name, 1)
+        if isinstance(data, dict):
+            lists = {key: value for key, value in data.items() if isinstance(value, list) and value}
+            found = [key for key in lists if key.lower() in ("questions", "examples", "data", "items", "rows")]
+            found = found or [key for key in lists if isinstance(lists[key][0], dict)]
+            data = lists[found[0]] if len(found) == 1 else None
+        if not isinstance(data, list):
+            raise InputError(f'{name} does not hold one list of questions. Write [{{"question": "…"}}, …].')
+        check_count(len(data), name)
+        items = ((f"item {number}", item) for number, item in enumerate(data, 1))
+    else:
+        lines = enumerate(io.StringIO(_decoded(content, name), newline=None), 1)
+        items = ((f"line {number}", _parsed(line.rstrip(), name, number)) for number, line in lines if line.strip())
+    for count, (place, item) in enumerate(items, 1):
+        check_count(count, name)
+        if isinstance(item, list):
+            raise InputError(f'{name}, {place} is a list. Write each question as text or as {{"question": "…"}}.')
+        fields = item if isinstance(item, dict) else {"question": item}
+        yield place, {_tidy(field): _json_cell(value) for field, value in fields.items()}
+
+
+def _parsed(source: str | bytes, name: str, first_line: int) -> Any:
+    try:
+        # Numbers stay as written, so that a long key is not rounded. NaN is how pandas writes an empty cell.
+        return json.loads(source, parse_int=str, parse_float=str, parse_constant=lambda c: None if c == "NaN" else c)
+    except json.JSONDecodeError as error:
+        advice = "Correct that line. A .json file holds one list, and a .jsonl file one whole question on each line."
+        fix = next((fix for slip, fix in _JSON_SLIPS.items() if re.match(slip, error.doc[error.pos :])), advice)
+        raise InputError(f"{name}, line {first_line + error.lineno - 1}: not valid JSON ({error.msg}). {fix}") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{name} is not UTF-8 text. Save it as UTF-8.") from None
+    except RecursionError:
+        raise InputError(f"{name}, line {first_line}: nested too deeply. Use a flat list of questions.") from None
+
+
+def _json_cell(value: Any) -> Cell:
+    if isinstance(value, dict) or (isinstance(value, list) and any(isinstance(v, dict | list) for v in value)):
+        return Unusable("holds nested JSON. Replace it with plain text, or a list of texts for choices.")
+    if isinstance(value, list):
+        return tuple(str(_json_cell(item)) for item in value)
+    return json.dumps(value) if isinstance(value, bool) else _tidy(value or "")
+
+
+def _decoded(content: bytes, name: str) -> str:
+    try:
+        return content.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{name}, line {line}: not UTF-8 text. Save it as UTF-8 (in Excel, “CSV UTF-8”).") from None
+
+
+def _tidy(text: str) -> str:
+    """Also replaces lone surrogates, which JSON can spell but nothing can store."""
+    text = re.sub(r"\r\n?", "\n", text).replace("\u00a0", " ").rstrip("\0").strip()
+    return text.encode(errors="replace").decode()

@@ -1,0 +1,1 @@
+"""Runs and studies as HTML, for the dashboard and for the exports alike."""

@@ -1,0 +1,41 @@
+// Draws the server's Plotly figures.
+
+let plotly;
+
+function loadPlotly() {
+  plotly ??= new Promise((resolve, reject) => {
+    if (window.Plotly) return resolve(window.Plotly);
+    const script = Object.assign(document.createElement("script"), { src: "/live/plotly.js", onerror: reject });
+    script.onload = () => resolve(window.Plotly);
+    document.head.append(script);
+  });
+  return plotly;
+}
+
+function themeOf(element) {
+  const scheme = getComputedStyle(element).colorScheme;
+  return scheme === "dark" || (scheme === "light dark" && matchMedia("(prefers-color-scheme: dark)").matches) ? "dark" : "light";
+}
+
+// `adjust` may change the layout once its width is known.
+async function drawChart(plot, { caption, figure }, adjust) {
+  plot.parentElement.querySelector(".mg-caption").textContent = caption;
+  if (!figure) return window.Plotly?.purge(plot);
+  const Plotly = await loadPlotly();
+  if (!plot.clientWidth) return;
+  // Plotly writes a zoom into the layout it is given, so it gets a copy.
+  const { data, layout } = structuredClone(figure);
+  layout.width = plot.clientWidth;
+  if (layout.width < 480) layout.font.size = 11;
+  else adjust?.(layout);
+  await Plotly.react(plot, data, layout, { displayModeBar: false, showTips: false });
+}
+
+function drawCharts(root, charts) {
+  const plots = [...root.querySelectorAll("[data-plot]")].filter((plot) => charts[plot.dataset.plot]);
+  return Promise.all(plots.map((plot) => drawChart(plot, charts[plot.dataset.plot])));
+}
+
+function purgeCharts(root) {
+  root.querySelectorAll(".js-plotly-plot").forEach((plot) => window.Plotly.purge(plot));
+}

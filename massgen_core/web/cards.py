@@ -1,0 +1,47 @@
+"""What an agent's card says between one answer or vote and the next."""
+
+from dataclasses import dataclass, replace
+
+from massgen_core import events as ev
+from massgen_core.analysis.votes import changed_mind
+from massgen_core.protocol.state import Call, RunState, Step
+
+
+@dataclass(frozen=True)
+class Card:
+    agent: str
+    names: dict[str, str]
+    versions: list[tuple[ev.AnswerSubmitted, Call | None]]
+    """Each answer, with the call that wrote it."""
+    dropped: ev.Failure | None
+    vote: ev.VoteCast | None = None
+    changed: bool = False
+    replaced: bool = False
+    remark: str = ""
+    """A revision or a vote that came to nothing."""
+
+
+def card_for(state: RunState, agent: str) -> Card:
+    turns = [(step, step.outcomes[agent]) for step in state.steps if agent in step.outcomes]
+    versions = [(outcome, _call_of(step, agent)) for step, outcome in turns if isinstance(outcome, ev.AnswerSubmitted)]
+    card = Card(agent, state.names, versions, state.dropped.get(agent))
+    revision = next((outcome for step, outcome in reversed(turns) if step.kind == "revise"), None)
+    remarks = [_why_kept(state, revision)] if isinstance(revision, ev.RevisionDropped) else []
+    for step, outcome in reversed(turns):
+        if isinstance(outcome, ev.VoteWithheld):
+            return replace(card, remark=" ".join([*remarks, f"Abstained. {outcome.failure.message}"]))
+        if isinstance(outcome, ev.VoteCast):
+            changed, replaced = changed_mind(state, step, outcome), state.is_replaced(step)
+            return replace(card, vote=outcome, changed=changed, replaced=replaced, remark=" ".join(remarks))
+    return card
+
+
+def _call_of(step: Step, agent: str) -> Call | None:
+    return next((call for call in step.calls.values() if call.agent == agent), None)
+
+
+def _why_kept(state: RunState, dropped: ev.RevisionDropped) -> str:
+    if dropped.failure:
+        return f"Kept its answer: the revision failed. {dropped.failure.message}"
+    whose = "its own" if dropped.repeats == dropped.agent else f"{state.names.get(dropped.repeats or '')}'s"
+    return f"Kept its answer: the revision only repeated {whose}."

@@ -1,0 +1,166 @@
+"""Renders a run's state as named parts of the page: HTML for each slot, and a figure for each chart."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any, TypeVar
+
+from markupsafe import Markup
+
+from massgen_core.analysis.activity import activity, draft, models_in_progress, progress_text
+from massgen_core.analysis.authorship import authorship
+from massgen_core.analysis.borrowing import Traced, Tracer
+from massgen_core.analysis.fairness import fairness
+from massgen_core.analysis.narration import narrate, story
+from massgen_core.analysis.wording import step_title
+from massgen_core.charts.agreement import agreement_chart
+from massgen_core.charts.borrowing import borrowing_chart
+from massgen_core.charts.fairness import fairness_chart
+from massgen_core.charts.style import OWN_SCALES, Scales, Theme
+from massgen_core.charts.timeline import timeline_chart
+from massgen_core.charts.votes import backing_chart, rounds_chart
+from massgen_core.marking import marked
+from massgen_core.models.local.files import is_small
+from massgen_core.protocol.state import Call, RunState
+from massgen_core.protocol.turns import written
+from massgen_core.web.cards import card_for
+from massgen_core.web.templates import SHARED
+
+Parts = dict[str, Any]
+Made = TypeVar("Made")
+
+_SLOW_AFTER_S = 5
+
+
+class RunView:
+    """Remembers what it rendered of one run, so that a new token costs only the text it belongs to."""
+
+    def __init__(self, theme: Theme) -> None:
+        self._theme = theme
+        self._page, self._cards, self._final = map(SHARED.macros, ("run", "cards", "final"))
+        self._kept: dict[str, tuple[object, Any]] = {}
+
+    def parts(self, state: RunState, replayed: bool, scales: Scales = OWN_SCALES) -> Parts:
+        """`replayed` marks an earlier moment, at which there is nothing to stop or skip."""
+        step, sizes = state.steps[-1] if state.steps else None, replace(scales, seconds=0)
+        cast = tuple((agent.name, agent.backend.model) for agent in state.team.agents)
+        standing = (cast, state.status, state.winner, bool(state.final), state.removed, sizes)
+        moment = (standing, replayed, len(state.steps), step and len(step.outcomes))
+        writing = [(each.index, len(each.outcomes)) for each in state.steps if not each.is_vote]
+        second = (moment, int(state.updated_at), int(scales.seconds))
+        return {
+            "frame": self._once("frame", cast, lambda: self._page.frame(state, weak_judge(state), _swapped(state))),
+            **self._once("answers", (standing, writing), lambda: self._at_answer(state, sizes)),
+            **self._once("moment", moment, lambda: self._at_moment(state, replayed, sizes)),
+            **self._once("second", second, lambda: self._at_second(state, scales)),
+            **self._streaming(state, replayed),
+        }
+
+    def _once(self, name: str, key: object, make: Callable[[], Made]) -> Made:
+        if name not in self._kept or self._kept[name][0] != key:
+            self._kept[name] = (key, make())
+        made: Made = self._kept[name][1]
+        return made
+
+    def _at_answer(self, state: RunState, scales: Scales) -> Parts:
+        """What changes only when an answer or a decision lands."""
+        borrowing = self._once("tracer", bool(state.change), lambda: Tracer(state)).borrowing(state)
+        parts: Parts = {
+            "chart-borrowing": vars(borrowing_chart(state, borrowing, self._theme, scales)),
+            "chart-agreement": vars(agreement_chart(state, self._theme)),
+        }
+        return parts | ({"final": final_answer(state, borrowing.final)} if borrowing.final else {})
+
+    def _at_moment(self, state: RunState, replayed: bool, scales: Scales) -> Parts:
+        """What changes with each vote too."""
+        html, theme, seats, audit = self._page, self._theme, seats_of(state), fairness(state)
+        stage = "final" if state.winner else "vote" if state.steps and state.steps[-1].is_vote else "write"
+        parts = {
+            "scene": {"stage": stage, "writing": state.status == "running"},
+            "actions": html.actions(state, replayed),
+            "steps": html.steps(_steps(state)),
+            "narration": SHARED.macros("words").line(narrate(state), seats),
+            "story": html.story(story(state), seats),
+            "fairness": html.fairness(audit, state.names, seats) if audit else "",
+            "fairness-flag": " ⚠" if audit and audit.warnings else "",
+            "chart-rounds": vars(rounds_chart(state, theme, scales)),
+            "chart-backing": vars(backing_chart(state, theme, scales)),
+            "chart-fairness": vars(fairness_chart(state, audit, theme, scales)),
+        }
+        for agent, seat in seats.items():
+            card = card_for(state, agent)
+            key = (agent, len(card.versions), card.dropped)
+            parts[f"versions-{seat}"] = self._once(f"versions-{seat}", key, partial(self._cards.versions, card))
+            parts[f"vote-{seat}"] = self._cards.card_foot(card, seats)
+        return parts
+
+    def _at_second(self, state: RunState, scales: Scales) -> Parts:
+        return {"meter": self._page.meter(state), "chart-timeline": vars(timeline_chart(state, self._theme, scales))}
+
+    def _streaming(self, state: RunState, replayed: bool) -> Parts:
+        html, seats, live = self._cards, seats_of(state), state.status == "running"
+        parts = {"notices": self._page.notices(state, [(progress_text(p), p) for p in models_in_progress(state)])}
+        if not state.final:
+            call = _presenting(state)
+            parts["final"] = self._final.final_to_come(state, seats, call, written(call) if call else "")
+        for agent, seat in seats.items():
+            call, doing = draft(state, agent), activity(state, agent)
+            asked = (agent, doing, not replayed and _can_skip(state, agent), len(state.steps) - 1)
+            parts[f"badge-{seat}"] = self._once(f"badge-{seat}", doing, partial(html.badge, doing))
+            parts[f"help-{seat}"] = self._once(f"help-{seat}", asked, partial(html.card_help, *asked))
+            parts[f"draft-{seat}"] = self._once(f"draft-{seat}", (call, live), partial(_draft, call, live))
+        return parts
+
+
+def final_answer(state: RunState, traced: Traced) -> Markup:
+    """The final answer, coloured by who wrote each passage first."""
+    assert state.final
+    html, credits, names, seats = SHARED.macros("final"), authorship(traced), state.names, seats_of(state)
+    text = marked(state.final.text, credits, lambda c, words: html.credited(words, c, names[c.author], seats[c.author]))
+    return Markup(html.final(state, seats, _presenting(state), text, credits.shares, credits.common))
+
+
+def _draft(call: Call | None, live: bool) -> str:
+    return SHARED.macros("cards").draft(call, written(call), live) if call else ""
+
+
+def _presenting(state: RunState) -> Call | None:
+    return next((call for step in state.steps[-1:] if step.kind == "present" for call in step.calls.values()), None)
+
+
+def _swapped(state: RunState) -> dict[str, str]:
+    """The earlier model of each agent that a what-if gave another."""
+    pairs = zip(state.start.team.agents, state.team.agents, strict=True)
+    return {old.id: old.backend.model for old, new in pairs if old.backend.model != new.backend.model}
+
+
+def seats_of(state: RunState) -> dict[str, int]:
+    return {agent: seat for seat, agent in enumerate(state.names)}
+
+
+def weak_judge(state: RunState) -> bool:
+    return any(agent.backend.type == "local" and is_small(agent.backend.model) for agent in state.team.agents)
+
+
+def _steps(state: RunState) -> list[tuple[str, str]]:
+    """Each step's title, and whether it is done, current or ahead."""
+    titles = [step_title(step) for step in state.steps if step.kind != "present"] or ["First answers"]
+    if state.winner:
+        return [*((title, "done") for title in titles), ("Final answer", "current")]
+    ahead = ["First vote"] if len(titles) == 1 and len(state.names) > 1 else []
+    ahead = [*ahead, "Final answer"] if state.status == "running" else []
+    return [
+        *((title, "done") for title in titles[:-1]),
+        (titles[-1], "current"),
+        *((title, "ahead") for title in ahead),
+    ]
+
+
+def _can_skip(state: RunState, agent: str) -> bool:
+    """An agent is slow once the others have had to wait for it a while."""
+    if state.status != "running" or not state.steps or not state.standing or agent not in state.steps[-1].waiting_for:
+        return False
+    step = state.steps[-1]
+    others = [call.ended_at for call in step.calls.values() if call.agent in step.outcomes and call.ended_at]
+    waited_s = state.updated_at - min(others) if others else (state.updated_at - step.started_at) / 6
+    return waited_s >= _SLOW_AFTER_S

@@ -1,0 +1,49 @@
+"""The templates, styles and scripts that show runs and studies. All text put into a template is escaped."""
+
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from massgen_core.analysis import wording
+from massgen_core.analysis.changes import changes
+from massgen_core.charts.style import DARK, LIGHT
+from massgen_core.markup import render, render_growing
+
+_SHARED = Path(__file__).with_name("assets")
+
+
+class Assets:
+    """The files in `folders`, and those that everything shares."""
+
+    def __init__(self, *folders: Path) -> None:
+        self._loader = FileSystemLoader([*folders, _SHARED])
+        self.templates = Environment(
+            loader=self._loader,
+            autoescape=True,
+            undefined=StrictUndefined,
+            trim_blocks=True,
+            lstrip_blocks=True,
+            auto_reload=False,
+        )
+        self.templates.filters.update(
+            markdown=render, growing=render_growing, tint=_tint, basename=wording.basename, percent="{:.0%}".format
+        )
+        self.templates.globals.update(wording=wording, changes=lru_cache(maxsize=128)(changes))
+
+    def macros(self, template: str) -> Any:
+        """The macros in one `.html.j2` file, as functions that return HTML."""
+        return self.templates.get_template(f"{template}.html.j2").module
+
+    def text(self, *names: str) -> str:
+        """Several scripts or style sheets as one."""
+        return "\n".join(self._loader.get_source(self.templates, name)[0] for name in names)
+
+
+def _tint(position: int) -> str:
+    """An agent's colour in both themes, as inline CSS."""
+    return f"--c:light-dark({LIGHT.agents[position % len(LIGHT.agents)]},{DARK.agents[position % len(DARK.agents)]})"
+
+
+SHARED = Assets()

@@ -1,0 +1,113 @@
+import threading
+
+import yaml
+from playwright.sync_api import expect
+
+from massgen_core import run
+from massgen_core.store.choices import picks
+from massgen_core.store.log import Store
+from tests.support import scenes
+from tests.support.dashboard import button, choose, plot
+from tests.support.quiz import number_of, pupils, sums_file
+from tests.support.wire import Say
+
+
+def add_mixes(page, **teams):
+    page.get_by_role("button", name="Add team files").click()
+    files = [
+        {"name": f"{name}.yaml", "mimeType": "text/yaml", "buffer": yaml.safe_dump(team).encode()}
+        for name, team in teams.items()
+    ]
+    page.get_by_test_id("stPopoverBody").locator("input[type=file]").set_input_files(files)
+    for name in teams:
+        expect(page.get_by_test_id("stMultiSelect")).to_contain_text(name)
+    page.keyboard.press("Escape")
+
+
+def x_range(page, name):
+    expect(plot(page, name).locator(".main-svg").first).to_be_visible()
+    return plot(page, name).evaluate("plot => plot.layout.xaxis.range")
+
+
+def test_mixes_run_side_by_side_and_a_baseline_joins_in_one_click(page, server):
+    hold = threading.Event()
+    server.script = scenes.with_exceptions(
+        scenes.split, answer_oak=Say("Oak's one plain <b>story</b> here.", hold=hold)
+    )
+    page.goto("/compare")
+    add_mixes(page, trio=server.team("ash", "birch", "cedar"), solo=server.team("oak"))
+    page.get_by_label("Prompt", exact=True).fill("Tell a story.")
+    button(page, "Run side by side").click()
+    columns = page.locator(".mg-mix")
+    expect(columns.filter(has_text="solo")).to_contain_text("Oak's one plain")  # while it is still writing
+    hold.set()
+    expect(columns.filter(has_text="trio")).to_contain_text("Birch won 2–1")
+    expect(columns.filter(has_text="solo")).to_contain_text("answered alone")
+    page.get_by_text("How the final answers differ").click()
+    expect(page.locator(".mg-changes ins").first).to_be_visible()
+    expect(page.locator(".mg-final").filter(has_text="solo")).to_contain_text("<b>story</b>")
+    assert x_range(page, "borrowing-of-0") == x_range(page, "borrowing-of-1")
+    page.get_by_role("tab", name="Timeline").click()
+    assert x_range(page, "timeline-of-0") == x_range(page, "timeline-of-1")
+
+    button(page, "Add a single model as a baseline").click()
+    expect(columns.nth(2)).to_contain_text("ash answered alone")
+    assert len(server.asked("answer")) == 3 + 1 + 1
+
+
+def test_runs_are_selected_from_the_list_and_picked_blind(page, server):
+    server.script = lambda seen: "A fine poem." if seen.model == "laurel" else "A flat poem."
+    ids = [run("Write the blind poem.", server.team(model)).id for model in ("laurel", "nettle")]
+    page.goto("/runs")
+    for run_id in ids:
+        page.locator(f".st-key-run-{run_id}").get_by_test_id("stCheckbox").locator("label").click()
+    expect(page.get_by_text("2 selected")).to_be_visible()
+    button(page, "Compare selected").click()
+    button(page, "Pick blind").click()
+    fine = page.get_by_test_id("stColumn").filter(has_text="A fine poem.")
+    expect(fine).to_be_visible()
+    expect(page.locator("body")).not_to_contain_text("Laurel")
+    fine.get_by_role("button").click()
+    expect(page.get_by_text("which came from A · Laurel")).to_be_visible()
+    with Store() as store:
+        assert picks(store, ids[::-1]) == {ids[0]: 1}
+
+
+def test_a_run_can_be_compared_with_itself(page, server):
+    server.script = scenes.split
+    run_id = run("Tell a story.", server.team("ash", "birch", "cedar")).id
+    page.goto(f"/compare?id={run_id}&id={run_id}")
+    assert x_range(page, "rounds-of-0") == x_range(page, "rounds-of-1")
+
+
+def test_a_study_from_a_file_is_stopped_continued_read_and_downloaded(page, server):
+    release = threading.Event()
+    server.script = lambda seen: (number_of(seen) < 3 or release.wait(120)) and pupils(seen)
+    page.goto("/compare?on=Study")
+    add_mixes(page, team=server.team("good", "bad", "worse"))
+    page.get_by_text("A file", exact=True).click()
+    page.get_by_test_id("stMain").get_by_test_id("stFileUploader").locator("input").last.set_input_files(sums_file(8))
+    expect(page.get_by_role("cell", name="What is 1 + 100?")).to_be_visible()
+    add_mixes(page, single=server.team("bad"))
+    expect(page.get_by_text("16 runs: about 64 to")).to_be_visible()
+    assert server.seen == []
+    button(page, "Start the study").click()
+    expect(page.get_by_text("4 of 16 done")).to_be_visible()
+    button(page, "Stop").click()
+    expect(page.get_by_text("Stopped · 4 of 16 done")).to_be_visible()
+    expect(page.locator(".mg-verdict")).to_contain_text("Too few questions to tell")
+    release.set()
+    button(page, "Continue").click()
+    expect(page.get_by_text("Completed · 16 of 16 done")).to_be_visible()
+    expect(page.locator(".mg-verdict")).to_contain_text("team is more accurate than single")
+    expect(page.locator(".mg-ladder")).to_contain_text("Fixed by discussion: 8")
+    assert x_range(page, "ladder-0")[0] == 0 and len([s for s in server.seen if number_of(s) < 3]) == 16
+
+    with page.expect_download() as download:
+        button(page, "Download CSV").click()
+    assert download.value.path().read_text().count("\n") == 17
+    choose(page, page.get_by_label("Show", exact=True), "A run failed")
+    expect(page.get_by_text("There is no such question.")).to_be_visible()
+    choose(page, page.get_by_label("Show", exact=True), "All questions")
+    page.get_by_role("link", name="✓ 103").click()
+    expect(page.get_by_role("heading", name="What is 3 + 100?")).to_be_visible()

@@ -1,0 +1,142 @@
+import threading
+
+import pytest
+
+from massgen_core.errors import InputError
+from massgen_core.store.index import Filter
+from massgen_core.store.log import Store
+from massgen_core.store.studies import Studies
+from massgen_core.studies.estimate import estimate
+from massgen_core.studies.plan import make_plan
+from massgen_core.studies.record import study_record
+from tests.support.processes import stored_bytes
+from tests.support.quiz import mix, number_of, pupils, studied, sums
+from tests.support.wire import Say
+
+
+@pytest.fixture
+def pair(server):
+    server.script = pupils
+    return [mix(server.team("good", "bad", "odd"), "team"), mix(server.team("odd"), "alone")]
+
+
+def priced(server, *models):
+    team = server.team(*models)
+    for agent in team["agents"]:
+        agent["backend"] |= {"type": "openai", "model": "gpt-4.1-mini", "api_key": "sk-a-long-secret-key"}
+    return team
+
+
+def test_the_calls_are_those_that_were_announced_and_stay_out_of_the_list(server, pair):
+    with Store() as store:
+        before = estimate(store, make_plan(pair, sums(4), "a test", repeats=2))
+        found = studied(pair, sums(4), repeats=2)
+        assert before.calls[0] == len(server.seen) == 8 * (7 + 1) < before.calls[1]
+        assert "Cost unknown" in before.sentence and "No call is needed" in estimate(store, found.plan).sentence
+        assert store.summaries() == [] and len(store.summaries(wanted=Filter(kind="cell"))) == 16
+        assert len({store.state(result.run_id).start.seed for result in found.results.values()}) == 16
+    assert not any(seen.body.get("stream") for seen in server.seen)
+
+
+def test_a_finished_cell_is_run_again_only_if_its_output_could_differ(server, pair):
+    first = studied(pair, sums(3))
+    server.seen.clear()
+    assert studied(pair, sums(3)).id == first.id
+    renamed = server.team("good", "bad", "odd", timeouts={"orchestrator_timeout_seconds": 77})
+    renamed["agents"][0] |= {"name": "Another name"}
+    rekeyed = [question.model_copy(update={"key": "0"}) for question in sums(3)]
+    regraded = studied([pair[1], mix(renamed, "renamed")], rekeyed[::-1])
+    assert server.seen == [] and [each.correct for each in regraded.mixes] == [1, 0]
+
+    warmer = server.team("odd")
+    warmer["agents"][0]["backend"]["temperature"] = 0.9
+    studied([pair[0], mix(warmer, "alone")], sums(3))
+    assert [seen.body["temperature"] for seen in server.seen] == [0.9] * 3
+    studied(pair, sums(4))
+    assert {number_of(seen) for seen in server.seen[3:]} == {4}
+
+
+def test_a_mix_given_twice_is_run_twice(server, pair):
+    found = studied([pair[1], pair[1]], sums(2))
+    assert [each.mix.name for each in found.mixes] == ["alone", "alone (2)"] and len(server.seen) == 4
+
+
+def test_a_failed_run_is_wrong_and_is_retried_only_on_request(server, pair):
+    server.script = lambda seen: Say(status=401) if number_of(seen) == 1 else pupils(seen)
+    record = study_record(studied(pair[1:], sums(4)))
+    assert (record.status, record.mixes[0].failed, record.mixes[0].accuracy) == ("completed", 1, 0.25)
+    assert "rejected the key" in record.cells[0].error and "1 of 4 runs failed" in record.warnings[0]
+    server.script = pupils
+    assert studied(pair[1:], sums(4)).mixes[0].failed == 1 and len(server.seen) == 4
+    assert studied(pair[1:], sums(4), retry_failed=True).mixes[0].correct == 2 and len(server.seen) == 5
+
+
+def test_a_study_in_which_every_run_fails_has_failed(server, pair):
+    server.script = lambda seen: Say(status=404)
+    found = studied(pair, sums(2))
+    assert found.progress.status == "failed" and "Every run failed" in found.verdict
+
+
+def test_a_cell_that_timed_out_is_run_again_once_the_limit_is_raised(server):
+    server.script = lambda seen: Say("101", wait_s=5)
+    hasty = server.team("slow", timeouts={"initial_round_timeout_seconds": 0.3})
+    assert studied([mix(hasty, "slow")], sums(1)).mixes[0].failed == 1
+    server.script = lambda seen: "101"
+    assert studied([mix(server.team("slow"), "slow")], sums(1)).mixes[0].correct == 1
+
+
+def test_stopping_and_continuing_repeats_no_finished_call(server, pair):
+    plan, release = make_plan(pair[:1], sums(5), "a test"), threading.Event()
+    server.script = lambda seen: (seen.purpose == "answer" or release.wait(60)) and pupils(seen)
+
+    def stop_once_all_are_voting(_):
+        if len(server.asked("ballot")) == 15:
+            with Store() as store:
+                Studies(store).ask_to_stop(plan.id)
+
+    stopped = studied(pair[:1], sums(5), watcher=stop_once_all_are_voting)
+    assert (stopped.progress.status, stopped.progress.done) == ("stopped", 0)
+    release.set()
+    found = studied(pair[:1], sums(5))
+    assert (found.progress.status, found.mixes[0].correct, len(server.asked("answer"))) == ("completed", 5, 15)
+
+
+def test_the_budget_is_passed_by_one_run_at_most_and_can_be_raised(server, home):
+    server.script = lambda seen: "101"
+    mixes = [mix(priced(server, "one"), "priced")]
+    each_usd = studied(mixes, sums(1)).progress.known_cost_usd
+    assert each_usd == pytest.approx(100 * 0.4e-6 + 20 * 1.6e-6)
+    found = studied(mixes, sums(40), budget_usd=5.5 * each_usd)
+    assert (found.progress.status, found.progress.done) == ("over_budget", 6)
+    assert studied(mixes, sums(40), budget_usd=1).progress.status == "completed" and len(server.seen) == 40
+    assert server.seen[-1].headers["authorization"] == "Bearer sk-a-long-secret-key"
+    assert b"a-long-secret" not in stored_bytes(home)
+
+
+@pytest.mark.parametrize(
+    ("say", "cause"),
+    [(Say(None), "empty reply"), (Say("No.", finish="refusal"), "refused"), (Say(status=402), "out of credit")],
+)
+def test_a_reply_that_was_not_streamed_fails_as_a_streamed_one_does(server, say, cause):
+    server.script = lambda seen: say
+    assert cause in study_record(studied([mix(server.team("one"), "one")], sums(1))).cells[0].error
+
+
+def test_thinking_in_a_reply_that_was_not_streamed_is_not_graded(server):
+    server.script = lambda seen: Say("<think>The answer is 7.</think>101", thinking="The answer is 8.")
+    assert study_record(studied([mix(server.team("one"), "one")], sums(1))).cells[0].extracted == "101"
+
+
+def test_deleting_a_study_keeps_the_runs_that_another_uses(pair):
+    large, small = studied(pair[1:], sums(3)), studied(pair[1:], sums(1))
+    with Store() as store:
+        Studies(store).delete(large.id)
+        assert [run.id for run in store.summaries(wanted=Filter(kind="cell"))] == [
+            r.run_id for r in small.results.values()
+        ]
+
+
+@pytest.mark.parametrize("options", [{"repeats": 0}, {"repeats": 21}, {"budget_usd": 0}, {"budget_usd": float("nan")}])
+def test_a_plan_that_cannot_work_is_refused(pair, options):
+    with pytest.raises(InputError):
+        make_plan(pair, sums(1), "a test", **options)

@@ -1,0 +1,54 @@
+"""Questions with keys, and scripted models that know some of the answers."""
+
+import asyncio
+import re
+from pathlib import Path
+
+from massgen_core.config.loading import load_config
+from massgen_core.runtime.calls import Shared
+from massgen_core.store.log import Store
+from massgen_core.studies.driver import Driver
+from massgen_core.studies.findings import findings_of
+from massgen_core.studies.orders import prepare_study
+from massgen_core.studies.plan import Mix, make_plan
+from massgen_core.studies.questions import Question
+
+
+def sums(count, keyed=True):
+    return [Question(text=f"What is {n} + 100?", key=str(n + 100) * keyed) for n in range(1, count + 1)]
+
+
+def sums_file(count, path="sums.csv"):
+    Path(path).write_text("question,answer\n" + "".join(f"{q.text},{q.key}\n" for q in sums(count)))
+    return Path(path).absolute()
+
+
+def number_of(seen):
+    return int(re.search(r"What is (\d+) \+ 100", seen.prompt)[1])
+
+
+def pupils(seen):
+    """A model named "good…" is always right, "odd…" is right on odd questions, and others never are.
+
+    Voters back a right answer if there is one, and the presenter repeats the winner.
+    """
+    right = number_of(seen) + 100
+    if seen.purpose == "ballot":
+        return seen.ballot(min(seen.answers.values(), key=lambda text: (f"is {right}." not in text, text)))
+    if seen.purpose == "present":
+        return list(seen.answers.values())[-1]
+    knows = seen.model.startswith("good") or (seen.model.startswith("odd") and right % 2)
+    return f"I am {seen.model}. The answer is {right if knows else 0}."
+
+
+def mix(team, name):
+    return Mix.of(load_config(team), name)
+
+
+def studied(mixes, questions, *, watcher=None, retry_failed=False, at_once=None, **options):
+    """Runs or continues a study in this process, and returns its findings."""
+    plan = make_plan(mixes, questions, "a test", **options)
+    with Store() as store:
+        order = prepare_study(store, plan, retry_failed=retry_failed, at_once=at_once)
+        asyncio.run(Driver(store, order, Shared(), watcher).finish())
+        return findings_of(store, plan.id)
