@@ -1,8 +1,11 @@
 """The dashboard's entry point: `streamlit run dashboard/app.py`."""
 
 import sys
-from collections.abc import AsyncIterator
+import threading
+import webbrowser
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
+from importlib import import_module
 from pathlib import Path
 
 import streamlit as st
@@ -15,17 +18,33 @@ from dashboard import services
 from dashboard.guard import OwnPagesOnly
 from dashboard.navigation import show_page
 from dashboard.routes import ROUTES
+from dashboard.sharing import SHARING
 from massgen_core.models.routing import load_dotenv
+
+_PRELOAD_AFTER_S = 12
 
 
 @asynccontextmanager
 async def _with_engine(_: st.App) -> AsyncIterator[None]:
     load_dotenv()
     services.ENGINE.start()
-    address = f"http://localhost:{st.get_option('server.port')}"
-    print(f"MassGen Dashboard is at {address}. Press Ctrl-C to stop it.", flush=True)
+    port = st.get_option("server.port")
+    if SHARING:
+        print(SHARING.announcement(port), flush=True)
+    else:
+        print(f"MassGen Dashboard is at http://localhost:{port}. Press Ctrl-C to stop it.", flush=True)
+    if SHARING and SHARING.opens_browser:
+        _later(1, webbrowser.open, SHARING.link("presenter", port))
+    # By then the first page is up and the engine is warm. A study then opens without waiting for SciPy.
+    _later(_PRELOAD_AFTER_S, import_module, "massgen_core.analysis.statistics")
     yield
     services.ENGINE.close()
+
+
+def _later(delay_s: float, do: Callable[[str], object], argument: str) -> None:
+    timer = threading.Timer(delay_s, do, [argument])
+    timer.daemon = True
+    timer.start()
 
 
 app = st.App(show_page, routes=ROUTES, middleware=[Middleware(OwnPagesOnly)], lifespan=_with_engine)

@@ -1,38 +1,102 @@
-"""Refuses requests that another web site makes through the user's browser.
+"""Decides who gets in, on every route and socket.
 
 Listening on loopback is not enough: any page can address localhost, or rebind its own name to it. Streamlit checks
-only its own socket, and looks up the machine's public address when it meets an unknown origin.
+only its own socket, and looks up the machine's public address when it meets an unknown origin. When the dashboard is
+shared, a request also needs a link, or the cookie that opening one leaves.
 """
 
-from starlette.datastructures import Headers, MutableHeaders
-from starlette.responses import PlainTextResponse
+import html
+import re
+import secrets
+from urllib.parse import urlencode
+
+from starlette.datastructures import MutableHeaders
+from starlette.requests import HTTPConnection
+from starlette.responses import HTMLResponse, PlainTextResponse, RedirectResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
-_OWN_HOSTS = ("localhost", "127.0.0.1")
-_POLICY = "img-src 'self' data: blob:; frame-ancestors 'self'"
+from dashboard.sharing import SHARING, Role, Sharing
+from massgen_core.network import LOOPBACK
+
+VOTER_COOKIE = "massgen_voter"
+
+_HEADERS = {
+    "content-security-policy": "img-src 'self' data: blob:; frame-ancestors 'self'",
+    "referrer-policy": "same-origin",
+}
+_VIEWERS_PATHS = ("/watch", "/live/watch")
 
 
 class OwnPagesOnly:
-    """ASGI middleware over every route and socket."""
+    """ASGI middleware."""
 
-    def __init__(self, app: ASGIApp) -> None:
-        self._app = app
+    def __init__(self, app: ASGIApp, sharing: Sharing | None = SHARING) -> None:
+        self._app, self._sharing = app, sharing
+        self._hosts = {*LOOPBACK, *(sharing.hosts if sharing else ())}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        async def send_with_policy(message: Message) -> None:
+        if scope["type"] == "lifespan":
+            return await self._app(scope, receive, send)
+        cookies: dict[str, str] = {}
+
+        async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
-                MutableHeaders(scope=message).append("content-security-policy", _POLICY)
+                headers = MutableHeaders(scope=message)
+                for name, value in _HEADERS.items():
+                    headers.append(name, value)
+                for name, value in cookies.items():
+                    headers.append("set-cookie", f"{name}={value}; Path=/; HttpOnly; SameSite=Lax")
             await send(message)
 
-        if scope["type"] == "lifespan" or _is_own(Headers(scope=scope)):
-            await self._app(scope, receive, send_with_policy)
-        elif scope["type"] == "websocket":
-            await WebSocketClose(1008)(scope, receive, send)
-        else:
-            await PlainTextResponse("Open the dashboard at http://localhost.", 403)(scope, receive, send)
+        return await self._answer_to(HTTPConnection(scope), cookies)(scope, receive, send_with_headers)
+
+    def _answer_to(self, request: HTTPConnection, cookies: dict[str, str]) -> ASGIApp:
+        """The app itself, or a refusal. Adds to `cookies` those that a link earns."""
+        host = request.headers.get("host", "")
+        named = re.fullmatch(r"\[?(.+?)\]?(?::\d+)?", host.lower())
+        if not (
+            named and named[1] in self._hosts and request.headers.get("origin", f"http://{host}") == f"http://{host}"
+        ):
+            return _refusal(request, "Open the dashboard at the address that it printed, such as http://localhost.")
+        if self._sharing is None:
+            return self._app
+        path, link = request.scope["path"], request.query_params.get("link", "")
+        roles = set()
+        for role, secret in self._sharing.secrets.items():
+            if self._sharing.opens(role, link):
+                cookies[_cookie(role, request)] = secret
+            if self._sharing.opens(role, link) or self._sharing.opens(
+                role, request.cookies.get(_cookie(role, request), "")
+            ):
+                roles.add(role)
+        if roles and path == "/watch" and VOTER_COOKIE not in request.cookies:
+            cookies[VOTER_COOKIE] = secrets.token_hex(8)
+        if self._sharing.opens("presenter", link) and request.scope["type"] == "http":
+            return _without_the_secret(request)
+        if "presenter" in roles or (roles and path in _VIEWERS_PATHS):
+            return self._app
+        if roles and path == "/" and request.scope["type"] == "http":
+            return RedirectResponse("/watch", 303)
+        why = (
+            "This link only lets you watch."
+            if roles
+            else "This dashboard is shared by link. Ask the presenter for one."
+        )
+        return _refusal(request, why)
 
 
-def _is_own(headers: Headers) -> bool:
-    host = headers.get("host", "")
-    return host.partition(":")[0] in _OWN_HOSTS and headers.get("origin", f"http://{host}") == f"http://{host}"
+def _cookie(role: Role, request: HTTPConnection) -> str:
+    """Browsers do not keep cookies apart by port."""
+    return f"massgen_{role}_{request.scope['server'][1]}"
+
+
+def _without_the_secret(request: HTTPConnection) -> ASGIApp:
+    """Moves on to the same page, so that the presenter's link is not left in an address bar on a projector."""
+    rest = urlencode([pair for pair in request.query_params.multi_items() if pair[0] != "link"])
+    page = "/" + re.sub(r"\W", "", request.scope["path"]) + (f"?{rest}" if rest else "")
+    return HTMLResponse(f'<!doctype html><meta http-equiv="refresh" content="0;url={html.escape(page)}">')
+
+
+def _refusal(request: HTTPConnection, why: str) -> ASGIApp:
+    return WebSocketClose(1008) if request.scope["type"] == "websocket" else PlainTextResponse(why, 403)

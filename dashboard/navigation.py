@@ -1,23 +1,40 @@
 """The frame around every page."""
 
+from functools import partial
+from importlib import import_module
+
 import streamlit as st
 
 from dashboard.rendering import ASSETS, FILES, explained
-from dashboard.views import compare, new_run, run, runs, study
 
-_STYLES = FILES.text("base.css", "run.css", "replay.css", "study.css", "pages.css", "compare.css")
+_STYLES = FILES.text(
+    "base.css", "run.css", "replay.css", "room.css", "study.css", "pages.css", "compare.css", "article.css"
+)
+_LINKS = FILES.text("links.js")
+_LISTED = {"new": "New run", "runs": "Runs", "compare": "Compare", "cases": "Case studies"}
+_UNLISTED = {"run": "Run", "study": "Study"}
 
 
 def show_page() -> None:
     st.set_page_config(page_title="MassGen Dashboard", page_icon=str(ASSETS / "icon.svg"), layout="wide")
     st.html(f"<style>{_STYLES}</style>")
     pages = {
-        "new": st.Page(new_run.show, title="New run", url_path="new", default=True),
-        "runs": st.Page(runs.show, title="Runs", url_path="runs"),
-        "compare": st.Page(compare.show, title="Compare", url_path="compare"),
-        "study": st.Page(study.show, title="Study", url_path="study", visibility="hidden"),
-        "run": st.Page(run.show, title="Run", url_path="run", visibility="hidden"),
+        name: st.Page(
+            partial(_show, "new_run" if name == "new" else name),
+            title=title,
+            url_path=name,
+            default=name == "new",
+            visibility="visible" if name in _LISTED else "hidden",
+        )
+        for name, title in (_LISTED | _UNLISTED).items()
     }
     st.session_state["pages"] = pages
+    with st.container(key="links"):
+        st.html(f"<script>{_LINKS}</script>", unsafe_allow_javascript=True)
     with explained():
         st.navigation(list(pages.values()), position="top").run()
+
+
+def _show(view: str) -> None:
+    """A view is imported when it is first shown, so that the first page does not wait for SciPy."""
+    import_module(f"dashboard.views.{view}").show()

@@ -10,10 +10,11 @@ import streamlit as st
 
 from massgen_core.charts.style import DARK, LIGHT, Chart, Theme
 from massgen_core.errors import MassGenError
+from massgen_core.reports import as_html
 from massgen_core.web.templates import Assets
 
 ASSETS = Path(__file__).with_name("assets")
-FILES = Assets(ASSETS)
+FILES = Assets(ASSETS, as_html.ASSETS)
 macros = FILES.macros
 
 

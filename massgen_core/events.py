@@ -95,6 +95,8 @@ class RunStarted(Fact):
     """The other program that made this run, with its version. Its calls and ballot orders are unknown."""
     study: str | None = None
     """The study that this run was made for. There can be thousands, so they stay out of the list of runs."""
+    version: str = ""
+    """The release that made it, if that was recorded."""
 
 
 class RunResumed(Fact):

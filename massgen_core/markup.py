@@ -12,6 +12,7 @@ from markdown_it import MarkdownIt
 from markdown_it.renderer import RendererHTML
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
+from markdown_it.tree import SyntaxTreeNode
 from markupsafe import Markup
 
 _MATHS = re.compile(
@@ -31,6 +32,11 @@ _MATHML_ATTRIBUTES = {
 @lru_cache(maxsize=2048)
 def render(text: str) -> Markup:
     return Markup(_MARKDOWN.render(text))
+
+
+def parse(text: str) -> SyntaxTreeNode:
+    """The structure that `render` sees."""
+    return SyntaxTreeNode(_MARKDOWN.parse(text))
 
 
 def render_growing(text: str) -> Markup:

@@ -11,6 +11,7 @@ from starlette.websockets import WebSocket
 from dashboard import services
 from dashboard.live.channel import Channel, theme_of
 from dashboard.live.following import follower
+from dashboard.live.room import ROOM
 from massgen_core.errors import MassGenError
 from massgen_core.store.log import Signal
 from massgen_core.web.run_parts import Parts, RunView
@@ -46,15 +47,17 @@ async def looks_from(socket: WebSocket, run_ids: list[str]) -> AsyncIterator[Loo
 class _Page:
     def __init__(self, socket: WebSocket) -> None:
         self.run, self.theme = follower(socket.query_params.get("id", "")), theme_of(socket)
-        self.look = Look()
+        self.look, self._port = Look(), socket.scope["server"][1]
         self._view = RunView(self.theme)
         self._pace: dict[str, object] = {}
         self._paced_to: tuple[object, ...] = ()
 
     def render(self) -> Parts:
         look, history = self.look, self.run.history
-        parts = self.run.parts(self.theme, look.at, look.blind, self._view)
-        if not (parts and look.paced):
+        if not (seen := self.run.view(self.theme, look.at, look.blind, self._view)):
+            return {}
+        parts = {**seen[1], **ROOM.for_presenter(seen[0], self._port if look.presenting else None)}
+        if not look.paced:
             return parts
         # The pace grows with the run, so it is not sent again for every token.
         if self._paced_to != (reached := (parts["status"], len(history.stops), int(history.times_s[-1]) // 3)):
@@ -68,9 +71,14 @@ async def serve_feed(socket: WebSocket) -> None:
     channel, started = Channel(page.render), False
     await socket.accept()
     async with AsyncExitStack() as held:
+        held.callback(ROOM.leave, page)
         async for look in looks_from(socket, [page.run.run_id]):
             page.look = look
             channel.wake()
+            if look.presenting:
+                ROOM.present(page, page.run, look.at, look.blind)
+            else:
+                ROOM.leave(page)
             if not started:
                 started = True
                 await held.enter_async_context(channel.sending_to(socket))

@@ -28,7 +28,7 @@ class Follower:
         self._live = False
         self._now: RunState | None = None
         self._views: dict[tuple[Theme, bool], RunView] = {}
-        self._rendered: dict[tuple[Theme, bool], tuple[RunState, Parts]] = {}
+        self._rendered: dict[tuple[Theme, bool], tuple[RunState, tuple[RunState, Parts]]] = {}
 
     def now(self) -> RunState | None:
         """The same object for as long as nothing changes. `None` if there is no such run."""
@@ -38,20 +38,24 @@ class Follower:
                 self._refresh()
             return self._now
 
-    def parts(self, theme: Theme, at: int | None, blind: bool, own_view: RunView) -> Parts:
-        """The run now, which all viewers share, or at an earlier moment, which is drawn with `own_view`."""
+    def view(self, theme: Theme, at: int | None, blind: bool, own_view: RunView) -> tuple[RunState, Parts] | None:
+        """The run now, which all pages share, or at an earlier moment, which is drawn with `own_view`."""
         with self._guard:
             now, key = self.now(), (theme, blind)
             if now is None:
-                return {}
-            if at is not None and at < len(self.history):
-                state = self.history.at(at)
-                parts = own_view.parts(disguised(state) if blind else state, replayed=True)
-                return {**parts, "status": now.status, "at": at}
-            if key not in self._rendered or self._rendered[key][0] is not now:
-                view = self._views[key] = self._views.get(key) or RunView(theme)
-                parts = view.parts(disguised(now) if blind else now, replayed=False)
-                self._rendered[key] = (now, {**parts, "status": now.status, "at": None})
+                return None
+            earlier = at is not None and at < len(self.history)
+            if not earlier and key in self._rendered and self._rendered[key][0] is now:
+                return self._rendered[key][1]
+            state = self.history.at(at) if earlier and at is not None else now
+            state = disguised(state) if blind else state
+            if earlier:
+                return state, {**own_view.parts(state, replayed=True), "status": now.status, "at": at}
+            view = self._views[key] = self._views.get(key) or RunView(theme)
+            self._rendered[key] = (
+                now,
+                (state, {**view.parts(state, replayed=False), "status": now.status, "at": None}),
+            )
             return self._rendered[key][1]
 
     def _refresh(self) -> None:

@@ -7,11 +7,11 @@ import streamlit as st
 from dashboard.rendering import explained
 from dashboard.views import starting
 from dashboard.views.team_draft import draft
-from massgen_core.analysis.wording import team_title
+from massgen_core.analysis.wording import basename, team_title
 from massgen_core.config.examples import example_names
 from massgen_core.config.loading import load_config, parse_config
 from massgen_core.errors import ConfigError
-from massgen_core.studies.plan import Mix, told_apart
+from massgen_core.studies.plan import Mix, baselines, models_alone, told_apart
 
 _DRAFT = "My team from New run"
 
@@ -29,9 +29,7 @@ def pick_mixes(most: int) -> list[Mix]:
             st.file_uploader(
                 "YAML or JSON", ["yaml", "yml", "json"], accept_multiple_files=True, key="mix_files", on_change=_upload
             )
-        models = {agent.backend.model: mix.alone(agent) for mix in mixes for agent in mix.team.agents}
-        taken = {mix.team.agents[0].backend.model for mix in mixes if len(mix.team.agents) == 1}
-        baseline = next((alone for model, alone in models.items() if model not in taken), None)
+        baseline = next(iter(baselines(mixes).values()), None)
         st.button(
             "Add a single model as a baseline",
             disabled=baseline is None or len(mixes) >= most,
@@ -50,6 +48,12 @@ def known_mixes() -> dict[str, Mix]:
     with explained():
         known[_DRAFT] = Mix.of(draft().config(), _DRAFT)
     return known
+
+
+def pick_model(label: str, first: list[Mix]) -> Mix:
+    """One model, alone, from the mixes in `first` or from any on offer."""
+    models = models_alone([*first, *known_mixes().values()])
+    return models[st.selectbox(label, models, format_func=basename, width=300)]
 
 
 def ask_for_keys(mixes: list[Mix]) -> None:

@@ -9,7 +9,6 @@ from dashboard.rendering import explained, macros, notice
 from dashboard.views import mix_picker, study
 from dashboard.views.question_picker import pick_questions
 from massgen_core.analysis.grading import short_key
-from massgen_core.analysis.wording import basename
 from massgen_core.studies.estimate import estimate
 from massgen_core.studies.orders import study_warnings
 from massgen_core.studies.plan import MAX_REPEATS, Mix, make_plan
@@ -31,7 +30,7 @@ def show(mixes: list[Mix]) -> None:
         with st.container(gap="xsmall"):
             for row, progress in studies:
                 when = f"{datetime.fromtimestamp(row.started_at):%d %b %Y, %H:%M}"
-                st.html(macros("compare").study_row(row, progress, when))
+                st.html(macros("pages").link_row(f"study?id={row.id}", row.title, progress.sentence, when))
 
 
 def _set_up(mixes: list[Mix], questions: list[Question], source: str) -> None:
@@ -42,7 +41,8 @@ def _set_up(mixes: list[Mix], questions: list[Question], source: str) -> None:
         )
         budget_usd = study.budget_field(None)
         questions = questions[:limit]
-        judge = _pick_judge(mixes) if len(mixes) > 1 and not all(each.key for each in questions) else None
+        judged = len(mixes) > 1 and not all(each.key for each in questions)
+        judge = mix_picker.pick_model("Judge, for questions without a key", mixes) if judged else None
     if not mixes:
         return notice("info", "Choose the mixes above to see the number of calls and their cost.")
     plan = make_plan(mixes, questions, source, repeats=repeats, judge=judge, budget_usd=budget_usd)
@@ -53,11 +53,3 @@ def _set_up(mixes: list[Mix], questions: list[Question], source: str) -> None:
     if st.button("Start the study", type="primary"):
         study.start(plan)
     return None
-
-
-def _pick_judge(mixes: list[Mix]) -> Mix:
-    offered = [*mixes, *mix_picker.known_mixes().values()]
-    pairs = [(agent.backend.model, mix.alone(agent)) for mix in offered for agent in mix.team.agents]
-    judges = dict(reversed(pairs))
-    models = list(dict.fromkeys(model for model, _ in pairs))
-    return judges[st.selectbox("Judge, for questions without a key", models, format_func=basename, width=300)]

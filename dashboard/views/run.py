@@ -32,6 +32,8 @@ def show() -> None:
             with explained():
                 _follow_up(state)
         if state.steps and state.status not in ("running", "interrupted"):
+            if st.button("Make a case study"):
+                starting.open_case(run_id)
             what_if.show(state)
         details = st.expander("Details", key="details", on_change="rerun")
         if details.open:

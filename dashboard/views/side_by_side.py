@@ -15,7 +15,7 @@ from massgen_core.errors import InputError
 from massgen_core.protocol.state import RunState
 from massgen_core.runtime.launch import config_of, new_run_id, prepare
 from massgen_core.store.choices import picks, record_pick
-from massgen_core.studies.plan import Mix
+from massgen_core.studies.plan import Mix, baselines
 
 
 def open_runs(run_ids: Sequence[str], blind: bool = False) -> None:
@@ -50,21 +50,19 @@ def show(run_ids: list[str]) -> None:
         answered = sum(state.final is not None for state in states)
         if st.button("Pick blind", disabled=answered < 2, help="Shows the final answers unnamed and shuffled."):
             open_runs(run_ids, blind=True)
+        if len(states) == 2 and st.button("Make a case study", help="With A as the baseline, and B as the new run."):
+            starting.open_case(run_ids[1], baseline=run_ids[0])
         if len(states) < MOST_COLUMNS and len({state.start.prompt for state in states}) == 1:
             _offer_baseline(states)
     return components.live("/live/compare", run_ids, status_of(states))
 
 
 def _offer_baseline(states: list[RunState]) -> None:
-    mixes = [Mix.of(config_of(services.store(), state)) for state in states]
-    taken = {mix.team.agents[0].backend.model for mix in mixes if len(mix.team.agents) == 1}
-    agents = [(mix, agent) for mix in mixes for agent in mix.team.agents if agent.backend.model not in taken]
-    alone = {agent.backend.model: mix.alone(agent) for mix, agent in reversed(agents)}
+    alone = baselines([Mix.of(config_of(services.store(), state)) for state in states])
     if not alone:
         return
     clicked = st.button("Add a single model as a baseline")
-    models = list(dict.fromkeys(agent.backend.model for _, agent in agents))
-    model = st.selectbox("Baseline model", models, format_func=basename, label_visibility="collapsed", width=260)
+    model = st.selectbox("Baseline model", alone, format_func=basename, label_visibility="collapsed", width=260)
     starting.key_fields([alone[model].team.agents[0].backend])
     if clicked:
         with explained():

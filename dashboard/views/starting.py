@@ -12,6 +12,7 @@ from massgen_core.errors import ConfigError
 from massgen_core.models.exchange import File
 from massgen_core.models.routing import missing_key
 from massgen_core.protocol.state import RunState
+from massgen_core.reports.drafts import draft_for
 from massgen_core.runtime.branching import WhatIf, prepare_branch
 from massgen_core.runtime.launch import new_run_id, prepare
 
@@ -83,6 +84,13 @@ def branch(original: RunState, what_if: WhatIf) -> None:
 
 def open_run(run_id: str) -> None:
     st.switch_page(st.session_state["pages"]["run"], query_params={"id": run_id})
+
+
+def open_case(run: str | None, baseline: str | None = None) -> None:
+    """Opens the draft about these runs, which is made if there is none."""
+    draft = draft_for(services.store(), run, baseline)
+    draft.save(services.store())
+    st.switch_page(st.session_state["pages"]["cases"], query_params={"id": draft.id})
 
 
 def arrived(run_id: str) -> None:

@@ -8,14 +8,16 @@ import streamlit as st
 from dashboard import components, services
 from dashboard.rendering import aside, explained, macros, notice
 from dashboard.views import mix_picker, starting
+from dashboard.views.downloads import offer_downloads
+from massgen_core.reports.composing import report_of
 from massgen_core.store.studies import Studies
+from massgen_core.studies import summaries
 from massgen_core.studies.charts import study_charts
 from massgen_core.studies.findings import Findings, findings_of
 from massgen_core.studies.grid import FILTERS, questions_where, row_of
 from massgen_core.studies.orders import prepare_study
 from massgen_core.studies.plan import Plan
 from massgen_core.studies.progress import progress_of
-from massgen_core.studies.spreadsheets import to_csv, to_xlsx
 from massgen_core.studies.teamwork import TURNS
 
 _ROWS = 50
@@ -68,12 +70,18 @@ def _findings(study_id: str) -> None:
     if found.progress.status != "running":
         with explained():
             _offer_to_continue(found)
-    components.sheet("findings", macros("study").findings(found, TURNS, True), partial(study_charts, found))
+    components.sheet("findings", macros("study").findings(found, summaries, TURNS), partial(study_charts, found))
     _grid(found)
+    st.header("Download", anchor=False)
+    aside("A report to send or publish:")
+    offer_downloads(partial(report_of, store, found), f"study-{study_id}")
+    aside("Every run, as a table:")
     with st.container(horizontal=True):
-        for label, write in (("CSV", to_csv), ("XLSX", to_xlsx)):
+        for label in ("CSV", "XLSX"):
             name = f"study-{study_id}.{label.lower()}"
-            st.download_button(f"Download {label}", partial(write, store, found), name, on_click="ignore")
+            st.download_button(
+                label, partial(_spreadsheet, found, label), name, on_click="ignore", icon=":material/download:"
+            )
         if found.progress.status != "running":
             with st.popover("Delete…"):
                 st.write(
@@ -82,6 +90,12 @@ def _findings(study_id: str) -> None:
                 if st.button("Delete for good", type="primary"):
                     Studies(store).delete(study_id)
                     st.switch_page(st.session_state["pages"]["compare"], query_params={"on": "Study"})
+
+
+def _spreadsheet(found: Findings, kind: str) -> bytes:
+    from massgen_core.studies.spreadsheets import to_csv, to_xlsx  # pandas is slow to import
+
+    return (to_csv if kind == "CSV" else to_xlsx)(services.store(), found)
 
 
 def _offer_to_continue(found: Findings) -> None:
@@ -116,4 +130,4 @@ def _grid(found: Findings) -> None:
             else "There is no such question."
         )
     if rows:
-        components.sheet("grid", macros("study").grid(found, rows, True))
+        components.sheet("grid", macros("study").grid(found, rows))

@@ -7,7 +7,7 @@ from functools import lru_cache, reduce
 from typing import NamedTuple
 
 import numpy as np
-from scipy import signal, stats
+from scipy import stats
 
 ALPHA = 0.05
 _POWER = 0.8
@@ -93,6 +93,6 @@ def _sign_flip(differences: Sequence[int]) -> float:
         spread = np.zeros(size * times + 1)
         spread[::size] = stats.binom.pmf(np.arange(times + 1), times, 0.5)
         spreads.append(spread)
-    chances = reduce(signal.convolve, spreads, np.ones(1))
+    chances = reduce(np.convolve, spreads, np.ones(1))
     smaller_side = min(sum(each for each in differences if each > 0), -sum(each for each in differences if each < 0))
     return float(np.clip(2 * chances[: smaller_side + 1].sum(), 0, 1))

@@ -10,6 +10,8 @@ from massgen_core.charts import style
 from massgen_core.charts.style import OWN_SCALES, Chart, Scales, Theme
 from massgen_core.protocol.state import RunState, Step
 
+HOVER_HINT = " Point at a line for the reason."
+
 _TALLY_WIDTH = 0.62
 
 
@@ -83,7 +85,7 @@ def backing_chart(state: RunState, theme: Theme, scales: Scales = OWN_SCALES) ->
     others = sum(tally_without_self_votes(step).values())
     return Chart(
         f"In the {step_title(step).lower()}, {others} of {count(len(step.votes), 'vote')} went to another agent's "
-        "answer. Point at a line for the reason.",
+        f"answer.{HOVER_HINT}",
         figure,
     )
 

@@ -79,11 +79,15 @@ def ask(
 def dashboard(
     port: Annotated[int | None, typer.Option(min=1, max=65535, help="Default: 8501, or the next free port.")] = None,
     no_browser: Annotated[bool, typer.Option("--no-browser", help="Only print the address.")] = False,
+    share: Annotated[bool, typer.Option("--share", help="Serve the local network, behind two secret links.")] = False,
+    host: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="With --share. Default: this computer's on the local network.")
+    ] = None,
 ) -> None:
     """Open the dashboard."""
     from massgen_core.cli.serving import serve
 
-    serve(port, browser=not no_browser)
+    serve(port, browser=not no_browser, share=share, host=host)
 
 
 @app.command()
@@ -123,13 +127,25 @@ def import_(
 
 @app.command()
 def export(
-    run_id: RunId,
+    run_id: Annotated[str, typer.Argument(metavar="ID", help="The id of a run, a saved case study or a study.")],
     format_: Annotated[
-        Literal["json"], typer.Option("--format", help="json is the portable run that import reads.")
+        Literal["html", "md", "pdf", "issue", "json"],
+        typer.Option(
+            "--format",
+            case_sensitive=False,
+            help="html, md and pdf are a case study; issue is its text alone; json is the run that import reads.",
+        ),
     ] = "json",
     output: Annotated[Path | None, typer.Option("--output", "-o", help="Default: standard output.")] = None,
+    baseline: Annotated[str | None, typer.Option(metavar="ID", help="An earlier run to compare this one with.")] = None,
 ) -> int:
-    """Write a run to a file."""
+    """Write a run as a case study or a portable file, or a study as a report."""
+    if format_ != "json":
+        from massgen_core.cli.reporting import export_document
+
+        return export_document(run_id, baseline, format_, output)
+    if baseline:
+        raise InputError("--baseline is for a case study. Add --format html, md or pdf.")
     from massgen_core.cli.transfer import export_run
 
     return export_run(run_id, output)

@@ -31,8 +31,10 @@ def print_json(value: object) -> None:
     print(json.dumps(value, indent=2))
 
 
-def write_file(path: Path, content: bytes) -> None:
+def write_file(path: Path, content: bytes, make_folder: bool = False) -> None:
     try:
+        if make_folder:
+            path.parent.mkdir(exist_ok=True)
         path.write_bytes(content)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}. Choose another place with -o.") from None

@@ -1,5 +1,6 @@
 """Starts the dashboard."""
 
+import json
 import os
 import socket
 import sys
@@ -8,19 +9,34 @@ from itertools import count
 from pathlib import Path
 from typing import NoReturn
 
-from massgen_core.config.loading import load_config
 from massgen_core.errors import InputError
-from massgen_core.models.routing import load_dotenv
+from massgen_core.network import LOOPBACK, own_addresses
 
 _FIRST_PORT = 8501
 
 
-def serve(port: int | None, *, browser: bool, config: str | None = None, prompt: str | None = None) -> NoReturn:
+def serve(
+    port: int | None,
+    *,
+    browser: bool,
+    config: str | None = None,
+    prompt: str | None = None,
+    share: bool = False,
+    host: str | None = None,
+) -> NoReturn:
     """Becomes the Streamlit server. `config` and `prompt` fill in the first page."""
-    if port is not None and not _is_free(port):
+    if not share and host not in (None, *LOOPBACK):
+        raise InputError(f"--host {host} would let others in. Add --share, which lets in only those with a link.")
+    address = (host or own_addresses()[0]).strip("[]").lower() if share else "127.0.0.1"
+    if not _is_free(address, 0):
+        raise InputError(f"{address} is not an address of this computer. Leave out --host to have one found.")
+    if port is not None and not _is_free(address, port):
         raise InputError(f"Port {port} is in use or not allowed. Choose another with --port, or leave it out.")
-    port = port or next(filter(_is_free, count(_FIRST_PORT)))
+    port = port or next(free for free in count(_FIRST_PORT) if _is_free(address, free))
     if config:
+        from massgen_core.config.loading import load_config  # slow to import, and the server is waiting
+        from massgen_core.models.routing import load_dotenv
+
         load_dotenv()
         os.environ["MASSGEN_CONFIG"] = str(load_config(config).path)
     if prompt:
@@ -29,13 +45,17 @@ def serve(port: int | None, *, browser: bool, config: str | None = None, prompt:
     assert package and package.origin
     script = Path(package.origin).with_name("app.py")
 
-    options = [f"--server.port={port}", f"--server.headless={not browser}"]
+    options = [f"--server.port={port}", f"--server.headless={share or not browser}"]
+    if share:
+        names = own_addresses() if address in ("0.0.0.0", "::") else [address]
+        os.environ["MASSGEN_SHARE"] = json.dumps({"hosts": names, "browser": browser})
+        options += [f"--server.address={address}", *(f"--server.allowedHosts={name}" for name in (*names, *LOOPBACK))]
     os.execv(sys.executable, [sys.executable, "-P", "-m", "streamlit", "run", str(script), *options])
 
 
-def _is_free(port: int) -> bool:
+def _is_free(address: str, port: int) -> bool:
     try:
-        socket.create_server(("127.0.0.1", port)).close()
-    except OSError:
+        socket.create_server((address, port), family=socket.AF_INET6 if ":" in address else socket.AF_INET).close()
+    except (OSError, UnicodeError, TypeError):
         return False
     return True

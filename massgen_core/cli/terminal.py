@@ -18,6 +18,7 @@ def say(text: str) -> None:
 
 def stop_on_kill() -> None:
     """A plain kill then stops the work as Ctrl-C does."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a script's background job starts with it ignored
     signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
 
 

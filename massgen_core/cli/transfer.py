@@ -8,6 +8,7 @@ from massgen_core.cli.output import print_json, write_file
 from massgen_core.cli.terminal import result
 from massgen_core.importers.importing import PartlyImportedError, import_path
 from massgen_core.importers.portable import to_portable
+from massgen_core.recordings import stored_run
 from massgen_core.store.log import Store
 
 
@@ -28,7 +29,7 @@ def import_runs(path: Path, as_json: bool) -> int:
 
 def export_run(run_id: str, output: Path | None) -> int:
     with Store() as store:
-        portable = to_portable(store, run_id)
+        portable = to_portable(store, stored_run(store, run_id).start.run_id)
     if output is None:
         print(portable)
         return 0

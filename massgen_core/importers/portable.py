@@ -17,7 +17,6 @@ from massgen_core.importers.checks import check_run
 from massgen_core.importers.layout import first_problem
 from massgen_core.importers.privacy import disarmed, without_paths
 from massgen_core.importers.trees import TOO_LARGE
-from massgen_core.paths import data_home
 from massgen_core.store.log import Store
 
 FORMAT = "massgen-dashboard-run"
@@ -46,8 +45,19 @@ def to_portable(store: Store, run_id: str) -> str:
     """A stored run as the text of a portable file."""
     attachments = store.state(run_id).start.attachments
     files = {each.sha256: store.file(each.sha256) for each in attachments if each.sha256}
+    return _dump(store.entries(run_id), files, _folders_of(store, run_id))
+
+
+def shareable_entries(store: Store, run_id: str) -> list[ev.Entry]:
+    """A stored run's events, as a portable file would have them."""
+    entries = store.entries(run_id)
+    events = without_paths(entries, _folders_of(store, run_id))
+    return [ev.Entry(entry.at, ev.EVENT.validate_python(event)) for entry, event in zip(entries, events, strict=True)]
+
+
+def _folders_of(store: Store, run_id: str) -> list[Path]:
     config = store.config_path(run_id)
-    return _dump(store.entries(run_id), files, [store.home, *([config.parent] if config else [])])
+    return [store.home, *([config.parent] if config else [])]
 
 
 def dump_portable(entries: Sequence[ev.Entry], files: Mapping[str, bytes] = MappingProxyType({})) -> str:
@@ -56,7 +66,7 @@ def dump_portable(entries: Sequence[ev.Entry], files: Mapping[str, bytes] = Mapp
 
 
 def _dump(entries: Sequence[ev.Entry], files: Mapping[str, bytes], folders: Iterable[Path]) -> str:
-    events = without_paths(entries, [*folders, data_home(), Path.home(), Path.cwd()])
+    events = without_paths(entries, folders)
     rows = [json.dumps({"at": entry.at, "event": event}) for entry, event in zip(entries, events, strict=True)]
     encoded = json.dumps({digest: base64.b64encode(content).decode() for digest, content in files.items()})
     # One event a line keeps it small, and readable in a diff.

@@ -1,14 +1,15 @@
 """What must not travel with a run: keys, local paths, and addresses that a key could follow."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from massgen_core import events as ev
 from massgen_core.config.providers import PROVIDERS
-from massgen_core.config.schema import Backend
+from massgen_core.config.schema import Backend, Team
 from massgen_core.errors import InputError
+from massgen_core.paths import data_home
 
 _SECRET_NAME = re.compile(r"(keys?|token|secrets?|password|authorization|credentials?|_pat)$", re.IGNORECASE)
 _SECRET_INSIDE = re.compile(r"://[^/\s:@]*:([^/\s@]+)@|(?:key|token|secret|password)=([^&\s]+)|Bearer (\S+)", re.I)
@@ -64,17 +65,33 @@ def model_name(model: str) -> str:
     return file_name(model) if _PATH_START.match(model) or "://" in model else model
 
 
-def without_paths(entries: Sequence[ev.Entry], folders: Iterable[Path]) -> list[dict[str, Any]]:
-    """Each event as JSON data, in which a local model's path, or a message's path under `folders`, is a file name."""
-    teams = [entry.event.team for entry in entries if isinstance(entry.event, ev.RunStarted | ev.TeamChanged)]
+def path_remover(teams: Iterable[Team], folders: Iterable[Path]) -> Callable[[str], str]:
+    """Makes a local model's path, or a path under `folders` or the user's own, a file name."""
     names: dict[str, str] = {}
     for model in {agent.backend.model for team in teams for agent in team.agents if agent.backend.type == "local"}:
         if _PATH_START.match(model) or Path(model).exists():
             names[model] = file_name(model)
             if model.startswith("~/"):
                 names[str(Path.home() / model[2:])] = file_name(model)
-    roots = sorted((str(folder) for folder in folders if folder.name), key=len, reverse=True)
+    roots = sorted((str(f) for f in (*folders, data_home(), Path.home(), Path.cwd()) if f.name), key=len, reverse=True)
     under = [re.compile(rf"(?<![\w/]){re.escape(root)}[/\\]([^\s/\\]+[/\\])*") for root in roots]
+
+    def remove(text: str) -> str:
+        if text in names:
+            return names[text]
+        for path in sorted(names, key=len, reverse=True):
+            text = text.replace(path, names[path]) if re.search(r"\w[/\\]|[/\\]\w", path) else text
+        for pattern in under:
+            text = pattern.sub("", text)
+        return text
+
+    return remove
+
+
+def without_paths(entries: Sequence[ev.Entry], folders: Iterable[Path]) -> list[dict[str, Any]]:
+    """Each event as JSON data, with no local path in its models or messages."""
+    teams = [entry.event.team for entry in entries if isinstance(entry.event, ev.RunStarted | ev.TeamChanged)]
+    remove = path_remover(teams, folders)
 
     def shorten(value: Any, is_message: bool) -> Any:
         if isinstance(value, dict):
@@ -83,14 +100,7 @@ def without_paths(entries: Sequence[ev.Entry], folders: Iterable[Path]) -> list[
             return {key: shorten(inner, warning or key in _MESSAGE_FIELDS) for key, inner in kept.items()}
         if isinstance(value, list):
             return [shorten(inner, is_message) for inner in value]
-        if isinstance(value, str) and is_message:
-            if value in names:
-                return names[value]
-            for path in sorted(names, key=len, reverse=True):
-                value = value.replace(path, names[path]) if re.search(r"\w[/\\]|[/\\]\w", path) else value
-            for pattern in under:
-                value = pattern.sub("", value)
-        return value
+        return remove(value) if isinstance(value, str) and is_message else value
 
     return [shorten(entry.event.model_dump(mode="json"), False) for entry in entries]
 

@@ -4,9 +4,11 @@ import asyncio
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from massgen_core.analysis.record import RunRecord, run_record
 from massgen_core.config.loading import ConfigSource, load_config
+from massgen_core.events import Entry
 from massgen_core.models.routing import load_dotenv
 from massgen_core.protocol.state import RunState
 from massgen_core.runtime.attachments import read_file
@@ -56,6 +58,13 @@ def run(
         with ThreadPoolExecutor(1) as thread:
             return thread.submit(asyncio.run, running).result()
     return asyncio.run(running)
+
+
+async def carry_out_unstored(launch: Launch, shared: Shared) -> list[Entry]:
+    """Runs one prepared order in a store that is then thrown away, and returns its events."""
+    with TemporaryDirectory() as folder, Store(Path(folder)) as store:
+        await Runner(store, launch, shared).finish()
+        return store.entries(launch.run_id)
 
 
 async def carry_out(store: Store, launch: Launch, watcher: Watcher | None = None) -> RunState:

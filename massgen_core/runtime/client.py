@@ -11,6 +11,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from massgen_core.analysis.record import RunRecord
 from massgen_core.errors import EngineError
 from massgen_core.paths import child_environment
 from massgen_core.runtime.launch import Check, Launch
@@ -53,6 +54,10 @@ class EngineClient:
         """Returns once the study, prepared by `studies.orders`, is under way."""
         self.faults.pop(study_id, None)
         self._order("study", order)
+
+    def consult(self, launch: Launch) -> RunRecord:
+        """Carries out a run without storing it, and returns once it has ended."""
+        return RunRecord.model_validate(self._order("consult", launch)["record"])
 
     def rehearse(self, launch: Launch) -> list[Check]:
         """Makes one tiny call for each agent, and stores nothing."""

@@ -11,7 +11,10 @@ import os
 import sys
 from typing import Any, TextIO
 
+from massgen_core.analysis.record import run_record
 from massgen_core.errors import MassGenError
+from massgen_core.protocol.reducer import fold
+from massgen_core.runtime.api import carry_out_unstored
 from massgen_core.runtime.calls import Shared
 from massgen_core.runtime.launch import Launch
 from massgen_core.runtime.rehearsal import rehearse
@@ -47,6 +50,9 @@ class _Engine:
     async def _carry_out(self, order_id: int, do: str, launch: Launch | StudyOrder) -> None:
         if do == "rehearse" and isinstance(launch, Launch):
             return self._reply(order=order_id, checks=[c.model_dump() for c in await rehearse(launch, self._shared)])
+        if do == "consult" and isinstance(launch, Launch):
+            record = run_record(fold(await carry_out_unstored(launch, self._shared)))
+            return self._reply(order=order_id, record=record.model_dump(mode="json"))
         store = self._store = self._store or Store()
         if isinstance(launch, Launch) and launch.start and store.exists(launch.run_id):
             return self._reply(order=order_id)  # the second click of a double click

@@ -20,6 +20,7 @@ from massgen_core.models.routing import find_key, missing_key, route
 from massgen_core.protocol.state import RunState
 from massgen_core.runtime.attachments import attach, reading_warnings
 from massgen_core.store.log import Store
+from massgen_core.version import VERSION
 
 
 class Launch(BaseModel):
@@ -90,6 +91,7 @@ def prepare(
         follows=follows.start.run_id if follows else None,
         history=history,
         attachments=attachments,
+        version=VERSION,
     )
     return Launch(run_id=start.run_id, start=start, keys=keys, config_path=config.path)
 

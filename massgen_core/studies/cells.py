@@ -13,6 +13,7 @@ from massgen_core.studies.orders import StudyOrder
 from massgen_core.studies.places import Place
 from massgen_core.studies.plan import Mix, Plan, digest, limits
 from massgen_core.studies.results import Result, result_of
+from massgen_core.version import VERSION
 
 _WAIT_FOR_OTHERS_S = 0.5
 
@@ -70,6 +71,7 @@ class Cells:
                 seed=zlib.crc32(settings.encode()) >> 1,
                 warnings=mix.warnings,
                 study=self._order.study_id,
+                version=VERSION,
             )
             launch = Launch(run_id=start.run_id, start=start, keys=keys, config_path=mix.config_path)
         self._studies.put_cell(self._order.study_id, slot, settings, launch.run_id)

@@ -9,16 +9,14 @@ import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import cache
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from massgen_core import events as ev
 from massgen_core.errors import ConfigError, EngineError, InputError, MassGenError
 from massgen_core.models.routing import load_dotenv
 from massgen_core.protocol.state import RunState
+from massgen_core.runtime.api import carry_out_unstored
 from massgen_core.runtime.calls import Shared
 from massgen_core.runtime.launch import Launch, keys_for
-from massgen_core.runtime.runner import Runner
 from massgen_core.store.log import Store
 
 try:
@@ -79,15 +77,13 @@ async def connect(store: Store, address: str) -> AsyncIterator[Cluster]:
 
 
 async def run_on_worker(start_json: str) -> list[tuple[float, str]]:
-    """Carries out one run in a store of its own, and returns each event with its time."""
+    """Carries out one run, and returns each event with its time."""
     start, shared = ev.RunStarted.model_validate_json(start_json), _worker_state()
     try:
         launch = Launch(run_id=start.run_id, start=start, keys=keys_for(start.team, {}))
     except ConfigError as error:
         raise ConfigError(f"A worker lacks a key, and workers use their own. {error}") from None
-    with TemporaryDirectory() as folder, Store(Path(folder)) as store:
-        await Runner(store, launch, shared).finish()
-        return [(entry.at, entry.event.model_dump_json()) for entry in store.entries(start.run_id)]
+    return [(entry.at, entry.event.model_dump_json()) for entry in await carry_out_unstored(launch, shared)]
 
 
 @cache

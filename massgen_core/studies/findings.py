@@ -66,10 +66,6 @@ class Findings:
         return [number for number, mix in enumerate(self.plan.mixes) if len(mix.team.agents) > 1]
 
     @property
-    def categories(self) -> list[str]:
-        return sorted({category for mix in self.mixes for category in mix.categories})
-
-    @property
     def caveats(self) -> list[str]:
         """What a reader should know before trusting the verdict."""
         plan, notes = self.plan, []

@@ -165,6 +165,21 @@ def told_apart(mixes: Sequence[Mix]) -> list[Mix]:
     return [mix.model_copy(update={"name": name}) for mix, name in zip(mixes, names, strict=True)]
 
 
+def models_alone(mixes: Sequence[Mix]) -> dict[str, Mix]:
+    """Each model in `mixes`, working alone, with the settings that it first appears with."""
+    alone: dict[str, Mix] = {}
+    for mix in mixes:
+        for agent in mix.team.agents:
+            alone.setdefault(agent.backend.model, mix.alone(agent))
+    return alone
+
+
+def baselines(mixes: Sequence[Mix]) -> dict[str, Mix]:
+    """The models in `mixes` that are not yet among them alone."""
+    taken = {mix.team.agents[0].backend.model for mix in mixes if len(mix.team.agents) == 1}
+    return {model: alone for model, alone in models_alone(mixes).items() if model not in taken}
+
+
 def limits(team: Team) -> list[float | None]:
     """The settings that change a run's output only if the run reaches them."""
     return [*map(float, team.timeout_settings.model_dump().values()), team.orchestrator.max_cost_usd]

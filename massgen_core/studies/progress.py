@@ -23,8 +23,8 @@ class Progress(BaseModel):
 
     @property
     def sentence(self) -> str:
-        """For example "12 of 80 done · 1 failed · $0.020 spent · about 5 min 10 s left"."""
-        left = f"about {duration(round(self.left_s, -1) or 10)} left" if self.left_s else ""
+        """For example "12 of 80 done · 1 failed · $0.020 spent · about 5 min left"."""
+        left = f"about {duration(_rounded(self.left_s)).removesuffix(' 0 s')} left" if self.left_s else ""
         parts = [
             STATUS_WORDS[self.status] if self.status != "running" else "",
             f"{self.done:,} of {self.total:,} done",
@@ -44,6 +44,11 @@ def progress_of(store: Store, study_id: str) -> Progress:
 
 def all_studies(store: Store) -> list[tuple[StudyRow, Progress]]:
     return [(row, _as_seen(row, store.is_live(row.id))) for row in Studies(store).rows()]
+
+
+def _rounded(seconds: float) -> float:
+    step = 10 if seconds < 120 else 60
+    return max(step, round(seconds / step) * step)
 
 
 def _as_seen(row: StudyRow, live: bool) -> Progress:

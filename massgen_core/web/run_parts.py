@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 from markupsafe import Markup
 
 from massgen_core.analysis.activity import activity, draft, models_in_progress, progress_text
-from massgen_core.analysis.authorship import authorship
-from massgen_core.analysis.borrowing import Traced, Tracer
+from massgen_core.analysis.authorship import Authorship, authorship
+from massgen_core.analysis.borrowing import Tracer
 from massgen_core.analysis.fairness import fairness
 from massgen_core.analysis.narration import narrate, story
 from massgen_core.analysis.wording import step_title
@@ -35,8 +35,8 @@ _SLOW_AFTER_S = 5
 class RunView:
     """Remembers what it rendered of one run, so that a new token costs only the text it belongs to."""
 
-    def __init__(self, theme: Theme) -> None:
-        self._theme = theme
+    def __init__(self, theme: Theme, charts: bool = True) -> None:
+        self._theme, self._charts = theme, charts
         self._page, self._cards, self._final = map(SHARED.macros, ("run", "cards", "final"))
         self._kept: dict[str, tuple[object, Any]] = {}
 
@@ -65,11 +65,15 @@ class RunView:
     def _at_answer(self, state: RunState, scales: Scales) -> Parts:
         """What changes only when an answer or a decision lands."""
         borrowing = self._once("tracer", bool(state.change), lambda: Tracer(state)).borrowing(state)
-        parts: Parts = {
-            "chart-borrowing": vars(borrowing_chart(state, borrowing, self._theme, scales)),
-            "chart-agreement": vars(agreement_chart(state, self._theme)),
-        }
-        return parts | ({"final": final_answer(state, borrowing.final)} if borrowing.final else {})
+        parts: Parts = {}
+        if self._charts:
+            parts["chart-borrowing"] = vars(borrowing_chart(state, borrowing, self._theme, scales))
+            parts["chart-agreement"] = vars(agreement_chart(state, self._theme))
+        if borrowing.final:
+            credits = authorship(borrowing.final)
+            text, call = credited_text(state, credits), _presenting(state)
+            parts["final"] = self._final.final(state, seats_of(state), call, text, credits.shares, credits.common)
+        return parts
 
     def _at_moment(self, state: RunState, replayed: bool, scales: Scales) -> Parts:
         """What changes with each vote too."""
@@ -83,10 +87,11 @@ class RunView:
             "story": html.story(story(state), seats),
             "fairness": html.fairness(audit, state.names, seats) if audit else "",
             "fairness-flag": " ⚠" if audit and audit.warnings else "",
-            "chart-rounds": vars(rounds_chart(state, theme, scales)),
-            "chart-backing": vars(backing_chart(state, theme, scales)),
-            "chart-fairness": vars(fairness_chart(state, audit, theme, scales)),
         }
+        if self._charts:
+            parts["chart-rounds"] = vars(rounds_chart(state, theme, scales))
+            parts["chart-backing"] = vars(backing_chart(state, theme, scales))
+            parts["chart-fairness"] = vars(fairness_chart(state, audit, theme, scales))
         for agent, seat in seats.items():
             card = card_for(state, agent)
             key = (agent, len(card.versions), card.dropped)
@@ -95,7 +100,8 @@ class RunView:
         return parts
 
     def _at_second(self, state: RunState, scales: Scales) -> Parts:
-        return {"meter": self._page.meter(state), "chart-timeline": vars(timeline_chart(state, self._theme, scales))}
+        chart = {"chart-timeline": vars(timeline_chart(state, self._theme, scales))} if self._charts else {}
+        return {"meter": self._page.meter(state), **chart}
 
     def _streaming(self, state: RunState, replayed: bool) -> Parts:
         html, seats, live = self._cards, seats_of(state), state.status == "running"
@@ -112,12 +118,11 @@ class RunView:
         return parts
 
 
-def final_answer(state: RunState, traced: Traced) -> Markup:
+def credited_text(state: RunState, credits: Authorship) -> Markup:
     """The final answer, coloured by who wrote each passage first."""
     assert state.final
-    html, credits, names, seats = SHARED.macros("final"), authorship(traced), state.names, seats_of(state)
-    text = marked(state.final.text, credits, lambda c, words: html.credited(words, c, names[c.author], seats[c.author]))
-    return Markup(html.final(state, seats, _presenting(state), text, credits.shares, credits.common))
+    html, names, seats = SHARED.macros("final"), state.names, seats_of(state)
+    return marked(state.final.text, credits, lambda c, words: html.credited(words, c, names[c.author], seats[c.author]))
 
 
 def _draft(call: Call | None, live: bool) -> str:

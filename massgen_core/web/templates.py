@@ -1,6 +1,7 @@
 """The templates, styles and scripts that show runs and studies. All text put into a template is escaped."""
 
 from functools import lru_cache
+from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,8 @@ from massgen_core.analysis import wording
 from massgen_core.analysis.changes import changes
 from massgen_core.charts.style import DARK, LIGHT
 from massgen_core.markup import render, render_growing
+
+PLOTLY_JS = Path(str(files("plotly"))) / "package_data" / "plotly.min.js"
 
 _SHARED = Path(__file__).with_name("assets")
 
@@ -27,9 +30,7 @@ class Assets:
             lstrip_blocks=True,
             auto_reload=False,
         )
-        self.templates.filters.update(
-            markdown=render, growing=render_growing, tint=_tint, basename=wording.basename, percent="{:.0%}".format
-        )
+        self.templates.filters.update(markdown=render, growing=render_growing, tint=_tint, basename=wording.basename)
         self.templates.globals.update(wording=wording, changes=lru_cache(maxsize=128)(changes))
 
     def macros(self, template: str) -> Any:

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.support.chromium import system_chromium
+from massgen_core.reports.chrome import find_browser
 from tests.support.dashboard import Dashboard
 
 expect.set_options(timeout=45_000)
@@ -12,7 +12,7 @@ expect.set_options(timeout=45_000)
 @pytest.fixture(scope="module")
 def browser():
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=system_chromium())
+        yield playwright.chromium.launch(executable_path=find_browser())
 
 
 @pytest.fixture(scope="module")
@@ -36,7 +36,10 @@ def page(browser, dashboard):
     context.set_default_timeout(45_000)
     errors, foreign = [], []
     context.on("weberror", lambda error: errors.append(error.error))
-    context.on("request", lambda r: r.url.startswith(("http://localhost:", "data:", "blob:")) or foreign.append(r.url))
+    context.on(
+        "request",
+        lambda r: r.url.startswith(("http://localhost:", dashboard.url, "data:", "blob:")) or foreign.append(r.url),
+    )
     tab = context.new_page()
     yield tab
     exceptions = tab.locator('[data-testid="stException"]').count()

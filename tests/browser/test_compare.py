@@ -7,7 +7,7 @@ from massgen_core import run
 from massgen_core.store.choices import picks
 from massgen_core.store.log import Store
 from tests.support import scenes
-from tests.support.dashboard import button, choose, plot
+from tests.support.dashboard import button, choose
 from tests.support.quiz import number_of, pupils, sums_file
 from tests.support.wire import Say
 
@@ -25,8 +25,8 @@ def add_mixes(page, **teams):
 
 
 def x_range(page, name):
-    expect(plot(page, name).locator(".main-svg").first).to_be_visible()
-    return plot(page, name).evaluate("plot => plot.layout.xaxis.range")
+    drawn = f"""document.querySelector('[data-plot="{name}"]:has(.main-svg)')?.layout?.xaxis.range"""
+    return page.wait_for_function(drawn).json_value()
 
 
 def test_mixes_run_side_by_side_and_a_baseline_joins_in_one_click(page, server):
@@ -104,7 +104,7 @@ def test_a_study_from_a_file_is_stopped_continued_read_and_downloaded(page, serv
     assert x_range(page, "ladder-0")[0] == 0 and len([s for s in server.seen if number_of(s) < 3]) == 16
 
     with page.expect_download() as download:
-        button(page, "Download CSV").click()
+        page.get_by_role("button", name="CSV").click()
     assert download.value.path().read_text().count("\n") == 17
     choose(page, page.get_by_label("Show", exact=True), "A run failed")
     expect(page.get_by_text("There is no such question.")).to_be_visible()

@@ -5,15 +5,11 @@ import shutil
 import subprocess
 import sys
 
-
-def system_chromium():
-    """`CHROMIUM` if set, else one on the path. `None` means Playwright's own."""
-    names = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
-    return os.environ.get("CHROMIUM") or next(filter(None, map(shutil.which, names)), None)
+from massgen_core.reports.chrome import find_browser
 
 
 def install():
-    if system_chromium():
+    if find_browser():
         return
     if shutil.which("apt-get") and os.geteuid() == 0:
         subprocess.run(["apt-get", "update", "-qq"], check=False)

@@ -38,7 +38,7 @@ class Dashboard:
     def _is_up(self):
         assert self.process.poll() is None, self.new_output()
         with suppress(httpx.TransportError):
-            return httpx.get(f"http://127.0.0.1:{self.port}/_stcore/health", trust_env=False).is_success
+            return httpx.get(f"http://127.0.0.1:{self.port}/_stcore/health", trust_env=False).status_code in (200, 403)
         return False
 
     def new_output(self):

@@ -26,6 +26,7 @@ async function drawChart(plot, { caption, figure }, adjust) {
   // Plotly writes a zoom into the layout it is given, so it gets a copy.
   const { data, layout } = structuredClone(figure);
   layout.width = plot.clientWidth;
+  if (matchMedia("print").matches) layout.height = Math.min(layout.height, 820); // it must fit on a page
   if (layout.width < 480) layout.font.size = 11;
   else adjust?.(layout);
   await Plotly.react(plot, data, layout, { displayModeBar: false, showTips: false });

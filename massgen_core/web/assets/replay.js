@@ -3,18 +3,19 @@
 const TICK_MS = 80;
 
 class Transport {
-  // `changed` is called whenever the wanted view differs.
-  constructor(root, changed) {
-    Object.assign(this, { root, changed, pace: null, afterPace: null });
+  // `changed` is called whenever the wanted view differs. An `embedded` replay leaves the page's address and keys alone.
+  constructor(root, changed, { embedded = false } = {}) {
+    Object.assign(this, { root, changed, embedded, pace: null, afterPace: null });
     this.slider = root.querySelector('[type="range"]');
     this.speed = root.querySelector("select");
     this.hide = root.querySelector(".mg-hide-names input");
+    root.querySelector('[data-do="link"]').hidden = !navigator.clipboard; // there is none on a shared, plain-HTTP address
     this.slider.oninput = () => this.go(this.momentAt(Number(this.slider.value)));
     this.speed.onchange = () => (this.speedChosen = true);
     this.hide.onchange = () => (this.hide.blur(), this.show());
     this.onKey = (event) => this.key(event);
     this.onFullscreen = () => !document.fullscreenElement && this.mode === "present" && this.close();
-    document.addEventListener("keydown", this.onKey);
+    (embedded ? root : document).addEventListener("keydown", this.onKey);
     document.addEventListener("fullscreenchange", this.onFullscreen);
   }
 
@@ -32,7 +33,8 @@ class Transport {
   }
 
   get look() {
-    return { kind: "look", at: this.at, blind: this.mode === "present" && this.hide.checked, paced: Boolean(this.mode) };
+    const presenting = this.mode === "present";
+    return { kind: "look", at: this.at, blind: presenting && this.hide.checked, paced: Boolean(this.mode), presenting };
   }
 
   setPace(pace) {
@@ -85,7 +87,7 @@ class Transport {
 
   key(event) {
     if (!this.mode || event.target.matches("select, textarea, input[type=text]")) return;
-    const keys = { ArrowLeft: "back", PageUp: "back", ArrowRight: "forward", PageDown: "forward", Escape: "close" };
+    const keys = { ArrowLeft: "back", PageUp: "back", ArrowRight: "forward", PageDown: "forward", Escape: !this.embedded && "close" };
     const action = event.key === " " && !event.target.matches("button, input") ? "toggle" : keys[event.key];
     if (!action) return;
     event.preventDefault();
@@ -136,6 +138,11 @@ class Transport {
     this.root.querySelector(".mg-play").textContent = this.timer ? "Pause" : "Play";
     this.root.querySelector('[data-do="link"]').textContent = "Copy link";
     this.moveSlider();
+    if (!this.embedded) this.showInAddress();
+    this.changed();
+  }
+
+  showInAddress() {
     const address = new URL(location.href);
     const wanted = { at: this.at, present: this.mode === "present" && 1, blind: this.look.blind && 1, play: null };
     for (const [name, value] of Object.entries(wanted)) {
@@ -143,7 +150,6 @@ class Transport {
       else address.searchParams.delete(name);
     }
     if (address.href !== location.href) history.replaceState(history.state, "", address);
-    this.changed();
   }
 
   destroy() {

@@ -96,7 +96,7 @@ class Stage {
     } else if (action) {
       this.transport?.act(action, button);
     } else if (signal) {
-      button.disabled = this.send(JSON.parse(signal));
+      button.disabled = this.send(JSON.parse(signal)) && !("again" in button.dataset);
     } else if (chart) {
       const panel = button.closest(".mg-chart");
       panel.querySelectorAll("[data-chart]").forEach((tab) => tab.setAttribute("aria-selected", tab === button));

@@ -1,0 +1,12 @@
+// Follows links between our pages without reloading, which is quicker and keeps typed keys and the team being edited.
+// Streamlit changes page when it is told that the history has.
+
+window.followOwnLinks ??= (event) => {
+  const link = event.target.closest?.('a[href^="run?"], a[href^="study?"], a[href^="cases?"]');
+  if (!link || link.target === "_blank" || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  history.pushState({}, "", link.href);
+  dispatchEvent(new PopStateEvent("popstate"));
+  document.querySelector(".stMain").scrollTo(0, 0);
+};
+document.addEventListener("click", window.followOwnLinks);

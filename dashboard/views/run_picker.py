@@ -1,0 +1,35 @@
+"""Chooses a stored or recorded run."""
+
+from datetime import datetime
+from functools import cache
+
+import streamlit as st
+
+from dashboard import services
+from massgen_core.analysis.summary import RunSummary, summarise
+from massgen_core.analysis.wording import count
+from massgen_core.protocol.reducer import fold
+from massgen_core.recordings import recordings
+from massgen_core.reports.describing import clipped
+
+_LATEST = 200
+
+
+def pick_run(label: str, key: str, chosen: str | None = None, placeholder: str = "Choose a run") -> str | None:
+    """Offers the latest runs. An older one is reached from its own page."""
+    stored = (run for run in services.store().summaries(_LATEST) if run.status != "running")
+    titles = {run.id: _title(run) for run in (*stored, *_recorded())}
+    if chosen and chosen not in titles:
+        titles[chosen] = _title(summarise(services.run(chosen))) if services.store().exists(chosen) else "A deleted run"
+    index = list(titles).index(chosen) if chosen else None
+    return st.selectbox(label, titles, index, titles.__getitem__, key, placeholder=placeholder)
+
+
+@cache
+def _recorded() -> list[RunSummary]:
+    return [summarise(fold(entries)) for entries in recordings().values()]
+
+
+def _title(run: RunSummary) -> str:
+    when = "recorded example" if run.kind == "example" else f"{datetime.fromtimestamp(run.started_at):%d %b, %H:%M:%S}"
+    return f"{clipped(run.title or run.prompt, 70)} · {count(len(run.agent_names), 'agent')} · {when} · {run.id[:4]}"

@@ -1,0 +1,62 @@
+"""A document as one HTML file that needs no network."""
+
+import gzip
+import json
+from base64 import b64encode
+from functools import cache
+from hashlib import sha256
+from pathlib import Path
+
+from markupsafe import Markup
+
+from massgen_core.charts.style import DARK, LIGHT
+from massgen_core.errors import InputError
+from massgen_core.reports.document import Document
+from massgen_core.reports.replay_frames import replay_frames
+from massgen_core.web.templates import PLOTLY_JS, Assets
+
+MOST_BYTES = 6_000_000
+
+ASSETS = Path(__file__).with_name("assets")
+FILES = Assets(ASSETS)
+
+
+def article(document: Document, playable: bool = False) -> Markup:
+    """The document's body, for a page that has `article.css` and draws its charts."""
+    return Markup(FILES.macros("article").article(document, playable))
+
+
+def to_html(document: Document) -> str:
+    """A long run's replay has fewer frames, or at worst gives way to a list of its steps, to stay under the limit."""
+    themes = {"light": LIGHT, "dark": DARK}
+    charts = {mode: {name: vars(c) for name, c in document.charts(theme).items()} for mode, theme in themes.items()}
+    script = FILES.text("plots.js", "replay.js", "run.js", "article.js")
+    for detail in (150, 0, None) if document.replayed else (None,):
+        replay = None if detail is None else replay_frames(document.replayed, detail)
+        page = FILES.templates.get_template("page.html.j2").render(
+            title=document.title,
+            body=article(document, playable=bool(replay)),
+            styles=Markup(FILES.text("base.css", "run.css", "replay.css", "article.css", "page.css")),
+            script=Markup(script),
+            allowed=[_hash(script.encode()), _plotly()[1]],
+            plotly=_plotly()[0],
+            data=_packed(json.dumps({"charts": charts, "replay": replay}).encode()),
+        )
+        if len(page.encode()) < MOST_BYTES:
+            return page
+    raise InputError("This run has too much text for an HTML file of 6 MB. Export it as Markdown or JSON instead.")
+
+
+@cache
+def _plotly() -> tuple[str, str]:
+    """Packed, it is 2 MB instead of 5, which leaves room for the run."""
+    source = PLOTLY_JS.read_bytes()
+    return _packed(source), _hash(source)
+
+
+def _packed(content: bytes) -> str:
+    return b64encode(gzip.compress(content, 6, mtime=0)).decode()
+
+
+def _hash(script: bytes) -> str:
+    return f"'sha256-{b64encode(sha256(script).digest()).decode()}'"

@@ -1,0 +1,76 @@
+"""A document as Markdown for GitHub. The same text without its pictures can be pasted into an issue."""
+
+from collections.abc import Collection, Sequence
+from typing import assert_never
+from urllib.parse import quote
+
+from massgen_core.charts.style import LIGHT
+from massgen_core.reports import document as doc
+from massgen_core.reports.markdown_text import escaped, fenced, indented, rewritten, table
+
+RECORDING = "demo.gif"
+
+
+def to_markdown(document: doc.Document, folder: str = "", pictures: Collection[str] = ()) -> str:
+    """`pictures` names the files that lie in `folder`, beside the text."""
+    writer = _Writer(document, folder, pictures)
+    return f"# {escaped(document.title)}\n\n*{escaped(document.subtitle)}*\n\n{writer.blocks(document.blocks)}\n"
+
+
+class _Writer:
+    def __init__(self, document: doc.Document, folder: str, pictures: Collection[str]) -> None:
+        self._charts, self._folder, self._pictures = document.charts(LIGHT), folder, pictures
+
+    def blocks(self, blocks: Sequence[doc.Block]) -> str:
+        return "\n\n".join(filter(None, map(self._block, blocks)))
+
+    def _block(self, block: doc.Block) -> str:
+        match block:
+            case doc.Heading():
+                return f"{'#' * block.level} {escaped(block.text)}"
+            case doc.Fact():
+                return _line(block.line)
+            case doc.Prose():
+                return rewritten(block.markdown) + (f"\n\n*{escaped(block.byline)}*" if block.byline else "")
+            case doc.Quoted():
+                return indented(rewritten(block.markdown), "> ", "> ")
+            case doc.Code() if block.label:
+                return (
+                    f"<details><summary>{block.label}</summary>\n\n{fenced(block.text, block.language)}\n\n</details>"
+                )
+            case doc.Code():
+                return fenced(block.text, block.language)
+            case doc.Items():
+                marks = [f"[{'x' if tick else ' '}] " for tick in block.ticks] or [""] * len(block.lines)
+                return "\n".join(f"- {mark}{_line(line)}" for mark, line in zip(marks, block.lines, strict=True))
+            case doc.Table():
+                return table([[_line([cell]) for cell in row] for row in block.rows])
+            case doc.Picture():
+                caption = f"*{escaped(block.title)}.* {escaped(self._charts[block.chart].caption)}"
+                return self._image(f"{block.chart}.png", block.title) + caption
+            case doc.Demo():
+                return self._image(RECORDING, "A recording of the run") + self._block(doc.Items(block.steps))
+            case doc.Columns():
+                return self._columns(block)
+            case _:
+                assert_never(block)
+
+    def _image(self, name: str, title: str) -> str:
+        return f"![{escaped(title)}]({quote(self._folder, safe='')}/{name})\n\n" if name in self._pictures else ""
+
+    def _columns(self, block: doc.Columns) -> str:
+        if not block.titles:
+            return self.blocks([*block.left, *block.right])
+        # Markdown's own tables cannot hold lists or paragraphs.
+        header = "".join(f'<th width="50%">{title}</th>' for title in block.titles)
+        cells = "".join(f'<td valign="top">\n\n{self.blocks(side)}\n\n</td>' for side in (block.left, block.right))
+        return f"<table><tr>{header}</tr><tr>{cells}</tr></table>"
+
+
+def _line(line: doc.Line) -> str:
+    def spelled(part: str | doc.Strong) -> str:
+        if isinstance(part, doc.Strong):
+            return f"**{escaped(part.text)}**"
+        return " " * part[:1].isspace() + escaped(part) + " " * (part[-1:].isspace() and not part.isspace())
+
+    return "".join(map(spelled, line)).strip()

@@ -1,0 +1,48 @@
+// An exported page: unpacks Plotly and the data that it carries, draws the charts, and plays the replay.
+
+function unpack(id) {
+  const bytes = Uint8Array.from(atob(document.getElementById(id).textContent), (letter) => letter.charCodeAt(0));
+  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).text();
+}
+
+class Article {
+  async open() {
+    Object.assign(this, JSON.parse(await unpack("data")));
+    if (this.replay) this.stageReplay(document.querySelector(".mg-demo .mg-run"));
+    document.head.append(Object.assign(document.createElement("script"), { textContent: await unpack("plotly") }));
+    await this.draw();
+    addEventListener("resize", () => this.draw());
+    for (const query of ["(prefers-color-scheme: dark)", "print"]) matchMedia(query).onchange = () => this.draw();
+    document.body.dataset.ready = "";
+  }
+
+  draw() {
+    if (matchMedia("print").matches) document.querySelectorAll(".mg-article > details").forEach((each) => (each.open = true));
+    return drawCharts(document.body, this.charts[themeOf(document.body)]);
+  }
+
+  stageReplay(root) {
+    const { frames, pace } = this.replay;
+    frames.forEach((frame, number) => (frames[number] = { ...frames[number - 1], ...frame }));
+    this.stage = new Stage(root, () => false);
+    const show = () => this.stage.update(frames[(this.stage.transport.at ?? frames.length) - 1]);
+    this.stage.transport = new Transport(root, show, { embedded: true });
+    this.stage.transport.setPace(pace);
+    this.stage.transport.open("replay", () => this.stage.transport.go(null));
+  }
+
+  // The two below pose the page for the pictures that go with the Markdown.
+  film(moment) {
+    document.body.classList.add("mg-filmed");
+    this.stage.transport.go(moment);
+  }
+
+  spreadCharts(width) {
+    document.body.classList.add("mg-filmed");
+    document.querySelectorAll("[data-plot]").forEach((plot) => (plot.style.width = `${width}px`));
+    return this.draw();
+  }
+}
+
+window.article = new Article();
+window.article.open();

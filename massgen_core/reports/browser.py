@@ -1,0 +1,75 @@
+"""Has Chrome or Chromium turn an exported HTML page into a PDF, pictures and a recording."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from io import BytesIO
+from pathlib import Path
+
+from PIL import Image
+from playwright.sync_api import Error, Page, sync_playwright
+
+from massgen_core.errors import InputError
+from massgen_core.reports.as_markdown import RECORDING
+from massgen_core.reports.chrome import HOW_TO_GET_ONE, find_browser
+
+_A4_TEXT_WIDTH_PX, _FILM_WIDTH_PX, _PICTURE_WIDTH_PX = 672, 1000, 720
+_FOOTER = (
+    '<div style="width:100%;font:8px sans-serif;color:#636b7b;text-align:center"><span class="pageNumber"></span></div>'
+)
+_MOST_FILM_FRAMES = 36
+_FRAME_MS, _STEP_MS, _END_MS = 350, 1800, 4500
+
+
+class NoBrowserError(InputError):
+    """There is no Chrome or Chromium."""
+
+
+def to_pdf(html: str) -> bytes:
+    with _opened(html, _A4_TEXT_WIDTH_PX, printing=True) as page:
+        margin = {"top": "16mm", "bottom": "18mm", "left": "16mm", "right": "16mm"}
+        footer = {"display_header_footer": True, "header_template": "<span></span>", "footer_template": _FOOTER}
+        return page.pdf(format="A4", margin=margin, print_background=True, outline=True, tagged=True, **footer)  # type: ignore[arg-type]
+
+
+def pictures(html: str) -> dict[str, bytes]:
+    """Each chart as a PNG, and the replay as a GIF, by file name."""
+    with _opened(html, _FILM_WIDTH_PX, printing=False) as page:
+        found = {RECORDING: _film(page)} if page.locator(".mg-demo").count() else {}
+        page.evaluate("width => article.spreadCharts(width)", _PICTURE_WIDTH_PX)
+        for plot in page.locator("[data-plot]:has(.main-svg)").all():
+            found[f"{plot.get_attribute('data-plot')}.png"] = plot.screenshot()
+        return found
+
+
+def _film(page: Page) -> bytes:
+    total, stops = page.evaluate("[article.replay.frames.length, article.replay.pace.stops]")
+    wanted = {*range(1, total, max(1, total // _MOST_FILM_FRAMES)), *stops, total}
+    moments, shots = sorted(wanted), []
+    for moment in moments:
+        page.evaluate("moment => article.film(moment)", moment)
+        shots.append(Image.open(BytesIO(page.locator(".mg-demo .mg-frame").screenshot(scale="css"))))
+    size = (max(shot.width for shot in shots), max(shot.height for shot in shots))
+    frames = [Image.new("RGB", size, "white") for _ in shots]
+    for frame, shot in zip(frames, shots, strict=True):
+        frame.paste(shot)
+    held_ms = [_END_MS if moment == total else _STEP_MS if moment in stops else _FRAME_MS for moment in moments]
+    file = BytesIO()
+    frames[0].save(file, "GIF", save_all=True, append_images=frames[1:], duration=held_ms, loop=0)
+    return file.getvalue()
+
+
+@contextmanager
+def _opened(html: str, width_px: int, printing: bool) -> Iterator[Page]:
+    if not (path := find_browser()):
+        raise NoBrowserError(HOW_TO_GET_ONE)
+    with sync_playwright() as playwright:
+        try:
+            browser = playwright.chromium.launch(executable_path=path)
+            page = browser.new_page(viewport={"width": width_px, "height": 900}, device_scale_factor=2, offline=True)
+            page.emulate_media(media="print" if printing else "screen", color_scheme="light")
+            page.set_content(html)
+            page.wait_for_selector("body[data-ready]", state="attached", timeout=120_000)
+            yield page
+        except Error as error:
+            cause = error.message.splitlines()[0]
+            raise InputError(f"{Path(path).name} could not draw the page ({cause}). Set CHROMIUM to another.") from None

@@ -1,0 +1,132 @@
+"""Checks a case study's success criteria against its runs."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from massgen_core.analysis.grading import grade
+from massgen_core.analysis.numbers import as_number
+from massgen_core.analysis.wording import count, dollars, duration, listed
+from massgen_core.errors import InputError
+from massgen_core.protocol.state import RunState
+from massgen_core.reports.drafts import Criterion, CriterionKind
+
+KINDS: dict[CriterionKind, str] = {
+    "rounds": "Rounds, at most",
+    "cost": "Cost in dollars, at most",
+    "time": "Time in seconds, at most",
+    "agreement": "Percent of votes for the winner, at least",
+    "contains": "The final answer contains",
+    "equals": "The final answer equals",
+    "free": "Something that I judge myself",
+}
+
+
+class Measure(NamedTuple):
+    title: str
+    of: Callable[[RunState], float | None]
+    spelled: Callable[[float], str]
+    more_is_better: bool = False
+    noise: float = 0
+    """A change smaller than this, or than a tenth, is no change."""
+
+
+def _agreement(state: RunState) -> float | None:
+    counted = state.counted_step
+    return 100 * counted.tally[state.winner.agent] / len(counted.shown) if counted and state.winner else None
+
+
+MEASURES: dict[str, Measure] = {
+    "rounds": Measure(
+        "Rounds", lambda s: max((step.round for step in s.steps), default=0), lambda n: count(int(n), "round")
+    ),
+    "cost": Measure("Cost", lambda s: s.spending.cost_usd if s.spending.calls else None, dollars),
+    "time": Measure("Time", lambda state: state.duration_s, duration, noise=1),
+    "agreement": Measure("Votes for the winner", _agreement, "{:.0f}%".format, more_is_better=True),
+}
+
+
+class Check(NamedTuple):
+    met: bool | None
+    """`None` if the run does not say."""
+    found: str
+
+    def __str__(self) -> str:
+        verdict = "Unknown" if self.met is None else "✓ Met" if self.met else "✕ Not met"
+        return f"{verdict}: {self.found}"
+
+
+def new_criterion(kind: CriterionKind, value: str) -> Criterion:
+    value = " ".join(value.split())
+    if not value:
+        raise InputError("The criterion is empty. Type a number or a text for it.")
+    if kind in MEASURES:
+        number = as_number(value)
+        if number is None or not 0 <= number.value <= (100 if kind == "agreement" else 10**9):
+            raise InputError(f"“{value}” does not fit “{KINDS[kind]}”. Type a number, with a point for decimals.")
+        minutes = 60 if kind == "time" and number.unit.startswith("min") else 1
+        value = f"{float(number.value) * minutes:.12g}"
+    return Criterion(kind=kind, value=value)
+
+
+def wording(criterion: Criterion) -> str:
+    value = criterion.value
+    return {
+        "rounds": f"It takes at most {value} round{'' if value == '1' else 's'}",
+        "cost": f"It costs at most ${value}",
+        "time": f"It takes at most {value} s",
+        "agreement": f"At least {value}% of the votes go to the winner",
+        "contains": f"The final answer contains “{value}”",
+        "equals": f"The final answer is “{value}”",
+        "free": value,
+    }[criterion.kind]
+
+
+def check(criterion: Criterion, state: RunState, is_new: bool) -> Check:
+    if criterion.kind == "free":
+        return Check(criterion.met_after if is_new else criterion.met_before, "the author's judgement")
+    if not state.final:
+        return Check(False, "no final answer")  # or a run that failed at once would be quick and cheap
+    if criterion.kind == "contains":
+        held = criterion.value.casefold() in " ".join(state.final.text.split()).casefold()
+        return Check(held, "it does" if held else "it does not")
+    if criterion.kind == "equals":
+        mark = grade(state.final.text, criterion.value, state.start.prompt)
+        return Check(mark.right, f"it gave “{mark.extracted}”" if mark.extracted else "it gave no such answer")
+    measure, limit = MEASURES[criterion.kind], float(criterion.value)
+    if (value := measure.of(state)) is None:
+        return Check(None, "there was no vote" if criterion.kind == "agreement" else "no price is known")
+    return Check(round(value) >= limit if measure.more_is_better else value <= limit, measure.spelled(value))
+
+
+def outcome(criteria: Sequence[Criterion], before: RunState, after: RunState) -> str:
+    """Whether anything improved, in a sentence or two."""
+    if not criteria:
+        return _by_measures(before, after)
+    checks = [(check(each, before, False).met, check(each, after, True).met) for each in criteria]
+    gained, lost = checks.count((False, True)), checks.count((True, False))
+    met = f"meets {sum(new is True for _, new in checks)} of {len(checks)}, and the baseline met "
+    met += str(sum(old is True for old, _ in checks))
+    worse = f" It misses {lost} that the baseline met." if lost else ""
+    if not gained:
+        return f"Nothing improved. Of the success criteria, the new run {met}.{worse}"
+    return f"The new run improved on {gained} of the success criteria: it {met}.{worse}"
+
+
+def _by_measures(before: RunState, after: RunState) -> str:
+    if not after.final:
+        return "Nothing improved: the new run gave no final answer."
+    if not before.final:
+        return "The new run gave a final answer, and the baseline did not."
+    changes: dict[bool, list[str]] = {True: [], False: []}
+    for measure in MEASURES.values():
+        old, new = measure.of(before), measure.of(after)
+        if old is not None and new is not None and abs(new - old) > max(measure.noise, old / 10):
+            change = f"{measure.title.lower()} ({measure.spelled(old)} to {measure.spelled(new)})"
+            changes[(new > old) == measure.more_is_better].append(change)
+    better = (
+        f"The new run did better on {listed(changes[True])}."
+        if changes[True]
+        else "Nothing improved that was measured."
+    )
+    worse = f" It did worse on {listed(changes[False])}." if changes[False] else ""
+    return f"{better}{worse} No success criteria were set, so the answers themselves were not judged."

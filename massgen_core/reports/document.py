@@ -1,0 +1,111 @@
+"""A report as a list of blocks, which each format draws in its own way. Text is plain unless it is called Markdown."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from massgen_core import events as ev
+from massgen_core.charts.style import Chart, Theme
+
+
+@dataclass(frozen=True)
+class Strong:
+    text: str
+    seat: int | None = None
+    """For a name, the position that gives its colour."""
+
+
+Line = Sequence[str | Strong]
+
+
+@dataclass(frozen=True)
+class Heading:
+    level: int
+    text: str
+    seat: int | None = None
+
+
+@dataclass(frozen=True)
+class Fact:
+    """A paragraph that comes from the log and cannot be edited."""
+
+    line: Line
+    tone: str = ""
+    """"aside" for small print, "result" for a finding that should stand out."""
+
+
+@dataclass(frozen=True)
+class Prose:
+    """A passage that the author can edit."""
+
+    key: str
+    label: str
+    markdown: str
+    hint: str = ""
+    """What to write, where the log has nothing to say."""
+    byline: str = ""
+
+
+@dataclass(frozen=True)
+class Quoted:
+    """A person's or a model's text."""
+
+    markdown: str
+    html: str = ""
+    """The same text, already marked up."""
+
+
+@dataclass(frozen=True)
+class Code:
+    text: str
+    language: str
+    label: str = ""
+    """With one, it is folded away where the format allows."""
+
+
+@dataclass(frozen=True)
+class Items:
+    lines: Sequence[Line]
+    ticks: Sequence[bool] = ()
+
+
+@dataclass(frozen=True)
+class Table:
+    rows: Sequence[Sequence[str | Strong]]
+    """The first is the header."""
+
+
+@dataclass(frozen=True)
+class Picture:
+    chart: str
+    title: str
+
+
+@dataclass(frozen=True)
+class Demo:
+    """The document's replay. Where nothing can move, `steps` stand in for it."""
+
+    steps: Sequence[Line]
+
+
+@dataclass(frozen=True)
+class Columns:
+    """Text with its charts, or, with `titles`, a before and an after."""
+
+    left: Sequence["Block"]
+    right: Sequence["Block"]
+    titles: tuple[str, str] | None = None
+
+
+Block = Heading | Fact | Prose | Quoted | Code | Items | Table | Picture | Demo | Columns
+
+
+@dataclass(frozen=True)
+class Document:
+    title: str
+    subtitle: str
+    blocks: Sequence[Block]
+    charts: Callable[[Theme], dict[str, Chart]]
+    replayed: Sequence[ev.Entry] = ()
+    """The run that `Demo` plays."""
+    passages: Sequence[Prose] = field(default=())
+    """Everything editable, in order, as the log has it and including what is left out for being empty."""

@@ -1,0 +1,74 @@
+"""What the author has added to a case study. Everything else is worked out from its runs each time."""
+
+import secrets
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from massgen_core.errors import InputError
+from massgen_core.store.drafts import all_drafts, save_draft
+from massgen_core.store.log import Store
+
+CriterionKind = Literal["rounds", "cost", "time", "agreement", "contains", "equals", "free"]
+
+
+class Criterion(BaseModel):
+    kind: CriterionKind
+    value: str
+    met_before: bool = False
+    met_after: bool = False
+    """The author's ticks, which count only for free text."""
+
+
+class Text(BaseModel):
+    markdown: str
+    model: str = ""
+    """The model that drafted it."""
+    edited: bool = False
+
+    @property
+    def byline(self) -> str:
+        if not self.model:
+            return ""
+        return f"Model-written by {self.model}{', then edited by the author' if self.edited else ''}."
+
+
+class Draft(BaseModel):
+    """Stored, so a new field needs a default."""
+
+    id: str = Field(default_factory=lambda: f"case-{secrets.token_hex(4)}")
+    run: str | None = None
+    """The run that it is about. With a baseline, the new run, which may be yet to come."""
+    baseline: str | None = None
+    title: str = ""
+    texts: dict[str, Text] = {}
+    criteria: list[Criterion] = []
+    study: str | None = None
+    reviewed: bool = False
+
+    def set_new_run(self, run_id: str) -> None:
+        """Ticks, and what a model wrote, were about the run that this one replaces."""
+        if self.run:
+            self.texts = {key: t for key, t in self.texts.items() if t.edited or not t.model or key == "failures"}
+            self.criteria = [criterion.model_copy(update={"met_after": False}) for criterion in self.criteria]
+        self.run = run_id
+
+    def save(self, store: Store) -> None:
+        save_draft(store, self.id, self.model_dump_json())
+
+
+def drafts(store: Store) -> list[Draft]:
+    """The last saved first."""
+    return [Draft.model_validate_json(body) for body in all_drafts(store)]
+
+
+def draft_with_id(store: Store, draft_id: str) -> Draft:
+    for body in all_drafts(store, draft_id):
+        return Draft.model_validate_json(body)
+    raise InputError(f"There is no case study “{draft_id}”. The dashboard's Case studies page lists them.")
+
+
+def draft_for(store: Store, run: str | None, baseline: str | None = None) -> Draft:
+    """The stored draft about these runs, or else a new one."""
+    found = (draft for draft in drafts(store) if (draft.run, draft.baseline) == (run, baseline))
+    return next(found, Draft(run=run, baseline=baseline))

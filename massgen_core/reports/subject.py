@@ -1,0 +1,101 @@
+"""A run as a report sees it: ended, without local paths, and with its analyses at hand."""
+
+import re
+import shlex
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from massgen_core import events as ev
+from massgen_core.analysis.authorship import Authorship, authorship
+from massgen_core.analysis.borrowing import Borrowing, trace_run
+from massgen_core.analysis.narration import Line as Phrases
+from massgen_core.charts.agreement import agreement_chart
+from massgen_core.charts.borrowing import borrowing_chart
+from massgen_core.charts.style import OWN_SCALES, Chart, Scales, Theme
+from massgen_core.charts.votes import HOVER_HINT, backing_chart, rounds_chart
+from massgen_core.config.examples import example_names
+from massgen_core.config.loading import load_config, to_yaml
+from massgen_core.config.schema import Team
+from massgen_core.errors import InputError
+from massgen_core.importers.portable import shareable_entries
+from massgen_core.protocol.reducer import fold
+from massgen_core.protocol.state import RunState
+from massgen_core.recordings import stored_run
+from massgen_core.reports.document import Line, Strong
+from massgen_core.store.log import Store, as_seen
+from massgen_core.web.run_parts import seats_of
+
+
+@dataclass(frozen=True)
+class Subject:
+    state: RunState
+    entries: list[ev.Entry]
+    role: str
+    """What its charts and its config file are named after."""
+
+    @classmethod
+    def read(cls, store: Store, run_id: str, role: str) -> "Subject":
+        if stored_run(store, run_id).status == "running":
+            raise InputError(f"Run {run_id} is still going. Wait for it to end, or stop it.")
+        entries = shareable_entries(store, run_id)
+        return cls(as_seen(fold(entries), live=False), entries, role)
+
+    @cached_property
+    def borrowing(self) -> Borrowing:
+        return trace_run(self.state)
+
+    @cached_property
+    def credits(self) -> Authorship | None:
+        return authorship(self.borrowing.final) if self.borrowing.final else None
+
+    @cached_property
+    def seats(self) -> dict[str, int]:
+        return seats_of(self.state)
+
+    def name(self, agent: str) -> Strong:
+        return Strong(self.state.names[agent], self.seats[agent])
+
+    def line(self, phrases: Phrases) -> Line:
+        return [self.name(phrase.agent) if phrase.agent else phrase.text for phrase in phrases]
+
+    def charts(self, theme: Theme, scales: Scales = OWN_SCALES) -> dict[str, Chart]:
+        charts = {
+            "borrowing": borrowing_chart(self.state, self.borrowing, theme, scales),
+            "agreement": agreement_chart(self.state, theme),
+            "votes": rounds_chart(self.state, theme, scales),
+            "backing": backing_chart(self.state, theme, scales),
+        }
+        # A report lists the reasons, and may be on paper.
+        return {
+            f"{self.role}-{name}": replace(c, caption=c.caption.removesuffix(HOVER_HINT)) for name, c in charts.items()
+        }
+
+    @cached_property
+    def team(self) -> Team:
+        """As it ended, which differs from its start only in a what-if."""
+        remaining = tuple(agent for agent in self.state.team.agents if agent.id not in self.state.removed)
+        return self.state.team.model_copy(update={"agents": remaining})
+
+    @property
+    def config(self) -> str:
+        return to_yaml(self.team)
+
+    @cached_property
+    def config_name(self) -> str:
+        examples = (name for name in example_names() if load_config(name).team.without_keys() == self.team)
+        return next(examples, f"{self.role}.yaml")
+
+    def command(self, config_name: str = "") -> str:
+        start = self.state.start
+        options = [word for file in start.attachments for word in ("--attach", file.name)]
+        options += ["--continue"] * bool(start.follows) + ["--"] * start.prompt.startswith("-")
+        # Double quotes read better, but cannot keep a shell from expanding "!".
+        escaped = re.sub(r'["$`\\]', r"\\\g<0>", start.prompt)
+        prompt = shlex.quote(start.prompt) if "!" in start.prompt else f'"{escaped}"'
+        return f"{shlex.join(['massgen', '--config', config_name or self.config_name, *options])} {prompt}"
+
+    @property
+    def version(self) -> str:
+        """The program that made the run."""
+        start = self.state.start
+        return start.imported_from or f"MassGen Dashboard {start.version}".strip()

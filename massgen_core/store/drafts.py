@@ -1,0 +1,22 @@
+"""The table of case-study drafts, which go in and out as JSON."""
+
+import time
+
+from massgen_core.store.log import Store
+
+
+def save_draft(store: Store, draft_id: str, body: str) -> None:
+    with store.transaction() as db:
+        db.execute("INSERT OR REPLACE INTO drafts VALUES (?, ?, ?)", (draft_id, time.time(), body))
+
+
+def all_drafts(store: Store, draft_id: str | None = None) -> list[str]:
+    """Every draft, the last saved first, or that one."""
+    with store.transaction() as db:
+        rows = db.execute("SELECT body FROM drafts WHERE id = coalesce(?, id) ORDER BY saved_at DESC", (draft_id,))
+        return [body for (body,) in rows]
+
+
+def delete_draft(store: Store, draft_id: str) -> None:
+    with store.transaction() as db:
+        db.execute("DELETE FROM drafts WHERE id = ?", (draft_id,))

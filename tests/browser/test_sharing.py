@@ -1,0 +1,148 @@
+import json
+import re
+import socket
+import threading
+
+import httpx
+import pytest
+from playwright.sync_api import expect
+from websockets.exceptions import InvalidStatus
+from websockets.sync.client import connect
+
+from massgen_core import run
+from massgen_core.errors import InputError
+from massgen_core.network import ranked
+from massgen_core.store.log import Store
+from tests.support import scenes
+from tests.support.dashboard import Dashboard, button, card, expect_status, start_run
+from tests.support.processes import COMMAND, massgen, stored_bytes, wait_until
+from tests.support.wire import Say
+
+ROUTES = ("/", "/runs", "/run", "/watch", "/live/plotly.js", "/_stcore/health", "/_stcore/host-config", "/favicon.png")
+SOCKETS = ("/_stcore/stream", "/live/run", "/live/compare", "/live/watch")
+
+
+@pytest.fixture(scope="module")
+def dashboard(tmp_path_factory):
+    command = (*COMMAND, "dashboard", "--share", "--host", "127.0.0.1", "--no-browser", "--port")
+    with Dashboard(tmp_path_factory.mktemp("shared"), command) as shared:
+        shared.presenter, shared.viewer = re.findall(r"http://\S+", shared.new_output())
+        shared.url = f"http://127.0.0.1:{shared.port}"
+        yield shared
+
+
+@pytest.fixture
+def phone(browser):
+    opened = []
+
+    def open_link(link):
+        opened.append(browser.new_page(viewport={"width": 390, "height": 800}))
+        opened[-1].goto(link)
+        return opened[-1]
+
+    yield open_link
+    for each in opened:
+        each.close()
+
+
+def opened(dashboard, link=None):
+    client = httpx.Client(base_url=dashboard.url, trust_env=False)
+    assert link is None or client.get(link).status_code == 200
+    return client
+
+
+def socket_to(dashboard, path, client, **options):
+    cookies = {"cookie": "; ".join(f"{name}={value}" for name, value in client.cookies.items())}
+    return connect(dashboard.url.replace("http", "ws") + path, additional_headers=cookies, proxy=None, **options)
+
+
+def test_without_a_link_no_route_or_socket_answers(dashboard):
+    stranger = opened(dashboard)
+    for path in (*ROUTES, "/?link=", "/?link=wrong", "/watch?link=%FF", "/media/x", "/static/index.html"):
+        assert stranger.get(path).status_code == 403, path
+    assert stranger.put("/_stcore/upload_file/a/b").status_code == 403
+    for path in SOCKETS:
+        with pytest.raises(InvalidStatus):
+            socket_to(dashboard, path, stranger)
+
+
+def test_the_watch_link_opens_only_the_viewers_page(dashboard):
+    viewer = opened(dashboard, dashboard.viewer)
+    assert [path for path in ROUTES if viewer.get(path).status_code == 200] == ["/watch"]
+    assert viewer.get("/").headers["location"] == "/watch"
+    for path in SOCKETS[:-1]:
+        with pytest.raises(InvalidStatus):
+            socket_to(dashboard, path, viewer)
+
+
+def test_a_link_does_not_admit_a_foreign_host_or_origin(dashboard):
+    presenter = opened(dashboard, dashboard.presenter)
+    assert presenter.get("/_stcore/health").status_code == 200
+    assert presenter.get("/", headers={"host": "evil.example"}).status_code == 403
+    with pytest.raises(InvalidStatus):
+        socket_to(dashboard, "/live/run", presenter, origin="http://evil.example")
+    assert dashboard.presenter.partition("=")[2].encode() not in stored_bytes(dashboard.home)
+
+
+def test_the_room_follows_what_is_presented_and_votes(page, dashboard, server, phone):
+    private = run("A private prompt.", server.team("one"))
+    hold = threading.Event()
+    server.script = scenes.with_exceptions(scenes.split, answer_cedar=[Say(scenes.STORIES["cedar"], hold=hold)])
+    page.goto(dashboard.presenter)
+    expect(button(page, "Run")).to_be_visible()
+    assert "link=" not in page.url
+    run_id = start_run(page, server.team("ash", "birch", "cedar"))
+    first, second = phone(dashboard.viewer), phone(dashboard.viewer)
+    expect(first.get_by_text("Waiting for the presenter")).to_be_visible()
+
+    button(page, "Present").click()
+    expect(page.locator(".mg-invite a")).to_have_attribute("href", dashboard.viewer)
+    expect(page.locator(".mg-invite svg")).to_be_visible()
+    expect(page.get_by_text("2 watching")).to_be_visible()
+    expect(card(first, "Cedar")).to_contain_text("The archive robot")
+    assert first.get_by_role("button", name="Stop").count() == 0
+
+    with socket_to(dashboard, f"/live/watch?id={private.id}", opened(dashboard, dashboard.viewer)) as meddler:
+        for message in (
+            {"kind": "stop"},
+            {"kind": "look", "at": 1},
+            {"kind": "favourite", "run": private.id, "seat": 0},
+        ):
+            meddler.send(json.dumps(message))
+        meddler.send(b"\xff")
+        sent = meddler.recv(30)
+        assert "Tell a story." in sent and "private" not in sent
+        button(card(first, "Birch"), "This is my favourite").click()
+        expect(button(card(first, "Birch"), "✓ Your favourite")).to_be_visible()
+        for viewer in (first, second):
+            button(card(viewer, "Ash"), "This is my favourite").click()
+        expect(page.locator(".mg-room tr").filter(has_text="Ash").locator("td").first).to_have_text("2")
+    hold.set()
+    expect_status(page, "completed")
+    expect(second.locator(".mg-final")).to_contain_text("Something tapped back.")
+    expect(second.locator(".mg-room tr").filter(has_text="Birch").locator("td")).to_have_text(["0", "2"])
+    assert second.evaluate("document.documentElement.scrollWidth") <= 390
+
+    page.get_by_label("Hide names until the end").check()
+    button(page, "Previous step").click()
+    expect(second.get_by_role("heading", name="Agent 1")).to_be_visible()
+    expect(second.locator("body")).not_to_contain_text("Birch")
+    button(page, "Close").click()
+    expect(second.get_by_text("Waiting for the presenter")).to_be_visible()
+    expect(page.locator(".mg-room")).to_contain_text("Ash")
+    with Store() as store:
+        assert wait_until(lambda: store.state(run_id).status) == "completed"
+
+
+def test_the_default_address_is_the_one_that_phones_can_reach():
+    interfaces = [("lo", "127.0.0.1"), ("docker0", "172.17.0.1"), ("eth1", "169.254.3.4"), ("wlan0", "192.168.1.23")]
+    assert ranked(interfaces)[0] == "192.168.1.23"
+    with pytest.raises(InputError, match="not on a network"):
+        ranked(interfaces[:1])
+
+
+def test_an_address_that_cannot_be_served_safely_is_refused():
+    assert "Add --share" in massgen("dashboard", "--host", "0.0.0.0").stderr
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        done = massgen("dashboard", "--share", "--host", "127.0.0.1", "--port", taken.getsockname()[1])
+    assert done.returncode == 1 and "is in use" in done.stderr
