@@ -1,13 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint browser requirements
+.PHONY: run test bench lint browser requirements
 
 run: .venv/installed
 	$(BIN)/massgen dashboard
 
 test: lint browser
 	$(BIN)/pytest
+
+bench: browser
+	$(BIN)/python -m benchmarks $(PARTS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -1,27 +1,49 @@
-"""The wheel, unpacked away from the checkout, and plain `streamlit run`."""
+"""The wheel, installed away from the checkout, and plain `streamlit run`."""
 
-import os
+import json
 import subprocess
 import sys
+from pathlib import Path
 
 from playwright.sync_api import expect
 
+from massgen_core.recordings import recordings
 from tests.support.dashboard import Dashboard, expect_status, start_run
-from tests.support.processes import ROOT, wait_until
+from tests.support.processes import ROOT, saved, wait_until
 
 
-def test_the_wheel_carries_its_teams_theme_and_pages(browser, server, tmp_path, monkeypatch):
-    site = tmp_path / "site"
-    subprocess.run([sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--target", site, ROOT], check=True)
-    monkeypatch.setitem(os.environ, "PYTHONPATH", str(site))
-    with Dashboard(tmp_path, (site / "bin" / "massgen", "dashboard", "--no-browser", "--port")) as installed:
+def test_the_wheel_does_the_main_job_in_a_clean_environment(browser, server, tmp_path):
+    def uv(*arguments):
+        subprocess.run([sys.executable, "-m", "uv", "-q", *map(str, arguments)], check=True)
+
+    def massgen(*arguments):
+        return subprocess.run([command, *map(str, arguments)], check=True, capture_output=True, text=True).stdout
+
+    uv("build", "--wheel", "--out-dir", tmp_path, ROOT)
+    uv("venv", "--python", sys.executable, tmp_path / "clean")
+    uv("pip", "install", "--python", tmp_path / "clean", "-c", ROOT / "requirements.txt", *tmp_path.glob("*.whl"))
+    command = tmp_path / "clean" / "bin" / "massgen"
+
+    team = saved(server.team("one", "two"))
+    assert "@examples/local/three_roles" in massgen("--list-examples")
+    study = massgen("compare", "--config", team, "--questions", "@examples/starter", "--limit", 2, "--json", "-o", "s.xlsx")
+    assert json.loads(study)["mixes"][0]["runs"] == 2
+    recorded = next(iter(recordings()))
+    for kind in ("html", "pdf"):
+        massgen("export", recorded, "--format", kind, "-o", f"case.{kind}")
+    assert "mg-article" in Path("case.html").read_text() and Path("case.pdf").read_bytes().startswith(b"%PDF")
+
+    with Dashboard(tmp_path, (command, "dashboard", "--no-browser", "--port")) as installed:
         page = browser.new_page(base_url=installed.url)
+        page.set_default_timeout(90_000)
         page.goto("/")
         expect(page.get_by_label("Name", exact=True).first).to_have_value("Storyteller")
         expect(page.locator(".stApp")).to_have_css("background-color", "rgb(249, 249, 247)")
         start_run(page, server.team("one", "two"))
         expect_status(page, "completed")
-        assert installed.engine().environ()["PYTHONPATH"].startswith(str(site))
+        page.goto(f"/run?id={recorded}")
+        expect(page.locator(".js-plotly-plot")).to_have_count(2)
+        assert installed.engine().environ()["PYTHONPATH"].startswith(str(tmp_path / "clean"))
         page.close()
 
 

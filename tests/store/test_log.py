@@ -9,6 +9,14 @@ from massgen_core.analysis.record import run_record
 from massgen_core.errors import StoreError
 from massgen_core.store.log import Store
 from massgen_core.store.migrations import MIGRATIONS
+from massgen_core.reports.as_markdown import to_markdown
+from massgen_core.reports.composing import document_for
+from massgen_core.reports.drafts import drafts
+from massgen_core.store.choices import picks, room_votes
+from massgen_core.studies.estimate import estimate
+from massgen_core.studies.findings import findings_of
+from massgen_core.studies.orders import stored_plan
+from massgen_core.studies.record import study_record
 from tests.support.processes import massgen
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -23,14 +31,32 @@ def contains(new, old):
     return new == old
 
 
-@pytest.mark.parametrize("version", range(1, len(MIGRATIONS) + 1))
-def test_a_store_in_every_released_format_opens_whole(version, home):
+def restored(version, home):
     home.mkdir()
     with closing(sqlite3.connect(home / "runs.db")) as db:
         db.executescript((FIXTURES / f"store-v{version}.sql").read_text(encoding="utf-8"))
-    with Store() as store:
+    return Store()
+
+
+@pytest.mark.parametrize("version", range(1, len(MIGRATIONS) + 1))
+def test_a_store_in_every_released_format_opens_whole(version, home):
+    with restored(version, home) as store:
         records = [run_record(store.state(run.id)).model_dump(mode="json") for run in store.summaries()]
     assert contains(records, json.loads((FIXTURES / f"store-v{version}.json").read_bytes()))
+
+
+def test_the_studies_drafts_and_choices_of_format_2_open_whole(home):
+    frozen = json.loads((FIXTURES / "store-v2-beside-runs.json").read_bytes())
+    with restored(2, home) as store:
+        assert contains([study_record(findings_of(store, s["id"])).model_dump(mode="json") for s in frozen["studies"]], frozen["studies"])
+        assert contains([draft.model_dump() for draft in drafts(store)], frozen["drafts"])
+        assert "Agree sooner." in to_markdown(document_for(store, frozen["drafts"][0]["id"]))
+        assert picks(store, frozen["picks"]) == frozen["picks"]
+        assert room_votes(store, frozen["drafts"][0]["run"]) == frozen["room_votes"]
+        # The hashes still match, so nothing that was finished would be run again.
+        for study in frozen["studies"]:
+            plan = stored_plan(store, study["id"])
+            assert (plan.id, estimate(store, plan).calls) == (study["id"], (0, 0))
 
 
 def test_a_store_from_a_newer_release_is_refused_untouched(home):

@@ -1,0 +1,24 @@
+"""Measures the speed targets against a scripted model on loopback: `python -m benchmarks [PART ...]`."""
+
+import sys
+
+from benchmarks import command_line, growth, live_pages, stored_pages, study
+from benchmarks.bench import bench
+
+PARTS = {
+    "command": command_line.measure,
+    "live": live_pages.measure,
+    "stored": stored_pages.measure,
+    "memory": live_pages.measure_memory,
+    "growth": growth.measure,
+    "study": study.measure,
+}
+
+if unknown := set(sys.argv[1:]) - set(PARTS):
+    sys.exit(f"There is no part called {unknown.pop()}. Choose from: {', '.join(PARTS)}.")
+with bench() as running:
+    for name in sys.argv[1:] or PARTS:
+        running.fresh_home(name)
+        running.calls()
+        PARTS[name](running)
+    print(f"Targets missed: {running.missed}")

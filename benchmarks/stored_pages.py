@@ -1,0 +1,81 @@
+"""The dashboard in Chromium with much stored: a long run, its replay, 10,000 runs, and a study of 10,000."""
+
+import time
+from dataclasses import replace
+from statistics import median
+
+from playwright.sync_api import Locator
+
+from benchmarks.bench import Bench, wait_until_idle
+from benchmarks.live_pages import chromium, new_tab
+from massgen_core import run
+from massgen_core.config.loading import load_config
+from massgen_core.protocol.reducer import fold
+from massgen_core.store.log import Store
+from massgen_core.store.studies import Studies
+from massgen_core.studies.plan import Mix, make_plan
+from massgen_core.studies.progress import Progress
+from massgen_core.studies.questions import Question
+from massgen_core.studies.results import result_of
+
+_STORED = 10_000
+
+
+def measure(bench: Bench) -> None:
+    with Store() as store:
+        small = run("A short run.", bench.team("instant", 3)).id
+        _copies(store, small)
+        _study(store, small, bench)
+        long = [run(f"Long run {n}.", bench.team("instant", 10, min_rounds=5, max_rounds=5)).id for n in range(4)]
+    with chromium() as browser, bench.dashboard() as served:
+        page, lists, opens, steps, studies = new_tab(browser), [], [], [], []
+        page.goto(served.url)
+        wait_until_idle(served.process)
+        for run_id in long:
+            lists.append(_until(page.get_by_role("link", name="Runs"), page.locator("a.mg-row:has(.mg-name)").nth(19)))
+            opens.append(_until(page.locator(f'a[href="run?id={run_id}"]'), page.locator(".main-svg").nth(4)))
+            page.get_by_role("button", name="First answers").click()
+            for _ in range(8):
+                at = page.locator('.mg-run[data-at]:not([data-at="now"])').get_attribute("data-at")
+                steps.append(_until(page.get_by_label("Next step"), page.locator(f'.mg-run:not([data-at="{at}"])')))
+            page.keyboard.press("Escape")
+            page.get_by_role("link", name="Compare").click()
+            page.get_by_text("Study", exact=True).click()
+            studies.append(_until(page.locator('a[href^="study"]'), page.locator('[data-plot="ladder-1"] .main-svg').first))
+        bench.report("Opening a stored run of 10 agents and 5 rounds, with its charts", median(opens[1:]), 1, " s")
+        bench.report("  the first in a tab, which also loads Plotly", opens[0], unit=" s")
+        bench.report("A replay step in it", median(steps), 0.2, " s")
+        bench.report(f"Runs, with {_STORED:,} stored", median(lists), 1, " s")
+        bench.report(f"Opening a study of {_STORED:,} runs, with its charts", median(studies), 2, " s")
+
+
+def _until(clicked: Locator, shown: Locator) -> float:
+    clicked.wait_for()
+    clicked.page.wait_for_timeout(400)
+    began = time.time()
+    clicked.dispatch_event("click")
+    while not shown.count():  # Playwright's own waiting looks only a few times a second
+        time.sleep(0.01)
+    return time.time() - began
+
+
+def _copies(store: Store, run_id: str) -> None:
+    entries = [entry for entry in store.entries(run_id) if entry.event.type != "text_streamed"]
+    state = fold(entries)
+    for number in range(_STORED):
+        start = state.start.model_copy(update={"run_id": f"copy{number}", "prompt": f"Copy {number}."})
+        store.append(replace(state, start=start), replace(entries[0], event=start), *entries[1:])
+
+
+def _study(store: Store, run_id: str, bench: Bench) -> None:
+    """Two mixes on 5,000 questions. Every cell is one graded run, with its marks varied."""
+    questions = [Question(text=f"Question {n}? " * 20, key="1", category=f"Kind {n % 5}") for n in range(_STORED // 2)]
+    plan = make_plan([Mix.of(load_config(bench.team("instant", 3)))] * 2, questions, "a benchmark")
+    studies, result = Studies(store), result_of(store.state(run_id), questions[0])
+    studies.save(plan.id, plan.title, plan.model_dump_json())
+    for number, slot in enumerate(plan.slots()):
+        result.final = result.final._replace(extracted="1", value="1", right=number % 3 > 0)
+        result.first = dict.fromkeys(result.first, result.final._replace(right=number % 5 > 1))
+        result.run_id = f"copy{number}"
+        studies.put_cell(plan.id, slot, plan.settings_of(slot), result.run_id, result.model_dump_json())
+    studies.report_progress(plan.id, Progress(status="completed", done=_STORED, total=_STORED).model_dump_json())
