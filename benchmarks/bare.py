@@ -11,7 +11,9 @@ import litellm
 
 async def _ask(url: str, agent: int, prompt: str) -> str:
     messages = [{"role": "user", "content": prompt}]
-    stream = await litellm.acompletion(f"hosted_vllm/steady-{agent}", messages, api_base=url, api_key="none", stream=True)
+    stream = await litellm.acompletion(
+        f"hosted_vllm/steady-{agent}", messages, api_base=url, api_key="none", stream=True
+    )
     return "".join([chunk.choices[0].delta.content or "" async for chunk in stream])
 
 

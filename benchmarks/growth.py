@@ -26,7 +26,9 @@ def measure(bench: Bench) -> None:
         )
     usual_s = _analysis_s(five, ANSWER_CHARS)
     bench.report("Every analysis and chart of a run: 5 agents, 2 rounds", 1000 * usual_s, unit=" ms")
-    bench.report("  with answers 10 times as long, as a multiple", _analysis_s(five, 10 * ANSWER_CHARS) / usual_s, 10 * _SLACK)
+    bench.report(
+        "  with answers 10 times as long, as a multiple", _analysis_s(five, 10 * ANSWER_CHARS) / usual_s, 10 * _SLACK
+    )
     bench.report("  with 50 agents, as a multiple", _analysis_s(fifty, ANSWER_CHARS) / usual_s, 10 * _SLACK)
     for kind, (first_s, last_s) in _updates_s(long).items():
         bench.report(f"A live update for {kind}, 10 agents: round 2", 1000 * first_s, unit=" ms")
@@ -58,7 +60,8 @@ def _updates_s(entries: list[ev.Entry]) -> dict[str, tuple[float, float]]:
     for entry in entries:
         began = time.process_time()
         history.extend([entry])
-        assert (state := history.latest)
+        state = history.latest
+        assert state
         view.parts(state, replayed=False)
         if state.steps and state.steps[-1].kind != "present":
             times.setdefault((entry.event.type, state.steps[-1].round), []).append(time.process_time() - began)

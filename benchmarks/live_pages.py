@@ -66,7 +66,9 @@ def measure_memory(bench: Bench) -> None:
             _click_run(page)
             _finish(page)
             used.append(memory_mb(served.process))
-        bench.report(f"Dashboard and engine, at most, over {_RUNS} runs made and watched in one tab", max(used), 700, " MB")
+        bench.report(
+            f"Dashboard and engine, at most, over {_RUNS} runs made and watched in one tab", max(used), 700, " MB"
+        )
         bench.report(f"  growth from run {_RUNS // 4} to run {_RUNS}", used[-1] - used[_RUNS // 4 - 1], 20, " MB")
 
 
@@ -126,7 +128,9 @@ def _finish(page: Page) -> list[float]:
 
 async def _watch(served: Served, viewers: int) -> None:
     """The other viewers' sockets. Their phones would do their drawing, so no browser is run for them."""
-    cookies = "; ".join(f"{name}={value}" for name, value in httpx.get(served.links[1], trust_env=False).cookies.items())
+    cookies = "; ".join(
+        f"{name}={value}" for name, value in httpx.get(served.links[1], trust_env=False).cookies.items()
+    )
 
     async def one() -> None:
         address = f"{served.url.replace('http', 'ws')}/live/watch"

@@ -41,7 +41,9 @@ def measure(bench: Bench) -> None:
             page.keyboard.press("Escape")
             page.get_by_role("link", name="Compare").click()
             page.get_by_text("Study", exact=True).click()
-            studies.append(_until(page.locator('a[href^="study"]'), page.locator('[data-plot="ladder-1"] .main-svg').first))
+            studies.append(
+                _until(page.locator('a[href^="study"]'), page.locator('[data-plot="ladder-1"] .main-svg').first)
+            )
         bench.report("Opening a stored run of 10 agents and 5 rounds, with its charts", median(opens[1:]), 1, " s")
         bench.report("  the first in a tab, which also loads Plotly", opens[0], unit=" s")
         bench.report("A replay step in it", median(steps), 0.2, " s")

@@ -1,10 +1,12 @@
 """The dashboard's entry point: `streamlit run dashboard/app.py`."""
 
+import gc
 import sys
 import threading
 import webbrowser
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 
@@ -17,9 +19,11 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 from dashboard import services
 from dashboard.guard import OwnPagesOnly
 from dashboard.navigation import show_page
+from dashboard.rendering import FILES
 from dashboard.routes import ROUTES
 from dashboard.sharing import SHARING
 from massgen_core.models.routing import load_dotenv
+from massgen_core.web.templates import SHARED
 
 _PRELOAD_AFTER_S = 12
 
@@ -34,15 +38,22 @@ async def _with_engine(_: st.App) -> AsyncIterator[None]:
     else:
         print(f"MassGen Dashboard is at http://localhost:{port}. Press Ctrl-C to stop it.", flush=True)
     if SHARING and SHARING.opens_browser:
-        _later(1, webbrowser.open, SHARING.link("presenter", port))
-    # By then the first page is up and the engine is warm. A study then opens without waiting for SciPy.
-    _later(_PRELOAD_AFTER_S, import_module, "massgen_core.analysis.statistics")
+        _later(1, partial(webbrowser.open, SHARING.link("presenter", port)))
+    _later(_PRELOAD_AFTER_S, _preload)
     yield
     services.ENGINE.close()
 
 
-def _later(delay_s: float, do: Callable[[str], object], argument: str) -> None:
-    timer = threading.Timer(delay_s, do, [argument])
+def _preload() -> None:
+    """Once the first page is up and the engine is warm, so that no later page waits for SciPy or a template."""
+    SHARED.compile()
+    FILES.compile()
+    import_module("massgen_core.reports.composing")
+    gc.freeze()  # or each full collection would go through all that code again, and stall live text
+
+
+def _later(delay_s: float, do: Callable[[], object]) -> None:
+    timer = threading.Timer(delay_s, do)
     timer.daemon = True
     timer.start()
 

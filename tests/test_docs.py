@@ -56,13 +56,23 @@ def carry_out(words, running, folder, port):
             pip = [sys.executable, "-m", "pip", "install", "--dry-run", "--no-deps", "--quiet"]
             subprocess.run([*pip, *what], cwd=ROOT, check=True)
         case ["streamlit", "run", script]:
-            with Dashboard(folder, (sys.executable, "-m", "streamlit", "run", ROOT / script, "--server.headless=true", "--server.port")):
+            with Dashboard(
+                folder,
+                (sys.executable, "-m", "streamlit", "run", ROOT / script, "--server.headless=true", "--server.port"),
+            ):
                 pass
         case ["massgen"] | ["massgen", "dashboard", *_]:
-            with Dashboard(folder, (*COMMAND, "dashboard", *words[2:], "--host", "127.0.0.1", "--no-browser", "--port")):
+            with Dashboard(
+                folder, (*COMMAND, "dashboard", *words[2:], "--host", "127.0.0.1", "--no-browser", "--port")
+            ):
                 pass
         case ["dask", role, *options]:
-            own = ["--no-dashboard", "--dashboard-address", "127.0.0.1:0", *["--host", "127.0.0.1"] * (role == "worker")]
+            own = [
+                "--no-dashboard",
+                "--dashboard-address",
+                "127.0.0.1:0",
+                *["--host", "127.0.0.1"] * (role == "worker"),
+            ]
             process = running.enter_context(subprocess.Popen([sys.executable, "-m", "dask", role, *options, *own]))
             running.callback(process.terminate)
             wait_until(lambda: socket.socket().connect_ex(("127.0.0.1", port)) == 0)
@@ -91,7 +101,9 @@ def test_every_option_in_the_manual_exists_and_every_option_is_in_the_manual():
     commands = ("dashboard", "runs", "show", "resume", "import", "export", "compare")
     helps = massgen("--help").stdout + "".join(massgen(command, "--help").stdout for command in commands)
     offered = set(re.findall(r"--[a-z][a-z-]+[a-z]", helps))
-    described = {flag for page in PAGES for flag in re.findall(r"(?<![\w-])--[a-z][a-z-]+", page.read_text(encoding="utf-8"))}
+    described = {
+        flag for page in PAGES for flag in re.findall(r"(?<![\w-])--[a-z][a-z-]+", page.read_text(encoding="utf-8"))
+    }
     assert described - offered == {"--nthreads", "--record"}  # Dask's, and a benchmark's
     assert offered - described == {"--output"}  # written as -o
 
@@ -102,4 +114,6 @@ def test_links_lead_somewhere(page):
         target = Path(page.parent, path) if path else page
         assert target.exists(), path
         headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE) if anchor else []
-        assert anchor in ["", *(re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings)], anchor
+        assert anchor in ["", *(re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings)], (
+            anchor
+        )

@@ -14,7 +14,7 @@ from dashboard.live.following import follower
 from dashboard.live.room import ROOM
 from massgen_core.errors import MassGenError
 from massgen_core.store.log import Signal
-from massgen_core.web.run_parts import Parts, RunView
+from massgen_core.web.run_parts import Parts
 
 
 class Look(BaseModel):
@@ -48,7 +48,7 @@ class _Page:
     def __init__(self, socket: WebSocket) -> None:
         self.run, self.theme = follower(socket.query_params.get("id", "")), theme_of(socket)
         self.look, self._port = Look(), socket.scope["server"][1]
-        self._view = RunView(self.theme)
+        self._view = self.run.new_view(self.theme)
         self._pace: dict[str, object] = {}
         self._paced_to: tuple[object, ...] = ()
 

@@ -9,6 +9,7 @@ from dataclasses import replace
 from weakref import WeakValueDictionary
 
 from dashboard import services
+from massgen_core.analysis.borrowing import Tracer
 from massgen_core.analysis.replay import History, disguised
 from massgen_core.charts.style import Theme
 from massgen_core.protocol.state import RunState
@@ -27,6 +28,7 @@ class Follower:
         self._read_at = self._probed_at = 0.0
         self._live = False
         self._now: RunState | None = None
+        self._tracers: dict[bool, Tracer] = {}
         self._views: dict[tuple[Theme, bool], RunView] = {}
         self._rendered: dict[tuple[Theme, bool], tuple[RunState, tuple[RunState, Parts]]] = {}
 
@@ -37,6 +39,9 @@ class Follower:
                 self._read_at = time.monotonic()
                 self._refresh()
             return self._now
+
+    def new_view(self, theme: Theme, charts: bool = True) -> RunView:
+        return RunView(theme, charts, self._tracers)
 
     def view(self, theme: Theme, at: int | None, blind: bool, own_view: RunView) -> tuple[RunState, Parts] | None:
         """The run now, which all pages share, or at an earlier moment, which is drawn with `own_view`."""
@@ -51,7 +56,7 @@ class Follower:
             state = disguised(state) if blind else state
             if earlier:
                 return state, {**own_view.parts(state, replayed=True), "status": now.status, "at": at}
-            view = self._views[key] = self._views.get(key) or RunView(theme)
+            view = self._views[key] = self._views.get(key) or self.new_view(theme)
             self._rendered[key] = (
                 now,
                 (state, {**view.parts(state, replayed=False), "status": now.status, "at": None}),

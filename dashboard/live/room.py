@@ -11,7 +11,7 @@ from functools import cache
 from typing import Literal
 
 import segno
-from markupsafe import Markup
+from markupsafe import Markup, escape
 from pydantic import BaseModel, ValidationError
 from starlette.websockets import WebSocket
 
@@ -62,7 +62,7 @@ class Room:
 
     def present(self, presenter: object, run: Follower, at: int | None, blind: bool) -> None:
         same = self._showing if self._showing and self._showing.presenter is presenter else None
-        self._showing = replace(same or _Showing(presenter, run, RunView(LIGHT, charts=False)), at=at, blind=blind)
+        self._showing = replace(same or _Showing(presenter, run, run.new_view(LIGHT, charts=False)), at=at, blind=blind)
         self.channel.wake()
 
     def leave(self, presenter: object) -> None:
@@ -104,17 +104,25 @@ class Room:
             self._seen = None
             return {"frame": html.waiting()}
         state, parts = seen
-        self._seen, live = (state, votes), state.status == "running"
+        self._seen = (state, votes)
         picks = {
             f"pick-{seat}": html.pick(state, seat) if a in state.standing else "" for seat, a in enumerate(state.names)
         }
         return {
             "frame": html.frame(state),
-            "scene": {**parts["scene"], "blind": showing.blind and live},
+            "scene": parts["scene"],
             "room": _tally(state, votes),
             **picks,
-            **{name: part for name, part in parts.items() if name.startswith(_SHOWN)},
+            **_without_causes({name: part for name, part in parts.items() if name.startswith(_SHOWN)}, state),
         }
+
+
+def _without_causes(parts: Parts, state: RunState) -> Parts:
+    """A failure's message can name a path, a server or a hidden model."""
+    failures = (getattr(outcome, "failure", None) for step in state.steps for outcome in step.outcomes.values())
+    for cause in filter(None, {*(each.message for each in failures if each), state.final.note if state.final else ""}):
+        parts = {n: p.replace(escape(cause), "A call failed.") if isinstance(p, str) else p for n, p in parts.items()}
+    return parts
 
 
 def _tally(state: RunState, votes: dict[str, str]) -> str:

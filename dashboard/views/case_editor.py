@@ -20,8 +20,7 @@ from massgen_core.reports.composing import case_study, subjects
 from massgen_core.reports.document import Document, Prose
 from massgen_core.reports.drafts import Draft, Text, draft_with_id
 from massgen_core.reports.ghostwriting import false_quotations, ghostwrite
-from massgen_core.runtime.journal import without_keys
-from massgen_core.runtime.launch import config_of, environment_keys, prepare
+from massgen_core.runtime.launch import config_of, prepare
 from massgen_core.store.drafts import delete_draft
 from massgen_core.store.studies import Studies
 from massgen_core.studies.plan import Mix
@@ -65,7 +64,7 @@ def show(draft_id: str) -> None:
 def _settings(draft: Draft, document: Document) -> None:
     def retitle() -> None:
         with _changing(draft.id) as stored:
-            stored.title = " ".join(_without_keys(st.session_state[f"title-{draft.id}"]).split())
+            stored.title = " ".join(starting.without_own_keys(st.session_state[f"title-{draft.id}"]).split())
 
     st.text_input("Title", draft.title, 200, f"title-{draft.id}", on_change=retitle, placeholder=document.title)
     if draft.baseline:
@@ -97,7 +96,9 @@ def _passage(draft: Draft, passage: Prose) -> None:
     def keep() -> None:
         with _changing(draft.id) as stored:
             model = text.model if text else ""
-            stored.texts[passage.key] = Text(markdown=_without_keys(st.session_state[key]), model=model, edited=True)
+            stored.texts[passage.key] = Text(
+                markdown=starting.without_own_keys(st.session_state[key]), model=model, edited=True
+            )
 
     def reset() -> None:
         with _changing(draft.id) as stored:
@@ -159,7 +160,3 @@ def _without_its_run(draft: Draft, error: InputError) -> None:
     for text in draft.texts.values():
         st.code(text.markdown, None, wrap_lines=True)
     _finish(draft.model_copy(update={"run": None}))
-
-
-def _without_keys(text: str) -> str:
-    return without_keys(text, [*environment_keys(), *(key for key in starting.typed_keys().values() if len(key) > 10)])

@@ -14,13 +14,19 @@ from massgen_core.models.routing import missing_key
 from massgen_core.protocol.state import RunState
 from massgen_core.reports.drafts import draft_for
 from massgen_core.runtime.branching import WhatIf, prepare_branch
-from massgen_core.runtime.launch import new_run_id, prepare
+from massgen_core.runtime.journal import without_keys
+from massgen_core.runtime.launch import environment_keys, new_run_id, prepare
 
 
 def typed_keys() -> dict[str, str]:
     """Keys typed in this browser tab, by variable name. They live in the server's memory until the tab closes."""
     keys: dict[str, str] = st.session_state.setdefault("typed_keys", {})
     return keys
+
+
+def without_own_keys(text: str) -> str:
+    """For typed text that is about to be stored."""
+    return without_keys(text, [*environment_keys(), *(key for key in typed_keys().values() if len(key) > 10)])
 
 
 def key_field(backend: Backend, widget: str) -> None:

@@ -102,8 +102,9 @@ def _offer_to_continue(found: Findings) -> None:
     progress, unfinished = found.progress, found.progress.done < found.progress.total
     if not (unfinished or progress.failed):
         return aside(progress.sentence)
+    here = "It ran on a cluster; from this page it goes on here, with your keys." if progress.on_cluster else ""
     cause = progress.note or services.ENGINE.faults.get(found.id, "")
-    notice("info", " ".join(filter(None, [f"{progress.sentence}.", cause, "No finished run is made again."])))
+    notice("info", " ".join(filter(None, [f"{progress.sentence}.", cause, "No finished run is made again.", here])))
     mix_picker.ask_for_keys(list(found.plan.teams))
     with st.container(horizontal=True, vertical_alignment="bottom"):
         budget_usd = budget_field(found.plan.budget_usd) if found.plan.budget_usd else None

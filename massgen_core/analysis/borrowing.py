@@ -67,16 +67,16 @@ class Tracer:
         given += [text for exchange in start.history for text in (exchange.prompt, exchange.answer)]
         self._prompt = Corpus(enumerate(map(sentences_of, given)))
         self._written: dict[Version, Traced] = {}
-        self._steps: dict[int, dict[Version, Traced]] = {}
+        self._steps: dict[tuple[int, int], dict[Version, Traced]] = {}
         self.answers: dict[Version, Traced] = {}
 
     def borrowing(self, state: RunState) -> Borrowing:
         answers: dict[Version, Traced] = {}
         self.answers = answers
         for step in state.steps:
-            if len(step.answers) != len(self._steps.get(step.index, ())):
-                self._steps[step.index] = self._traced(step)
-            answers |= self._steps.get(step.index, {})
+            if (reached := (step.index, len(step.answers))) not in self._steps:
+                self._steps[reached] = self._traced(step)
+            answers |= self._steps[reached]
         if not (state.final and state.winner):
             return Borrowing(answers, None)
         winning = (state.winner.agent, state.winner.version)
@@ -127,6 +127,9 @@ def _without_coincidences(traced: Traced, written: dict[str, Traced], alongside:
     """Agents in one step cannot see each other's new words, so those they share are nobody's."""
     origins = []
     for sentence, own in zip(traced.sentences, traced.origins, strict=True):
+        if all(origin.source for origin in own):
+            origins.append(own)
+            continue
         spots = alongside.find(sentence.words, lambda spot: spot.text != traced.agent)
         shared = [spot and written[spot.text].origins[spot.sentence][spot.word].source is None for spot in spots]
         origins.append(

@@ -1,15 +1,16 @@
 """Finds the passage of a reply that gives its answer, as opposed to its working. The key plays no part in this."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 _READ_CHARS = 6000
 """Only this much of each end of a reply is searched."""
 
 _BOXED = r"\\boxed\s*\{((?:[^{}]|\{[^{}]*\})*)\}"
 _DECLARED = re.compile(
-    rf"{_BOXED}|(?:^|\s)####[ \t]*(?=[^\n]{{1,40}}\s*\Z)|<answer>"
-    r"|\b(?:answer|choice|option)(?: to (?:the|this|your) \w+)?[*_ ]{0,3}"
+    rf'{_BOXED}|"(?:final_)?answer": *"?([^"\n]+?)"?(?=, *"|\s*[}}\n])'
+    r"|(?:^|\s)####[ \t]*(?=[^\n]{1,40}\s*\Z)|<answer>"
+    r"|\b(?:answer|(?<!another )(?<!other )(?:choice|option))(?: to (?:the|this|your) \w+)?[*_ ]{0,3}"
     r"(?::|=|,? (?:therefore,? |then,? )?(?:is|(?:would|should|must|will) be)\b(?! (?:not|in|wrong|incorrect)\b):?)"
     r"|^[#* ]{1,8}(?:final )?answer[* ]*$",
     re.IGNORECASE | re.MULTILINE,
@@ -24,7 +25,7 @@ _AFTERWORD = re.compile(
 _BOLD = re.compile(r"\*\*(?!(?i:step)\b)([^*\n]{1,80}?)(?<!:)\*\*(?!:)")
 _DENIED = re.compile(
     r"(?:\b(?:not|never|rather than|instead of|(?<=er )than|unlike|neither|nor)|n['’]t)\b"
-    r"(?:[^,;]|,(?=\d))*?(?=, |;|$| but\b)"
+    r"(?:[^,;]|,(?=\d))*?(?=, |;|$| (?:but|so)\b)"
     r"|(?:^|(?<=[,;] ))[^,;]{1,80}\b(?:is|are) (?:wrong|incorrect|false|a trap)\b",
     re.IGNORECASE,
 )
@@ -35,12 +36,16 @@ _ASIDE = re.compile(
 )
 
 
-def declared(reply: str) -> Iterator[str]:
-    """What follows each "The answer is", "####" or the like, the last first."""
+def declared(reply: str) -> Iterator[tuple[str, str]]:
+    """The sentence after each "The answer is", "####" or the like, and the rest of the reply; the last first."""
     text = _ends(reply)
     for match in reversed(list(_DECLARED.finditer(text))):
         after = text[match.end() :].partition("</answer>")[0].lstrip("*_: \t\r\n")
-        yield from [match[1]] if match[1] else sentences(re.sub(r"^(?:\\\[|\$\$)\s*", "", after)[:600])[:1]
+        after = re.sub(r"^(?:\\\[|\$\$)\s*", "", after)
+        if match[1] or match[2]:
+            yield match[1] or match[2], ""
+        else:
+            yield from ((passage, after) for passage in sentences(after[:600])[:1])
 
 
 def before_afterword(reply: str) -> str:
@@ -63,9 +68,11 @@ def concludes(sentence: str) -> bool:
     return _CONCLUDES.match(sentence) is not None
 
 
-def affirmed(sentence: str) -> str:
-    """The sentence without what it denies, or raises only to set aside."""
-    return _DENIED.sub(" ", re.split(r"\bbut\b(?! not\b)|\bactually\b", sentence, flags=re.IGNORECASE)[-1])
+def affirmed(sentence: str, answers: Callable[[str], bool] = bool) -> str:
+    """The sentence without what it denies, or sets aside with a "but" after which something else `answers`."""
+    clauses = [_DENIED.sub(" ", each) for each in re.split(r"\bbut\b(?! not\b)|\bactually\b", sentence, flags=re.I)]
+    replacing = (each for each in reversed(clauses) if answers(each) and not each.lstrip().startswith(("only", "if")))
+    return next(replacing, clauses[0])
 
 
 def without_asides(sentence: str) -> str:

@@ -58,20 +58,20 @@ class Corpus(Generic[Text]):
         if best := max(self._alike(words, rank), key=lambda found: found[:2], default=None):
             _, _, old, spot = best
             for block in LCSseq.editops(words, old).as_matching_blocks():
-                spots[block.a : block.a + block.size] = [spot._replace(word=block.b + i) for i in range(block.size)]
+                spots[block.a : block.a + block.size] = [Spot(*spot[:2], block.b + i) for i in range(block.size)]
         at = 0
         while at < len(words):
-            phrase = max(self._phrases(words, at, spots, rank), key=lambda found: found[:2], default=None)
+            open_here = not spots[at] and words[at : at + 2] in self._by_pair
+            phrase = open_here and max(self._phrases(words, at, spots, rank), key=lambda found: found[:2], default=None)
             if phrase:
                 length, _, spot = phrase
-                spots[at : at + length] = [spot._replace(word=spot.word + i) for i in range(length)]
+                spots[at : at + length] = [Spot(*spot[:2], spot.word + i) for i in range(length)]
             at += phrase[0] if phrase else 1
         return spots
 
     def _alike(self, words: Words, rank: Callable[[Spot[Text]], int]) -> Iterator[tuple[float, int, Words, Spot[Text]]]:
-        shared: Counter[int] = Counter()
-        for pair in dict.fromkeys(pairwise(words)):
-            shared.update({number: 1 for number, _ in islice(self._by_pair.get(pair, ()), _POSTINGS)})
+        postings = (self._by_pair.get(pair, [])[:_POSTINGS] for pair in dict.fromkeys(pairwise(words)))
+        shared = Counter(number for each in postings for number in dict(each))
         for old in dict.fromkeys([words, *(self._wordings[number] for number, _ in shared.most_common(_CANDIDATES))]):
             short = min(len(words), len(old)) < _SHORT_WORDS
             likeness = float(words == old) if short else 2 * LCSseq.similarity(words, old) / (len(words) + len(old))
@@ -81,11 +81,11 @@ class Corpus(Generic[Text]):
     def _phrases(
         self, words: Words, at: int, taken: list[Spot[Text] | None], rank: Callable[[Spot[Text]], int]
     ) -> Iterator[tuple[int, int, Spot[Text]]]:
-        if taken[at] or at + _PHRASE_WORDS > len(words):
+        if at + _PHRASE_WORDS > len(words):
             return
         for number, there in islice(self._by_pair.get((words[at], words[at + 1]), ()), _POSTINGS):
             old, length = self._wordings[number], 0
-            if not (spots := self._spots(old, there, rank)):
+            if old[there + 2 : there + 3] != words[at + 2 : at + 3] or not (spots := self._spots(old, there, rank)):
                 continue
             room = min(len(words) - at, len(old) - there)
             while length < room and words[at + length] == old[there + length] and not taken[at + length]:

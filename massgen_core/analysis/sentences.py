@@ -34,7 +34,12 @@ class Sentence:
 
 def words_of(text: str) -> Words:
     """The words, without case or ending."""
-    return tuple(_ENDING.sub("", word) for word in _WORD.findall(text.casefold()))
+    return tuple(map(_stem, _WORD.findall(text.casefold())))
+
+
+@lru_cache(maxsize=16384)
+def _stem(word: str) -> str:
+    return _ENDING.sub("", word)
 
 
 def is_unspaced(word: str) -> bool:

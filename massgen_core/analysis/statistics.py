@@ -54,15 +54,18 @@ def paired(differences: Sequence[int], out_of: int = 1) -> Difference:
     """`differences` has a whole number for each question, from -`out_of` to `out_of`.
 
     The test is the exact sign-flip test, which is McNemar's when there are no repeats. The interval is Bonett and
-    Price's: a normal one, after adding a question that each side won.
+    Price's: a normal one, after adding a question that each side won. It is widened to 0 if the test cannot rule 0 out.
     """
     if not differences:
         return Difference(0, 0.0, (-1.0, 1.0), 1.0, 1.0)
     shares = np.array(differences) / out_of
     padded = np.append(shares, [-1, 1])
     middle, half, mean = padded.mean(), _Z * padded.std() / math.sqrt(len(padded)), float(shares.mean())
-    interval = (float(max(-1, min(middle - half, mean))), float(min(1, max(middle + half, mean))))
-    return Difference(len(shares), mean, interval, _sign_flip(differences), float(padded.std()))
+    p_value = _sign_flip(differences)
+    inside = [middle - half, middle + half, mean, *[0] * (p_value >= ALPHA)]
+    return Difference(
+        len(shares), mean, (float(max(-1, min(inside))), float(min(1, max(inside)))), p_value, float(padded.std())
+    )
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

@@ -2,7 +2,8 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from typing import Any
+from statistics import fmean
+from typing import Any, NamedTuple
 
 from massgen_core.analysis.borrowing import Borrowing, Traced, Version
 from massgen_core.analysis.wording import count, step_title
@@ -13,6 +14,8 @@ from massgen_core.protocol.state import RunState
 
 _HALF_WIDTH = 0.035
 _TALLEST = 0.74
+_MOST_SEPARATE_AREAS = 40
+_THINNEST_IN_A_CROWD = 0.03
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,12 @@ class _Node:
     x: float
     top: float
     height: float
+
+
+class _Area(NamedTuple):
+    outline: list[tuple[float, float]]
+    colour: str
+    text: str
 
 
 def borrowing_chart(state: RunState, borrowing: Borrowing, theme: Theme, scales: Scales = OWN_SCALES) -> Chart:
@@ -52,8 +61,10 @@ def borrowing_chart(state: RunState, borrowing: Borrowing, theme: Theme, scales:
     if final := borrowing.final:
         everything.append(node(final, "The final answer", last, rows[final.agent]))
         notes.append(style.note(last + 0.07, rows[final.agent], "★", colours[final.agent]))
-    data = [band for target in everything for band in _bands(target, nodes, scale, colours)]
-    data += [_box(each, colours[each.traced.agent]) for each in everything]
+    crowded = sum(len(each.traced.taken) + 1 for each in everything) > _MOST_SEPARATE_AREAS
+    areas = [band for target in everything for band in _bands(target, nodes, scale, colours, crowded)]
+    areas += [_box(each, colours[each.traced.agent]) for each in everything]
+    data = _merged(areas) if crowded else list(map(_trace, areas))
     for step in writing:
         for agent, row in rows.items():
             if step.index == 0 and agent in state.dropped and agent not in state.standing:
@@ -75,30 +86,52 @@ def borrowing_chart(state: RunState, borrowing: Borrowing, theme: Theme, scales:
     return Chart(f"A band is wording carried into a later answer. {_finding(state, borrowing)}".strip(), figure)
 
 
-def _bands(target: _Node, nodes: dict[Version, _Node], scale: float, colours: dict[str, str]) -> list[dict[str, Any]]:
+def _bands(
+    target: _Node, nodes: dict[Version, _Node], scale: float, colours: dict[str, str], crowded: bool
+) -> list[_Area]:
     bands, arrival = [], target.top
     for version, words in sorted(target.traced.taken.items(), key=lambda item: nodes[item[0]].top):
         source, height = nodes[version], words * scale
-        leaving = min(height, source.height)
+        if crowded and words < _THINNEST_IN_A_CROWD * target.traced.words:
+            continue
+        leaving, points = min(height, source.height), 6 if crowded else 20
         # A band leaves from the side of its source that faces where it is going.
         offset = 0.5 if source.traced.agent == target.traced.agent else float(target.top > source.top)
         top, x0, x1 = source.top + (source.height - leaving) * offset, source.x + _HALF_WIDTH, target.x - _HALF_WIDTH
-        outline = style.curve(x0, top, x1, arrival) + style.curve(x1, arrival + height, x0, top + leaving)
+        outline = style.curve(x0, top, x1, arrival, points) + style.curve(
+            x1, arrival + height, x0, top + leaving, points
+        )
         text = f"{target.title} took {words / target.traced.words:.0%} of its wording from {source.title}."
-        bands.append(_area(outline, style.faded(colours[version[0]], 0.33), text))
+        bands.append(_Area(outline, style.faded(colours[version[0]], 0.33), text))
         arrival += height
     return bands
 
 
-def _box(node: _Node, colour: str) -> dict[str, Any]:
+def _box(node: _Node, colour: str) -> _Area:
     left, right, bottom = node.x - _HALF_WIDTH, node.x + _HALF_WIDTH, node.top + node.height
     outline = [(left, node.top), (right, node.top), (right, bottom), (left, bottom)]
-    return _area(outline, colour, f"{node.title}: {count(node.traced.words, 'word')}.")
+    return _Area(outline, colour, f"{node.title}: {count(node.traced.words, 'word')}.")
 
 
-def _area(outline: list[tuple[float, float]], colour: str, text: str) -> dict[str, Any]:
-    shape = {"mode": "lines", "fill": "toself", "fillcolor": colour, "line": {"width": 0}}
-    return style.xy(outline) | shape | {"hoveron": "fills", "hoverinfo": "text", "text": style.inert(text)}
+def _trace(area: _Area) -> dict[str, Any]:
+    hover = {"hoveron": "fills", "hoverinfo": "text", "text": style.inert(area.text)}
+    return style.xy(area.outline) | _filled(area.colour) | hover
+
+
+def _merged(areas: list[_Area]) -> list[dict[str, Any]]:
+    """Hundreds of traces take Plotly seconds, so each colour becomes one, and a point in each area has its text."""
+    traces: dict[str, dict[str, Any]] = {}
+    for area in areas:
+        trace = traces.setdefault(area.colour, style.xy([]) | _filled(area.colour) | {"hoverinfo": "skip"})
+        for axis, values in zip("xy", zip(*area.outline, strict=True), strict=True):
+            trace[axis] += [*values, None]
+    middles = [(round(fmean(x for x, _ in a.outline), 3), round(fmean(y for _, y in a.outline), 3)) for a in areas]
+    hover = {"hoverinfo": "text", "hovertext": [style.inert(area.text) for area in areas]}
+    return [*traces.values(), style.xy(middles) | {"mode": "none"} | hover]
+
+
+def _filled(colour: str) -> dict[str, Any]:
+    return {"mode": "lines", "fill": "toself", "fillcolor": colour, "line": {"width": 0, "simplify": False}}
 
 
 def _finding(state: RunState, borrowing: Borrowing) -> str:

@@ -4,6 +4,7 @@ import html
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from massgen_core.analysis.sentences import sentences_of
@@ -75,9 +76,11 @@ class Scales:
 OWN_SCALES = Scales()
 
 
+@lru_cache(maxsize=4096)
 def inert(text: str, width: int = 56) -> str:
     """Text for a hover label, in which Plotly will find no tags or links."""
-    lines = textwrap.wrap(text[: width * 12], width, max_lines=10, placeholder=" …")
+    fits = len(text) <= width and text.isprintable()
+    lines = [text] if fits else textwrap.wrap(text[: width * 12], width, max_lines=10, placeholder=" …")
     return "<br>".join(html.escape(line, quote=False) for line in lines)
 
 

@@ -51,14 +51,14 @@ def plan_from(
     )
 
 
-def announce(plan: Plan, output: Path | None, cluster: str | None) -> None:
+def announce(plan: Plan, output: Path | None, cluster: str | None, retry_failed: bool) -> None:
     """Says what the study will take, and refuses now what would fail only at its end."""
     if output and (output.suffix.lower() not in (".csv", ".xlsx") or not output.parent.is_dir()):
         raise InputError(f"Cannot write {output}. Give -o a name that ends in .csv or .xlsx, in a folder that exists.")
     for warning in study_warnings(plan, cluster):
         say(f"Warning: {warning}")
     with Store() as store:
-        say(estimate(store, plan).sentence)
+        say(estimate(store, plan, retry_failed).sentence)
 
 
 def study(

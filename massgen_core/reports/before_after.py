@@ -164,6 +164,8 @@ def _differences(old: Subject, new: Subject) -> str:
         ]
     settings = (run.team.model_dump(include={"orchestrator", "timeout_settings"}) for run in (old, new))
     found += [f"For the team, {change}." for change in _changed(*settings)]
+    if old.extra_bodies != new.extra_bodies:
+        found.append("The extra_body settings changed.")
     if new.state.change and new.state.change.note:
         found.append(f"The agents were given a note: “{describing.clipped(new.state.change.note, 200)}”")
     more = len(found) - _MOST_DIFFERENCES

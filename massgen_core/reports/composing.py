@@ -1,13 +1,11 @@
 """Puts a document together from what is stored."""
 
-from collections.abc import Callable
 from datetime import datetime
 from functools import partial
 
 from massgen_core.analysis.wording import count
 from massgen_core.charts.style import Chart, Scales, Theme
 from massgen_core.errors import InputError
-from massgen_core.importers.privacy import path_remover
 from massgen_core.reports.before_after import before_after
 from massgen_core.reports.describing import clipped
 from massgen_core.reports.document import Block, Document, Fact
@@ -44,7 +42,7 @@ def case_study(store: Store, draft: Draft) -> Document:
     runs, prose = subjects(store, draft), Passages(draft)
     found = findings_of(store, draft.study) if draft.study and Studies(store).rows(draft.study) else None
     attached: list[Block] = [Fact(["The attached study has been deleted."], "aside")] if draft.study else []
-    attached = evidence(found, _path_remover(store, found)) if found else attached
+    attached = evidence(found, found.plan.path_remover(store.home)) if found else attached
     title = draft.title or clipped(runs[0].state.start.prompt, _TITLE_CHARS)
     if draft.baseline:
         blocks = before_after(draft, runs[0], runs[1] if draft.run else None, prose, attached)
@@ -65,14 +63,9 @@ def case_study(store: Store, draft: Draft) -> Document:
 
 def report_of(store: Store, found: Findings) -> Document:
     subtitle = f"Study · {count(sum(mix.runs for mix in found.mixes), 'run')}"
-    blocks = study_report(found, _path_remover(store, found))
+    blocks = study_report(found, found.plan.path_remover(store.home))
     return Document(found.plan.title, subtitle, blocks, partial(_study_charts, found))
 
 
 def _study_charts(found: Findings, theme: Theme) -> dict[str, Chart]:
     return {f"study-{name}": chart for name, chart in study_charts(found, theme).items()}
-
-
-def _path_remover(store: Store, found: Findings) -> Callable[[str], str]:
-    folders = [mix.config_path.parent for mix in found.plan.teams if mix.config_path]
-    return path_remover([mix.team for mix in found.plan.teams], [store.home, *folders])

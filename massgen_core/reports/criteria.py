@@ -1,5 +1,6 @@
 """Checks a case study's success criteria against its runs."""
 
+import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -31,9 +32,16 @@ class Measure(NamedTuple):
 
 
 def _agreement(state: RunState) -> float | None:
-    counted = state.counted_step
-    return 100 * counted.tally[state.winner.agent] / len(counted.shown) if counted and state.winner else None
+    """In the last vote that was open to every answer. A run-off would hide the split that caused it."""
+    vote = next((step for step in reversed(state.steps) if step.kind == "vote" and step.votes), None)
+    return 100 * vote.tally[state.winner.agent] / len(vote.votes) if vote and state.winner else None
 
+
+_UNITS: dict[str, dict[str, float]] = {
+    "rounds": {"round": 1},
+    "cost": {"dollar": 1, "usd": 1, "cent": 0.01},
+    "time": {"s": 1, "sec": 1, "second": 1, "ms": 0.001, "min": 60, "minute": 60, "h": 3600, "hour": 3600},
+}
 
 MEASURES: dict[str, Measure] = {
     "rounds": Measure(
@@ -61,10 +69,11 @@ def new_criterion(kind: CriterionKind, value: str) -> Criterion:
         raise InputError("The criterion is empty. Type a number or a text for it.")
     if kind in MEASURES:
         number = as_number(value)
-        if number is None or not 0 <= number.value <= (100 if kind == "agreement" else 10**9):
+        units = {"": 1.0, **_UNITS.get(kind, {})}
+        scale = number and units.get(number.unit, units.get(number.unit.removesuffix("s")))
+        if not (number and scale and 0 <= number.value <= (100 if kind == "agreement" else 10**9)):
             raise InputError(f"“{value}” does not fit “{KINDS[kind]}”. Type a number, with a point for decimals.")
-        minutes = 60 if kind == "time" and number.unit.startswith("min") else 1
-        value = f"{float(number.value) * minutes:.12g}"
+        value = f"{float(number.value) * scale:.12g}"
     return Criterion(kind=kind, value=value)
 
 
@@ -86,11 +95,14 @@ def check(criterion: Criterion, state: RunState, is_new: bool) -> Check:
         return Check(criterion.met_after if is_new else criterion.met_before, "the author's judgement")
     if not state.final:
         return Check(False, "no final answer")  # or a run that failed at once would be quick and cheap
+    if criterion.kind in MEASURES and state.status != "completed":
+        return Check(False, "the run did not complete")
     if criterion.kind == "contains":
-        held = criterion.value.casefold() in " ".join(state.final.text.split()).casefold()
+        whole = rf"(?<![a-z0-9])(?<!\d[.,]){re.escape(criterion.value.casefold())}(?![a-z0-9]|(?<=\d)[.,]\d*[1-9])"
+        held = bool(re.search(whole, " ".join(state.final.text.replace("**", "").split()).casefold()))
         return Check(held, "it does" if held else "it does not")
     if criterion.kind == "equals":
-        mark = grade(state.final.text, criterion.value, state.start.prompt)
+        mark = grade(state.final.text, criterion.value, state.start.prompt, exactly=True)
         return Check(mark.right, f"it gave “{mark.extracted}”" if mark.extracted else "it gave no such answer")
     measure, limit = MEASURES[criterion.kind], float(criterion.value)
     if (value := measure.of(state)) is None:
@@ -108,15 +120,16 @@ def outcome(criteria: Sequence[Criterion], before: RunState, after: RunState) ->
     met += str(sum(old is True for old, _ in checks))
     worse = f" It misses {lost} that the baseline met." if lost else ""
     if not gained:
-        return f"Nothing improved. Of the success criteria, the new run {met}.{worse}"
+        unknown = " that can be checked for both runs" * ((None, True) in checks)
+        return f"Nothing improved{unknown}. Of the success criteria, the new run {met}.{worse}"
     return f"The new run improved on {gained} of the success criteria: it {met}.{worse}"
 
 
 def _by_measures(before: RunState, after: RunState) -> str:
-    if not after.final:
-        return "Nothing improved: the new run gave no final answer."
-    if not before.final:
-        return "The new run gave a final answer, and the baseline did not."
+    if after.status != "completed":
+        return "Nothing improved: the new run did not complete."
+    if before.status != "completed":
+        return "The new run completed, and the baseline did not."
     changes: dict[bool, list[str]] = {True: [], False: []}
     for measure in MEASURES.values():
         old, new = measure.of(before), measure.of(after)

@@ -114,8 +114,10 @@ def conclusion(run: Subject) -> str:
     state, credits = run.state, run.credits
     if not (state.final and state.winner and credits):
         return f"{plain(narrate(state))} There is no result to judge."
-    if len(state.standing) == 1:
-        return "With one answer, there was no teamwork to judge. Compare it with a team's to see what that adds."
+    if len(state.names) == 1:
+        return "With one agent, there was no teamwork to judge. Compare it with a team to see what that adds."
+    if state.winner.decided_by in ("draw", "fallback", "uncontested"):
+        return f"{plain(narrate(state))} The team did not choose this answer, so the run says little about teamwork."
     name = state.names[state.winner.agent]
     others = {agent: share for agent, share in credits.shares.items() if agent != state.winner.agent and share >= 0.02}
     if others:

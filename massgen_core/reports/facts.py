@@ -39,7 +39,8 @@ def config(run: Subject) -> list[Block]:
     label = (
         "The team's config, which ships with the product" if packaged else f"The config, to save as {run.config_name}"
     )
-    return [Code(run.config, "yaml", label)]
+    omitted = Fact(["Its extra_body settings are left out, since they can hold secrets."], "aside")
+    return [Code(run.config, "yaml", label), *[omitted] * bool(run.extra_bodies)]
 
 
 def agents(run: Subject) -> Table:

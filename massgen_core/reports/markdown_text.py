@@ -1,7 +1,7 @@
 """Text from people and models as Markdown that is safe to publish: no HTML, image, link, diagram or mention."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from markdown_it.tree import SyntaxTreeNode
 
@@ -9,7 +9,7 @@ from massgen_core.markup import parse
 
 _ADDRESS = re.compile(r"((?:\b[a-z][a-z+]{1,10}://|\bwww\.)[^\s<>`|]*[^\s<>`|.,;:!?)”\"'])", re.IGNORECASE)
 _ACTIVE = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|^[#+=-]|(?<=\s)#+$|(?:(?<=^\d)|(?<=^\d\d))[.)](?= )")
-_REFERENCE = re.compile(r"(?<!\w)@(?=\w)|(?<![\w&])#(?=\d)")
+_REFERENCE = re.compile(r"://|\bwww(?=\.)|(?<!\w)@(?=\w)|(?<![\w&])#(?=\d)")
 _DRAWN_BY_GITHUB = ("mermaid", "math", "geojson", "topojson", "stl")
 _MARKS = {"strong": "**", "em": "*", "s": "~~"}
 
@@ -46,7 +46,7 @@ def _blocks(nodes: Iterable[SyntaxTreeNode]) -> str:
 def _block(node: SyntaxTreeNode) -> str:
     match node.type:
         case "heading":
-            return f"**{text.replace('**', '')}**" if (text := _inline(node)) else ""
+            return f"**{text}**" if (text := _inline(node, marks={})) else ""
         case "fence" | "code_block":
             return fenced(node.content, node.info.strip())
         case "blockquote":
@@ -65,8 +65,10 @@ def _block(node: SyntaxTreeNode) -> str:
             return _inline(node)
 
 
-def _inline(node: SyntaxTreeNode) -> str:
-    inside = "".join(map(_inline, node.children))
+def _inline(node: SyntaxTreeNode, marks: Mapping[str, str] = _MARKS) -> str:
+    inside = ""
+    for part in (_inline(child, marks) for child in node.children):
+        inside += " " * (inside.endswith("`") and part.startswith("`")) + part  # or two code spans would become one
     match node.type:
         case "text":
             return _escaped(node.content)
@@ -82,21 +84,23 @@ def _inline(node: SyntaxTreeNode) -> str:
         case "image":
             return f"(image: {inside or _code(str(node.attrs['src']))})"
         case _:
-            return _MARKS.get(node.type, "") + inside + _MARKS.get(node.type, "")
+            return marks.get(node.type, "") + inside + marks.get(node.type, "")
 
 
 def _escaped(text: str) -> str:
-    parts = _ADDRESS.split(text)
-    for number, part in enumerate(parts):
-        safe = _ACTIVE.sub(r"\\\g<0>", re.sub(r"&(?=#?\w+;)", "&amp;", part)).replace("<", "&lt;").replace(">", "&gt;")
-        # In an issue, @name would notify someone and #12 would link to another issue.
-        parts[number] = _code(part) if number % 2 else _REFERENCE.sub(r"\g<0>&#8203;", safe)
-    return "".join(parts)
+    return "".join(_code(part) if number % 2 else _plain(part) for number, part in enumerate(_ADDRESS.split(text)))
 
 
 def _code(text: str) -> str:
-    ticks, text = "`" * (_longest_ticks(text) + 1), " ".join(text.split()) or " "
-    return f"{ticks} {text} {ticks}" if "`" in text else f"`{text}`"
+    """With a tag or a link in it, it is written as plain text, which stays inert even if a span were misread."""
+    text = " ".join(text.split()) or " "
+    return _plain(text) if re.search(r"`|<[A-Za-z/!?]|\]\(", text) else f"`{text}`"
+
+
+def _plain(text: str) -> str:
+    safe = _ACTIVE.sub(r"\\\g<0>", re.sub(r"&(?=#?\w+;)", "&amp;", text)).replace("<", "&lt;").replace(">", "&gt;")
+    # In an issue, @name would notify someone and #12 or an address would become a link.
+    return _REFERENCE.sub(r"\g<0>&#8203;", safe)
 
 
 def _longest_ticks(text: str) -> int:

@@ -32,13 +32,18 @@ class Subject:
     entries: list[ev.Entry]
     role: str
     """What its charts and its config file are named after."""
+    extra_bodies: dict[str, object]
+    """By agent id. They can hold secrets, so they are only compared, and never shown."""
 
     @classmethod
     def read(cls, store: Store, run_id: str, role: str) -> "Subject":
-        if stored_run(store, run_id).status == "running":
+        if (stored := stored_run(store, run_id)).status == "running":
             raise InputError(f"Run {run_id} is still going. Wait for it to end, or stop it.")
+        extra_bodies: dict[str, object] = {
+            a.id: a.backend.extra_body for a in stored.team.agents if a.backend.extra_body
+        }
         entries = shareable_entries(store, run_id)
-        return cls(as_seen(fold(entries), live=False), entries, role)
+        return cls(as_seen(fold(entries), live=False), entries, role, extra_bodies)
 
     @cached_property
     def borrowing(self) -> Borrowing:

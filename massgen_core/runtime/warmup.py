@@ -1,6 +1,7 @@
 """Loads LiteLLM, which takes seconds, once for each process and without holding up the event loop."""
 
 import asyncio
+import gc
 import threading
 from concurrent.futures import Future
 from functools import cache
@@ -16,6 +17,9 @@ def _loading() -> Future[None]:
     loaded.set_running_or_notify_cancel()  # from here on, a waiter that gives up cannot cancel it
 
     def load() -> None:
+        # Importing makes a million objects that last. Collecting among them slows it, and later stalls streams.
+        collecting = gc.isenabled()
+        gc.disable()
         try:
             from massgen_core.models import adapter, library  # noqa: F401
 
@@ -23,7 +27,11 @@ def _loading() -> Future[None]:
         except Exception as error:  # noqa: BLE001  (raised again in whoever waits)
             loaded.set_exception(error)
         else:
+            gc.freeze()
             loaded.set_result(None)
+        finally:
+            if collecting:
+                gc.enable()
 
     # A daemon, so that Ctrl-C need not wait for it.
     threading.Thread(target=load, daemon=True).start()

@@ -1,6 +1,7 @@
 """The tables for studies. A study's runs are in the log like any others; a cell points to one and keeps its grade."""
 
 import time
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from massgen_core.errors import InputError
@@ -89,9 +90,23 @@ class Studies:
             )
             return {Slot._make(row[:4]): row[4] for row in rows}
 
-    def finished_settings(self) -> set[str]:
+    def reopen(self, study_id: str, slots: Iterable[Slot]) -> None:
+        """Takes away these cells' results."""
         with self._transaction() as db:
-            return {settings for (settings,) in db.execute("SELECT settings FROM cells WHERE result IS NOT NULL")}
+            db.executemany(
+                "UPDATE cells SET result = NULL WHERE (study_id, question, repeat, mix, versus) = (?, ?, ?, ?, ?)",
+                [(study_id, *slot) for slot in slots],
+            )
+
+    def finished_settings(self, failures_of: str | None) -> set[str]:
+        """The settings of every cell that has an answer, and of those that failed in one study."""
+        with self._transaction() as db:
+            rows = db.execute(
+                "SELECT settings FROM cells WHERE result IS NOT NULL "
+                "AND (json_extract(result, '$.error') IS NULL OR study_id = ?)",
+                (failures_of,),
+            )
+            return {settings for (settings,) in rows}
 
     def runs_with(self, settings: str) -> list[str]:
         """The runs that any study has made with these settings, newest first."""

@@ -61,7 +61,7 @@ class Comparison:
     @property
     def verdict(self) -> str:
         if len(self.scores) < len(self.names) or not all(pair.difference.questions for pair in self.pairs):
-            return "Too few questions to tell: none has been finished by every mix."
+            return "Too few questions to tell: none has a result for every mix."
         best, *others = sorted(self.scores, key=lambda mix: -self.scores[mix].share)
         if not others:
             return f"{self.names[best]} was right {self.scores[best].share:.0%} of the time."
@@ -130,9 +130,9 @@ def by_preference(plan: Plan, results: Mapping[Slot, Result]) -> Comparison:
 
 
 def judged_lead(results: Mapping[Slot, Result], slot: Slot) -> int | None:
-    """1 if `slot.mix` won against `slot.versus`, -1 if it lost, 0 for neither, `None` until both orders are judged."""
+    """1 if `slot.mix` won against `slot.versus`, -1 if it lost, 0 for neither, `None` unless both orders are judged."""
     one, other = results.get(slot), results.get(slot._replace(mix=slot.versus, versus=slot.mix))
-    if one is None or other is None:
+    if one is None or other is None or one.error or other.error:
         return None
     return 0 if one.preferred is None or one.preferred != other.preferred else 1 if one.preferred == slot.mix else -1
 

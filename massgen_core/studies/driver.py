@@ -6,6 +6,7 @@ import time
 from collections import deque
 from collections.abc import Callable
 
+from massgen_core.analysis.grading import GRADING
 from massgen_core.errors import MassGenError
 from massgen_core.events import Status
 from massgen_core.runtime.calls import Shared
@@ -29,15 +30,19 @@ class Driver:
         self._store, self._studies, self._order = store, Studies(store), order
         self._shared, self._watcher = shared, watcher
         self._plan = stored_plan(store, order.study_id)
-        self._progress = Progress(total=self._plan.runs + self._plan.judgements)
+        self._progress = Progress(total=self._plan.runs + self._plan.judgements, on_cluster=bool(order.cluster))
         self._run_ids: dict[Slot, str] = {}
         self._dearest_usd: dict[int, float] = {}
         self._to_judge: deque[Slot] = deque()
         self._tasks: dict[asyncio.Task[Result | None], Slot] = {}
         self._answered = False
-        self._take_stock()
         self._lock = store.claim(order.study_id)
-        self._report()
+        try:
+            self._take_stock()
+            self._report()
+        except BaseException:
+            store.release(self._lock)
+            raise
 
     async def finish(self) -> Progress:
         """Cancelling it stops the study. Runs under way are left to be resumed, so no finished call is repeated."""
@@ -67,10 +72,11 @@ class Driver:
     def _take_stock(self) -> None:
         results = stored_results(self._store, self._order.study_id)
         again = {slot for slot, result in results.items() if result.error and self._order.retry_failed}
+        again |= {slot for slot in results if not again.isdisjoint(slot.sides)}  # with their judgements
+        self._studies.reopen(self._order.study_id, again)
         for slot, result in results.items():
-            if again.isdisjoint((slot, *slot.sides)):
+            if slot not in again and (slot.versus >= 0 or result.grading == GRADING):
                 self._count(slot, result)
-        self._to_judge = deque(slot for slot in self._to_judge if slot not in self._run_ids)
 
     def _count(self, slot: Slot, result: Result) -> None:
         self._run_ids[slot] = result.run_id
@@ -78,7 +84,7 @@ class Driver:
         self._progress.failed += bool(result.error)
         self._answered |= slot.versus < 0 and not result.error
         self._progress.known_cost_usd += result.known_cost_usd
-        if result.calls:
+        if result.calls and not result.error:  # a run that fails early says nothing of what one costs
             self._dearest_usd[_payer(slot)] = max(self._dearest_usd.get(_payer(slot), 0), result.known_cost_usd)
         if slot.versus < 0 and not self._plan.questions[slot.question].key:
             for other in range(len(self._plan.mixes)):
@@ -91,7 +97,7 @@ class Driver:
         upcoming = None
         while True:
             while len(self._tasks) < at_once:
-                upcoming = upcoming or (self._to_judge.popleft() if self._to_judge else next(waiting, None))
+                upcoming = upcoming or self._next_judgement() or next(waiting, None)
                 if upcoming is None or not self._affordable(upcoming):
                     break
                 self._tasks[asyncio.create_task(self._fill(cells, upcoming))] = upcoming
@@ -117,6 +123,12 @@ class Driver:
         if progress.done < progress.total:
             return "stopped"
         return "completed" if self._answered else "failed"
+
+    def _next_judgement(self) -> Slot | None:
+        while self._to_judge:
+            if (slot := self._to_judge.popleft()) not in self._run_ids:
+                return slot
+        return None
 
     async def _fill(self, cells: Cells, slot: Slot) -> Result | None:
         if slot.versus < 0:

@@ -42,9 +42,9 @@ class Estimate:
         return f"{count(self.runs, 'run')}{reused}: about {calls} calls to make. {cost or 'No cost'}.{basis}"
 
 
-def estimate(store: Store, plan: Plan) -> Estimate:
+def estimate(store: Store, plan: Plan, retry_failed: bool = False) -> Estimate:
     studies = Studies(store)
-    finished, left = studies.finished_settings(), [0] * len(plan.mixes)
+    finished, left = studies.finished_settings(None if retry_failed else plan.id), [0] * len(plan.mixes)
     for slot in plan.slots():
         left[slot.mix] += not finished or plan.settings_of(slot) not in finished
     batches = [

@@ -77,6 +77,9 @@ class Findings:
                 cause = Counter(filter(None, errors)).most_common(1)[0][0]
                 failed = f"{found.failed:,} of {count(found.runs, 'run')} failed"
                 notes.append(f"{found.mix.name}: {failed}, which counts against it. The usual cause: {cause}")
+            runs = [run for slot, run in self.results.items() if slot.mix == number and slot.versus < 0 and run.first]
+            if short := sum(len(run.first) < len(found.agents) for run in runs):
+                notes.append(f"{found.mix.name}: an agent dropped out of {count(short, 'run')}.")
         if plan.judge:
             model = plan.judge.team.agents[0].backend.model
             own = [mix.name for mix in plan.mixes if any(a.backend.model == model for a in mix.team.agents)]
@@ -85,7 +88,9 @@ class Findings:
         if errors_judging := [
             result.error for slot, result in self.results.items() if slot.versus >= 0 and result.error
         ]:
-            notes.append(f"{count(len(errors_judging), 'judgement')} failed, favouring neither. {errors_judging[0]}")
+            notes.append(
+                f"{count(len(errors_judging), 'judgement')} failed, and those pairs are left out. {errors_judging[0]}"
+            )
         if twice := len(plan.questions) - len({question.text for question in plan.questions}):
             notes.append(f"The set has {count(twice, 'duplicate question')}, so the intervals are somewhat too narrow.")
         return notes

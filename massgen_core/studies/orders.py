@@ -6,7 +6,8 @@ from pydantic import BaseModel, Field
 
 from massgen_core.analysis.wording import count, listed
 from massgen_core.errors import InputError
-from massgen_core.runtime.launch import is_unpriced, keys_for, team_warnings, with_written_keys
+from massgen_core.runtime.journal import without_keys
+from massgen_core.runtime.launch import environment_keys, is_unpriced, keys_for, team_warnings, with_written_keys
 from massgen_core.store.log import Store
 from massgen_core.store.studies import Studies
 from massgen_core.studies.plan import Mix, Plan
@@ -36,7 +37,8 @@ def prepare_study(
     if store.is_live(plan.id):
         raise InputError("This study is already running. Follow it, or stop it, on the dashboard's Compare page.")
     keys = [{} if cluster else _keys(mix, typed_keys or {}) for mix in plan.teams]
-    Studies(store).save(plan.id, plan.title, plan.model_dump_json())
+    secret = [key for each in keys for key in each.values() if len(key) > 15] + environment_keys()
+    Studies(store).save(plan.id, plan.title, without_keys(plan.model_dump_json(), secret))  # a question may hold one
     return StudyOrder(study_id=plan.id, keys=keys, cluster=cluster, retry_failed=retry_failed, at_once=at_once)
 
 

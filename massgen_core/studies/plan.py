@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
 from hashlib import sha256
 from itertools import product
@@ -15,6 +15,7 @@ from massgen_core.analysis.wording import basename, count
 from massgen_core.config.loading import Config
 from massgen_core.config.schema import Agent, Team
 from massgen_core.errors import InputError
+from massgen_core.importers.privacy import path_remover
 from massgen_core.store.studies import Slot
 from massgen_core.studies.questions import Question
 
@@ -114,6 +115,11 @@ class Plan(BaseModel):
         if budget_usd is not None and not 0 < budget_usd < float("inf"):
             raise InputError("The budget must be a number of dollars above 0.")
         return self.model_copy(update={"budget_usd": budget_usd})
+
+    def path_remover(self, home: Path) -> Callable[[str], str]:
+        """For error messages that are to leave this computer."""
+        folders = [mix.config_path.parent for mix in self.teams if mix.config_path]
+        return path_remover([mix.team for mix in self.teams], [home, *folders])
 
     def slots(self) -> Iterator[Slot]:
         """Question by question, so that a study that is stopped early still compares like with like."""

@@ -20,6 +20,7 @@ class Progress(BaseModel):
     known_cost_usd: float = 0
     left_s: float | None = None
     note: str = ""
+    on_cluster: bool = False
 
     @property
     def sentence(self) -> str:

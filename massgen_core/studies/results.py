@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from massgen_core import events as ev
 from massgen_core.analysis.authorship import authorship
 from massgen_core.analysis.borrowing import trace_run
-from massgen_core.analysis.grading import Mark, grade
+from massgen_core.analysis.grading import GRADING, Mark, grade
 from massgen_core.analysis.record import agent_errors
 from massgen_core.protocol.state import Call, RunState
 from massgen_core.store.log import Store
@@ -40,6 +40,8 @@ class Result(BaseModel):
     votes: dict[str, str] = {}
     """Each voter's choice in the latest vote that was open to all answers."""
     shares: dict[str, float] = {}
+    grading: int = 0
+    """The version of the rules that gave the marks."""
     preferred: int | None = None
     """In a judgement, the mix whose answer was preferred."""
 
@@ -71,6 +73,7 @@ def spending_of(state: RunState) -> Result:
 
 def result_of(state: RunState, question: Question) -> Result:
     result = spending_of(state)
+    result.grading = GRADING
     if not (state.final and state.winner):
         return result
 

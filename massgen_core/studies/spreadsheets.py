@@ -18,7 +18,7 @@ _MOST_CELL_CHARS = 32_767
 
 def results_table(store: Store, found: Findings) -> pd.DataFrame:
     """A row for each run."""
-    rows = []
+    rows, without_paths = [], found.plan.path_remover(store.home)
     for slot, result in found.results.items():
         if slot.versus >= 0:
             continue
@@ -40,7 +40,7 @@ def results_table(store: Store, found: Findings) -> pd.DataFrame:
                 "outcome": cell_of(found, slot).outcome,
                 **{name: value if question.key else None for name, value in graded.items()},
                 "final_answer": store.final_answer(result.run_id),
-                "error": result.error,
+                "error": without_paths(result.error),
                 "winner": result.winner,
                 "calls": result.calls,
                 "cost_usd": result.known_cost_usd if result.priced else None,

@@ -30,6 +30,7 @@ class Ladder:
 
     first: dict[str, Score]
     """By agent id."""
+    average_first: float
     majority: Score
     winning: Score
     final: Score
@@ -41,9 +42,9 @@ class Ladder:
 
     @property
     def verdict(self) -> str:
-        alone = fmean(score.share for score in self.first.values())
         figures = (
-            f"the final answer was right {self.final.share:.0%} of the time, against {alone:.0%} for the average "
+            f"the final answer was right {self.final.share:.0%} of the time, against {self.average_first:.0%} for the "
+            "average "
             f"agent alone and {self.majority.share:.0%} for a plain majority of first answers"
         )
         if self.p_value < statistics.ALPHA:
@@ -115,13 +116,15 @@ def _ladder(agents: tuple[Agent, ...], runs: Mapping[Slot, Result], repeats: int
     def first_of(agent: str) -> Score:
         return rung(lambda result: agent in result.first and result.first[agent].right)
 
-    gains = [
-        sum(len(agents) * run.final.right - sum(mark.right for mark in run.first.values()) for run in results)
-        for results in by_question.values()
-        if len(results) == repeats
-    ]
+    def average(result: Result) -> float:
+        """Of the agents that answered, or one that is always failing would make the rest look like teamwork."""
+        return fmean(mark.right for mark in result.first.values()) if result.first else 0
+
+    whole = [results for results in by_question.values() if len(results) == repeats]
+    gains = [round(len(agents) * sum(run.final.right - average(run) for run in results)) for results in whole]
     return Ladder(
         {agent.id: first_of(agent.id) for agent in agents},
+        fmean(map(average, runs.values())),
         rung(lambda result: result.majority),
         rung(lambda result: result.winning.right),
         rung(lambda result: result.final.right),

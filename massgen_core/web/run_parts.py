@@ -35,8 +35,9 @@ _SLOW_AFTER_S = 5
 class RunView:
     """Remembers what it rendered of one run, so that a new token costs only the text it belongs to."""
 
-    def __init__(self, theme: Theme, charts: bool = True) -> None:
-        self._theme, self._charts = theme, charts
+    def __init__(self, theme: Theme, charts: bool = True, tracers: dict[bool, Tracer] | None = None) -> None:
+        """Views of one run that take turns can share their `tracers`: one for before a what-if, and one for after."""
+        self._theme, self._charts, self._tracers = theme, charts, {} if tracers is None else tracers
         self._page, self._cards, self._final = map(SHARED.macros, ("run", "cards", "final"))
         self._kept: dict[str, tuple[object, Any]] = {}
 
@@ -46,7 +47,7 @@ class RunView:
         cast = tuple((agent.name, agent.backend.model) for agent in state.team.agents)
         standing = (cast, state.status, state.winner, bool(state.final), state.removed, sizes)
         moment = (standing, replayed, len(state.steps), step and len(step.outcomes))
-        writing = [(each.index, len(each.outcomes)) for each in state.steps if not each.is_vote]
+        writing = next(((each.index, len(each.outcomes)) for each in reversed(state.steps) if not each.is_vote), None)
         second = (moment, int(state.updated_at), int(scales.seconds))
         return {
             "frame": self._once("frame", cast, lambda: self._page.frame(state, weak_judge(state), _swapped(state))),
@@ -64,7 +65,8 @@ class RunView:
 
     def _at_answer(self, state: RunState, scales: Scales) -> Parts:
         """What changes only when an answer or a decision lands."""
-        borrowing = self._once("tracer", bool(state.change), lambda: Tracer(state)).borrowing(state)
+        tracer = self._tracers[bool(state.change)] = self._tracers.get(bool(state.change)) or Tracer(state)
+        borrowing = tracer.borrowing(state)
         parts: Parts = {}
         if self._charts:
             parts["chart-borrowing"] = vars(borrowing_chart(state, borrowing, self._theme, scales))

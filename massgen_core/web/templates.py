@@ -37,6 +37,11 @@ class Assets:
         """The macros in one `.html.j2` file, as functions that return HTML."""
         return self.templates.get_template(f"{template}.html.j2").module
 
+    def compile(self) -> None:
+        """Ahead of the first page that needs each template."""
+        for name in self.templates.list_templates(["j2"]):
+            self.templates.get_template(name)
+
     def text(self, *names: str) -> str:
         """Several scripts or style sheets as one."""
         return "\n".join(self._loader.get_source(self.templates, name)[0] for name in names)

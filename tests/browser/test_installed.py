@@ -26,7 +26,9 @@ def test_the_wheel_does_the_main_job_in_a_clean_environment(browser, server, tmp
 
     team = saved(server.team("one", "two"))
     assert "@examples/local/three_roles" in massgen("--list-examples")
-    study = massgen("compare", "--config", team, "--questions", "@examples/starter", "--limit", 2, "--json", "-o", "s.xlsx")
+    study = massgen(
+        "compare", "--config", team, "--questions", "@examples/starter", "--limit", 2, "--json", "-o", "s.xlsx"
+    )
     assert json.loads(study)["mixes"][0]["runs"] == 2
     recorded = next(iter(recordings()))
     for kind in ("html", "pdf"):

@@ -134,6 +134,15 @@ def test_the_room_follows_what_is_presented_and_votes(page, dashboard, server, p
         assert wait_until(lambda: store.state(run_id).status) == "completed"
 
 
+def test_viewers_are_not_told_why_a_call_failed(page, dashboard, server, phone):
+    server.script = scenes.with_exceptions(answer_two=Say(status=404, error="no file /srv/private/model.gguf"))
+    run_id = run("Tell a story.", server.team("one", "two")).id
+    page.goto(dashboard.presenter.replace("/?", f"/run?id={run_id}&present=1&"))
+    viewer = phone(dashboard.viewer)
+    expect(card(viewer, "Two")).to_contain_text("A call failed.")
+    assert "/srv/private" not in viewer.content()
+
+
 def test_the_default_address_is_the_one_that_phones_can_reach():
     interfaces = [("lo", "127.0.0.1"), ("docker0", "172.17.0.1"), ("eth1", "169.254.3.4"), ("wlan0", "192.168.1.23")]
     assert ranked(interfaces)[0] == "192.168.1.23"

@@ -26,7 +26,9 @@ from tests.support.wire import Say
 HOSTILE = (
     "<script>alert(1)</script> <img src=x onerror=alert(1)> ![p](http://evil.example/p.png) [l](javascript:alert(1)) "
     "[m](http://evil.example) http://evil.example/bare @someone #12 </details></table>\n\n```mermaid\ngraph TD\n```\n\n"
-    "# Heading\n\n| a | `b|c` |\n|---|---|\n| <b> | $x$ |\n\n````\n```\n<i>"
+    "# Heading\n\n| a | `b|c` |\n|---|---|\n| <b> | $x$ |\n\n"
+    "## `` `**`<img src=x> ``\n\nhttp://a.example`` a`<img src=x> ``\n\n"
+    "````\n```\n<i>"
 )
 
 
@@ -96,6 +98,12 @@ def test_a_run_that_went_wrong_is_told_as_it_went(store, server, script):
     assert to_html(document_for(store, record.id))
 
 
+def test_a_draw_is_not_called_the_teams_choice(store, server):
+    server.script = scenes.with_exceptions(ballot=Say(status=401))
+    text = text_of(store, run=run("Tell a story.", server.team("one", "two")).id)
+    assert "random draw" in text and "The team did not choose this answer" in text
+
+
 def test_text_is_inert_and_no_key_or_path_appears(store, server, tmp_path):
     server.script = scenes.with_exceptions(answer=HOSTILE, present=HOSTILE, ballot=f"REASON: {HOSTILE}\nVOTE: A")
     team = server.team("one", "two", "three")
@@ -154,6 +162,8 @@ def test_what_is_unchanged_is_left_out_and_no_improvement_is_claimed(store, spli
         ("cost", "$5", None),
         ("time", "2 min", True),
         ("equals", "42", False),
+        ("contains", "busk", False),
+        ("contains", "A Busker", True),
     ],
 )
 def test_measurable_criteria(store, split, kind, value, met):
@@ -161,7 +171,8 @@ def test_measurable_criteria(store, split, kind, value, met):
 
 
 @pytest.mark.parametrize(
-    ("kind", "value"), [("time", "soon"), ("cost", "-1"), ("cost", "0,5"), ("agreement", "150"), ("free", " ")]
+    ("kind", "value"),
+    [("time", "soon"), ("cost", "-1"), ("time", "2 days"), ("cost", "0,5"), ("agreement", "150"), ("free", " ")],
 )
 def test_a_criterion_that_cannot_be_checked_is_refused(kind, value):
     with pytest.raises(InputError):

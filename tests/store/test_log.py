@@ -7,12 +7,12 @@ import pytest
 
 from massgen_core.analysis.record import run_record
 from massgen_core.errors import StoreError
-from massgen_core.store.log import Store
-from massgen_core.store.migrations import MIGRATIONS
 from massgen_core.reports.as_markdown import to_markdown
 from massgen_core.reports.composing import document_for
 from massgen_core.reports.drafts import drafts
 from massgen_core.store.choices import picks, room_votes
+from massgen_core.store.log import Store
+from massgen_core.store.migrations import MIGRATIONS
 from massgen_core.studies.estimate import estimate
 from massgen_core.studies.findings import findings_of
 from massgen_core.studies.orders import stored_plan
@@ -48,7 +48,10 @@ def test_a_store_in_every_released_format_opens_whole(version, home):
 def test_the_studies_drafts_and_choices_of_format_2_open_whole(home):
     frozen = json.loads((FIXTURES / "store-v2-beside-runs.json").read_bytes())
     with restored(2, home) as store:
-        assert contains([study_record(findings_of(store, s["id"])).model_dump(mode="json") for s in frozen["studies"]], frozen["studies"])
+        assert contains(
+            [study_record(findings_of(store, s["id"])).model_dump(mode="json") for s in frozen["studies"]],
+            frozen["studies"],
+        )
         assert contains([draft.model_dump() for draft in drafts(store)], frozen["drafts"])
         assert "Agree sooner." in to_markdown(document_for(store, frozen["drafts"][0]["id"]))
         assert picks(store, frozen["picks"]) == frozen["picks"]

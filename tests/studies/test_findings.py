@@ -88,11 +88,22 @@ def test_without_keys_a_judge_sees_both_orders_and_nothing_is_called_accurate(se
     assert "fine is preferred to plain" in page and "accura" not in page.lower()
 
 
-@pytest.mark.parametrize("reply", ["VOTE: A", "Both are nice.", Say(status=401)])
-def test_a_judge_that_follows_position_or_fails_decides_nothing(server, reply):
-    found = judged(server, lambda seen: reply)
-    assert (study_record(found).pairs[0].difference, found.progress.status) == (0, "completed")
-    assert any("16 judgements failed" in note for note in found.caveats) == (reply != "VOTE: A")
+def test_a_judge_that_follows_position_decides_nothing(server):
+    pair = study_record(judged(server, lambda seen: "VOTE: A")).pairs[0]
+    assert (pair.difference, pair.questions, pair.verdict) == (0, 8, "unclear")
+
+
+@pytest.mark.parametrize("reply", ["Both are nice.", Say(status=401)])
+def test_failed_judgements_are_no_evidence(server, reply):
+    record = study_record(judged(server, lambda seen: reply))
+    assert (record.pairs[0].questions, record.mixes[0].preferred, record.status) == (0, None, "completed")
+    assert any("16 judgements failed" in note for note in record.warnings)
+
+
+def test_an_agent_that_always_fails_does_not_make_the_other_a_team(server):
+    server.script = lambda seen: Say(status=401) if seen.model == "bad" else pupils(seen)
+    found = studied([mix(server.team("good", "bad"), "team")], sums(10))
+    assert found.mixes[0].ladder.gain.mean == 0 and "dropped out of 10 runs" in found.caveats[0]
 
 
 def test_text_stays_text_in_downloads_and_in_the_page(server):

@@ -127,6 +127,28 @@ def test_thinking_in_a_reply_that_was_not_streamed_is_not_graded(server):
     assert study_record(studied([mix(server.team("one"), "one")], sums(1))).cells[0].extracted == "101"
 
 
+def test_a_first_run_that_fails_for_free_does_not_open_the_budget(server):
+    server.script = lambda seen: Say(status=401) if number_of(seen) == 1 else "101"
+    assert studied([mix(priced(server, "one"), "priced")], sums(30), budget_usd=0.0001).progress.done == 3
+
+
+def test_a_retried_run_is_judged_afresh_and_older_grades_are_renewed_without_a_call(server, pair):
+    server.script = lambda seen: Say(status=401) if seen.model == "two" else "The same."
+    mixes = [mix(server.team(model), model) for model in ("one", "two")]
+    assert study_record(studied(mixes, sums(1, keyed=False))).pairs[0].difference == 1
+    server.script = lambda seen: "The same."
+    assert study_record(studied(mixes, sums(1, keyed=False), retry_failed=True)).pairs[0].difference == 0
+
+    server.script = pupils
+    found = studied(pair[1:], sums(1))
+    with Store() as store, store.transaction() as db:
+        db.execute(
+            "UPDATE cells SET result = json_remove(result, '$.grading', '$.final') WHERE study_id = ?", (found.id,)
+        )
+    server.seen.clear()
+    assert studied(pair[1:], sums(1)).mixes[0].correct == 1 and server.seen == []
+
+
 def test_deleting_a_study_keeps_the_runs_that_another_uses(pair):
     large, small = studied(pair[1:], sums(3)), studied(pair[1:], sums(1))
     with Store() as store:

@@ -29,6 +29,9 @@ async function drawChart(plot, { caption, figure }, adjust) {
   if (matchMedia("print").matches) layout.height = Math.min(layout.height, 820); // it must fit on a page
   if (layout.width < 480) layout.font.size = 11;
   else adjust?.(layout);
+  const drawn = `${layout.width} ${layout.height} ${layout.font.size}`;
+  if (plot.data && plot.figure === figure && plot.drawn === drawn) return;
+  Object.assign(plot, { figure, drawn });
   await Plotly.react(plot, data, layout, { displayModeBar: false, showTips: false });
 }
 

@@ -3,10 +3,10 @@
 class Stage {
   // `send` takes what a button asks of the server, and says whether it went.
   constructor(root, send) {
-    Object.assign(this, { root, send, charts: {}, html: {}, transport: null, onStatus: null });
+    Object.assign(this, { root, send, charts: {}, html: {}, due: new Set(), transport: null, onStatus: null });
     this.stage = root.querySelector(".mg-frame");
     root.onmouseover = root.onfocusin = (event) => this.quote(event.target.closest(".mg-credited"));
-    this.resizer = new ResizeObserver(() => this.redraw());
+    this.resizer = new ResizeObserver(() => this.resized());
     this.resizer.observe(root);
     root.onclick = (event) => this.click(event.target.closest("button"));
   }
@@ -39,7 +39,8 @@ class Stage {
       if (name.startsWith("chart-")) this.charts[name.slice(6)] = part;
       else this.fill(name, part.trim());
     }
-    for (const name of Object.keys(this.charts)) if (scene || `chart-${name}` in parts) this.draw(name);
+    const restaged = scene && this.root.dataset.mode === "present"; // there, each stage shows other charts
+    for (const name of Object.keys(this.charts)) if (restaged || `chart-${name}` in parts) this.drawSoon(name);
     if (scene || frame) this.markOverflow();
     if (pace) this.transport.setPace(pace);
     if (status) {
@@ -71,9 +72,21 @@ class Stage {
     }
   }
 
-  redraw() {
-    Object.keys(this.charts).forEach((name) => this.draw(name));
+  // The page grows with every line of text, which is no reason to draw the charts again.
+  resized() {
+    const size = `${this.root.clientWidth} ${this.root.dataset.mode === "present" && innerHeight}`;
+    if (size === this.size) return;
+    this.size = size;
+    Object.keys(this.charts).forEach((name) => this.drawSoon(name));
     this.markOverflow();
+  }
+
+  // After the text has been painted, and once however many versions arrive meanwhile.
+  drawSoon(name) {
+    if (!this.due.size) {
+      requestAnimationFrame(() => setTimeout(() => [...this.due].forEach((each) => (this.due.delete(each), this.draw(each)))));
+    }
+    this.due.add(name);
   }
 
   draw(name) {
