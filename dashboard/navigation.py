@@ -12,7 +12,9 @@ _STYLES = FILES.text(
 )
 _LINKS = FILES.text("links.js")
 _LISTED = {"new": "New run", "runs": "Runs", "compare": "Compare", "cases": "Case studies"}
-_UNLISTED = {"run": "Run", "study": "Study"}
+# A link in the bar keeps the address's query if its page is already open, so whatever takes an id has its own page.
+_UNLISTED = {"run": "Run", "mixes": "Side by side", "study": "Study", "case": "Case study"}
+_VIEWS = {"new": "new_run", "mixes": "side_by_side", "case": "case_editor"}
 
 
 def show_page() -> None:
@@ -20,7 +22,7 @@ def show_page() -> None:
     st.html(f"<style>{_STYLES}</style>")
     pages = {
         name: st.Page(
-            partial(_show, "new_run" if name == "new" else name),
+            partial(_show, _VIEWS.get(name, name)),
             title=title,
             url_path=name,
             default=name == "new",

@@ -2,7 +2,7 @@
 // Streamlit changes page when it is told that the history has.
 
 window.followOwnLinks ??= (event) => {
-  const link = event.target.closest?.('a[href^="run?"], a[href^="study?"], a[href^="cases?"]');
+  const link = event.target.closest?.('a[href^="run?"], a[href^="study?"], a[href^="case?"]');
   if (!link || link.target === "_blank" || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
   history.pushState({}, "", link.href);

@@ -37,8 +37,8 @@ def _changing(draft_id: str) -> Iterator[Draft]:
     draft.save(services.store())
 
 
-def show(draft_id: str) -> None:
-    store = services.store()
+def show() -> None:
+    store, draft_id = services.store(), st.query_params.get("id", "")
     draft = draft_with_id(store, draft_id)
     try:
         document = case_study(store, draft)

@@ -6,7 +6,6 @@ import streamlit as st
 
 from dashboard import services
 from dashboard.rendering import macros
-from dashboard.views import case_editor
 from dashboard.views.run_picker import pick_run
 from dashboard.views.starting import open_case
 from massgen_core.errors import InputError
@@ -15,8 +14,6 @@ from massgen_core.reports.drafts import Draft, drafts
 
 
 def show() -> None:
-    if draft_id := st.query_params.get("id"):
-        return case_editor.show(draft_id)
     st.title("Case studies", anchor=False)
     st.caption("A run as an article to email, project or publish. Its facts, counts and quotes come from the log.")
     one, change = st.columns(2, border=True)
@@ -36,7 +33,6 @@ def show() -> None:
         with st.container(gap="xsmall"):
             for draft in saved:
                 st.html(_row(draft))
-    return None
 
 
 def _row(draft: Draft) -> str:
@@ -46,4 +42,4 @@ def _row(draft: Draft) -> str:
         title, when = clipped(state.start.prompt, 120), f"{datetime.fromtimestamp(state.started_at):%d %b %Y, %H:%M}"
     except InputError:
         title, when = "Its run was deleted", ""
-    return str(macros("pages").link_row(f"cases?id={draft.id}", draft.title or title, kind, when))
+    return str(macros("pages").link_row(f"case?id={draft.id}", draft.title or title, kind, when))

@@ -6,13 +6,12 @@ from dashboard.live.columns import MOST_COLUMNS
 from dashboard.rendering import explained, notice
 from dashboard.views import mix_picker, new_study, side_by_side
 from massgen_core.errors import InputError
-from massgen_core.runtime.launch import team_warnings
+from massgen_core.runtime.launch import downloads_ahead
+from massgen_core.studies.orders import mix_warnings
 from massgen_core.studies.plan import MAX_MIXES
 
 
 def show() -> None:
-    if run_ids := st.query_params.get_all("id"):
-        return side_by_side.show(run_ids)
     st.title("Compare mixes", anchor=False)
     kind = st.segmented_control(
         "What to compare on",
@@ -36,7 +35,7 @@ def _one_prompt() -> None:
     prompt = st.text_area(
         "Prompt", key="compare_prompt", placeholder="Ask a question or set a task", persist_state="session"
     )
-    if warnings := [f"{mix.name}: {text}" for mix in mixes for text in (*mix.warnings, *team_warnings(mix.team))]:
+    if warnings := mix_warnings(mixes) + downloads_ahead([mix.team for mix in mixes]):
         notice("warning", "\n".join(warnings))
     mix_picker.ask_for_keys(mixes)
     with st.container(horizontal=True, vertical_alignment="center"):

@@ -11,16 +11,15 @@ from dashboard.rendering import aside, explained, macros, notice
 from dashboard.views import starting
 from dashboard.views.team_draft import draft
 from dashboard.views.team_editor import edit_team
-from massgen_core.analysis.wording import basename
 from massgen_core.config.loading import Config
 from massgen_core.config.schema import Team
 from massgen_core.models.exchange import File
-from massgen_core.models.local.files import DOWNLOAD_GB, is_small, on_disk
+from massgen_core.models.local.files import is_small
 from massgen_core.models.retirement import with_latest_models
 from massgen_core.protocol.reducer import fold
 from massgen_core.recordings import recordings
 from massgen_core.runtime.attachments import attach, named_file, reading_warnings
-from massgen_core.runtime.launch import prepare_rehearsal, team_warnings
+from massgen_core.runtime.launch import downloads_ahead, prepare_rehearsal, team_warnings
 
 _EXAMPLES = (
     "Write a short story about a robot who discovers music.",
@@ -103,10 +102,7 @@ def _act(prompt: str, config: Config | None, files: list[File], clicked: bool, t
 
 def _describe_local_models(team: Team) -> None:
     models = list(dict.fromkeys(agent.backend.model for agent in team.agents if agent.backend.type == "local"))
-    lines = []
-    for model in (model for model in models if not on_disk(model)):
-        size = f" ({DOWNLOAD_GB[model]} GB)" if model in DOWNLOAD_GB else ""
-        lines.append(f"The first run downloads {basename(model)}{size} from Hugging Face, once.")
+    lines = downloads_ahead([team])
     if any(map(is_small, models)):
         lines.append(
             "This team runs on your computer, with no key. So small a model shows the process, but it is a weak judge "

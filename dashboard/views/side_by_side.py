@@ -20,7 +20,7 @@ from massgen_core.studies.plan import Mix, baselines
 
 def open_runs(run_ids: Sequence[str], blind: bool = False) -> None:
     query: dict[str, str | list[str]] = {"id": list(run_ids), **({"pick": "1"} if blind else {})}
-    st.switch_page(st.session_state["pages"]["compare"], query_params=query)
+    st.switch_page(st.session_state["pages"]["mixes"], query_params=query)
 
 
 def start(prompt: str, mixes: Sequence[Mix], blind: bool = False, beside: Sequence[RunState] = ()) -> None:
@@ -28,7 +28,7 @@ def start(prompt: str, mixes: Sequence[Mix], blind: bool = False, beside: Sequen
     store, token, launches = services.store(), st.session_state.setdefault("comparing", new_run_id()), []
     for number, mix in enumerate(mixes):
         config = replace(mix.config, team=mix.team.model_copy(update={"name": mix.name}))
-        launch = prepare(store, prompt, config, typed_keys=starting.typed_keys(), run_id=f"{token[:-1]}{number}")
+        launch = prepare(store, prompt, config, typed_keys=starting.keys_with(mix.team), run_id=f"{token[:-1]}{number}")
         if beside and launch.start:  # it is given what the others were
             given = {name: getattr(beside[0].start, name) for name in ("follows", "history", "attachments")}
             launch.start = launch.start.model_copy(update=given)
@@ -38,7 +38,8 @@ def start(prompt: str, mixes: Sequence[Mix], blind: bool = False, beside: Sequen
     open_runs([*(state.start.run_id for state in beside), *(launch.run_id for launch in launches)], blind)
 
 
-def show(run_ids: list[str]) -> None:
+def show() -> None:
+    run_ids = st.query_params.get_all("id")
     st.session_state.pop("comparing", None)
     if not 2 <= len(run_ids) <= MOST_COLUMNS:
         raise InputError("Two to four runs can be compared. Select them in Runs.")

@@ -7,10 +7,10 @@ import streamlit as st
 
 from dashboard import services
 from massgen_core.config.loading import Config
-from massgen_core.config.schema import Backend
+from massgen_core.config.schema import Backend, Team
 from massgen_core.errors import ConfigError
 from massgen_core.models.exchange import File
-from massgen_core.models.routing import missing_key
+from massgen_core.models.routing import key_place, missing_key
 from massgen_core.protocol.state import RunState
 from massgen_core.reports.drafts import draft_for
 from massgen_core.runtime.branching import WhatIf, prepare_branch
@@ -24,6 +24,13 @@ def typed_keys() -> dict[str, str]:
     return keys
 
 
+def keys_with(*teams: Team) -> dict[str, str]:
+    """The typed keys, and those written in `teams`: an uploaded file cannot be read again for a follow-up."""
+    backends = (agent.backend for team in teams for agent in team.agents)
+    typed_keys().update({key_place(each): each.api_key.get_secret_value().strip() for each in backends if each.api_key})
+    return typed_keys()
+
+
 def without_own_keys(text: str) -> str:
     """For typed text that is about to be stored."""
     return without_keys(text, [*environment_keys(), *(key for key in typed_keys().values() if len(key) > 10)])
@@ -32,7 +39,7 @@ def without_own_keys(text: str) -> str:
 def key_field(backend: Backend, widget: str) -> None:
     """Asks for the key that `backend` lacks. Once given, a key is never sent back to the browser."""
     variable = missing_key(backend, {})
-    if variable is None:
+    if variable is None or key_place(backend) in typed_keys():
         return
 
     def forget() -> None:
@@ -74,7 +81,7 @@ def start(prompt: str, config: Config, files: Sequence[File] = (), follows: RunS
     """Starts a run and opens its page. Until that page has been shown, a second click means the same run."""
     run_id = st.session_state.setdefault("starting", new_run_id())
     launch = prepare(
-        services.store(), prompt, config, typed_keys=typed_keys(), files=files, follows=follows, run_id=run_id
+        services.store(), prompt, config, typed_keys=keys_with(config.team), files=files, follows=follows, run_id=run_id
     )
     services.ENGINE.launch(launch)
     open_run(run_id)
@@ -96,7 +103,7 @@ def open_case(run: str | None, baseline: str | None = None) -> None:
     """Opens the draft about these runs, which is made if there is none."""
     draft = draft_for(services.store(), run, baseline)
     draft.save(services.store())
-    st.switch_page(st.session_state["pages"]["cases"], query_params={"id": draft.id})
+    st.switch_page(st.session_state["pages"]["case"], query_params={"id": draft.id})
 
 
 def arrived(run_id: str) -> None:

@@ -29,7 +29,8 @@ def start(plan: Plan, retry_failed: bool = False) -> None:
     """Starts or continues a study, and opens its page."""
     store = services.store()
     if not store.is_live(plan.id):
-        order = prepare_study(store, plan, typed_keys=starting.typed_keys(), retry_failed=retry_failed)
+        keys = starting.keys_with(*(mix.team for mix in plan.teams))
+        order = prepare_study(store, plan, typed_keys=keys, retry_failed=retry_failed)
         services.ENGINE.launch_study(plan.id, order)
     st.switch_page(st.session_state["pages"]["study"], query_params={"id": plan.id})
 

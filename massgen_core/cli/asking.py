@@ -18,6 +18,7 @@ from massgen_core.protocol.state import RunState
 from massgen_core.runtime.api import carry_out
 from massgen_core.runtime.attachments import read_file
 from massgen_core.runtime.launch import Launch, config_of, prepare, prepare_resume
+from massgen_core.runtime.warmup import load_in_own_process
 from massgen_core.store.log import Store
 
 
@@ -105,6 +106,7 @@ def _latest(store: Store) -> RunState:
 
 def _watch(store: Store, launch: Launch, style: Style) -> int:
     stop_on_kill()
+    load_in_own_process()
     with live_progress(style.progress) as watcher, suppress(KeyboardInterrupt):
         asyncio.run(carry_out(store, launch, watcher))
     return report(store.state(launch.run_id), style)

@@ -17,6 +17,7 @@ from massgen_core.config.loading import load_config
 from massgen_core.errors import InputError
 from massgen_core.models.routing import load_dotenv
 from massgen_core.runtime.calls import Shared
+from massgen_core.runtime.warmup import load_in_own_process
 from massgen_core.store.log import Store
 from massgen_core.studies.driver import Driver
 from massgen_core.studies.estimate import estimate
@@ -67,6 +68,8 @@ def study(
     stop_on_kill()
     with Store() as store:
         order = prepare_study(store, plan, cluster=cluster, retry_failed=retry_failed, at_once=at_once)
+        if not cluster and estimate(store, plan, retry_failed).calls[1]:
+            load_in_own_process()
         with _shown_progress() as watcher, suppress(KeyboardInterrupt):
             asyncio.run(_drive(store, order, watcher))
         found = findings_of(store, plan.id)

@@ -76,12 +76,17 @@ def route(backend: Backend) -> Route:
 
 
 def find_key(backend: Backend, typed: Mapping[str, str]) -> str | None:
-    """The key from the config, else one typed into the page, else one from the environment."""
+    """The key from the config, else one typed into the page, else the environment's, else a remembered one."""
     if backend.api_key:
         return backend.api_key.get_secret_value().strip()
     variables = route(backend).key_variables
     found = (source.get(name, "").strip() for source in (typed, os.environ) for name in variables)
-    return next(filter(None, found), None)
+    return next(filter(None, found), typed.get(key_place(backend)))
+
+
+def key_place(backend: Backend) -> str:
+    """The name under which a page remembers a key from an uploaded config, for the same model at the same address."""
+    return f"{backend.type} {backend.base_url} {backend.model}"
 
 
 def missing_key(backend: Backend, typed: Mapping[str, str]) -> str | None:

@@ -19,7 +19,7 @@ from massgen_core.runtime.calls import Shared
 from massgen_core.runtime.launch import Launch
 from massgen_core.runtime.rehearsal import rehearse
 from massgen_core.runtime.runner import Runner
-from massgen_core.runtime.warmup import load_adapter
+from massgen_core.runtime.warmup import load_in_own_process
 from massgen_core.store.log import Store
 from massgen_core.studies.driver import Driver
 from massgen_core.studies.orders import StudyOrder
@@ -33,7 +33,7 @@ class _Engine:
 
     async def serve(self) -> None:
         async with asyncio.TaskGroup() as tasks:
-            tasks.create_task(load_adapter())
+            load_in_own_process()
             while line := await asyncio.to_thread(sys.stdin.buffer.readline):
                 tasks.create_task(self._obey(json.loads(line)))
             os._exit(0)

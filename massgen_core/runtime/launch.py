@@ -10,11 +10,13 @@ from pathlib import Path
 from pydantic import BaseModel, Field
 
 from massgen_core import events as ev
+from massgen_core.analysis.wording import basename
 from massgen_core.config.limits import checked_prompt
 from massgen_core.config.loading import Config, load_config
 from massgen_core.config.schema import Agent, Team
 from massgen_core.errors import ConfigError, InputError
 from massgen_core.models.exchange import File
+from massgen_core.models.local.files import DOWNLOAD_GB, on_disk
 from massgen_core.models.retirement import retirement_warnings
 from massgen_core.models.routing import find_key, missing_key, route
 from massgen_core.protocol.state import RunState
@@ -58,6 +60,19 @@ def team_warnings(team: Team) -> list[str]:
     if team.orchestrator.max_cost_usd and unpriced:
         warnings.append(f"The budget cannot count {', '.join(unpriced)}: no price is known for the model.")
     return warnings
+
+
+def downloads_ahead(teams: Sequence[Team]) -> list[str]:
+    """A sentence for each local model that is not on this computer yet."""
+    models = dict.fromkeys(
+        agent.backend.model for team in teams for agent in team.agents if agent.backend.type == "local"
+    )
+    sizes = {
+        model: f" ({DOWNLOAD_GB[model]} GB)" if model in DOWNLOAD_GB else "" for model in models if not on_disk(model)
+    }
+    return [
+        f"The first run downloads {basename(model)}{size} from Hugging Face, once." for model, size in sizes.items()
+    ]
 
 
 def prepare(

@@ -11,15 +11,26 @@ async def load_adapter() -> None:
     await asyncio.wrap_future(_loading())
 
 
+def load_in_own_process() -> None:
+    """Starts the loading, and keeps the garbage collector off what it makes, which a library must not decide.
+
+    Collecting among those million lasting objects slows the import, and later stalls every stream.
+    """
+
+    def settle(_: object) -> None:
+        gc.freeze()
+        gc.enable()
+
+    gc.disable()
+    _loading().add_done_callback(settle)
+
+
 @cache
 def _loading() -> Future[None]:
     loaded: Future[None] = Future()
     loaded.set_running_or_notify_cancel()  # from here on, a waiter that gives up cannot cancel it
 
     def load() -> None:
-        # Importing makes a million objects that last. Collecting among them slows it, and later stalls streams.
-        collecting = gc.isenabled()
-        gc.disable()
         try:
             from massgen_core.models import adapter, library  # noqa: F401
 
@@ -27,11 +38,7 @@ def _loading() -> Future[None]:
         except Exception as error:  # noqa: BLE001  (raised again in whoever waits)
             loaded.set_exception(error)
         else:
-            gc.freeze()
             loaded.set_result(None)
-        finally:
-            if collecting:
-                gc.enable()
 
     # A daemon, so that Ctrl-C need not wait for it.
     threading.Thread(target=load, daemon=True).start()

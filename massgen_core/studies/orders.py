@@ -1,13 +1,20 @@
 """Checks a study before it starts or continues, and gathers what the engine needs. No model is called."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from pydantic import BaseModel, Field
 
 from massgen_core.analysis.wording import count, listed
 from massgen_core.errors import InputError
 from massgen_core.runtime.journal import without_keys
-from massgen_core.runtime.launch import environment_keys, is_unpriced, keys_for, team_warnings, with_written_keys
+from massgen_core.runtime.launch import (
+    downloads_ahead,
+    environment_keys,
+    is_unpriced,
+    keys_for,
+    team_warnings,
+    with_written_keys,
+)
 from massgen_core.store.log import Store
 from massgen_core.store.studies import Studies
 from massgen_core.studies.plan import Mix, Plan
@@ -42,10 +49,15 @@ def prepare_study(
     return StudyOrder(study_id=plan.id, keys=keys, cluster=cluster, retry_failed=retry_failed, at_once=at_once)
 
 
+def mix_warnings(mixes: Sequence[Mix]) -> list[str]:
+    return [f"{mix.name}: {text}" for mix in mixes for text in (*mix.warnings, *team_warnings(mix.team))]
+
+
 def study_warnings(plan: Plan, cluster: str | None = None) -> list[str]:
     """What a person should know before starting. Needs no key."""
-    warnings = [f"{mix.name}: {text}" for mix in plan.mixes for text in (*mix.warnings, *team_warnings(mix.team))]
+    warnings = mix_warnings(plan.mixes)
     agents = [agent for mix in plan.teams for agent in mix.team.agents]
+    warnings += [] if cluster else downloads_ahead([mix.team for mix in plan.teams])
     if plan.judge:
         keyless = count(len(plan.questions) - plan.keyed, "question")
         warnings.append(f"For {keyless} without a key, {plan.judge.name} will judge which answer it prefers.")

@@ -76,8 +76,10 @@ def test_runs_are_selected_from_the_list_and_picked_blind(page, server):
 def test_a_run_can_be_compared_with_itself(page, server):
     server.script = scenes.split
     run_id = run("Tell a story.", server.team("ash", "birch", "cedar")).id
-    page.goto(f"/compare?id={run_id}&id={run_id}")
+    page.goto(f"/mixes?id={run_id}&id={run_id}")
     assert x_range(page, "rounds-of-0") == x_range(page, "rounds-of-1")
+    page.get_by_role("link", name="Compare").click()
+    expect(page.get_by_role("heading", name="Compare mixes")).to_be_visible()
 
 
 def test_a_study_from_a_file_is_stopped_continued_read_and_downloaded(page, server):
@@ -88,7 +90,9 @@ def test_a_study_from_a_file_is_stopped_continued_read_and_downloaded(page, serv
     page.get_by_text("A file", exact=True).click()
     page.get_by_test_id("stMain").get_by_test_id("stFileUploader").locator("input").last.set_input_files(sums_file(8))
     expect(page.get_by_role("cell", name="What is 1 + 100?")).to_be_visible()
-    add_mixes(page, single=server.team("bad"))
+    single = server.team("bad")
+    single["agents"][0]["backend"]["api_key"] = "a-key-from-an-upload"
+    add_mixes(page, single=single)
     expect(page.get_by_text("16 runs: about 64 to")).to_be_visible()
     assert server.seen == []
     button(page, "Start the study").click()
@@ -102,6 +106,8 @@ def test_a_study_from_a_file_is_stopped_continued_read_and_downloaded(page, serv
     expect(page.locator(".mg-verdict")).to_contain_text("team is more accurate than single")
     expect(page.locator(".mg-ladder")).to_contain_text("Fixed by discussion: 8")
     assert x_range(page, "ladder-0")[0] == 0 and len([s for s in server.seen if number_of(s) < 3]) == 16
+
+    assert sum(seen.headers["authorization"] == "Bearer a-key-from-an-upload" for seen in server.seen) >= 8
 
     with page.expect_download() as download:
         page.get_by_role("button", name="CSV").click()

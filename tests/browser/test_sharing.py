@@ -1,6 +1,7 @@
 import json
 import re
 import socket
+import sys
 import threading
 
 import httpx
@@ -18,16 +19,18 @@ from tests.support.dashboard import Dashboard, button, card, expect_status, star
 from tests.support.processes import COMMAND, massgen, stored_bytes, wait_until
 from tests.support.wire import Say
 
+# Also loopback, but a stranger to Streamlit, as an address on the local network is.
+HOST = "127.0.0.2" if sys.platform == "linux" else "127.0.0.1"
 ROUTES = ("/", "/runs", "/run", "/watch", "/live/plotly.js", "/_stcore/health", "/_stcore/host-config", "/favicon.png")
 SOCKETS = ("/_stcore/stream", "/live/run", "/live/compare", "/live/watch")
 
 
 @pytest.fixture(scope="module")
 def dashboard(tmp_path_factory):
-    command = (*COMMAND, "dashboard", "--share", "--host", "127.0.0.1", "--no-browser", "--port")
-    with Dashboard(tmp_path_factory.mktemp("shared"), command) as shared:
+    command = (*COMMAND, "dashboard", "--share", "--host", HOST, "--no-browser", "--port")
+    with Dashboard(tmp_path_factory.mktemp("shared"), command, HOST) as shared:
         shared.presenter, shared.viewer = re.findall(r"http://\S+", shared.new_output())
-        shared.url = f"http://127.0.0.1:{shared.port}"
+        shared.url = f"http://{HOST}:{shared.port}"
         yield shared
 
 

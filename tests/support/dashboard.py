@@ -14,7 +14,8 @@ from tests.support.processes import COMMAND, wait_until
 
 
 class Dashboard:
-    def __init__(self, folder, command=(*COMMAND, "dashboard", "--no-browser", "--port")):
+    def __init__(self, folder, command=(*COMMAND, "dashboard", "--no-browser", "--port"), host="127.0.0.1"):
+        self._host = host
         with socket.create_server(("127.0.0.1", 0)) as free:
             self.port = free.getsockname()[1]
         self.home, self.url, self._log, self._read = folder / "home", f"http://localhost:{self.port}", folder / "log", 0
@@ -38,7 +39,10 @@ class Dashboard:
     def _is_up(self):
         assert self.process.poll() is None, self.new_output()
         with suppress(httpx.TransportError):
-            return httpx.get(f"http://127.0.0.1:{self.port}/_stcore/health", trust_env=False).status_code in (200, 403)
+            return httpx.get(f"http://{self._host}:{self.port}/_stcore/health", trust_env=False).status_code in (
+                200,
+                403,
+            )
         return False
 
     def new_output(self):
