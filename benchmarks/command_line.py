@@ -22,14 +22,17 @@ def measure(bench: Bench) -> None:
         return calls[0].began - began, span_s / _IDEAL_S, len(calls), sum(call.chars for call in calls)
 
     bench.report("massgen --help", median(timed([*MASSGEN, "--help"])[0] for _ in range(3)), 0.4, " s")
+    starts = []
     for agents, (most_ratio, most_calls, most_chars) in _TARGETS.items():
         ours = [*MASSGEN, "--config", str(bench.team("steady", agents)), "Write something."]
         bare = [sys.executable, "-m", "benchmarks.bare", f"{bench.url}/v1", str(agents)]
         samples = [(*timed(ours), *timed(bare)) for _ in range(3)]
-        start_s, ratio, calls, chars, bare_start_s, bare_ratio, _, _ = map(median, zip(*samples, strict=True))
+        starts += [(sample[0], sample[4]) for sample in samples]
+        _, ratio, calls, chars, _, bare_ratio, _, _ = map(median, zip(*samples, strict=True))
         bench.report(f"{agents} agents: first request to last response, over the ideal 3 s", ratio, most_ratio)
         bench.report("  the bare script", bare_ratio)
         bench.report(f"{agents} agents: calls when all agree", calls, most_calls)
         bench.report(f"{agents} agents: prompt characters sent", chars, most_chars)
-        bench.report(f"{agents} agents: command start to first request", start_s, round(bare_start_s + 0.5, 2), " s")
-        bench.report("  the bare script", bare_start_s, unit=" s")
+    start_s, bare_start_s = map(median, zip(*starts, strict=True))
+    bench.report("Command start to first request, over both teams", start_s, round(bare_start_s + 0.5, 2), " s")
+    bench.report("  the bare script", bare_start_s, unit=" s")

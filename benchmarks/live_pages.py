@@ -47,10 +47,12 @@ def measure(bench: Bench) -> None:
     with chromium() as browser:
         starts = []
         for _ in range(3):
-            page, began = new_tab(browser), time.time()
+            page = new_tab(browser)
+            page.wait_for_timeout(1500)  # until the last dashboard has gone, and the tab is idle
+            began = time.time()
             with bench.dashboard() as served:
                 page.goto(served.url, wait_until="commit")
-                page.get_by_role("button", name="Run", exact=True).wait_for()
+                page.wait_for_function("[...document.querySelectorAll('button')].some((b) => b.innerText === 'Run')")
                 starts.append(time.time() - began)
             page.close()
         bench.report("Dashboard start to first page, with an empty browser cache", median(starts), 4, " s")

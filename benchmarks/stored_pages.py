@@ -1,6 +1,5 @@
 """The dashboard in Chromium with much stored: a long run, its replay, 10,000 runs, and a study of 10,000."""
 
-import time
 from dataclasses import replace
 from statistics import median
 
@@ -19,6 +18,14 @@ from massgen_core.studies.questions import Question
 from massgen_core.studies.results import result_of
 
 _STORED = 10_000
+# Timed inside the page, since looking from outside takes a share of the same two cores.
+_TIME_A_CLICK = """async (element, [selector, times]) => {
+  const began = performance.now();
+  element.click();
+  while (document.querySelectorAll(selector).length < times) await new Promise((wake) => setTimeout(wake, 5));
+  await new Promise((wake) => requestAnimationFrame(() => setTimeout(wake)));
+  return (performance.now() - began) / 1000;
+}"""
 
 
 def measure(bench: Bench) -> None:
@@ -32,33 +39,28 @@ def measure(bench: Bench) -> None:
         page.goto(served.url)
         wait_until_idle(served.process)
         for run_id in long:
-            lists.append(_until(page.get_by_role("link", name="Runs"), page.locator("a.mg-row:has(.mg-name)").nth(19)))
-            opens.append(_until(page.locator(f'a[href="run?id={run_id}"]'), page.locator(".main-svg").nth(4)))
+            lists.append(_until(page.get_by_role("link", name="Runs"), "a.mg-row:has(.mg-name)", 20))
+            opens.append(_until(page.locator(f'a[href="run?id={run_id}"]'), ".js-plotly-plot", 2))
             page.get_by_role("button", name="First answers").click()
             for _ in range(8):
                 at = page.locator('.mg-run[data-at]:not([data-at="now"])').get_attribute("data-at")
-                steps.append(_until(page.get_by_label("Next step"), page.locator(f'.mg-run:not([data-at="{at}"])')))
+                steps.append(_until(page.get_by_label("Next step"), f'.mg-run:not([data-at="{at}"])'))
             page.keyboard.press("Escape")
             page.get_by_role("link", name="Compare").click()
             page.get_by_text("Study", exact=True).click()
-            studies.append(
-                _until(page.locator('a[href^="study"]'), page.locator('[data-plot="ladder-1"] .main-svg').first)
-            )
+            studies.append(_until(page.locator('a[href^="study"]'), '[data-plot="ladder-1"] .main-svg'))
         bench.report("Opening a stored run of 10 agents and 5 rounds, with its charts", median(opens[1:]), 1, " s")
-        bench.report("  the first in a tab, which also loads Plotly", opens[0], unit=" s")
+        bench.report("  the first since the dashboard started", opens[0], unit=" s")
         bench.report("A replay step in it", median(steps), 0.2, " s")
         bench.report(f"Runs, with {_STORED:,} stored", median(lists), 1, " s")
         bench.report(f"Opening a study of {_STORED:,} runs, with its charts", median(studies), 2, " s")
 
 
-def _until(clicked: Locator, shown: Locator) -> float:
+def _until(clicked: Locator, selector: str, times: int = 1) -> float:
+    """The seconds from a click to the frame after `selector` matches that many `times`."""
     clicked.wait_for()
-    clicked.page.wait_for_timeout(400)
-    began = time.time()
-    clicked.dispatch_event("click")
-    while not shown.count():  # Playwright's own waiting looks only a few times a second
-        time.sleep(0.01)
-    return time.time() - began
+    clicked.page.wait_for_timeout(600)
+    return float(clicked.evaluate(_TIME_A_CLICK, [selector, times]))
 
 
 def _copies(store: Store, run_id: str) -> None:

@@ -1,12 +1,13 @@
-"""The dashboard's entry point: `streamlit run dashboard/app.py`."""
+"""The dashboard's entry point: `streamlit run dashboard/app.py`.
 
-import gc
+It imports little, so that the browser can be fetching Streamlit's scripts while the rest is loaded.
+"""
+
 import sys
 import threading
 import webbrowser
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from functools import partial
 from importlib import import_module
 from pathlib import Path
 
@@ -16,46 +17,33 @@ from starlette.middleware import Middleware
 # Run from a checkout with only the requirements installed, the packages are not on the path yet.
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from dashboard import services
 from dashboard.guard import OwnPagesOnly
-from dashboard.navigation import show_page
-from dashboard.rendering import FILES
 from dashboard.routes import ROUTES
 from dashboard.sharing import SHARING
-from massgen_core.models.routing import load_dotenv
-from massgen_core.web.templates import SHARED
 
-_PRELOAD_AFTER_S = 12
+_LISTENING_S = 0.3
 
 
 @asynccontextmanager
 async def _with_engine(_: st.App) -> AsyncIterator[None]:
-    load_dotenv()
-    services.ENGINE.start()
     port = st.get_option("server.port")
-    if SHARING:
-        print(SHARING.announcement(port), flush=True)
-    else:
-        print(f"MassGen Dashboard is at http://localhost:{port}. Press Ctrl-C to stop it.", flush=True)
-    if SHARING and SHARING.opens_browser:
-        _later(1, partial(webbrowser.open, SHARING.link("presenter", port)))
-    _later(_PRELOAD_AFTER_S, _preload)
+    plain = f"MassGen Dashboard is at http://localhost:{port}. Press Ctrl-C to stop it."
+    print(SHARING.announcement(port) if SHARING else plain, flush=True)
+    starting = threading.Timer(_LISTENING_S, _once_listening, [port])
+    starting.daemon = True
+    starting.start()
     yield
-    services.ENGINE.close()
+    import_module("dashboard.services").ENGINE.close()
 
 
-def _preload() -> None:
-    """Once the first page is up and the engine is warm, so that no later page waits for SciPy or a template."""
-    SHARED.compile()
-    FILES.compile()
-    import_module("massgen_core.reports.composing")
-    gc.freeze()  # or each full collection would go through all that code again, and stall live text
+def _once_listening(port: int) -> None:
+    if SHARING and SHARING.opens_browser:
+        threading.Thread(target=webbrowser.open, args=[SHARING.link("presenter", port)], daemon=True).start()
+    import_module("dashboard.warming").warm_up()
 
 
-def _later(delay_s: float, do: Callable[[], object]) -> None:
-    timer = threading.Timer(delay_s, do)
-    timer.daemon = True
-    timer.start()
+def _page() -> None:
+    import_module("dashboard.navigation").show_page()
 
 
-app = st.App(show_page, routes=ROUTES, middleware=[Middleware(OwnPagesOnly)], lifespan=_with_engine)
+app = st.App(_page, routes=ROUTES, middleware=[Middleware(OwnPagesOnly)], lifespan=_with_engine)

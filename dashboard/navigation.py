@@ -5,12 +5,13 @@ from importlib import import_module
 
 import streamlit as st
 
-from dashboard.rendering import ASSETS, FILES, explained
+from dashboard.rendering import FILES, explained
+from dashboard.warming import FIRST_PAGE_SHOWN
 
 _STYLES = FILES.text(
     "base.css", "run.css", "replay.css", "room.css", "study.css", "pages.css", "compare.css", "article.css"
 )
-_LINKS = FILES.text("links.js")
+_SCRIPT = FILES.text("plots.js", "page.js")
 _LISTED = {"new": "New run", "runs": "Runs", "compare": "Compare", "cases": "Case studies"}
 # A link in the bar keeps the address's query if its page is already open, so whatever takes an id has its own page.
 _UNLISTED = {"run": "Run", "mixes": "Side by side", "study": "Study", "case": "Case study"}
@@ -18,7 +19,7 @@ _VIEWS = {"new": "new_run", "mixes": "side_by_side", "case": "case_editor"}
 
 
 def show_page() -> None:
-    st.set_page_config(page_title="MassGen Dashboard", page_icon=str(ASSETS / "icon.svg"), layout="wide")
+    st.set_page_config(page_title="MassGen Dashboard", layout="wide")
     st.html(f"<style>{_STYLES}</style>")
     pages = {
         name: st.Page(
@@ -32,9 +33,10 @@ def show_page() -> None:
     }
     st.session_state["pages"] = pages
     with st.container(key="links"):
-        st.html(f"<script>{_LINKS}</script>", unsafe_allow_javascript=True)
+        st.html(f"<script>{{{_SCRIPT}}}</script>", unsafe_allow_javascript=True)
     with explained():
         st.navigation(list(pages.values()), position="top").run()
+    FIRST_PAGE_SHOWN.set()
 
 
 def _show(view: str) -> None:

@@ -1,12 +1,14 @@
-"""The store and the engine, one of each for the whole dashboard."""
+"""The store and the engine, one of each for the whole dashboard. Importing this reads `.env`."""
 
 from functools import cache
 
+from massgen_core.models.routing import load_dotenv
 from massgen_core.protocol.state import RunState
 from massgen_core.recordings import stored_run
 from massgen_core.runtime.client import EngineClient
 from massgen_core.store.log import Store
 
+load_dotenv()
 ENGINE = EngineClient()
 
 

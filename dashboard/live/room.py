@@ -19,7 +19,7 @@ from dashboard import services
 from dashboard.guard import VOTER_COOKIE
 from dashboard.live.channel import Channel
 from dashboard.live.following import Follower
-from dashboard.rendering import macros
+from dashboard.rendering import FILES, macros
 from dashboard.sharing import SHARING
 from massgen_core.analysis.votes import current_vote
 from massgen_core.charts.style import LIGHT
@@ -32,7 +32,7 @@ MOST_VIEWERS = 300
 MOST_VOTES = 2000
 
 _SHOWN = ("status", "at", "steps", "narration", "final", "badge-", "draft-", "versions-", "vote-")
-_PAUSE_AFTER_MESSAGE_S = 0.2
+_PAUSE_S, _PAUSE_AFTER_MESSAGE_S = 0.08, 0.2
 
 
 class _Favourite(BaseModel):
@@ -55,7 +55,7 @@ class Room:
     """The last page to present has the room."""
 
     def __init__(self) -> None:
-        self.channel, self.viewers = Channel(self._render), 0
+        self.channel, self.viewers = Channel(self._render, _PAUSE_S), 0
         self._showing: _Showing | None = None
         self._seen: tuple[RunState, dict[str, str]] | None = None
         """What the viewers were last sent: the run, and each one's favourite."""
@@ -136,6 +136,13 @@ def _qr_code(link: str) -> Markup:
 
 
 ROOM = Room()
+
+
+def viewers_page() -> str:
+    """A plain page, so that a viewer never reaches Streamlit."""
+    styles = FILES.text("base.css", "run.css", "room.css")
+    script = FILES.text("plots.js", "run.js", "connection.js", "watch.js")
+    return str(macros("room").page(Markup(styles), Markup(script)))
 
 
 async def serve_viewer(socket: WebSocket) -> None:

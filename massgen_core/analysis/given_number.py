@@ -33,7 +33,9 @@ def _stands_alone(passage: str, text: str) -> bool:
 
 def _from_working(text: str, asked: "_Asked", cut_off: bool) -> Number | None:
     body = extraction.before_afterword(text)
-    found = extraction.sentences(body if asked.news(numbers_in(body)) else text)
+    answered = bool(asked.news(numbers_in(body)) or asked.fitting(numbers_in(body)))
+    cut_off = cut_off and not (answered and len(body) < len(text))  # if so, it was the explanation that was cut
+    found = extraction.sentences(body if answered and (asked.news(numbers_in(body)) or not _goes_on(text)) else text)
     found = [each for each in found if not _HYPOTHETICAL.match(each)] or found
     if opening := re.match(r"(\W*[\d,.]*\d\W{0,2})\.\s+[A-Z]", text):  # "18. She sells…", unless that begins a list
         found[:1] = found[:1] if re.search(r"^\W*2[.)] ", text, re.MULTILINE) else [opening[1]]
@@ -54,6 +56,11 @@ def _from_working(text: str, asked: "_Asked", cut_off: bool) -> Number | None:
         if not _RESULT.search(telling[-1]):
             telling = [each for each in telling if asked.fitting(numbers_in(each))] or telling
     return asked.choose(telling[-1]) if telling else None
+
+
+def _goes_on(text: str) -> bool:
+    """Whether it reaches a conclusion of its own, so that its opening only restated the question."""
+    return any(map(extraction.concludes, extraction.sentences(text)[1:]))
 
 
 def _only_bold(text: str, asked: "_Asked") -> Number | None:

@@ -11,6 +11,7 @@ from massgen_core.models.exchange import CallError, Request
 from massgen_core.models.failures import explain
 from massgen_core.models.library import litellm
 from massgen_core.models.settings import plan_call
+from massgen_core.models.shortcut import take_plain_text
 from massgen_core.models.thinking import ThinkingFilter, split_unopened
 
 # The runtime enforces the config's time limits; LiteLLM's own, which is per read, must not come first.
@@ -34,35 +35,38 @@ async def call_model(
         request.route.prefix in _CHAT_COMPLETIONS and not plan.tools and "/responses/" not in plan.arguments["model"]
     )
     try:
-        counted = await (_at_once if by_token and not request.watched else _streamed)(arguments, reply)
+        await (
+            _at_once(arguments, reply) if by_token and not request.watched else _streamed(arguments, reply, by_token)
+        )
     except Exception as error:  # noqa: BLE001  (a call ends here, whatever went wrong in it)
         raise explain(error, request, plan.sent, streamed=bool(reply.text or reply.thinking)) from None
-    return reply.finished(counted)
+    return reply.finished()
 
 
-async def _streamed(arguments: dict[str, Any], reply: "_Reply") -> bool:
-    """Returns whether the provider counted the tokens."""
+async def _streamed(arguments: dict[str, Any], reply: "_Reply", by_token: bool) -> None:
     stream = await litellm.acompletion(**arguments, stream=True, stream_options={"include_usage": True})
     try:
         source = getattr(stream.completion_stream, "streaming_response", None)  # forgotten when the stream ends
+        if by_token:
+            take_plain_text(stream, reply.take_text)
         async for chunk in stream:
             reply.take(chunk)
         reply.take_response_items(getattr(source, "completed_response", None))
     finally:
         with contextlib.suppress(Exception):
             await stream.aclose()
-    return stream.final_usage() is not None
+    if stream.final_usage() is None:
+        reply.usage = None  # LiteLLM's own estimate, from a text that it has not seen whole
 
 
-async def _at_once(arguments: dict[str, Any], reply: "_Reply") -> bool:
-    """LiteLLM spends milliseconds on every chunk, which would limit how many of a study's runs can go at once."""
+async def _at_once(arguments: dict[str, Any], reply: "_Reply") -> None:
+    """A stream costs several times the processor, which would limit how many of a study's runs can go at once."""
     response = await litellm.acompletion(**arguments)
     reply.take(response)
     if not (reply.usage and reply.usage.total_tokens):
         reply.usage = None
     elif getattr(reply.usage, "cost", None) is None:
         reply.usage.cost = response._hidden_params.get("response_cost")
-    return reply.usage is not None
 
 
 class _Reply:
@@ -101,8 +105,11 @@ class _Reply:
         calls = extras.get("web_search_calls") or []
         for search in calls.values() if isinstance(calls, dict) else calls:
             self._searched(_plain(search))
-        text, thinking = self.filter.feed(delta.content or "")
-        self._add(text, (getattr(delta, "reasoning_content", None) or "") + thinking)
+        self.take_text(delta.content or "", getattr(delta, "reasoning_content", None) or "")
+
+    def take_text(self, content: str, reasoning: str = "") -> None:
+        text, thinking = self.filter.feed(content)
+        self._add(text, reasoning + thinking)
 
     def take_response_items(self, completed: Any) -> None:
         """LiteLLM's bridge from the Responses API streams neither searches, citations nor the mark of a refusal."""
@@ -115,11 +122,11 @@ class _Reply:
                 for annotation in part.get("annotations") or []:
                     self._cite(annotation)
 
-    def finished(self, counted: bool) -> CallFinished:
+    def finished(self) -> CallFinished:
         self._add(*self.filter.finish())
         text, unopened = split_unopened("".join(self.text))
         thinking = "".join(self.thinking) + unopened
-        usage = self._usage(counted, text + thinking)
+        usage = self._usage(text + thinking)
         if self.unfinished:
             message = f"The reply broke off before its end ({self.unfinished}). Run again."
             raise CallError("broken", message, can_pass=True, usage=usage)
@@ -141,14 +148,14 @@ class _Reply:
             usage=usage,
         )
 
-    def _usage(self, counted: bool, written: str) -> Usage:
+    def _usage(self, written: str) -> Usage:
         if self.usage is None:
             return self.request.usage_from_length(written)
         sent, received = self.usage.prompt_tokens, self.usage.completion_tokens
         listed = self.request.cost_usd(sent, received)
         # LiteLLM's bill includes searches and cached input, but it also prices an own server by the model's name.
         billed = getattr(self.usage, "cost", None) if listed or self.request.route.prefix == "openrouter" else None
-        return Usage(input_tokens=sent, output_tokens=received, cost_usd=billed or listed, estimated=not counted)
+        return Usage(input_tokens=sent, output_tokens=received, cost_usd=billed or listed)
 
     def _add(self, text: str, thinking: str) -> None:
         if text or thinking:

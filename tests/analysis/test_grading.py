@@ -123,6 +123,7 @@ def test_the_question_says_which_number_in_a_sentence_answers_it():
 def test_working_that_was_cut_off_gives_no_answer():
     assert grade("First, 12 x 5 = 60. Next we", "60", CRATES, cut_off=True).extracted == ""
     assert grade("The answer is 60. To see why, we", "60", CRATES, cut_off=True).right
+    assert grade("It moves 60 crates.\n\nHere's the calculation:\n1. 12 x", "60", CRATES, cut_off=True).right
 
 
 @pytest.mark.parametrize(

@@ -1,15 +1,13 @@
 // Draws the server's Plotly figures.
 
-let plotly;
-
 function loadPlotly() {
-  plotly ??= new Promise((resolve, reject) => {
+  window.loadingPlotly ??= new Promise((resolve, reject) => {
     if (window.Plotly) return resolve(window.Plotly);
     const script = Object.assign(document.createElement("script"), { src: "/live/plotly.js", onerror: reject });
     script.onload = () => resolve(window.Plotly);
     document.head.append(script);
   });
-  return plotly;
+  return window.loadingPlotly;
 }
 
 function themeOf(element) {

@@ -35,13 +35,15 @@ class Stage {
       Object.assign(this, { charts: {}, html: {} });
     }
     Object.assign(this.root.dataset, scene, at === undefined ? {} : { at: at ?? "now" });
-    for (const [name, part] of Object.entries(parts)) {
-      if (name.startsWith("chart-")) this.charts[name.slice(6)] = part;
-      else this.fill(name, part.trim());
-    }
+    this.followingText(() => {
+      for (const [name, part] of Object.entries(parts)) {
+        if (name.startsWith("chart-")) this.charts[name.slice(6)] = part;
+        else this.fill(name, part.trim());
+      }
+    });
     const restaged = scene && this.root.dataset.mode === "present"; // there, each stage shows other charts
     for (const name of Object.keys(this.charts)) if (restaged || `chart-${name}` in parts) this.drawSoon(name);
-    if (scene || frame) this.markOverflow();
+    if (scene || Object.keys(parts).some((name) => name.startsWith("versions-"))) this.markOverflow();
     if (pace) this.transport.setPace(pace);
     if (status) {
       this.root.dataset.status = status;
@@ -49,20 +51,29 @@ class Stage {
     }
   }
 
-  // Replaces a slot's content, keeping what the reader opened and where they scrolled to.
+  // Replaces a slot's content, keeping what the reader opened. Text that is growing keeps its finished paragraphs.
   fill(name, html) {
     const slot = this.root.querySelector(`[data-part="${name}"]`);
     if (!slot || this.html[name] === html) return;
     const opened = slot.querySelector("[data-keep][open]")?.dataset.keep;
-    const before = slot.querySelector("[data-scroll]");
-    const following = !before || before.scrollHeight - before.scrollTop - before.clientHeight < 30;
-    const top = before?.scrollTop;
-    slot.innerHTML = this.html[name] = html;
-    if (opened) slot.querySelector(`[data-keep="${opened}"]`)?.setAttribute("open", "");
-    const after = slot.querySelector("[data-scroll]");
-    if (!after) return;
-    after.scrollTop = following ? after.scrollHeight : top;
-    after.classList.toggle("mg-scrolled", after.scrollTop > 0);
+    const { content } = Object.assign(document.createElement("template"), { innerHTML: (this.html[name] = html) });
+    if (opened) content.querySelector(`[data-keep="${opened}"]`)?.setAttribute("open", "");
+    const [old, fresh] = [slot, content].map((each) => each.querySelector("[data-scroll].mg-typing"));
+    if (!old || !fresh) return slot.replaceChildren(content);
+    const nodes = [...fresh.childNodes];
+    const kept = nodes.findIndex((node, at) => at === nodes.length - 1 || !node.isEqualNode(old.childNodes[at]));
+    while (old.childNodes.length > Math.max(kept, 0)) old.lastChild.remove();
+    old.append(...nodes.slice(kept));
+  }
+
+  // Growing text is followed, unless the reader has scrolled up. Reading all before writing any costs one layout.
+  followingText(change) {
+    const texts = () => [...this.root.querySelectorAll("[data-scroll]")];
+    const left = texts().filter((text) => text.scrollHeight - text.scrollTop - text.clientHeight >= 30);
+    change();
+    const followed = texts().filter((text) => !left.includes(text) && text.scrollHeight > text.clientHeight);
+    followed.forEach((text) => (text.scrollTop = text.scrollHeight));
+    followed.forEach((text) => text.classList.add("mg-scrolled"));
   }
 
   markOverflow() {

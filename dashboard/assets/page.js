@@ -1,3 +1,5 @@
+// Runs on every page.
+
 // Follows links between our pages without reloading, which is quicker and keeps typed keys and the team being edited.
 // Streamlit changes page when it is told that the history has.
 
@@ -10,3 +12,9 @@ window.followOwnLinks ??= (event) => {
   document.querySelector(".stMain").scrollTo(0, 0);
 };
 document.addEventListener("click", window.followOwnLinks);
+
+// Plotly holds the browser up while it loads, which is better done while a prompt is typed than while text streams.
+setTimeout(loadPlotly, 3000);
+
+// Streamlit's own way of setting an icon imports NumPy and Pillow, which holds up the first page.
+document.querySelector('link[rel~="icon"]').href = "/live/icon.svg";
