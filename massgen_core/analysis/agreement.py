@@ -25,16 +25,19 @@ def agreement_by_round(state: RunState) -> list[Agreement]:
     for step in state.steps:
         standing = step.standing | {answer.agent: answer for answer in step.answers}
         if step.answers and len(standing) > 1:
-            pairs = {agent: _word_pairs(standing[agent].text) for agent in state.names if agent in standing}
-            shares = {
-                (a, b): 2 * len(pairs[a] & pairs[b]) / (len(pairs[a]) + len(pairs[b]))
-                for a, b in combinations(pairs, 2)
-            }
+            texts = {agent: standing[agent].text for agent in state.names if agent in standing}
+            shares = {(a, b): _dice(texts[a], texts[b]) for a, b in combinations(texts, 2)}
             rounds.append(Agreement(step, shares))
     return rounds
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=4096)
+def _dice(one: str, other: str) -> float:
+    a, b = _word_pairs(one), _word_pairs(other)
+    return 2 * len(a & b) / (len(a) + len(b))
+
+
+@lru_cache(maxsize=128)
 def _word_pairs(text: str) -> set[tuple[str, ...]]:
     words = words_of(text)
     return set(pairwise(words)) or {words or (text,)}

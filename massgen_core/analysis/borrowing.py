@@ -112,12 +112,14 @@ class Tracer:
             old = self._at(spot)
             return old._replace(source=spot.text if old.author or spot.text[0] == writer else None)
 
+        def origins(sentence: Sentence) -> tuple[Origin, ...]:
+            spots, in_prompt = seen.find(sentence.words, rank), self._prompt.find(sentence.words, lambda _: 1)
+            if not (any(spots) or any(in_prompt)):
+                return (Origin(writer, sentence.text),) * len(spots)
+            return tuple(map(origin, [sentence] * len(spots), spots, in_prompt))
+
         sentences = sentences_of(text)
-        origins = tuple(
-            tuple(map(origin, [s] * len(s.words), seen.find(s.words, rank), self._prompt.find(s.words, lambda _: 1)))
-            for s in sentences
-        )
-        return Traced(*version, step.index, sentences, origins)
+        return Traced(*version, step.index, sentences, tuple(map(origins, sentences)))
 
     def _at(self, spot: Spot[Version]) -> Origin:
         return self.answers[spot.text].origins[spot.sentence][spot.word]
@@ -127,7 +129,7 @@ def _without_coincidences(traced: Traced, written: dict[str, Traced], alongside:
     """Agents in one step cannot see each other's new words, so those they share are nobody's."""
     origins = []
     for sentence, own in zip(traced.sentences, traced.origins, strict=True):
-        if all(origin.source for origin in own):
+        if all(origin.source for origin in own) or not alongside.shares_a_pair(sentence.words):
             origins.append(own)
             continue
         spots = alongside.find(sentence.words, lambda spot: spot.text != traced.agent)

@@ -48,7 +48,9 @@ def _from_working(text: str, asked: "_Asked", cut_off: bool) -> Number | None:
         found = [each for each in found[:-1][-1:] if each in concluded]
     if bold := _only_bold(" ".join(found), asked):
         return bold
-    telling = [each for each in found if each in concluded or numbers_in(extraction.affirmed(each))] or found[-1:]
+    telling = [
+        each for each in found if each in concluded or (numbers_in(each) and numbers_in(extraction.affirmed(each)))
+    ] or found[-1:]
     if len(telling) > 1 and "=" not in telling[-1] and telling[-1] not in concluded:
         # A closing remark that only repeats the question's figures is not the answer.
         telling = [each for each in telling if asked.news(numbers_in(each))] or telling

@@ -69,6 +69,10 @@ class Corpus(Generic[Text]):
             at += phrase[0] if phrase else 1
         return spots
 
+    def shares_a_pair(self, words: Words) -> bool:
+        """Whether a sentence that is in the corpus has two words in a row, or all its words, elsewhere in it too."""
+        return len(self._places.get(words, ())) > 1 or any(len(self._by_pair[pair]) > 1 for pair in pairwise(words))
+
     def _alike(self, words: Words, rank: Callable[[Spot[Text]], int]) -> Iterator[tuple[float, int, Words, Spot[Text]]]:
         postings = (self._by_pair.get(pair, [])[:_POSTINGS] for pair in dict.fromkeys(pairwise(words)))
         shared = Counter(number for each in postings for number in dict(each))

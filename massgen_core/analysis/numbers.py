@@ -5,12 +5,14 @@ from fractions import Fraction
 from typing import NamedTuple
 
 _NUMBER = re.compile(
-    r"(?<![\w.)])(?P<minus>[-−–]|(?:minus|negative) )?(?P<money>[$€£¥] ?)?(?P<late_minus>(?<=[$€£¥])-)?"
+    r"(?=[-−–$€£¥\d.]|minus|negative)(?<![\w.)])"
+    r"(?P<minus>[-−–]|(?:minus|negative) )?(?P<money>[$€£¥] ?)?(?P<late_minus>(?<=[$€£¥])-)?"
     r"(?:(?P<whole>\d{1,9}) (?=\d/\d\b))?"
     r"(?P<digits>\d{1,3}(?:[, \u00a0\u202f]\d{3}){1,9}(?!\d)(?:\.\d{1,30})?|\d{1,30}(?:\.\d{1,30})?|\.\d{1,30})"
     r"(?:/(?P<over>[1-9]\d{0,9})(?![\d/])|(?P<power>[eE][-+]?\d{1,2}\b))?(?!\d|st\b|nd\b|rd\b|th\b)"
     r"(?P<percent> ?(?:%|percent\b))?(?:(?P<scale> thousand| million| billion|(?(money)k|(?!)))\b)?"
 )
+_DIGIT = re.compile(r"\d")
 _SCALES = {"k": 10**3, "thousand": 10**3, "million": 10**6, "billion": 10**9}
 _SMALL = (
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen "
@@ -44,6 +46,8 @@ class Number(NamedTuple):
 
 
 def numbers_in(text: str) -> list[Number]:
+    if not _DIGIT.search(text):
+        return []
     text = _plain(text)
     return [_number(match, text) for match in _NUMBER.finditer(text)]
 

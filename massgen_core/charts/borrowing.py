@@ -2,7 +2,6 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from statistics import fmean
 from typing import Any, NamedTuple
 
 from massgen_core.analysis.borrowing import Borrowing, Traced, Version
@@ -125,9 +124,15 @@ def _merged(areas: list[_Area]) -> list[dict[str, Any]]:
         trace = traces.setdefault(area.colour, style.xy([]) | _filled(area.colour) | {"hoverinfo": "skip"})
         for axis, values in zip("xy", zip(*area.outline, strict=True), strict=True):
             trace[axis] += [*values, None]
-    middles = [(round(fmean(x for x, _ in a.outline), 3), round(fmean(y for _, y in a.outline), 3)) for a in areas]
+    middles = [_middle(area.outline) for area in areas]
     hover = {"hoverinfo": "text", "hovertext": [style.inert(area.text) for area in areas]}
     return [*traces.values(), style.xy(middles) | {"mode": "none"} | hover]
+
+
+def _middle(outline: list[tuple[float, float]]) -> tuple[float, float]:
+    """An outline starts at its top left corner, and is halfway round at its bottom right one."""
+    (x0, y0), (x1, y1) = outline[0], outline[len(outline) // 2]
+    return round((x0 + x1) / 2, 3), round((y0 + y1) / 2, 3)
 
 
 def _filled(colour: str) -> dict[str, Any]:

@@ -132,8 +132,9 @@ def figure(theme: Theme, rows: int, data: list[dict[str, Any]], **layout: Any) -
     return {"data": data, "layout": base | layout}
 
 
+@lru_cache(maxsize=4096)
 def curve(x0: float, y0: float, x1: float, y1: float, points: int = 20) -> list[tuple[float, float]]:
-    """An S-shaped path that leaves and arrives level."""
+    """An S-shaped path that leaves and arrives level. The list is shared, so it must not be changed."""
     steps = [i / points for i in range(points + 1)]
     return [(round(x0 + (x1 - x0) * t, 4), round(y0 + (y1 - y0) * t * t * (3 - 2 * t), 4)) for t in steps]
 

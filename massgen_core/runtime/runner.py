@@ -16,7 +16,7 @@ from massgen_core.runtime.launch import Launch, environment_keys
 from massgen_core.runtime.warmup import load_adapter
 from massgen_core.store.log import Store
 
-_TICK_S = 0.05
+_TICK_S, _UNWATCHED_TICK_S = 0.05, 0.5
 _STOPPED = ev.RunEnded(status="stopped", note="The run was stopped.")
 _CANCELLED = ev.Failure(kind="cancelled", message="It was cut off before it finished.")
 _SKIPPED = ev.Failure(kind="skipped", message="The team was told to go on without it.")
@@ -92,7 +92,7 @@ class Runner:
         """Follows the rules until the run ends, or returns the reason to end it early."""
         limit_s = self.state.team.timeout_settings.orchestrator_timeout_seconds
         budget_usd = self.state.team.orchestrator.max_cost_usd
-        deadline = time.monotonic() + limit_s
+        deadline, tick_s = time.monotonic() + limit_s, _UNWATCHED_TICK_S if self.state.start.study else _TICK_S
         while self.state.status == "running":
             move = next_move(self.state)
             if not isinstance(move, list):
@@ -108,7 +108,7 @@ class Runner:
                 if ask not in self._tasks:
                     self._tasks[ask] = asyncio.create_task(self._caller.make(ask))
             while not self._reap():
-                await asyncio.wait(self._tasks.values(), timeout=_TICK_S, return_when=asyncio.FIRST_COMPLETED)
+                await asyncio.wait(self._tasks.values(), timeout=tick_s, return_when=asyncio.FIRST_COMPLETED)
                 self._journal.flush()
                 if await self._obey_signals():
                     return _STOPPED

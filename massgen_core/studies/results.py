@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from functools import cache
 from statistics import fmean
 
 from pydantic import BaseModel
@@ -77,6 +78,7 @@ def result_of(state: RunState, question: Question) -> Result:
     if not (state.final and state.winner):
         return result
 
+    @cache
     def mark(answer: ev.AnswerSubmitted) -> Mark:
         return grade(answer.text, question.key, question.text, answer.hit_length_limit) if question.key else Mark()
 
@@ -86,7 +88,7 @@ def result_of(state: RunState, question: Question) -> Result:
     result.alone_s = round(min(fmean(_busy_s([call]) for call, _ in replies), result.duration_s), 3)
     result.first = {answer.agent: mark(answer) for answer in first_step.answers}
     result.final = result.winning = mark(winning)
-    if state.final.presented and question.key:
+    if state.final.presented and question.key and state.final.text != winning.text:
         result.final = grade(state.final.text, question.key, question.text)
     standing = state.counted_step.standing.values() if state.counted_step else ()
     result.outvoted = not result.winning.right and any(mark(answer).right for answer in standing)

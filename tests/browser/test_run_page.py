@@ -166,3 +166,12 @@ def test_every_chart_draws_and_nothing_spills_sideways(page, server, agents, wid
 def test_a_link_to_no_run_says_what_to_do(page):
     page.goto("/run?id=nothing")
     expect(page.get_by_role("link", name="See all runs")).to_be_visible()
+
+
+def test_a_long_answer_grows_piece_by_piece_into_the_same_text(page, server):
+    hold, words = threading.Event(), [f"🎵{n}" + ("\n\n" if n % 9 == 8 else " ") for n in range(160)]
+    server.script = lambda seen: Say("".join(words), word_s=0.02, hold=hold)
+    start_run(page, server.team("one"))
+    expect(page.locator(".mg-draft .mg-text")).to_have_text("".join(words[:80]))
+    hold.set()
+    expect_status(page, "completed")
