@@ -19,7 +19,7 @@ _SENTENCE_END = re.compile(r"(?<!\b[A-Z])(?<!\b(?:Mr|Ms|Dr|St))(?<!\bMrs)(?<!^\d
 _CONCLUDES = re.compile(r"[\W\d]*(?:so|therefore|thus|hence|in total|altogether|in conclusion|this means)\b", re.I)
 _AFTERWORD = re.compile(
     r"(?:^|(?<=[.!] ))[#*( ]*(?:explanation|reasoning|working|note|check|verification|to (?:check|verify)"
-    r"|here(?:'s|’s| is) (?:why|how|the (?:step|calc|break|work|reason|solut)\w*)|(?:this|that) is because)\b",
+    r"|here(?:'s|’s| is) (?:why|how)|(?:this|that) is because)\b",
     re.IGNORECASE | re.MULTILINE,
 )
 _BOLD = re.compile(r"\*\*(?!(?i:step)\b)([^*\n]{1,80}?)(?<!:)\*\*(?!:)")

@@ -1,6 +1,7 @@
 """The colours and layout that all charts share."""
 
 import html
+import math
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -69,7 +70,7 @@ class Scales:
             max((sum(len(sentence.words) for sentence in sentences_of(a.text)) for a in answers), default=0),
             max(sum(step.kind in ("answer", "revise") for step in state.steps) for state in states),
             max(len(state.vote_steps) for state in states),
-            max(state.duration_s + state.paused_s for state in states),
+            math.ceil(max(state.duration_s + state.paused_s for state in states)),
         )
 
 

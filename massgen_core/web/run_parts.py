@@ -48,7 +48,7 @@ class RunView:
         standing = (cast, state.status, state.winner, bool(state.final), state.removed, sizes)
         moment = (standing, replayed, len(state.steps), step and len(step.outcomes))
         writing = next(((each.index, len(each.outcomes)) for each in reversed(state.steps) if not each.is_vote), None)
-        second = (moment, int(state.updated_at), int(scales.seconds))
+        second = (moment, int(state.updated_at), scales.seconds)
         return {
             "frame": self._once("frame", cast, lambda: self._page.frame(state, weak_judge(state), _swapped(state))),
             **self._once("answers", (standing, writing), lambda: self._at_answer(state, sizes)),

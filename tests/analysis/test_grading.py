@@ -44,6 +44,7 @@ OPTIONS = "Which is a metal?\nOptions:\n(A) Glass\n(B) Zinc\n(C) Chalk\n(D) Red 
         ("The answer is 72.\n\nAnother option is selling 20 pens.", "72"),
         ("She has **24 pens** to sell. At $3 each, she earns $72.", "$72"),
         ("She has 4 boxes.\nNote that this is 24 pens.\nSo she earns 24 x 3 = $72.", "$72"),
+        ("She earns $60. Here's the reasoning: 24 pens at $3. So she earns $72.", "$72"),
         ("She earns $72, but only if all of them sell.", "$72"),
         ("She earns $72.\n\nIf she had 5 boxes, she would earn $90.", "$72"),
         ('{"reasoning": "4*6=24", "answer": 72, "confidence": 0.9}', "72"),
@@ -123,7 +124,7 @@ def test_the_question_says_which_number_in_a_sentence_answers_it():
 def test_working_that_was_cut_off_gives_no_answer():
     assert grade("First, 12 x 5 = 60. Next we", "60", CRATES, cut_off=True).extracted == ""
     assert grade("The answer is 60. To see why, we", "60", CRATES, cut_off=True).right
-    assert grade("It moves 60 crates.\n\nHere's the calculation:\n1. 12 x", "60", CRATES, cut_off=True).right
+    assert grade("It moves 60 crates.\n\nExplanation:\n1. 12 x", "60", CRATES, cut_off=True).right
 
 
 @pytest.mark.parametrize(

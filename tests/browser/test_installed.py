@@ -64,5 +64,5 @@ def test_streamlit_run_starts_the_same_dashboard_and_its_engine_goes_with_it(bro
         page.goto(f"{plain.url}/runs")
         expect(page.get_by_text("No runs yet")).to_be_visible()
         page.close()
-        engine = plain.engine()
+        engine = wait_until(plain.engine)
     wait_until(lambda: not engine.is_running() or engine.status() == "zombie")

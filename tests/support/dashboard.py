@@ -52,11 +52,8 @@ class Dashboard:
 
     def engine(self):
         children = psutil.Process(self.process.pid).children()
-        return next(
-            child
-            for child in children
-            if child.status() != "zombie" and "massgen_core.runtime.engine" in child.cmdline()
-        )
+        alive = (child for child in children if child.status() != "zombie")
+        return next((child for child in alive if "massgen_core.runtime.engine" in child.cmdline()), None)
 
 
 def button(scope, name):
