@@ -41,6 +41,8 @@ class MoveReader:
     numbers_whole_team: bool
     """Whether this version of MassGen is known to show voters the ids that it writes in `vote.json`."""
     warnings: list[str] = field(default_factory=list)
+    numbers_authors: bool = False
+    """Whether it is known to number only the agents whose answers the voter was given, in the order of their ids."""
 
     def __post_init__(self) -> None:
         self._moves: list[Move] = []
@@ -138,14 +140,16 @@ class MoveReader:
         return tuple(part for part in [*parts, ev.Phrase(text=reason[end:])] if part.text)
 
     def _anonymous_ids(self, voter: str) -> dict[str, str]:
-        """The ids in this vote's `vote.json` that can be trusted.
+        """The agent that each id stood for on this voter's ballot, where that is certain.
 
-        Old versions numbered only the agents that had answered on the ballot, but the whole team in the log.
+        Old versions numbered only the agents that had answered on the ballot, but the whole team in `vote.json`.
         """
+        on_ballot = {f"agent{i}": agent for i, agent in enumerate(sorted(self._standing), 1)}
+        if self.numbers_authors and {author for author, _ in self._seen[voter]} == self._standing.keys():
+            return on_ballot
         saved = [each for each in (self.snapshots or {}).values() if (each.type, each.agent_id) == ("vote", voter)]
         path = saved[self._votes[voter] - 1].path if len(saved) >= self._votes[voter] else ""
         ballot = self.files.parsed(path, Ballot) if path else None
-        on_ballot = {f"agent{i}": agent for i, agent in enumerate(sorted(self._standing), 1)}
         return {
             anonymous: agent
             for anonymous, agent in (ballot.agent_mapping if ballot else {}).items()

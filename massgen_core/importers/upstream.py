@@ -21,7 +21,8 @@ from massgen_core.importers.trees import Tree
 from massgen_core.protocol.reducer import fold
 from massgen_core.protocol.state import RunState
 
-_NUMBERS_WHOLE_TEAM_SINCE = (0, 1, 97)  # the earliest version in which it has been seen
+# The versions in which each way of numbering a ballot has been seen. It changed somewhere in between.
+_NUMBERS_AUTHORS_UNTIL, _NUMBERS_WHOLE_TEAM_SINCE = (0, 1, 1), (0, 1, 97)
 _MOST_MOVES = 2000
 
 
@@ -45,12 +46,7 @@ def read_run(tree: Tree, place: Place, follows: RunState | None = None) -> list[
     log = _read(RunFiles(tree, place.folder))
     agents = log.session.agent_ids or list(log.metadata.models)
     team, version = _team(log, agents), log.redactor.text(log.metadata.massgen_version)
-    is_new = tuple(map(int, re.findall(r"[0-9]{1,9}", version))) >= _NUMBERS_WHOLE_TEAM_SINCE
-    reader = MoveReader(log.files, agents, log.snapshots, log.redactor, log.provider_errors, is_new)
-    moves = reader.read(log.events)
-    if len(moves) > _MOST_MOVES:
-        raise InputError(f"{log.files.name} has over {_MOST_MOVES:,} answers and votes. Import a shorter run.")
-    warnings = list(dict.fromkeys(reader.warnings))
+    moves, warnings = _moves(log, agents)
     if not log.metadata.models:
         warnings.append(f"The log has no config in {METADATA}, so its models are unknown.")
     if place.other_attempts:
@@ -100,6 +96,24 @@ def _read(files: RunFiles) -> _Log:
     status = files.parsed(layout.STATUS, shapes.Status) or shapes.Status()
     session, events = coordination.session_metadata, coordination.events
     return _Log(files, metadata, session, events, snapshots, status, Redactor(written), provider_errors(lines))
+
+
+def _moves(log: _Log, agents: Sequence[str]) -> tuple[list[Move], list[str]]:
+    """What the agents did, and the warnings about it."""
+    version = tuple(map(int, re.findall(r"[0-9]{1,9}", log.metadata.massgen_version)))
+    reader = MoveReader(
+        log.files,
+        agents,
+        log.snapshots,
+        log.redactor,
+        log.provider_errors,
+        numbers_whole_team=version >= _NUMBERS_WHOLE_TEAM_SINCE,
+        numbers_authors=bool(version) and version <= _NUMBERS_AUTHORS_UNTIL,
+    )
+    moves = reader.read(log.events)
+    if len(moves) > _MOST_MOVES:
+        raise InputError(f"{log.files.name} has over {_MOST_MOVES:,} answers and votes. Import a shorter run.")
+    return moves, list(dict.fromkeys(reader.warnings))
 
 
 def _team(log: _Log, agents: Sequence[str]) -> Team:

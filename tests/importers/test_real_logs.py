@@ -48,7 +48,8 @@ def test_seven_geminis_wrote_blind_in_two_groups_around_an_early_vote(store):
     assert [step.kind for step in state.steps[3:]] == ["vote", "present"]
     assert set(state.steps[2].shown.values()) == {()}
     early, late = state.steps[1].votes[0], state.steps[3].votes[0]
-    assert (early.choice, [phrase.agent for phrase in early.reason]) == ("agent_2", [None])
+    assert (early.choice, [phrase.agent for phrase in early.reason]) == ("agent_2", ["agent_2", None])
+    assert (early.reason[0].text, state.start.warnings) == ("Agent 1", ())
     assert late.reason[0].agent == "agent_6"
     assert round(state.duration_s) == 306
 

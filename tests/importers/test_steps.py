@@ -102,6 +102,20 @@ def test_anonymous_ids_become_names_only_where_the_numbering_is_certain(load, ve
     assert run_record(load(log.vote("fox", "fox", "Agent 2's answer beats agent3."))).votes[0].reason == reason
 
 
+@pytest.mark.parametrize(
+    ("version", "given", "reason"),
+    [
+        ("0.1.1", ("owl", "fox"), "fox's answer beats owl's answer."),
+        ("0.1.1", ("owl",), "Agent 1 beats agent2."),
+        ("0.1.50", ("owl", "fox"), "Agent 1 beats agent2."),
+        ("", ("owl", "fox"), "Agent 1 beats agent2."),
+    ],
+)
+def test_an_old_ballot_numbers_the_answers_that_the_voter_is_known_to_have_been_given(load, version, given, reason):
+    log = Log(version=version).answer("owl", OWL).answer("fox", FOX).sees("elk", *given)
+    assert run_record(load(log.vote("elk", "fox", "Agent 1 beats agent2."))).votes[0].reason == reason
+
+
 def test_an_agent_that_fails_drops_out_or_abstains_with_the_providers_cause(load):
     log = Log().answer("owl", OWL).event("agent_error", "elk", "ERROR: Gave up").answer("fox", FOX)
     log.event("agent_timeout", "owl", "TIMEOUT: Too slow").vote("fox", "owl").win("owl")
