@@ -78,7 +78,7 @@ def guess_columns(table: Table) -> Columns:
 def questions_from(table: Table, columns: Columns) -> list[Question]:
     """One question for each row that has one."""
     columns = _columns(table, {role: column or "" for role, column in vars(columns).items()})
-    listed = next((column for column in table.columns if plain_name(column) in NAMES["choices"][0].split()), "")
+    listed = next((column for column in table.columns if plain_name(column) in NAMES["choices"][0].split()), None)
     rows, texts, keys, choices = [], [], [], []
     for row in table.rows:
         text, key = _text(table, row, columns.question), _text(table, row, columns.key)
@@ -86,16 +86,8 @@ def questions_from(table: Table, columns: Columns) -> list[Question]:
             raise InputError(f"{table.name}, {row.place}: the key “{key[:60]}” has no question. Add it, or delete it.")
         if not text:
             continue
-        options = row.cells.get(listed, ())
-        if not isinstance(options, tuple):
-            text, options = f"{text}\n{_text(table, row, listed)}", ()
-        if len(options) > len(ascii_uppercase):
-            raise InputError(f"{table.name}, {row.place} has more choices than the letters A to Z. Remove some.")
-        options = tuple(
-            re.sub(rf"^(\({letter}\)|{letter}\))\s+", "", option)
-            for letter, option in zip(ascii_uppercase, options, strict=False)
-        )
-        text += "".join(f"\n({ascii_uppercase[index]}) {option}" for index, option in enumerate(options))
+        added, options = _choices(table, row, listed)
+        text += added
         if len(text) > MAX_PROMPT_CHARS:
             raise InputError(
                 f"{table.name}, {row.place}: the question has {len(text):,} characters; "
@@ -152,6 +144,20 @@ def _text(table: Table, row: Row, column: str | None) -> str:
     return cell
 
 
+def _choices(table: Table, row: Row, column: str | None) -> tuple[str, tuple[str, ...]]:
+    """The lines that a row's choices add to its question, and each choice's own text if they are a list."""
+    cell = row.cells.get(column, ()) if column else ()
+    if not isinstance(cell, tuple):
+        return f"\n{_text(table, row, column)}", ()
+    if len(cell) > len(ascii_uppercase):
+        raise InputError(f"{table.name}, {row.place} has more choices than the letters A to Z. Remove some.")
+    options = {
+        letter: re.sub(rf"^(\({letter}\)|{letter}\))\s+", "", option)
+        for letter, option in zip(ascii_uppercase, cell, strict=False)
+    }
+    return "".join(f"\n({letter}) {option}" for letter, option in options.items()), tuple(options.values())
+
+
 def _lettered(table: Table, rows: list[Row], keys: list[str], choices: list[tuple[str, ...]]) -> list[str]:
     """Turns keys that give a choice's letter, text or position into `(B)`, if one reading fits the whole file."""
     asked = [index for index, key in enumerate(keys) if key and choices[index]]
@@ -172,9 +178,9 @@ def _lettered(table: Table, rows: list[Row], keys: list[str], choices: list[tupl
 
 def _with_points(table: Table, rows: list[Row], keys: list[str]) -> list[str]:
     """Gives decimal keys a point, which is what marking reads, and refuses those that could mean two things."""
-    keys = [re.sub(r"^(-?\d+)\.0$", r"\1", key) if table.decimal_mark == "point" else key for key in keys]
     if table.decimal_mark == "point":
-        return keys
+        return [re.sub(r"^(-?\d+)\.0$", r"\1", key) for key in keys]
+    keys = keys.copy()
     numbers = {index: number for index, key in enumerate(keys) if (number := _NUMBER.fullmatch(key))}
     fits = {index: (bool(_POINT.fullmatch(n[2])), bool(_COMMA.fullmatch(n[2]))) for index, n in numbers.items()}
     points, commas = (True, False) in fits.values(), (False, True) in fits.values()

@@ -2,14 +2,24 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Literal
 
 from massgen_core.config.limits import MAX_UPLOAD_BYTES
 from massgen_core.errors import InputError
-from massgen_core.studies.values import HEAD_ROWS, Cell, Line, check_count, csv_lines, json_records, xlsx_sheets
+from massgen_core.studies.values import (
+    HEAD_ROWS,
+    Cell,
+    Line,
+    check_count,
+    csv_lines,
+    json_records,
+    skimmed_sheets,
+    xlsx_sheets,
+)
 
 # For each role, the column names that settle it, then those that count when none of the first is there.
 NAMES = {
@@ -59,6 +69,7 @@ def read_table(content: bytes, name: str) -> Table:
         columns, rows = _below_header(lines, name, "line")
         table = Table(name, columns, rows, "unknown" if delimiter == ";" else "likely point")
     elif suffix == ".xlsx":
+        check_count(_skimmed_count(content, name), name)
         table = Table(name, *_from_workbook(xlsx_sheets(content, name), name))
     elif suffix in (".json", ".jsonl"):
         records = list(json_records(content, name))
@@ -82,6 +93,14 @@ def _filled(line: Line) -> list[str]:
     return [str(cell) for cell in line[1] if cell]
 
 
+def _skimmed_count(content: bytes, name: str) -> int:
+    """A large workbook's number of rows below its header. Any other fault is left for the full reading to name."""
+    sheets = skimmed_sheets(content, name)
+    with suppress(InputError):
+        return len(_from_workbook(sheets, name)[1])
+    return 0
+
+
 def _from_workbook(sheets: dict[str, list[Line]], name: str) -> tuple[tuple[str, ...], tuple[Row, ...]]:
     """Reads the one sheet with the most column names in its header."""
     merit = {
@@ -101,7 +120,7 @@ def _below_header(lines: list[Line], name: str, unit: str) -> tuple[tuple[str, .
         return (), ()
     at = _header_index(lines, name, unit)
     header = lines[at][1] if at >= 0 else ["question" if cell else "" for cell in lines[0][1]]
-    body = [line for line in lines[at + 1 :] if line[1] != header]  # files that were joined repeat the header
+    body = [line for line in lines[at + 1 :] if not _repeats(line[1], header)]
     _drop_notes(body, name, unit)
     seen: Counter[str] = Counter()
     columns: dict[int, str] = {}
@@ -122,12 +141,21 @@ def _below_header(lines: list[Line], name: str, unit: str) -> tuple[tuple[str, .
     return tuple(columns.values()), tuple(rows)
 
 
+def _repeats(cells: Sequence[Cell], header: Sequence[Cell]) -> bool:
+    """Files that were joined repeat the header, each in its own letter case and with its own byte order mark."""
+    return len(cells) == len(header) and all(
+        str(cell).strip('\ufeff"').casefold() == str(name).casefold() for cell, name in zip(cells, header, strict=True)
+    )
+
+
 def _header_index(lines: list[Line], name: str, unit: str) -> int:
     """Where the header is, or -1 for a plain list of questions."""
     head = lines[:HEAD_ROWS]
     names = [_known_names(cells) for _, cells in head]
     widths = [len(_filled(line)) for line in head]
     at = max(range(len(head)), key=lambda index: (names[index], widths[index]))
+    if at + 1 < len(head) and 1 < names[at] == names[at + 1] == widths[at + 1]:
+        at += 1  # the first was a title, such as "Questions, answers"
     # One known word could be a key in a file with no header, so what is above it has to look like a title.
     titled = all(widths[i] < max(2, widths[at]) and not _filled(head[i])[0].endswith("?") for i in range(at))
     if names[at] > 1 or (names[at] and titled and (widths[at] > 1 or 2 * widths.count(1) > len(head))):

@@ -7,10 +7,12 @@ import re
 import warnings
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import islice
-from typing import Any
+from typing import IO, Any
+from xml.etree.ElementTree import Element, iterparse
 
 from massgen_core.config.limits import MAX_QUESTIONS, MAX_UPLOAD_BYTES
 from massgen_core.errors import InputError
@@ -19,6 +21,7 @@ HEAD_ROWS = 30  # how far down a header is looked for
 _MAX_UNZIPPED_BYTES = 4 * MAX_UPLOAD_BYTES  # most of a sheet's XML is markup
 _EXCEL_ROWS = 1_048_576
 _MAX_COLUMNS = 1_000  # a cell formatted at the far edge of a sheet makes its row 16,384 wide
+_XML = "{http://schemas.openxmlformats.org/spreadsheetml/2006/main}"
 _NO_DELIMITER = "\x1f"
 _JSON_SLIPS = {
     "```": "Remove the ``` lines, which came with the copied text.",
@@ -84,15 +87,46 @@ def xlsx_sheets(content: bytes, name: str) -> dict[str, list[Line]]:
     """The rows that hold anything, for each visible sheet."""
     import openpyxl
 
+    with _opening(content, name):
+        values, formulas = (
+            openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=only) for only in (True, False)
+        )
+        shown = (sheet for sheet in values.worksheets if sheet.sheet_state == "visible")
+        return {sheet.title: list(_sheet_lines(sheet, formulas[sheet.title], name)) for sheet in shown}
+
+
+def skimmed_sheets(content: bytes, name: str) -> dict[str, list[Line]]:
+    """`xlsx_sheets` without formats or formulas, to count by; empty unless a sheet could be past the limit.
+
+    openpyxl takes several times as long to get that far.
+    """
+    from openpyxl.reader.excel import ExcelReader
+    from openpyxl.xml.constants import SHARED_STRINGS
+
+    with _opening(content, name):
+        book: Any = ExcelReader(io.BytesIO(content), read_only=True, keep_links=False)
+        book.read_manifest()
+        book.read_workbook()
+        paths = {
+            sheet.name: part.target
+            for sheet, part in book.parser.find_sheets()
+            if sheet.state == "visible" and part.target in book.valid_files
+        }
+        if not any(book.archive.read(path).count(b"row>") > MAX_QUESTIONS for path in paths.values()):
+            return {}
+        shared = book.package.find(SHARED_STRINGS)
+        items = _elements(book.archive.open(shared.PartName[1:]), "si") if shared else ()
+        texts = ["".join(item.itertext()) for item in items]
+        return {title: list(_skimmed_lines(book.archive.open(path), texts, name)) for title, path in paths.items()}
+
+
+@contextmanager
+def _opening(content: bytes, name: str) -> Iterator[None]:
     try:
         if sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(content)).infolist()) > _MAX_UNZIPPED_BYTES:
             raise InputError(f"{name} is over {_MAX_UNZIPPED_BYTES // 10**6} MB unzipped. Save the questions as CSV.")
         with warnings.catch_warnings(action="ignore"):  # about styles and extensions, which are not read
-            values, formulas = (
-                openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=only) for only in (True, False)
-            )
-            shown = (sheet for sheet in values.worksheets if sheet.sheet_state == "visible")
-            return {sheet.title: list(_sheet_lines(sheet, formulas[sheet.title], name)) for sheet in shown}
+            yield
     except InputError:
         raise
     except Exception as error:  # openpyxl passes on whatever its zip and XML readers raise
@@ -100,6 +134,33 @@ def xlsx_sheets(content: bytes, name: str) -> dict[str, list[Line]]:
             f"{name} cannot be opened: it is damaged, password-protected or not an XLSX workbook. "
             "Save it again as .xlsx without a password, or as CSV."
         ) from error
+
+
+def _elements(xml: IO[bytes], tag: str) -> Iterator[Element]:
+    tag = _XML + tag
+    for _, element in iterparse(xml):
+        if element.tag == tag:
+            yield element
+            element.clear()
+
+
+def _skimmed_lines(xml: IO[bytes], shared_texts: list[str], name: str) -> Iterator[Line]:
+    from openpyxl.utils import column_index_from_string
+
+    number = count = 0
+    for row in _elements(xml, "row"):
+        number = int(float(row.get("r", number + 1)))
+        cells: list[Cell] = []
+        for position, cell in enumerate(row[:_MAX_COLUMNS], 1):
+            kind, letters = cell.get("t"), cell.get("r", "").rstrip("0123456789")
+            column = column_index_from_string(letters) if letters else position
+            value = "".join(cell.itertext()) if kind == "inlineStr" else cell.findtext(f"{_XML}v", "")
+            text = (shared_texts[int(value)] if kind == "s" and value else value).strip()
+            if text and column <= _MAX_COLUMNS:
+                cells += [""] * (column - 1 - len(cells)) + [text]
+        if cells:
+            check_count(count := count + 1, name, 2 * HEAD_ROWS)
+            yield number, cells
 
 
 def _sheet_lines(values: Any, formulas: Any, name: str) -> Iterator[Line]:

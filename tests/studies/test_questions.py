@@ -10,6 +10,7 @@ from datetime import date
 
 import openpyxl
 import pytest
+from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
 
 from massgen_core.config.limits import MAX_PROMPT_CHARS, MAX_QUESTIONS, MAX_UPLOAD_BYTES
 from massgen_core.errors import InputError
@@ -62,6 +63,9 @@ def keyed(keys, delimiter):
         CLEAN.replace("\n", ",\n"),
         CLEAN.replace(",4", ",4.0"),
         CLEAN.replace("4\n", "4\n,\n\nquestion,answer\n"),
+        CLEAN.replace("4\n", "4\nQuestion,ANSWER\n"),
+        CLEAN.replace("4\n", '4\n\ufeff"question","answer"\n'),
+        "Questions, answers\n\n" + CLEAN,
         CLEAN.replace("question,answer", " QUESTION , Correct Answer"),
         "\ufeffsep=;\r\n" + CLEAN.replace(",", ";").replace("\n", "\r\n"),
         "Questions\nMade by,Ana\n\n" + CLEAN,
@@ -195,6 +199,41 @@ def test_input_up_to_the_limits_loads_and_past_them_is_refused():
         read("Why?\n" * (MAX_QUESTIONS + 1))
     with pytest.raises(InputError, match="50 MB"):
         read(b"x" * (MAX_UPLOAD_BYTES + 1))
+
+
+WHY, BLANK, NOTE = (f'<row><c t="s"><v>{index}</v></c></row>' for index in range(3))
+
+
+def long_workbook(rows, hidden=False):
+    """`rows` go below a title and a header, with their texts shared as Excel does. A hidden sheet has a shown one."""
+    texts = "".join(f"<si><t>{text}</t></si>" for text in ("Why?", " ", "Note: checked twice."))
+    changes = {
+        "[Content_Types].xml": (
+            "</Types>",
+            f'<Override PartName="/texts.xml" ContentType="{SHARED_STRINGS}"/></Types>',
+        ),
+        "xl/worksheets/sheet1.xml": ("</sheetData>", f"{rows}</sheetData>"),
+        "xl/workbook.xml": ('state="visible"', f'state="{"hidden" if hidden else "visible"}"'),
+    }
+    short = workbook(Long=[["Quiz"], ROWS[0]], Short=ROWS if hidden else [])
+    with zipfile.ZipFile(io.BytesIO(short)) as source, zipfile.ZipFile(saved := io.BytesIO(), "w") as target:
+        target.writestr("texts.xml", f'<sst xmlns="{SHEET_MAIN_NS}">{texts}</sst>')
+        for part in source.namelist():
+            target.writestr(part, source.read(part).decode().replace(*changes.get(part, ("", "")), 1))
+    return saved.getvalue()
+
+
+@pytest.mark.parametrize("count", [MAX_QUESTIONS + 1, 2 * MAX_QUESTIONS])
+def test_a_workbook_past_the_limit_is_refused_without_the_slow_reading_of_its_cells(count, monkeypatch):
+    content = long_workbook(WHY * count)
+    monkeypatch.delattr(openpyxl, "load_workbook")
+    with pytest.raises(InputError, match="100,000 questions"):
+        read(content, "set.xlsx")
+
+
+def test_titles_notes_blank_cells_and_hidden_sheets_do_not_count_towards_the_limit():
+    assert len(read(long_workbook(WHY * MAX_QUESTIONS + BLANK * 100 + NOTE), "set.xlsx")) == MAX_QUESTIONS
+    assert read(long_workbook(WHY * 2 * MAX_QUESTIONS, hidden=True), "set.xlsx") == EXPECTED
 
 
 def test_a_workbook_that_is_too_large_unzipped_is_refused(monkeypatch):
