@@ -111,9 +111,8 @@ class _Asked:
         if sentence.startswith("=") or (declared and re.match(r"\W*\d", sentence)):
             return numbers[0]
         total = sum(number.value for number in numbers)
-        sums = [
-            number for number in numbers if len(numbers) > 2 and 2 * number.value == total
-        ]  # "3: 2 blue and 1 white"
+        # As in "3: 2 blue and 1 white".
+        sums = [number for number in numbers if len(numbers) > 2 and 2 * number.value == total]
         fitting = self.fitting(numbers)
         return (
             self.news(sums)

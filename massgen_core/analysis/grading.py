@@ -16,7 +16,7 @@ from massgen_core.analysis.given_number import given_number
 from massgen_core.analysis.numbers import as_number
 from massgen_core.analysis.sentences import words_of
 
-GRADING = 1
+GRADING = 2
 """Raised when the rules here change, so that continuing a study grades its runs again."""
 
 _SHOWN_CHARS = 120
@@ -121,13 +121,20 @@ def _letters(text: str, options: dict[str, str]) -> list[str]:
     if alone := re.fullmatch(r"\W*([a-z])\W*", text):
         text = alone[1].upper()
     text = re.sub(r"^A: ", "", text)  # as in "Q: … A: …"
+    # The option "Vitamin C", given word for word, is not the letter C.
+    if quoted := [a for a, option in options.items() if " " in option and _bare(option) == _bare(text)]:
+        return quoted
     named = [(a or b).upper() for a, b in _NAMED_LETTER.findall(_ARTICLE.sub("", text))]
     words = _words(text)
     spelled = [letter for letter, option in options.items() if _holds(words, _words(option))]
-    # Of "New York" and "York", a reply that says the first has not also chosen the second.
     spelled += [letter for day in _dates(text) for letter, option in options.items() if _in_digits(day) == option]
+    # Of "New York" and "York", a reply that says the first has not also chosen the second.
     whole = [a for a in spelled if not any(a != b and _holds(_words(options[b]), _words(options[a])) for b in spelled)]
     return [letter for letter in named if letter in options] or whole
+
+
+def _bare(text: str) -> str:
+    return text.strip("*_ .").casefold()
 
 
 def _in_digits(day: str) -> str:
@@ -153,7 +160,10 @@ def _text(reply: str, key: str, question: str, exactly: bool) -> Mark:
     words = _words(said) or said.split()
     new = [word for word in words if word not in asked and word not in _FILLER]
     hedged = "or" in words and "or" not in wanted
-    right = bool(said.strip()) and _holds(words, wanted) and not hedged and (not exactly or set(new) <= set(wanted))
+    # No article ends a phrase, so the A of "Vitamin A" is a letter.
+    lettered = _words(key, articles=True)[-2:] == [wanted[-1], "a"]
+    held = _holds(words, wanted) and (not lettered or _holds(_words(said, articles=True), [wanted[-1], "a"]))
+    right = bool(said.strip()) and held and not hedged and (not exactly or set(new) <= set(wanted))
     return Mark(" ".join(said.split()).strip(",; "), " ".join(new), right)
 
 
@@ -188,11 +198,11 @@ def _telling_clause(reply: str, asked: list[str], keep_commas: bool) -> str:
     return (concluded[-1:] or bare or bold[: len(bold) == 1] or sorted(telling, key=relevance, reverse=True) or [""])[0]
 
 
-def _words(text: str) -> list[str]:
-    """Without case, accents, punctuation or articles. The signs in C++ and C# count."""
+def _words(text: str, articles: bool = False) -> list[str]:
+    """Without case, accents or punctuation. The signs in C++ and C# count."""
     bare = "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
     bare = re.sub(r"(?<=\w)#", "sharp", re.sub(r"(?<=\w)\+\+", "plusplus", bare))
-    return [word for word in words_of(bare) if word not in ("a", "an", "the")]
+    return [word for word in words_of(bare) if articles or word not in ("a", "an", "the")]
 
 
 def _holds(words: list[str], wanted: list[str]) -> bool:

@@ -42,7 +42,9 @@ class Number(NamedTuple):
         if percentage.percent and not plain.percent and plain.value * 100 == percentage.value:
             return True
         gap = abs(self.value - other.value)
-        return gap == 0 or (("/" in self.text) != ("/" in other.text) and gap < Fraction(1, 2000))
+        # Rounding moves a fraction by little, also compared with its size: 1/2500 is not 0.
+        rounding = min(Fraction(1, 2000), abs(self.value) / 2, abs(other.value) / 2)
+        return gap == 0 or (("/" in self.text) != ("/" in other.text) and gap < rounding)
 
 
 def numbers_in(text: str) -> list[Number]:

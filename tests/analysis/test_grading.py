@@ -189,6 +189,31 @@ def test_a_key_can_be_in_the_question_or_have_alternatives():
     assert grade("K", "K").right and not grade("C", "C++").right
 
 
+@pytest.mark.parametrize(
+    ("reply", "right"),
+    [("Vitamin A.", True), ("vitamin a", True), ("It is vitamin A, from carrots.", True), ("Vitamin C.", False)],
+)
+def test_the_a_that_ends_a_key_is_a_letter_and_not_an_article(reply, right):
+    assert grade(reply, "Vitamin A", "What is retinol?").right is right
+
+
+def test_an_option_given_word_for_word_is_not_taken_for_a_letter_in_it():
+    question = "Which prevents scurvy?\n(A) Vitamin D\n(B) Vitamin C\n(C) Vitamin A"
+    replies = ("Vitamin C.", "The answer is **vitamin A**.", "C")
+    assert [grade(reply, "(B)", question).extracted for reply in replies] == ["(B)", "(C)", "(C)"]
+
+
+def test_a_small_fraction_equals_its_rounding_and_no_other_small_number():
+    assert [grade(reply, "1/3000").right for reply in ("0.0003", "0.0001", "0")] == [True, False, False]
+
+
+def test_a_key_lists_the_shorter_names_that_count():
+    assert not grade("Shakespeare", "William Shakespeare").right
+    assert all(grade(reply, "Shakespeare").right for reply in ("Shakespeare", "William Shakespeare"))
+    assert grade("Shakespeare", "William Shakespeare | Shakespeare").right
+    assert not grade("New York", "York", "Which city?\n(A) York\n(B) New York").right
+
+
 def test_two_spellings_of_one_wrong_answer_are_the_same_answer():
     assert grade("1,200", "5").value == grade("It is $1200.00", "5").value != grade("120", "5").value
 
