@@ -1,7 +1,7 @@
 """Edits a case study beside its preview. Every change is saved as it is made."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from hashlib import sha256
 
@@ -20,6 +20,7 @@ from massgen_core.reports.composing import case_study, subjects
 from massgen_core.reports.document import Document, Prose
 from massgen_core.reports.drafts import Draft, Text, draft_with_id
 from massgen_core.reports.ghostwriting import false_quotations, ghostwrite
+from massgen_core.reports.subject import Subject
 from massgen_core.runtime.launch import config_of, prepare
 from massgen_core.store.drafts import delete_draft
 from massgen_core.store.studies import Studies
@@ -41,7 +42,8 @@ def show() -> None:
     store, draft_id = services.store(), st.query_params.get("id", "")
     draft = draft_with_id(store, draft_id)
     try:
-        document = case_study(store, draft)
+        runs = subjects(store, draft)
+        document = case_study(store, draft, runs)
     except InputError as error:
         return _without_its_run(draft, error)
     with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
@@ -52,9 +54,9 @@ def show() -> None:
         aside("Each change is saved when you leave its field. Tables, votes and charts come from the log.")
         _settings(draft, document)
         with explained():
-            _ghostwriter(draft, document)
+            _ghostwriter(draft, runs, document)
         for passage in document.passages:
-            _passage(draft, passage)
+            _passage(draft, runs, passage)
         _finish(draft)
     with preview, st.container(key="preview"):
         components.sheet("article", article(document), document.charts)
@@ -87,7 +89,7 @@ def _settings(draft: Draft, document: Document) -> None:
             st.rerun()
 
 
-def _passage(draft: Draft, passage: Prose) -> None:
+def _passage(draft: Draft, runs: Sequence[Subject], passage: Prose) -> None:
     text = draft.texts.get(passage.key)
     shown = text.markdown if text else passage.markdown
     # A new key for each stored text, so that the field follows a model's draft or a reset.
@@ -108,13 +110,13 @@ def _passage(draft: Draft, passage: Prose) -> None:
     st.text_area(label, shown, "content", _MOST_CHARS, key, on_change=keep, placeholder=passage.hint)
     if text and passage.markdown:
         st.button("Use the text from the log", key=f"reset-{key}", type="tertiary", on_click=reset)
-    states = [services.run(run_id) for run_id in (draft.baseline, draft.run) if run_id] if text else []
-    for quotation in false_quotations(shown, states)[:1] if text else ():
-        if quotation not in passage.markdown:
-            notice("warning", f"“{quotation}” is not in the run word for word.")
+    doubtful = false_quotations(shown, [run.state for run in runs]) if text else []
+    # The log's own text quotes settings too, and escapes what it quotes.
+    if quotation := next((each for each in doubtful if each not in passage.markdown), None):
+        notice("warning", f"“{quotation}” is not in the run word for word.")
 
 
-def _ghostwriter(draft: Draft, document: Document) -> None:
+def _ghostwriter(draft: Draft, runs: Sequence[Subject], document: Document) -> None:
     store = services.store()
     with st.expander("Have a model draft the descriptions and the conclusion"):
         own = Mix.of(config_of(store, services.run(draft.run or draft.baseline or "")))
@@ -128,7 +130,7 @@ def _ghostwriter(draft: Draft, document: Document) -> None:
 
             keys, model = dict(starting.typed_keys()), basename(writer.team.agents[0].backend.model)
             with st.spinner("The model is writing. One on this computer takes a few minutes."):
-                texts, refusals = ghostwrite(draft, subjects(store, draft), document.passages, model, ask)
+                texts, refusals = ghostwrite(draft, runs, document.passages, model, ask)
                 with _changing(draft.id) as stored:
                     stored.texts |= {
                         key: text for key, text in texts.items() if stored.texts.get(key) == draft.texts.get(key)

@@ -1,5 +1,6 @@
 """Puts a document together from what is stored."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from functools import partial
 
@@ -38,8 +39,9 @@ def subjects(store: Store, draft: Draft) -> list[Subject]:
     return [Subject.read(store, run_id, role) for run_id, role in roles if run_id]
 
 
-def case_study(store: Store, draft: Draft) -> Document:
-    runs, prose = subjects(store, draft), Passages(draft)
+def case_study(store: Store, draft: Draft, runs: Sequence[Subject] = ()) -> Document:
+    """`runs` are the draft's `subjects`, for a caller that has read them already."""
+    runs, prose = runs or subjects(store, draft), Passages(draft)
     found = findings_of(store, draft.study) if draft.study and Studies(store).rows(draft.study) else None
     attached: list[Block] = [Fact(["The attached study has been deleted."], "aside")] if draft.study else []
     attached = evidence(found, found.plan.path_remover(store.home)) if found else attached

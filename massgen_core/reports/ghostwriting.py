@@ -51,8 +51,8 @@ def ghostwrite(
 
 def false_quotations(text: str, states: Sequence[RunState]) -> list[str]:
     """Spacing, the style of quotation marks, a first capital and the closing punctuation are the writer's to choose."""
-    said = [_evened(each) for state in states for each in _texts_of(state)]
-    quotations = (next(filter(None, match.groups())) for match in _QUOTATION.finditer(text))
+    quotations = [next(filter(None, match.groups())) for match in _QUOTATION.finditer(text)]
+    said = [_evened(each) for state in states for each in _texts_of(state)] if quotations else []
 
     def is_in_run(quotation: str) -> bool:
         words = _evened(quotation).strip(".,;:!?… ")

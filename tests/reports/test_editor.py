@@ -1,0 +1,57 @@
+"""The case editor's page, run without a browser."""
+
+import pytest
+from streamlit.testing.v1 import AppTest
+
+from dashboard import services
+from massgen_core import run
+from massgen_core.reports.composing import case_study
+from massgen_core.reports.drafts import Draft, Text
+from massgen_core.reports.ghostwriting import false_quotations
+from massgen_core.store.log import Store
+from tests.support import scenes
+
+
+@pytest.fixture
+def store(monkeypatch):
+    with Store() as opened:
+        monkeypatch.setattr(services, "store", lambda: opened)
+        # Components are registered with the first app that imports them, and these tests read only the editor.
+        monkeypatch.setattr("dashboard.components.sheet", lambda *args: None)
+        yield opened
+
+
+@pytest.fixture
+def draft(server):
+    server.script = scenes.split
+    team = server.team("ash", "birch", "cedar")
+    team["agents"][0]["system_message"] = "Spend under $5."
+    return Draft(run=run("Tell a story.", team).id)
+
+
+def opened(store, draft):
+    draft.save(store)
+    page = AppTest.from_string("from dashboard.views import case_editor\ncase_editor.show()", default_timeout=60)
+    page.query_params["id"] = draft.id
+    assert not page.run().exception
+    return page
+
+
+def test_edited_passages_cause_no_further_reading_of_the_run(store, draft, monkeypatch):
+    reads, entries = [], store.entries
+    monkeypatch.setattr(store, "entries", lambda *args: reads.append(args) or entries(*args))
+    draft.texts = {passage.key: Text(markdown="It “sings”.") for passage in case_study(store, draft).passages}
+    counts = []
+    for each in (Draft(run=draft.run), draft):
+        reads.clear()
+        opened(store, each)
+        counts.append(len(reads))
+    assert counts[0] == counts[1] > 0
+
+
+def test_a_false_quotation_is_pointed_out_after_one_that_the_logs_own_text_has(store, draft):
+    from_log = next(each.markdown for each in case_study(store, draft).passages if each.key == "approach:ash")
+    assert false_quotations(from_log, [store.state(draft.run)]) == [r"Spend under \$5."]
+    draft.texts["approach:ash"] = Text(markdown=f"{from_log} It is “pure magic”.", edited=True)
+    warnings = [each.proto.body for each in opened(store, draft).get("html") if "word for word" in each.proto.body]
+    assert len(warnings) == 1 and "pure magic" in warnings[0]
