@@ -27,7 +27,15 @@ def article(document: Document, playable: bool = False) -> Markup:
 
 
 def to_html(document: Document) -> str:
-    """A long run's replay has fewer frames, or at worst gives way to a list of its steps, to stay under the limit."""
+    """The page as a file to pass on. Raises `InputError` if it cannot be kept under the limit."""
+    page = html_page(document)
+    if len(page.encode()) >= MOST_BYTES:
+        raise InputError("This run has too much text for an HTML file of 6 MB. Export it as Markdown or JSON instead.")
+    return page
+
+
+def html_page(document: Document) -> str:
+    """A long run's replay has fewer frames, or at worst gives way to a list of its steps, to get under the limit."""
     themes = {"light": LIGHT, "dark": DARK}
     charts = {mode: {name: vars(c) for name, c in document.charts(theme).items()} for mode, theme in themes.items()}
     script = FILES.text("plots.js", "replay.js", "run.js", "article.js")
@@ -43,8 +51,8 @@ def to_html(document: Document) -> str:
             data=_packed(json.dumps({"charts": charts, "replay": replay}).encode()),
         )
         if len(page.encode()) < MOST_BYTES:
-            return page
-    raise InputError("This run has too much text for an HTML file of 6 MB. Export it as Markdown or JSON instead.")
+            break
+    return page
 
 
 @cache

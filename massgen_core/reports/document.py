@@ -1,7 +1,7 @@
 """A report as a list of blocks, which each format draws in its own way. Text is plain unless it is called Markdown."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from massgen_core import events as ev
 from massgen_core.charts.style import Chart, Theme
@@ -107,5 +107,5 @@ class Document:
     charts: Callable[[Theme], dict[str, Chart]]
     replayed: Sequence[ev.Entry] = ()
     """The run that `Demo` plays."""
-    passages: Sequence[Prose] = field(default=())
+    passages: Sequence[Prose] = ()
     """Everything editable, in order, as the log has it and including what is left out for being empty."""

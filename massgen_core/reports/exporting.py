@@ -4,7 +4,7 @@ from io import BytesIO
 from typing import Literal, NamedTuple
 from zipfile import ZIP_DEFLATED, ZipFile
 
-from massgen_core.reports.as_html import to_html
+from massgen_core.reports.as_html import html_page, to_html
 from massgen_core.reports.as_markdown import to_markdown
 from massgen_core.reports.document import Document
 
@@ -27,9 +27,9 @@ def export(document: Document, format_: Format, stem: str = "case-study") -> Exp
     from massgen_core.reports import browser  # slow to import
 
     if format_ == "pdf":
-        return Export(browser.to_pdf(to_html(document)))
+        return Export(browser.to_pdf(html_page(document)))
     try:
-        pictures, warning = browser.pictures(to_html(document)), ""
+        pictures, warning = browser.pictures(html_page(document)), ""
     except browser.NoBrowserError as error:
         pictures, warning = {}, f"The Markdown has no pictures. {error}"
     folder = f"{stem}-files"

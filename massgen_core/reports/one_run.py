@@ -5,6 +5,9 @@ from massgen_core.reports.document import Block, Columns, Heading, Picture, Quot
 from massgen_core.reports.passages import Passages
 from massgen_core.reports.subject import Subject
 
+_EVOLUTION = {"borrowing": "Where the wording went", "agreement": "How much wording the answers share"}
+_VOTES = {"votes": "The votes, round by round", "backing": "Who backed whom"}
+
 
 def one_run(run: Subject, title: str, prose: Passages, evidence: list[Block]) -> list[Block]:
     state = run.state
@@ -35,10 +38,6 @@ def one_run(run: Subject, title: str, prose: Passages, evidence: list[Block]) ->
         Heading(2, "Conclusion"),
         *prose("conclusion", "Conclusion", describing.conclusion(run)),
     ]
-
-
-_EVOLUTION = {"borrowing": "Where the wording went", "agreement": "How much wording the answers share"}
-_VOTES = {"votes": "The votes, round by round", "backing": "Who backed whom"}
 
 
 def _beside(run: Subject, text: list[Block], charts: dict[str, str]) -> Columns:

@@ -11,11 +11,13 @@ from massgen_core.config.loading import load_config
 from massgen_core.errors import InputError
 from massgen_core.importers.importing import import_path
 from massgen_core.recordings import recordings
-from massgen_core.reports.as_html import article, to_html
+from massgen_core.reports.as_html import MOST_BYTES, article, to_html
 from massgen_core.reports.as_markdown import to_markdown
 from massgen_core.reports.composing import case_study, document_for, subjects
 from massgen_core.reports.criteria import check, new_criterion
+from massgen_core.reports.document import Code, Document
 from massgen_core.reports.drafts import Draft, Text
+from massgen_core.reports.exporting import export
 from massgen_core.reports.ghostwriting import false_quotations, ghostwrite
 from massgen_core.store.log import Store
 from tests.support import scenes
@@ -216,6 +218,14 @@ def test_a_study_is_a_report_and_can_be_evidence(store, server, split):
     report = to_markdown(document_for(store, found.id))
     assert found.verdict in report and "Fixed by discussion: **8**" in report and "| ✓ 101 | ✕ 0 |" in report
     assert found.verdict in text_of(store, run=split, study=found.id)
+
+
+def test_a_document_too_long_for_html_can_be_exported_as_markdown_as_the_refusal_advises(monkeypatch):
+    monkeypatch.setenv("CHROMIUM", "/nowhere/chromium")
+    document = Document("Long", "Case study", [Code("x" * MOST_BYTES, "")], lambda theme: {})
+    with pytest.raises(InputError, match="Export it as Markdown"):
+        export(document, "html")
+    assert b"x" * MOST_BYTES in export(document, "md").content
 
 
 def test_the_recorded_runs_name_their_packaged_team(store):
