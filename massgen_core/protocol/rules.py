@@ -55,6 +55,9 @@ def _after(state: RunState, step: Step) -> ev.Event:
     """What follows a step in which everyone has had their turn."""
     if state.winner:
         return _presentation(state, state.winner, step.round)
+    # In a what-if on an imported run, an agent can have been slower than the step that it starts from.
+    if late := [a for a in state.names if not (a in state.standing or a in state.dropped or a in state.removed)]:
+        return ev.StepStarted(kind="answer", round=step.round, shown=dict.fromkeys(late, ()))
     if not state.standing:
         return ev.RunEnded(status="failed", note="No agent gave an answer.")
     if len(state.standing) == 1:
@@ -75,8 +78,9 @@ def _after(state: RunState, step: Step) -> ev.Event:
 
 
 def _still_holds(state: RunState, vote: Step) -> bool:
-    """A vote is void once a what-if has removed one of its candidates."""
-    return vote.standing.keys() <= state.standing.keys()
+    """A vote is void once a what-if has removed one of its candidates, or if it is an imported log's partial one."""
+    whole = vote.kind == "runoff" or state.standing.keys() <= vote.shown.keys()
+    return whole and vote.standing.keys() <= state.standing.keys()
 
 
 def _count(state: RunState, vote: Step) -> ev.Event:

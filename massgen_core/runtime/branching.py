@@ -64,7 +64,8 @@ def prepare_branch(
 def agents_at(state: RunState, step: int) -> list[str]:
     """Those still in the run when that step began."""
     then = state.steps[step]
-    return [a for a in state.names if a in then.standing or a in then.shown or not (step or a in state.removed)]
+    gone = {*state.removed, *(a for a in state.dropped if any(a in each.outcomes for each in state.steps[:step]))}
+    return [a for a in state.names if a in then.standing or a in then.shown or a not in gone]
 
 
 def _before_step(entries: list[ev.Entry], step: int) -> list[ev.Entry]:

@@ -76,3 +76,16 @@ def test_a_what_if_from_any_step_completes_and_can_be_shown_and_exported(load, s
     show_every_moment(store.entries(record.id))
     with Store(tmp_path / "other") as other:
         assert run_record(import_upload(other, "a.json", to_portable(store, record.id).encode())[0]) == record
+
+
+def test_a_what_if_asks_an_agent_that_had_not_answered_yet_and_holds_a_whole_vote(load, store, server):
+    record = run_record(branch(store, load(out_of_step()), 2, note="Be brief."))
+    assert [seen.model for seen in server.asked("answer")] == ["elk"]
+    assert sorted(vote.voter for vote in record.votes if vote.counted) == ["elk", "fox", "owl"]
+
+
+def test_a_what_if_does_not_take_the_logs_partial_vote_for_the_teams(load, store):
+    log = Log().answer("owl", OWL).answer("fox", FOX).answer("elk", ELK).vote("fox", "owl")
+    original = load(log.sees("owl", "fox").answer("owl", f"{OWL} {FOX}").vote("elk", "owl").win("owl"))
+    assert [vote.agent for vote in original.steps[1].votes] == ["fox"]
+    assert sum(run_record(branch(store, original, 2, note="Be brief.")).tally.values()) == 3
