@@ -20,7 +20,7 @@ from massgen_core.runtime.calls import Shared
 from massgen_core.runtime.warmup import load_in_own_process
 from massgen_core.store.log import Store
 from massgen_core.studies.driver import Driver
-from massgen_core.studies.estimate import estimate
+from massgen_core.studies.estimate import Estimate, estimate
 from massgen_core.studies.findings import Findings, findings_of
 from massgen_core.studies.orders import StudyOrder, prepare_study, study_warnings
 from massgen_core.studies.plan import Mix, Plan, make_plan
@@ -52,23 +52,31 @@ def plan_from(
     )
 
 
-def announce(plan: Plan, output: Path | None, cluster: str | None, retry_failed: bool) -> None:
+def announce(plan: Plan, output: Path | None, cluster: str | None, retry_failed: bool) -> Estimate:
     """Says what the study will take, and refuses now what would fail only at its end."""
     if output and (output.suffix.lower() not in (".csv", ".xlsx") or not output.parent.is_dir()):
         raise InputError(f"Cannot write {output}. Give -o a name that ends in .csv or .xlsx, in a folder that exists.")
     for warning in study_warnings(plan, cluster):
         say(f"Warning: {warning}")
     with Store() as store:
-        say(estimate(store, plan, retry_failed).sentence)
+        ahead = estimate(store, plan, retry_failed)
+    say(ahead.sentence)
+    return ahead
 
 
 def study(
-    plan: Plan, cluster: str | None, at_once: int | None, retry_failed: bool, output: Path | None, as_json: bool
+    plan: Plan,
+    cluster: str | None,
+    at_once: int | None,
+    retry_failed: bool,
+    output: Path | None,
+    as_json: bool,
+    calls_ahead: bool = True,
 ) -> int:
     stop_on_kill()
     with Store() as store:
         order = prepare_study(store, plan, cluster=cluster, retry_failed=retry_failed, at_once=at_once)
-        if not cluster and estimate(store, plan, retry_failed).calls[1]:
+        if calls_ahead and not cluster:
             load_in_own_process()
         with _shown_progress() as watcher, suppress(KeyboardInterrupt):
             asyncio.run(_drive(store, order, watcher))

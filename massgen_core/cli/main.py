@@ -176,8 +176,8 @@ def compare(
 
     columns = {"question": question_column, "key": key_column, "category": category_column}
     plan = comparing.plan_from(config, questions, columns, limit, repeats, judge, budget)
-    comparing.announce(plan, output, cluster, retry_failed)
-    return 0 if dry_run else comparing.study(plan, cluster, at_once, retry_failed, output, json)
+    ahead = comparing.announce(plan, output, cluster, retry_failed)
+    return 0 if dry_run else comparing.study(plan, cluster, at_once, retry_failed, output, json, ahead.calls[1] > 0)
 
 
 def main() -> None:

@@ -119,11 +119,13 @@ class Studies:
             return [run_id for run_id, _ in rows]
 
     def delete(self, study_id: str) -> None:
-        """Removes a study, and those of its runs that no other study uses."""
+        """Removes a study, and those of its runs that no other study uses, the ones replaced by a retry included."""
         with self._transaction() as db:
             db.execute(
-                "DELETE FROM runs WHERE id IN (SELECT run_id FROM cells AS own WHERE study_id = :id AND NOT EXISTS "
-                "(SELECT 1 FROM cells WHERE run_id = own.run_id AND study_id != :id))",
+                "DELETE FROM runs WHERE id IN (SELECT run_id FROM cells WHERE study_id = :id "
+                "UNION SELECT id FROM runs JOIN events ON run_id = id AND seq = 0 "
+                "WHERE kind = 'cell' AND json_extract(body, '$.study') = :id "
+                "EXCEPT SELECT run_id FROM cells WHERE study_id != :id)",
                 {"id": study_id},
             )
             db.execute("DELETE FROM studies WHERE id = ?", (study_id,))

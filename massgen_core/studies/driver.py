@@ -15,7 +15,7 @@ from massgen_core.store.studies import Slot, Studies
 from massgen_core.studies.cells import Cells
 from massgen_core.studies.orders import StudyOrder, stored_plan
 from massgen_core.studies.places import place_for
-from massgen_core.studies.progress import Progress
+from massgen_core.studies.progress import Progress, progress_of
 from massgen_core.studies.results import Result, stored_results
 
 _TICK_S = 0.25
@@ -73,6 +73,9 @@ class Driver:
         results = stored_results(self._store, self._order.study_id)
         again = {slot for slot, result in results.items() if result.error and self._order.retry_failed}
         again |= {slot for slot in results if not again.isdisjoint(slot.sides)}  # with their judgements
+        paid = {results[slot].run_id: results[slot].known_cost_usd for slot in again if results[slot].known_cost_usd}
+        self._progress.replaced_usd = progress_of(self._store, self._order.study_id).replaced_usd | paid
+        self._progress.known_cost_usd = sum(self._progress.replaced_usd.values())
         self._studies.reopen(self._order.study_id, again)
         for slot, result in results.items():
             if slot not in again and (slot.versus >= 0 or result.grading == GRADING):
@@ -83,7 +86,7 @@ class Driver:
         self._progress.done += 1
         self._progress.failed += bool(result.error)
         self._answered |= slot.versus < 0 and not result.error
-        self._progress.known_cost_usd += result.known_cost_usd
+        self._progress.known_cost_usd += result.known_cost_usd - self._progress.replaced_usd.pop(result.run_id, 0)
         if result.calls and not result.error:  # a run that fails early says nothing of what one costs
             self._dearest_usd[_payer(slot)] = max(self._dearest_usd.get(_payer(slot), 0), result.known_cost_usd)
         if slot.versus < 0 and not self._plan.questions[slot.question].key:

@@ -21,6 +21,8 @@ class Progress(BaseModel):
     left_s: float | None = None
     note: str = ""
     on_cluster: bool = False
+    replaced_usd: dict[str, float] = {}
+    """What each failed run cost that has been given up for a retry. It is part of `known_cost_usd`."""
 
     @property
     def sentence(self) -> str:

@@ -127,6 +127,19 @@ def test_thinking_in_a_reply_that_was_not_streamed_is_not_graded(server):
     assert study_record(studied([mix(server.team("one"), "one")], sums(1))).cells[0].extracted == "101"
 
 
+def test_a_retried_run_still_counts_against_the_budget_and_goes_with_its_study(server):
+    server.script = lambda seen: Say("No.", finish="refusal")
+    mixes = [mix(priced(server, "one"), "priced")]
+    each_usd = studied(mixes, sums(1)).progress.known_cost_usd
+    server.script = lambda seen: "101"
+    assert studied(mixes, sums(1), retry_failed=True).progress.known_cost_usd == pytest.approx(2 * each_usd)
+    found = studied(mixes, sums(1))
+    assert found.progress.known_cost_usd == pytest.approx(2 * each_usd) and each_usd > 0
+    with Store() as store:
+        Studies(store).delete(found.id)
+        assert store.summaries(wanted=Filter(kind="cell")) == []
+
+
 def test_a_first_run_that_fails_for_free_does_not_open_the_budget(server):
     server.script = lambda seen: Say(status=401) if number_of(seen) == 1 else "101"
     assert studied([mix(priced(server, "one"), "priced")], sums(30), budget_usd=0.0001).progress.done == 3
