@@ -2,6 +2,7 @@
 
 import base64
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
 
 from massgen_core.models.exchange import File, Request
@@ -61,6 +62,8 @@ def plan_call(request: Request) -> Plan:
     if route.prefix == "ollama_chat":
         # LiteLLM would otherwise ask the server about the model, blocking every other stream while it waits.
         litellm.model_cost.setdefault(f"ollama_chat/{route.model}", {"litellm_provider": "ollama_chat", "mode": "chat"})
+    if route.prefix == "hosted_vllm" and not request.cost_usd(1, 1):
+        _spare_the_price_search(route.model)
     plan = Plan(request)
     _add_sampling(plan)
     if request.purpose in ("answer", "revise", "present"):
@@ -84,6 +87,13 @@ def plan_call(request: Request) -> Plan:
         **({"api_version": backend.api_version} if backend.api_version else {}),
     }
     return plan
+
+
+@cache
+def _spare_the_price_search(model: str) -> None:
+    """LiteLLM's vain search for a price is a quarter of its work on each call. The adapter never reports this zero."""
+    free = {"litellm_provider": "hosted_vllm", "mode": "chat", "input_cost_per_token": 0, "output_cost_per_token": 0}
+    litellm.register_model({f"hosted_vllm/{model}": free})
 
 
 def _add_sampling(plan: Plan) -> None:
