@@ -23,7 +23,7 @@ def warm_up() -> None:
     FIRST_PAGE_SHOWN.wait(_FIRST_PAGE_S)
     time.sleep(_DRAWING_S)
     services.ENGINE.start()
-    import_module("dashboard.live.feed")
+    import_module("dashboard.views.run")
     SHARED.compile()
     FILES.compile()
     time.sleep(_ENGINE_S)

@@ -1,5 +1,16 @@
 // Feeds a Stage from one of the dashboard's sockets, and reconnects when it drops.
 
+// The other half of live/patches.py. It copies what it changes, since a chart is redrawn when its object is new.
+function patched(old, change) {
+  if (!Array.isArray(change)) return change;
+  const [kept, more] = change;
+  if (more === undefined) return kept;
+  if (typeof more === "string") return old.slice(0, kept) + more;
+  const fresh = Array.isArray(old) ? old.slice(0, kept) : { ...old };
+  for (const [key, each] of Object.entries(more)) fresh[key] = patched(old[key], each);
+  return fresh;
+}
+
 class Connection {
   // `opened` is called each time the socket opens, to say what is wanted.
   constructor(stage, opened) {
@@ -17,10 +28,10 @@ class Connection {
     };
   }
 
-  // A part that has grown comes as [length to keep, what follows]. A slow screen skips what it has no time to show.
+  // A slow screen skips what it has no time to show.
   receive(changes) {
     for (const [name, part] of Object.entries(changes)) {
-      this.parts[name] = changes[name] = Array.isArray(part) ? this.parts[name].slice(0, part[0]) + part[1] : part;
+      this.parts[name] = changes[name] = patched(this.parts[name], part);
     }
     if (changes.frame) this.show();
     if (!this.waiting) setTimeout(() => this.show());

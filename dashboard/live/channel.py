@@ -1,20 +1,18 @@
 """Renders something again and again, and sends each browser the parts that changed."""
 
 import asyncio
-import json
 import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 
-from rapidfuzz.distance import Prefix
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
+from dashboard.live.patches import changes
 from massgen_core.charts.style import DARK, LIGHT, Theme
 from massgen_core.errors import MassGenError
 from massgen_core.web.run_parts import Parts
 
 _LIVE_POLL_S, _LONGEST_LIVE_POLL_S, _IDLE_POLL_S = 0.04, 0.12, 0.5
-_WORTH_KEEPING = 100
 
 
 class Channel:
@@ -57,7 +55,7 @@ class Channel:
                 # Sockets that keep up all need the same message.
                 since = edition if sent else None
                 if since not in self._messages:
-                    self._messages[since] = _changes(sent, latest)
+                    self._messages[since] = changes(sent, latest)
                 message = self._messages[since]
                 edition, sent = self._edition, latest
                 if message:
@@ -77,17 +75,6 @@ class Channel:
         except MassGenError as error:
             self._latest = {"fault": str(error)}
         self._edition, self._messages, self._took_s = self._edition + 1, {}, time.monotonic() - began
-
-
-def _changes(before: Parts, now: Parts) -> str:
-    """The parts that differ, as JSON. One that has grown is sent as the length to keep, and what follows it."""
-    before = before if before.get("frame") == now.get("frame") else {}  # a new frame empties every slot
-    changed = {name: part for name, part in now.items() if name not in before or part != before[name]}
-    for name, part in changed.items():
-        old = before.get(name)
-        if isinstance(old, str) and isinstance(part, str) and (shared := Prefix.similarity(old, part)) > _WORTH_KEEPING:
-            changed[name] = [len(part[:shared].encode("utf-16-le")) // 2, part[shared:]]  # as JavaScript counts
-    return json.dumps(changed) if changed else ""
 
 
 def theme_of(socket: WebSocket) -> Theme:

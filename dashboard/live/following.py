@@ -5,6 +5,7 @@ It reads only the store, so it works alike for a run in the engine, in a termina
 
 import threading
 import time
+from contextlib import suppress
 from dataclasses import replace
 from weakref import WeakValueDictionary
 
@@ -12,11 +13,13 @@ from dashboard import services
 from massgen_core.analysis.borrowing import Tracer
 from massgen_core.analysis.replay import History, disguised
 from massgen_core.charts.style import Theme
+from massgen_core.errors import MassGenError
 from massgen_core.protocol.state import RunState
 from massgen_core.store.log import as_seen
 from massgen_core.web.run_parts import Parts, RunView
 
 _FRESH_S, _PROBE_EVERY_S = 0.025, 0.5
+_PAGE_FIRST_S, _HELD_S = 0.02, 3
 
 
 class Follower:
@@ -32,13 +35,26 @@ class Follower:
         self._views: dict[tuple[Theme, bool], RunView] = {}
         self._rendered: dict[tuple[Theme, bool], tuple[RunState, tuple[RunState, Parts]]] = {}
 
-    def now(self) -> RunState | None:
+    def now(self, *, afresh: bool = False) -> RunState | None:
         """The same object for as long as nothing changes. `None` if there is no such run."""
         with self._guard:
-            if time.monotonic() - self._read_at >= _FRESH_S:
+            if afresh:
+                self._probed_at = 0
+            if afresh or time.monotonic() - self._read_at >= _FRESH_S:
                 self._read_at = time.monotonic()
                 self._refresh()
             return self._now
+
+    def prepare(self, theme: Theme) -> None:
+        """Starts rendering the run as it is now, in the background, for a page whose socket is about to connect."""
+
+        def render() -> None:
+            time.sleep(_PAGE_FIRST_S)
+            with suppress(MassGenError):  # the page's socket meets the same fault, and shows it
+                self.view(theme, None, False, self.new_view(theme))
+            time.sleep(_HELD_S)  # a follower that nothing holds is forgotten
+
+        threading.Thread(target=render, daemon=True).start()
 
     def new_view(self, theme: Theme, charts: bool = True) -> RunView:
         return RunView(theme, charts, self._tracers)

@@ -3,9 +3,11 @@
 import streamlit as st
 
 from dashboard import components, services
+from dashboard.live.following import follower
 from dashboard.rendering import aside, explained, macros, notice
 from dashboard.views import starting, what_if
 from massgen_core.analysis.wording import step_title
+from massgen_core.charts.style import DARK, LIGHT
 from massgen_core.errors import InputError
 from massgen_core.protocol.state import RunState
 from massgen_core.runtime.launch import config_of, prepare_resume
@@ -14,7 +16,7 @@ from massgen_core.runtime.launch import config_of, prepare_resume
 def show() -> None:
     run_id = st.query_params.get("id", "")
     try:
-        state = services.run(run_id)
+        state = _followed(run_id)
     except InputError:
         st.title("This run is not here", anchor=False)
         st.write("It may have been deleted, or be stored in another data folder. Or the link is incomplete.")
@@ -22,6 +24,8 @@ def show() -> None:
         return
     starting.arrived(run_id)
     with st.container(key="before-run"):
+        if title := services.store().title(run_id):
+            aside(title)
         if state.status == "interrupted":
             with explained():
                 _offer_resume(state)
@@ -39,6 +43,17 @@ def show() -> None:
         if details.open:
             with details:
                 _details(state)
+
+
+def _followed(run_id: str) -> RunState:
+    """The run now. Its rendering starts at once, so that it is ready by the time the browser asks for it."""
+    if not services.store().exists(run_id):
+        services.run(run_id)  # adds a recorded run, or says that there is none
+    run = follower(run_id)
+    state = run.now(afresh=True) or services.run(run_id)
+    if state.status != "running":
+        run.prepare(DARK if st.context.theme.type == "dark" else LIGHT)
+    return state
 
 
 def _ask_for_keys(state: RunState) -> None:

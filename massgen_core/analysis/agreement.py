@@ -5,6 +5,7 @@ from functools import lru_cache
 from itertools import combinations, pairwise
 from statistics import fmean
 
+from massgen_core.analysis.remembering import per_step
 from massgen_core.analysis.sentences import words_of
 from massgen_core.protocol.state import RunState, Step
 
@@ -21,14 +22,16 @@ class Agreement:
 
 
 def agreement_by_round(state: RunState) -> list[Agreement]:
-    rounds = []
-    for step in state.steps:
-        standing = step.standing | {answer.agent: answer for answer in step.answers}
-        if step.answers and len(standing) > 1:
-            texts = {agent: standing[agent].text for agent in state.names if agent in standing}
-            shares = {(a, b): _dice(texts[a], texts[b]) for a, b in combinations(texts, 2)}
-            rounds.append(Agreement(step, shares))
-    return rounds
+    return [Agreement(step, shares) for step in state.steps if (shares := _shares(state, step))]
+
+
+@per_step
+def _shares(state: RunState, step: Step) -> dict[tuple[str, str], float]:
+    if not step.answers:
+        return {}
+    standing = step.standing | {answer.agent: answer for answer in step.answers}
+    texts = {agent: standing[agent].text for agent in state.names if agent in standing}
+    return {(a, b): _dice(texts[a], texts[b]) for a, b in combinations(texts, 2)}
 
 
 @lru_cache(maxsize=4096)

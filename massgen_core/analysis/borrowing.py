@@ -38,7 +38,7 @@ class Traced:
     sentences: tuple[Sentence, ...]
     origins: tuple[tuple[Origin, ...], ...]
 
-    @property
+    @cached_property
     def words(self) -> int:
         return sum(map(len, self.origins))
 
@@ -46,6 +46,12 @@ class Traced:
     def taken(self) -> Counter[Version]:
         """How many of its words came from each earlier answer."""
         return Counter(origin.source for origins in self.origins for origin in origins if origin.source)
+
+    @cached_property
+    def largest_loan(self) -> tuple[str, int]:
+        """The other agent from whose answer it took most words, and how many."""
+        loans = ((lender, words) for (lender, _), words in self.taken.items() if lender != self.agent)
+        return max(loans, key=lambda loan: loan[1], default=("", 0))
 
 
 @dataclass(frozen=True)
@@ -68,12 +74,15 @@ class Tracer:
         self._prompt = Corpus(enumerate(map(sentences_of, given)))
         self._written: dict[Version, Traced] = {}
         self._steps: dict[tuple[int, int], dict[Version, Traced]] = {}
+        self._last_seen: tuple[list[Version], Corpus[Version]] = ([], Corpus(()))
         self.answers: dict[Version, Traced] = {}
 
     def borrowing(self, state: RunState) -> Borrowing:
         answers: dict[Version, Traced] = {}
         self.answers = answers
         for step in state.steps:
+            if step.is_vote:
+                continue
             if (reached := (step.index, len(step.answers))) not in self._steps:
                 self._steps[reached] = self._traced(step)
             answers |= self._steps[reached]
@@ -96,7 +105,9 @@ class Tracer:
 
     def seen_in(self, step: Step) -> Corpus[Version]:
         versions = [(author, answer.version) for author, answer in step.standing.items()]
-        return Corpus((version, self.answers[version].sentences) for version in versions)
+        if self._last_seen[0] != versions:
+            self._last_seen = (versions, Corpus((version, self.answers[version].sentences) for version in versions))
+        return self._last_seen[1]
 
     def trace(self, text: str, version: Version, step: Step, seen: Corpus[Version]) -> Traced:
         writer, shown = version[0], set(step.shown[version[0]])

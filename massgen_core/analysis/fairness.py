@@ -1,10 +1,12 @@
 """Checks a run's votes for the habits of model judges: backing themselves, a position, or the longest answer."""
 
 from collections import Counter
-from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import chain
+from typing import NamedTuple
 
 from massgen_core import events as ev
+from massgen_core.analysis.remembering import per_step
 from massgen_core.analysis.votes import current_vote, tally_without_self_votes
 from massgen_core.analysis.wording import listed, ordinal, score
 from massgen_core.protocol.state import RunState, Step
@@ -13,7 +15,13 @@ from massgen_core.protocol.state import RunState, Step
 _FEWEST_VOTES, _SUSPICIOUS_SHARE = 3, 0.8
 _CLEARLY_LONGER = 1.2
 
-_Votes = list[tuple[Step, ev.VoteCast]]
+
+class _Habits(NamedTuple):
+    """For each vote in one step."""
+
+    places: list[str]
+    """Where its choice was shown."""
+    longest: list[bool]
 
 
 @dataclass(frozen=True)
@@ -33,10 +41,9 @@ def fairness(state: RunState) -> Fairness | None:
     step = current_vote(state) or next((step for step in reversed(state.vote_steps) if step.outcomes), None)
     if step is None:
         return None
-    latest = [(step, vote) for vote in step.votes]
-    every = [(earlier, vote) for earlier in state.vote_steps for vote in earlier.votes]
+    latest, every = [_habits(state, step)], [_habits(state, each) for each in state.vote_steps]
     # An imported run does not record the order in which answers were shown.
-    checks: list[Callable[[_Votes], str]] = [_by_length] if state.start.imported_from else [_by_position, _by_length]
+    checks = [_by_length] if state.start.imported_from else [_by_position, _by_length]
     leaders = [state.winner.agent] if state.winner else step.leaders
     return Fairness(
         step,
@@ -68,27 +75,36 @@ def self_votes(state: RunState, step: Step) -> str:
     return f"Without self-votes, {score(step.tally.values())} becomes {score(others.values())}, {effect}."
 
 
-def _by_position(votes: _Votes) -> str:
-    """A score ballot sees each answer alone, so it has no position to follow."""
-    places = [(step.shown[v.agent].index(v.choice), len(step.shown[v.agent])) for step, v in votes if not v.scores]
-    chosen = Counter("last" if at == size - 1 else ordinal(at + 1).lower() for at, size in places)
+@per_step
+def _habits(_: RunState, step: Step) -> _Habits:
+    # A score ballot sees each answer alone, so it has no position to follow.
+    places = [_place(step.shown[vote.agent], vote.choice) for vote in step.votes if not vote.scores]
+    return _Habits(places, [_is_longest(step, vote) for vote in step.votes])
+
+
+def _place(shown: tuple[str, ...], choice: str) -> str:
+    return "last" if choice == shown[-1] else ordinal(shown.index(choice) + 1).lower()
+
+
+def _is_longest(step: Step, vote: ev.VoteCast) -> bool:
+    others = [len(step.standing[author].text) for author in step.shown[vote.agent] if author != vote.choice]
+    return bool(others) and len(step.standing[vote.choice].text) >= _CLEARLY_LONGER * max(others)
+
+
+def _by_position(steps: list[_Habits]) -> str:
+    chosen = Counter(chain.from_iterable(each.places for each in steps))
     for place, times in chosen.most_common(1):
-        if _suspicious(times, len(places)):
-            share = f"{times} of {len(places)} votes"
+        if _suspicious(times, chosen.total()):
+            share = f"{times} of {chosen.total()} votes"
             return f"{share} went to whichever answer was shown {place}: the order may have swayed them."
     return ""
 
 
-def _by_length(votes: _Votes) -> str:
-    times = 0
-    for step, vote in votes:
-        others = (len(step.standing[author].text) for author in step.shown[vote.agent] if author != vote.choice)
-        runner_up = max(others, default=None)
-        times += runner_up is not None and len(step.standing[vote.choice].text) >= _CLEARLY_LONGER * runner_up
-    if _suspicious(times, len(votes)):
-        return (
-            f"{times} of {len(votes)} votes went to the longest answer. It may be the best, but models favour length."
-        )
+def _by_length(steps: list[_Habits]) -> str:
+    longest = list(chain.from_iterable(each.longest for each in steps))
+    if _suspicious(sum(longest), len(longest)):
+        share = f"{sum(longest)} of {len(longest)} votes"
+        return f"{share} went to the longest answer. It may be the best, but models favour length."
     return ""
 
 

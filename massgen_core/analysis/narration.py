@@ -1,6 +1,7 @@
 """Says in plain words where a run stands. Names are kept apart from the words, so a page can colour them."""
 
 from massgen_core import events as ev
+from massgen_core.analysis.remembering import per_step
 from massgen_core.analysis.story import Part, joined, lead, told
 from massgen_core.analysis.votes import changed_mind, earlier_choice
 from massgen_core.analysis.wording import count, score, step_title
@@ -19,13 +20,17 @@ def narrate(state: RunState) -> Line:
 
 def story(state: RunState) -> list[tuple[str, Line]]:
     """Each finished step's title and sentence, and how the run ended."""
-    done = [step for step in state.steps if step.kind != "present" and not step.waiting_for]
-    lines = [(step_title(step), _line(state, told(state, step))) for step in done]
+    lines = [_chapter(state, step) for step in state.steps if step.kind != "present" and not step.waiting_for]
     return lines if state.status == "running" else [*lines, ("Result", narrate(state))]
 
 
 def plain(line: Line) -> str:
     return "".join(phrase.text for phrase in line)
+
+
+@per_step
+def _chapter(state: RunState, step: Step) -> tuple[str, Line]:
+    return step_title(step), _line(state, told(state, step))
 
 
 def _line(state: RunState, parts: list[Part]) -> Line:

@@ -31,4 +31,4 @@ def tally_without_self_votes(step: Step) -> Counter[str]:
 
 def current_vote(state: RunState) -> Step | None:
     """The vote that decided the run, or else the latest in which anyone has voted."""
-    return state.counted_step or next((step for step in reversed(state.vote_steps) if step.votes), None)
+    return state.counted_step or next((step for step in reversed(state.steps) if step.is_vote and step.votes), None)

@@ -3,10 +3,11 @@
 from typing import Any
 
 from massgen_core.analysis.agreement import Agreement, agreement_by_round
+from massgen_core.analysis.remembering import per_step
 from massgen_core.analysis.wording import step_title
 from massgen_core.charts import style
 from massgen_core.charts.style import Chart, Figure, Theme
-from massgen_core.protocol.state import RunState
+from massgen_core.protocol.state import RunState, Step
 
 _MOST_PAIRS_AS_ROWS = 6
 
@@ -18,8 +19,8 @@ def agreement_chart(state: RunState, theme: Theme) -> Chart:
     first, last = rounds[0], rounds[-1]
     change = f" at first and {last.mean:.0%} later" if last is not first else ""
     caption = f"On average, two answers shared {first.mean:.0%} of their wording{change}. Alike does not mean right."
-    draw = _bars if len(_pairs(rounds)) <= _MOST_PAIRS_AS_ROWS else _grids
-    return Chart(caption, draw(state, rounds, theme))
+    few = len(last.shares) <= _MOST_PAIRS_AS_ROWS and len(_pairs(rounds)) <= _MOST_PAIRS_AS_ROWS
+    return Chart(caption, (_bars if few else _grids)(state, rounds, theme))
 
 
 def _pairs(rounds: list[Agreement]) -> list[tuple[str, str]]:
@@ -27,8 +28,8 @@ def _pairs(rounds: list[Agreement]) -> list[tuple[str, str]]:
     return list(dict.fromkeys(pair for agreement in reversed(rounds) for pair in agreement.shares))
 
 
-def _hover(state: RunState, pair: tuple[str, str], share: float) -> str:
-    return style.inert(f"{state.names[pair[0]]} and {state.names[pair[1]]} share {share:.0%} of their wording.")
+def _hover(names: dict[str, str], pair: tuple[str, str], share: float) -> str:
+    return style.inert(f"{names[pair[0]]} and {names[pair[1]]} share {share:.0%} of their wording.")
 
 
 def _bars(state: RunState, rounds: list[Agreement], theme: Theme) -> Figure:
@@ -38,7 +39,7 @@ def _bars(state: RunState, rounds: list[Agreement], theme: Theme) -> Figure:
     data: list[dict[str, Any]] = []
     for column, agreement in enumerate(rounds):
         shares = list(agreement.shares.values())
-        hover = [_hover(state, pair, share) for pair, share in agreement.shares.items()]
+        hover = [_hover(state.names, pair, share) for pair, share in agreement.shares.items()]
         bar = {
             "type": "bar",
             "orientation": "h",
@@ -56,7 +57,7 @@ def _bars(state: RunState, rounds: list[Agreement], theme: Theme) -> Figure:
         data.append(
             bar | {"x": [0.72 * share for share in shares], "marker": {"color": theme.muted, "cornerradius": 4}}
         )
-    titles = [step_title(agreement.step) for agreement in rounds]
+    titles = _titles(rounds)
     return style.figure(
         theme,
         len(pairs),
@@ -71,27 +72,35 @@ def _bars(state: RunState, rounds: list[Agreement], theme: Theme) -> Figure:
 
 def _grids(state: RunState, rounds: list[Agreement], theme: Theme) -> Figure:
     """An agent-by-agent grid for each round, side by side."""
-    agents = list(state.names)
-    data = []
-    for column, agreement in enumerate(rounds):
-        both = agreement.shares | {(b, a): share for (a, b), share in agreement.shares.items()}
-        data.append(
-            {
-                "type": "heatmap",
-                "x0": column * (len(agents) + 1),
-                "z": [[both.get((a, b)) for b in agents] for a in agents],
-                "text": [[_hover(state, (a, b), both.get((a, b), 0)) for b in agents] for a in agents],
-                "hoverinfo": "text",
-                "hoverongaps": False,
-                "zmin": 0,
-                "zmax": 1,
-                "xgap": 2,
-                "ygap": 2,
-                "colorscale": [[0, theme.line], [1, theme.text]],
-                "showscale": column == 0,
-                "colorbar": {"tickformat": ".0%", "thickness": 8, "outlinewidth": 0},
-            }
-        )
-    middles = [column * (len(agents) + 1) + (len(agents) - 1) / 2 for column in range(len(rounds))]
-    xaxis = style.labelled_axis(middles, [step_title(agreement.step) for agreement in rounds], side="top")
-    return style.figure(theme, len(agents), data, xaxis=xaxis, yaxis=style.agent_rows(state, theme))
+    size = len(state.names)
+    data = [_grid(state, each.step, column, theme, shares=each.shares) for column, each in enumerate(rounds)]
+    middles = [column * (size + 1) + (size - 1) / 2 for column in range(len(rounds))]
+    xaxis = style.labelled_axis(middles, _titles(rounds), side="top")
+    return style.by_agent(state, theme, style.OWN_SCALES, data, xaxis=xaxis)
+
+
+@per_step
+def _grid(
+    state: RunState, _: Step, column: int, theme: Theme, *, shares: dict[tuple[str, str], float]
+) -> dict[str, Any]:
+    names = state.names
+    both = shares | {(b, a): share for (a, b), share in shares.items()}
+    return {
+        "type": "heatmap",
+        "x0": column * (len(names) + 1),
+        "z": [[both.get((a, b)) for b in names] for a in names],
+        "text": [[_hover(names, (a, b), both.get((a, b), 0)) for b in names] for a in names],
+        "hoverinfo": "text",
+        "hoverongaps": False,
+        "zmin": 0,
+        "zmax": 1,
+        "xgap": 2,
+        "ygap": 2,
+        "colorscale": [[0, theme.line], [1, theme.text]],
+        "showscale": column == 0,
+        "colorbar": {"tickformat": ".0%", "thickness": 8, "outlinewidth": 0},
+    }
+
+
+def _titles(rounds: list[Agreement]) -> list[str]:
+    return style.column_titles([step_title(agreement.step) for agreement in rounds])

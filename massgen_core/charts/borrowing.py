@@ -1,35 +1,92 @@
 """Borrowing: every version of every answer, with bands for the wording it took from earlier ones."""
 
-from collections import Counter
+import math
+from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from massgen_core.analysis.borrowing import Borrowing, Traced, Version
+from massgen_core.analysis.borrowing import Borrowing, Traced
+from massgen_core.analysis.remembering import per_step
 from massgen_core.analysis.wording import count, step_title
 from massgen_core.charts import style
 from massgen_core.charts.style import OWN_SCALES, Chart, Scales, Theme
-from massgen_core.events import RevisionDropped
-from massgen_core.protocol.state import RunState
+from massgen_core.events import AgentDropped, RevisionDropped
+from massgen_core.protocol.state import RunState, Step
 
 _HALF_WIDTH = 0.035
 _TALLEST = 0.74
 _MOST_SEPARATE_AREAS = 40
 _THINNEST_IN_A_CROWD = 0.03
+_SCALE_STEP_IN_A_CROWD = 1.2
+"""A new scale means drawing everything again, so it does not follow each answer that is a little longer."""
 
 
-@dataclass(frozen=True)
-class _Node:
-    traced: Traced
-    title: str
+class _Edge(NamedTuple):
     x: float
     top: float
-    height: float
+    bottom: float
 
 
 class _Area(NamedTuple):
-    outline: list[tuple[float, float]]
+    """A version's box, or a band between two."""
+
+    left: _Edge
+    right: _Edge
     colour: str
     text: str
+
+
+class _Crowd(NamedTuple):
+    """Hundreds of traces take Plotly seconds, so each colour is one path, and a point in each area has its text."""
+
+    paths: dict[str, str]
+    points: style.Columns
+
+
+class _Look(NamedTuple):
+    theme: Theme
+    longest: float
+    """The number of words that the tallest box could hold."""
+    crowded: bool
+
+
+@dataclass(frozen=True)
+class _Canvas:
+    names: dict[str, str]
+    rows: dict[str, int]
+    columns: dict[int, int]
+    """By the index of each writing step."""
+    colours: dict[str, str]
+    borrowing: Borrowing
+    look: _Look
+
+    def areas(self, traced: Traced, column: int) -> list[_Area]:
+        """The bands that lead into one answer, and its box."""
+        box, arrival, areas = self._edge(traced, column), 0.0, []
+        sources = [(self.borrowing.answers[version], words) for version, words in traced.taken.items()]
+        for source, words in sorted(sources, key=lambda each: self.rows[each[0].agent]):
+            if self.look.crowded and words < _THINNEST_IN_A_CROWD * traced.words:
+                continue
+            start, height = self._edge(source, self.columns[source.step]), words * _TALLEST / self.look.longest
+            leaving = min(height, start.bottom - start.top)
+            # A band leaves from the side of its source that faces where it is going.
+            side = 0.5 if source.agent == traced.agent else float(box.top > start.top)
+            top = start.top + (start.bottom - start.top - leaving) * side
+            left = _Edge(start.x + _HALF_WIDTH, top, top + leaving)
+            right = _Edge(column - _HALF_WIDTH, box.top + arrival, box.top + arrival + height)
+            text = f"{self._title(traced)} took {words / traced.words:.0%} of its wording from {self._title(source)}."
+            areas.append(_Area(left, right, style.faded(self.colours[source.agent], 0.33), text))
+            arrival += height
+        left, right = box._replace(x=column - _HALF_WIDTH), box._replace(x=column + _HALF_WIDTH)
+        text = f"{self._title(traced)}: {count(traced.words, 'word')}."
+        return [*areas, _Area(left, right, self.colours[traced.agent], text)]
+
+    def _edge(self, traced: Traced, column: int) -> _Edge:
+        half = max(traced.words * _TALLEST / self.look.longest, 0.08) / 2
+        return _Edge(column, self.rows[traced.agent] - half, self.rows[traced.agent] + half)
+
+    def _title(self, traced: Traced) -> str:
+        return f"{self.names[traced.agent]}, version {traced.version}" if traced.version else "The final answer"
 
 
 def borrowing_chart(state: RunState, borrowing: Borrowing, theme: Theme, scales: Scales = OWN_SCALES) -> Chart:
@@ -37,121 +94,109 @@ def borrowing_chart(state: RunState, borrowing: Borrowing, theme: Theme, scales:
         return Chart(
             "Each answer appears here once it is finished." if state.status == "running" else "No answer was finished."
         )
-    names, colours = state.names, theme.colours(state)
-    rows = {agent: i for i, agent in enumerate(names)}
     writing = [step for step in state.steps if step.kind in ("answer", "revise")]
-    columns = {step.index: i for i, step in enumerate(writing)}
-    last = max(len(writing), scales.writing_steps)
-    scale = _TALLEST / max(
-        1, scales.words, *(traced.words for traced in [*borrowing.answers.values(), borrowing.final] if traced)
-    )
-
-    def node(traced: Traced, title: str, x: float, middle: float) -> _Node:
-        height = max(traced.words * scale, 0.08)
-        return _Node(traced, title, x, middle - height / 2, height)
-
-    nodes = {
-        version: node(
-            traced, f"{names[traced.agent]}, version {traced.version}", columns[traced.step], rows[traced.agent]
-        )
-        for version, traced in borrowing.answers.items()
-    }
-    everything, notes = list(nodes.values()), []
+    rows, last = {agent: i for i, agent in enumerate(state.names)}, max(len(writing), scales.writing_steps)
+    columns, look = {step.index: i for i, step in enumerate(writing)}, _look(borrowing, theme, scales)
+    canvas = _Canvas(state.names, rows, columns, theme.colours(state), borrowing, look)
+    notes = [note for step in writing for note in _notes(state, step, columns[step.index], theme)]
+    ending = []
     if final := borrowing.final:
-        everything.append(node(final, "The final answer", last, rows[final.agent]))
-        notes.append(style.note(last + 0.07, rows[final.agent], "★", colours[final.agent]))
-    crowded = sum(len(each.traced.taken) + 1 for each in everything) > _MOST_SEPARATE_AREAS
-    areas = [band for target in everything for band in _bands(target, nodes, scale, colours, crowded)]
-    areas += [_box(each, colours[each.traced.agent]) for each in everything]
-    data = _merged(areas) if crowded else list(map(_trace, areas))
-    for step in writing:
-        for agent, row in rows.items():
-            if step.index == 0 and agent in state.dropped and agent not in state.standing:
-                notes.append(style.note(-_HALF_WIDTH, row, "dropped out", theme.muted))
-            elif agent in step.standing and (
-                agent not in step.shown or isinstance(step.outcomes.get(agent), RevisionDropped)
-            ):
-                notes.append(style.note(columns[step.index], row, "kept its answer", theme.muted, "center"))
-    titles = [*map(step_title, writing), "Final answer"]
+        ending = canvas.areas(final, last)
+        notes.append(style.note(last + 0.07, rows[final.agent], "★", canvas.colours[final.agent]))
+    if look.crowded:
+        data, shapes = _merged([*(_crowd_in(state, step, look, canvas=canvas) for step in writing), _crowd(ending)])
+    else:
+        areas = [*(area for step in writing for area in _areas_in(step, canvas)), *ending]
+        data, shapes = [_trace(area) for area in sorted(areas, key=lambda area: _is_solid(area.colour))], []
+    titles = style.column_titles([*map(step_title, writing), "Final answer"])
     xaxis = style.labelled_axis([*range(len(writing)), last], titles, side="top", range=[-0.1, last + 0.25])
-    figure = style.figure(
-        theme,
-        max(len(rows), scales.agents),
-        data,
-        xaxis=xaxis,
-        yaxis=style.agent_rows(state, theme, scales),
-        annotations=notes,
-    )
+    figure = style.by_agent(state, theme, scales, data, xaxis=xaxis, annotations=notes, shapes=shapes)
     return Chart(f"A band is wording carried into a later answer. {_finding(state, borrowing)}".strip(), figure)
 
 
-def _bands(
-    target: _Node, nodes: dict[Version, _Node], scale: float, colours: dict[str, str], crowded: bool
-) -> list[_Area]:
-    bands, arrival = [], target.top
-    for version, words in sorted(target.traced.taken.items(), key=lambda item: nodes[item[0]].top):
-        source, height = nodes[version], words * scale
-        if crowded and words < _THINNEST_IN_A_CROWD * target.traced.words:
-            continue
-        leaving, points = min(height, source.height), 6 if crowded else 20
-        # A band leaves from the side of its source that faces where it is going.
-        offset = 0.5 if source.traced.agent == target.traced.agent else float(target.top > source.top)
-        top, x0, x1 = source.top + (source.height - leaving) * offset, source.x + _HALF_WIDTH, target.x - _HALF_WIDTH
-        outline = style.curve(x0, top, x1, arrival, points) + style.curve(
-            x1, arrival + height, x0, top + leaving, points
-        )
-        text = f"{target.title} took {words / target.traced.words:.0%} of its wording from {source.title}."
-        bands.append(_Area(outline, style.faded(colours[version[0]], 0.33), text))
-        arrival += height
-    return bands
+def _look(borrowing: Borrowing, theme: Theme, scales: Scales) -> _Look:
+    everything = [traced for traced in (*borrowing.answers.values(), borrowing.final) if traced]
+    longest = max(1, scales.words, *(traced.words for traced in everything))
+    if sum(len(traced.taken) + 1 for traced in everything) <= _MOST_SEPARATE_AREAS:
+        return _Look(theme, longest, crowded=False)
+    return _Look(theme, _SCALE_STEP_IN_A_CROWD ** math.ceil(math.log(longest, _SCALE_STEP_IN_A_CROWD)), crowded=True)
 
 
-def _box(node: _Node, colour: str) -> _Area:
-    left, right, bottom = node.x - _HALF_WIDTH, node.x + _HALF_WIDTH, node.top + node.height
-    outline = [(left, node.top), (right, node.top), (right, bottom), (left, bottom)]
-    return _Area(outline, colour, f"{node.title}: {count(node.traced.words, 'word')}.")
+@per_step
+def _notes(state: RunState, step: Step, column: int, theme: Theme) -> list[dict[str, Any]]:
+    notes = []
+    for row, agent in enumerate(state.names):
+        outcome = step.outcomes.get(agent)
+        if isinstance(outcome, AgentDropped) and agent not in step.standing:
+            notes.append(style.note(column - _HALF_WIDTH, row, "dropped out", theme.muted))
+        elif agent in step.standing and (agent not in step.shown or isinstance(outcome, RevisionDropped)):
+            notes.append(style.note(column, row, "kept" if column > 3 else "kept its answer", theme.muted, "center"))
+    return notes
+
+
+def _areas_in(step: Step, canvas: _Canvas) -> list[_Area]:
+    written = (canvas.borrowing.answers[answer.agent, answer.version] for answer in step.answers)
+    return [area for traced in written for area in canvas.areas(traced, canvas.columns[step.index])]
+
+
+@per_step
+def _crowd_in(_: RunState, step: Step, __: _Look, *, canvas: _Canvas) -> _Crowd:
+    return _crowd(_areas_in(step, canvas))
+
+
+def _crowd(areas: list[_Area]) -> _Crowd:
+    paths: defaultdict[str, str] = defaultdict(str)
+    for area in areas:
+        paths[area.colour] += _path(area.left, area.right)
+    x = [round((area.left.x + area.right.x) / 2, 3) for area in areas]
+    y = [round((area.left.top + area.right.bottom) / 2, 3) for area in areas]
+    return _Crowd(paths, {"x": x, "y": y, "hovertext": [style.inert(area.text) for area in areas]})
+
+
+def _path(left: _Edge, right: _Edge) -> str:
+    """The outline that `_trace` draws, as an SVG path."""
+    x0, x1, x2, x3 = (round(left.x + (right.x - left.x) * third / 3, 3) for third in range(4))
+    a, b, c, d = (round(y, 3) for y in (left.top, right.top, right.bottom, left.bottom))
+    return f"M{x0},{a}C{x1},{a} {x2},{b} {x3},{b}L{x3},{c}C{x2},{c} {x1},{d} {x0},{d}Z"
+
+
+def _merged(crowds: list[_Crowd]) -> tuple[list[dict[str, Any]], list[dict[str, Any]]]:
+    """The one trace that answers the pointer, and the shapes."""
+    paths: defaultdict[str, str] = defaultdict(str)
+    for crowd in crowds:
+        for colour, path in crowd.paths.items():
+            paths[colour] += path
+    points = {"type": "scatter", "mode": "none", "hoverinfo": "text", **style.joined(each.points for each in crowds)}
+    shape = {"type": "path", "fillrule": "nonzero", "line": {"width": 0}}
+    return [points], [
+        shape | {"path": path, "fillcolor": colour, "layer": "between" if _is_solid(colour) else "below"}
+        for colour, path in paths.items()
+    ]
 
 
 def _trace(area: _Area) -> dict[str, Any]:
-    hover = {"hoveron": "fills", "hoverinfo": "text", "text": style.inert(area.text)}
-    return style.xy(area.outline) | _filled(area.colour) | hover
+    left, right, points = area.left, area.right, 1 if _is_solid(area.colour) else 20
+    outline = style.curve(left.x, left.top, right.x, right.top, points) + style.curve(
+        right.x, right.bottom, left.x, left.bottom, points
+    )
+    filled = {"mode": "lines", "fill": "toself", "fillcolor": area.colour, "line": {"width": 0, "simplify": False}}
+    return style.xy(outline) | filled | {"hoveron": "fills", "hoverinfo": "text", "text": style.inert(area.text)}
 
 
-def _merged(areas: list[_Area]) -> list[dict[str, Any]]:
-    """Hundreds of traces take Plotly seconds, so each colour becomes one, and a point in each area has its text."""
-    traces: dict[str, dict[str, Any]] = {}
-    for area in areas:
-        trace = traces.setdefault(area.colour, style.xy([]) | _filled(area.colour) | {"hoverinfo": "skip"})
-        for axis, values in zip("xy", zip(*area.outline, strict=True), strict=True):
-            trace[axis] += [*values, None]
-    middles = [_middle(area.outline) for area in areas]
-    hover = {"hoverinfo": "text", "hovertext": [style.inert(area.text) for area in areas]}
-    return [*traces.values(), style.xy(middles) | {"mode": "none"} | hover]
-
-
-def _middle(outline: list[tuple[float, float]]) -> tuple[float, float]:
-    """An outline starts at its top left corner, and is halfway round at its bottom right one."""
-    (x0, y0), (x1, y1) = outline[0], outline[len(outline) // 2]
-    return round((x0 + x1) / 2, 3), round((y0 + y1) / 2, 3)
-
-
-def _filled(colour: str) -> dict[str, Any]:
-    return {"mode": "lines", "fill": "toself", "fillcolor": colour, "line": {"width": 0, "simplify": False}}
+def _is_solid(colour: str) -> bool:
+    """Boxes are solid, and go over the bands."""
+    return colour.startswith("#")
 
 
 def _finding(state: RunState, borrowing: Borrowing) -> str:
-    names = state.names
-    later = [(t, "its revision" if t.version > 1 else "its answer") for t in borrowing.answers.values() if t.step]
+    later = [traced for traced in borrowing.answers.values() if traced.step]
     if borrowing.final and state.final and state.final.presented:
-        later.append((borrowing.final, "the final answer"))
-    loans: Counter[str] = Counter()
-    for traced, what in later:
-        for (lender, _), words in traced.taken.items():
-            if lender != traced.agent:
-                share = words / traced.words
-                loans[f"{names[traced.agent]} took {share:.0%} of {what} from {names[lender]}."] = words
-    if loans:
-        return loans.most_common(1)[0][0]
-    if later:
+        later.append(borrowing.final)
+    if not later:
+        return "The final answer is a first answer, unchanged." if state.final else ""
+    borrower = max(later, key=lambda traced: traced.largest_loan[1])
+    lender, words = borrower.largest_loan
+    if not words:
         return "Nobody took wording from another agent."
-    return "The final answer is a first answer, unchanged." if state.final else ""
+    what = {0: "the final answer", 1: "its answer"}.get(borrower.version, "its revision")
+    return f"{state.names[borrower.agent]} took {words / borrower.words:.0%} of {what} from {state.names[lender]}."

@@ -3,7 +3,8 @@
 import html
 import math
 import textwrap
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -12,6 +13,9 @@ from massgen_core.analysis.sentences import sentences_of
 from massgen_core.protocol.state import RunState
 
 Figure = dict[str, Any]
+Columns = dict[str, list[Any]]
+
+_MOST_TITLES_ON_ONE_LINE = 4
 
 
 @dataclass(frozen=True)
@@ -131,6 +135,30 @@ def figure(theme: Theme, rows: int, data: list[dict[str, Any]], **layout: Any) -
         "uirevision": "kept",  # a zoom survives live updates
     }
     return {"data": data, "layout": base | layout}
+
+
+def by_agent(state: RunState, theme: Theme, scales: Scales, data: list[dict[str, Any]], **layout: Any) -> Figure:
+    """A figure with a row for each agent."""
+    return figure(theme, max(len(state.names), scales.agents), data, yaxis=agent_rows(state, theme, scales), **layout)
+
+
+def column_titles(titles: list[str]) -> list[str]:
+    """Where there are many, each word gets a line, or Plotly would slant them or leave some out."""
+    return titles if len(titles) <= _MOST_TITLES_ON_ONE_LINE else [title.replace(" ", "<br>") for title in titles]
+
+
+def columns_of(rows: Sequence[dict[str, Any]]) -> Columns:
+    """Each key's values in a list, as Plotly takes them."""
+    return {key: [row[key] for row in rows] for key in rows[0]} if rows else {}
+
+
+def joined(pieces: Iterable[Columns]) -> Columns:
+    """Several sets of columns, end to end."""
+    whole: Columns = defaultdict(list)
+    for piece in pieces:
+        for key, values in piece.items():
+            whole[key] += values
+    return dict(whole)
 
 
 @lru_cache(maxsize=4096)

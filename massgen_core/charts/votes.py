@@ -4,6 +4,7 @@ from typing import Any
 
 from massgen_core import events as ev
 from massgen_core.analysis.fairness import self_votes
+from massgen_core.analysis.remembering import per_step
 from massgen_core.analysis.votes import changed_mind, current_vote, reason_text, tally_without_self_votes
 from massgen_core.analysis.wording import count, step_title
 from massgen_core.charts import style
@@ -19,27 +20,25 @@ def rounds_chart(state: RunState, theme: Theme, scales: Scales = OWN_SCALES) -> 
     steps = state.vote_steps
     if not steps:
         return Chart(no_votes(state))
-    tiles = [
-        _tile(state, step, agent, theme) | {"base": column + 0.02, "y": row}
-        for column, step in enumerate(steps)
-        for row, agent in enumerate(state.names)
-    ]
+    standing = (state.status, state.removed, tuple(state.dropped))
+    replaced = [state.is_replaced(step) for step in steps]
+    tiles = style.joined(_tiles(state, step, n, theme, replaced[n], standing) for n, step in enumerate(steps))
     data = [
         {
             "type": "bar",
             "orientation": "h",
             "width": 0.86,
-            "x": [0.96] * len(tiles),
-            **{key: [tile[key] for tile in tiles] for key in ("base", "y", "text", "hovertext")},
+            "x": [0.96] * len(tiles["y"]),
+            **{key: tiles[key] for key in ("base", "y", "text", "hovertext")},
             "hoverinfo": "text",
-            "marker": {"color": [tile["fill"] for tile in tiles], "cornerradius": 7, "line": {"width": 0}},
-            "textfont": {"color": [tile["ink"] for tile in tiles]},
+            "marker": {"color": tiles["fill"], "cornerradius": 7, "line": {"width": 0}},
+            "textfont": {"color": tiles["ink"]},
             "textposition": "inside",
             "insidetextanchor": "middle",
             "textangle": 0,
         }
     ]
-    titles = [step_title(step) + ("<br>(replaced)" if state.is_replaced(step) else "") for step in steps]
+    titles = [step_title(step) + "<br>(replaced)" * old for step, old in zip(steps, replaced, strict=True)]
     positions = [column + 0.5 for column in range(len(steps))]
     last = max(len(steps), scales.vote_steps)
     caption = "Each tile is one vote, in the colour of the agent it went to."
@@ -48,12 +47,8 @@ def rounds_chart(state: RunState, theme: Theme, scales: Scales = OWN_SCALES) -> 
         titles.append("Votes received")
         positions.append(last + 0.45)
         caption = f"{caption} {self_votes(state, latest)}"
-    xaxis = style.labelled_axis(positions, titles, side="top", range=[0, last + 1], tickangle=0)
-    rows = style.agent_rows(state, theme, scales)
-    return Chart(
-        caption,
-        style.figure(theme, max(len(state.names), scales.agents), data, barmode="overlay", xaxis=xaxis, yaxis=rows),
-    )
+    xaxis = style.labelled_axis(positions, style.column_titles(titles), side="top", range=[0, last + 1], tickangle=0)
+    return Chart(caption, style.by_agent(state, theme, scales, data, barmode="overlay", xaxis=xaxis))
 
 
 def backing_chart(state: RunState, theme: Theme, scales: Scales = OWN_SCALES) -> Chart:
@@ -74,14 +69,7 @@ def backing_chart(state: RunState, theme: Theme, scales: Scales = OWN_SCALES) ->
         text = f"{style.short(names[agent])}: {count(step.tally[agent], 'vote')}{_star(state, agent)}"
         notes.append(style.note(1.05, rows[agent], text, colours[agent]))
     xaxis = style.labelled_axis([0.0, 1.25], ["Voter", "Answer"], side="top", range=[-0.05, 1.9])
-    figure = style.figure(
-        theme,
-        max(len(rows), scales.agents),
-        data,
-        xaxis=xaxis,
-        yaxis=style.agent_rows(state, theme, scales),
-        annotations=notes,
-    )
+    figure = style.by_agent(state, theme, scales, data, xaxis=xaxis, annotations=notes)
     others = sum(tally_without_self_votes(step).values())
     return Chart(
         f"In the {step_title(step).lower()}, {others} of {count(len(step.votes), 'vote')} went to another agent's "
@@ -96,10 +84,21 @@ def no_votes(state: RunState) -> str:
     return "Votes appear here once the first answers are in." if state.status == "running" else "Nobody voted."
 
 
-def _tile(state: RunState, step: Step, agent: str, theme: Theme) -> dict[str, Any]:
+@per_step
+def _tiles(state: RunState, step: Step, column: int, theme: Theme, replaced: bool, _standing: object) -> style.Columns:
+    """`_standing` is what else in the run a tile's words depend on."""
+    return style.columns_of(
+        [
+            _tile(state, step, agent, theme, replaced) | {"base": column + 0.02, "y": row}
+            for row, agent in enumerate(state.names)
+        ]
+    )
+
+
+def _tile(state: RunState, step: Step, agent: str, theme: Theme, replaced: bool) -> dict[str, Any]:
     outcome = step.outcomes.get(agent)
     if isinstance(outcome, ev.VoteCast):
-        colour, replaced = theme.colours(state)[outcome.choice], state.is_replaced(step)
+        colour = theme.colours(state)[outcome.choice]
         text = "for itself" if outcome.choice == agent else f"for {style.short(state.names[outcome.choice])}"
         if changed_mind(state, step, outcome):
             text += "<br>(changed)" if len(state.names) <= 4 else " (changed)"

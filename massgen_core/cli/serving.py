@@ -4,13 +4,12 @@ import json
 import os
 import socket
 import sys
-from importlib.util import find_spec
 from itertools import count
-from pathlib import Path
 from typing import NoReturn
 
 from massgen_core.errors import InputError
 from massgen_core.network import LOOPBACK, own_addresses
+from massgen_core.paths import child_environment
 
 _FIRST_PORT = 8501
 
@@ -41,16 +40,13 @@ def serve(
         os.environ["MASSGEN_CONFIG"] = str(load_config(config).path)
     if prompt:
         os.environ["MASSGEN_PROMPT"] = prompt
-    package = find_spec("dashboard")
-    assert package and package.origin
-    script = Path(package.origin).with_name("app.py")
 
     options = [f"--server.port={port}", f"--server.headless={share or not browser}"]
     if share:
         names = own_addresses() if address in ("0.0.0.0", "::") else [address]
         os.environ["MASSGEN_SHARE"] = json.dumps({"hosts": names, "browser": browser})
         options += [f"--server.address={address}", *(f"--server.allowedHosts={name}" for name in (*names, *LOOPBACK))]
-    os.execv(sys.executable, [sys.executable, "-P", "-m", "streamlit", "run", str(script), *options])
+    os.execve(sys.executable, [sys.executable, "-P", "-m", "dashboard", *options], child_environment())
 
 
 def _is_free(address: str, port: int) -> bool:

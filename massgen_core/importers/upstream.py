@@ -56,9 +56,6 @@ def read_run(tree: Tree, place: Place, follows: RunState | None = None) -> list[
     if not prompt:
         raise InputError(f"{log.files.name} has no prompt: the query in {METADATA} is missing. {COPY_AGAIN}")
     started_at = log.events[0].timestamp
-    history: tuple[ev.Exchange, ...] = ()
-    if follows and follows.final:
-        history = (*follows.start.history, ev.Exchange(prompt=follows.start.prompt, answer=follows.final.text))
     start = ev.RunStarted(
         run_id=_run_id(log, agents, moves),
         prompt=prompt,
@@ -66,7 +63,7 @@ def read_run(tree: Tree, place: Place, follows: RunState | None = None) -> list[
         seed=0,
         warnings=tuple(warnings),
         follows=follows.start.run_id if follows else None,
-        history=history,
+        history=follows.conversation if follows else (),
         imported_from=f"MassGen {version}".strip(),
     )
     entries = [ev.Entry(started_at, start), ev.Entry(started_at, _usage(log))]

@@ -1,7 +1,10 @@
 """A run as it stands at one moment. Built only by `reducer.apply`."""
 
 from collections import Counter
+from collections.abc import Hashable
 from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
 
 from massgen_core import events as ev
 from massgen_core.config.schema import Team
@@ -51,6 +54,11 @@ class Step:
     calls: dict[str, Call] = field(default_factory=dict)
     outcomes: dict[str, ev.Outcome] = field(default_factory=dict)
 
+    @cached_property
+    def derived(self) -> dict[Hashable, Any]:
+        """Where analyses keep what they have worked out from this step."""
+        return {}
+
     @property
     def is_vote(self) -> bool:
         return self.kind in ("vote", "runoff")
@@ -59,11 +67,11 @@ class Step:
     def waiting_for(self) -> list[str]:
         return [agent for agent in self.shown if agent not in self.outcomes]
 
-    @property
+    @cached_property
     def votes(self) -> list[ev.VoteCast]:
         return [outcome for outcome in self.outcomes.values() if isinstance(outcome, ev.VoteCast)]
 
-    @property
+    @cached_property
     def answers(self) -> list[ev.AnswerSubmitted]:
         return [outcome for outcome in self.outcomes.values() if isinstance(outcome, ev.AnswerSubmitted)]
 
@@ -124,7 +132,12 @@ class RunState:
 
     @property
     def names(self) -> dict[str, str]:
-        return {agent.id: agent.name for agent in self.team.agents}
+        return dict(self.cast)
+
+    @cached_property
+    def cast(self) -> tuple[tuple[str, str], ...]:
+        """`names`, in a form that can be a key."""
+        return tuple((agent.id, agent.name) for agent in self.team.agents)
 
     @property
     def duration_s(self) -> float:
@@ -148,6 +161,13 @@ class RunState:
     def counted_step(self) -> Step | None:
         """The vote that decided the run."""
         return None if self.winner is None or self.winner.counted_step is None else self.steps[self.winner.counted_step]
+
+    @property
+    def conversation(self) -> tuple[ev.Exchange, ...]:
+        """What a follow-up to this run is told of it, and of those before it."""
+        if self.final is None:
+            return ()
+        return (*self.start.history, ev.Exchange(prompt=self.start.prompt, answer=self.final.text))
 
     def answer(self, agent: str, version: int) -> ev.AnswerSubmitted:
         return next(answer for answer in self.answers if (answer.agent, answer.version) == (agent, version))

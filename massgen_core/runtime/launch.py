@@ -89,9 +89,6 @@ def prepare(
     prompt, team = checked_prompt(prompt), config.team
     if follows and not follows.final:
         raise InputError(f"Run {follows.start.run_id} has no final answer to follow up. Resume it, or start afresh.")
-    history: tuple[ev.Exchange, ...] = ()
-    if follows and follows.final:
-        history = (*follows.start.history, ev.Exchange(prompt=follows.start.prompt, answer=follows.final.text))
     attachments = attach(prompt, files, follows.start.attachments if follows else ())
     keys = keys_for(team, typed_keys or {})
     for file, attachment in zip(files, attachments[len(attachments) - len(files) :], strict=True):
@@ -104,7 +101,7 @@ def prepare(
         seed=secrets.randbelow(2**31) if team.orchestrator.seed is None else team.orchestrator.seed,
         warnings=(*config.warnings, *team_warnings(team), *reading_warnings(team, attachments)),
         follows=follows.start.run_id if follows else None,
-        history=history,
+        history=follows.conversation if follows else (),
         attachments=attachments,
         version=VERSION,
     )

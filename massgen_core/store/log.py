@@ -124,6 +124,11 @@ class Store:
         with self._explained(), self._db:
             self._db.execute("UPDATE runs SET title = ? WHERE id = ?", (" ".join(title.split()), run_id))
 
+    def title(self, run_id: str) -> str:
+        """The name that a run was given, if any."""
+        with self._explained():
+            return "".join(title for (title,) in self._db.execute("SELECT title FROM runs WHERE id = ?", (run_id,)))
+
     def delete(self, run_id: str) -> None:
         """Removes a run, and the attached files that no other run has. Its follow-ups and what-ifs stay whole."""
         if self.is_live(run_id):

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 from massgen_core import events as ev
+from massgen_core.analysis.remembering import per_step
 from massgen_core.analysis.votes import changed_mind
 from massgen_core.protocol.state import Call, RunState, Step
 
@@ -23,7 +24,9 @@ class Card:
 
 def card_for(state: RunState, agent: str) -> Card:
     turns = [(step, step.outcomes[agent]) for step in state.steps if agent in step.outcomes]
-    versions = [(outcome, _call_of(step, agent)) for step, outcome in turns if isinstance(outcome, ev.AnswerSubmitted)]
+    versions = [
+        (outcome, _calls(state, step).get(agent)) for step, outcome in turns if isinstance(outcome, ev.AnswerSubmitted)
+    ]
     card = Card(agent, state.names, versions, state.dropped.get(agent))
     revision = next((outcome for step, outcome in reversed(turns) if step.kind == "revise"), None)
     remarks = [_why_kept(state, revision)] if isinstance(revision, ev.RevisionDropped) else []
@@ -36,8 +39,10 @@ def card_for(state: RunState, agent: str) -> Card:
     return card
 
 
-def _call_of(step: Step, agent: str) -> Call | None:
-    return next((call for call in step.calls.values() if call.agent == agent), None)
+@per_step
+def _calls(_: RunState, step: Step) -> dict[str, Call]:
+    """In a writing step, each agent makes one."""
+    return {call.agent: call for call in step.calls.values()}
 
 
 def _why_kept(state: RunState, dropped: ev.RevisionDropped) -> str:

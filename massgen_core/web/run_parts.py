@@ -23,7 +23,7 @@ from massgen_core.marking import marked
 from massgen_core.models.local.files import is_small
 from massgen_core.protocol.state import Call, RunState
 from massgen_core.protocol.turns import written
-from massgen_core.web.cards import card_for
+from massgen_core.web.cards import Card, card_for
 from massgen_core.web.templates import SHARED
 
 Parts = dict[str, Any]
@@ -48,12 +48,13 @@ class RunView:
         standing = (cast, state.status, state.winner, bool(state.final), state.removed, sizes)
         moment = (standing, replayed, len(state.steps), step and len(step.outcomes))
         writing = next(((each.index, len(each.outcomes)) for each in reversed(state.steps) if not each.is_vote), None)
-        second = (moment, int(state.updated_at), scales.seconds)
+        second = (moment if replayed else standing, int(state.updated_at), scales.seconds)
         return {
             "frame": self._once("frame", cast, lambda: self._page.frame(state, weak_judge(state), _swapped(state))),
             **self._once("answers", (standing, writing), lambda: self._at_answer(state, sizes)),
             **self._once("moment", moment, lambda: self._at_moment(state, replayed, sizes)),
             **self._once("second", second, lambda: self._at_second(state, scales)),
+            "meter": self._once("meter", (moment, int(state.updated_at)), lambda: self._page.meter(state)),
             **self._streaming(state, replayed),
         }
 
@@ -80,13 +81,17 @@ class RunView:
     def _at_moment(self, state: RunState, replayed: bool, scales: Scales) -> Parts:
         """What changes with each vote too."""
         html, theme, seats, audit = self._page, self._theme, seats_of(state), fairness(state)
-        stage = "final" if state.winner else "vote" if state.steps and state.steps[-1].is_vote else "write"
+        step = state.steps[-1] if state.steps else None
+        # These only change as a step begins, gets its first outcome, or ends.
+        phase = (state.cast, state.status, state.winner, bool(state.final), len(state.steps))
+        ended, begun = step and not step.waiting_for, step and bool(step.answers or step.votes)
+        stage = "final" if state.winner else "vote" if step and step.is_vote else "write"
         parts = {
             "scene": {"stage": stage, "writing": state.status == "running"},
             "actions": html.actions(state, replayed),
-            "steps": html.steps(_steps(state)),
+            "steps": self._once("steps", phase, lambda: html.steps(_steps(state))),
             "narration": SHARED.macros("words").line(narrate(state), seats),
-            "story": html.story(story(state), seats),
+            "story": self._once("story", (phase, ended), partial(self._story, state, seats)),
             "fairness": html.fairness(audit, state.names, seats) if audit else "",
             "fairness-flag": " ⚠" if audit and audit.warnings else "",
         }
@@ -95,15 +100,36 @@ class RunView:
             parts["chart-backing"] = vars(backing_chart(state, theme, scales))
             parts["chart-fairness"] = vars(fairness_chart(state, audit, theme, scales))
         for agent, seat in seats.items():
-            card = card_for(state, agent)
-            key = (agent, len(card.versions), card.dropped)
-            parts[f"versions-{seat}"] = self._once(f"versions-{seat}", key, partial(self._cards.versions, card))
-            parts[f"vote-{seat}"] = self._cards.card_foot(card, seats)
+            key = (phase, begun, step and agent in step.outcomes)
+            parts |= self._once(f"card-{seat}", key, partial(self._card, state, agent, seats))
         return parts
 
+    def _story(self, state: RunState, seats: dict[str, int]) -> Markup:
+        chapters = [
+            self._once(f"chapter-{at}", (chapter, seats), partial(self._page.chapter, at, *chapter, seats))
+            for at, chapter in enumerate(story(state))
+        ]
+        return Markup(self._page.story(chapters))
+
+    def _card(self, state: RunState, agent: str, seats: dict[str, int]) -> Parts:
+        card, seat = card_for(state, agent), seats[agent]
+        key = (agent, len(card.versions), card.dropped)
+        return {
+            f"versions-{seat}": self._once(f"versions-{seat}", key, partial(self._versions, card)),
+            f"vote-{seat}": self._cards.card_foot(card, seats),
+        }
+
+    def _versions(self, card: Card) -> Markup:
+        def text(at: int) -> tuple[int, Markup, Markup]:
+            (answer, call), before = card.versions[at], card.versions[at - 1][0]
+            changed = SHARED.macros("words").difference(before.text, answer.text) if at else Markup()
+            return answer.version, self._cards.version(answer, call), changed
+
+        texts = [self._once(f"text-{at}-{card.agent}", None, partial(text, at)) for at in range(len(card.versions))]
+        return Markup(self._cards.versions(card, texts))
+
     def _at_second(self, state: RunState, scales: Scales) -> Parts:
-        chart = {"chart-timeline": vars(timeline_chart(state, self._theme, scales))} if self._charts else {}
-        return {"meter": self._page.meter(state), **chart}
+        return {"chart-timeline": vars(timeline_chart(state, self._theme, scales))} if self._charts else {}
 
     def _streaming(self, state: RunState, replayed: bool) -> Parts:
         html, seats, live = self._cards, seats_of(state), state.status == "running"

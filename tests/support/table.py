@@ -79,6 +79,18 @@ class Table:
         return [call.messages[-1].content for call in calls]
 
 
+def crowded_table():
+    """Four agents borrow from each other over four rounds. A fifth fails to vote or revise, and a sixth drops out."""
+    table, agents = Table("abcdef", min_rounds=4, max_rounds=4), "abcde"
+    line = {a: f"The {a * 4} heron waits beside {a * 5} water until {a * 6} light." for a in agents}
+    table.say(f=FAULT, **line)
+    for number in range(1, 4):
+        table.say(e=FAULT).vote(**{a: agents[(number + seat) % 5] for seat, a in enumerate("abcd")})
+        texts = {a: " ".join([*(line[b] for b in agents if b != a), f"Round {a} 🎵 " * number]) for a in "abcd"}
+        table.say(**texts, e=FAULT)
+    return table.vote(a="b", b="b", c="b", d="a", e="a").say(b=" ".join(line.values()))
+
+
 def split_table():
     """The run that `scenes.split` gives."""
     table = Table(scenes.STORIES).say(**scenes.STORIES).vote(ash="ash", birch="birch", cedar="birch", improve=["cedar"])

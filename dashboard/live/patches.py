@@ -1,0 +1,46 @@
+"""What to send a browser that has an older rendering. `patched` in `connection.js` is the other half.
+
+A part that has changed only in places is sent as a list:
+
+    [length to keep, text that follows]          for text
+    [length to keep, {index or key: change}]     for a list or a dict
+    [the whole list]                             since a bare list would be taken for one of those
+"""
+
+import json
+from typing import Any
+
+from rapidfuzz.distance import Prefix
+
+from massgen_core.web.run_parts import Parts
+
+_WORTH_KEEPING = 100
+
+
+def changes(before: Parts, now: Parts) -> str:
+    """The parts that differ, as JSON, or "" if none does."""
+    before = before if before.get("frame") == now.get("frame") else {}  # a new frame empties every slot
+    changed = _changed_keys(before, now)
+    return json.dumps(changed, separators=(",", ":")) if changed else ""
+
+
+def _change(old: Any, new: Any) -> Any:
+    if isinstance(old, str) and isinstance(new, str) and (shared := Prefix.similarity(old, new)) > _WORTH_KEEPING:
+        return [len(new[:shared].encode("utf-16-le")) // 2, new[shared:]]  # as JavaScript counts
+    if isinstance(old, dict) and isinstance(new, dict) and old.keys() <= new.keys():
+        return [0, _changed_keys(old, new)]
+    if isinstance(old, list) and isinstance(new, list):
+        kept = min(len(old), len(new))
+        changed = {at: _change(None, new[at]) for at in range(kept, len(new))}
+        if old[:kept] != new[:kept]:
+            changed |= {at: _change(old[at], new[at]) for at in range(kept) if old[at] != new[at]}
+        return [kept, changed]
+    return [new] if isinstance(new, list | tuple) else new
+
+
+def _changed_keys(old: dict[str, Any], new: dict[str, Any]) -> dict[str, Any]:
+    return {
+        key: _change(old.get(key), value)
+        for key, value in new.items()
+        if key not in old or (old[key] is not value and old[key] != value)
+    }

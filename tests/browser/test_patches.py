@@ -1,0 +1,30 @@
+"""The server's patches, applied by the page's own script."""
+
+import json
+import random
+from statistics import fmean
+
+from dashboard.live.patches import changes
+from dashboard.rendering import FILES
+from massgen_core.analysis.replay import History
+from massgen_core.charts.style import LIGHT
+from massgen_core.web.run_parts import RunView
+from tests.support.table import crowded_table
+
+RECEIVE = """(message) => {
+  window.connection ??= new Connection({ update() {} });
+  connection.receive(JSON.parse(message));
+  return JSON.stringify(connection.parts);
+}"""
+
+
+def test_a_browser_ends_up_with_each_rendering_and_is_sent_a_small_part_of_it(page):
+    history, view, sent, shares = History(), RunView(LIGHT), {}, []
+    history.extend(crowded_table().log)
+    page.add_script_tag(content=FILES.text("connection.js"))
+    for moment in [*range(1, len(history) + 1), *random.Random(1).sample(range(1, len(history)), 20)]:
+        parts = view.parts(history.at(moment), replayed=False)
+        message, sent = changes(sent, parts) or "{}", parts
+        assert json.loads(page.evaluate(RECEIVE, message)) == json.loads(json.dumps(parts))
+        shares.append(len(message) / len(json.dumps(parts)))
+    assert fmean(shares[len(history) // 2 : len(history)]) < 0.1
