@@ -3,6 +3,7 @@
 import pytest
 
 from massgen_core import run
+from massgen_core.config import providers
 from massgen_core.store.log import Store
 from tests.support.wire import Say
 
@@ -29,6 +30,11 @@ PROVIDERS = {
     ),
     "openrouter": ({"type": "openrouter", "model": "vendor/model"}, "/v1/chat/completions", "authorization"),
     "ollama": ({"type": "ollama", "model": "qwen3:4b"}, "/api/chat", "authorization"),
+    "fireworks": (
+        {"type": "fireworks", "model": "accounts/fireworks/models/some"},
+        "/v1/chat/completions",
+        "authorization",
+    ),
     "litellm": ({"model": "deepseek/deepseek-chat"}, "/v1/chat/completions", "authorization"),
     **{
         kind: ({"type": kind, "model": "vendor/some-model"}, "/v1/chat/completions", "authorization")
@@ -44,6 +50,9 @@ PROVIDERS = {
             "moonshot",
             "together",
             "qwen",
+            "nvidia_nim",
+            "poe",
+            "atlascloud",
         )
     },
 }
@@ -58,6 +67,12 @@ def ask(server, provider, say=None, files=(), **settings):
     record = run("Capital of Norway?", {"agent": {"system_message": "Be brief.", "backend": backend}}, files=files)
     with Store() as store:
         return record, next(iter(store.state(record.id).steps[0].calls.values()))
+
+
+def test_every_type_of_provider_is_in_these_tests():
+    assert {backend.get("type") for backend, _, _ in PROVIDERS.values()} - {None} == providers.PROVIDERS.keys() - {
+        "local"
+    }
 
 
 @pytest.mark.parametrize("provider", PROVIDERS)
