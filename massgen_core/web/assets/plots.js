@@ -18,9 +18,10 @@ function themeOf(element) {
 // `adjust` may change the layout once its width is known.
 async function drawChart(plot, { caption, figure }, adjust) {
   plot.parentElement.querySelector(".mg-caption").textContent = caption;
+  plot.wanted = figure;
   if (!figure) return window.Plotly?.purge(plot);
   const Plotly = await loadPlotly();
-  if (!plot.clientWidth) return;
+  if (plot.wanted !== figure || !plot.clientWidth) return; // a replay may have moved on while Plotly loaded
   // Plotly writes a zoom into the layout it is given, so it gets a copy.
   const { data, layout } = structuredClone(figure);
   layout.width = plot.clientWidth;
