@@ -46,8 +46,5 @@ def test_team(config: Config, as_json: bool) -> int:
 
 
 async def _rehearse(launch: Launch) -> list[Check]:
-    shared = Shared()
-    try:
+    async with Shared() as shared:
         return await rehearse(launch, shared)
-    finally:
-        await shared.local.close()

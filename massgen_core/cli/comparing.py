@@ -90,11 +90,8 @@ def study(
 
 
 async def _drive(store: Store, order: StudyOrder, watcher: Callable[[Progress], None]) -> None:
-    shared = Shared()
-    try:
+    async with Shared() as shared:
         await Driver(store, order, shared, watcher).finish()
-    finally:
-        await shared.local.close()
 
 
 @contextmanager

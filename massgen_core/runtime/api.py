@@ -69,8 +69,5 @@ async def carry_out_unstored(launch: Launch, shared: Shared) -> list[Entry]:
 
 async def carry_out(store: Store, launch: Launch, watcher: Watcher | None = None) -> RunState:
     """Runs one prepared order, then stops any local model that it started."""
-    shared = Shared()
-    try:
+    async with Shared() as shared:
         return await Runner(store, launch, shared, watcher).finish()
-    finally:
-        await shared.local.close()

@@ -6,6 +6,7 @@ import zlib
 from collections import defaultdict
 from contextlib import AsyncExitStack
 from dataclasses import dataclass, field, replace
+from typing import Self
 
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception
 
@@ -32,6 +33,13 @@ class Shared:
 
     local: LocalPool = field(default_factory=LocalPool)
     gates: dict[tuple[str, int], asyncio.Semaphore] = field(default_factory=dict)
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        """Stops any local model that was started."""
+        await self.local.close()
 
 
 class Caller:
