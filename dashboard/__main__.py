@@ -15,6 +15,7 @@ from streamlit.web.cli import main  # noqa: E402
 
 del sys.modules["plotly"]
 gc.freeze()
+gc.set_threshold(10_000)
 gc.enable()
 
 # It would read every installed package's metadata, in search of components that other people wrote.

@@ -5,6 +5,7 @@ It imports little, so that the browser can be fetching Streamlit's scripts while
 
 import sys
 import threading
+import time
 import webbrowser
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -21,7 +22,7 @@ from dashboard.guard import OwnPagesOnly
 from dashboard.routes import ROUTES
 from dashboard.sharing import SHARING
 
-_LISTENING_S = 0.3
+_LISTENING_S, _SWITCH_S = 0.15, 0.001
 
 
 @asynccontextmanager
@@ -29,14 +30,14 @@ async def _with_engine(_: st.App) -> AsyncIterator[None]:
     port = st.get_option("server.port")
     plain = f"MassGen Dashboard is at http://localhost:{port}. Press Ctrl-C to stop it."
     print(SHARING.announcement(port) if SHARING else plain, flush=True)
-    starting = threading.Timer(_LISTENING_S, _once_listening, [port])
-    starting.daemon = True
-    starting.start()
+    threading.Thread(target=_once_listening, args=[port], daemon=True).start()
     yield
     import_module("dashboard.services").ENGINE.close()
 
 
 def _once_listening(port: int) -> None:
+    time.sleep(_LISTENING_S)
+    sys.setswitchinterval(_SWITCH_S)  # or the server waits 5 ms at every turn while any thread computes
     if SHARING and SHARING.opens_browser:
         threading.Thread(target=webbrowser.open, args=[SHARING.link("presenter", port)], daemon=True).start()
     import_module("dashboard.warming").warm_up()

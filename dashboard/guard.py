@@ -8,11 +8,12 @@ shared, a request also needs a link, or the cookie that opening one leaves.
 import html
 import re
 import secrets
+from pathlib import Path
 from urllib.parse import urlencode
 
 from starlette.datastructures import MutableHeaders
 from starlette.requests import HTTPConnection
-from starlette.responses import HTMLResponse, PlainTextResponse, RedirectResponse
+from starlette.responses import HTMLResponse, RedirectResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
@@ -25,6 +26,7 @@ _HEADERS = {
     "content-security-policy": "img-src 'self' data: blob:; frame-ancestors 'self'",
     "referrer-policy": "same-origin",
 }
+_REFUSED = Path(__file__).with_name("assets") / "refused.html"
 _VIEWERS_PATHS = ("/watch", "/live/watch")
 
 
@@ -99,4 +101,6 @@ def _without_the_secret(request: HTTPConnection) -> ASGIApp:
 
 
 def _refusal(request: HTTPConnection, why: str) -> ASGIApp:
-    return WebSocketClose(1008) if request.scope["type"] == "websocket" else PlainTextResponse(why, 403)
+    if request.scope["type"] == "websocket":
+        return WebSocketClose(1008)
+    return HTMLResponse(_REFUSED.read_text().format(why=why), 403)

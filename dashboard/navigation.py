@@ -40,5 +40,5 @@ def show_page() -> None:
 
 
 def _show(view: str) -> None:
-    """A view is imported when it is first shown, so that the first page does not wait for SciPy."""
+    """A view is imported when it is first shown, so that the first page does not wait for the others."""
     import_module(f"dashboard.views.{view}").show()

@@ -8,13 +8,13 @@ from typing import Literal
 
 import streamlit as st
 
+from massgen_core import reports
 from massgen_core.charts.style import DARK, LIGHT, Chart, Theme
-from massgen_core.errors import MassGenError
-from massgen_core.reports import as_html
+from massgen_core.errors import MassGenError, MissingKeyError
 from massgen_core.web.templates import Assets
 
 ASSETS = Path(__file__).with_name("assets")
-FILES = Assets(ASSETS, as_html.ASSETS)
+FILES = Assets(ASSETS, Path(reports.__file__).with_name("assets"))
 macros = FILES.macros
 
 
@@ -31,6 +31,9 @@ def explained() -> Iterator[None]:
     """A fault in one part of a page is shown there, and leaves the rest."""
     try:
         yield
+    except MissingKeyError as error:
+        advice = "Paste it under “Needs a key”, or put it in a .env file in the folder where you start the dashboard."
+        notice("error", f"{error.lacking}\n{advice}")
     except MassGenError as error:
         notice("error", str(error))
 

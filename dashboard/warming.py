@@ -1,7 +1,6 @@
 """Gets the dashboard ready in the background, in the order in which its parts are needed."""
 
 import gc
-import sys
 import threading
 import time
 from importlib import import_module
@@ -13,13 +12,11 @@ from massgen_core.web.templates import SHARED
 FIRST_PAGE_SHOWN = threading.Event()
 
 _FIRST_PAGE_S, _DRAWING_S, _ENGINE_S = 2, 1.2, 9
-_SWITCH_S = 0.001
 
 
 def warm_up() -> None:
     """The engine takes a whole core to start, so it waits for the first page, and the rest for the engine."""
-    sys.setswitchinterval(_SWITCH_S)  # or the server waits 5 ms at every turn while any thread computes
-    import_module("dashboard.views.new_run")
+    import_module("dashboard.views.new_run").warm_up()
     FIRST_PAGE_SHOWN.wait(_FIRST_PAGE_S)
     time.sleep(_DRAWING_S)
     services.ENGINE.start()
@@ -27,5 +24,6 @@ def warm_up() -> None:
     SHARED.compile()
     FILES.compile()
     time.sleep(_ENGINE_S)
-    import_module("massgen_core.reports.composing")  # with SciPy
+    import_module("massgen_core.reports.composing")
+    import_module("scipy.stats")
     gc.freeze()  # or each full collection would go through all that code again, and stall live text

@@ -23,3 +23,12 @@ class EngineError(MassGenError):
 
 class LocalModelError(MassGenError):
     """A local model cannot be downloaded, converted or started."""
+
+
+class MissingKeyError(ConfigError):
+    """All that a team lacks is keys, which a page can ask for."""
+
+    def __init__(self, message: str, lacking: str = "") -> None:
+        super().__init__(message)
+        self.lacking = lacking
+        """The message without its advice."""

@@ -20,6 +20,9 @@ export default function ({ data, parentElement, setTriggerValue }) {
   const path = `${data.route}?${runs}&theme=${themeOf(root)}`;
   if (page.path !== path) page.connection.open(path);
   if (page.runs !== runs) page.stage.transport.openFromAddress();
+  // Streamlit keeps the scroll position when only the address's query changes, as it does for a follow-up.
+  if (window.runsOnScreen !== runs) root.closest(".stMain").scrollTo(0, 0);
+  window.runsOnScreen = runs;
   Object.assign(page, { path, runs });
   return () => {
     page.connection.close();

@@ -1,8 +1,10 @@
 """Edits a case study beside its preview. Every change is saved as it is made."""
 
 import re
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from hashlib import sha256
 
 import streamlit as st
@@ -27,6 +29,7 @@ from massgen_core.store.studies import Studies
 from massgen_core.studies.plan import Mix
 
 _MOST_CHARS = 20_000
+_LAST_EDIT_S = 0.8
 
 
 @contextmanager
@@ -48,7 +51,7 @@ def show() -> None:
         return _without_its_run(draft, error)
     with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
         st.title("Edit the case study", anchor=False, width="content")
-        offer_downloads(lambda: case_study(store, draft_with_id(store, draft_id)), "case-study", as_issue=not draft.run)
+        offer_downloads(partial(_as_saved, draft_id), "case-study", as_issue=not draft.run, about=document.title)
     editor, preview = st.columns([2, 3], gap="medium")
     with editor:
         aside("Each change is saved when you leave its field. Tables, votes and charts come from the log.")
@@ -61,6 +64,12 @@ def show() -> None:
     with preview, st.container(key="preview"):
         components.sheet("article", article(document), document.charts)
     return None
+
+
+def _as_saved(draft_id: str) -> Document:
+    """The click on a download also leaves the field being edited, whose text arrives a moment after the request."""
+    time.sleep(_LAST_EDIT_S)
+    return case_study(services.store(), draft_with_id(services.store(), draft_id))
 
 
 def _settings(draft: Draft, document: Document) -> None:

@@ -5,7 +5,7 @@ from datetime import datetime
 import streamlit as st
 
 from dashboard import services
-from dashboard.rendering import macros
+from dashboard.rendering import macros, notice
 from dashboard.views.run_picker import pick_run
 from dashboard.views.starting import open_case
 from massgen_core.errors import InputError
@@ -26,6 +26,8 @@ def show() -> None:
         st.subheader("Of a change", anchor=False)
         baseline = pick_run("Baseline run", "case-baseline")
         new = pick_run("New run", "case-new", placeholder="It can be added later")
+        if baseline and new and services.run(baseline).start.prompt != services.run(new).start.prompt:
+            notice("warning", "These runs had different prompts, so a difference says little about the change.")
         if st.button("Compare them" if new else "Start the plan", type="primary", disabled=not baseline):
             open_case(new, baseline)
     if saved := drafts(services.store()):

@@ -14,7 +14,6 @@ from massgen_core.errors import MassGenError
 from massgen_core.models import catalogue
 from massgen_core.models.local.files import DOWNLOAD_GB
 from massgen_core.models.routing import route
-from massgen_core.models.servers import list_models
 
 _LISTED_TYPES = ("openai", "claude", "gemini", "grok")
 _SERVER_TYPES = ("ollama", "lmstudio", "vllm")
@@ -27,21 +26,27 @@ def pick_model(backend: dict[str, Any], key: str) -> dict[str, Any]:
     first = st.session_state.setdefault(f"{key}-first", backend)
     options = {_label(first): first} | {
         label: option
-        for label, option in (st.session_state.get("server_models", {}) | _listed()).items()
+        for label, option in (st.session_state.get("server_models", {}) | listed_models()).items()
         if label != _label(first)
     }
+
+    def prefer_listed() -> None:
+        """Typing a listed model's name and pressing Enter means that model, though the box takes it for a new one."""
+        typed = st.session_state[key]
+        if typed not in options:
+            st.session_state[key] = next((label for label in options if label.startswith(f"{typed} · ")), typed)
+
     chosen = st.selectbox(
         "Model",
         options,
         key=key,
+        on_change=prefer_listed,
         accept_new_options=True,
         persist_state="session",
         help="Type to search. Any LiteLLM name works, such as `openrouter/vendor/model`, and so does "
         "`local/owner/repository` for a model on Hugging Face. Prices are per million tokens in and out.",
     )
-    typed = _typed(chosen, backend)
-    # Typing a listed model's name and pressing Enter means that model, though the box takes it for a new one.
-    picked = options.get(chosen) or next((o for label, o in options.items() if label.startswith(f"{chosen} · ")), typed)
+    picked = options.get(chosen) or _typed(chosen, backend)
     return backend if all(picked.get(name) == backend.get(name) for name in _WHERE) else dict(picked)
 
 
@@ -56,6 +61,8 @@ def connect_server() -> None:
     kind = st.radio("Kind", _SERVER_TYPES, format_func=lambda name: PROVIDERS[name].label, horizontal=True)
     address = st.text_input("Address", PROVIDERS[kind].base_url, key=f"address-{kind}") or ""
     if st.button("List its models"):
+        from massgen_core.models.servers import list_models  # httpx is slow to import
+
         try:
             backends = list_models(kind, address)
         except MassGenError as error:
@@ -76,7 +83,7 @@ def _typed(name: str, backend: dict[str, Any]) -> dict[str, Any]:
 
 
 @cache
-def _listed() -> dict[str, dict[str, Any]]:
+def listed_models() -> dict[str, dict[str, Any]]:
     short = load_config().team.agents[0].backend.model_dump(exclude_defaults=True)  # the default team's settings
     backends = [short | {"model": model} for model in DOWNLOAD_GB]
     for kind in _LISTED_TYPES:

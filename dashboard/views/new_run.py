@@ -9,6 +9,7 @@ import streamlit as st
 from dashboard import services
 from dashboard.rendering import aside, explained, macros, notice
 from dashboard.views import starting
+from dashboard.views.model_picker import listed_models
 from dashboard.views.team_draft import draft
 from dashboard.views.team_editor import edit_team
 from massgen_core.config.loading import Config
@@ -40,6 +41,7 @@ def show() -> None:
         clicked = st.button("Run", type="primary", width=140)
         with st.popover("Attach files"):
             uploads = st.file_uploader("Text, images or PDFs, 50 MB in all", accept_multiple_files=True)
+        st.html(macros("pages").example_link(next(iter(recordings()))), width="content")
     files = [named_file(upload.name, upload.getvalue()) for upload in uploads]
     messages = st.container()
     config, tested = edit_team()
@@ -48,6 +50,12 @@ def show() -> None:
     st.header("Or watch a recorded run", anchor=False)
     st.caption("Real runs of the local team, chosen as examples. They play at once, with no download.")
     st.html(_recordings())
+
+
+def warm_up() -> None:
+    """Reads what the page needs, while the browser is still loading its scripts."""
+    _recordings()
+    listed_models()
 
 
 @cache

@@ -5,6 +5,7 @@ from contextlib import suppress
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
+from dashboard.rendering import notice
 from massgen_core.errors import InputError
 from massgen_core.studies.questions import (
     STARTER,
@@ -42,7 +43,9 @@ def _from_file(upload: UploadedFile) -> list[Question]:
         st.session_state["question_file"] = (upload.file_id, read_table(upload.getvalue(), upload.name), {})
     _, table, read = st.session_state["question_file"]
     columns = _pick_columns(table, upload.file_id)
-    if columns and columns not in read:
+    if columns is None:
+        notice("info", "No column has a name like “question”. Choose the one that holds the questions, and the key's.")
+    elif columns not in read:
         read.clear()
         read[columns] = questions_from(table, columns)
     return list(read.get(columns, []))

@@ -1,5 +1,6 @@
 """Chooses a stored or recorded run."""
 
+from collections import Counter
 from datetime import datetime
 from functools import cache
 
@@ -7,7 +8,6 @@ import streamlit as st
 
 from dashboard import services
 from massgen_core.analysis.summary import RunSummary, summarise
-from massgen_core.analysis.wording import count
 from massgen_core.protocol.reducer import fold
 from massgen_core.recordings import recordings
 from massgen_core.reports.describing import clipped
@@ -18,7 +18,10 @@ _LATEST = 200
 def pick_run(label: str, key: str, chosen: str | None = None, placeholder: str = "Choose a run") -> str | None:
     """Offers the latest runs. An older one is reached from its own page."""
     stored = (run for run in services.store().summaries(_LATEST) if run.status != "running")
-    titles = {run.id: _title(run) for run in (*stored, *_recorded())}
+    titles, taken = {}, Counter[str]()
+    for run in (*stored, *_recorded()):
+        taken[title := _title(run)] += 1
+        titles[run.id] = title if taken[title] == 1 else f"{title} ({taken[title]})"
     if chosen and chosen not in titles:
         titles[chosen] = _title(summarise(services.run(chosen))) if services.store().exists(chosen) else "A deleted run"
     index = list(titles).index(chosen) if chosen else None
@@ -32,4 +35,4 @@ def _recorded() -> list[RunSummary]:
 
 def _title(run: RunSummary) -> str:
     when = "recorded example" if run.kind == "example" else f"{datetime.fromtimestamp(run.started_at):%d %b, %H:%M:%S}"
-    return f"{clipped(run.title or run.prompt, 70)} · {count(len(run.agent_names), 'agent')} · {when} · {run.id[:4]}"
+    return f"{clipped(run.title or run.prompt, 70)} · {clipped(', '.join(run.agent_names), 36)} · {when}"

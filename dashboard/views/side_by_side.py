@@ -63,7 +63,13 @@ def _offer_baseline(states: list[RunState]) -> None:
     if not alone:
         return
     clicked = st.button("Add a single model as a baseline")
-    model = st.selectbox("Baseline model", alone, format_func=basename, label_visibility="collapsed", width=260)
+    model = st.selectbox(
+        "Baseline model",
+        alone,
+        format_func=lambda name: f"Baseline: {basename(name)}",
+        label_visibility="collapsed",
+        width=320,
+    )
     starting.key_fields([alone[model].team.agents[0].backend])
     if clicked:
         with explained():

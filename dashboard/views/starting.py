@@ -64,7 +64,7 @@ def key_field(backend: Backend, widget: str) -> None:
         key=f"key-{widget}",
         type="password",
         autocomplete="off",
-        placeholder="Paste it here. It is never stored.",
+        placeholder="Paste it once for all agents. It is never stored.",
         on_change=keep,
     )
 

@@ -83,14 +83,17 @@ def _findings(study_id: str) -> None:
             st.download_button(
                 label, partial(_spreadsheet, found, label), name, on_click="ignore", icon=":material/download:"
             )
-        if found.progress.status != "running":
-            with st.popover("Delete…"):
-                st.write(
-                    "The study is removed, with those of its runs that no other study uses. This cannot be undone."
-                )
-                if st.button("Delete for good", type="primary"):
-                    Studies(store).delete(study_id)
-                    st.switch_page(st.session_state["pages"]["compare"], query_params={"on": "Study"})
+    if found.progress.status != "running":
+        st.divider()
+        _offer_to_delete(study_id)
+
+
+def _offer_to_delete(study_id: str) -> None:
+    with st.popover("Delete…"):
+        st.write("The study is removed, with those of its runs that no other study uses. This cannot be undone.")
+        if st.button("Delete for good", type="primary"):
+            Studies(services.store()).delete(study_id)
+            st.switch_page(st.session_state["pages"]["compare"], query_params={"on": "Study"})
 
 
 def _spreadsheet(found: Findings, kind: str) -> bytes:

@@ -40,11 +40,19 @@ class Draft:
         if len(self.agents) > 1:
             self.agents.pop(number, None)
 
+    @property
+    def is_preset(self) -> bool:
+        """Whether it still has the models that the preset's name and description speak of."""
+        models = [agent["backend"]["model"] for agent in self.agents.values()]
+        return bool(self.preset) and models == [agent.backend.model for agent in self.source.team.agents]
+
     def config(self) -> Config:
         """Raises `ConfigError` if an edit has made the team unusable."""
         data: dict[str, Any] = self.source.team.model_dump(exclude_defaults=True) | {
             "agents": list(self.agents.values())
         }
+        if self.preset and not self.is_preset:
+            data |= {"name": "", "description": ""}
         fewest = min(self.source.team.orchestrator.min_rounds, self.max_rounds)
         data["orchestrator"] = data.get("orchestrator", {}) | {"max_rounds": self.max_rounds, "min_rounds": fewest}
         return replace(self.source, team=load_config(data).team)

@@ -25,6 +25,7 @@ def edit_team() -> tuple[Config | None, bool]:
     st.header("The team", anchor=False)
     toolbar = st.container(horizontal=True, vertical_alignment="bottom")
     with toolbar:
+        preset = st.container(width=330)
         _choose(team)
     problems = st.container()
     seats = iter(enumerate(list(team.agents)))
@@ -32,6 +33,8 @@ def edit_team() -> tuple[Config | None, bool]:
         for column, (seat, number) in zip(st.columns(_PER_ROW), row, strict=False):
             with column.container(border=True, key=f"agent-{number}", gap="xsmall"):
                 _edit_agent(team, seat, number)
+    with preset:  # only now is it known whether an edit has made it another team
+        _pick_preset(team)
     try:
         config = team.config()
     except ConfigError as error:
@@ -50,8 +53,8 @@ def _presets() -> dict[str, Config]:
     return {name: load_config(name) for name in sorted(example_names(), key=lambda name: name != DEFAULT_TEAM)}
 
 
-def _choose(team: Draft) -> None:
-    presets, key = _presets(), f"preset-{team.edition}"
+def _pick_preset(team: Draft) -> None:
+    presets, key = _presets(), f"preset-{team.edition}-{team.is_preset}"
 
     def use_preset() -> None:
         if name := st.session_state[key]:
@@ -60,13 +63,15 @@ def _choose(team: Draft) -> None:
     st.selectbox(
         "Preset",
         presets,
-        index=list(presets).index(team.preset) if team.preset else None,
+        index=list(presets).index(team.preset) if team.preset and team.is_preset else None,
         format_func=lambda name: presets[name].team.name,
         placeholder="Your own team",
         key=key,
-        width=330,
         on_change=use_preset,
     )
+
+
+def _choose(team: Draft) -> None:
     st.session_state.setdefault(rounds := f"rounds-{team.edition}", team.max_rounds)
     team.max_rounds = st.number_input("Rounds, at most", 1, MAX_ROUNDS, key=rounds, width=140)
     st.button("Add agent", on_click=team.add_agent, disabled=len(team.agents) >= MAX_AGENTS)

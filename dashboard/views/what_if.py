@@ -3,14 +3,13 @@
 import streamlit as st
 
 from dashboard import services
-from dashboard.rendering import notice
+from dashboard.rendering import explained, notice
 from dashboard.views import starting
 from dashboard.views.model_picker import offer, pick_model
 from dashboard.views.runs import row_html
 from massgen_core.analysis.story import difference
 from massgen_core.analysis.wording import step_title
 from massgen_core.config.schema import Backend
-from massgen_core.errors import MassGenError
 from massgen_core.protocol.state import RunState
 from massgen_core.runtime.branching import WhatIf, agents_at
 from massgen_core.store.index import Filter
@@ -26,11 +25,8 @@ def show(state: RunState) -> None:
             st.html(row_html(branch))
     panel = st.expander("What if?", key=f"what-if-{run_id}", on_change="rerun")
     if panel.open:
-        with panel:
-            try:
-                _form(state)
-            except MassGenError as error:
-                notice("error", str(error))
+        with panel, explained():
+            _form(state)
 
 
 def compare(state: RunState) -> None:

@@ -9,7 +9,7 @@ from massgen_core.protocol.state import RunState, Step
 
 Line = list[ev.Phrase]
 
-_MOST_NAMED = 4
+_MOST_NAMED, _MOST_IN_A_SCORE = 4, 3
 _ENDED_EARLY = {"stopped": "The run was stopped", "timed_out": "Time ran out", "over_budget": "The budget ran out"}
 
 
@@ -107,6 +107,8 @@ def _decision(state: RunState, winner: ev.WinnerDecided) -> list[Part]:
             " and nobody could vote in the run-off" if state.vote_steps[-1].kind == "runoff" != counted.kind else ""
         )
         return [f"{what} was tied {result}{failed}, so ", who, " was picked in a random draw."]
+    if len(counted.tally) > _MOST_IN_A_SCORE and counted.kind == "vote":
+        result = f"{counted.tally[winner.agent]} of {len(counted.votes)} votes"
     how = " after revising its answer" if winner.version > 1 else " with its first answer"
     return [who, f" won {'the run-off ' if counted.kind == 'runoff' else ''}{result}{how}."]
 

@@ -4,14 +4,15 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache, reduce
+from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
-from scipy import stats
+import scipy  # `scipy.stats` takes seconds to load, and does so when first used
 
 ALPHA = 0.05
 _POWER = 0.8
-_Z = float(stats.norm.ppf(1 - ALPHA / 2))
+_Z = NormalDist().inv_cdf(1 - ALPHA / 2)
 # No exact test can pass ALPHA on fewer questions that went one way.
 _FEWEST_TO_TELL = 6
 
@@ -46,7 +47,11 @@ def share_interval(scores: Sequence[Sequence[float]]) -> Interval:
 def mean_interval(values: Sequence[float]) -> Interval:
     """Student's interval for a cost or a time."""
     mean = float(np.mean(values))
-    half = float(stats.t.ppf(1 - ALPHA / 2, len(values) - 1) * stats.sem(values)) if len(set(values)) > 1 else 0
+    half = (
+        float(scipy.stats.t.ppf(1 - ALPHA / 2, len(values) - 1) * scipy.stats.sem(values))
+        if len(set(values)) > 1
+        else 0
+    )
     return max(0, mean - half), mean + half
 
 
@@ -77,7 +82,7 @@ def holm(p_values: Sequence[float]) -> list[float]:
 
 def questions_needed(difference: Difference, gap: float, tests: int = 1) -> int:
     """About how many questions would show a true `gap` four times in five."""
-    z = stats.norm.ppf(1 - ALPHA / 2 / tests) + stats.norm.ppf(_POWER)
+    z = scipy.stats.norm.ppf(1 - ALPHA / 2 / tests) + scipy.stats.norm.ppf(_POWER)
     needed = max((z * difference.spread / gap) ** 2, _FEWEST_TO_TELL / gap, 1.25 * difference.questions)
     step = 10 ** max(1, int(math.log10(needed)) - 1)
     return int(math.ceil(needed / step) * step)
@@ -85,7 +90,7 @@ def questions_needed(difference: Difference, gap: float, tests: int = 1) -> int:
 
 @lru_cache(maxsize=1024)
 def _wilson(right: int, total: int) -> Interval:
-    low, high = stats.binomtest(right, total).proportion_ci(1 - ALPHA, "wilson")
+    low, high = scipy.stats.binomtest(right, total).proportion_ci(1 - ALPHA, "wilson")
     return float(low), float(high)
 
 
@@ -94,7 +99,7 @@ def _sign_flip(differences: Sequence[int]) -> float:
     spreads = []
     for size, times in Counter(abs(each) for each in differences if each).items():
         spread = np.zeros(size * times + 1)
-        spread[::size] = stats.binom.pmf(np.arange(times + 1), times, 0.5)
+        spread[::size] = scipy.stats.binom.pmf(np.arange(times + 1), times, 0.5)
         spreads.append(spread)
     chances = reduce(np.convolve, spreads, np.ones(1))
     smaller_side = min(sum(each for each in differences if each > 0), -sum(each for each in differences if each < 0))

@@ -98,7 +98,7 @@ def borrowing_chart(state: RunState, borrowing: Borrowing, theme: Theme, scales:
     rows, last = {agent: i for i, agent in enumerate(state.names)}, max(len(writing), scales.writing_steps)
     columns, look = {step.index: i for i, step in enumerate(writing)}, _look(borrowing, theme, scales)
     canvas = _Canvas(state.names, rows, columns, theme.colours(state), borrowing, look)
-    notes = [note for step in writing for note in _notes(state, step, columns[step.index], theme)]
+    notes = [note for step in writing for note in _notes(state, step, columns[step.index], theme, last > 4)]
     ending = []
     if final := borrowing.final:
         ending = canvas.areas(final, last)
@@ -123,14 +123,16 @@ def _look(borrowing: Borrowing, theme: Theme, scales: Scales) -> _Look:
 
 
 @per_step
-def _notes(state: RunState, step: Step, column: int, theme: Theme) -> list[dict[str, Any]]:
+def _notes(state: RunState, step: Step, column: int, theme: Theme, terse: bool) -> list[dict[str, Any]]:
+    """A note's name is what a narrow page shows instead of its text."""
     notes = []
     for row, agent in enumerate(state.names):
         outcome = step.outcomes.get(agent)
         if isinstance(outcome, AgentDropped) and agent not in step.standing:
             notes.append(style.note(column - _HALF_WIDTH, row, "dropped out", theme.muted))
         elif agent in step.standing and (agent not in step.shown or isinstance(outcome, RevisionDropped)):
-            notes.append(style.note(column, row, "kept" if column > 3 else "kept its answer", theme.muted, "center"))
+            kept = style.note(column, row, "kept" if terse else "kept its answer", theme.muted, "center")
+            notes.append(kept | {"name": "kept", "bgcolor": style.faded(theme.surface, 0.7)})
     return notes
 
 

@@ -108,7 +108,15 @@ def axis(**settings: Any) -> dict[str, Any]:
 
 
 def labelled_axis(positions: list[float], labels: list[str], **settings: Any) -> dict[str, Any]:
-    return axis(tickmode="array", tickvals=positions, ticktext=labels, ticklabelstandoff=6, fixedrange=True, **settings)
+    return axis(
+        tickmode="array",
+        tickvals=positions,
+        ticktext=labels,
+        ticklabelstandoff=6,
+        ticklabeloverflow="allow",
+        fixedrange=True,
+        **settings,
+    )
 
 
 def agent_rows(state: RunState, theme: Theme, scales: Scales = OWN_SCALES) -> dict[str, Any]:

@@ -14,6 +14,7 @@ from massgen_core.protocol.state import RunState, Step
 HOVER_HINT = " Point at a line for the reason."
 
 _TALLY_WIDTH = 0.62
+_MOST_ROWS_OF_TWO_LINES = 4
 
 
 def rounds_chart(state: RunState, theme: Theme, scales: Scales = OWN_SCALES) -> Chart:
@@ -22,7 +23,8 @@ def rounds_chart(state: RunState, theme: Theme, scales: Scales = OWN_SCALES) -> 
         return Chart(no_votes(state))
     standing = (state.status, state.removed, tuple(state.dropped))
     replaced = [state.is_replaced(step) for step in steps]
-    tiles = style.joined(_tiles(state, step, n, theme, replaced[n], standing) for n, step in enumerate(steps))
+    terse = len(state.names) > _MOST_ROWS_OF_TWO_LINES and len(steps) > 2
+    tiles = style.joined(_tiles(state, step, n, theme, replaced[n], terse, standing) for n, step in enumerate(steps))
     data = [
         {
             "type": "bar",
@@ -41,12 +43,15 @@ def rounds_chart(state: RunState, theme: Theme, scales: Scales = OWN_SCALES) -> 
     titles = [step_title(step) + "<br>(replaced)" * old for step, old in zip(steps, replaced, strict=True)]
     positions = [column + 0.5 for column in range(len(steps))]
     last = max(len(steps), scales.vote_steps)
-    caption = "Each tile is one vote, in the colour of the agent it went to."
+    caption = "Each tile is one vote, in the colour of the agent it went to" + ("; ↻ is a change." if terse else ".")
     if latest := current_vote(state):
         data.append(_tally_bars(state, latest, last + 0.08, max(len(latest.shown), scales.agents), theme))
         titles.append("Votes received")
         positions.append(last + 0.45)
-        caption = f"{caption} {self_votes(state, latest)}"
+        finding = self_votes(state, latest)
+        if len(steps) > 1 and latest.kind == "vote" and not latest.waiting_for:
+            finding = f"In the {step_title(latest).lower()}, {finding[0].lower()}{finding[1:]}"
+        caption = f"{caption} {finding}"
     xaxis = style.labelled_axis(positions, style.column_titles(titles), side="top", range=[0, last + 1], tickangle=0)
     return Chart(caption, style.by_agent(state, theme, scales, data, barmode="overlay", xaxis=xaxis))
 
@@ -85,23 +90,26 @@ def no_votes(state: RunState) -> str:
 
 
 @per_step
-def _tiles(state: RunState, step: Step, column: int, theme: Theme, replaced: bool, _standing: object) -> style.Columns:
+def _tiles(
+    state: RunState, step: Step, column: int, theme: Theme, replaced: bool, terse: bool, _standing: object
+) -> style.Columns:
     """`_standing` is what else in the run a tile's words depend on."""
     return style.columns_of(
         [
-            _tile(state, step, agent, theme, replaced) | {"base": column + 0.02, "y": row}
+            _tile(state, step, agent, theme, replaced, terse) | {"base": column + 0.02, "y": row}
             for row, agent in enumerate(state.names)
         ]
     )
 
 
-def _tile(state: RunState, step: Step, agent: str, theme: Theme, replaced: bool) -> dict[str, Any]:
+def _tile(state: RunState, step: Step, agent: str, theme: Theme, replaced: bool, terse: bool) -> dict[str, Any]:
     outcome = step.outcomes.get(agent)
     if isinstance(outcome, ev.VoteCast):
         colour = theme.colours(state)[outcome.choice]
-        text = "for itself" if outcome.choice == agent else f"for {style.short(state.names[outcome.choice])}"
+        whom = "itself" if outcome.choice == agent else style.short(state.names[outcome.choice])
+        text = whom if terse else f"for {whom}"
         if changed_mind(state, step, outcome):
-            text += "<br>(changed)" if len(state.names) <= 4 else " (changed)"
+            text += " ↻" if terse else "<br>(changed)" if len(state.names) <= _MOST_ROWS_OF_TWO_LINES else " (changed)"
         fill, ink = (style.faded(colour, 0.25), theme.text) if replaced else (colour, theme.surface)
         return {"text": text, "hovertext": _quoted(state, outcome), "fill": fill, "ink": ink}
     if isinstance(outcome, ev.VoteWithheld):

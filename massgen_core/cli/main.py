@@ -8,12 +8,19 @@ from typing import Annotated, Literal
 import typer
 
 from massgen_core.errors import InputError, MassGenError
+from massgen_core.version import VERSION
 
 _SETTINGS = {"help_option_names": ["-h", "--help"]}
 _OTHER_COMMANDS = (
     "Other commands, each with its own --help: dashboard (also plain massgen), runs, show, resume, import, export, "
     "compare."
 )
+_FORMAT_BY_ENDING: dict[str, Literal["html", "md", "pdf", "json"]] = {
+    ".html": "html",
+    ".htm": "html",
+    ".md": "md",
+    ".pdf": "pdf",
+}
 
 ask_app = typer.Typer(add_completion=False, rich_markup_mode=None, context_settings=_SETTINGS)
 app = typer.Typer(add_completion=False, rich_markup_mode=None, context_settings=_SETTINGS)
@@ -34,7 +41,9 @@ def ask(
     ] = None,
     test_team: Annotated[bool, typer.Option("--test-team", help="Make one tiny call for each agent.")] = False,
     list_examples: Annotated[bool, typer.Option("--list-examples", help="List the packaged teams.")] = False,
-    attach: Annotated[list[Path] | None, typer.Option(help="A text file, image or PDF. Can be repeated.")] = None,
+    attach: Annotated[
+        list[Path] | None, typer.Option(metavar="FILE", help="A text file, image or PDF. Can be repeated.")
+    ] = None,
     follow_latest: Annotated[bool, typer.Option("--continue", help="Follow up the latest run.")] = False,
     session_id: Annotated[str | None, typer.Option(metavar="ID", help="Follow up that run.")] = None,
     latest_models: Annotated[
@@ -50,11 +59,15 @@ def ask(
     automation: Annotated[bool, typer.Option("--automation", help="Print labelled lines for scripts.")] = False,
     no_display: Annotated[bool, typer.Option("--no-display", help="Show no progress.")] = False,
     web: Annotated[bool, typer.Option("--web", help="Open the dashboard with this team and prompt.")] = False,
+    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
 ) -> int:
     """Have a team of models answer, revise and vote, and print the final answer.
 
     Exit codes: 0 completed, 1 bad config or input, 2 failed, 3 time limit or budget, 4 stopped or interrupted.
     """
+    if version:
+        print(f"MassGen Dashboard {VERSION}")
+        return 0
     from massgen_core.cli import asking, checking, output, serving
 
     if prompt in (*_commands(), "help"):
@@ -63,7 +76,8 @@ def ask(
     if list_examples:
         return checking.list_examples()
     if validate is not None:
-        return checking.validate(validate, json)
+        # In "--validate --config FILE", the option is taken for the value, and the file for a prompt.
+        return checking.validate(prompt if validate == "--config" and prompt else validate, json)
     if web:
         serving.serve(None, browser=True, config=config, prompt=prompt)
     team = asking.TeamChoice(
@@ -129,17 +143,19 @@ def import_(
 def export(
     run_id: Annotated[str, typer.Argument(metavar="ID", help="The id of a run, a saved case study or a study.")],
     format_: Annotated[
-        Literal["html", "md", "pdf", "issue", "json"],
+        Literal["html", "md", "pdf", "issue", "json"] | None,
         typer.Option(
             "--format",
             case_sensitive=False,
-            help="html, md and pdf are a case study; issue is its text alone; json is the run that import reads.",
+            help="html, md and pdf are a case study; issue is its text alone; json is the run that import reads. "
+            "Default: by the ending of --output, or else json.",
         ),
-    ] = "json",
+    ] = None,
     output: Annotated[Path | None, typer.Option("--output", "-o", help="Default: standard output.")] = None,
     baseline: Annotated[str | None, typer.Option(metavar="ID", help="An earlier run to compare this one with.")] = None,
 ) -> int:
     """Write a run as a case study or a portable file, or a study as a report."""
+    format_ = format_ or _FORMAT_BY_ENDING.get(output.suffix.lower() if output else "", "json")
     if format_ != "json":
         from massgen_core.cli.reporting import export_document
 
@@ -153,7 +169,9 @@ def export(
 
 @app.command()
 def compare(
-    config: Annotated[list[str], typer.Option(help="A mix: a team's file, or @examples/NAME. Give it once for each.")],
+    config: Annotated[
+        list[str], typer.Option(metavar="FILE", help="A mix: a team's file, or @examples/NAME. Give it once for each.")
+    ],
     questions: Annotated[str, typer.Option(metavar="FILE", help="CSV, XLSX, JSON or JSONL, or @examples/starter.")],
     limit: Annotated[int | None, typer.Option(min=1, help="Use only the first N questions.")] = None,
     repeats: Annotated[int, typer.Option(help="How often each mix answers each question.")] = 1,
@@ -183,12 +201,14 @@ def compare(
 def main() -> None:
     """Runs the command line and exits with its code."""
     arguments = sys.argv[1:] or ["dashboard"]
+    named = arguments[0] in _commands()
     try:
-        code = (app if arguments[0] in _commands() else ask_app)(arguments, prog_name="massgen", standalone_mode=False)
+        code = (app if named else ask_app)(arguments, prog_name="massgen", standalone_mode=False)
         sys.stdout.flush()
     except typer.TyperException as error:
         # Click would exit with 2, which here means that a run failed.
-        code = _complain(f"{error.format_message()} See massgen --help. A prompt of several words needs quotes.", 1)
+        advice = f"{arguments[0]} --help." if named else "--help. A prompt of several words needs quotes."
+        code = _complain(f"{error.format_message()} See massgen {advice}", 1)
     except MassGenError as error:
         code = _complain(str(error), 1 if isinstance(error, InputError) else 2)
     except BrokenPipeError:

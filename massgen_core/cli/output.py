@@ -1,6 +1,7 @@
 """Prints results: a finished run, a stored one, or the list of them."""
 
 import json
+import sys
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -68,6 +69,8 @@ def list_runs(as_json: bool) -> int:
             return 0
     if not summaries:
         say('No runs yet. Start one with: massgen "your question"')
+    elif sys.stdout.isatty():
+        result(f"{'ID':<12}  {'Started':<16}  {'Status':<11}  {'Winner':<14}  Name or prompt")
     for run in summaries:
         when, prompt = datetime.fromtimestamp(run.started_at), " ".join((run.title or run.prompt).split())
         outcome = f"{STATUS_WORDS[run.status]:<11}  {run.winner_name or '–':<14}"

@@ -11,13 +11,15 @@ from massgen_core.reports.passages import Passages
 from massgen_core.reports.subject import Subject
 
 _MOST_DIFFERENCES = 12
+_OTHER_PROMPT = "The prompts differ, which alone can explain a difference."
 
 
 def before_after(
     draft: Draft, old: Subject, new: Subject | None, prose: Passages, evidence: list[Block]
 ) -> list[Block]:
     outcome = criteria.outcome(draft.criteria, old.state, new.state) if new else ""
-    summary = f"A baseline run is compared with a new one. {outcome}" if new else "The new run is yet to be made."
+    told = f"{_OTHER_PROMPT} {outcome}" if new and old.state.start.prompt != new.state.start.prompt else outcome
+    summary = f"A baseline run is compared with a new one. {told}" if new else "The new run is yet to be made."
     blocks = [*prose("summary", "Summary", summary), *_planning(draft, old, prose)]
     if new:
         blocks += [*_testing(old, new, prose), *_evaluation(draft, old, new, prose, outcome)]
@@ -28,7 +30,7 @@ def before_after(
             if evidence
             else "Models vary, so chance alone can explain a difference in"
         )
-        blocks += [Heading(2, "Conclusion"), *prose("conclusion", "Conclusion", f"{outcome} {limit} one pair of runs.")]
+        blocks += [Heading(2, "Conclusion"), *prose("conclusion", "Conclusion", f"{told} {limit} one pair of runs.")]
     return [*blocks, Heading(2, "Status Tracker"), _tracker(draft, old, new)]
 
 

@@ -71,6 +71,8 @@ def new_criterion(kind: CriterionKind, value: str) -> Criterion:
         number = as_number(value)
         units = {"": 1.0, **_UNITS.get(kind, {})}
         scale = number and units.get(number.unit, units.get(number.unit.removesuffix("s")))
+        if kind == "cost" and re.search(r"[€£¥₹]", value):
+            raise InputError("Costs are in US dollars. Type the limit in those.")
         if not (number and scale and 0 <= number.value <= (100 if kind == "agreement" else 10**9)):
             raise InputError(f"“{value}” does not fit “{KINDS[kind]}”. Type a number, with a point for decimals.")
         value = f"{float(number.value) * scale:.12g}"

@@ -28,6 +28,7 @@ def evidence(found: Findings, without_paths: Callable[[str], str]) -> list[Block
         *(Fact([verdict], "result") for verdict in verdicts),
         *(Fact([without_paths(caveat)], "aside") for caveat in found.caveats),
         _table(found, summaries.scores(found)),
+        *[Fact([summaries.PREFERRED], "aside")] * bool(found.plan.judge),
         *(([Columns(*charts)] if priced else charts[1]) if found.comparisons else []),
     ]
 

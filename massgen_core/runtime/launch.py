@@ -14,7 +14,7 @@ from massgen_core.analysis.wording import basename
 from massgen_core.config.limits import checked_prompt
 from massgen_core.config.loading import Config, load_config
 from massgen_core.config.schema import Agent, Team
-from massgen_core.errors import ConfigError, InputError
+from massgen_core.errors import ConfigError, InputError, MissingKeyError
 from massgen_core.models.exchange import File
 from massgen_core.models.local.files import DOWNLOAD_GB, on_disk
 from massgen_core.models.retirement import retirement_warnings
@@ -162,7 +162,9 @@ def keys_for(team: Team, typed: Mapping[str, str], without: Sequence[str] = ()) 
             keys[agent.id] = key
     if lacking:
         lines = [f"{variable} is not set, and is needed by {', '.join(names)}." for variable, names in lacking.items()]
-        raise ConfigError("\n".join([*lines, "Set it in the environment or in a .env file in this folder."]))
+        message = "\n".join([*lines, "Set it in the environment or in a .env file in this folder."])
+        only_keys = lacking.keys() <= {missing_key(agent.backend, typed) for agent in team.agents}
+        raise MissingKeyError(message, "\n".join(lines)) if only_keys else ConfigError(message)
     return keys
 
 

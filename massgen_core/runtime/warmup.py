@@ -6,6 +6,8 @@ import threading
 from concurrent.futures import Future
 from functools import cache
 
+_OBJECTS_BETWEEN_COLLECTIONS = 10_000
+
 
 async def load_adapter() -> None:
     await asyncio.wrap_future(_loading())
@@ -19,6 +21,7 @@ def load_in_own_process() -> None:
 
     def settle(_: object) -> None:
         gc.freeze()
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         gc.enable()
 
     gc.disable()

@@ -94,7 +94,10 @@ class Store:
         live = self.is_live(run_id)  # asked first: a run that ends in between has its last event read below
         entries = self.entries(run_id)
         if not entries:
-            raise InputError(f"There is no run “{run_id}”. See the list with: massgen runs")
+            with self._explained():
+                is_study = self._db.execute("SELECT 1 FROM studies WHERE id = ?", (run_id,)).fetchone()
+            study = f"That is a study. For its report: massgen export {run_id} -o report.html"
+            raise InputError(f"There is no run “{run_id}”. {study if is_study else 'See the list with: massgen runs'}")
         return as_seen(fold(entries), live)
 
     def final_answer(self, run_id: str) -> str:

@@ -8,6 +8,7 @@ from massgen_core.protocol.state import RunState
 from massgen_core.runtime.launch import Launch, new_run_id
 from massgen_core.store.log import Store
 from massgen_core.store.studies import Slot, Studies
+from massgen_core.studies.grader import Grader
 from massgen_core.studies.judging import judge_prompt, judgement_of
 from massgen_core.studies.orders import StudyOrder
 from massgen_core.studies.places import Place
@@ -21,8 +22,9 @@ _WAIT_FOR_OTHERS_S = 0.5
 class Cells:
     """The cells of one study."""
 
-    def __init__(self, store: Store, plan: Plan, order: StudyOrder, place: Place) -> None:
+    def __init__(self, store: Store, plan: Plan, order: StudyOrder, place: Place, grader: Grader | None = None) -> None:
         self._store, self._studies, self._plan, self._order, self._place = store, Studies(store), plan, order, place
+        self._grader = grader
         self.made = 0
         """How many runs were made, as opposed to found."""
 
@@ -31,7 +33,10 @@ class Cells:
         mix, question = self._plan.mixes[slot.mix], self._plan.questions[slot.question]
         settings = self._plan.settings_of(slot)
         state = await self._ended_run(slot, settings, mix, question.text, self._order.keys[slot.mix])
-        return None if state.status == "stopped" else self._keep(slot, settings, result_of(state, question))
+        if state.status == "stopped":
+            return None
+        result = await self._grader.result_of(state, question) if self._grader else result_of(state, question)
+        return self._keep(slot, settings, result)
 
     async def judge(self, slot: Slot, first_run: str, second_run: str) -> Result | None:
         """Against an answer, a failed run loses without a call, and the same answer ties."""

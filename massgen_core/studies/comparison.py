@@ -92,9 +92,8 @@ def would_take(difference: Difference, tests: int) -> str:
     """How many questions it would take to tell."""
     gap = abs(difference.mean)
     if gap >= 0.005:
-        return (
-            f"It would take about {statistics.questions_needed(difference, gap, tests):,} to confirm a gap this size."
-        )
+        needed = statistics.questions_needed(difference, gap, tests)
+        return f"It would take about {needed:,} questions to confirm a gap this size."
     gap = max(0.01, min(_GAP_WORTH_FINDING, round(max(map(abs, difference.interval)), 2)))
     needed = statistics.questions_needed(difference, gap, tests)
     return f"It would take about {needed:,} questions to find a gap of {count(round(100 * gap), 'point')}."

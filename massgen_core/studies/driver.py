@@ -13,12 +13,14 @@ from massgen_core.runtime.calls import Shared
 from massgen_core.store.log import Store
 from massgen_core.store.studies import Slot, Studies
 from massgen_core.studies.cells import Cells
+from massgen_core.studies.grader import Grader
 from massgen_core.studies.orders import StudyOrder, stored_plan
 from massgen_core.studies.places import place_for
 from massgen_core.studies.progress import Progress, progress_of
 from massgen_core.studies.results import Result, stored_results
 
 _TICK_S = 0.25
+_AT_ONCE_FOR_A_GRADER = 24
 
 
 class Driver:
@@ -30,7 +32,8 @@ class Driver:
         self._store, self._studies, self._order = store, Studies(store), order
         self._shared, self._watcher = shared, watcher
         self._plan = stored_plan(store, order.study_id)
-        self._progress = Progress(total=self._plan.runs + self._plan.judgements, on_cluster=bool(order.cluster))
+        runs, judgements = self._plan.runs, self._plan.judgements
+        self._progress = Progress(total=runs + judgements, judgements=judgements, on_cluster=bool(order.cluster))
         self._run_ids: dict[Slot, str] = {}
         self._dearest_usd: dict[int, float] = {}
         self._to_judge: deque[Slot] = deque()
@@ -48,10 +51,15 @@ class Driver:
         """Cancelling it stops the study. Runs under way are left to be resumed, so no finished call is repeated."""
         progress = self._progress
         try:
-            async with place_for(self._store, self._shared, self._plan, self._order.cluster) as place:
+            async with (
+                place_for(self._store, self._shared, self._plan, self._order.cluster) as place,
+                Grader(self._store) as grader,
+            ):
                 try:
-                    cells = Cells(self._store, self._plan, self._order, place)
-                    progress.status = await self._work(cells, self._order.at_once or place.at_once)
+                    at_once = self._order.at_once or place.at_once
+                    busy = min(at_once, progress.total - progress.done) >= _AT_ONCE_FOR_A_GRADER
+                    cells = Cells(self._store, self._plan, self._order, place, grader if busy else None)
+                    progress.status = await self._work(cells, at_once)
                 finally:
                     for task in self._tasks:
                         task.cancel()

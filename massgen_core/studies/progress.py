@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel
 
-from massgen_core.analysis.wording import STATUS_WORDS, dollars, duration
+from massgen_core.analysis.wording import STATUS_WORDS, count, dollars, duration
 from massgen_core.errors import InputError
 from massgen_core.events import Status
 from massgen_core.store.log import Store
@@ -16,6 +16,7 @@ class Progress(BaseModel):
     done: int = 0
     total: int = 0
     """Runs and judgements."""
+    judgements: int = 0
     failed: int = 0
     known_cost_usd: float = 0
     left_s: float | None = None
@@ -28,9 +29,11 @@ class Progress(BaseModel):
     def sentence(self) -> str:
         """For example "12 of 80 done · 1 failed · $0.020 spent · about 5 min left"."""
         left = f"about {duration(_rounded(self.left_s)).removesuffix(' 0 s')} left" if self.left_s else ""
+        runs, judgements = count(self.total - self.judgements, "run"), count(self.judgements, "judgement")
+        parts_of_total = f" ({runs} and {judgements})" if self.judgements else ""
         parts = [
             STATUS_WORDS[self.status] if self.status != "running" else "",
-            f"{self.done:,} of {self.total:,} done",
+            f"{self.done:,} of {self.total:,} done{parts_of_total}",
             f"{self.failed:,} failed" if self.failed else "",
             f"{dollars(self.known_cost_usd)} spent" if self.known_cost_usd else "",
             left if self.status == "running" else "",

@@ -6,6 +6,10 @@ from massgen_core.studies.findings import Findings, MixFindings
 
 Rows = list[list[str]]
 
+PREFERRED = (
+    "“Preferred” is the share of its meetings with other mixes that a mix won; one with no clear winner is half."
+)
+
 _MOST_CATEGORIES = 40
 
 

@@ -11,7 +11,7 @@ from websockets.sync.client import connect
 from massgen_core.config.loading import load_config
 from massgen_core.store.log import Store
 from tests.support import scenes
-from tests.support.dashboard import button, card, choose, expect_status, load_team, plot, upload_team
+from tests.support.dashboard import button, card, choose, expect_status, load_team, plot, start_run, upload_team
 from tests.support.processes import stored_bytes
 from tests.support.wire import Say
 
@@ -101,7 +101,7 @@ def test_a_typed_key_is_used_for_the_test_and_the_run_and_is_found_nowhere(page,
     load_team(page, team)
     page.get_by_label("Prompt", exact=True).fill("Hi")
     button(page, "Run").click()
-    expect(page.get_by_text("OPENAI_API_KEY is not set, and is needed by One")).to_be_visible()
+    expect(page.get_by_text("OPENAI_API_KEY is not set, and is needed by One")).to_contain_text("Paste it under")
     page.locator("input[type=password]").fill(KEY)
     page.keyboard.press("Enter")
     expect(page.get_by_text("Key entered")).to_be_visible()
@@ -115,6 +115,31 @@ def test_a_typed_key_is_used_for_the_test_and_the_run_and_is_found_nowhere(page,
     expect(page.get_by_text("Prompts and raw replies")).to_be_visible()
     assert {seen.model for seen in server.seen if KEY in str(seen.headers)} == {"one"}
     assert KEY not in page.content() + dashboard.new_output() and KEY.encode() not in stored_bytes(dashboard.home)
+
+
+def test_a_typed_name_means_the_listed_model_and_the_team_is_then_no_longer_its_preset(page):
+    page.goto("/")
+    model, preset = page.get_by_role("combobox", name="Model").first, page.get_by_role("combobox", name="Preset")
+    expect(preset).not_to_have_value("")
+    model.click()
+    page.keyboard.press("ControlOrMeta+a")
+    page.keyboard.insert_text("gpt-6-luna")
+    page.get_by_role("option", name="Add: gpt-6-luna").click()
+    expect(model).to_have_value("gpt-6-luna · OpenAI · $0.10 in, $0.50 out")
+    expect(preset).to_have_value("")
+    with page.expect_download() as download:
+        button(page, "Save YAML").click()
+    team = load_config(Path(download.value.path())).team
+    assert (team.name, team.description, team.agents[0].backend.type) == ("", "", "openai")
+
+
+def test_a_follow_up_opens_at_its_top(page, server):
+    page.set_viewport_size({"width": 1440, "height": 600})
+    start_run(page, server.team("one", "two"))
+    page.get_by_placeholder("Ask a follow-up").fill("And then?")
+    expect(page.get_by_role("heading", name="Tell a story.")).not_to_be_in_viewport()
+    button(page, "Ask").click()
+    expect(page.get_by_role("heading", name="And then?")).to_be_in_viewport()
 
 
 def test_retired_models_are_named_and_one_click_swaps_them(page):

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from massgen_core.version import VERSION
 from tests.support import scenes
 from tests.support.loopback import agree
 from tests.support.processes import massgen, record_of, saved, stored_bytes
@@ -53,6 +54,8 @@ def test_a_run_prints_its_answer_with_progress_apart_and_can_be_listed_shown_and
         (["--model", "mystery", "Hi"], "The provider of “mystery” is not known"),
         (["--colour", "Hi"], "No such option"),
         (["two", "words"], "needs quotes"),
+        (["export", "--format", "docx"], "See massgen export --help."),
+        (["--validate", "--config", "bad.yaml"], "bad.yaml, line 2"),
         (["--json", "runs"], "Put a command first"),
         (["show", "nope"], "There is no run “nope”"),
         (["--continue", "Hi"], "no run to continue"),
@@ -62,6 +65,10 @@ def test_bad_input_exits_with_one_and_says_how_to_fix_it(arguments, message):
     Path("bad.yaml").write_text("agents:\n  - backend: {type: openai}\n")
     done = massgen(*arguments)
     assert (done.returncode, done.stdout) == (1, "") and message in done.stderr
+
+
+def test_the_version_is_printed():
+    assert massgen("--version").stdout == f"MassGen Dashboard {VERSION}\n"
 
 
 def test_validate_needs_no_key_makes_no_call_and_names_what_is_ignored(server):

@@ -13,6 +13,14 @@ def test_an_exported_run_imports_elsewhere_as_the_same_run_once(monkeypatch, tmp
     assert record_of(massgen("import", "run.json", "--json")) == [original] == record_of(massgen("runs", "--json"))
 
 
+def test_without_a_format_the_files_ending_chooses_one(tmp_path):
+    with Store() as store:
+        store.add(split_table().log)
+    assert [massgen("export", "table", "-o", name).returncode for name in ("run.HTML", "run.txt")] == [0, 0]
+    assert (tmp_path / "run.HTML").read_text().startswith("<!doctype html>")
+    assert (tmp_path / "run.txt").read_text().startswith('{"format": "massgen-dashboard-run"')
+
+
 def test_a_foreign_folder_is_refused_with_what_is_missing(tmp_path):
     (tmp_path / "photos").mkdir()
     done = massgen("import", "photos")

@@ -1,5 +1,6 @@
 import threading
 
+import psutil
 import pytest
 
 from massgen_core.errors import InputError
@@ -9,6 +10,7 @@ from massgen_core.store.studies import Studies
 from massgen_core.studies.estimate import estimate
 from massgen_core.studies.plan import make_plan
 from massgen_core.studies.record import study_record
+from massgen_core.studies.results import result_of
 from tests.support.processes import stored_bytes
 from tests.support.quiz import mix, number_of, pupils, studied, sums
 from tests.support.wire import Say
@@ -59,6 +61,21 @@ def test_a_finished_cell_is_run_again_only_if_its_output_could_differ(server, pa
 def test_a_mix_given_twice_is_run_twice(server, pair):
     found = studied([pair[1], pair[1]], sums(2))
     assert [each.mix.name for each in found.mixes] == ["alone", "alone (2)"] and len(server.seen) == 4
+
+
+def test_a_busy_study_is_graded_by_a_second_process_that_ends_with_it(pair):
+    def graders(*_):
+        found = [each for each in psutil.Process().children() if "massgen_core.studies.grader" in each.cmdline()]
+        seen.update(found)
+        return found
+
+    seen = set()
+    busy = studied(pair, sums(12), at_once=24, watcher=graders)
+    assert len(seen) == 1 and graders() == []
+    with Store() as store:
+        for slot, result in busy.results.items():
+            assert result == result_of(store.state(result.run_id), busy.plan.questions[slot.question])
+    assert [each.correct for each in busy.mixes] == [12, 6]
 
 
 def test_a_failed_run_is_wrong_and_is_retried_only_on_request(server, pair):
@@ -151,6 +168,11 @@ def test_a_retried_run_is_judged_afresh_and_older_grades_are_renewed_without_a_c
     assert study_record(studied(mixes, sums(1, keyed=False))).pairs[0].difference == 1
     server.script = lambda seen: "The same."
     assert study_record(studied(mixes, sums(1, keyed=False), retry_failed=True)).pairs[0].difference == 0
+
+    judged = studied(mixes, sums(1, keyed=False))
+    assert judged.progress.sentence == "Completed · 4 of 4 done (2 runs and 2 judgements)"
+    with Store() as store, pytest.raises(InputError, match="That is a study"):
+        store.state(judged.id)
 
     server.script = pupils
     found = studied(pair[1:], sums(1))

@@ -15,6 +15,13 @@ function themeOf(element) {
   return scheme === "dark" || (scheme === "light dark" && matchMedia("(prefers-color-scheme: dark)").matches) ? "dark" : "light";
 }
 
+function narrow(layout) {
+  layout.font.size = 11;
+  layout.margin.r = 10;
+  if (layout.xaxis.ticktext) layout.xaxis.ticktext = layout.xaxis.ticktext.map((title) => title.replaceAll(" ", "<br>"));
+  for (const note of layout.annotations ?? []) note.text = note.name ?? note.text;
+}
+
 // `adjust` may change the layout once its width is known.
 async function drawChart(plot, { caption, figure }, adjust) {
   plot.parentElement.querySelector(".mg-caption").textContent = caption;
@@ -26,7 +33,7 @@ async function drawChart(plot, { caption, figure }, adjust) {
   const { data, layout } = structuredClone(figure);
   layout.width = plot.clientWidth;
   if (matchMedia("print").matches) layout.height = Math.min(layout.height, 820); // it must fit on a page
-  if (layout.width < 480) layout.font.size = 11;
+  if (layout.width < 480) narrow(layout);
   else adjust?.(layout);
   const drawn = `${layout.width} ${layout.height} ${layout.font.size}`;
   if (plot.data && plot.figure === figure && plot.drawn === drawn) return;

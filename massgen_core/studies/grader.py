@@ -1,0 +1,67 @@
+"""Grades and traces a large study's runs in a second process, since the calls alone can fill this one's core.
+
+Each line on its input names a stored run and its question, and is answered by a line with the result. It ends when
+its input closes.
+"""
+
+import asyncio
+import json
+import sys
+from asyncio.subprocess import PIPE, Process
+from contextlib import suppress
+from pathlib import Path
+from typing import Self
+
+from massgen_core.errors import EngineError
+from massgen_core.paths import child_environment
+from massgen_core.protocol.state import RunState
+from massgen_core.store.log import Store
+from massgen_core.studies.questions import Question
+from massgen_core.studies.results import Result, result_of
+
+_LONGEST_LINE = 2**22
+
+
+class Grader:
+    """The process starts with the first run that it is given."""
+
+    def __init__(self, store: Store) -> None:
+        self._home, self._turn = store.home, asyncio.Lock()
+        self._process: Process | None = None
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        if self._process:
+            with suppress(ProcessLookupError):
+                self._process.kill()
+            await self._process.communicate()
+
+    async def result_of(self, state: RunState, question: Question) -> Result:
+        async with self._turn:
+            self._process = process = self._process or await asyncio.create_subprocess_exec(
+                *(sys.executable, "-P", "-m", __name__, self._home),
+                stdin=PIPE,
+                stdout=PIPE,
+                limit=_LONGEST_LINE,
+                env=child_environment(),
+                start_new_session=True,
+            )
+            assert process.stdin and process.stdout
+            process.stdin.write(json.dumps([state.start.run_id, question.model_dump()]).encode() + b"\n")
+            if not (line := await process.stdout.readline()):
+                raise EngineError("The process that grades the runs stopped. Continue the study; no call is repeated.")
+        return Result.model_validate_json(line)
+
+
+def _serve(store: Store) -> None:
+    for line in sys.stdin.buffer:
+        run_id, question = json.loads(line)
+        result = result_of(store.state(run_id), Question.model_validate(question))
+        print(json.dumps(result.model_dump(mode="json")), flush=True)
+
+
+if __name__ == "__main__":
+    with suppress(BrokenPipeError):
+        _serve(Store(Path(sys.argv[1])))
