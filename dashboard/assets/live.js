@@ -10,7 +10,8 @@ function mount(root) {
   return { stage, connection };
 }
 
-export default function ({ data, parentElement, setTriggerValue }) {
+export default function ({ data: packed, parentElement, setTriggerValue }) {
+  const data = JSON.parse(new TextDecoder().decode(packed));
   const root = parentElement.querySelector(".mg-run");
   if (!pages.has(root)) pages.set(root, mount(root));
   const page = pages.get(root);

@@ -10,7 +10,8 @@ function replace(root, html) {
   for (const details of root.querySelectorAll("[data-keep]")) details.open = opened.includes(details.dataset.keep);
 }
 
-export default function ({ data, parentElement }) {
+export default function ({ data: packed, parentElement }) {
+  const data = JSON.parse(new TextDecoder().decode(packed));
   const root = parentElement.querySelector(".mg-sheet");
   if (!shown.has(root)) {
     const sheet = { draw: () => drawCharts(root, sheet.charts[themeOf(root)]) };

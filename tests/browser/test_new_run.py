@@ -27,6 +27,15 @@ def test_the_first_page_offers_the_local_team_with_its_size_and_its_weakness(pag
     expect(page.get_by_label("Prompt", exact=True)).to_have_value("Explain to a child why the sky is blue.")
 
 
+def test_the_example_link_plays_a_recorded_run_without_a_reload(page):
+    page.goto("/")
+    page.wait_for_function("window.followOwnLinks")
+    page.evaluate("window.notReloaded = true")
+    page.get_by_role("link", name="See an example").click()
+    expect(button(page, "Pause")).to_be_visible()
+    assert page.evaluate("window.notReloaded")
+
+
 def test_pick_agents_type_a_prompt_see_text_arrive_and_both_charts_draw(page, server):
     go_on = threading.Event()
     server.models = list(scenes.STORIES)

@@ -1,5 +1,7 @@
 // Draws the server's Plotly figures.
 
+const LINE_BREAK = "\x3cbr>"; // Streamlit drops a script that has a tag in it
+
 function loadPlotly() {
   window.loadingPlotly ??= new Promise((resolve, reject) => {
     if (window.Plotly) return resolve(window.Plotly);
@@ -17,9 +19,24 @@ function themeOf(element) {
 
 function narrow(layout) {
   layout.font.size = 11;
-  layout.margin.r = 10;
-  if (layout.xaxis.ticktext) layout.xaxis.ticktext = layout.xaxis.ticktext.map((title) => title.replaceAll(" ", "<br>"));
+  if (layout.xaxis.ticktext) layout.xaxis.ticktext = layout.xaxis.ticktext.map((title) => title.replaceAll(" ", LINE_BREAK));
   for (const note of layout.annotations ?? []) note.text = note.name ?? note.text;
+}
+
+// Plotly finds room for labels by drawing twice, so the margins of a chart with named rows and columns are set here.
+function setMargins({ xaxis, yaxis, margin, font, width }) {
+  if (!xaxis.ticktext || !yaxis.ticktext || !xaxis.range) return;
+  const ruler = Object.assign(document.createElement("canvas").getContext("2d"), { font: `${font.size}px ${font.family}` });
+  const linesOf = (label) => label.split(LINE_BREAK).map((line) => line.replace(/[<][^>]*>/g, "").replace(/&\w+;/g, "&"));
+  const widthOf = (label) => Math.max(...linesOf(label).map((line) => ruler.measureText(line).width));
+  const left = Math.ceil(Math.max(...yaxis.ticktext.map(widthOf))) + 14;
+  const unit = (width - left - margin.r) / (xaxis.range[1] - xaxis.range[0]);
+  const [places, widths] = [xaxis.tickvals.map((at) => (at - xaxis.range[0]) * unit), xaxis.ticktext.map(widthOf)];
+  if (places.some((at, n) => n && at - places[n - 1] < (widths[n] + widths[n - 1]) / 2 + 2)) return delete xaxis.tickangle;
+  margin.l = left;
+  margin.r = Math.max(margin.r, Math.ceil(left + places.at(-1) + widths.at(-1) / 2 - width + margin.r + 4));
+  margin.t = Math.ceil(Math.max(...xaxis.ticktext.map((label) => linesOf(label).length)) * font.size * 1.3) + 12;
+  for (const axis of [xaxis, yaxis]) Object.assign(axis, { automargin: false, tickangle: 0 });
 }
 
 // `adjust` may change the layout once its width is known.
@@ -38,6 +55,7 @@ async function drawChart(plot, { caption, figure }, adjust) {
   const drawn = `${layout.width} ${layout.height} ${layout.font.size}`;
   if (plot.data && plot.figure === figure && plot.drawn === drawn) return;
   Object.assign(plot, { figure, drawn });
+  setMargins(layout);
   await Plotly.react(plot, data, layout, { displayModeBar: false, showTips: false });
 }
 

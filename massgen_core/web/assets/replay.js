@@ -6,6 +6,7 @@ class Transport {
   // `changed` is called whenever the wanted view differs. An `embedded` replay leaves the page's address and keys alone.
   constructor(root, changed, { embedded = false } = {}) {
     Object.assign(this, { root, changed, embedded, pace: null, afterPace: null });
+    this.page = root.closest(".stApp");
     this.slider = root.querySelector('[type="range"]');
     this.speed = root.querySelector("select");
     this.hide = root.querySelector(".mg-hide-names input");
@@ -134,12 +135,19 @@ class Transport {
   show() {
     if (this.mode) this.root.dataset.mode = this.mode;
     else delete this.root.dataset.mode;
+    this.tellPage(this.mode);
     this.root.classList.toggle("mg-blind", this.look.blind && this.at !== null);
     this.root.querySelector(".mg-play").textContent = this.timer ? "Pause" : "Play";
     this.root.querySelector('[data-do="link"]').textContent = "Copy link";
     this.moveSlider();
     if (!this.embedded) this.showInAddress();
     this.changed();
+  }
+
+  // The page could see the mode with :has(), but that makes every change to a chart restyle it.
+  tellPage(mode) {
+    if (mode) this.page?.setAttribute("data-run-mode", mode);
+    else this.page?.removeAttribute("data-run-mode");
   }
 
   showInAddress() {
@@ -154,6 +162,7 @@ class Transport {
 
   destroy() {
     this.pause();
+    this.tellPage(null);
     document.removeEventListener("keydown", this.onKey);
     document.removeEventListener("fullscreenchange", this.onFullscreen);
   }
