@@ -88,7 +88,7 @@ def memory_mb(process: subprocess.Popen[str]) -> float:
 def wait_until_idle(process: subprocess.Popen[str]) -> None:
     """Until the dashboard and its engine have finished warming up."""
     own = psutil.Process(process.pid)
-    while time.time() - own.create_time() < 16 or any(each.cpu_percent(0.5) > 10 for each in (own, *own.children())):
+    while time.time() - own.create_time() < 20 or any(each.cpu_percent(0.5) > 10 for each in (own, *own.children())):
         time.sleep(0.5)
 
 

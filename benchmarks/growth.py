@@ -2,7 +2,10 @@
 
 import gc
 import time
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import zip_longest
 from statistics import fmean, median
 
 from benchmarks.bench import Bench
@@ -18,7 +21,7 @@ from massgen_core.web.run_parts import Parts, RunView
 
 # Twice the growth of the text itself. It is our own line for "no faster than the job needs".
 _SLACK = 2
-_LONG_RUNS = 5
+_LONG_RUNS = 12
 _KINDS = {"text_streamed": "streamed text", "vote_cast": "a vote", "answer_submitted": "a finished answer"}
 
 
@@ -35,11 +38,15 @@ def measure(bench: Bench) -> None:
     )
     bench.report("  with 50 agents, as a multiple", _analysis_s(fifty, ANSWER_CHARS) / usual_s, 10 * _SLACK)
     gc.freeze()  # as the dashboard does
-    updates = list(map(_updates_s, long))
+    times: defaultdict[tuple[str, int], list[float]] = defaultdict(list)
+    for early, late in zip(long[::2], long[1::2], strict=True):
+        # In turns, so that the machine's changes of speed fall on both alike. No cache has seen either run's text.
+        for pair in zip_longest(_updates_s(early, 2), _updates_s(late, 10)):
+            for kind, number, took_s in filter(None, pair):
+                times[kind, number].append(took_s)
     for kind, words in _KINDS.items():
-        first_s, last_s = (median(each[kind, number] for each in updates) for number in (2, 10))
-        bench.report(f"A live update for {words}, 10 agents: round 2", 1000 * first_s, unit=" ms")
-        bench.report("  round 10, as a multiple", last_s / first_s, 1.25)
+        bench.report(f"A live update for {words}, 10 agents: round 2", 1000 * fmean(times[kind, 2]), unit=" ms")
+        bench.report("  round 10, as a multiple", fmean(times[kind, 10]) / fmean(times[kind, 2]), 1.25)
 
 
 def _analysis_s(entries: list[ev.Entry], chars: int) -> float:
@@ -60,10 +67,9 @@ def _analysis_s(entries: list[ev.Entry], chars: int) -> float:
     return median(samples)
 
 
-def _updates_s(entries: list[ev.Entry]) -> dict[tuple[str, int], float]:
-    """The mean time to fold one event, render it and make the browser's message, by kind of event and round."""
+def _updates_s(entries: list[ev.Entry], number: int) -> Iterator[tuple[str, int, float]]:
+    """For each event of that round, the time to fold it, render it and make the browser's message."""
     history, view, sent = History(), RunView(LIGHT), Parts()
-    times: dict[tuple[str, int], list[float]] = {}
     for entry in entries:
         began = time.process_time()
         history.extend([entry])
@@ -72,6 +78,7 @@ def _updates_s(entries: list[ev.Entry]) -> dict[tuple[str, int], float]:
         parts = view.parts(state, replayed=False)
         changes(sent, parts)
         sent = parts
-        if state.steps and state.steps[-1].kind != "present":
-            times.setdefault((entry.event.type, state.steps[-1].round), []).append(time.process_time() - began)
-    return {key: fmean(each) for key, each in times.items()}
+        if state.winner or (state.steps and state.steps[-1].round > number):
+            return
+        if state.steps and state.steps[-1].round == number:
+            yield entry.event.type, number, time.process_time() - began

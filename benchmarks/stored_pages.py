@@ -1,7 +1,7 @@
 """The dashboard in Chromium with much stored: a long run, its replay, 10,000 runs, and a study of 10,000."""
 
 from dataclasses import replace
-from statistics import median
+from statistics import median, quantiles
 
 from playwright.sync_api import Locator
 
@@ -52,6 +52,7 @@ def measure(bench: Bench) -> None:
         bench.report("Opening a stored run of 10 agents and 5 rounds, with its charts", median(opens[1:]), 1, " s")
         bench.report("  the first since the dashboard started", opens[0], unit=" s")
         bench.report("A replay step in it", median(steps), 0.2, " s")
+        bench.report("  nine in ten steps, at most", quantiles(steps, n=10)[-1], unit=" s")
         bench.report(f"Runs, with {_STORED:,} stored", median(lists), 1, " s")
         bench.report(f"Opening a study of {_STORED:,} runs, with its charts", median(studies), 2, " s")
 

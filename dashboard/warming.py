@@ -11,7 +11,7 @@ from massgen_core.web.templates import SHARED
 
 FIRST_PAGE_SHOWN = threading.Event()
 
-_FIRST_PAGE_S, _DRAWING_S, _ENGINE_S = 2, 1.2, 9
+_FIRST_PAGE_S, _DRAWING_S, _ENGINE_S = 4, 1.5, 8
 
 
 def warm_up() -> None:

@@ -12,6 +12,8 @@ litellm.suppress_debug_info = True
 litellm.telemetry = False
 # Without this, counting tokens for some model names downloads a tokenizer.
 litellm.disable_hf_tokenizer_download = True
+# The adapter makes its own estimate where a provider reports no usage. The tokenizer takes a second and 110 MB.
+litellm.disable_token_counter = True
 # Its log can quote a provider's reply, key and all. Failures reach people as events instead.
 logging.getLogger("LiteLLM").disabled = True
 warnings.filterwarnings("ignore", message="Pydantic serializer warnings|.*is using the `ReadOnly` qualifier")
