@@ -2,8 +2,9 @@
 
 import re
 from dataclasses import dataclass
+from itertools import product, takewhile
 from pathlib import Path
-from string import ascii_uppercase
+from string import ascii_lowercase, ascii_uppercase
 
 from pydantic import BaseModel, ConfigDict
 
@@ -79,6 +80,8 @@ def questions_from(table: Table, columns: Columns) -> list[Question]:
     """One question for each row that has one."""
     columns = _columns(table, {role: column or "" for role, column in vars(columns).items()})
     listed = next((column for column in table.columns if plain_name(column) in NAMES["choices"][0].split()), None)
+    spread = _column_for_each_choice(table)
+    spread = [] if listed or not set(spread).isdisjoint(vars(columns).values()) else spread
     rows, texts, keys, choices = [], [], [], []
     for row in table.rows:
         text, key = _text(table, row, columns.question), _text(table, row, columns.key)
@@ -86,7 +89,7 @@ def questions_from(table: Table, columns: Columns) -> list[Question]:
             raise InputError(f"{table.name}, {row.place}: the key “{key[:60]}” has no question. Add it, or delete it.")
         if not text:
             continue
-        added, options = _choices(table, row, listed)
+        added, options = _choices(table, row, listed, spread)
         text += added
         if len(text) > MAX_PROMPT_CHARS:
             raise InputError(
@@ -114,7 +117,8 @@ def _columns(table: Table, named: dict[str, str | None]) -> Columns:
     for role in sorted(("question", "key", "category"), key=lambda role: named.get(role) is None):
         wanted = named.get(role)
         if wanted is None:
-            free = [column for column in table.columns if column not in chosen.values()]
+            taken = {*chosen.values(), *_column_for_each_choice(table)}
+            free = [column for column in table.columns if column not in taken]
             tiers = ([column for column in free if plain_name(column) in tier.split()] for tier in NAMES[role])
             matches = next(filter(None, tiers), [])
         else:
@@ -144,9 +148,19 @@ def _text(table: Table, row: Row, column: str | None) -> str:
     return cell
 
 
-def _choices(table: Table, row: Row, column: str | None) -> tuple[str, tuple[str, ...]]:
+def _column_for_each_choice(table: Table) -> list[str]:
+    """Columns named like "Option A" or "choice_1". Bare letters take three, since "A" and "B" can be anything."""
+    by_name = {plain_name(column): column for column in table.columns}
+    for prefix, marks in (*product(("option", "choice"), (ascii_lowercase, "123456789")), ("", ascii_lowercase)):
+        names = list(takewhile(by_name.__contains__, (prefix + mark for mark in marks)))
+        if len(names) >= (2 if prefix else 3):
+            return [by_name[name] for name in names]
+    return []
+
+
+def _choices(table: Table, row: Row, column: str | None, spread: list[str]) -> tuple[str, tuple[str, ...]]:
     """The lines that a row's choices add to its question, and each choice's own text if they are a list."""
-    cell = row.cells.get(column, ()) if column else ()
+    cell = row.cells.get(column, ()) if column else tuple(_text(table, row, each) for each in spread)
     if not isinstance(cell, tuple):
         return f"\n{_text(table, row, column)}", ()
     if len(cell) > len(ascii_uppercase):
@@ -155,7 +169,9 @@ def _choices(table: Table, row: Row, column: str | None) -> tuple[str, tuple[str
         letter: re.sub(rf"^(\({letter}\)|{letter}\))\s+", "", option)
         for letter, option in zip(ascii_uppercase, cell, strict=False)
     }
-    return "".join(f"\n({letter}) {option}" for letter, option in options.items()), tuple(options.values())
+    return "".join(f"\n({letter}) {option}" for letter, option in options.items() if option or column), tuple(
+        options.values()
+    )
 
 
 def _lettered(table: Table, rows: list[Row], keys: list[str], choices: list[tuple[str, ...]]) -> list[str]:

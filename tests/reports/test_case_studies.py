@@ -174,7 +174,15 @@ def test_measurable_criteria(store, split, kind, value, met):
 
 @pytest.mark.parametrize(
     ("kind", "value"),
-    [("time", "soon"), ("cost", "-1"), ("time", "2 days"), ("cost", "0,5"), ("agreement", "150"), ("free", " ")],
+    [
+        ("time", "soon"),
+        ("cost", "-1"),
+        ("time", "2 days"),
+        ("cost", "0,5"),
+        ("cost", "€5"),
+        ("agreement", "150"),
+        ("free", " "),
+    ],
 )
 def test_a_criterion_that_cannot_be_checked_is_refused(kind, value):
     with pytest.raises(InputError):

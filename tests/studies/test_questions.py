@@ -153,6 +153,20 @@ def test_choices_are_lettered_and_so_are_their_keys(keys):
     assert questions == [Question(text="Pick\n(A) red\n(B) blue", key=key) for key in ("(A)", "(B)")]
 
 
+@pytest.mark.parametrize(
+    "header", ["A,B,C,Answer", "Option A,Option B,Option C,label", "choice_1,choice_2,choice_3,key"]
+)
+def test_a_column_for_each_choice_reads_like_a_list_of_them(header):
+    assert read(f"question,{header}\nPick,red,blue,7,b\nAgain,red,blue,,A\n", "a.csv") == [
+        Question(text="Pick\n(A) red\n(B) blue\n(C) 7", key="(B)"),
+        Question(text="Again\n(A) red\n(B) blue", key="(A)"),
+    ]
+
+
+def test_two_columns_named_by_letters_are_not_choices():
+    assert read("question,a,b,answer\nAdd 2 and 3,2,3,5\n", "a.csv") == [Question(text="Add 2 and 3", key="5")]
+
+
 REFUSED = [
     ("a.csv", "", "is empty"),
     ("a.csv", "question,answer\n", "has no questions"),
