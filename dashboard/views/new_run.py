@@ -38,7 +38,7 @@ def show() -> None:
     )
     prompt = _prompt_box()
     with st.container(horizontal=True, vertical_alignment="center"):
-        clicked = st.button("Run", type="primary", width=140)
+        clicked = starting.pressed("run", st.button("Run", type="primary", width=140))
         with st.popover("Attach files"):
             uploads = st.file_uploader("Text, images or PDFs, 50 MB in all", accept_multiple_files=True)
         st.html(macros("pages").example_link(next(iter(recordings()))), width="content")

@@ -79,7 +79,7 @@ def _follow_up(state: RunState) -> None:
         )
         asked = st.form_submit_button("Ask")
     _ask_for_keys(state)
-    if asked:
+    if starting.pressed(f"follow-up {state.start.run_id}", asked):
         starting.start(prompt, config_of(services.store(), state), follows=state)
 
 

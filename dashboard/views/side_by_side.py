@@ -13,7 +13,7 @@ from dashboard.views import starting
 from massgen_core.analysis.wording import basename, count, listed
 from massgen_core.errors import InputError
 from massgen_core.protocol.state import RunState
-from massgen_core.runtime.launch import config_of, new_run_id, prepare
+from massgen_core.runtime.launch import config_of, prepare
 from massgen_core.store.choices import picks, record_pick
 from massgen_core.studies.plan import Mix, baselines
 
@@ -24,8 +24,8 @@ def open_runs(run_ids: Sequence[str], blind: bool = False) -> None:
 
 
 def start(prompt: str, mixes: Sequence[Mix], blind: bool = False, beside: Sequence[RunState] = ()) -> None:
-    """Every mix is checked before any starts. Until the page has been shown, a second click means the same runs."""
-    store, token, launches = services.store(), st.session_state.setdefault("comparing", new_run_id()), []
+    """Every mix is checked before any starts."""
+    store, token, launches = services.store(), starting.id_for(button_for(beside)), []
     for number, mix in enumerate(mixes):
         config = replace(mix.config, team=mix.team.model_copy(update={"name": mix.name}))
         launch = prepare(store, prompt, config, typed_keys=starting.keys_with(mix.team), run_id=f"{token[:-1]}{number}")
@@ -38,9 +38,12 @@ def start(prompt: str, mixes: Sequence[Mix], blind: bool = False, beside: Sequen
     open_runs([*(state.start.run_id for state in beside), *(launch.run_id for launch in launches)], blind)
 
 
+def button_for(beside: Sequence[RunState]) -> str:
+    return " ".join(["beside", *(state.start.run_id for state in beside)])
+
+
 def show() -> None:
     run_ids = st.query_params.get_all("id")
-    st.session_state.pop("comparing", None)
     if not 2 <= len(run_ids) <= MOST_COLUMNS:
         raise InputError("Two to four runs can be compared. Select them in Runs.")
     states = [services.run(run_id) for run_id in run_ids]
@@ -62,7 +65,7 @@ def _offer_baseline(states: list[RunState]) -> None:
     alone = baselines([Mix.of(config_of(services.store(), state)) for state in states])
     if not alone:
         return
-    clicked = st.button("Add a single model as a baseline")
+    clicked = starting.pressed(button_for(states), st.button("Add a single model as a baseline"))
     model = st.selectbox(
         "Baseline model",
         alone,

@@ -77,9 +77,25 @@ def key_fields(backends: Iterable[Backend]) -> None:
             key_field(backend, str(variable))
 
 
+def id_for(button: str) -> str:
+    """The id of the run that `button` starts. It stays the same until the button has been shown unpressed.
+
+    The second click of a double click can reach the server even after that has drawn the new run's page.
+    """
+    run_id: str = st.session_state.setdefault("ids_by_button", {}).setdefault(button, new_run_id())
+    return run_id
+
+
+def pressed(button: str, clicked: bool) -> bool:
+    """Passes on whether a button that starts runs was clicked."""
+    if not clicked:
+        st.session_state.get("ids_by_button", {}).pop(button, None)
+    return clicked
+
+
 def start(prompt: str, config: Config, files: Sequence[File] = (), follows: RunState | None = None) -> None:
-    """Starts a run and opens its page. Until that page has been shown, a second click means the same run."""
-    run_id = st.session_state.setdefault("starting", new_run_id())
+    """Starts a run and opens its page."""
+    run_id = st.session_state["starting"] = id_for(f"follow-up {follows.start.run_id}" if follows else "run")
     launch = prepare(
         services.store(), prompt, config, typed_keys=keys_with(config.team), files=files, follows=follows, run_id=run_id
     )
@@ -89,7 +105,7 @@ def start(prompt: str, config: Config, files: Sequence[File] = (), follows: RunS
 
 def branch(original: RunState, what_if: WhatIf) -> None:
     """Starts a what-if, as `start` does a run."""
-    run_id = st.session_state.setdefault("starting", new_run_id())
+    run_id = id_for(f"what-if {original.start.run_id}")
     if not services.store().exists(run_id):
         services.ENGINE.launch(prepare_branch(services.store(), original, what_if, typed_keys(), run_id))
     open_run(run_id)
@@ -107,6 +123,6 @@ def open_case(run: str | None, baseline: str | None = None) -> None:
 
 
 def arrived(run_id: str) -> None:
-    """Called by the run page: the next start is a new run."""
+    """Called by the run page: New run need not lead there any more."""
     if st.session_state.get("starting") == run_id:
         del st.session_state["starting"]

@@ -54,5 +54,5 @@ def _form(state: RunState) -> None:
             backend = Backend.model_validate(pick_model(current, f"swap-{state.start.run_id}-{agent}"))
             starting.key_field(backend, "swap")
             what_if = WhatIf(step, swap=(agent, backend))
-    if st.button("Run the what-if", type="primary"):
+    if starting.pressed(f"what-if {state.start.run_id}", st.button("Run the what-if", type="primary")):
         starting.branch(state, what_if)

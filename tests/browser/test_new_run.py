@@ -29,7 +29,7 @@ def test_the_first_page_offers_the_local_team_with_its_size_and_its_weakness(pag
 
 def test_the_example_link_plays_a_recorded_run_without_a_reload(page):
     page.goto("/")
-    page.wait_for_function("window.followOwnLinks")
+    page.wait_for_function("'followOwnLinks' in window")
     page.evaluate("window.notReloaded = true")
     page.get_by_role("link", name="See an example").click()
     expect(button(page, "Pause")).to_be_visible()
@@ -79,6 +79,15 @@ def test_a_double_click_starts_one_run(page, server):
     with Store() as store:
         assert [run.prompt for run in store.summaries() if "Twice" in run.prompt] == ["Twice 150", "Twice 0"]
     assert len(server.seen) == 2
+
+
+def test_the_same_prompt_can_be_run_again_after_coming_back(page, server):
+    first = start_run(page, server.team("one"), "Once more.")
+    expect_status(page, "completed")
+    page.get_by_role("link", name="New run").click()
+    button(page, "Run").click()
+    expect_status(page, "completed")
+    assert "id=" in page.url and first not in page.url and len(server.seen) == 2
 
 
 def test_agents_can_be_added_removed_and_saved_and_edits_survive_leaving_the_page(page):
