@@ -1,4 +1,4 @@
-"""A run from the command line, beside a bare LiteLLM script. Each figure is a median of three."""
+"""A run from the command line, beside a bare LiteLLM script. Each figure is a median."""
 
 import subprocess
 import sys
@@ -8,6 +8,8 @@ from statistics import median
 from benchmarks.bench import MASSGEN, Bench
 
 _IDEAL_S = 3
+_PROMPT, _OWN_PROMPT = "Write something.", "Write something else."
+"""The bare script's, and one whose calls can be told from those by their length."""
 _TARGETS = {3: (1.10, 7, 27_000), 10: (1.25, 21, 190_000)}
 
 
@@ -22,17 +24,26 @@ def measure(bench: Bench) -> None:
         return calls[0].began - began, span_s / _IDEAL_S, len(calls), sum(call.chars for call in calls)
 
     bench.report("massgen --help", median(timed([*MASSGEN, "--help"])[0] for _ in range(3)), 0.4, " s")
-    starts = []
     for agents, (most_ratio, most_calls, most_chars) in _TARGETS.items():
-        ours = [*MASSGEN, "--config", str(bench.team("steady", agents)), "Write something."]
+        ours = [*MASSGEN, "--config", str(bench.team("steady", agents)), _PROMPT]
         bare = [sys.executable, "-m", "benchmarks.bare", f"{bench.url}/v1", str(agents)]
         samples = [(*timed(ours), *timed(bare)) for _ in range(3)]
-        starts += [(sample[0], sample[4]) for sample in samples]
         _, ratio, calls, chars, _, bare_ratio, _, _ = map(median, zip(*samples, strict=True))
         bench.report(f"{agents} agents: first request to last response, over the ideal 3 s", ratio, most_ratio)
         bench.report("  the bare script", bare_ratio)
         bench.report(f"{agents} agents: calls when all agree", calls, most_calls)
         bench.report(f"{agents} agents: prompt characters sent", chars, most_chars)
-    start_s, bare_start_s = map(median, zip(*starts, strict=True))
-    bench.report("Command start to first request, over both teams", start_s, round(bare_start_s + 0.5, 2), " s")
+    start_s, bare_start_s = map(median, zip(*(_starts_s(bench) for _ in range(5)), strict=True))
+    bench.report("Command start to first request", start_s, round(bare_start_s + 0.5, 2), " s")
     bench.report("  the bare script", bare_start_s, unit=" s")
+
+
+def _starts_s(bench: Bench) -> list[float]:
+    """Both at once, with a core each, since the machine's speed changes by more than the target allows."""
+    ours = [*MASSGEN, "--config", str(bench.team("instant", 3)), "--no-display", _OWN_PROMPT]
+    bare = [sys.executable, "-m", "benchmarks.bare", f"{bench.url}/v1", "3"]
+    began = time.time()
+    for process in [subprocess.Popen(command, stdout=subprocess.DEVNULL) for command in (ours, bare)]:
+        assert process.wait() == 0
+    calls = bench.calls()
+    return [min(c.began for c in calls if c.chars == len(prompt)) - began for prompt in (_OWN_PROMPT, _PROMPT)]

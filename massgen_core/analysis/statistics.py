@@ -34,7 +34,7 @@ def share_interval(scores: Sequence[Sequence[float]]) -> Interval:
 
     Repeats count for as much as they vary: from nothing, if a question always goes the same way, to a question each.
     """
-    totals, sizes = np.array([sum(each) for each in scores]), np.array([len(each) for each in scores])
+    totals, sizes = np.fromiter(map(sum, scores), float), np.fromiter(map(len, scores), int)
     questions, runs = len(sizes), int(sizes.sum())
     share = totals.sum() / runs
     variance = ((totals - share * sizes) ** 2).sum() / runs**2 * questions / max(questions - 1, 1)
@@ -47,11 +47,9 @@ def share_interval(scores: Sequence[Sequence[float]]) -> Interval:
 def mean_interval(values: Sequence[float]) -> Interval:
     """Student's interval for a cost or a time."""
     mean = float(np.mean(values))
-    half = (
-        float(scipy.stats.t.ppf(1 - ALPHA / 2, len(values) - 1) * scipy.stats.sem(values))
-        if len(set(values)) > 1
-        else 0
-    )
+    if len(set(values)) < 2:
+        return mean, mean
+    half = float(scipy.stats.t.ppf(1 - ALPHA / 2, len(values) - 1) * scipy.stats.sem(values))
     return max(0, mean - half), mean + half
 
 

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from itertools import combinations
-from statistics import fmean
 from typing import Literal
 
 from massgen_core.analysis import statistics
@@ -138,7 +137,7 @@ def judged_lead(results: Mapping[Slot, Result], slot: Slot) -> int | None:
 
 def score_of(by_question: Iterable[list[float]]) -> Score:
     scores = list(by_question)
-    return Score(fmean(each for repeats in scores for each in repeats), statistics.share_interval(scores))
+    return Score(sum(map(sum, scores)) / sum(map(len, scores)), statistics.share_interval(scores))
 
 
 def _compared(

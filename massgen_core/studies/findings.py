@@ -140,5 +140,5 @@ def _expense(
     by_question: defaultdict[int, list[float]] = defaultdict(list)
     for slot, result in runs.items():
         by_question[slot.question].append(whole(result))
-    means, single = [fmean(each) for each in by_question.values()], sum(map(alone, runs.values()))
+    means, single = [sum(each) / len(each) for each in by_question.values()], sum(map(alone, runs.values()))
     return Expense(fmean(means), mean_interval(means), sum(map(whole, runs.values())) / single if single else None)

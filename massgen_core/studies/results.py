@@ -1,6 +1,5 @@
 """What a study keeps of each finished run, so that it can open without reading the runs again."""
 
-from collections import Counter
 from collections.abc import Iterable
 from functools import cache
 from statistics import fmean
@@ -49,8 +48,9 @@ class Result(BaseModel):
     @property
     def majority(self) -> float:
         """1 if the commonest first answer is right, 0 if wrong; in a tie, the chance that a draw picks right."""
-        given = Counter(mark.value for mark in self.first.values() if mark.extracted)
-        commonest = [value for value, times in given.items() if times == max(given.values())]
+        given = [mark.value for mark in self.first.values() if mark.extracted]
+        most = max(map(given.count, given), default=0)
+        commonest = {value for value in given if given.count(value) == most}
         return any(mark.right and mark.value in commonest for mark in self.first.values()) / (len(commonest) or 1)
 
 

@@ -118,13 +118,13 @@ def _ladder(agents: tuple[Agent, ...], runs: Mapping[Slot, Result], repeats: int
 
     def average(result: Result) -> float:
         """Of the agents that answered, or one that is always failing would make the rest look like teamwork."""
-        return fmean(mark.right for mark in result.first.values()) if result.first else 0
+        return sum([mark.right for mark in result.first.values()]) / (len(result.first) or 1)
 
     whole = [results for results in by_question.values() if len(results) == repeats]
     gains = [round(len(agents) * sum(run.final.right - average(run) for run in results)) for results in whole]
     return Ladder(
         {agent.id: first_of(agent.id) for agent in agents},
-        fmean(map(average, runs.values())),
+        fmean([average(run) for run in runs.values()]),
         rung(lambda result: result.majority),
         rung(lambda result: result.winning.right),
         rung(lambda result: result.final.right),
