@@ -47,10 +47,9 @@ def show() -> None:
 
 def _followed(run_id: str) -> RunState:
     """The run now. Its rendering starts at once, so that it is ready by the time the browser asks for it."""
-    if not services.store().exists(run_id):
-        services.run(run_id)  # adds a recorded run, or says that there is none
     run = follower(run_id)
-    state = run.now(afresh=True) or services.run(run_id)
+    # A follower outlives a deleted run. `services.run` adds a recorded one, or says that there is none.
+    state = (services.store().exists(run_id) and run.now(afresh=True)) or services.run(run_id)
     if state.status != "running":
         run.prepare(DARK if st.context.theme.type == "dark" else LIGHT)
     return state

@@ -19,6 +19,7 @@ def agreement_chart(state: RunState, theme: Theme) -> Chart:
     first, last = rounds[0], rounds[-1]
     change = f" at first and {last.mean:.0%} later" if last is not first else ""
     caption = f"On average, two answers shared {first.mean:.0%} of their wording{change}. Alike does not mean right."
+    # The first test spares a large team the listing of every round's pairs.
     few = len(last.shares) <= _MOST_PAIRS_AS_ROWS and len(_pairs(rounds)) <= _MOST_PAIRS_AS_ROWS
     return Chart(caption, (_bars if few else _grids)(state, rounds, theme))
 

@@ -16,6 +16,7 @@ from massgen_core.protocol.state import RunState, Step
 _HALF_WIDTH = 0.035
 _TALLEST = 0.74
 _MOST_SEPARATE_AREAS = 40
+_MOST_STEPS_WITH_FULL_NOTES = 4
 _THINNEST_IN_A_CROWD = 0.03
 _SCALE_STEP_IN_A_CROWD = 1.2
 """A new scale means drawing everything again, so it does not follow each answer that is a little longer."""
@@ -98,7 +99,8 @@ def borrowing_chart(state: RunState, borrowing: Borrowing, theme: Theme, scales:
     rows, last = {agent: i for i, agent in enumerate(state.names)}, max(len(writing), scales.writing_steps)
     columns, look = {step.index: i for i, step in enumerate(writing)}, _look(borrowing, theme, scales)
     canvas = _Canvas(state.names, rows, columns, theme.colours(state), borrowing, look)
-    notes = [note for step in writing for note in _notes(state, step, columns[step.index], theme, last > 4)]
+    terse = last > _MOST_STEPS_WITH_FULL_NOTES
+    notes = [note for step in writing for note in _notes(state, step, columns[step.index], theme, terse)]
     ending = []
     if final := borrowing.final:
         ending = canvas.areas(final, last)
