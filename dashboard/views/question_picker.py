@@ -44,7 +44,7 @@ def _from_file(upload: UploadedFile) -> list[Question]:
     _, table, read = st.session_state["question_file"]
     columns = _pick_columns(table, upload.file_id)
     if columns is None:
-        notice("info", "No column has a name like “question”. Choose the one that holds the questions, and the key's.")
+        notice("info", "The names do not settle which column is which. Choose the questions', and the keys' if any.")
     elif columns not in read:
         read.clear()
         read[columns] = questions_from(table, columns)
