@@ -6,6 +6,7 @@ from typing import NamedTuple
 import streamlit as st
 
 from dashboard.elements import FILES, charts_in_both_themes
+from dashboard.sharing import SHARING
 from dashboard.streamlit_internals import component_data
 from massgen_core.charts.style import Chart, Theme
 
@@ -17,6 +18,7 @@ _live = st.components.v2.component(
         "replay.js",
         "quotes.js",
         "reader.js",
+        "growing.js",
         "run.js",
         "connection.js",
         "streamlit.js",
@@ -49,7 +51,7 @@ class Pressed(NamedTuple):
 
 def live(route: str, run_ids: list[str], status: str) -> Pressed:
     """Shows what the socket at `route` sends. The page reruns when the status it reports is no longer `status`."""
-    data = component_data(route=route, runs=run_ids, status=status)
+    data = component_data(route=route, runs=run_ids, status=status, shared=SHARING is not None)
     told = _live(
         data=data, key="live", on_status_change=lambda: None, on_again_change=lambda: None, on_read_change=lambda: None
     )

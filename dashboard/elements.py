@@ -1,11 +1,12 @@
 """HTML for the pages. Text from people and models goes through here, never through Streamlit's Markdown."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
 from datetime import datetime
 from pathlib import Path
 from typing import Literal
+from urllib.parse import urlencode
 
 import streamlit as st
 
@@ -27,6 +28,12 @@ def notice(kind: Tone, text: str) -> None:
 
 def aside(text: str) -> None:
     st.html(macros("pages").aside(text))
+
+
+def present_button(ids: Sequence[str]) -> None:
+    """Opens the talk on a study, or on several runs."""
+    query = urlencode([*(("id", each) for each in ids), ("theme", st.context.theme.type or "")])
+    st.html(macros("pages").link_button("Present", f"/talk?{query}"), width="content")
 
 
 def day_and_time(timestamp: float) -> str:

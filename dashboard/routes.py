@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable
 from importlib import import_module
 from pathlib import Path
 
+from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import FileResponse, HTMLResponse, PlainTextResponse, Response
 from starlette.routing import Route, WebSocketRoute
@@ -78,7 +79,7 @@ def _watched_answer(request: Request) -> Response:
     from dashboard.live.channel import fault_for_viewers
 
     try:
-        return presented_answer(request.query_params.get("digest", ""))
+        return presented_answer(request.query_params.get("digest", ""), "formatted" in request.query_params)
     except Exception as error:  # noqa: BLE001  (a download ends here)
         return PlainTextResponse(fault_for_viewers(error), 500)
 
@@ -93,6 +94,39 @@ def _watch(_: Request) -> Response:
         return PlainTextResponse(fault_for_viewers(error), 500)
 
 
+def _talk(request: Request) -> Response:
+    from dashboard.faults import explanation
+    from dashboard.live.talk_page import talk_page
+
+    try:
+        return talk_page(request.query_params.getlist("id"))
+    except Exception as error:  # noqa: BLE001  (a page ends here)
+        return PlainTextResponse(explanation("making this talk", error), 500)
+
+
+def _quoted_text(request: Request) -> Response:
+    from dashboard.faults import explanation
+    from dashboard.live.answers import quoted_text
+
+    query = request.query_params
+    try:
+        return quoted_text(query.getlist("id"), "blind" in query, query.get("digest", ""), "formatted" in query)
+    except Exception as error:  # noqa: BLE001  (a request ends here)
+        return PlainTextResponse(explanation("fetching a text", error), 500)
+
+
+async def _talk_edit(request: Request) -> Response:
+    from dashboard.faults import explanation
+    from dashboard.live.talk_editor import MOST_BYTES, carry_out_edit
+
+    if int(request.headers.get("content-length", MOST_BYTES)) >= MOST_BYTES:
+        return PlainTextResponse("That is too long for a slide.", 413)
+    try:
+        return await run_in_threadpool(carry_out_edit, request.query_params.getlist("id"), await request.body())
+    except Exception as error:  # noqa: BLE001  (a request ends here)
+        return PlainTextResponse(explanation("saving your edit", error), 500)
+
+
 def _socket(module: str, handler: str) -> Callable[[WebSocket], Awaitable[None]]:
     async def serve(socket: WebSocket) -> None:
         await getattr(import_module(f"dashboard.live.{module}"), handler)(socket)
@@ -103,6 +137,9 @@ def _socket(module: str, handler: str) -> Callable[[WebSocket], Awaitable[None]]
 ROUTES = [
     Route("/watch", _watch),
     Route("/watch/answer", _watched_answer),
+    Route("/talk", _talk),
+    Route("/live/talk/text", _quoted_text),
+    Route("/live/talk/edit", _talk_edit, methods=["POST"]),
     Route("/live/answer", _answer),
     Route("/live/versions", _versions),
     Route("/live/plotly.js", _plotly),
@@ -111,5 +148,6 @@ ROUTES = [
     Route("/live/attachment/{run}/{number:int}", _attachment),
     WebSocketRoute("/live/run", _socket("feed", "serve_feed")),
     WebSocketRoute("/live/compare", _socket("columns", "serve_columns")),
+    WebSocketRoute("/live/talk", _socket("talk_page", "serve_talk")),
     WebSocketRoute("/live/watch", _socket("room", "serve_viewer")),
 ]

@@ -35,6 +35,7 @@ def _load_in_turn() -> None:
     FILES.compile()
     time.sleep(_ENGINE_S)
     import_module("massgen_core.reports.case_study")
+    import_module("dashboard.live.talk_page")
     import_module("scipy.stats")
     gc.freeze()  # or each full collection would go through all that code again, and stall live text
     gc.set_threshold(20_000)  # reading a long run makes a great many objects, and no cycles

@@ -85,6 +85,7 @@ MOVED = {
     "massgen_core.reports.criteria:Check": "massgen_core.reports.criteria:CriterionResult",
     "massgen_core.reports.criteria:Measure": "massgen_core.reports.criteria:RunMeasure",
     "massgen_core.reports.describing": "massgen_core.reports.descriptions",
+    "massgen_core.reports.describing:clipped": "massgen_core.text.formats:clipped",
     "massgen_core.reports.document:Columns": "massgen_core.reports.document:SideBySide",
     "massgen_core.reports.document:Fact": "massgen_core.reports.document:Statement",
     "massgen_core.reports.document:Line": "massgen_core.reports.document:RichText",

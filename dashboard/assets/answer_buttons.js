@@ -4,10 +4,9 @@ const CONFIRMED_MS = 2500;
 
 class AnswerError extends Error {}
 
-// A viewer may ask only for what is being presented.
 function addressOf(answer) {
-  const { digest, run } = answer.dataset;
-  if (answer.closest(".mg-watch")) return `/watch/answer?digest=${digest}`;
+  const { digest, run, address } = answer.dataset;
+  if (address) return address;
   const runs = run ? [run] : new URLSearchParams(location.search).getAll("id");
   return `/live/answer?${new URLSearchParams([["digest", digest], ...runs.map((id) => ["id", id])])}`;
 }
@@ -50,10 +49,14 @@ async function copyAnswer(answer, button) {
   }
 }
 
-async function downloadAnswer(answer) {
-  const href = URL.createObjectURL(new Blob([await textOf(answer)], { type: "text/markdown;charset=utf-8" }));
-  Object.assign(document.createElement("a"), { href, download: answer.dataset.file }).click();
+function saveAs(blob, name) {
+  const href = URL.createObjectURL(blob);
+  Object.assign(document.createElement("a"), { href, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
+async function downloadAnswer(answer) {
+  saveAs(new Blob([await textOf(answer)], { type: "text/markdown;charset=utf-8" }), answer.dataset.file);
 }
 
 async function takeAnswer(event) {

@@ -1,6 +1,7 @@
 // Feeds a Stage from one of the dashboard's sockets, and reconnects when it drops.
 
 const CLOSED_FOR_A_FAULT = 1011;
+const CLOSED_AS_FULL = 1013;
 const UNREACHABLE = "The dashboard cannot be reached, so this page may be out of date. Trying again…";
 
 // The other half of live/patches.py. It copies what it changes, since a chart is redrawn when its object is new.
@@ -27,8 +28,9 @@ class Connection {
     this.socket.onopen = this.opened;
     this.socket.onmessage = (message) => this.receive(JSON.parse(message.data));
     this.socket.onclose = ({ code }) => {
-      if (code !== CLOSED_FOR_A_FAULT) this.stage.warn(UNREACHABLE); // otherwise the server has said why
-      this.retry = setTimeout(() => this.open(path), 1000);
+      const hasSaidWhy = code === CLOSED_FOR_A_FAULT || code === CLOSED_AS_FULL;
+      if (!hasSaidWhy) this.stage.warn(UNREACHABLE);
+      this.retry = setTimeout(() => this.open(path), code === CLOSED_AS_FULL ? 5000 : 1000);
     };
   }
 

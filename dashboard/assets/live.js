@@ -16,6 +16,7 @@ export default function ({ data: packed, parentElement, setTriggerValue }) {
   const root = parentElement.querySelector(".mg-run");
   if (!pages.has(root)) pages.set(root, mount(root));
   const page = pages.get(root);
+  root.querySelector(".mg-to-room").hidden = !data.shared;
   // The widgets around it depend on the status, so Streamlit is told when that changes.
   page.stage.onStatus = (status) => {
     if (status !== data.status) setTriggerValue("status", status);

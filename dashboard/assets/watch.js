@@ -1,17 +1,48 @@
-// The viewers' page.
+// The viewers' page: the slide that is being presented, laid out for a phone.
 
-class ViewersStage extends Stage {
-  update({ favourite = this.favourite, ...parts }) {
-    super.update(parts);
-    this.favourite = favourite;
-    for (const button of this.root.querySelectorAll(".mg-pick")) {
-      const chosen = String(Number(button.dataset.seat) === favourite);
+class Phone {
+  constructor(root) {
+    Object.assign(this, { root, place: root.querySelector(".mg-phone"), parts: { growing: [] } });
+    this.wholes = new Wholes(root.querySelector(".mg-whole"), (digest) => `/watch/answer?digest=${digest}`);
+    this.connection = new Connection(this);
+    root.onclick = (event) => this.click(event.target.closest("button")?.dataset ?? {});
+  }
+
+  warn(text) {
+    showFault(this.root, text);
+  }
+
+  update(parts) {
+    Object.assign(this.parts, parts);
+    if (parts.slide) this.show(slideFrom(parts.slide));
+    showGrowing(this.place, this.parts.growing);
+    for (const button of this.place.querySelectorAll(".mg-pick")) {
+      const chosen = String(Number(button.dataset.seat) === this.parts.favourite);
       if (button.ariaPressed === chosen) continue;
       button.ariaPressed = chosen;
-      button.textContent = chosen === "true" ? "✓ Your favourite" : "This is my favourite";
+      button.textContent = chosen === "true" ? "✓ Your pick" : "Pick this one";
     }
+  }
+
+  // What has not changed stays, so that another's vote cannot take a button from under a finger.
+  show(slide) {
+    const old = this.place.firstElementChild;
+    const fresh = [...slide.children];
+    const markup = fresh.map((part) => part.outerHTML);
+    if (old?.className === slide.className && markup.length === this.markup.length) {
+      fresh.forEach((part, number) => markup[number] === this.markup[number] || old.children[number].replaceWith(part));
+      old.ariaLabel = slide.ariaLabel;
+    } else {
+      this.place.replaceChildren(slide);
+    }
+    if (markup[0] !== this.markup?.[0] && this.parts.status !== "running") scrollTo(0, 0);
+    this.markup = markup;
+  }
+
+  click({ seat, whole }) {
+    if (seat) this.connection.send({ kind: "favourite", run: this.parts.poll, seat: Number(seat) });
+    else if (whole !== undefined) this.wholes.open(this.place, whole);
   }
 }
 
-const connection = new Connection(new ViewersStage(document.querySelector(".mg-run"), (vote) => connection.send(vote)));
-connection.open("/live/watch");
+new Phone(document.querySelector(".mg-run")).connection.open("/live/watch");

@@ -8,6 +8,8 @@ from dashboard import services
 from dashboard.live.columns import MOST_COLUMNS
 from dashboard.live.followers import follower
 from dashboard.live.room import ROOM
+from dashboard.live.talk_source import talk_source
+from massgen_core.reports.talks.slides import Slide
 from massgen_core.text.markdown import render
 from massgen_core.text.marked_changes import side_by_side
 from massgen_core.web.answer_files import answer_texts, with_digest
@@ -25,10 +27,15 @@ def stored_answer(run_ids: Sequence[str], digest: str) -> Response:
     return _response(digest, _texts_in(run_ids[:MOST_COLUMNS]))
 
 
-def presented_answer(digest: str) -> Response:
-    """For viewers, who get nothing beyond the moment that they are being shown."""
-    state = ROOM.shown
-    return _response(digest, answer_texts(state) if state else ())
+def presented_answer(digest: str, formatted: bool = False) -> Response:
+    """For viewers, who get nothing beyond the slide that they are being shown."""
+    slide = ROOM.shown
+    return _response(digest, _texts_on([slide] if slide else []), formatted)
+
+
+def quoted_text(ids: Sequence[str], blind: bool, digest: str, formatted: bool) -> Response:
+    """The whole of something that a talk quotes."""
+    return _response(digest, _texts_on(talk_source(ids).talk(blind).slides), formatted)
 
 
 def formatted_versions(run_id: str, digests: dict[str, str], marked: bool) -> Response:
@@ -53,8 +60,12 @@ def _texts_in(run_ids: Sequence[str]) -> Iterator[str]:
             yield from (exchange.answer for exchange in state.start.history)
 
 
-def _response(digest: str, texts: Iterable[str]) -> Response:
+def _texts_on(slides: Iterable[Slide]) -> list[str]:
+    return [whole.markdown for slide in slides for whole in slide.wholes]
+
+
+def _response(digest: str, texts: Iterable[str], formatted: bool = False) -> Response:
     text = with_digest(digest, texts)
     if text is None:
         return PlainTextResponse(_NOT_HERE, 404)
-    return PlainTextResponse(text, headers=_HEADERS)
+    return PlainTextResponse(render(text) if formatted else text, headers=_HEADERS)

@@ -33,6 +33,7 @@ class Look(BaseModel):
     paced: bool = False
     """Whether the replay controls are open, and need the run's pace."""
     presenting: bool = False
+    """Whether the room's phones follow the replay."""
 
 
 class _StopReading(BaseModel):

@@ -58,6 +58,12 @@ class Follower:
                 self._refresh()
             return self._now
 
+    def at(self, moment: int | None) -> RunState | None:
+        """The run at an earlier moment, or else now."""
+        with self._guard:
+            now = self.now()
+            return now if moment is None or moment >= len(self.history) else self.history.at(moment)
+
     def prepare(self, theme: Theme) -> None:
         """Starts rendering the run as it is now, in the background, for a page whose socket is about to connect."""
 

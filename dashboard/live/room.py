@@ -1,17 +1,17 @@
-"""The room: viewers follow the run that is being presented, and each can name a favourite answer.
+"""The room: viewers see the slide that is being presented, and vote in its poll.
 
-A viewer's socket takes no run id, so there is no way to ask it for another run.
+A viewer's socket takes no id, so there is no way to ask it for anything else.
 """
 
 import asyncio
 from collections import Counter
+from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, replace
 from functools import cache
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import segno
-from markupsafe import Markup, escape
+from markupsafe import Markup
 from pydantic import BaseModel, ValidationError
 from starlette.status import WS_1013_TRY_AGAIN_LATER
 from starlette.websockets import WebSocket
@@ -21,37 +21,39 @@ from dashboard.elements import FILES, macros
 from dashboard.guard import VOTER_COOKIE
 from dashboard.live.channel import Channel, closing_on_fault, fault_for_viewers
 from dashboard.live.followers import Follower
+from dashboard.live.talk_source import TalkSource
 from dashboard.sharing import SHARING
 from massgen_core.analysis.votes import current_vote
-from massgen_core.charts.style import LIGHT
 from massgen_core.errors import MassGenError
 from massgen_core.protocol.state import RunState
-from massgen_core.store.choices import record_room_vote, room_votes
-from massgen_core.web.run_parts import Parts, RunView
+from massgen_core.reports.talks.as_html import STYLES, slide_html
+from massgen_core.reports.talks.cast import Cast
+from massgen_core.reports.talks.of_live_run import growing_html, live_slide
+from massgen_core.reports.talks.slides import Slide
+from massgen_core.store.choices import room_votes
+from massgen_core.store.talks import poll_votes, record_poll_vote
+from massgen_core.web.run_parts import Parts
 
 MOST_VIEWERS = 300
 MOST_VOTES = 2000
+SLIDE_SCRIPTS = ("plots.js", "growing.js", "slide.js", "connection.js", "answer_buttons.js", "wholes.js")
 
-_SHOWN = ("status", "at", "steps", "narration", "banner", "byline", "final")
-_SHOWN_ON_CARDS = ("badge-", "position-", "draft-", "versions-", "vote-")
-_PAUSE_S = 0.08
+_PAUSE_S = 0.04
 _PAUSE_AFTER_MESSAGE_S = 0.2
 
 
 class _Favourite(BaseModel):
     kind: Literal["favourite"]
     run: str
+    """The talk's id, so that a late vote cannot land in another poll."""
     seat: int
-    """A card's position, since an agent's id would give away a hidden name."""
+    """An answer's place in the poll, since an agent's id would give away a hidden name."""
 
 
-@dataclass(frozen=True)
-class _Showing:
-    presenter: object
-    run: Follower
-    view: RunView
-    at: int | None = None
-    blind: bool = False
+class _OnScreen(NamedTuple):
+    talk_id: str
+    slide: Slide
+    growing: list[str]
 
 
 class Room:
@@ -60,101 +62,95 @@ class Room:
     def __init__(self) -> None:
         self.channel = Channel(self._render, _PAUSE_S, fault_for_viewers)
         self.viewers = 0
-        self._showing: _Showing | None = None
-        self._seen: tuple[RunState, dict[str, str]] | None = None
-        """What the viewers were last sent: the run, and each one's favourite."""
+        self._showing: tuple[object, Callable[[], _OnScreen | None]] | None = None
+        """The presenter, and what finds its slide."""
+        self._seen: tuple[_OnScreen, dict[str, str]] | None = None
+        """What the viewers were last sent, and each one's vote in it."""
 
     @property
-    def shown(self) -> RunState | None:
-        """The run as the viewers have it."""
+    def shown(self) -> Slide | None:
+        """The slide that the viewers have."""
         seen = self._seen
-        return seen[0] if seen and self._showing else None
+        return seen[0].slide if seen and self._showing else None
+
+    def present_slide(self, presenter: object, source: TalkSource, key: str, blind: bool) -> None:
+        def on_screen() -> _OnScreen | None:
+            slide = next((slide for slide in source.talk(blind).shown if slide.key == key), None)
+            return _OnScreen(source.id, slide, source.growing(slide)) if slide else None
+
+        self._show(presenter, on_screen)
 
     def present(self, presenter: object, run: Follower, at: int | None, blind: bool) -> None:
-        showing = self._showing
-        if showing is None or showing.presenter is not presenter:
-            showing = _Showing(presenter, run, run.new_view(LIGHT, charts=False))
-        self._showing = replace(showing, at=at, blind=blind)
-        self.channel.wake()
+        """A replay: the run as it stood at that moment."""
+
+        def on_screen() -> _OnScreen | None:
+            state = run.at(at)
+            if state is None:
+                return None
+            slide = live_slide(Cast(state, run.notes, blind and state.status == "running"))
+            return _OnScreen(run.run_id, slide, growing_html(slide, state))
+
+        self._show(presenter, on_screen)
 
     def leave(self, presenter: object) -> None:
-        if self._showing and self._showing.presenter is presenter:
+        if self._showing and self._showing[0] is presenter:
             self._showing = None
             self.channel.wake()
 
     def for_presenter(self, state: RunState, port: int | None) -> Parts:
-        """The room's vote, and, given the `port` of a dashboard that is presenting, the invitation."""
+        """For the run's page: the room's vote and, given the `port` of a dashboard that shows it, the invitation."""
         tally = _tally(state, room_votes(services.store(), state.start.run_id))
-        invite = ""
-        if SHARING and port:
-            link = SHARING.link("viewer", port)
-            invite = macros("room").invite(link, _qr_code(link), self.viewers)
-        return {"room": tally, "invite": invite}
+        return {"room": tally, "invite": self.invitation(port) if port else ""}
+
+    def invitation(self, port: int) -> str:
+        if SHARING is None:
+            return ""
+        link = SHARING.link("viewer", port)
+        return str(macros("room").invite(link, _qr_code(link), self.viewers, MOST_VIEWERS))
 
     def favourite_of(self, voter: str) -> Parts:
         if self._seen:
-            state, votes = self._seen
-            if votes.get(voter) in state.names:
-                return {"favourite": list(state.names).index(votes[voter])}
+            screen, votes = self._seen
+            choices = [option.choice for option in screen.slide.options]
+            if votes.get(voter) in choices:
+                return {"favourite": choices.index(votes[voter])}
         return {"favourite": ""}
 
     def vote(self, voter: str, favourite: _Favourite) -> None:
+        """It counts only while the poll is on the screen."""
         if not (self._showing and self._seen):
             return
-        state, votes = self._seen
-        agent = dict(enumerate(state.names)).get(favourite.seat)
-        is_on_offer = favourite.run == state.start.run_id and agent in state.standing
+        screen, votes = self._seen
+        option = dict(enumerate(screen.slide.options)).get(favourite.seat)
         has_room = voter in votes or len(votes) < MOST_VOTES
-        if is_on_offer and has_room:
-            record_room_vote(services.store(), favourite.run, voter, str(agent))
+        if option and favourite.run == screen.talk_id and has_room:
+            record_poll_vote(services.store(), screen.talk_id, voter, option.choice)
+
+    def _show(self, presenter: object, on_screen: Callable[[], _OnScreen | None]) -> None:
+        self._showing = (presenter, on_screen)
+        self.channel.wake()
 
     def _render(self) -> Parts:
         showing = self._showing
-        if showing is None:
-            return self._waiting()
         try:
-            seen = showing.run.view(LIGHT, showing.at, showing.blind, showing.view)
-            votes = room_votes(services.store(), showing.run.run_id)
+            screen = showing[1]() if showing else None
+            votes = poll_votes(services.store(), screen.talk_id) if screen and screen.slide.options else {}
         except MassGenError:  # the presenter's own page shows it
-            return self._waiting()
-        if seen is None:
-            return self._waiting()
-        state, run_parts = seen
-        html = macros("room")
-        parts = {"frame": html.frame(state), "scene": run_parts["scene"], "room": _tally(state, votes)}
-        for seat, agent in enumerate(state.names):
-            parts[f"pick-{seat}"] = html.pick(state, seat) if agent in state.standing else ""
-        causes = _causes_of_failures(state)
-        for name, part in run_parts.items():
-            if name in _SHOWN or name.startswith(_SHOWN_ON_CARDS):
-                parts[name] = _without(causes, part)
-        self._seen = (state, votes)
-        return parts
-
-    def _waiting(self) -> Parts:
-        self._seen = None
-        return {"frame": macros("room").waiting()}
+            screen = None
+        if screen is None:
+            self._seen = None
+            return _message("waiting")
+        self._seen = (screen, votes)
+        return {
+            "slide": slide_html(screen.slide),
+            "growing": screen.growing,
+            "poll": screen.talk_id if screen.slide.options else "",
+            "status": "running" if screen.slide.key == "live" else "ended",
+        }
 
 
-def _causes_of_failures(state: RunState) -> set[str]:
-    """They can name a path, a server or a hidden model."""
-    causes = set()
-    for step in state.steps:
-        for outcome in step.outcomes.values():
-            failure = getattr(outcome, "failure", None)
-            if failure and failure.message:
-                causes.add(failure.message)
-    if state.final and state.final.note:
-        causes.add(state.final.note)
-    return causes
-
-
-def _without(causes: set[str], part: object) -> object:
-    if not isinstance(part, str):
-        return part
-    for cause in causes:
-        part = part.replace(escape(cause), "A call failed.")
-    return part
+def _message(name: Literal["waiting", "full"]) -> Parts:
+    return {"slide": str(getattr(macros("room"), name)()), "growing": [], "poll": "", "status": "ended"}
 
 
 def _tally(state: RunState, votes: dict[str, str]) -> str:
@@ -175,17 +171,18 @@ ROOM = Room()
 
 def viewers_page() -> str:
     """A plain page, so that a viewer never reaches Streamlit."""
-    styles = FILES.text("base.css", "run.css", "reading.css", "room.css")
-    script = FILES.text("plots.js", "quotes.js", "run.js", "connection.js", "answer_buttons.js", "watch.js")
+    styles = FILES.text(*STYLES, "talk.css")
+    script = FILES.text(*SLIDE_SCRIPTS, "watch.js")
     return str(macros("room").page(Markup(styles), Markup(script)))
 
 
 async def serve_viewer(socket: WebSocket) -> None:
+    await socket.accept()
     if ROOM.viewers >= MOST_VIEWERS:
+        await socket.send_json(_message("full"))
         await socket.close(WS_1013_TRY_AGAIN_LATER)
         return
     voter = socket.cookies.get(VOTER_COOKIE, "")[:32]
-    await socket.accept()
     ROOM.viewers += 1
     try:
         async with (

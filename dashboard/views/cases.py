@@ -7,8 +7,8 @@ from dashboard.elements import day_and_time, explained, macros, notice
 from dashboard.views.launcher import open_case
 from dashboard.views.run_picker import pick_run
 from massgen_core.errors import InputError
-from massgen_core.reports.descriptions import clipped
 from massgen_core.reports.drafts import Draft, drafts
+from massgen_core.text.formats import clipped
 
 
 def show() -> None:

@@ -9,13 +9,12 @@ from dashboard.elements import day_and_time, explained, macros, notice
 from dashboard.live.columns import MOST_COLUMNS
 from dashboard.views import launcher, mix_picker, new_study, side_by_side
 from massgen_core.errors import InputError
-from massgen_core.reports.descriptions import clipped
 from massgen_core.runtime.launch import downloads_ahead
 from massgen_core.store.choices import comparisons
 from massgen_core.store.studies import Studies
 from massgen_core.studies.orders import mix_warnings
 from massgen_core.studies.plan import MAX_MIXES
-from massgen_core.text.formats import count
+from massgen_core.text.formats import clipped, count
 
 _MOST_LISTED = 50
 

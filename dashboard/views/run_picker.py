@@ -9,7 +9,7 @@ import streamlit as st
 from dashboard import services
 from massgen_core.analysis.summary import RunSummary, summarise
 from massgen_core.protocol.reducer import fold
-from massgen_core.reports.descriptions import clipped
+from massgen_core.text.formats import clipped
 from massgen_core.transfer.recordings import recordings
 
 _LATEST = 200

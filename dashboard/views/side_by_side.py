@@ -10,7 +10,7 @@ from string import ascii_uppercase
 import streamlit as st
 
 from dashboard import components, services
-from dashboard.elements import aside, explained, macros, notice
+from dashboard.elements import aside, explained, macros, notice, present_button
 from dashboard.live.columns import MOST_COLUMNS, column_titles, status_of
 from dashboard.views import compare_analyst, launcher, mix_picker, tab_keys
 from massgen_core.errors import InputError, StoreError
@@ -64,6 +64,7 @@ def show() -> None:
     with explained():
         _picked_so_far(states)
     with st.container(horizontal=True, vertical_alignment="center"), explained():
+        present_button(run_ids)
         answered = sum(state.final is not None for state in states)
         if st.button(
             "Pick blind", key="once-blind", disabled=answered < 2, help="Shows the final answers unnamed and shuffled."

@@ -6,7 +6,7 @@ from functools import partial
 import streamlit as st
 
 from dashboard import components, services, tray
-from dashboard.elements import aside, explained, macros, notice
+from dashboard.elements import aside, explained, macros, notice, present_button
 from dashboard.views import mix_picker, study_review, tab_keys
 from dashboard.views.downloads import download_button, offer_downloads
 from massgen_core.findings import summaries
@@ -79,7 +79,9 @@ def _findings_so_far(study_id: str) -> None:
 
 def _findings(study_id: str) -> None:
     found = findings_of(services.store(), study_id)
-    components.sheet("title", macros("words").heading(found.plan.title))
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        components.sheet("title", macros("words").heading(found.plan.title))
+        present_button([study_id])
     if found.progress.status != "running":
         with explained():
             _offer_to_continue(found)

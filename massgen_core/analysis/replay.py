@@ -7,7 +7,8 @@ from itertools import groupby, islice
 
 from massgen_core import events as ev
 from massgen_core.analysis.captions import step_title
-from massgen_core.protocol.orders import shuffled
+from massgen_core.config.schema import Agent, Backend
+from massgen_core.protocol.orders import reseated
 from massgen_core.protocol.reducer import fold
 from massgen_core.protocol.state import RunState
 
@@ -93,12 +94,26 @@ def _stretches(entries: Iterable[ev.Entry]) -> Iterator[list[ev.Entry]]:
 
 def disguised(state: RunState) -> RunState:
     """The run with its agents reseated and, until it ends, unnamed, so that a room can guess who is who."""
-    order = shuffled(state.start.seed, "disguise", list(state.names))
-    agents = [state.team.agent(agent) for agent in order]
     if state.status == "running":
-        unknown = agents[0].backend.model_validate({"model": "Which model is it?"})
-        agents = [a.model_copy(update={"name": f"Agent {i}", "backend": unknown}) for i, a in enumerate(agents, 1)]
-        state = replace(state, warnings=(), models={})
+        return nameless(state)
+    return _with_agents(state, _reseated(state))
+
+
+def nameless(state: RunState) -> RunState:
+    """The run with its agents reseated, and without their names or models."""
+    unknown = Backend(model="Which model is it?")
+    agents = [
+        agent.model_copy(update={"name": f"Agent {number}", "backend": unknown})
+        for number, agent in enumerate(_reseated(state), 1)
+    ]
+    return replace(_with_agents(state, agents), warnings=(), models={})
+
+
+def _reseated(state: RunState) -> list[Agent]:
+    return [state.team.agent(agent) for agent in reseated(state.start.seed, "disguise", list(state.names))]
+
+
+def _with_agents(state: RunState, agents: list[Agent]) -> RunState:
     team = state.team.model_copy(update={"agents": tuple(agents)})
     change = state.change.model_copy(update={"team": team}) if state.change else None
     return replace(state, start=state.start.model_copy(update={"team": team, "branch": None}), change=change)

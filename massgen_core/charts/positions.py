@@ -55,7 +55,7 @@ Rows = dict[Position | None, _Row]
 
 def positions_chart(state: RunState, reading: Reading, theme: Theme, scales: Scales = OWN_SCALES) -> Chart:
     steps = [step for step in state.steps if step.answers]
-    paths = _paths(state, reading, steps)
+    paths = paths_of(state, reading, steps)
     if not any(stop.position for path in paths.values() for stop in path):
         return Chart(_why_none(state, reading))
     return Chart(_caption(state, paths), _figure(state, reading, theme, scales, steps, paths))
@@ -73,7 +73,7 @@ def _why_none(state: RunState, reading: Reading) -> str:
     return "The analyst found no position that it was sure of."
 
 
-def _paths(state: RunState, reading: Reading, steps: list[Step]) -> Paths:
+def paths_of(state: RunState, reading: Reading, steps: list[Step]) -> Paths:
     """An answer that the analyst has yet to reach is left out, and not drawn as unknown."""
     notes = reading.notes
     is_being_read = notes is not None and notes.is_under_way and not reading.positions_by_rule

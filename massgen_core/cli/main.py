@@ -16,11 +16,13 @@ _OTHER_COMMANDS = (
     "Other commands, each with its own --help: dashboard (also plain massgen), runs, show, explain, resume, import, "
     "export, compare."
 )
-_FORMAT_BY_ENDING: dict[str, Literal["html", "md", "pdf", "json"]] = {
+_FORMAT_BY_ENDING: dict[str, Literal["html", "md", "pdf", "pptx", "mp4", "json"]] = {
     ".html": "html",
     ".htm": "html",
     ".md": "md",
     ".pdf": "pdf",
+    ".pptx": "pptx",
+    ".mp4": "mp4",
 }
 
 ask_app = typer.Typer(add_completion=False, rich_markup_mode=None, context_settings=_SETTINGS)
@@ -179,25 +181,29 @@ def import_(
 def export(
     run_id: Annotated[str, typer.Argument(metavar="ID", help="The id of a run, a saved case study or a study.")],
     format_: Annotated[
-        Literal["html", "md", "pdf", "issue", "json"] | None,
+        Literal["html", "md", "pdf", "issue", "pptx", "mp4", "json"] | None,
         typer.Option(
             "--format",
             case_sensitive=False,
-            help="html, md and pdf are a case study; issue is its text alone; json is the run that import reads. "
-            "Default: by the ending of --output, or else json.",
+            help="html, md and pdf are a case study; issue is its text alone; pptx and mp4 are a talk; "
+            "json is the run that import reads. Default: by the ending of --output, or else json.",
         ),
     ] = None,
     output: Annotated[Path | None, typer.Option("--output", "-o", help="Default: standard output.")] = None,
     baseline: Annotated[str | None, typer.Option(metavar="ID", help="An earlier run to compare this one with.")] = None,
 ) -> int:
-    """Write a run as a case study or a portable file, or a study as a report."""
+    """Write a run as a case study, a talk or a portable file, or a study as a report or a talk."""
     format_ = format_ or _FORMAT_BY_ENDING.get(output.suffix.lower() if output else "", "json")
+    if format_ == "pptx" or format_ == "mp4":
+        from massgen_core.cli.export import export_talk
+
+        return export_talk(run_id, baseline, format_, output)
     if format_ != "json":
         from massgen_core.cli.export import export_document
 
         return export_document(run_id, baseline, format_, output)
     if baseline:
-        raise InputError("--baseline is for a case study. Add --format html, md or pdf.")
+        raise InputError("--baseline is for a case study or a talk. Add --format html, md, pdf, pptx or mp4.")
     from massgen_core.cli.transfer import export_run
 
     return export_run(run_id, output)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from statistics import fmean
+from typing import NamedTuple
 
 from massgen_core.findings.comparison import Comparison, by_accuracy, by_preference
 from massgen_core.findings.judgements import JudgesWork, judges_work
@@ -19,6 +20,12 @@ from massgen_core.studies.plan import Mix, Plan
 from massgen_core.studies.progress import Progress, progress_of, recounted
 from massgen_core.studies.results import Result
 from massgen_core.text.formats import count, listed
+
+_UNFINISHED = "The study is unfinished. Stopping when a verdict first appears makes a false one likelier."
+_UNEVEN = (
+    "The mixes' scores rest on different questions, so they do not compare directly. The verdict and "
+    "“Head to head” use only the questions that both mixes of a pair have."
+)
 
 
 @dataclass(frozen=True)
@@ -56,6 +63,12 @@ class MixFindings:
         return self.runs - self.disrupted
 
 
+class Doubt(NamedTuple):
+    statement: str
+    cause: str = ""
+    """A failure's own message, which can name a path or a server."""
+
+
 @dataclass(frozen=True)
 class Findings:
     id: str
@@ -89,27 +102,25 @@ class Findings:
 
     @property
     def caveats(self) -> list[str]:
+        """The doubts, with their causes."""
+        return [" ".join(doubt).strip() for doubt in self.doubts]
+
+    @property
+    def doubts(self) -> list[Doubt]:
         """What a reader should know before trusting the verdict."""
-        notes = []
+        doubts = []
         if self.progress.done < self.progress.total:
-            notes.append("The study is unfinished. Stopping when a verdict first appears makes a false one likelier.")
+            doubts.append(Doubt(_UNFINISHED))
         for number, found in enumerate(self.mixes):
-            notes += _mishaps(found, _runs_of(self.results, number).values())
+            doubts += _mishaps(found, _runs_of(self.results, number).values())
         if any(comparison.is_uneven for comparison in self.comparisons):
-            notes.append(
-                "The mixes' scores rest on different questions, so they do not compare directly. The verdict and "
-                "“Head to head” use only the questions that both mixes of a pair have."
-            )
-        notes += self._on_marks()
-        if self.plan.judge and self.plan.judgements:
-            notes.append(_judge_caveat(self.plan.judge, self.plan.mixes))
-        errors = [result.error for slot, result in self.results.items() if slot.versus >= 0 and result.error]
-        if errors:
-            notes.append(f"{count(len(errors), 'judgement')} failed, and those pairs are left out. {errors[0]}")
-        twice = len(self.plan.questions) - len({question.text for question in self.plan.questions})
-        if twice:
-            notes.append(f"The set has {count(twice, 'duplicate question')}, so the intervals are somewhat too narrow.")
-        return notes
+            doubts.append(Doubt(_UNEVEN))
+        doubts += map(Doubt, self._on_marks())
+        doubts += self._on_judge()
+        if twice := len(self.plan.questions) - len({question.text for question in self.plan.questions}):
+            duplicates = count(twice, "duplicate question")
+            doubts.append(Doubt(f"The set has {duplicates}, so the intervals are somewhat too narrow."))
+        return doubts
 
     def _on_marks(self) -> list[str]:
         scored = [result for result in self.results.values() if not result.disruption]
@@ -127,10 +138,19 @@ class Findings:
             notes.append(f"The study's owner set the mark of {count(earlier, 'earlier answer')}.")
         if markers["judge"]:
             notes.append(f"The mark of {count(markers['judge'], 'final answer')} rests on how the judge read it.")
+        return notes
+
+    def _on_judge(self) -> list[Doubt]:
+        scored = [result for result in self.results.values() if not result.disruption]
+        doubts = []
         if errors := [each.error for result in scored if result.failed_readings for each in result.readings.values()]:
             failures = count(sum(result.failed_readings for result in scored), "time")
-            notes.append(f"The judge failed {failures} to read an unclear reply. {max(errors)}")
-        return notes
+            doubts.append(Doubt(f"The judge failed {failures} to read an unclear reply.", max(errors)))
+        if self.plan.judge and self.plan.judgements:
+            doubts.append(Doubt(_judge_caveat(self.plan.judge, self.plan.mixes)))
+        if errors := [result.error for slot, result in self.results.items() if slot.versus >= 0 and result.error]:
+            doubts.append(Doubt(f"{count(len(errors), 'judgement')} failed, and those pairs are left out.", errors[0]))
+        return doubts
 
 
 def findings_of(store: Store, study_id: str) -> Findings:
@@ -160,25 +180,26 @@ def _scored(runs: dict[Slot, Result]) -> dict[Slot, Result]:
     return {slot: result for slot, result in runs.items() if not result.disruption}
 
 
-def _mishaps(found: MixFindings, runs: Collection[Result]) -> list[str]:
+def _mishaps(found: MixFindings, runs: Collection[Result]) -> list[Doubt]:
     name, of_all = found.mix.name, f"of {count(found.runs, 'run')}"
     scored = [run for run in runs if not run.disruption]
-    notes = []
+    doubts = []
     if found.disrupted:
         cause = _commonest(run.disruption.message for run in runs if run.disruption)
         was, it_is = ("was", "it is") if found.disrupted == 1 else ("were", "they are")
-        notes.append(
+        statement = (
             f"{name}: {found.disrupted:,} {of_all} {was} disrupted. That is not counted against the team: {it_is} "
-            f"left out until run again. The usual cause: {cause}"
+            "left out until run again."
         )
+        doubts.append(Doubt(statement, f"The usual cause: {cause}"))
     if found.own_failures:
         cause = _commonest(run.error for run in scored if run.error)
         failed = f"{found.own_failures:,} {of_all} failed"
-        notes.append(f"{name}: {failed}, which counts against it. The usual cause: {cause}")
+        doubts.append(Doubt(f"{name}: {failed}, which counts against it.", f"The usual cause: {cause}"))
     short_handed = sum(0 < len(run.first) < len(found.agents) for run in scored)
     if short_handed:
-        notes.append(f"{name}: an agent dropped out of {count(short_handed, 'run')}.")
-    return notes
+        doubts.append(Doubt(f"{name}: an agent dropped out of {count(short_handed, 'run')}."))
+    return doubts
 
 
 def _commonest(causes: Iterable[str]) -> str:

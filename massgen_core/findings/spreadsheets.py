@@ -17,10 +17,9 @@ from massgen_core.questions.sets import Question
 from massgen_core.store.runs import Store
 from massgen_core.store.studies import Slot
 from massgen_core.studies.results import Result
+from massgen_core.text.formats import UNPRINTABLE
 
 _FORMULA = re.compile(r"[\t\r]|\s*(?:[=@]|[+-](?![\d.,]+\Z))")
-_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
-"""What XML cannot hold, and the controls that a terminal would obey."""
 _MOST_CELL_UNITS = 32_767
 _CUT = "… (cut to fit a cell)"
 
@@ -127,7 +126,7 @@ def _judges_cost_usd(slot: Slot, result: Result, judgements: list[Judgement]) ->
 
 
 def _printable(value: object) -> object:
-    return _UNPRINTABLE.sub("\ufffd", value) if isinstance(value, str) else value
+    return UNPRINTABLE.sub("\ufffd", value) if isinstance(value, str) else value
 
 
 def _never_computed(value: object) -> object:

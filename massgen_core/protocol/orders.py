@@ -1,4 +1,4 @@
-"""Seeded orders and draws. None of them depends on the order of agents in the config."""
+"""Seeded orders and draws. None that a run uses depends on the order of agents in the config."""
 
 from collections.abc import Sequence
 from hashlib import sha256
@@ -7,6 +7,14 @@ from hashlib import sha256
 def shuffled(seed: int, occasion: str, agents: Sequence[str]) -> tuple[str, ...]:
     """`agents` in an order fixed by the seed and the occasion, on any version of Python."""
     return tuple(sorted(agents, key=lambda agent: sha256(f"{seed}:{occasion}:{agent}".encode()).digest()))
+
+
+def reseated(seed: int, occasion: str, agents: Sequence[str]) -> tuple[str, ...]:
+    """For an audience that is to guess who is who. It is never the order given, and so does depend on that."""
+    order = shuffled(seed, occasion, agents)
+    if len(order) > 1 and order == tuple(agents):
+        return _rotated(order, 1)
+    return order
 
 
 def rotations(seed: int, round_: int, authors: Sequence[str]) -> dict[str, tuple[str, ...]]:

@@ -42,7 +42,7 @@ def html_page(document: Document) -> str:
     charts = {}
     for mode, theme in (("light", LIGHT), ("dark", DARK)):
         charts[mode] = {name: vars(chart) for name, chart in document.charts(theme).items()}
-    script = FILES.text("plots.js", "replay.js", "quotes.js", "run.js", "article.js")
+    script = FILES.text("plots.js", "replay.js", "quotes.js", "growing.js", "run.js", "article.js")
     plotly, plotly_hash = _plotly()
     for replay in _ever_shorter_replays(document):
         page = FILES.templates.get_template("page.html.j2").render(

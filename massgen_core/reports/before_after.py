@@ -13,7 +13,7 @@ from massgen_core.reports.appendix import WORDING_IS_NO_CREDIT, full_answers
 from massgen_core.reports.document import Block, Heading, Items, PageEnd, Picture, Quoted, SideBySide, Statement, Table
 from massgen_core.reports.drafts import Draft, Passages
 from massgen_core.reports.subject import Subject
-from massgen_core.text.formats import basename, count, listed
+from massgen_core.text.formats import basename, clipped, count, listed
 
 _MOST_DIFFERENCES = 12
 _OTHER_PROMPT = "The prompts differ, which alone can explain a difference."
@@ -244,7 +244,7 @@ def _differences(old: Subject, new: Subject) -> str:
     if old.extra_bodies != new.extra_bodies:
         found.append("The extra_body settings changed.")
     if new.state.change and new.state.change.note:
-        found.append(f"The agents were given a note: “{descriptions.clipped(new.state.change.note, 200)}”")
+        found.append(f"The agents were given a note: “{clipped(new.state.change.note, 200)}”")
     more = len(found) - _MOST_DIFFERENCES
     if more > 0:
         found[_MOST_DIFFERENCES:] = [f"The config shows {count(more, 'more change')}."]
@@ -269,5 +269,5 @@ def _shown(value: object) -> str:
     if value in (None, ""):
         return "unset"
     if isinstance(value, str):
-        return f"“{descriptions.clipped(value, 80)}”"
+        return f"“{clipped(value, 80)}”"
     return str(value).lower().removesuffix(".0")

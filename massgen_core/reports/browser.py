@@ -6,7 +6,7 @@ from io import BytesIO
 from pathlib import Path
 
 from PIL import Image
-from playwright.sync_api import Error, Page, sync_playwright
+from playwright.sync_api import Error, Page, ViewportSize, sync_playwright
 
 from massgen_core.errors import InputError
 from massgen_core.reports.as_markdown import RECORDING
@@ -25,7 +25,7 @@ class NoBrowserError(InputError):
 
 
 def to_pdf(html: str) -> bytes:
-    with _opened(html, _A4_TEXT_WIDTH_PX, printing=True) as page:
+    with opened(html, _A4_TEXT_WIDTH_PX, printing=True) as page:
         margin = {"top": "16mm", "bottom": "18mm", "left": "16mm", "right": "16mm"}
         footer = {"display_header_footer": True, "header_template": "<span></span>", "footer_template": _FOOTER}
         return page.pdf(format="A4", margin=margin, print_background=True, outline=True, tagged=True, **footer)  # type: ignore[arg-type]
@@ -33,7 +33,7 @@ def to_pdf(html: str) -> bytes:
 
 def pictures(html: str) -> dict[str, bytes]:
     """Each chart as a PNG, and the replay as a GIF, by file name."""
-    with _opened(html, _FILM_WIDTH_PX, printing=False) as page:
+    with opened(html, _FILM_WIDTH_PX, printing=False) as page:
         found = {}
         if page.locator(".mg-demo").count():
             found[RECORDING] = _film(page)
@@ -65,14 +65,16 @@ def _film(page: Page) -> bytes:
 
 
 @contextmanager
-def _opened(html: str, width_px: int, printing: bool) -> Iterator[Page]:
+def opened(html: str, width_px: int, printing: bool, height_px: int = 900, scale: float = 2) -> Iterator[Page]:
+    """The page, with no network, once its script has set `data-ready` on its body."""
     path = find_browser()
     if not path:
         raise NoBrowserError(HOW_TO_GET_ONE)
     with sync_playwright() as playwright:
         try:
             browser = playwright.chromium.launch(executable_path=path)
-            page = browser.new_page(viewport={"width": width_px, "height": 900}, device_scale_factor=2, offline=True)
+            size: ViewportSize = {"width": width_px, "height": height_px}
+            page = browser.new_page(viewport=size, device_scale_factor=scale, offline=True)
             page.emulate_media(media="print" if printing else "screen", color_scheme="light")
             page.set_content(html)
             page.wait_for_selector("body[data-ready]", state="attached", timeout=120_000)

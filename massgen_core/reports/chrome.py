@@ -5,7 +5,7 @@ import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 HOW_TO_GET_ONE = (
-    "PDFs and pictures need Chrome or Chromium, and neither was found. Install one, or run "
+    "PDFs, pictures and videos need Chrome or Chromium, and neither was found. Install one, or run "
     "“python -m playwright install chromium”. If it is in an unusual place, set CHROMIUM to its path."
 )
 

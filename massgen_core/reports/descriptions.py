@@ -13,7 +13,7 @@ from massgen_core.config.schema import Agent
 from massgen_core.protocol.state import RunState, Step
 from massgen_core.readings.reading import Idea
 from massgen_core.reports.subject import Subject
-from massgen_core.text.formats import basename, count, dollars, duration, in_words, listed
+from massgen_core.text.formats import basename, clipped, count, dollars, duration, in_words, listed
 
 _MOST_NAMED = 3
 _ONE_RUN = "One run shows how this team behaved. It does not show that the answer is right, or better than one model's."
@@ -331,11 +331,6 @@ def shortcomings(run: Subject) -> str:
     if run.teamwork and run.teamwork.lost:
         lost = f"The final answer lost {_quoted(list(run.teamwork.lost))} from the winner's first."
     return _joined(concluded, journey(run), lost, effort(state), *found)
-
-
-def clipped(text: str, most: int) -> str:
-    text = " ".join(text.split())
-    return text if len(text) <= most else f"{text[:most].rsplit(' ', 1)[0].rstrip(',;:')}…"
 
 
 def _joined(*sentences: str) -> str:

@@ -7,12 +7,11 @@ from typing import Literal, Self
 from pydantic import BaseModel, Field, model_validator
 
 from massgen_core.errors import InputError
-from massgen_core.reports.descriptions import clipped
 from massgen_core.reports.document import Block, Prose, Statement
 from massgen_core.reports.markdown_text import escaped
 from massgen_core.store.drafts import all_drafts, save_draft
 from massgen_core.store.runs import Store
-from massgen_core.text.formats import listed
+from massgen_core.text.formats import clipped, listed
 
 CriterionKind = Literal["rounds", "cost", "time", "agreement", "contains", "equals", "free"]
 

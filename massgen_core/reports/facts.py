@@ -9,10 +9,9 @@ from massgen_core.analysis.fairness import fairness
 from massgen_core.analysis.narration import narrate, story
 from massgen_core.analysis.votes import changed_mind, earlier_choice
 from massgen_core.protocol.state import RunState, Step
-from massgen_core.reports.descriptions import clipped
 from massgen_core.reports.document import Block, Code, Demo, Heading, Items, Quoted, RichText, Statement, Strong, Table
 from massgen_core.reports.subject import Subject
-from massgen_core.text.formats import basename, count, score
+from massgen_core.text.formats import basename, clipped, count, score
 from massgen_core.text.sentences import sentences_of
 
 _EXCERPT_CHARS, _QUOTED_CHARS = 420, 200

@@ -16,6 +16,7 @@ from massgen_core.reports import criteria, descriptions
 from massgen_core.reports.document import Prose
 from massgen_core.reports.drafts import Draft, PassageText
 from massgen_core.reports.subject import Subject
+from massgen_core.text.formats import clipped
 from massgen_core.text.trim import trim_evenly
 
 _ROOM_WITHOUT_A_WINDOW = MAX_PROMPT_CHARS // 3  # in tokens of three bytes, so that any prompt is within our own limit
@@ -65,7 +66,7 @@ def ghostwrite(
         elif record.answers[-1].hit_length_limit:
             refusals.append(f"{passage.label} was rejected: it was cut off. Raise the model's max_tokens.")
         elif invented := false_quotations(record.final_answer, states, labels):
-            quoted = descriptions.clipped(invented[0], 120)
+            quoted = clipped(invented[0], 120)
             refusals.append(f"{passage.label} was rejected: “{quoted}” is not in the run word for word.")
         else:
             _, is_trimmed = prompts[passage.key]

@@ -8,9 +8,8 @@ from massgen_core.findings.grid import MARKED_BY, Cell, row_of
 from massgen_core.findings.judgements import JudgesWork
 from massgen_core.findings.overview import Findings
 from massgen_core.findings.teamwork import EFFECTS
-from massgen_core.reports.descriptions import clipped
 from massgen_core.reports.document import Block, Heading, Items, Picture, RichText, SideBySide, Statement, Strong, Table
-from massgen_core.text.formats import basename, count, listed
+from massgen_core.text.formats import basename, clipped, count, listed
 
 _MOST_QUESTIONS = 200
 _MARKS = {"right": "✓", "wrong": "✕"}

@@ -4,10 +4,9 @@ from collections.abc import Sequence
 
 from massgen_core.analysis.captions import STATUS_WORDS
 from massgen_core.analysis.summary import RunSummary
-from massgen_core.reports.descriptions import clipped
 from massgen_core.store.conversations import Question, earlier, questions_of
 from massgen_core.store.runs import Store
-from massgen_core.text.formats import listed
+from massgen_core.text.formats import clipped, listed
 
 _QUOTED_CHARS = 90
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from massgen_core.analysis.summary import RunSummary
 from massgen_core.store.runs import Store
+from massgen_core.store.talks import poll_votes, record_poll_vote
 
 
 class StoredComparison(NamedTuple):
@@ -75,12 +76,11 @@ def picks_between(store: Store, run_ids: Iterable[str]) -> dict[frozenset[str], 
 
 
 def record_room_vote(store: Store, run_id: str, viewer: str, agent: str) -> None:
-    """A viewer's new vote replaces their earlier one."""
-    with store.transaction() as db:
-        db.execute("INSERT OR REPLACE INTO room_votes SELECT id, ?, ? FROM runs WHERE id = ?", (viewer, agent, run_id))
+    """In the poll of that run's talk."""
+    if store.exists(run_id):
+        record_poll_vote(store, run_id, viewer, agent)
 
 
 def room_votes(store: Store, run_id: str) -> dict[str, str]:
     """Each viewer's favourite agent."""
-    with store.transaction() as db:
-        return dict(db.execute("SELECT viewer, agent FROM room_votes WHERE run_id = ?", (run_id,)))
+    return poll_votes(store, run_id)

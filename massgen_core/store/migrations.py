@@ -76,6 +76,20 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             FROM runs JOIN events ON run_id = id AND seq = 0
         ) WHERE follows IS NOT NULL ORDER BY started_at""",
     ),
+    (
+        # A talk's id is that of its run or its study, or those of several runs with spaces between them.
+        "CREATE TABLE talks (id TEXT PRIMARY KEY, edits TEXT NOT NULL)",
+        """CREATE TABLE poll_votes (
+            talk TEXT NOT NULL, viewer TEXT NOT NULL, choice TEXT NOT NULL, PRIMARY KEY (talk, viewer)
+        )""",
+        "INSERT INTO poll_votes SELECT run_id, viewer, agent FROM room_votes",
+        "DROP TABLE room_votes",
+        """CREATE TRIGGER talks_of_a_run AFTER DELETE ON runs BEGIN
+            DELETE FROM talks WHERE instr(' ' || id || ' ', ' ' || old.id || ' ');
+            DELETE FROM poll_votes WHERE instr(' ' || talk || ' ', ' ' || old.id || ' ');
+        END""",
+        "CREATE TRIGGER talk_of_a_study AFTER DELETE ON studies BEGIN DELETE FROM talks WHERE id = old.id; END",
+    ),
 )
 
 

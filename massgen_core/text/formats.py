@@ -1,6 +1,10 @@
 """Numbers, lists, times and money, as people write them."""
 
+import re
 from collections.abc import Iterable, Sequence
+
+UNPRINTABLE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+"""What XML cannot hold, and the controls that a terminal would obey."""
 
 _ORDINALS = ("First", "Second", "Third", "Fourth", "Fifth", "Sixth", "Seventh", "Eighth", "Ninth", "Tenth")
 _NUMBERS = ("none", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
@@ -19,6 +23,12 @@ def ordinal(number: int) -> str:
 def basename(model: str) -> str:
     """A model's name without its publisher or folder."""
     return model.replace("\\", "/").rpartition("/")[2]
+
+
+def clipped(text: str, most: int) -> str:
+    """On one line, and cut after a word if it is longer."""
+    text = " ".join(text.split())
+    return text if len(text) <= most else f"{text[:most].rsplit(' ', 1)[0].rstrip(',;:')}…"
 
 
 def count(number: int, noun: str) -> str:

@@ -26,7 +26,6 @@ def step_list(state: RunState) -> list[tuple[str, str]]:
 
 
 def _stage(state: RunState) -> str:
-    """It decides which charts the Present view shows."""
     if state.winner:
         return "final"
     if state.steps and state.steps[-1].is_vote:

@@ -62,12 +62,17 @@ function ownFault(doing, error) {
   return `MassGen Dashboard had a fault of its own while ${doing}. The details are in the browser's console.`;
 }
 
-// A chart that cannot be drawn says so in its caption. `adjust` may change the layout once its width is known.
-async function drawChart(plot, chart, adjust) {
+function showFault(root, text) {
+  if (text) root.dataset.fault = text;
+  else delete root.dataset.fault;
+}
+
+// A chart that cannot be drawn says so in its caption.
+async function drawChart(plot, chart) {
   const caption = plot.parentElement.querySelector(".mg-caption");
   try {
     caption.textContent = chart.caption;
-    await drawFigure(plot, chart.figure, adjust);
+    await drawFigure(plot, chart.figure);
   } catch (error) {
     caption.textContent = ownFault("drawing this chart", error);
     plot.figure = null;
@@ -75,7 +80,7 @@ async function drawChart(plot, chart, adjust) {
   }
 }
 
-async function drawFigure(plot, figure, adjust) {
+async function drawFigure(plot, figure) {
   plot.wanted = figure;
   if (!figure) return window.Plotly?.purge(plot);
   const Plotly = await loadPlotly();
@@ -85,7 +90,6 @@ async function drawFigure(plot, figure, adjust) {
   layout.width = plot.clientWidth;
   if (matchMedia("print").matches) layout.height = Math.min(layout.height, 820); // it must fit on a page
   if (layout.width < 480) narrow(layout);
-  else adjust?.(layout);
   const drawn = `${layout.width} ${layout.height} ${layout.font.size}`;
   if (plot.data && plot.figure === figure && plot.drawn === drawn) return;
   Object.assign(plot, { figure, drawn });

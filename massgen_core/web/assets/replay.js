@@ -1,4 +1,4 @@
-// The replay controls and the Present view. They only choose a moment; the server renders the run as it stood then.
+// The replay controls. They only choose a moment; the server renders the run as it stood then.
 
 const TICK_MS = 80;
 const KEYS = { ArrowLeft: "back", PageUp: "back", ArrowRight: "forward", PageDown: "forward", Escape: "close", " ": "toggle" };
@@ -13,6 +13,12 @@ function clockFace(seconds) {
   return `${Math.floor(seconds / 60)}:${String(Math.floor(seconds % 60)).padStart(2, "0")}`;
 }
 
+// The talk on whatever the page's address names, in the page's own theme.
+function talkAddress(root) {
+  const query = new URLSearchParams([...new URLSearchParams(location.search)].filter(([name]) => name === "id" || name === "blind"));
+  return `/talk?${query}&theme=${themeOf(root)}`;
+}
+
 class Transport {
   // `changed` is called whenever the wanted view differs. An `embedded` replay leaves the page's address and keys alone.
   constructor(root, changed, { embedded = false } = {}) {
@@ -21,25 +27,24 @@ class Transport {
     this.slider = root.querySelector('[type="range"]');
     this.speed = root.querySelector("select");
     this.hide = root.querySelector(".mg-hide-names input");
+    this.hide.parentElement.hidden = embedded;
+    this.toRoom = root.querySelector(".mg-to-room input");
     root.querySelector('[data-do="link"]').hidden = !navigator.clipboard; // there is none on a shared, plain-HTTP address
     this.slider.oninput = () => this.drag();
     this.slider.onchange = this.slider.onpointerup = () => this.drop();
     this.speed.onchange = () => (this.speedChosen = true);
-    this.hide.onchange = () => {
-      this.hide.blur();
+    this.hide.onchange = this.toRoom.onchange = ({ target }) => {
+      target.blur();
       this.show();
     };
     this.onKey = (event) => this.key(event);
-    this.onFullscreen = () => {
-      if (!document.fullscreenElement && this.mode === "present") this.close();
-    };
     (embedded ? root : document).addEventListener("keydown", this.onKey);
-    document.addEventListener("fullscreenchange", this.onFullscreen);
   }
 
   // A link can name a moment, and ask for playing or presenting.
   openFromAddress() {
     const query = new URLSearchParams(location.search);
+    if (query.has("present")) return location.replace(talkAddress(this.root));
     const at = Number.parseInt(query.get("at"));
     this.pause();
     this.pace = null;
@@ -47,16 +52,14 @@ class Transport {
     this.at = null;
     if (at > 0) this.at = at;
     else if (query.has("play")) this.at = 1;
-    this.mode = null;
-    if (query.has("present")) this.mode = "present";
-    else if (this.at) this.mode = "replay";
+    this.mode = this.at ? "replay" : null;
     this.afterPace = query.has("play") ? () => this.play() : null;
     this.show();
   }
 
   get look() {
-    const presenting = this.mode === "present";
-    return { kind: "look", at: this.at, blind: presenting && this.hide.checked, paced: Boolean(this.mode), presenting };
+    const paced = Boolean(this.mode);
+    return { kind: "look", at: this.at, blind: paced && this.hide.checked, paced, presenting: paced && this.toRoom.checked };
   }
 
   setPace(pace) {
@@ -73,7 +76,6 @@ class Transport {
   act(action, button) {
     const atAnyTime = {
       replay: () => this.open("replay", () => this.playFromStart()),
-      present: () => this.present(),
       step: () => this.open("replay", () => this.go(this.pace.stops[button.dataset.step] ?? null)),
       close: () => this.close(),
     };
@@ -112,15 +114,6 @@ class Transport {
     button.textContent = "Copied";
   }
 
-  // A finished run is presented from its start; a live one as it goes.
-  present() {
-    this.root.requestFullscreen?.().catch(() => {});
-    this.pause();
-    this.mode = "present";
-    this.at ??= this.root.dataset.status === "running" ? null : 1;
-    this.show();
-  }
-
   open(mode, then) {
     this.mode = mode;
     if (this.pace) return then();
@@ -130,7 +123,6 @@ class Transport {
 
   close() {
     this.pause();
-    if (document.fullscreenElement) document.exitFullscreen();
     this.mode = this.at = this.pace = null;
     this.show();
   }
@@ -235,7 +227,7 @@ class Transport {
 
   showInAddress() {
     const address = new URL(location.href);
-    const wanted = { at: this.at, present: this.mode === "present", blind: this.look.blind, play: false };
+    const wanted = { at: this.at, blind: this.look.blind, play: false };
     for (const [name, value] of Object.entries(wanted)) {
       if (value) address.searchParams.set(name, Number(value));
       else address.searchParams.delete(name);
@@ -247,6 +239,5 @@ class Transport {
     this.pause();
     this.tellPage(null);
     document.removeEventListener("keydown", this.onKey);
-    document.removeEventListener("fullscreenchange", this.onFullscreen);
   }
 }

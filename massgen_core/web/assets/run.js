@@ -13,10 +13,6 @@ class Stage {
     root.onclick = (event) => this.click(event.target.closest("button"));
   }
 
-  get presenting() {
-    return this.root.dataset.mode === "present";
-  }
-
   point(target) {
     const passage = target.closest(".mg-credited");
     const line = passage?.closest(".mg-final")?.querySelector(".mg-source");
@@ -35,14 +31,12 @@ class Stage {
   }
 
   warn(text) {
-    if (text) this.root.dataset.fault = text;
-    else delete this.root.dataset.fault;
+    showFault(this.root, text);
   }
 
   update({ frame, status, fault, scene, pace, at, ...parts }) {
     this.warn(fault);
     if (frame && frame !== this.frame) this.setFrame(frame);
-    const restaged = scene && this.presenting; // each stage shows other charts
     Object.assign(this.root.dataset, scene);
     if (at !== undefined) this.root.dataset.at = at ?? "now";
     this.followingText(() => {
@@ -53,7 +47,7 @@ class Stage {
     });
     if (parts["chart-positions"]) this.leadWithPositions();
     for (const name of Object.keys(this.charts)) {
-      if (restaged || `chart-${name}` in parts) this.drawSoon(name);
+      if (`chart-${name}` in parts) this.drawSoon(name);
     }
     if (scene || Object.keys(parts).some((name) => name.startsWith("versions-"))) this.markOverflow();
     if (pace) this.transport.setPace(pace);
@@ -95,18 +89,9 @@ class Stage {
     if (opened) content.querySelector(`[data-keep="${opened}"]`)?.setAttribute("open", "");
     const typed = slot.querySelector("[data-scroll].mg-typing");
     const typedNow = content.querySelector("[data-scroll].mg-typing");
-    if (typed && typedNow) this.growText(typed, typedNow);
+    if (typed && typedNow) growText(typed, typedNow);
     else if (slot.querySelector("[data-shows] [data-loading]")) this.completeVersions(slot, content);
     else quotes.keeping(slot, () => slot.replaceChildren(content));
-  }
-
-  // Text that is growing keeps its finished paragraphs.
-  growText(text, grown) {
-    const nodes = [...grown.childNodes];
-    let kept = 0;
-    while (kept < nodes.length - 1 && nodes[kept].isEqualNode(text.childNodes[kept])) kept++;
-    while (text.childNodes.length > kept) text.lastChild.remove();
-    text.append(...nodes.slice(kept));
   }
 
   // Long answers come first as their beginnings. When the rest arrives, the reader keeps their place.
@@ -144,9 +129,8 @@ class Stage {
 
   // The page grows with every line of text, which is no reason to draw the charts again.
   resized() {
-    const size = this.presenting ? `${this.root.clientWidth} by ${innerHeight}` : `${this.root.clientWidth}`;
-    if (size === this.size) return;
-    this.size = size;
+    if (this.root.clientWidth === this.width) return;
+    this.width = this.root.clientWidth;
     for (const name of Object.keys(this.charts)) this.drawSoon(name);
     this.markOverflow();
   }
@@ -166,18 +150,12 @@ class Stage {
   draw(name) {
     const plot = this.root.querySelector(`[data-plot="${name}"]`);
     if (!plot || plot.hidden || !this.charts[name]) return;
-    drawChart(plot, this.charts[name], (layout) => {
-      if (!this.presenting) return;
-      // It takes the room that is left above the controls.
-      const room = innerHeight - plot.getBoundingClientRect().top - this.root.scrollTop - 80;
-      layout.font.size = room > layout.height ? 19 : 15;
-      layout.height = Math.max(layout.height * 0.8, Math.min(room, layout.height * 2));
-    });
+    drawChart(plot, this.charts[name]);
   }
 
   click(button) {
     if (!button) return;
-    const { signal, chart, view, expand, againRun, readRun, read, opens, do: action } = button.dataset;
+    const { signal, chart, view, expand, againRun, readRun, read, opens, talk, do: action } = button.dataset;
     if (action === "colours") {
       this.root.classList.toggle("mg-coloured");
     } else if (action) {
@@ -185,6 +163,8 @@ class Stage {
     } else if (signal) {
       const sent = this.send(JSON.parse(signal));
       button.disabled = sent && !("again" in button.dataset);
+    } else if (talk !== undefined) {
+      location.assign(talkAddress(this.root));
     } else if (againRun) {
       this.onAgain?.(againRun);
     } else if (readRun) {

@@ -1,0 +1,57 @@
+// What the presenter's page and the phones share: text that is arriving, and the reader of whole texts.
+
+function showGrowing(slide, texts) {
+  for (const place of slide?.querySelectorAll("[data-grows]") ?? []) {
+    const html = texts[place.dataset.grows] ?? "";
+    if (place.html === html) continue;
+    place.html = html;
+    growText(place, Object.assign(document.createElement("template"), { innerHTML: html }).content);
+  }
+}
+
+class Wholes {
+  // `addressFor` gives the address of a text, by its digest.
+  constructor(dialog, addressFor) {
+    Object.assign(this, { dialog, addressFor, select: dialog.querySelector("select"), text: dialog.querySelector(".mg-text") });
+    this.select.onchange = () => this.load();
+    dialog.onkeydown = (event) => this.key(event);
+  }
+
+  open(slide, digest) {
+    const options = slide?.querySelector(".mg-wholes")?.content.cloneNode(true);
+    if (!options?.children.length) return;
+    this.select.replaceChildren(options);
+    if (digest) this.select.value = digest;
+    else this.select.selectedIndex = 0;
+    this.dialog.showModal();
+    this.text.focus();
+    this.load();
+  }
+
+  // Up and down scroll by themselves.
+  key(event) {
+    const step = { ArrowRight: 1, ArrowLeft: -1 }[event.key];
+    if (event.target === this.select) return;
+    if (event.key.toLowerCase() === "w") this.dialog.close();
+    event.stopPropagation();
+    if (!step) return;
+    event.preventDefault();
+    const { length, selectedIndex } = this.select;
+    this.select.selectedIndex = (selectedIndex + step + length) % length;
+    this.load();
+  }
+
+  async load() {
+    const [option] = this.select.selectedOptions;
+    const address = this.addressFor(option.value);
+    Object.assign(this.text.dataset, { address, file: option.dataset.file });
+    delete this.text.writtenText;
+    this.text.textContent = "Loading…";
+    const response = await fetch(`${address}&formatted`).catch(() => null);
+    const html = response?.ok ? await response.text() : null;
+    if (this.text.dataset.address !== address) return;
+    if (html !== null) this.text.innerHTML = html;
+    else this.text.textContent = response ? "That text is no longer being shown." : "The dashboard cannot be reached.";
+    this.text.scrollTop = 0;
+  }
+}

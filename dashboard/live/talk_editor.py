@@ -1,0 +1,67 @@
+"""A talk's editor: the list of slides, the form for one of them, and what becomes of an edit."""
+
+from typing import NamedTuple
+
+from pydantic import TypeAdapter, ValidationError
+from starlette.responses import PlainTextResponse, Response
+
+from dashboard import services
+from dashboard.elements import macros
+from dashboard.live.talk_source import talk_source
+from massgen_core.errors import MassGenError
+from massgen_core.reports.talks.edits import MOST_CHARS, Amendment, Edits, SlideEdit, is_own
+from massgen_core.reports.talks.excerpts import Passage, excerpts_on, passage_range, passages_in
+from massgen_core.reports.talks.makers import amend
+from massgen_core.reports.talks.slides import Quotation, Slide, Talk
+from massgen_core.text.formats import clipped
+from massgen_core.web.run_parts import Parts
+
+MOST_BYTES = 200_000
+
+_AMENDMENT: TypeAdapter[Amendment] = TypeAdapter(Amendment)
+_LABEL_CHARS = 90
+
+
+class _Choices(NamedTuple):
+    """What can be quoted of one text, and what is."""
+
+    quotation: Quotation
+    passages: list[tuple[Passage, str]]
+    first: int
+    last: int
+    is_cut: bool
+    """Whether the presenter chose more than there is room for."""
+
+
+def editor_parts(talk: Talk, current: Slide | None, edits: Edits, outdated: list[Slide]) -> Parts:
+    """`outdated` are unedited slides, whose finding has changed since they were reworded."""
+    html = macros("talk")
+    now = {slide.key: slide for slide in outdated}
+    form = ""
+    if current:
+        edit = edits.slides.get(current.key, SlideEdit())
+        form = html.form(current, edit, is_own(current.key), _choices(current), now.get(current.key), MOST_CHARS)
+    return {"outline": str(html.outline(talk.slides, now)), "form": str(form)}
+
+
+def _choices(slide: Slide) -> list[_Choices]:
+    choices = []
+    for quotation, excerpt in excerpts_on(slide).items():
+        text, passages = quotation.markdown, passages_in(quotation.markdown)
+        if len(passages) > 1:
+            labels = [clipped(text[each.start : each.end], _LABEL_CHARS) for each in passages]
+            shown = passage_range(passages, excerpt.span)
+            first, last = passage_range(passages, quotation.focus) if quotation.is_chosen else shown
+            choices.append(_Choices(quotation, list(zip(passages, labels, strict=True)), first, last, shown[1] < last))
+    return choices
+
+
+def carry_out_edit(ids: list[str], body: bytes) -> Response:
+    try:
+        source = talk_source(ids)
+        amend(services.store(), source.ids, source.unedited(), _AMENDMENT.validate_json(body))
+    except ValidationError:
+        return PlainTextResponse("That is not an edit of a talk.", 400)
+    except MassGenError as error:
+        return PlainTextResponse(str(error), 400)
+    return Response(status_code=204)

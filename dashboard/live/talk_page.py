@@ -1,0 +1,154 @@
+"""The presenter's side of a talk: a plain page, and the socket that keeps it, its editor and its notes up to date."""
+
+import asyncio
+import secrets
+import threading
+from contextlib import AsyncExitStack, suppress
+from typing import Annotated, Literal
+from urllib.parse import urlencode
+
+from markupsafe import Markup
+from pydantic import BaseModel, Field, TypeAdapter, ValidationError
+from starlette.responses import HTMLResponse
+from starlette.websockets import WebSocket
+
+from dashboard import services
+from dashboard.elements import FILES, macros
+from dashboard.faults import explanation
+from dashboard.live.channel import Channel, closing_on_fault
+from dashboard.live.room import ROOM, SLIDE_SCRIPTS
+from dashboard.live.talk_editor import editor_parts
+from dashboard.live.talk_source import TalkSource, talk_source
+from dashboard.tray import FILES_ASKED_FOR
+from massgen_core.errors import InputError
+from massgen_core.reports.talks.as_html import STYLES, slide_html
+from massgen_core.reports.talks.edits import outdated
+from massgen_core.reports.talks.files import TalkFormat, talk_file
+from massgen_core.reports.talks.makers import handout
+from massgen_core.store.talks import reset_poll
+from massgen_core.web.answer_files import file_name
+from massgen_core.web.run_parts import Parts
+
+
+class _Stand(BaseModel):
+    """Where one window stands in the talk."""
+
+    kind: Literal["look"] = "look"
+    view: Literal["start", "show", "edit", "notes"] = "start"
+    slide: str = ""
+    blind: bool = False
+
+
+class _ResetPoll(BaseModel):
+    kind: Literal["reset poll"]
+
+
+class _Export(BaseModel):
+    kind: Literal["export"]
+    format: TalkFormat
+
+
+_Request = _Stand | _ResetPoll | _Export
+_REQUEST: TypeAdapter[_Request] = TypeAdapter(Annotated[_Request, Field(discriminator="kind")])
+
+
+def talk_page(ids: list[str]) -> HTMLResponse:
+    html, styles = macros("talk"), Markup(FILES.text(*STYLES, "talk.css"))
+    try:
+        source = talk_source(ids)
+    except InputError as error:
+        return HTMLResponse(html.missing(styles, str(error)), 404)
+    page = "study" if source.is_study else "run"
+    if len(source.ids) > 1:
+        page = "mixes"
+    back = f"/{page}?{urlencode([('id', each) for each in source.ids])}"
+    script = FILES.text(*SLIDE_SCRIPTS, "talk_files.js", "talk_editor.js", "talk.js")
+    return HTMLResponse(html.page(styles, Markup(script), back))
+
+
+class _Window:
+    def __init__(self, socket: WebSocket) -> None:
+        self.source: TalkSource = talk_source(socket.query_params.getlist("id"))
+        self.source.forget()
+        self.stand = _Stand()
+        self._port = socket.scope["server"][1]
+        self._export: dict[str, object] = {}
+
+    def render(self) -> Parts:
+        stand, source = self.stand, self.source
+        is_editing = stand.view == "edit"
+        blind = stand.blind and not is_editing
+        talk = source.talk(blind)
+        slides = talk.slides if is_editing else talk.shown
+        current = next((slide for slide in slides if slide.key == stand.slide), None)
+        stale = outdated(source.unedited(), source.edits())
+        parts = {
+            "slides": [
+                {"key": each.key, "html": slide_html(each), "notes": each.notes or each.lead} for each in slides
+            ],
+            "about": {
+                "title": talk.title,
+                "blind": blind,
+                "editing": is_editing,
+                "canHideNames": talk.can_hide_names,
+                "isOutdated": bool(stale),
+            },
+            "status": "running" if talk.is_live else "ended",
+            "growing": source.growing(current) if current else [],
+            "invite": ROOM.invitation(self._port),
+            "export": self._export,
+        }
+        if is_editing:
+            parts |= editor_parts(talk, current, source.edits(), stale)
+        return parts
+
+    def export(self, format_: TalkFormat) -> None:
+        """Does nothing while it is making a file already."""
+        if "doing" not in self._export:
+            self._tell("Starting", 0)
+            threading.Thread(target=self._make_file, args=[format_], daemon=True).start()
+
+    def _make_file(self, format_: TalkFormat) -> None:
+        entry_id = secrets.token_hex(16)
+        try:
+            talk = handout(services.store(), self.source.ids)
+            content = talk_file(talk, format_, self._tell)
+        except Exception as error:  # noqa: BLE001  (a download ends here)
+            self._export = {"id": entry_id, "error": explanation("making this file", error)}
+            return
+        FILES_ASKED_FOR[entry_id] = lambda: content
+        self._export = {"id": entry_id, "name": f"{file_name('talk', talk.title).removesuffix('.md')}.{format_}"}
+
+    def _tell(self, doing: str, share: float) -> None:
+        self._export = {"doing": doing, "share": round(share, 2)}
+
+
+async def serve_talk(socket: WebSocket) -> None:
+    """Nothing is sent before the window has said where it stands, since the names may have to be hidden."""
+    await socket.accept()
+    async with closing_on_fault(socket), AsyncExitStack() as held:
+        window = await asyncio.to_thread(_Window, socket)
+        held.callback(ROOM.leave, window)
+        channel = Channel(window.render)
+        started = False
+        async for text in socket.iter_text():
+            with suppress(ValidationError):
+                await _carry_out(_REQUEST.validate_json(text), window)
+            channel.wake()
+            if not started:
+                started = True
+                await held.enter_async_context(channel.sending_to(socket))
+
+
+async def _carry_out(request: _Request, window: _Window) -> None:
+    if isinstance(request, _Export):
+        window.export(request.format)
+    elif isinstance(request, _ResetPoll):
+        await asyncio.to_thread(reset_poll, services.store(), window.source.id)
+        ROOM.channel.wake()
+    else:
+        window.stand = request
+        if request.view == "show":
+            ROOM.present_slide(window, window.source, request.slide, request.blind)
+        else:
+            ROOM.leave(window)

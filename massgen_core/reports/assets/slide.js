@@ -1,0 +1,65 @@
+// Makes a slide fit its screen. The server has quoted about as much as fits; the type is sized here, by measuring.
+
+const LARGEST_FIT = 1.2;
+const SMALLEST_FIT = 0.2;
+const FITTING_STEPS = 6;
+
+function overflows(box) {
+  return box.scrollHeight > box.clientHeight + 1 || box.scrollWidth > box.clientWidth + 1;
+}
+
+// Gives `box` the largest --fit at which none of `parts` overflows.
+function fitBox(box, largest, parts = [box], beforeMeasuring = () => {}) {
+  const fits = (size) => {
+    box.style.setProperty("--fit", size);
+    beforeMeasuring();
+    return !parts.some(overflows);
+  };
+  if (fits(largest)) return;
+  let [low, high] = [SMALLEST_FIT, largest];
+  for (let step = 0; step < FITTING_STEPS; step++) {
+    const middle = (low + high) / 2;
+    if (fits(middle)) low = middle;
+    else high = middle;
+  }
+  fits(low);
+}
+
+// A formula cannot wrap, so one that is too wide shrinks by itself, and spares the text around it.
+function fitFormulas(formulas) {
+  for (const formula of formulas) formula.style.fontSize = "";
+  const shares = formulas.map((formula) => {
+    const room = formula.closest("p, li, td, th, .mg-text").clientWidth;
+    return room / Math.max(formula.scrollWidth, formula.getBoundingClientRect().width);
+  });
+  formulas.forEach((formula, number) => {
+    if (shares[number] < 0.995) formula.style.fontSize = `${Math.floor(96 * shares[number])}%`;
+  });
+}
+
+function fitSlide(slide) {
+  fitBox(slide.querySelector("header"), 1);
+  const matter = slide.querySelector(".mg-matter");
+  if (!matter) return;
+  const formulas = [...matter.querySelectorAll("math")].filter((formula) => !formula.closest(".mg-growing"));
+  const parts = [matter, ...matter.querySelectorAll(".mg-box, .mg-prose, figure")];
+  const isCrowded = matter.querySelectorAll(".mg-box").length > 4 && matter.querySelector(".mg-growing");
+  fitBox(matter, isCrowded ? 0.8 : LARGEST_FIT, parts, () => fitFormulas(formulas));
+}
+
+function slideFrom(html) {
+  const template = document.createElement("template");
+  template.innerHTML = html;
+  return template.content.firstElementChild;
+}
+
+// One frame of the video.
+function poseSlide(html, caption, progress) {
+  const subtitle = document.querySelector(".mg-subtitle");
+  const slide = slideFrom(html);
+  document.querySelector(".mg-screen").replaceChildren(slide);
+  subtitle.firstChild.textContent = caption;
+  document.querySelector("progress").value = progress;
+  fitBox(subtitle, 1);
+  fitSlide(slide);
+}

@@ -1,0 +1,188 @@
+"""What a presenter has changed in a talk. Only words, order and choices are kept, and never a figure."""
+
+from dataclasses import replace
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, Field
+
+from massgen_core.errors import InputError
+from massgen_core.readings.notes import Span
+from massgen_core.reports.talks.slides import Quotation, Slide, Talk
+
+FEWEST_SLIDES = 6
+MOST_OWN_SLIDES = 50
+MOST_CHARS = {"title": 200, "lead": 400, "text": 20_000, "notes": 20_000}
+
+_OWN = "own-"
+_UNTITLED = "A slide of your own"
+
+
+class SlideEdit(BaseModel):
+    """It is stored, so a new field needs a default."""
+
+    title: str | None = None
+    lead: str | None = None
+    notes: str | None = None
+    text: str | None = None
+    """Markdown, on a slide of the presenter's own."""
+    shown: bool | None = None
+    quotations: dict[str, Span] = {}
+    in_place_of: str = ""
+    """The title and the lead that the slide had when it was last reworded."""
+
+
+class Edits(BaseModel):
+    """It is stored, so a new field needs a default."""
+
+    order: list[str] = []
+    slides: dict[str, SlideEdit] = {}
+
+
+class Reword(BaseModel):
+    kind: Literal["reword"] = "reword"
+    slide: str
+    field: Literal["title", "lead", "notes", "text"]
+    text: str
+
+
+class Move(BaseModel):
+    kind: Literal["move"] = "move"
+    slide: str
+    to: int = Field(ge=0)
+    """Its new place, from 0, among all the slides."""
+
+
+class Show(BaseModel):
+    kind: Literal["show"] = "show"
+    slide: str
+    shown: bool
+
+
+class Requote(BaseModel):
+    kind: Literal["quote"] = "quote"
+    slide: str
+    quotation: str = Field(max_length=500)
+    span: Span
+
+
+class Add(BaseModel):
+    kind: Literal["add"] = "add"
+    slide: str = Field(pattern=rf"^{_OWN}[a-z0-9]{{1,20}}$")
+    """The page makes it up, so a request that comes twice adds one slide."""
+    to: int = Field(ge=0)
+
+
+class Undo(BaseModel):
+    """Removes a slide of the presenter's own, and gives any other its first words and quotations back."""
+
+    kind: Literal["undo"] = "undo"
+    slide: str
+
+
+Amendment = Annotated[Reword | Move | Show | Requote | Add | Undo, Field(discriminator="kind")]
+
+
+def is_own(key: str) -> bool:
+    return key.startswith(_OWN)
+
+
+def edited(talk: Talk, edits: Edits) -> Talk:
+    slides = {slide.key: slide for slide in _with_spares_settled(talk)}
+    slides |= {key: Slide(key, _UNTITLED) for key in edits.slides if is_own(key)}
+    in_order = [_edited_slide(slides[key], edits.slides.get(key)) for key in _order(list(slides), edits.order)]
+    return replace(talk, slides=tuple(in_order))
+
+
+def outdated(talk: Talk, edits: Edits) -> list[Slide]:
+    """The slides of the unedited `talk` whose finding has changed since the presenter reworded it."""
+    found = []
+    for slide in talk.slides:
+        edit = edits.slides.get(slide.key)
+        if edit and (edit.title or edit.lead) and edit.in_place_of != _finding(slide):
+            found.append(slide)
+    return found
+
+
+def amended(talk: Talk, edits: Edits, change: Amendment) -> Edits:
+    """`talk` is the unedited one."""
+    edits = edits.model_copy(deep=True)
+    order = [slide.key for slide in edited(talk, edits).slides]
+    if isinstance(change, Add):
+        if sum(map(is_own, order)) >= MOST_OWN_SLIDES:
+            raise InputError(f"A talk can have {MOST_OWN_SLIDES} slides of your own. Remove one first.")
+    elif change.slide not in order:
+        raise InputError("That slide is no longer in the talk.")
+    edit = edits.slides.setdefault(change.slide, SlideEdit())
+    match change:
+        case Move() | Add():
+            edits.order = [key for key in order if key != change.slide]
+            edits.order.insert(change.to, change.slide)
+        case Show():
+            edit.shown = change.shown
+        case Requote():
+            edit.quotations[change.quotation] = change.span
+        case Reword():
+            _reword(edit, change, next((slide for slide in talk.slides if slide.key == change.slide), None))
+        case Undo() if is_own(change.slide):
+            del edits.slides[change.slide]
+        case Undo():
+            edits.slides[change.slide] = SlideEdit(shown=edit.shown, notes=edit.notes)
+    return edits
+
+
+def _reword(edit: SlideEdit, change: Reword, original: Slide | None) -> None:
+    if len(change.text) > MOST_CHARS[change.field]:
+        raise InputError(f"That is too long for a slide: keep it to {MOST_CHARS[change.field]:,} characters.")
+    if change.field in ("notes", "text"):
+        setattr(edit, change.field, change.text)
+        return
+    words = " ".join(change.text.split())
+    is_unchanged = original is not None and words == getattr(original, change.field)
+    setattr(edit, change.field, None if is_unchanged else words)
+    if original:
+        edit.in_place_of = _finding(original)
+
+
+def _finding(slide: Slide) -> str:
+    return f"{slide.title}\n{slide.lead}"
+
+
+def _with_spares_settled(talk: Talk) -> list[Slide]:
+    lacking = 0 if talk.is_live else FEWEST_SLIDES - len(talk.shown)
+    needed = [slide.key for slide in talk.slides if slide.showing == "spare"][: max(lacking, 0)]
+    return [
+        replace(slide, showing="shown" if slide.key in needed else "hidden") if slide.showing == "spare" else slide
+        for slide in talk.slides
+    ]
+
+
+def _order(made: list[str], chosen: list[str]) -> list[str]:
+    """A slide that has come since the presenter ordered them goes after the one that it was made after."""
+    order = [key for key in dict.fromkeys(chosen) if key in made]
+    for number, key in enumerate(made):
+        if key not in order:
+            order.insert(order.index(made[number - 1]) + 1 if number else 0, key)
+    return order
+
+
+def _edited_slide(slide: Slide, edit: SlideEdit | None) -> Slide:
+    if edit is None:
+        return slide
+
+    def requoted(quotation: Quotation | None) -> Quotation | None:
+        if quotation is None or quotation.key not in edit.quotations:
+            return quotation
+        return replace(quotation, focus=edit.quotations[quotation.key], is_chosen=True)
+
+    if is_own(slide.key) and edit.text and edit.text.strip():
+        slide = replace(slide, prose=Quotation("text", "The slide's text", edit.text))
+    if edit.shown is not None:
+        slide = replace(slide, showing="shown" if edit.shown else "hidden")
+    return replace(
+        slide,
+        title=edit.title or slide.title,
+        lead=slide.lead if edit.lead is None else edit.lead,
+        notes=slide.notes if edit.notes is None else edit.notes,
+        prose=requoted(slide.prose),
+        panels=tuple(replace(panel, quotation=requoted(panel.quotation)) for panel in slide.panels),
+    )

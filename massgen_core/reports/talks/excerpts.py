@@ -1,0 +1,234 @@
+"""Quotes a text in part: as many whole sentences, rows and lines as a space holds, still as Markdown."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import accumulate, pairwise
+
+from markdown_it.tree import SyntaxTreeNode
+
+from massgen_core.readings.notes import Span
+from massgen_core.reports.talks.layout import PROSE_SPACE, Space, quotation_space
+from massgen_core.reports.talks.paragraphs import lines_of, pieces_in
+from massgen_core.reports.talks.slides import Quotation, Slide
+from massgen_core.text.formats import clipped
+from massgen_core.text.markdown import parse
+from massgen_core.text.markdown.formulas import Formula, code_and_formulas
+from massgen_core.text.sentences import pieces_of, sentences_of
+
+_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n|\Z)")
+_FENCE = re.compile(r"[ \t>]*(`{3,}|~{3,})")
+_FEWEST_WORDS = 3
+_CELL_COLUMNS, _MOST_CELL_CHARS = 9, 200
+_WORTH_SHOWING_LINES = 3
+
+
+@dataclass(frozen=True)
+class Passage:
+    """The least that is quoted by itself: a sentence, a heading, a table or a block of code."""
+
+    start: int
+    end: int
+    kind: str = "sentence"
+    cells: tuple[tuple[str, ...], ...] = ()
+    """A table's, as Markdown."""
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    markdown: str
+    span: Span
+    """Of the passages that it is from."""
+    starts_late: bool = False
+    ends_early: bool = False
+
+    @property
+    def is_whole(self) -> bool:
+        return not (self.starts_late or self.ends_early)
+
+
+def excerpts_on(slide: Slide) -> dict[Quotation, Excerpt]:
+    spaces = {panel.quotation: quotation_space(slide, panel) for panel in slide.panels if panel.quotation}
+    if slide.prose:
+        spaces[slide.prose] = PROSE_SPACE
+    return {quotation: excerpt_of(quotation, space) for quotation, space in spaces.items()}
+
+
+@lru_cache(maxsize=512)
+def excerpt_of(quotation: Quotation, space: Space) -> Excerpt:
+    text, passages = quotation.markdown, passages_in(quotation.markdown)
+    if not passages:
+        return Excerpt(text[: space.columns], (0, len(text)))
+    quoter = _Quoter(text, passages, space)
+    first, last = passage_range(passages, quotation.focus)
+    if not quotation.is_chosen:
+        last = len(passages) - 1
+    reached = quoter.furthest(first, last)
+    if not quotation.is_chosen and reached == last:
+        first = quoter.earliest(first, last)
+    return quoter.excerpt(first, reached, goes_on=reached < last)
+
+
+def passage_range(passages: Sequence[Passage], span: Span) -> tuple[int, int]:
+    """The first and the last that `span` touches."""
+    start, end = span
+    first = next((number for number, each in enumerate(passages) if each.end > start), len(passages) - 1)
+    last = max((number for number, each in enumerate(passages) if each.start < end), default=0)
+    return first, max(first, last)
+
+
+@lru_cache(maxsize=256)
+def passages_in(text: str) -> tuple[Passage, ...]:
+    line_starts = [0, *accumulate(map(len, _LINE.findall(text)))]
+    passages: list[Passage] = []
+    for node in parse(text).walk(include_self=False):
+        if node.type not in ("paragraph", "lines", "heading", "fence", "code_block", "table") or not node.map:
+            continue
+        start = line_starts[node.map[0]]
+        end = start + len(text[start : line_starts[node.map[1]]].rstrip())
+        if node.type == "paragraph":
+            passages += _sentences(text, start, end)
+        else:
+            passages.append(Passage(start, end, node.type, _cells(node)))
+    return tuple(passages)
+
+
+def _cells(node: SyntaxTreeNode) -> tuple[tuple[str, ...], ...]:
+    rows = [row for row in node.walk() if row.type == "tr"]
+    return tuple(tuple(cell.children[0].content for cell in row.children) for row in rows)
+
+
+def _sentences(text: str, start: int, end: int) -> Iterator[Passage]:
+    """A paragraph is not cut inside emphasis, code or a formula, or after a mere label such as "A."."""
+    paragraph = text[start:end]
+    unbroken = [
+        range(each.start, each.end) if isinstance(each, Formula) else range(*each.span())
+        for each in code_and_formulas(paragraph)
+    ]
+    opened = words = 0
+    for sentence in sentences_of(paragraph)[:-1]:
+        words += len(sentence.words)
+        is_inside = paragraph.count("**", opened, sentence.end) % 2 or any(sentence.end in each for each in unbroken)
+        if not is_inside and (words >= _FEWEST_WORDS or paragraph[sentence.end] in "\r\n"):
+            yield Passage(start + opened, start + sentence.end)
+            opened, words = len(paragraph) - len(paragraph[sentence.end :].lstrip()), 0
+    yield Passage(start + opened, end)
+
+
+class _Quoter:
+    def __init__(self, text: str, passages: Sequence[Passage], space: Space) -> None:
+        self._text, self._passages, self._space = text, passages, space
+        self._most_chars = round(4 * space.columns * space.lines)
+
+    def furthest(self, first: int, last: int) -> int:
+        """The last passage that fits after `first`, or the one before `first` if even that does not."""
+        return first - 1 + _most(last - first + 1, lambda count: self._fits(self._source(first, first + count - 1)))
+
+    def earliest(self, first: int, last: int) -> int:
+        return first - _most(first, lambda count: self._fits(self._source(first - count, last)))
+
+    def excerpt(self, first: int, last: int, goes_on: bool) -> Excerpt:
+        """If it `goes_on`, the passage after `last` is wanted too, but does not fit."""
+        passages = self._passages
+        markdown = self._with_part_of_next(first, last) if goes_on else ""
+        if markdown:
+            last += 1
+        else:
+            while goes_on and last > first and self._only_introduces(passages[last]):
+                last -= 1
+            markdown = self._source(first, last)
+        ends_early = goes_on or last < len(passages) - 1 or any(map(self._is_narrowed, passages[first : last + 1]))
+        return Excerpt(markdown, (passages[first].start, passages[last].end), first > 0, ends_early)
+
+    def _with_part_of_next(self, first: int, last: int) -> str:
+        """Empty if it is better to stop before it."""
+        passage = self._passages[last + 1]
+        used = self._lines(self._source(first, last)) if last >= first else 0
+        is_by_line = passage.kind in ("table", "fence", "code_block")
+        if used and self._space.lines - used < (_WORTH_SHOWING_LINES if is_by_line else self._space.lines / 2):
+            return ""
+        whole = self._written(passage)[: self._most_chars]
+        lines = whole.splitlines(keepends=True)
+        fewest_lines = 3 if passage.kind == "table" else 2
+        closing = _FENCE.match(whole) if passage.kind == "fence" else None
+
+        def cut(pieces: list[str], count: int) -> str:
+            part = "".join(pieces[:count]).rstrip()
+            if closing:
+                part += f"\n{closing[0]}"
+            elif not is_by_line and part.count("**") % 2:
+                part += "**"
+            return self._source(first, last + 1, part)
+
+        if is_by_line:
+            count = _most(len(lines), lambda count: self._fits(cut(lines, count)))
+            if count >= fewest_lines or (not used and passage.kind == "table"):
+                return cut(lines, max(count, fewest_lines))
+        if used and passage.kind != "sentence":
+            return ""
+        words = pieces_of(whole)
+        return cut(words, max(1, _most(len(words), lambda count: self._fits(cut(words, count)))))
+
+    def _source(self, first: int, last: int, last_part: str = "") -> str:
+        chosen = self._passages[first : last + 1]
+        written = [self._written(passage) for passage in chosen]
+        written[-1] = last_part or written[-1]
+        gaps = [self._text[before.end : after.start] for before, after in pairwise(chosen)]
+        source = "".join(gap + part for gap, part in zip(["", *gaps], written, strict=True))
+        return _outdented(self._indent_at(chosen[0].start) + source.lstrip(" \t"))
+
+    def _written(self, passage: Passage) -> str:
+        if not self._is_narrowed(passage):
+            return self._text[passage.start : passage.end]
+        rows = [[_in_a_row(cell) for cell in row[: self._table_columns]] for row in passage.cells]
+        if len(passage.cells[0]) > self._table_columns:
+            rows = [[*row[:-1], "…"] for row in rows]
+        rows.insert(1, ["---"] * len(rows[0]))
+        return "\n".join(f"{self._indent_at(passage.start)}| {' | '.join(row)} |" for row in rows)
+
+    @property
+    def _table_columns(self) -> int:
+        return max(3, self._space.columns // _CELL_COLUMNS)
+
+    def _is_narrowed(self, passage: Passage) -> bool:
+        """Whether it is a table that is too wide to be read, or has an essay in a cell."""
+        if not passage.cells:
+            return False
+        longest = max(len(cell) for row in passage.cells for cell in row)
+        return len(passage.cells[0]) > self._table_columns or longest > _MOST_CELL_CHARS
+
+    def _only_introduces(self, passage: Passage) -> bool:
+        return passage.kind == "heading" or self._written(passage).rstrip("*_").endswith((":", "："))
+
+    def _indent_at(self, place: int) -> str:
+        line_start = self._text.rfind("\n", 0, place) + 1
+        line = self._text[line_start : place + self._space.columns].expandtabs(4)
+        return " " * (len(line) - len(line.lstrip(" ")))
+
+    def _lines(self, markdown: str) -> float:
+        return lines_of(pieces_in(markdown), self._space.columns)
+
+    def _fits(self, markdown: str) -> bool:
+        return len(markdown) <= self._most_chars and self._lines(markdown) <= self._space.lines
+
+
+def _most(limit: int, fits: Callable[[int], bool]) -> int:
+    """The largest count up to `limit` that fits, or 0."""
+    return bisect_left(range(1, limit + 1), True, key=lambda count: not fits(count))
+
+
+def _in_a_row(cell: str) -> str:
+    return clipped(cell, _MOST_CELL_CHARS).replace("|", r"\|")
+
+
+def _outdented(markdown: str) -> str:
+    """A part that begins deep in a list would be taken for code."""
+    lines = []
+    least = len(markdown)
+    for line in markdown.splitlines():
+        if line.strip():
+            least = min(least, len(line) - len(line.lstrip(" ")))
+        lines.append(line[least:])
+    return "\n".join(lines)

@@ -1,0 +1,131 @@
+"""Makes the talk on a run, a comparison or a study, and keeps what its presenter changes."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from massgen_core.errors import InputError
+from massgen_core.findings.overview import findings_of
+from massgen_core.protocol.state import RunState
+from massgen_core.readings.notes import Notes
+from massgen_core.reports.drafts import draft_with_id
+from massgen_core.reports.talks.cast import Cast
+from massgen_core.reports.talks.edits import Amendment, Edits, amended, edited, outdated
+from massgen_core.reports.talks.of_comparison import comparison_slides
+from massgen_core.reports.talks.of_live_run import live_slides
+from massgen_core.reports.talks.of_run import ended_slides
+from massgen_core.reports.talks.of_study import study_slides
+from massgen_core.reports.talks.slides import Audience, Slide, Talk
+from massgen_core.store import talks
+from massgen_core.store.contrasts import ContrastShelf
+from massgen_core.store.readings import notes_on
+from massgen_core.store.runs import Store
+from massgen_core.store.studies import Studies
+from massgen_core.text.formats import clipped
+from massgen_core.transfer.recordings import stored_run
+
+MOST_RUNS = 4
+
+_MOST_TITLE_CHARS = 120
+
+
+@dataclass(frozen=True)
+class Handout:
+    """A talk as it leaves the dashboard."""
+
+    title: str
+    slides: list[Slide]
+    warning: str = ""
+
+
+def run_talk(state: RunState, notes: Notes | None, audience: Audience) -> Talk:
+    cast = Cast(state, notes, audience.is_blind)
+    is_live = state.status == "running"
+    if is_live:
+        slides = [*cast.opening(), *live_slides(cast, audience)]
+    else:
+        slides = [*cast.opening(), *ended_slides(cast, audience), *cast.closing()]
+    return Talk(clipped(state.start.prompt, _MOST_TITLE_CHARS), tuple(slides), len(state.names) > 1, is_live)
+
+
+def comparison_talk(runs: Sequence[tuple[RunState, Notes | None]], together: Notes | None, audience: Audience) -> Talk:
+    casts = [Cast(state, notes, audience.is_blind) for state, notes in runs]
+    slides = comparison_slides(casts, together, audience)
+    return Talk(clipped(casts[0].real.start.prompt, _MOST_TITLE_CHARS), tuple(slides), can_hide_names=True)
+
+
+def study_talk(store: Store, study_id: str) -> Talk:
+    found = findings_of(store, study_id)
+    return Talk(clipped(found.plan.title, _MOST_TITLE_CHARS), tuple(study_slides(found, store.final_answer)))
+
+
+def is_study(store: Store, ids: Sequence[str]) -> bool:
+    return len(ids) == 1 and bool(Studies(store).rows(ids[0]))
+
+
+def subjects_named(store: Store, any_id: str, baseline: str | None) -> list[str]:
+    """`any_id` is a run's, a study's or a case study's. Two runs make a comparison."""
+    is_case_study = any_id.startswith("case-")
+    if baseline and (is_case_study or is_study(store, [any_id])):
+        raise InputError("--baseline goes with a run's id. Leave it out.")
+    if is_case_study:
+        draft = draft_with_id(store, any_id)
+        return [run_id for run_id in (draft.baseline, draft.run) if run_id]
+    return [baseline, any_id] if baseline else [any_id]
+
+
+def edits_of(store: Store, ids: Sequence[str]) -> Edits:
+    return Edits.model_validate_json(talks.stored_edits(store, talks.talk_id(ids)))
+
+
+def amend(store: Store, ids: Sequence[str], talk: Talk, change: Amendment) -> None:
+    """`talk` is the unedited one."""
+
+    def changed(stored: str) -> str:
+        return amended(talk, Edits.model_validate_json(stored), change).model_dump_json(exclude_defaults=True)
+
+    talks.change_edits(store, talks.talk_id(ids), changed)
+
+
+def without_names(edits: Edits, states: Sequence[RunState]) -> Edits:
+    """The presenter's own words can name an agent, a model or a team too."""
+    names = {
+        name
+        for state in states
+        for agent in state.team.agents
+        for name in (agent.name, agent.backend.model.rpartition("/")[2], state.team.name)
+    }
+    longest_first = sorted(filter(None, names), key=len, reverse=True)
+    pattern = re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, longest_first))})(?!\w)")
+    edits = edits.model_copy(deep=True)
+    for edit in edits.slides.values():
+        for field in ("title", "lead", "text"):
+            if words := getattr(edit, field):
+                setattr(edit, field, pattern.sub("(name hidden)", words))
+    return edits
+
+
+def handout(store: Store, ids: Sequence[str]) -> Handout:
+    """The talk as its presenter has left it. A poll needs the dashboard, so only its result is kept."""
+    votes = tuple(talks.poll_votes(store, talks.talk_id(ids)).values())
+    talk, edits = _stored_talk(store, ids, Audience(votes=votes)), edits_of(store, ids)
+    slides = [slide for slide in edited(talk, edits).shown if not slide.options]
+    slides = [slide for slide in slides if slide.key != "poll-result" or slide.figure]
+    if not slides:
+        raise InputError("Every slide of this talk is hidden. Open it in the dashboard, and show one.")
+    stale = {slide.key for slide in outdated(talk, edits)}
+    numbers = [str(number) for number, slide in enumerate(slides, 1) if slide.key in stale]
+    warning = f"The finding has changed since you reworded slide {', '.join(numbers)}." if numbers else ""
+    return Handout(talk.title, slides, warning)
+
+
+def _stored_talk(store: Store, ids: Sequence[str], audience: Audience) -> Talk:
+    if is_study(store, ids):
+        return study_talk(store, ids[0])
+    runs = [(stored_run(store, run_id), notes_on(store, run_id)) for run_id in dict.fromkeys(ids)]
+    for state, _ in runs:
+        if state.status == "running":
+            raise InputError(f"Run {state.start.run_id} is still going. Wait for it to end, or stop it.")
+    if len(runs) == 1:
+        return run_talk(*runs[0], audience)
+    return comparison_talk(runs, ContrastShelf(store, ids).notes(), audience)

@@ -1,0 +1,260 @@
+"""The slides of a study."""
+
+from collections.abc import Callable, Iterator
+
+from massgen_core.findings import summaries
+from massgen_core.findings.comparison import Comparison, Score
+from massgen_core.findings.mind_changes import MindChanges
+from massgen_core.findings.overview import Findings, MixFindings
+from massgen_core.protocol.interface import protocol_of
+from massgen_core.reports.talks import common
+from massgen_core.reports.talks.common import capitalised, counted, sentences, short_name, title_and_lead
+from massgen_core.reports.talks.slides import Amount, BarChart, BarRow, Panel, Quotation, Slide, Tabulation
+from massgen_core.store.studies import Slot
+from massgen_core.text.formats import clipped, count, dollars, duration
+
+_MEASURES = {"accuracy": "Right answers", "preference": "Preferred by the judge"}
+_INTERVALS = "The thin lines are 95% intervals: the true score probably lies within them."
+_MOST_LADDERS, _MOST_AGENTS_ON_A_LADDER = 2, 6
+_MOST_ROWS, _MOST_CELL_CHARS = 6, 260
+
+
+def study_slides(found: Findings, final_answer: Callable[[str], str]) -> list[Slide]:
+    """`final_answer` gives that of a run, by its id."""
+    slides = [
+        _opening(found),
+        _mixes(found),
+        _method(found),
+        *_verdicts(found),
+        *_teamwork(found),
+        _mind_changes(found),
+        _example(found, final_answer),
+        _cost(found) or _time(found),
+        _doubts(found),
+        _summary(found),
+    ]
+    return [slide for slide in slides if slide]
+
+
+def _names(found: Findings) -> list[str]:
+    return [mix.name for mix in found.plan.mixes]
+
+
+def _seats(found: Findings) -> dict[str, int]:
+    return {short_name(name): seat for seat, name in enumerate(_names(found))}
+
+
+def _opening(found: Findings) -> Slide:
+    plan = found.plan
+    teams = capitalised(counted(len(plan.mixes), "AI team"))
+    repeats = f"Each question was put {plan.repeats} times." if plan.repeats > 1 else ""
+    return Slide(
+        "question",
+        f"{teams} {'was' if len(plan.mixes) == 1 else 'were'} tested on {count(len(plan.questions), 'question')}",
+        sentences(f"The questions are from {clipped(plan.source, 80)}.", repeats),
+        source=_unfinished(found),
+    )
+
+
+def _unfinished(found: Findings) -> str:
+    progress = found.progress
+    return f"Unfinished: {progress.done:,} of {progress.total:,} done." if progress.done < progress.total else ""
+
+
+def _mixes(found: Findings) -> Slide:
+    panels = []
+    for seat, mix in enumerate(found.plan.mixes):
+        detail = "one agent alone"
+        if seat in found.teams:
+            detail = f"{counted(len(mix.team.agents), 'agent')}; {protocol_of(mix.team).label.lower()}"
+        panels.append(Panel(short_name(mix.name), seat, detail, common.models_of(mix.team)))
+    alone = len(panels) - len(found.teams)
+    title = f"{capitalised(counted(len(panels), 'team'))} took part"
+    if alone and found.teams:
+        title = f"{capitalised(counted(len(found.teams), 'team'))} against {counted(alone, 'model')} working alone"
+    return Slide("teams", title, "Each got the same questions, and saw nothing of the others.", panels=tuple(panels))
+
+
+def _method(found: Findings) -> Slide:
+    plan = found.plan
+    keyed = sum(bool(question.key) for question in plan.questions)
+    judged = "A judge model saw each pair of answers in both orders. Only a choice that it made both times counts."
+    if keyed:
+        title = "Each answer was marked against the right one"
+        if keyed < len(plan.questions):
+            title = f"{keyed:,} of the questions have a right answer to mark against"
+        lead = "A reply whose answer cannot be told is unclear, and is not guessed at."
+        if plan.judgements:
+            lead += " A judge model compared the answers to the other questions."
+    elif plan.judgements:
+        title, lead = "With no right answers to go by, a model judged", judged
+    else:
+        title, lead = (
+            "The answers were neither marked nor judged",
+            "The questions have no keys, and there was no judge.",
+        )
+    question = Quotation("question", "The first question", plan.questions[0].text)
+    return Slide("method", title, lead, panels=(Panel("The first question", quotation=question),))
+
+
+def _amount(score: Score) -> Amount:
+    return Amount(score.share, score.spelled, score.interval)
+
+
+def _verdicts(found: Findings) -> Iterator[Slide]:
+    if not found.comparisons:
+        yield Slide("verdict", *title_and_lead(found.verdict, _names(found)))
+    for number, comparison in enumerate(found.comparisons):
+        verdict = comparison.verdict if number else found.verdict
+        yield Slide(
+            f"verdict-{comparison.measure}",
+            *title_and_lead(verdict, _names(found)),
+            figure=_scores(comparison),
+            source=sentences(_unfinished(found), _INTERVALS if comparison.scores else ""),
+            notes=summaries.PREFERRED if comparison.measure == "preference" else "",
+        )
+
+
+def _scores(comparison: Comparison) -> BarChart | None:
+    best_first = sorted(comparison.scores.items(), key=lambda scored: -scored[1].share)
+    rows = tuple(BarRow(short_name(comparison.names[mix]), mix, (_amount(score),)) for mix, score in best_first)
+    return BarChart((_MEASURES[comparison.measure],), rows, is_share=True) if rows else None
+
+
+def _teamwork(found: Findings) -> Iterator[Slide]:
+    climbed = [(seat, mix, mix.ladder) for seat, mix in enumerate(found.mixes) if mix.ladder]
+    climbed.sort(key=lambda each: -each[2].final.share)
+    for place, (seat, mix, ladder) in enumerate(climbed):
+        agents = sorted(mix.mix.team.agents, key=lambda agent: -ladder.first[agent.id].share)
+        rows = [
+            BarRow(f"{short_name(agent.name)} alone", None, (_amount(ladder.first[agent.id]),))
+            for agent in agents[:_MOST_AGENTS_ON_A_LADDER]
+        ]
+        part = f"The best {len(rows)} of its {len(agents)} agents." if len(agents) > len(rows) else ""
+        rows.append(BarRow("Majority of first answers", None, (_amount(ladder.majority),)))
+        rows.append(BarRow("The team's final answer", seat, (_amount(ladder.final),)))
+        title, lead = title_and_lead(ladder.verdict)
+        yield Slide(
+            f"teamwork-{seat}",
+            f"{short_name(mix.mix.name)}: {title[0].lower()}{title[1:]}",
+            lead,
+            figure=BarChart((_MEASURES["accuracy"],), tuple(rows), is_share=True),
+            source=sentences(part, _INTERVALS),
+            notes=summaries.multiples(mix),
+            showing="shown" if place < _MOST_LADDERS else "hidden",
+        )
+
+
+def _mind_changes(found: Findings) -> Slide | None:
+    in_all = MindChanges.sum_of(found.mind_changes.values())
+    mended, spoiled = len(in_all.wrong_to_right), len(in_all.right_to_wrong)
+    if not (mended or spoiled):
+        return None
+    header, *rows = summaries.mind_changes(found)
+    return Slide(
+        "minds",
+        f"Reading the others mended {count(mended, 'answer')}, and spoiled {spoiled:,}",
+        "A chance is a run in which an agent read the others and could revise.",
+        figure=Tabulation(tuple(header), tuple((short_name(row[0]), *row[1:]) for row in rows[:_MOST_ROWS])),
+        source=f"{_MOST_ROWS} of {len(rows)} models." if len(rows) > _MOST_ROWS else "",
+        notes=summaries.CHANCES,
+    )
+
+
+def _example(found: Findings, final_answer: Callable[[str], str]) -> Slide | None:
+    """The first question that the best mix got right and another got wrong."""
+    scores = found.comparisons[0].scores if found.plan.keyed else {}
+    ranked = sorted(scores, key=lambda mix: -scores[mix].share)
+    for slot, right in sorted(found.results.items()):
+        if slot.versus >= 0 or [slot.mix] != ranked[:1] or not right.final.right:
+            continue
+        for other in ranked[1:]:
+            wrong = found.results.get(slot._replace(mix=other))
+            if wrong and not (wrong.error or wrong.unclear or wrong.final.right):
+                return _two_answers(found, slot, other, final_answer)
+    return None
+
+
+def _two_answers(found: Findings, slot: Slot, other: int, final_answer: Callable[[str], str]) -> Slide:
+    question, names = found.plan.questions[slot.question], [short_name(name) for name in _names(found)]
+    asked = Quotation(f"question {slot.question}", "The question", question.text)
+    panels = [Panel("The question", None, "", f"The key: {clipped(question.key, 60)}", asked)]
+    for mix, mark in ((slot.mix, "right"), (other, "wrong")):
+        result = found.results[slot._replace(mix=mix)]
+        text = final_answer(result.run_id)
+        answer = Quotation(result.run_id, f"The answer of {names[mix]}", text, (len(text), len(text)))
+        panels.append(Panel(names[mix], mix, mark, clipped(result.final.extracted or "", 60), answer if text else None))
+    return Slide(
+        "example",
+        f"On question {slot.question + 1}, {names[slot.mix]} was right and {names[other]} was wrong",
+        "It is the first such question. One example shows what a difference looks like, but proves nothing.",
+        panels=tuple(panels),
+    )
+
+
+def _per_thousand(mix: MixFindings) -> str:
+    if mix.duration_s is None:
+        return "–"
+    return dollars(1000 * mix.cost_usd.mean if mix.cost_usd else None)
+
+
+def _cost(found: Findings) -> Slide | None:
+    priced = {
+        short_name(mix.mix.name): Amount(1000 * mix.cost_usd.mean, _per_thousand(mix))
+        for mix in found.mixes
+        if mix.cost_usd
+    }
+    if len(priced) < 2 or not any(amount.value for amount in priced.values()):
+        return None
+    lead = "This is what 1,000 such questions would cost."
+    return common.least_slide("cost", "Cost", "cost least", priced, _seats(found), lead)
+
+
+def _time(found: Findings) -> Slide | None:
+    timed = {
+        short_name(mix.mix.name): Amount(mix.duration_s.mean, duration(mix.duration_s.mean))
+        for mix in found.mixes
+        if mix.duration_s
+    }
+    if len(timed) < 2:
+        return None
+    lead = "This is the time for an average question."
+    return common.least_slide("time", "Time", "was quickest", timed, _seats(found), lead)
+
+
+def _doubts(found: Findings) -> Slide:
+    doubts = [doubt.statement for doubt in found.doubts]
+    lead = "It holds for questions like these. On other work, the order can differ."
+    if not doubts:
+        return Slide("doubts", "The result is only as good as the questions", lead)
+    rows = tuple((str(number), clipped(doubt, _MOST_CELL_CHARS)) for number, doubt in enumerate(doubts, 1))
+    return Slide(
+        "doubts",
+        f"{capitalised(counted(len(doubts), 'thing'))} to know before trusting this",
+        lead,
+        figure=Tabulation((), rows[:_MOST_ROWS]),
+        also=(Quotation("doubts", "All of them", "\n\n".join(doubts)),) if len(rows) > _MOST_ROWS else (),
+    )
+
+
+def _summary(found: Findings) -> Slide:
+    header = [
+        "Team",
+        *(_MEASURES[each.measure] for each in found.comparisons),
+        "Cost of 1,000 questions",
+        "Time for one",
+    ]
+    rows = []
+    for number, mix in enumerate(found.mixes):
+        scores = [each.scores[number].spelled if number in each.scores else "–" for each in found.comparisons]
+        time = duration(mix.duration_s.mean) if mix.duration_s else "–"
+        rows.append((short_name(mix.mix.name), *scores, _per_thousand(mix), time))
+    title, _ = title_and_lead(found.verdict, _names(found))
+    return Slide(
+        "summary",
+        f"In short: {title}",
+        f"This rests on {count(sum(mix.scored for mix in found.mixes), 'run')}.",
+        figure=Tabulation(tuple(header), tuple(rows)),
+        source=_unfinished(found),
+        notes=found.verdict,
+    )

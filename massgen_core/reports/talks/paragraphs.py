@@ -1,0 +1,154 @@
+"""Markdown as the paragraphs and tables that a slide can hold, and about how many lines they take."""
+
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from math import ceil
+from typing import Literal
+
+from markdown_it.tree import SyntaxTreeNode
+
+from massgen_core.text.markdown import parse
+from massgen_core.text.markdown.linear import on_one_line
+
+SMALLER = 0.8
+"""The size of code and of tables, beside other text."""
+
+_GAP_LINES = 0.35
+_INDENT_COLUMNS = 3
+_RAGGED_COLUMNS = 4
+"""What a line loses, on average, to the word that did not fit."""
+_EMPHASIS = {"strong": "bold", "em": "italic", "s": "struck"}
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """Text in one style."""
+
+    text: str
+    styles: frozenset[str] = frozenset()
+    """Of "bold", "italic", "struck" and "code"."""
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    stretches: tuple[Stretch, ...]
+    kind: Literal["text", "heading", "code", "formula"] = "text"
+    level: int = 0
+    """How many lists and block quotes it lies in."""
+    marker: str = ""
+    """If it opens a list's item: its number, or "•"."""
+    is_right_to_left: bool = False
+
+    @property
+    def text(self) -> str:
+        return "".join(stretch.text for stretch in self.stretches)
+
+
+@dataclass(frozen=True)
+class TextTable:
+    rows: tuple[tuple[Paragraph, ...], ...]
+    """The first is the header."""
+
+
+Piece = Paragraph | TextTable
+
+
+def pieces_in(markdown: str) -> list[Piece]:
+    return list(_pieces(parse(markdown).children, 0))
+
+
+def plain_paragraph(text: str, *styles: str) -> Paragraph:
+    return Paragraph((Stretch(text, frozenset(styles)),), is_right_to_left=_opens_right_to_left(text))
+
+
+def width_of(text: str) -> int:
+    """In Latin letters, of which a Chinese character takes two."""
+    if text.isascii():
+        return len(text)
+    return sum(2 if unicodedata.east_asian_width(character) in "WF" else 1 for character in text)
+
+
+def lines_of(pieces: Iterable[Piece], columns: int) -> float:
+    return sum(_lines(piece, columns) + _GAP_LINES for piece in pieces) - _GAP_LINES
+
+
+def row_lines(row: Sequence[Paragraph], columns: int) -> float:
+    """Of a table's row, with its padding."""
+    cell_columns = columns / SMALLER / len(row) - 2
+    return SMALLER * (max(_wrapped(cell.text, cell_columns) for cell in row) + 0.5)
+
+
+def _lines(piece: Piece, columns: int) -> float:
+    if isinstance(piece, TextTable):
+        return sum(row_lines(row, columns) for row in piece.rows)
+    lines = _wrapped(piece.text, columns - _INDENT_COLUMNS * piece.level)
+    if piece.kind == "code":
+        return SMALLER * (lines + 1.5)
+    if piece.kind == "formula":
+        return 1.8 * lines
+    return lines
+
+
+def _wrapped(text: str, columns: float) -> int:
+    widths = [width_of(line) for line in text.split("\n")]
+    return sum(1 if width <= columns else ceil(width / max(columns - _RAGGED_COLUMNS, 4)) for width in widths)
+
+
+def _pieces(nodes: Iterable[SyntaxTreeNode], level: int) -> Iterator[Piece]:
+    for node in nodes:
+        if node.type in ("bullet_list", "ordered_list", "blockquote"):
+            yield from _pieces(node.children, level + 1)
+        elif node.type == "list_item":
+            yield from _item(node, level)
+        elif node.type in ("fence", "code_block"):
+            yield Paragraph((Stretch(node.content.rstrip("\n"), frozenset({"code"})),), "code", level)
+        elif node.type == "table":
+            rows = [row for part in node.children for row in part.children]
+            yield TextTable(tuple(tuple(_paragraph(cell, 0) for cell in row.children) for row in rows))
+        elif node.type != "hr":
+            yield _paragraph(node, level)
+
+
+def _item(node: SyntaxTreeNode, level: int) -> Iterator[Piece]:
+    first, *rest = list(_pieces(node.children, level)) or [Paragraph((), level=level)]
+    if isinstance(first, Paragraph) and first.level == level:
+        first = replace(first, marker=node.info or "•")
+        if "checked" in node.meta:
+            box = Stretch("☑ " if node.meta["checked"] else "☐ ")
+            first = replace(first, stretches=(box, *first.stretches))
+    yield first
+    yield from rest
+
+
+def _paragraph(node: SyntaxTreeNode, level: int) -> Paragraph:
+    is_heading = node.type in ("heading", "th")
+    stretches = tuple(_stretches(node.children, frozenset({"bold"} if is_heading else ())))
+    paragraph = Paragraph(stretches, "heading" if is_heading else "text", level)
+    if any(each.type == "maths" and each.info == "block" for each in node.walk()):
+        return replace(paragraph, kind="formula")
+    return replace(paragraph, is_right_to_left=_opens_right_to_left(paragraph.text))
+
+
+def _stretches(nodes: Iterable[SyntaxTreeNode], styles: frozenset[str]) -> Iterator[Stretch]:
+    for node in nodes:
+        if node.type in _EMPHASIS:
+            yield from _stretches(node.children, styles | {_EMPHASIS[node.type]})
+        elif node.type in ("softbreak", "hardbreak"):
+            yield Stretch("\n")
+        elif node.type == "code_inline":
+            yield Stretch(node.content, styles | {"code"})
+        elif node.type == "maths":
+            linear = on_one_line(node.content)
+            yield Stretch(linear, styles) if linear else Stretch(node.markup, styles | {"code"})
+        elif node.type == "image":
+            yield Stretch(f"[image: {node.content or node.attrs['src']}]", styles)
+        elif node.type == "text":
+            yield Stretch(node.content, styles)
+        else:
+            yield from _stretches(node.children, styles)
+
+
+def _opens_right_to_left(text: str) -> bool:
+    directions = map(unicodedata.bidirectional, text)
+    return next((each for each in directions if each in ("L", "R", "AL")), "L") != "L"

@@ -1,0 +1,1 @@
+"""A talk as a PowerPoint file, with text, charts and tables that can be edited there. It needs no browser."""

@@ -1,0 +1,134 @@
+"""A slide's chart as one of PowerPoint's own, with its data in the workbook that comes with it."""
+
+from collections.abc import Sequence
+from io import BytesIO
+from typing import Any
+
+from pptx.chart.data import CategoryChartData
+from pptx.enum.chart import (
+    XL_CHART_TYPE,
+    XL_LABEL_POSITION,
+    XL_LEGEND_POSITION,
+    XL_MARKER_STYLE,
+    XL_TICK_LABEL_POSITION,
+    XL_TICK_MARK,
+)
+from pptx.oxml import parse_xml
+from xlsxwriter import Workbook
+
+from massgen_core.charts.style import LIGHT
+from massgen_core.reports.talks.powerpoint.layouts import XML, colour, describe, emu, rgb
+from massgen_core.reports.talks.powerpoint.texts import points, printable
+from massgen_core.reports.talks.slides import BarChart, PathChart
+
+Series = Sequence[tuple[str, Sequence[float | None]]]
+
+_SECOND_SERIES = "#b9bfca"
+_FEW_ROWS = 6
+
+
+class _TextOnlyData(CategoryChartData):
+    """python-pptx's own workbook would make a formula of a name that begins with "="."""
+
+    @property
+    def xlsx_blob(self) -> bytes:
+        file = BytesIO()
+        with Workbook(file, {"in_memory": True, "strings_to_formulas": False, "strings_to_urls": False}) as workbook:
+            sheet = workbook.add_worksheet("Sheet1")
+            for row, category in enumerate(self.categories, 1):
+                sheet.write_string(row, 0, category.label)
+            for column, series in enumerate(self, 1):
+                sheet.write_string(0, column, series.name)
+                sheet.write_column(1, column, series.values)
+        return file.getvalue()
+
+
+def add_bars(placeholder: Any, figure: BarChart) -> None:
+    series = [(name, [row.amounts[number].value for row in figure.rows]) for number, name in enumerate(figure.series)]
+    font_px = 22 if len(figure.rows) * len(series) <= _FEW_ROWS else 16
+    labels = [row.label for row in figure.rows]
+    chart = _insert(placeholder, XL_CHART_TYPE.BAR_CLUSTERED, labels, series, figure.description, font_px)
+    chart.category_axis.reverse_order = True
+    chart.value_axis.minimum_scale, chart.value_axis.maximum_scale = 0, 1.3 * figure.most
+    chart.plots[0].gap_width, chart.plots[0].vary_by_categories = 45, False
+    if len(series) > 1:
+        _show_legend(chart)
+    else:
+        chart.has_title = True
+        _label(chart.chart_title.text_frame, figure.series[0], font_px, LIGHT.muted)
+    for number, drawn in enumerate(chart.series):
+        _fill(drawn.format, rgb(_SECOND_SERIES) if number else colour(0))
+        amounts = [row.amounts[number] for row in figure.rows]
+        for point, row, amount in zip(drawn.points, figure.rows, amounts, strict=True):
+            if len(series) == 1:
+                _fill(point.format, rgb(_SECOND_SERIES) if row.seat is None else colour(row.seat))
+            # A line break puts the figure above the line of its interval.
+            _label(point.data_label.text_frame, amount.text + "\v" * bool(amount.interval), font_px, LIGHT.text)
+            point.data_label.position = XL_LABEL_POSITION.OUTSIDE_END
+        if ranges := [(amount.value, amount.interval) for amount in amounts if amount.interval]:
+            above, below = [high - at for at, (_, high) in ranges], [at - low for at, (low, _) in ranges]
+            drawn._element.cat.addprevious(parse_xml(str(XML.error_bars(above, below))))
+
+
+def add_paths(placeholder: Any, figure: PathChart) -> None:
+    """A line chart has no words on its vertical axis, so each position is the label of an unseen point."""
+    lanes = figure.lanes
+    series: list[tuple[str, list[float | None]]] = []
+    for track in figure.tracks:
+        heights = {step: float(len(lanes) - lane) for step, lane in figure.stops(track)}
+        series.append((track.name, [None, *(heights.get(step) for step in range(len(figure.steps)))]))
+    for row, position in enumerate(figure.positions):
+        its_heights = [len(lanes) - lane for lane, (its_row, _) in enumerate(lanes) if its_row == row]
+        series.append((position, [sum(its_heights) / len(its_heights), *[None] * len(figure.steps)]))
+    font_px = 20 if len(lanes) <= 2 * _FEW_ROWS else 15
+    chart = _insert(placeholder, XL_CHART_TYPE.LINE_MARKERS, [" ", *figure.steps], series, figure.description, font_px)
+    chart.value_axis.minimum_scale, chart.value_axis.maximum_scale = 0.5, len(lanes) + 0.5
+    chart.category_axis.tick_label_position = XL_TICK_LABEL_POSITION.HIGH
+    drawn = list(chart.series)
+    for line, track in zip(drawn, figure.tracks, strict=False):
+        line.smooth = False
+        line.format.line.color.rgb, line.format.line.width = colour(track.seat), emu(4)
+        line.marker.style, line.marker.size = XL_MARKER_STYLE.CIRCLE, round(0.8 * font_px)
+        _fill(line.marker.format, colour(track.seat))
+        label = line.points[figure.stops(track)[-1][0] + 1].data_label
+        _label(label.text_frame, track.name, font_px, LIGHT.colour_of(track.seat))
+        label.position = XL_LABEL_POSITION.RIGHT
+    for unseen, position in zip(drawn[len(figure.tracks) :], figure.positions, strict=True):
+        unseen.marker.style = XL_MARKER_STYLE.NONE
+        unseen.format.line.fill.background()
+        _label(unseen.points[0].data_label.text_frame, position, font_px, LIGHT.text)
+        unseen.points[0].data_label.position = XL_LABEL_POSITION.CENTER
+
+
+def _insert(
+    placeholder: Any, kind: XL_CHART_TYPE, categories: list[str], series: Series, description: str, font_px: int
+) -> Any:
+    data = _TextOnlyData()  # type: ignore[no-untyped-call]
+    data.categories = [printable(category) for category in categories]
+    for name, values in series:
+        data.add_series(printable(name), values)
+    frame = placeholder.insert_chart(kind, data)
+    describe(frame, printable(description))
+    chart = frame.chart
+    chart.has_title = chart.has_legend = False
+    chart.font.size = points(font_px)
+    chart.value_axis.visible = chart.value_axis.has_major_gridlines = False
+    chart.category_axis.major_tick_mark = XL_TICK_MARK.NONE
+    chart.category_axis.format.line.color.rgb = rgb(LIGHT.line)
+    return chart
+
+
+def _show_legend(chart: Any) -> None:
+    chart.has_legend = True
+    chart.legend.position, chart.legend.include_in_layout = XL_LEGEND_POSITION.TOP, False
+
+
+def _fill(drawn: Any, with_colour: object) -> None:
+    drawn.fill.solid()
+    drawn.fill.fore_color.rgb = with_colour
+
+
+def _label(frame: Any, text: str, font_px: int, ink: str) -> None:
+    frame.text = "\v".join(map(printable, text.split("\v")))
+    for run in frame.paragraphs[0].runs:
+        run.font.size, run.font.bold, run.font.color.rgb = points(font_px), True, rgb(ink)

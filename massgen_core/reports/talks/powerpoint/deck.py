@@ -1,0 +1,210 @@
+"""Puts each slide's parts into its placeholders."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
+from io import BytesIO
+from itertools import groupby
+from typing import Any
+
+from massgen_core.charts.style import LIGHT
+from massgen_core.reports.talks import layout
+from massgen_core.reports.talks.excerpts import Excerpt, excerpts_on
+from massgen_core.reports.talks.layout import Box
+from massgen_core.reports.talks.paragraphs import (
+    Paragraph,
+    Piece,
+    Stretch,
+    TextTable,
+    pieces_in,
+    plain_paragraph,
+    width_of,
+)
+from massgen_core.reports.talks.powerpoint import charts, texts
+from massgen_core.reports.talks.powerpoint.layouts import Deck, Place, colour, emu, in_emu, rgb
+from massgen_core.reports.talks.slides import BarChart, Panel, PathChart, Slide, Tabulation
+
+_LARGEST_PROSE_PX, _LARGEST_PANEL_PX, _LARGEST_TABLE_PX = 28, 24, 30
+_GAP_PX = 10
+_PANEL_FILL = "#f7f8fa"
+_OMISSION = plain_paragraph("…")
+
+
+def to_pptx(title: str, slides: Sequence[Slide]) -> bytes:
+    deck = Deck()
+    for slide in slides:
+        _add(deck, slide)
+    about = deck.presentation.core_properties
+    about.title, about.comments = texts.printable(title), ""
+    about.author = about.last_modified_by = "MassGen Dashboard"
+    about.created = about.modified = datetime.now(UTC)
+    file = BytesIO()
+    deck.presentation.save(file)
+    return file.getvalue()
+
+
+def _add(deck: Deck, slide: Slide) -> None:
+    arrangement, places = _places(slide)
+    native, shapes = deck.add_slide(arrangement, places)
+    excerpts = excerpts_on(slide)
+    in_part = [quotation for quotation in slide.quotations if not excerpts[quotation].is_whole] + list(slide.also)
+    source = f"{slide.source} Quoted in part; the notes have the whole.".strip() if in_part else slide.source
+    words = {"Title": slide.title, "Lead": slide.lead, "Source": source}
+    for place in places:
+        if words.get(place.name):
+            paragraphs = [plain_paragraph(words[place.name])]
+            texts.write(shapes[place.name].text_frame, paragraphs, _heading_px(place, paragraphs))
+        elif place.name in words:
+            _remove(shapes[place.name])
+    if slide.prose:
+        _add_prose(native, shapes["Text"], _pieces(excerpts[slide.prose]))
+    match slide.figure:
+        case BarChart():
+            charts.add_bars(shapes["Chart"], slide.figure)
+        case PathChart():
+            charts.add_paths(shapes["Chart"], slide.figure)
+        case Tabulation():
+            _add_tabulation(shapes["Table"], slide.figure)
+    if slide.panels:
+        contents = [
+            _panel_text(panel, excerpts[panel.quotation] if panel.quotation else None) for panel in slide.panels
+        ]
+        _add_panels(slide, contents, [shapes[f"Panel {number + 1}"] for number in range(len(contents))])
+    notes = [slide.notes or slide.lead or slide.title, *(f"{each.label}, whole:\n{each.markdown}" for each in in_part)]
+    native.notes_slide.notes_text_frame.text = texts.printable("\n\n".join(notes).replace("\r", ""))
+
+
+def _places(slide: Slide) -> tuple[str, list[Place]]:
+    """With a name for the arrangement."""
+    source = Place("Source", "body", layout.SOURCE, 14, "ctr", is_muted=True)
+    if slide.is_statement:
+        title = Place("Title", "ctrTitle", layout.STATEMENT_TITLE, 52, "b")
+        return "Statement", [title, Place("Lead", "subTitle", layout.STATEMENT_LEAD, 28, is_muted=True), source]
+    matter = []
+    if slide.prose:
+        matter.append(Place("Text", "body", layout.BODY))
+    elif isinstance(slide.figure, Tabulation):
+        matter.append(Place("Table", "tbl", layout.BODY))
+    elif slide.figure:
+        matter.append(Place("Chart", "chart", layout.figure_box(slide)))
+    names = [place.name for place in matter]
+    if slide.panels:
+        names.append(f"{len(slide.panels)} {'paired ' * slide.is_paired}panels")
+        boxes = layout.panel_boxes(slide)
+        matter += [Place(f"Panel {number}", "body", box, 18) for number, box in enumerate(boxes, 1)]
+    head = [
+        Place("Title", "title", layout.TITLE, 36, "b"),
+        Place("Lead", "body", layout.LEAD, 22, "ctr", is_muted=True),
+    ]
+    return " and ".join(names), [*head, *matter, source]
+
+
+def _heading_px(place: Place, paragraphs: list[Paragraph]) -> int:
+    """Bold type is wider."""
+    box = place.box._replace(width=0.92 * place.box.width) if place.name == "Title" else place.box
+    return texts.fitting_px(paragraphs, box, place.font_px)
+
+
+def _remove(shape: Any) -> None:
+    shape.element.getparent().remove(shape.element)
+
+
+def _pieces(excerpt: Excerpt) -> list[Piece]:
+    pieces = pieces_in(excerpt.markdown) or [plain_paragraph(excerpt.markdown)]
+    first = pieces[0]
+    if excerpt.starts_late and isinstance(first, Paragraph) and first.kind != "code":
+        pieces[0] = replace(first, stretches=(Stretch("… "), *first.stretches))
+    elif excerpt.starts_late:
+        pieces.insert(0, _OMISSION)
+    last = pieces[-1]
+    if excerpt.ends_early and isinstance(last, Paragraph) and last.kind != "code":
+        pieces[-1] = replace(last, stretches=(*last.stretches, Stretch(" …")))
+    elif excerpt.ends_early:
+        pieces.append(_OMISSION)
+    return pieces
+
+
+def _add_prose(native: Any, placeholder: Any, pieces: list[Piece]) -> None:
+    """A table cannot lie in a text, so the text before it has the placeholder, and any after it a box of its own."""
+    box = layout.BODY
+    font_px = texts.fitting_px(pieces, box, _LARGEST_PROSE_PX)
+    unused = [placeholder]
+    for is_table, group in groupby(pieces, key=lambda piece: isinstance(piece, TextTable)):
+        together = list(group)
+        for part in [[piece] for piece in together] if is_table else [together]:
+            own = box._replace(height=texts.needed_px(part, box, font_px))
+            if isinstance(table := part[0], TextTable):
+                columns = len(table.rows[0])
+                frame = native.shapes.add_table(len(table.rows), columns, *in_emu(own))
+                texts.fill_table(frame, table, own, [box.width / columns] * columns, font_px)
+            else:
+                shape = unused.pop() if unused else native.shapes.add_textbox(*in_emu(own))
+                _set_box(shape, box if len(part) == len(pieces) else own, padding_px=0)
+                texts.write(shape.text_frame, _as_paragraphs(part), font_px)
+            box = box._replace(top=box.top + own.height + _GAP_PX)
+    for shape in unused:
+        _remove(shape)
+
+
+def _add_tabulation(placeholder: Any, figure: Tabulation) -> None:
+    rows = [(plain_paragraph(row[0], "bold"), *map(plain_paragraph, row[1:])) for row in figure.rows]
+    if figure.header:
+        rows.insert(0, tuple(replace(plain_paragraph(cell, "bold"), kind="heading") for cell in figure.header))
+    table, box = TextTable(tuple(rows)), layout.BODY
+    # A long cell wraps, so it needs less than its share.
+    needs = [(4 + max(width_of(cell.text) for cell in column)) ** 0.7 for column in zip(*rows, strict=True)]
+    widths = [box.width * need / sum(needs) for need in needs]
+    sizes = range(_LARGEST_TABLE_PX, 10, -1)
+    font_px = next((size for size in sizes if sum(texts.row_heights_px(table, widths, size)) <= box.height), 10)
+    texts.fill_table(placeholder.insert_table(len(rows), len(widths)), table, box, widths, font_px)
+
+
+def _panel_text(panel: Panel, excerpt: Excerpt | None) -> list[Paragraph]:
+    heading = plain_paragraph(panel.heading, "bold")
+    if panel.detail:
+        heading = replace(heading, stretches=(*heading.stretches, Stretch(f" {panel.detail}")))
+    paragraphs = [heading]
+    if panel.headline:
+        paragraphs.append(plain_paragraph(panel.headline, "bold"))
+    if excerpt:
+        paragraphs += _as_paragraphs(_pieces(excerpt))
+    return paragraphs
+
+
+def _as_paragraphs(pieces: Sequence[Piece]) -> list[Paragraph]:
+    """A panel has no room for a table, so each row becomes a line."""
+    paragraphs = []
+    for piece in pieces:
+        if isinstance(piece, Paragraph):
+            paragraphs.append(piece)
+            continue
+        for row in piece.rows:
+            stretches = [stretch for cell in row for stretch in (Stretch(" · "), *cell.stretches)]
+            paragraphs.append(Paragraph(tuple(stretches[1:])))
+    return paragraphs
+
+
+def _add_panels(slide: Slide, contents: list[list[Paragraph]], shapes: list[Any]) -> None:
+    """All have one size of type, and are no taller than the fullest needs."""
+    boxes = layout.panel_boxes(slide)
+    room = layout.inside(boxes[0])
+    font_px = min(texts.fitting_px(paragraphs, room, _LARGEST_PANEL_PX) for paragraphs in contents)
+    fullest_px = max(texts.needed_px(paragraphs, room, font_px) for paragraphs in contents)
+    spare_px = max(0, room.height - fullest_px - font_px)
+    columns = layout.panel_columns(slide)
+    last_row = (len(boxes) - 1) // columns
+    for number, (panel, shape) in enumerate(zip(slide.panels, shapes, strict=True)):
+        box = boxes[number]
+        shift_px = spare_px * ((last_row + 1) / 2 - number // columns)
+        _set_box(shape, box._replace(top=box.top + shift_px, height=box.height - spare_px), layout.PADDING_PX)
+        shape.fill.solid()
+        shape.fill.fore_color.rgb = rgb(_PANEL_FILL)
+        shape.line.color.rgb, shape.line.width = colour(panel.seat), emu(2)
+        texts.write(shape.text_frame, contents[number], font_px)
+        texts.tint(shape.text_frame, rgb(LIGHT.text) if panel.seat is None else colour(panel.seat))
+
+
+def _set_box(shape: Any, box: Box, padding_px: int) -> None:
+    shape.left, shape.top, shape.width, shape.height = in_emu(box)
+    frame = shape.text_frame
+    frame.margin_left = frame.margin_top = frame.margin_right = frame.margin_bottom = emu(padding_px)

@@ -1,0 +1,129 @@
+"""Paragraphs and tables in PowerPoint's own form, in type that is small enough for their box."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from pptx.dml.color import RGBColor
+from pptx.enum.text import MSO_ANCHOR, PP_ALIGN
+from pptx.oxml import parse_xml
+from pptx.util import Pt
+
+from massgen_core.reports.talks.layout import Box, height_px, space_in
+from massgen_core.reports.talks.paragraphs import SMALLER, Paragraph, Piece, Stretch, TextTable, lines_of, row_lines
+from massgen_core.reports.talks.powerpoint.layouts import XML, describe, emu, in_emu, rgb
+from massgen_core.text.formats import UNPRINTABLE
+
+_SMALLEST_PX = 8
+_INDENT_EM, _GAP_EM = 1.4, 0.4
+_HEADER_FILL, _ROW_FILLS = "#e3e5e9", ("#ffffff", "#f4f5f7")
+_NO_STYLE = "{2D5ABB26-0587-4C30-8999-92F81FD0307C}"
+
+
+def printable(text: str) -> str:
+    return UNPRINTABLE.sub("\ufffd", text)
+
+
+def points(px: float) -> Pt:
+    return Pt(round(1.5 * px) / 2)
+
+
+def needed_px(pieces: Sequence[Piece], box: Box, font_px: float) -> float:
+    return height_px(lines_of(pieces, space_in(box, font_px).columns), font_px)
+
+
+def fitting_px(pieces: Sequence[Piece], box: Box, largest_px: int) -> int:
+    sizes = range(largest_px, _SMALLEST_PX, -1)
+    return next((size for size in sizes if needed_px(pieces, box, size) <= box.height), _SMALLEST_PX)
+
+
+def write(frame: Any, paragraphs: Sequence[Paragraph], font_px: float) -> None:
+    frame.word_wrap = True
+    starts = _list_starts(paragraphs)
+    for number, paragraph in enumerate(paragraphs):
+        written = frame.add_paragraph() if number else frame.paragraphs[0]
+        written.space_before = points(_GAP_EM * font_px if number else 0)
+        _place(written, paragraph, starts[number], font_px)
+        size_px = font_px * SMALLER if paragraph.kind == "code" else font_px
+        for stretch in paragraph.stretches:
+            _add(written, stretch, size_px)
+
+
+def tint(frame: Any, colour: RGBColor) -> None:
+    """Colours its first words."""
+    frame.paragraphs[0].runs[0].font.color.rgb = colour
+
+
+def _list_starts(paragraphs: Sequence[Paragraph]) -> list[str]:
+    """PowerPoint counts on by itself from a list's first number, so items in a row must all name that one."""
+    open_lists: dict[int, tuple[int, int]] = {}  # by level: its first number, and its last so far
+    markers = []
+    for paragraph in paragraphs:
+        level, marker = paragraph.level, paragraph.marker
+        open_lists = {outer: numbers for outer, numbers in open_lists.items() if outer <= level}
+        first, last = open_lists.pop(level, (0, -2))
+        if marker.isdigit():
+            if int(marker) != last + 1:
+                first = int(marker)
+            open_lists[level] = (first, int(marker))
+            marker = str(first)
+        markers.append(marker)
+    return markers
+
+
+def _place(written: Any, paragraph: Paragraph, marker: str, font_px: float) -> None:
+    written.level = min(max(paragraph.level - 1, 0), 8)
+    written.alignment = PP_ALIGN.RIGHT if paragraph.is_right_to_left else PP_ALIGN.LEFT
+    properties = written._p.get_or_add_pPr()
+    properties.set("rtl", str(int(paragraph.is_right_to_left)))
+    properties.set("marL", str(emu(_INDENT_EM * font_px * min(paragraph.level, 6))))
+    properties.set("indent", str(-emu(_INDENT_EM * font_px) if marker else 0))
+    properties.append(parse_xml(str(XML.bullet(marker))))
+
+
+def _add(written: Any, stretch: Stretch, font_px: float) -> None:
+    for number, line in enumerate(printable(stretch.text).split("\n")):
+        if number:
+            written.add_line_break()
+            written._p[-1].get_or_add_rPr().set("sz", str(points(font_px).centipoints))
+        if not line:
+            continue
+        run = written.add_run()
+        run.text = line
+        run.font.size = points(font_px)
+        run.font.bold = "bold" in stretch.styles or None
+        run.font.italic = "italic" in stretch.styles or None
+        if "struck" in stretch.styles:
+            run._r.get_or_add_rPr().set("strike", "sngStrike")
+        if "code" in stretch.styles:
+            run.font.name = "Courier New"
+
+
+def row_heights_px(table: TextTable, widths_px: Sequence[float], font_px: float) -> list[float]:
+    """`font_px` is that of the text around it."""
+    columns = [space_in(Box(0, 0, width, 0), font_px).columns for width in widths_px]
+    return [
+        height_px(max(row_lines([cell], room) for cell, room in zip(row, columns, strict=True)), font_px)
+        for row in table.rows
+    ]
+
+
+def fill_table(frame: Any, table: TextTable, box: Box, widths_px: Sequence[float], font_px: float) -> None:
+    heights_px = row_heights_px(table, widths_px, font_px)
+    native = frame.table
+    has_header = table.rows[0][-1].kind == "heading"
+    native.first_row = has_header
+    native._tbl.tblPr[0].text = _NO_STYLE
+    for column, width in zip(native.columns, widths_px, strict=True):
+        column.width = emu(width)
+    for number, (row, cells) in enumerate(zip(native.rows, table.rows, strict=True)):
+        row.height = emu(heights_px[number])
+        for cell, paragraph in zip(row.cells, cells, strict=True):
+            cell.fill.solid()
+            cell.fill.fore_color.rgb = rgb(_HEADER_FILL if has_header and not number else _ROW_FILLS[number % 2])
+            cell.vertical_anchor = MSO_ANCHOR.MIDDLE
+            cell.margin_left = cell.margin_right = emu(0.35 * font_px)
+            cell.margin_top = cell.margin_bottom = emu(0.15 * font_px)
+            write(cell.text_frame, [paragraph if paragraph.text else Paragraph((Stretch(" "),))], SMALLER * font_px)
+    frame.left, frame.top = in_emu(box)[:2]
+    names = [cell.text for cell in table.rows[0]] if has_header else [row[0].text for row in table.rows]
+    describe(frame, printable(f"A table of {len(table.rows) - has_header} rows: {', '.join(names)}."))

@@ -1,0 +1,192 @@
+"""What a talk is made of. Text is plain unless it is called Markdown.
+
+A slide can be shown to a room, so none holds the message of a failure, which can name a path or a server.
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from massgen_core.readings.notes import Span
+
+
+@dataclass(frozen=True)
+class Quotation:
+    """Someone's text, of which a slide shows as much as it has room for."""
+
+    key: str
+    """What the presenter's choice is stored under."""
+    label: str
+    markdown: str
+    """The whole text."""
+    focus: Span = (0, 0)
+    """What must be shown. Unless it `is_chosen`, the room that is left goes to what lies around it."""
+    is_chosen: bool = False
+
+
+@dataclass(frozen=True)
+class Panel:
+    """A box on a slide, for one agent or one mix."""
+
+    heading: str
+    seat: int | None = None
+    """The position that gives its colour."""
+    detail: str = ""
+    headline: str = ""
+    quotation: Quotation | None = None
+    writer: str | None = None
+    """In a live run, the id of the agent whose text is arriving here. That text is drawn apart from the slide."""
+
+
+@dataclass(frozen=True)
+class Amount:
+    value: float
+    text: str
+    interval: tuple[float, float] | None = None
+
+
+@dataclass(frozen=True)
+class BarRow:
+    label: str
+    seat: int | None
+    amounts: tuple[Amount, ...]
+    """One for each series."""
+
+
+@dataclass(frozen=True)
+class BarChart:
+    series: tuple[str, ...]
+    """What is measured: one thing, or two that are set side by side."""
+    rows: tuple[BarRow, ...]
+    is_share: bool = False
+
+    @property
+    def most(self) -> float:
+        """Where the axis ends."""
+        if self.is_share:
+            return 1
+        return max(amount.value for row in self.rows for amount in row.amounts) or 1
+
+    @property
+    def description(self) -> str:
+        sentences = []
+        for number, name in enumerate(self.series):
+            figures = "; ".join(f"{row.label}, {row.amounts[number].text}" for row in self.rows)
+            sentences.append(f"{name}: {figures}.")
+        return " ".join(["A bar chart.", *sentences])
+
+
+@dataclass(frozen=True)
+class Track:
+    name: str
+    initial: str
+    seat: int
+    rows: tuple[int | None, ...]
+    """The row that it stood in after each step, or `None` where it had no answer."""
+
+
+@dataclass(frozen=True)
+class PathChart:
+    """Each agent's way between positions."""
+
+    steps: tuple[str, ...]
+    positions: tuple[str, ...]
+    tracks: tuple[Track, ...]
+
+    @property
+    def lanes(self) -> list[tuple[int, Track]]:
+        """From the top: in each row, one for each agent that was ever in it, so that no marker hides another."""
+        return [(row, track) for row in range(len(self.positions)) for track in self.tracks if row in track.rows]
+
+    def stops(self, track: Track) -> list[tuple[int, int]]:
+        """Each step at which it stood somewhere, with its lane."""
+        lanes = self.lanes
+        return [(step, lanes.index((row, track))) for step, row in enumerate(track.rows) if row is not None]
+
+    @property
+    def description(self) -> str:
+        sentences = ["A chart of each agent's positions."]
+        for track in self.tracks:
+            visited = [self.positions[row] for row in track.rows if row is not None]
+            sentences.append(f"{track.name}: {', then '.join(visited)}.")
+        return " ".join(sentences)
+
+
+@dataclass(frozen=True)
+class Tabulation:
+    header: tuple[str, ...]
+    """It can be empty."""
+    rows: tuple[tuple[str, ...], ...]
+    """The first cell of each names it."""
+
+
+@dataclass(frozen=True)
+class Option:
+    """One of the unnamed answers in a poll."""
+
+    letter: str
+    choice: str
+    """The id of its agent or its run, which no viewer is sent."""
+
+
+@dataclass(frozen=True)
+class Slide:
+    key: str
+    """What the presenter's edits are stored under."""
+    title: str
+    """Its finding."""
+    lead: str = ""
+    """A sentence or two under the title. In the video, they are the captions."""
+    prose: Quotation | None = None
+    figure: BarChart | PathChart | Tabulation | None = None
+    panels: tuple[Panel, ...] = ()
+    """They stand beside any figure."""
+    is_paired: bool = False
+    """Whether the panels are befores and afters, two to a row."""
+    options: tuple[Option, ...] = ()
+    """A poll has one for each panel."""
+    also: tuple[Quotation, ...] = ()
+    """Texts that belong here, but for which there is no room."""
+    source: str = ""
+    """Small print on where it comes from, which cannot be edited."""
+    notes: str = ""
+    showing: Literal["shown", "hidden", "spare"] = "shown"
+    """A spare slide is shown only in a talk that would otherwise be too short."""
+
+    @property
+    def is_statement(self) -> bool:
+        return not (self.prose or self.figure or self.panels)
+
+    @property
+    def quotations(self) -> list[Quotation]:
+        """Those that are on the slide."""
+        quoted = [self.prose, *(panel.quotation for panel in self.panels)]
+        return [quotation for quotation in quoted if quotation]
+
+    @property
+    def wholes(self) -> list[Quotation]:
+        """What can be read whole from this slide."""
+        return [*self.quotations, *self.also]
+
+
+@dataclass(frozen=True)
+class Talk:
+    title: str
+    slides: tuple[Slide, ...]
+    """Hidden ones too."""
+    can_hide_names: bool = False
+    is_live: bool = False
+
+    @property
+    def shown(self) -> list[Slide]:
+        return [slide for slide in self.slides if slide.showing == "shown"]
+
+
+@dataclass(frozen=True)
+class Audience:
+    """For whom a talk is made."""
+
+    has_phones: bool = False
+    votes: tuple[str, ...] = ()
+    """The choice of each who has voted in the poll."""
+    is_blind: bool = False
+    """Whether the names are kept from them until the last slide."""

@@ -1,0 +1,43 @@
+"""The tables of talks: what each presenter has changed, as JSON, and the room's votes in its poll."""
+
+from collections.abc import Callable, Iterable
+
+from massgen_core.store.runs import Store
+
+_UNCHANGED = "{}"
+
+
+def talk_id(subject_ids: Iterable[str]) -> str:
+    """From the id of a run or a study, or those of several runs in any order. A talk is deleted with any of them."""
+    return " ".join(sorted(set(subject_ids)))
+
+
+def stored_edits(store: Store, talk: str) -> str:
+    with store.transaction() as db:
+        rows = db.execute("SELECT edits FROM talks WHERE id = ?", (talk,)).fetchall()
+    return str(rows[0][0]) if rows else _UNCHANGED
+
+
+def change_edits(store: Store, talk: str, change: Callable[[str], str]) -> None:
+    """In one transaction, so that two windows lose nothing of each other's."""
+    with store.transaction() as db:
+        db.execute("INSERT OR IGNORE INTO talks VALUES (?, ?)", (talk, _UNCHANGED))
+        (edits,) = db.execute("SELECT edits FROM talks WHERE id = ?", (talk,)).fetchone()
+        db.execute("UPDATE talks SET edits = ? WHERE id = ?", (change(edits), talk))
+
+
+def record_poll_vote(store: Store, talk: str, viewer: str, choice: str) -> None:
+    """A viewer's new vote replaces their earlier one."""
+    with store.transaction() as db:
+        db.execute("INSERT OR REPLACE INTO poll_votes VALUES (?, ?, ?)", (talk, viewer, choice))
+
+
+def poll_votes(store: Store, talk: str) -> dict[str, str]:
+    """Each viewer's choice: an agent's id or, in a comparison, a run's."""
+    with store.transaction() as db:
+        return dict(db.execute("SELECT viewer, choice FROM poll_votes WHERE talk = ?", (talk,)))
+
+
+def reset_poll(store: Store, talk: str) -> None:
+    with store.transaction() as db:
+        db.execute("DELETE FROM poll_votes WHERE talk = ?", (talk,))
