@@ -194,6 +194,11 @@ class Theatre {
     document.documentElement.style.colorScheme = this.theme ?? "";
   }
 
+  fillScreen(isWanted) {
+    if (isWanted) document.documentElement.requestFullscreen?.().catch(() => {}); // the slides work in a window too
+    else if (document.fullscreenElement) document.exitFullscreen();
+  }
+
   startClock() {
     this.windows.postMessage({ asks: true });
     this.began = Date.now();
@@ -220,7 +225,8 @@ class Theatre {
   }
 
   press(event) {
-    if (event.ctrlKey || event.metaKey || event.altKey || this.view === "edit" || this.root.querySelector("dialog[open]")) return;
+    if (event.ctrlKey || event.metaKey || event.altKey || event.defaultPrevented) return;
+    if (this.view === "edit" || this.root.querySelector("dialog[open]")) return;
     if (event.key === " " && event.target.matches("button, input, a")) return;
     if (event.target.matches(".mg-notes") && ["ArrowUp", "ArrowDown"].includes(event.key)) return;
     const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
@@ -233,9 +239,15 @@ class Theatre {
   act(action) {
     const { slides, place } = this;
     const actions = {
-      start: () => this.go(slides[0]?.key, "show"),
+      start: () => {
+        this.fillScreen(true);
+        this.go(slides[0]?.key ?? "question", "show");
+      },
       edit: () => this.go(this.key || slides[0]?.key || "", "edit"),
-      leave: () => this.go("", "start"),
+      leave: () => {
+        this.fillScreen(false);
+        this.go("", "start");
+      },
       forward: () => this.go(slides[place + 1]?.key),
       back: () => this.go(slides[place - 1]?.key),
       first: () => this.go(slides[0]?.key),
@@ -243,7 +255,7 @@ class Theatre {
       whole: () => this.wholes.open(this.current),
       add: () => this.editor.add(),
       notes: () => window.open(`?${this.ids}&notes=1&theme=${themeOf(this.root)}${this.blind ? "&blind=1" : ""}`, "notes", "width=1100,height=720"),
-      fill: () => (document.fullscreenElement ? document.exitFullscreen() : document.documentElement.requestFullscreen?.()),
+      fill: () => this.fillScreen(!document.fullscreenElement),
       invite: () => this.invite && this.root.querySelector(".mg-inviting").showModal(),
       reset: () => confirm("Throw away the room's votes?") && this.connection.send({ kind: "reset poll" }),
       restart: () => (this.began = Date.now()),

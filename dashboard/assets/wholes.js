@@ -32,10 +32,10 @@ class Wholes {
   key(event) {
     const step = { ArrowRight: 1, ArrowLeft: -1 }[event.key];
     if (event.target === this.select) return;
-    if (event.key.toLowerCase() === "w") this.dialog.close();
-    event.stopPropagation();
-    if (!step) return;
+    const closes = event.key.toLowerCase() === "w";
+    if (!this.dialog.open || !(step || closes)) return;
     event.preventDefault();
+    if (closes) return this.dialog.close();
     const { length, selectedIndex } = this.select;
     this.select.selectedIndex = (selectedIndex + step + length) % length;
     this.load();

@@ -23,13 +23,25 @@ WIDE_TABLE = "\n".join(
     ]
 )
 LONG_CODE = "```python\n{}\n```".format(
-    "\n".join(f"total_{n} = reconcile(ledger_{n}, tolerance=0.01, {'currency_code=EUR, ' * (n % 9)})" for n in range(120))
+    "\n".join(f"total_{n} = reconcile(ledger_{n}, tolerance=0.01, {'in=EUR, ' * (n % 19)})" for n in range(120))
 )
-CHINESE = "我们建议先试行六个月，再决定是否长期采用四天工作制。客服团队应当错开休息日，以保证每个工作日都有人值班。" * 30
+CHINESE = "我们建议先试行六个月，再决定是否长期采用四天工作制。客服团队应当错开休息日。" * 40
 ARABIC = "نقترح تجربة أسبوع العمل لمدة أربعة أيام قبل اتخاذ القرار النهائي. " * 30
 ENDLESS = "https://example.org/" + "a1b2c3" * 400
-HOSTILE = '<img src=x onerror="window.ran=1"> <script>window.ran=1</script> =1+1 {{ 7*7 }} \x1b[31m \ufffe ![a](http://x.example/a.png)'
-TEXTS = [ESSAY, WIDE_TABLE, LONG_CODE, CHINESE, ARABIC, ENDLESS, HOSTILE, "Yes.", f"So:\n\n{WIDE_TABLE}", f"See:\n\n{LONG_CODE}"]
+HOSTILE = '<img src=x onerror="window.ran=1"> <script>window.ran=1</script>'
+HOSTILE += " =1+1 {{ 7*7 }} \x1b[31m \ufffe ![a](http://x.example/a.png)"
+TEXTS = [
+    ESSAY,
+    WIDE_TABLE,
+    LONG_CODE,
+    CHINESE,
+    ARABIC,
+    ENDLESS,
+    HOSTILE,
+    "Yes.",
+    f"So:\n\n{WIDE_TABLE}",
+    f"See:\n\n{LONG_CODE}",
+]
 TEN = ["ash", "birch", "cedar", "dale", "elm", "fir", "gorse", "hazel", "ivy", "juniper"]
 
 
@@ -88,5 +100,7 @@ def councils(path):
     for number, trial in enumerate(json.loads(path.read_text(encoding="utf-8"))["trials"]):
         first = {model.partition("/")[0]: text for model, text in trial["first"].items()}
         texts = list(first.values())
-        found[f"council{number}"] = voted(first, texts[1], f"{texts[3][:900]}\n\n{texts[2]}", prompt="Which option is right?")
+        found[f"council{number}"] = voted(
+            first, texts[1], f"{texts[3][:900]}\n\n{texts[2]}", prompt="Which option is right?"
+        )
     return found

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from string import ascii_uppercase
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from massgen_core import events as ev
 from massgen_core.config.schema import Team
@@ -16,6 +16,10 @@ _MOST_TITLE_WIDTH = 150
 _MOST_NAME_CHARS = 48
 _MOST_MODELS_NAMED = 5
 _WORTH_A_MULTIPLE = 1.5
+_OUTLAYS = {
+    "time": ("was quickest", "the slowest took {:.1f} times as long"),
+    "cost": ("cost least", "the dearest cost {:.1f} times as much"),
+}
 
 
 class Contender(NamedTuple):
@@ -152,20 +156,18 @@ def _poll_title(room: list[str], agents: list[str] | None = None) -> str:
     return f"{title}; the agents chose {agents[0]}" if len(agents) == 1 else f"{title}; the agents were split"
 
 
-def least_slide(
-    key: str, measure: str, praise: str, amounts: dict[str, Amount], seats: dict[str, int], lead: str
-) -> Slide:
-    """On time or cost. `amounts` are by name, for those of `seats` whose figure is known."""
+def least_slide(key: Literal["time", "cost"], amounts: dict[str, Amount], seats: dict[str, int], lead: str) -> Slide:
+    """`amounts` are by name, for those of `seats` whose figure is known."""
+    praise, multiple = _OUTLAYS[key]
     least = min(amounts.values(), key=lambda amount: amount.value)
     best = [name for name, amount in amounts.items() if amount.text == least.text]
     most = max(amount.value for amount in amounts.values())
+    title = f"{best[0]} {praise}"
     if len(best) > 1:
-        title = f"{measure}: no one of them {praise}"
+        title = f"{capitalised(counted(len(best), 'team'))} were level on {key}"
     elif least.value and most / least.value >= _WORTH_A_MULTIPLE:
-        title = f"{best[0]} {praise}, by a factor of up to {most / least.value:.1f}"
-    else:
-        title = f"{best[0]} {praise}"
+        title += f"; {multiple.format(most / least.value)}"
     left_out = [name for name in seats if name not in amounts]
     rows = tuple(BarRow(name, seats[name], (amount,)) for name, amount in amounts.items())
     source = f"Left out, with no such figure: {listed(left_out)}." if left_out else ""
-    return Slide(key, title, lead, figure=BarChart((measure,), rows), source=source)
+    return Slide(key, title, lead, figure=BarChart((key.capitalize(),), rows), source=source)

@@ -11,7 +11,7 @@ from markdown_it.tree import SyntaxTreeNode
 
 from massgen_core.readings.notes import Span
 from massgen_core.reports.talks.layout import PROSE_SPACE, Space, quotation_space
-from massgen_core.reports.talks.paragraphs import lines_of, pieces_in
+from massgen_core.reports.talks.paragraphs import lines_of, longest_word_in, pieces_in
 from massgen_core.reports.talks.slides import Quotation, Slide
 from massgen_core.text.formats import clipped
 from massgen_core.text.markdown import parse
@@ -21,7 +21,8 @@ from massgen_core.text.sentences import pieces_of, sentences_of
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n|\Z)")
 _FENCE = re.compile(r"[ \t>]*(`{3,}|~{3,})")
 _FEWEST_WORDS = 3
-_CELL_COLUMNS, _MOST_CELL_CHARS = 9, 200
+_ENDLESS_WORD = re.compile(r"([!-~]{30})[!-~]+")
+_CELL_MARGIN, _MOST_CELL_CHARS = 1, 200
 _WORTH_SHOWING_LINES = 3
 
 
@@ -182,22 +183,27 @@ class _Quoter:
     def _written(self, passage: Passage) -> str:
         if not self._is_narrowed(passage):
             return self._text[passage.start : passage.end]
-        rows = [[_in_a_row(cell) for cell in row[: self._table_columns]] for row in passage.cells]
-        if len(passage.cells[0]) > self._table_columns:
-            rows = [[*row[:-1], "…"] for row in rows]
+        kept = self._columns_kept(passage)
+        rows = [
+            [_shortened(cell).replace("|", r"\|").replace("\n", "<br>") for cell in row[:kept]] for row in passage.cells
+        ]
+        if kept < len(passage.cells[0]):
+            rows = [[*row, "…"] for row in rows]
         rows.insert(1, ["---"] * len(rows[0]))
         return "\n".join(f"{self._indent_at(passage.start)}| {' | '.join(row)} |" for row in rows)
 
-    @property
-    def _table_columns(self) -> int:
-        return max(3, self._space.columns // _CELL_COLUMNS)
+    def _columns_kept(self, passage: Passage) -> int:
+        """As many of a table's as fit with no word broken."""
+        columns = zip(*passage.cells[: round(self._space.lines) + 2], strict=True)
+        widths = [_CELL_MARGIN + max(longest_word_in(_shortened(cell)) for cell in column) for column in columns]
+        return max(1, sum(width <= self._space.columns for width in accumulate(widths)))
 
     def _is_narrowed(self, passage: Passage) -> bool:
-        """Whether it is a table that is too wide to be read, or has an essay in a cell."""
+        """Whether it is a table that is too wide to be read, or has too much in a cell."""
         if not passage.cells:
             return False
-        longest = max(len(cell) for row in passage.cells for cell in row)
-        return len(passage.cells[0]) > self._table_columns or longest > _MOST_CELL_CHARS
+        has_long_cell = any(_shortened(cell) != cell for row in passage.cells for cell in row)
+        return has_long_cell or self._columns_kept(passage) < len(passage.cells[0])
 
     def _only_introduces(self, passage: Passage) -> bool:
         return passage.kind == "heading" or self._written(passage).rstrip("*_").endswith((":", "："))
@@ -219,8 +225,10 @@ def _most(limit: int, fits: Callable[[int], bool]) -> int:
     return bisect_left(range(1, limit + 1), True, key=lambda count: not fits(count))
 
 
-def _in_a_row(cell: str) -> str:
-    return clipped(cell, _MOST_CELL_CHARS).replace("|", r"\|")
+def _shortened(cell: str) -> str:
+    if len(cell) > _MOST_CELL_CHARS:
+        cell = clipped(cell, _MOST_CELL_CHARS)
+    return _ENDLESS_WORD.sub(r"\1…", cell)
 
 
 def _outdented(markdown: str) -> str:

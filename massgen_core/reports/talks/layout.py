@@ -88,7 +88,7 @@ def panel_boxes(slide: Slide) -> list[Box]:
 
 
 def panel_font_px(slide: Slide) -> int:
-    return 19 if len(slide.panels) <= _MOST_IN_ONE_ROW else 16
+    return 21 if len(slide.panels) <= _MOST_IN_ONE_ROW else 16
 
 
 def inside(box: Box) -> Box:

@@ -134,7 +134,7 @@ def _holders_seen(cast: Cast, answer: ev.AnswerSubmitted) -> frozenset[str]:
 def _revisions(cast: Cast, revised: list[Stand]) -> Slide:
     is_one = len(revised) == 1
     title = f"{_names(cast, revised)} revised {'its answer' if is_one else 'their answers'}"
-    lead = "Each quotation starts where the two versions differ."
+    lead = "Each is quoted where the two first differ."
     if all(stand.is_unchanged for stand in revised):
         title += f", but kept {'its position' if is_one else 'their positions'}"
     else:
@@ -198,9 +198,12 @@ def _paths_title(firsts: list[Position | None], lasts: list[Position | None]) ->
     if None in firsts or None in lasts:
         return f"They took at least {counted(len({*firsts, *lasts} - {None}), 'position')} along the way"
     before, after = len(set(firsts)), len(set(lasts))
-    if before == after:
-        return f"They began with {counted(before, 'position')}, and ended with {in_words(after)}"
-    return f"{capitalised(counted(before, 'position'))} became {in_words(after)}"
+    if before != after:
+        return f"{capitalised(counted(before, 'position'))} became {in_words(after)}"
+    [(commonest, holders)] = Counter(lasts).most_common(1)
+    if commonest and 2 * holders > len(lasts):
+        return f"By the end, {in_words(holders)} of {in_words(len(lasts))} said “{commonest.label}”"
+    return f"They began with {counted(before, 'position')}, and ended with {in_words(after)}"
 
 
 def _stayers(cast: Cast) -> str:

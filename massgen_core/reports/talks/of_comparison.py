@@ -14,7 +14,7 @@ from massgen_core.reports.talks import common
 from massgen_core.reports.talks.cast import Cast
 from massgen_core.reports.talks.common import Contender, capitalised, counted, sentences, short_name, title_and_lead
 from massgen_core.reports.talks.slides import Amount, Audience, Panel, Quotation, Slide, Tabulation
-from massgen_core.text.formats import basename, clipped, dollars, duration, in_words, listed
+from massgen_core.text.formats import basename, clipped, dollars, duration, in_words
 from massgen_core.web.outcome import outcome_of
 
 _MOST_IDEAS = 7
@@ -150,10 +150,13 @@ def _journeys(sides: list[_Side]) -> Slide:
     for side in sides:
         outcome = outcome_of(side.cast.state, side.cast.reading)
         rows.append((side.name, clipped(sentences(plain(outcome.journey), plain(outcome.result)), _MOST_CELL_CHARS)))
-    revised = [side.name for side in sides if any(answer.version > 1 for answer in side.cast.state.answers)]
-    title = f"In {listed(revised)}, an agent revised its answer" if revised else "No agent revised its answer"
-    if len(revised) > 2:
-        title = f"In {in_words(len(revised))} of the teams, an agent revised its answer"
+    revised = sum(any(answer.version > 1 for answer in side.cast.state.answers) for side in sides)
+    if not revised:
+        title = "No agent revised its answer"
+    elif revised == len(sides):
+        title = "In each team, an agent revised its answer"
+    else:
+        title = f"In {in_words(revised)} of the {in_words(len(sides))} teams, an agent revised its answer"
     bylines = dict.fromkeys(side.cast.byline for side in sides)
     lead = "This is how each reached its answer."
     return Slide("journeys", title, lead, figure=Tabulation((), tuple(rows)), source=sentences(*bylines))
@@ -169,7 +172,7 @@ def _time(sides: list[_Side]) -> Slide:
     if len(amounts) < 2:
         return Slide("time", "Too few of them finished for their times to be compared")
     lead = "This is one run of each, and times vary from run to run."
-    return common.least_slide("time", "Time", "was quickest", amounts, {side.name: side.seat for side in sides}, lead)
+    return common.least_slide("time", amounts, {side.name: side.seat for side in sides}, lead)
 
 
 def _cost(sides: list[_Side]) -> Slide | None:
@@ -179,7 +182,7 @@ def _cost(sides: list[_Side]) -> Slide | None:
         return None
     amounts = {name: Amount(1000 * cost, dollars(1000 * cost)) for name, cost in costs.items()}
     lead = "This is what 1,000 such questions would cost."
-    return common.least_slide("cost", "Cost", "cost least", amounts, {side.name: side.seat for side in sides}, lead)
+    return common.least_slide("cost", amounts, {side.name: side.seat for side in sides}, lead)
 
 
 def _summary(sides: list[_Side], contrast: Contrast, byline: str) -> Slide:

@@ -103,7 +103,7 @@ def _answer(cast: Cast) -> Slide | None:
         lead = f"{author} wrote it after the vote. Nobody voted on this text."
     quotation = Quotation("final", "The final answer", state.final.text)
     if conclusion is None or conclusion.final is None:
-        return Slide("answer", f"{label}: in {author}'s words", lead, prose=quotation)
+        return Slide("answer", f"{label}: this is what {author} wrote", lead, prose=quotation)
     quotation = Quotation("final", quotation.label, quotation.markdown, (conclusion.final.start, conclusion.final.end))
     return Slide("answer", f"{label}: {conclusion.label}", lead, prose=quotation, source=cast.byline)
 

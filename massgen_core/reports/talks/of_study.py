@@ -207,7 +207,7 @@ def _cost(found: Findings) -> Slide | None:
     if len(priced) < 2 or not any(amount.value for amount in priced.values()):
         return None
     lead = "This is what 1,000 such questions would cost."
-    return common.least_slide("cost", "Cost", "cost least", priced, _seats(found), lead)
+    return common.least_slide("cost", priced, _seats(found), lead)
 
 
 def _time(found: Findings) -> Slide | None:
@@ -219,7 +219,7 @@ def _time(found: Findings) -> Slide | None:
     if len(timed) < 2:
         return None
     lead = "This is the time for an average question."
-    return common.least_slide("time", "Time", "was quickest", timed, _seats(found), lead)
+    return common.least_slide("time", timed, _seats(found), lead)
 
 
 def _doubts(found: Findings) -> Slide:

@@ -1,7 +1,7 @@
 """Markdown as the paragraphs and tables that a slide can hold, and about how many lines they take."""
 
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from math import ceil
 from typing import Literal
@@ -15,7 +15,7 @@ SMALLER = 0.8
 """The size of code and of tables, beside other text."""
 
 _GAP_LINES = 0.35
-_INDENT_COLUMNS = 3
+_INDENT_COLUMNS, _CELL_PADDING = 3, 2
 _RAGGED_COLUMNS = 4
 """What a line loses, on average, to the word that did not fit."""
 _EMPHASIS = {"strong": "bold", "em": "italic", "s": "struck"}
@@ -73,15 +73,32 @@ def lines_of(pieces: Iterable[Piece], columns: int) -> float:
     return sum(_lines(piece, columns) + _GAP_LINES for piece in pieces) - _GAP_LINES
 
 
-def row_lines(row: Sequence[Paragraph], columns: int) -> float:
-    """Of a table's row, with its padding."""
-    cell_columns = columns / SMALLER / len(row) - 2
-    return SMALLER * (max(_wrapped(cell.text, cell_columns) for cell in row) + 0.5)
+def column_needs(table: TextTable) -> list[float]:
+    """In letters, for each column: its longest word, and more if it has a long cell. That wraps, so not all of it."""
+    needs = []
+    for column in zip(*table.rows, strict=True):
+        longest_word = max(longest_word_in(cell.text) for cell in column)
+        longest_cell = max(width_of(cell.text) for cell in column)
+        needs.append(max(1.15 * longest_word, 1.6 * longest_cell**0.7) + _CELL_PADDING)
+    return needs
+
+
+def longest_word_in(text: str) -> int:
+    """A script with no spaces can break anywhere."""
+    return max((len(word) for word in text.split() if width_of(word) == len(word)), default=2)
+
+
+def row_lines(table: TextTable, columns: int) -> list[float]:
+    """For each row, with its padding."""
+    needs = column_needs(table)
+    rooms = [columns / SMALLER * need / sum(needs) - _CELL_PADDING for need in needs]
+    lines = [max(_wrapped(cell.text, room) for cell, room in zip(row, rooms, strict=True)) for row in table.rows]
+    return [SMALLER * (each + 0.5) for each in lines]
 
 
 def _lines(piece: Piece, columns: int) -> float:
     if isinstance(piece, TextTable):
-        return sum(row_lines(row, columns) for row in piece.rows)
+        return sum(row_lines(piece, columns))
     lines = _wrapped(piece.text, columns - _INDENT_COLUMNS * piece.level)
     if piece.kind == "code":
         return SMALLER * (lines + 1.5)

@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element, fromstring
 from massgen_core.text.markdown.mathml import typeset
 
 _RAISED = dict(zip("0123456789+−=()ni′", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁼⁽⁾ⁿⁱ′", strict=True))
-_LOWERED = dict(zip("0123456789+−=()", "₀₁₂₃₄₅₆₇₈₉₊₋₌₍₎", strict=True))
+_LOWERED = dict(zip("0123456789+−=()ijkn", "₀₁₂₃₄₅₆₇₈₉₊₋₌₍₎ᵢⱼₖₙ", strict=True))
 _SPACED = "=≠<>≤≥≈≡+×±→⇒⇔⟹⟺↦∈∉⊂⊆∪∩"
 _GROUPS = ("math", "mrow", "mstyle", "mpadded", "mtd", "mtr")
 _OPENS, _CLOSES = "\1", "\2"

@@ -46,7 +46,8 @@ class _TextOnlyData(CategoryChartData):
 def add_bars(placeholder: Any, figure: BarChart) -> None:
     series = [(name, [row.amounts[number].value for row in figure.rows]) for number, name in enumerate(figure.series)]
     font_px = 22 if len(figure.rows) * len(series) <= _FEW_ROWS else 16
-    labels = [row.label for row in figure.rows]
+    # The line of an interval would strike through a figure at the bar's end.
+    labels = [f"{row.label}: {row.amounts[0].text}" if row.amounts[0].interval else row.label for row in figure.rows]
     chart = _insert(placeholder, XL_CHART_TYPE.BAR_CLUSTERED, labels, series, figure.description, font_px)
     chart.category_axis.reverse_order = True
     chart.value_axis.minimum_scale, chart.value_axis.maximum_scale = 0, 1.3 * figure.most
@@ -62,9 +63,9 @@ def add_bars(placeholder: Any, figure: BarChart) -> None:
         for point, row, amount in zip(drawn.points, figure.rows, amounts, strict=True):
             if len(series) == 1:
                 _fill(point.format, rgb(_SECOND_SERIES) if row.seat is None else colour(row.seat))
-            # A line break puts the figure above the line of its interval.
-            _label(point.data_label.text_frame, amount.text + "\v" * bool(amount.interval), font_px, LIGHT.text)
-            point.data_label.position = XL_LABEL_POSITION.OUTSIDE_END
+            if not amount.interval:
+                _label(point.data_label.text_frame, amount.text, font_px, LIGHT.text)
+                point.data_label.position = XL_LABEL_POSITION.OUTSIDE_END
         if ranges := [(amount.value, amount.interval) for amount in amounts if amount.interval]:
             above, below = [high - at for at, (_, high) in ranges], [at - low for at, (low, _) in ranges]
             drawn._element.cat.addprevious(parse_xml(str(XML.error_bars(above, below))))
@@ -80,9 +81,12 @@ def add_paths(placeholder: Any, figure: PathChart) -> None:
     for row, position in enumerate(figure.positions):
         its_heights = [len(lanes) - lane for lane, (its_row, _) in enumerate(lanes) if its_row == row]
         series.append((position, [sum(its_heights) / len(its_heights), *[None] * len(figure.steps)]))
+    for row, position in enumerate(figure.positions):
+        height = len(lanes) + 0.5 - sum(its_row < row for its_row, _ in lanes)
+        series.append((f"The line above {position}", [height] * (len(figure.steps) + 1)))
     font_px = 20 if len(lanes) <= 2 * _FEW_ROWS else 15
     chart = _insert(placeholder, XL_CHART_TYPE.LINE_MARKERS, [" ", *figure.steps], series, figure.description, font_px)
-    chart.value_axis.minimum_scale, chart.value_axis.maximum_scale = 0.5, len(lanes) + 0.5
+    chart.value_axis.minimum_scale, chart.value_axis.maximum_scale = 0.5, len(lanes) + 0.6
     chart.category_axis.tick_label_position = XL_TICK_LABEL_POSITION.HIGH
     drawn = list(chart.series)
     for line, track in zip(drawn, figure.tracks, strict=False):
@@ -93,7 +97,10 @@ def add_paths(placeholder: Any, figure: PathChart) -> None:
         label = line.points[figure.stops(track)[-1][0] + 1].data_label
         _label(label.text_frame, track.name, font_px, LIGHT.colour_of(track.seat))
         label.position = XL_LABEL_POSITION.RIGHT
-    for unseen, position in zip(drawn[len(figure.tracks) :], figure.positions, strict=True):
+    for rule in drawn[-len(figure.positions) :]:
+        rule.marker.style = XL_MARKER_STYLE.NONE
+        rule.format.line.color.rgb, rule.format.line.width = rgb(_SECOND_SERIES), emu(1)
+    for unseen, position in zip(drawn[len(figure.tracks) :], figure.positions, strict=False):
         unseen.marker.style = XL_MARKER_STYLE.NONE
         unseen.format.line.fill.background()
         _label(unseen.points[0].data_label.text_frame, position, font_px, LIGHT.text)
@@ -129,6 +136,6 @@ def _fill(drawn: Any, with_colour: object) -> None:
 
 
 def _label(frame: Any, text: str, font_px: int, ink: str) -> None:
-    frame.text = "\v".join(map(printable, text.split("\v")))
+    frame.text = printable(text)
     for run in frame.paragraphs[0].runs:
         run.font.size, run.font.bold, run.font.color.rgb = points(font_px), True, rgb(ink)

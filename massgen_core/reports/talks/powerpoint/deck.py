@@ -18,13 +18,12 @@ from massgen_core.reports.talks.paragraphs import (
     TextTable,
     pieces_in,
     plain_paragraph,
-    width_of,
 )
 from massgen_core.reports.talks.powerpoint import charts, texts
 from massgen_core.reports.talks.powerpoint.layouts import Deck, Place, colour, emu, in_emu, rgb
 from massgen_core.reports.talks.slides import BarChart, Panel, PathChart, Slide, Tabulation
 
-_LARGEST_PROSE_PX, _LARGEST_PANEL_PX, _LARGEST_TABLE_PX = 28, 24, 30
+_LARGEST_PROSE_PX, _LARGEST_PANEL_PX, _LARGEST_TABLE_PX = 26, 24, 30
 _GAP_PX = 10
 _PANEL_FILL = "#f7f8fa"
 _OMISSION = plain_paragraph("…")
@@ -134,9 +133,8 @@ def _add_prose(native: Any, placeholder: Any, pieces: list[Piece]) -> None:
         for part in [[piece] for piece in together] if is_table else [together]:
             own = box._replace(height=texts.needed_px(part, box, font_px))
             if isinstance(table := part[0], TextTable):
-                columns = len(table.rows[0])
-                frame = native.shapes.add_table(len(table.rows), columns, *in_emu(own))
-                texts.fill_table(frame, table, own, [box.width / columns] * columns, font_px)
+                frame = native.shapes.add_table(len(table.rows), len(table.rows[0]), *in_emu(own))
+                texts.fill_table(frame, table, own, font_px)
             else:
                 shape = unused.pop() if unused else native.shapes.add_textbox(*in_emu(own))
                 _set_box(shape, box if len(part) == len(pieces) else own, padding_px=0)
@@ -150,13 +148,9 @@ def _add_tabulation(placeholder: Any, figure: Tabulation) -> None:
     rows = [(plain_paragraph(row[0], "bold"), *map(plain_paragraph, row[1:])) for row in figure.rows]
     if figure.header:
         rows.insert(0, tuple(replace(plain_paragraph(cell, "bold"), kind="heading") for cell in figure.header))
-    table, box = TextTable(tuple(rows)), layout.BODY
-    # A long cell wraps, so it needs less than its share.
-    needs = [(4 + max(width_of(cell.text) for cell in column)) ** 0.7 for column in zip(*rows, strict=True)]
-    widths = [box.width * need / sum(needs) for need in needs]
-    sizes = range(_LARGEST_TABLE_PX, 10, -1)
-    font_px = next((size for size in sizes if sum(texts.row_heights_px(table, widths, size)) <= box.height), 10)
-    texts.fill_table(placeholder.insert_table(len(rows), len(widths)), table, box, widths, font_px)
+    table = TextTable(tuple(rows))
+    frame = placeholder.insert_table(len(rows), len(rows[0]))
+    texts.fill_table(frame, table, layout.BODY, texts.fitting_px([table], layout.BODY, _LARGEST_TABLE_PX))
 
 
 def _panel_text(panel: Panel, excerpt: Excerpt | None) -> list[Paragraph]:

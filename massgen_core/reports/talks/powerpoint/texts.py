@@ -9,7 +9,16 @@ from pptx.oxml import parse_xml
 from pptx.util import Pt
 
 from massgen_core.reports.talks.layout import Box, height_px, space_in
-from massgen_core.reports.talks.paragraphs import SMALLER, Paragraph, Piece, Stretch, TextTable, lines_of, row_lines
+from massgen_core.reports.talks.paragraphs import (
+    SMALLER,
+    Paragraph,
+    Piece,
+    Stretch,
+    TextTable,
+    column_needs,
+    lines_of,
+    row_lines,
+)
 from massgen_core.reports.talks.powerpoint.layouts import XML, describe, emu, in_emu, rgb
 from massgen_core.text.formats import UNPRINTABLE
 
@@ -38,11 +47,12 @@ def fitting_px(pieces: Sequence[Piece], box: Box, largest_px: int) -> int:
 
 def write(frame: Any, paragraphs: Sequence[Paragraph], font_px: float) -> None:
     frame.word_wrap = True
-    starts = _list_starts(paragraphs)
     for number, paragraph in enumerate(paragraphs):
         written = frame.add_paragraph() if number else frame.paragraphs[0]
         written.space_before = points(_GAP_EM * font_px if number else 0)
-        _place(written, paragraph, starts[number], font_px)
+        _place(written, paragraph, font_px)
+        if paragraph.marker.isdigit():  # left to count for themselves, programs differ on where a list starts again
+            _add(written, Stretch(f"{paragraph.marker}.\t"), font_px)
         size_px = font_px * SMALLER if paragraph.kind == "code" else font_px
         for stretch in paragraph.stretches:
             _add(written, stretch, size_px)
@@ -53,31 +63,14 @@ def tint(frame: Any, colour: RGBColor) -> None:
     frame.paragraphs[0].runs[0].font.color.rgb = colour
 
 
-def _list_starts(paragraphs: Sequence[Paragraph]) -> list[str]:
-    """PowerPoint counts on by itself from a list's first number, so items in a row must all name that one."""
-    open_lists: dict[int, tuple[int, int]] = {}  # by level: its first number, and its last so far
-    markers = []
-    for paragraph in paragraphs:
-        level, marker = paragraph.level, paragraph.marker
-        open_lists = {outer: numbers for outer, numbers in open_lists.items() if outer <= level}
-        first, last = open_lists.pop(level, (0, -2))
-        if marker.isdigit():
-            if int(marker) != last + 1:
-                first = int(marker)
-            open_lists[level] = (first, int(marker))
-            marker = str(first)
-        markers.append(marker)
-    return markers
-
-
-def _place(written: Any, paragraph: Paragraph, marker: str, font_px: float) -> None:
+def _place(written: Any, paragraph: Paragraph, font_px: float) -> None:
     written.level = min(max(paragraph.level - 1, 0), 8)
     written.alignment = PP_ALIGN.RIGHT if paragraph.is_right_to_left else PP_ALIGN.LEFT
     properties = written._p.get_or_add_pPr()
     properties.set("rtl", str(int(paragraph.is_right_to_left)))
     properties.set("marL", str(emu(_INDENT_EM * font_px * min(paragraph.level, 6))))
-    properties.set("indent", str(-emu(_INDENT_EM * font_px) if marker else 0))
-    properties.append(parse_xml(str(XML.bullet(marker))))
+    properties.set("indent", str(-emu(_INDENT_EM * font_px) if paragraph.marker else 0))
+    properties.append(parse_xml(str(XML.bullet(paragraph.marker == "•"))))
 
 
 def _add(written: Any, stretch: Stretch, font_px: float) -> None:
@@ -98,23 +91,16 @@ def _add(written: Any, stretch: Stretch, font_px: float) -> None:
             run.font.name = "Courier New"
 
 
-def row_heights_px(table: TextTable, widths_px: Sequence[float], font_px: float) -> list[float]:
+def fill_table(frame: Any, table: TextTable, box: Box, font_px: float) -> None:
     """`font_px` is that of the text around it."""
-    columns = [space_in(Box(0, 0, width, 0), font_px).columns for width in widths_px]
-    return [
-        height_px(max(row_lines([cell], room) for cell, room in zip(row, columns, strict=True)), font_px)
-        for row in table.rows
-    ]
-
-
-def fill_table(frame: Any, table: TextTable, box: Box, widths_px: Sequence[float], font_px: float) -> None:
-    heights_px = row_heights_px(table, widths_px, font_px)
+    heights_px = [height_px(lines, font_px) for lines in row_lines(table, space_in(box, font_px).columns)]
+    needs = column_needs(table)
     native = frame.table
     has_header = table.rows[0][-1].kind == "heading"
     native.first_row = has_header
     native._tbl.tblPr[0].text = _NO_STYLE
-    for column, width in zip(native.columns, widths_px, strict=True):
-        column.width = emu(width)
+    for column, need in zip(native.columns, needs, strict=True):
+        column.width = emu(box.width * need / sum(needs))
     for number, (row, cells) in enumerate(zip(native.rows, table.rows, strict=True)):
         row.height = emu(heights_px[number])
         for cell, paragraph in zip(row.cells, cells, strict=True):
