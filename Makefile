@@ -28,7 +28,7 @@ lint: .venv/installed-dev
 	$(BIN)/lint-imports
 
 browser: .venv/installed-dev
-	$(BIN)/python -m tests.support.chromium
+	$(BIN)/python -m tests.support.programs
 
 # Pins every version for all platforms. Run it after changing the dependencies in pyproject.toml.
 requirements: .venv/installed-dev

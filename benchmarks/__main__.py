@@ -2,12 +2,13 @@
 
 import sys
 
-from benchmarks import command_line, growth, live_pages, long_answers, runaways, stored_pages, study
+from benchmarks import command_line, growth, live_pages, long_answers, runaways, stored_pages, study, talks
 from benchmarks.bench import bench
 
 PARTS = {
     "command": command_line.measure,
     "live": live_pages.measure,
+    "talks": talks.measure,
     "stored": stored_pages.measure,
     "memory": live_pages.measure_memory,
     "growth": growth.measure,

@@ -43,15 +43,29 @@ async def with_text_read(
     brings_ideas = text.version in (1, FINAL)
     reader = _TextReader(model, notes, text, ask.both_ends(passages))
     await reader.look_for_ideas(text, first=0)
-    if with_positions or brings_ideas:
+    needs_a_position = with_positions
+    if with_positions and (by_rule := _position_by_rule(task, notes, earlier, text)):
+        reader.take(*by_rule)
+        needs_a_position = False
+    if needs_a_position or brings_ideas:
         gist = await ask.gist_of(model, task, reader.ends, with_points=brings_ideas)
-        if with_positions and not reader.has_taken_a_position_by_rule(task, earlier):
+        if needs_a_position:
             await reader.note_position(gist)
         if brings_ideas:
             reader.note_new_ideas(await _placed(model, reader.ends, gist), is_final=text.version == FINAL)
     for other in earlier:
         await reader.look_for_ideas(other, first=len(notes.ideas))
     return reader.notes
+
+
+def _position_by_rule(task: str, notes: Notes, earlier: Sequence[Text], text: Text) -> tuple[int, Span] | None:
+    """Two texts that both say "No" hold one position, whatever the model makes of their labels."""
+    *theirs, own = closed_positions(task, [*earlier, text])[1]
+    for other, held in zip(earlier, theirs, strict=True):
+        position = notes.by_text[other.key].position
+        if own and held and own[0] == held[0] and position is not None:
+            return position, own[1].span
+    return None
 
 
 class _TextReader:
@@ -68,22 +82,12 @@ class _TextReader:
             if point := await _point_in(self._model, text, index, self.notes.ideas[index]):
                 self._add(text, point)
 
-    def has_taken_a_position_by_rule(self, task: str, earlier: Sequence[Text]) -> bool:
-        """Two texts that both say "No" hold one position, whatever the model makes of their labels."""
-        *theirs, own = closed_positions(task, [*earlier, self._text])[1]
-        for other, held in zip(earlier, theirs, strict=True):
-            position = self.notes.by_text[other.key].position
-            if own and held and own[0] == held[0] and position is not None:
-                self._take(position, own[1].span)
-                return True
-        return False
-
     async def note_position(self, gist: Gist) -> None:
         label = gist.position
-        index = await self._index_of(label)
-        if gist.is_a_detail and self._text.version != 1 and index in (None, len(self.notes.positions)):
-            await self._look_for_a_known_position()
+        if gist.is_a_detail and self._text.version != 1:
+            await self._look_for_its_authors_position()
             return
+        index = await self._index_of(label)
         if index is None or self._contradicts_its_author(index):
             return
         if index == len(self.notes.positions):
@@ -92,27 +96,24 @@ class _TextReader:
         if sentence is None:
             sureness, closest = await _closest(self._model, (*self.ends[:2], *self.ends[2:][-1:]), label)
             sentence = closest if sureness >= _SURE else self.ends[0]
-        self._take(index, _span(sentence))
+        self.take(index, _span(sentence))
 
-    async def _look_for_a_known_position(self) -> None:
-        """Its author's own is tried first. Another detail than last time is no sign of a new position."""
-        known = self.notes.positions
-        for index in sorted(range(len(known)), key=lambda index: index != self._authors_position):
-            if self._contradicts_its_author(index):
-                return
-            sureness, sentence = await _closest(self._model, self.ends, known[index])
+    async def _look_for_its_authors_position(self) -> None:
+        """Another detail than last time is no sign of another position."""
+        own = self._authors_position
+        if own is not None:
+            sureness, sentence = await _closest(self._model, self.ends, self.notes.positions[own])
             if sureness >= _SURE:
-                self._take(index, _span(sentence))
-                return
+                self.take(own, _span(sentence))
 
-    def _take(self, position: int, span: Span) -> None:
+    def take(self, position: int, span: Span) -> None:
         self.notes = self.notes.with_note(self._note.model_copy(update={"position": position, "span": span}))
 
     @property
     def _authors_position(self) -> int | None:
-        """That of its author's last answer before it."""
-        own = [note for note in self.notes.notes if note.agent == self._text.agent and note != self._note]
-        return own[-1].position if own else None
+        """The last that its author is known to have held."""
+        own = [note.position for note in self.notes.notes if note.agent == self._text.agent and note != self._note]
+        return next((position for position in reversed(own) if position is not None), None)
 
     def _contradicts_its_author(self, index: int) -> bool:
         """A final answer that seems to do so has more often been misread than not."""
@@ -130,22 +131,31 @@ class _TextReader:
                 self.notes = self.notes.model_copy(update={"ideas": (*self.notes.ideas, label)})
 
     async def _index_of(self, label: str) -> int | None:
-        """That of the known position which it is, the next if it is a new one, or `None` if we cannot tell."""
+        """That of the known position which it is, the next if it is a new one, or `None` if we cannot tell.
+
+        Two labels are compared both ways round, since one that merely says more passes for the other.
+        """
         known = self.notes.positions
         if label in known:
             return known.index(label)
-        likeness = [await ask.are_alike(self._model, other, label) for other in known]
-        own, best = self._authors_position, max(likeness, default=0)
-        if own is not None and likeness[own] >= _BEYOND_DOUBT:
-            return own
-        if best >= _SURE:
-            return likeness.index(best)
+        both_ways = [await ask.likeness(self._model, other, label) for other in known]
+        surely, possibly = [min(each) for each in both_ways], [max(each) for each in both_ways]
         if self._text.version == 1:
+            best = max(surely, default=0)
+            if best >= _SURE:
+                return surely.index(best)
             return len(known) if best <= _NEW_IN_A_FIRST_ANSWER else None
-        if best <= _NEW_IN_A_LATER_TEXT:
+        if max(possibly, default=0) <= _NEW_IN_A_LATER_TEXT:
             return len(known)
+        # The model chooses among positions better than it compares their labels.
         nearest = await ask.nearest_position(self._model, self.ends, known)
-        return nearest if len(known) > 1 and likeness[nearest] == best else None
+        if nearest is not None:
+            return nearest if possibly[nearest] >= _SURELY_NOT else None
+        own = self._authors_position
+        if own is not None and surely[own] >= _SURE:
+            return own
+        likely = [index for index, likeness in enumerate(possibly) if likeness >= _SURELY_NOT]
+        return likely[0] if len(likely) == 1 and possibly[likely[0]] >= _SURE else None
 
     def _add(self, text: Text, point: Point) -> None:
         note = self.notes.by_text[text.key]

@@ -145,7 +145,20 @@ async def are_alike(model: Questioner, point: str, other: str) -> float:
     return await model.yes(f"{_SAME_IDEA}A: {point}\nB: {other}\nSame idea?")
 
 
-async def nearest_position(model: Questioner, passage: Passage, positions: Sequence[str]) -> int:
+async def likeness(model: Questioner, one: str, other: str) -> tuple[float, float]:
+    return await are_alike(model, one, other), await are_alike(model, other, one)
+
+
+async def nearest_position(model: Questioner, passage: Passage, positions: Sequence[str]) -> int | None:
+    """`None` unless it chooses the same one in both orders. When it is unsure, it takes whichever comes last."""
+    if len(positions) < 2:
+        return None
+    forwards = await _chosen(model, passage, positions)
+    backwards = await _chosen(model, passage, positions[::-1])
+    return forwards if forwards + backwards == len(positions) - 1 else None
+
+
+async def _chosen(model: Questioner, passage: Passage, positions: Sequence[str]) -> int:
     """There is no "none of these", since the model would choose it even where one of them fits."""
     letters = ascii_uppercase[: len(positions)]
     options = [f"{letter}. {position}" for letter, position in zip(letters, positions, strict=False)]

@@ -13,7 +13,7 @@ from massgen_core.store.runs import Store
 from massgen_core.web.answer_files import digest
 from tests.browser.test_sharing import dashboard, opened, phone  # noqa: F401
 from tests.support import scenes
-from tests.support.dashboard import button, card, expect_status
+from tests.support.dashboard import button, card
 from tests.support.loopback import agree
 
 WRITTEN = "# Café 🎵\n\n**Bold**, <b>no tag</b> &amp; $x^2$  \n\ttabbed\n\n| a | b |\n|---|---|\n| 1 | 2 |"
@@ -92,24 +92,27 @@ def test_viewers_get_what_they_are_shown_under_its_hidden_name_and_nothing_else(
     first = run("Earlier.", server.team("one")).id
     server.script = scenes.split
     run_id = run("Tell a story.", server.team(*scenes.STORIES), follows=first).id
-    presenter.goto(f"/run?id={run_id}&at=1&present=1&blind=1")
-    expect(presenter.locator(".mg-moment")).to_contain_text("0:00 / ")
-    button(presenter, "Next step").click()
+    presenter.goto(f"/talk?id={run_id}&slide=first-answers&blind=1")
     viewer = phone(dashboard.viewer)
     viewer.evaluate(AS_ON_PLAIN_HTTP)
+    button(viewer.locator(".mg-box").filter(has_text="Tern sorted scrap"), "Read it whole").click()
+    chosen = viewer.get_by_label("Text", exact=True).input_value()
+    presenter.keyboard.press("w")
+    presenter.get_by_label("Text", exact=True).select_option(chosen)
     for tab in (presenter, viewer):
-        told = tab.locator(".mg-card").filter(has_text="Tern sorted scrap")
+        told = tab.get_by_role("dialog").filter(has_text="Tern sorted scrap")
         name, text = downloaded(tab, told)
-        assert re.fullmatch(r"tell-a-story-agent-\d-version-1\.md", name)
+        assert re.fullmatch(r"agent-\d-first-answer\.md", name)
         assert text == copied(tab, told) == scenes.STORIES["ash"]
 
     client = opened(dashboard, dashboard.viewer)
     for hidden in (scenes.FINAL, scenes.REVISED, "The answer of one."):
         assert client.get("/watch/answer", params={"digest": digest(hidden), "id": run_id}).status_code == 404
         assert client.get("/live/answer", params={"digest": digest(hidden), "id": run_id}).status_code == 403
+        assert client.get("/live/talk/text", params={"digest": digest(hidden), "id": run_id}).status_code == 403
     assert opened(dashboard).get("/watch/answer", params={"digest": digest(text)}).status_code == 403
-    button(presenter, "Close").click()
-    expect_status(presenter, "completed")
+    presenter.keyboard.press("Escape")
+    button(presenter, "End").click()
     expect(viewer.get_by_text("Waiting for the presenter")).to_be_visible()
     assert client.get("/watch/answer", params={"digest": digest(text)}).status_code == 404
 

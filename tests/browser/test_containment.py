@@ -137,12 +137,12 @@ def test_a_fragment_that_fails_on_its_timer_is_logged_once_and_goes_on(page, ser
     assert len(new_faults()) == 1
 
 
-def test_the_live_page_and_the_room_say_so_and_catch_up_and_viewers_see_no_path(page, server, held, new_faults):
+def test_the_live_talk_and_the_room_say_so_and_catch_up_and_viewers_see_no_path(page, server, held, new_faults):
     run_id = start_run(page, server.team("ash", "birch"))
-    page.goto(f"/run?id={run_id}&present=1")
+    page.goto(f"/talk?id={run_id}&slide=live")
     viewer = page.context.new_page()
     viewer.goto("/watch")
-    expect_status(viewer, "running")
+    expect(viewer.locator(".mg-box")).to_have_count(2)
     with rigged("Follower.now", "fails") as calls:
         wait_until(lambda: banner(page) and banner(viewer) and calls() >= 6)
         assert f"(ZeroDivisionError). The details are in {log_path()}" in banner(page)
@@ -150,8 +150,8 @@ def test_the_live_page_and_the_room_say_so_and_catch_up_and_viewers_see_no_path(
         assert log_path().name not in viewer.content()
         held.set()
     for each in (page, viewer):
-        expect_status(each, "completed")
-        expect(each.locator(".mg-final")).to_contain_text("The last word is here.")
+        expect(each.locator(".mg-slide h1")).to_contain_text("The team's answer")
+        expect(each.locator(".mg-prose")).to_contain_text("The last word is here.")
         assert banner(each) == ""
     assert len(new_faults()) == 2
 

@@ -1,4 +1,4 @@
-"""Replay, narration, changes, reused wording, fairness, Present and what-if."""
+"""Replay, narration, changes, reused wording, fairness and what-if."""
 
 import re
 
@@ -89,21 +89,17 @@ def test_fairness_shows_the_tally_without_self_votes_and_the_dissent(shown):
     expect(shown.locator(".mg-audit")).to_contain_text("Ash dissented, for Cedar: “Cedar's answer earns its ending.”")
 
 
-def test_present_goes_step_by_step_with_the_arrow_keys_and_can_hide_the_names_until_the_end(shown):
-    button(shown, "Present").click()
+def test_a_replay_goes_step_by_step_with_the_arrow_keys_and_can_hide_the_names_until_the_end(shown):
+    shown.goto(f"{shown.url}&at=1")
+    expect(shown.locator(".mg-moment")).to_contain_text("0:00 / ")
     shown.get_by_label("Hide names").check()
     expect(shown.locator(".mg-card h2").first).to_have_text("Agent 1")
     for title in ("First answers", "First vote", "Revisions", "Second vote"):
         shown.keyboard.press("ArrowRight")
         expect(shown.locator('[aria-current="step"]')).to_contain_text(title)
         assert not re.search("ash|birch|cedar", shown.locator(".mg-run").inner_text(), re.IGNORECASE)
-    expect(plot(shown, "rounds")).to_be_visible()
-    assert narration(shown).evaluate("line => parseFloat(getComputedStyle(line).fontSize)") > 28
     shown.keyboard.press("ArrowRight")
     expect(narration(shown)).to_have_text(RESULT)
-    expect(shown.locator(".mg-final")).to_be_visible()
-    shown.keyboard.press("Escape")
-    expect(shown.get_by_role("link", name="Runs")).to_be_visible()
 
 
 def test_a_what_if_reuses_the_earlier_steps_and_links_both_ways(shown, server):

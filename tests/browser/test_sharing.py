@@ -3,6 +3,7 @@ import re
 import socket
 import sys
 import threading
+from contextlib import ExitStack
 
 import httpx
 import pytest
@@ -10,19 +11,31 @@ from playwright.sync_api import expect
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
+from dashboard.live.room import MOST_VIEWERS
 from massgen_core import run
 from massgen_core.errors import InputError
 from massgen_core.network import ranked
-from massgen_core.store.runs import Store
 from tests.support import scenes
-from tests.support.dashboard import Dashboard, button, card, expect_status, start_run
-from tests.support.processes import COMMAND, massgen, stored_bytes, wait_until
+from tests.support.dashboard import Dashboard, button, slide_title, start_run
+from tests.support.processes import COMMAND, massgen, stored_bytes
 from tests.support.wire import Say
 
 # Also loopback, but a stranger to Streamlit, as an address on the local network is.
 HOST = "127.0.0.2" if sys.platform == "linux" else "127.0.0.1"
-ROUTES = ("/", "/runs", "/run", "/watch", "/live/plotly.js", "/_stcore/health", "/_stcore/host-config", "/favicon.png")
-SOCKETS = ("/_stcore/stream", "/live/run", "/live/compare", "/live/watch")
+ROUTES = (
+    "/",
+    "/runs",
+    "/run",
+    "/talk",
+    "/live/talk/text",
+    "/live/talk/edit",
+    "/watch",
+    "/live/plotly.js",
+    "/_stcore/health",
+    "/_stcore/host-config",
+    "/favicon.png",
+)
+SOCKETS = ("/_stcore/stream", "/live/run", "/live/compare", "/live/talk", "/live/watch")
 
 
 @pytest.fixture(scope="module")
@@ -46,6 +59,10 @@ def phone(browser):
     yield open_link
     for each in opened:
         each.close()
+
+
+def box(page, text):
+    return page.locator(".mg-box").filter(has_text=text)
 
 
 def opened(dashboard, link=None):
@@ -99,51 +116,78 @@ def test_the_room_follows_what_is_presented_and_votes(page, dashboard, server, p
     expect(first.get_by_text("Waiting for the presenter")).to_be_visible()
 
     button(page, "Present").click()
-    expect(page.locator(".mg-invite a")).to_have_attribute("href", dashboard.viewer)
-    expect(page.locator(".mg-invite svg")).to_be_visible()
-    expect(page.get_by_text("2 watching")).to_be_visible()
-    expect(card(first, "Cedar")).to_contain_text("The archive robot")
-    assert first.get_by_role("button", name="Stop").count() == 0
+    expect(page.get_by_role("link", name="The watch-only link")).to_have_attribute("href", dashboard.viewer)
+    expect(page.get_by_text("2 watching").first).to_be_visible()
+    button(page, "Start").click()
+    page.keyboard.press("End")
+    expect(box(first, "Cedar")).to_contain_text("The archive robot")
+    assert first.get_by_role("button", name="Pick this one").count() == 0
+    hold.set()
+    expect(first.locator(".mg-prose")).to_contain_text("Something tapped back.")
 
     with socket_to(dashboard, f"/live/watch?id={private.id}", opened(dashboard, dashboard.viewer)) as meddler:
         for message in (
             {"kind": "stop"},
             {"kind": "look", "at": 1},
             {"kind": "favourite", "run": private.id, "seat": 0},
+            {"kind": "favourite", "run": run_id, "seat": 0},  # the poll is not open
         ):
             meddler.send(json.dumps(message))
         meddler.send(b"\xff")
         sent = meddler.recv(30)
-        assert "Tell a story." in sent and "private" not in sent
-        button(card(first, "Birch"), "This is my favourite").click()
-        expect(button(card(first, "Birch"), "✓ Your favourite")).to_be_visible()
-        for viewer in (first, second):
-            button(card(viewer, "Ash"), "This is my favourite").click()
-        expect(page.locator(".mg-room tr").filter(has_text="Ash").locator("td").first).to_have_text("2")
-    hold.set()
-    expect_status(page, "completed")
-    expect(second.locator(".mg-final")).to_contain_text("Something tapped back.")
-    expect(second.locator(".mg-room tr").filter(has_text="Birch").locator("td")).to_have_text(["0", "2"])
-    assert second.evaluate("document.documentElement.scrollWidth") <= 390
+        assert "Something tapped back." in sent and "private" not in sent
+        page.wait_for_timeout(1500)
+    for _ in range(3):
+        page.keyboard.press("ArrowLeft")
+    expect(page.get_by_text("0 votes so far")).to_be_visible()
+    expect(page.locator(".mg-screen svg")).to_be_visible()
+    expect(slide_title(first)).to_have_text("Which answer would you choose?")
+    expect(first.locator("body")).not_to_contain_text("Birch")
+    button(box(first, "Bolt"), "Pick this one").click()
+    expect(button(box(first, "Bolt"), "✓ Your pick")).to_be_visible()
+    for viewer in (first, second):
+        button(box(viewer, "Tern"), "Pick this one").click()
+        expect(button(box(viewer, "Tern"), "✓ Your pick")).to_be_visible()
+    expect(page.get_by_text("2 votes so far")).to_be_visible()
+    page.keyboard.press("ArrowRight")
+    for each in (page, second):
+        expect(slide_title(each)).to_have_text("The room chose Ash; the agents chose Birch")
+    expect(second.get_by_role("img")).to_have_attribute("aria-label", re.compile("The room: .*Ash, 2 of 2"))
 
-    page.get_by_label("Hide names until the end").check()
-    button(page, "Previous step").click()
-    expect(second.get_by_role("heading", name="Agent 1")).to_be_visible()
-    expect(second.locator("body")).not_to_contain_text("Birch")
-    button(page, "Close").click()
+    button(page, "End").click()
     expect(second.get_by_text("Waiting for the presenter")).to_be_visible()
-    expect(page.locator(".mg-room")).to_contain_text("Ash")
-    with Store() as store:
-        assert wait_until(lambda: store.state(run_id).status) == "completed"
+    page.get_by_role("link", name="Close").click()
+    expect(page.locator(".mg-room tr").filter(has_text="Ash").locator("td")).to_have_text(["2", "0"])
+
+    page.goto(f"/talk?id={run_id}&slide=poll")
+    expect(button(second, "✓ Your pick")).to_be_visible()
+    page.once("dialog", lambda question: question.accept())
+    button(page, "Reset the poll").click()
+    expect(page.get_by_text("0 votes so far")).to_be_visible()
+    expect(button(second, "✓ Your pick")).to_have_count(0)
 
 
-def test_viewers_are_not_told_why_a_call_failed(page, dashboard, server, phone):
+def test_the_room_can_follow_a_replay_and_is_not_told_why_a_call_failed(page, dashboard, server, phone):
     server.script = scenes.with_exceptions(answer_two=Say(status=404, error="no file /srv/private/model.gguf"))
     run_id = run("Tell a story.", server.team("one", "two")).id
-    page.goto(dashboard.presenter.replace("/?", f"/run?id={run_id}&present=1&"))
+    page.goto(dashboard.presenter.replace("/?", f"/run?id={run_id}&at=1&"))
     viewer = phone(dashboard.viewer)
-    expect(card(viewer, "Two")).to_contain_text("A call failed.")
+    expect(page.locator(".mg-moment")).to_contain_text("0:00 / ")
+    page.get_by_label("Show it to the room").check()
+    expect(page.locator(".mg-invite svg")).to_be_visible()
+    button(page, "Next step").click()
+    expect(box(viewer, "Two")).to_contain_text("Dropped out")
     assert "/srv/private" not in viewer.content()
+
+
+def test_a_full_room_says_so_and_lets_a_phone_in_when_there_is_a_place(dashboard, phone):
+    client = opened(dashboard, dashboard.viewer)
+    with ExitStack() as others:
+        for _ in range(MOST_VIEWERS):
+            others.enter_context(socket_to(dashboard, "/live/watch", client))
+        late = phone(dashboard.viewer)
+        expect(slide_title(late)).to_have_text("The room is full")
+    expect(slide_title(late)).to_have_text("Waiting for the presenter")
 
 
 def test_the_default_address_is_the_one_that_phones_can_reach():

@@ -17,7 +17,7 @@ UPDATE = """(parts) => {
 def staged(page):
     page.set_content(f'<body class="mg-page"><style>{SHARED.text("base.css", "run.css", "reading.css")}</style>')
     page.evaluate("html => (document.body.innerHTML += html)", SHARED.text("stage.html"))
-    page.add_script_tag(content=SHARED.text("plots.js", "quotes.js", "run.js"))
+    page.add_script_tag(content=SHARED.text("plots.js", "quotes.js", "growing.js", "run.js"))
 
 
 def test_a_part_or_a_chart_that_throws_says_so_and_the_others_are_drawn(page):

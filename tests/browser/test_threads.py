@@ -52,12 +52,14 @@ def test_earlier_questions_stand_above_and_later_ones_below_but_not_in_a_replay(
     expect(button(earlier, "Show less")).to_have_attribute("aria-expanded", "true")
     assert earlier.locator(".mg-text").evaluate("text => text.scrollHeight <= text.clientHeight + 2")
 
-    for mode in ("at=2", "at=2&present=1"):
-        page.goto(f"/run?id=b&{mode}")
-        expect(page.get_by_text("A follow-up to “Question a?”")).to_be_visible()
-        expect(page.get_by_text("Question c?")).to_be_attached()
-        seen = page.locator("body").inner_text()
-        assert "Question c?" not in seen and "follow-up below" not in seen
+    page.goto("/run?id=b&at=2")
+    expect(page.get_by_text("A follow-up to “Question a?”")).to_be_visible()
+    expect(page.get_by_text("Question c?")).to_be_attached()
+    seen = page.locator("body").inner_text()
+    assert "Question c?" not in seen and "follow-up below" not in seen
+    page.goto("/talk?id=b&slide=question")
+    expect(page.get_by_text("It follows an earlier question.").first).to_be_visible()
+    assert "Question c?" not in page.content()
 
     page.goto("/run?id=b")
     earlier.get_by_role("link", name="Question a?").click()

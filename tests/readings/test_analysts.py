@@ -93,6 +93,8 @@ class Scripted:
         return 0.99 if is_alike else 0.001
 
     async def write(self, prompt, grammar):
+        if prompt.startswith("Text:"):  # unsure of the position, it takes the last that is offered
+            return prompt.splitlines()[-1][:2]
         return next(gist for opening, gist in self.GISTS if opening in prompt.splitlines()[-1])
 
 
@@ -127,6 +129,22 @@ def test_another_detail_of_the_same_story_is_no_change_of_position():
 
     assert positions_after("Snow fell. They went by rail.") == (("By train",), [0, 0])
     assert positions_after("Snow fell. They stayed at home.") == (("By train",), [0, None])
+
+
+def test_a_revision_whose_label_resembles_another_position_is_placed_by_its_text():
+    class Misled(Scripted):
+        GISTS = (*Scripted.GISTS, ("I still", "Position: Air, not the train\nPoint: Cheap\n"))
+        TOPICS = (("air",), ("train",))
+
+        async def write(self, prompt, grammar):
+            if prompt.startswith("Text:"):
+                return next(line[:2] for line in prompt.splitlines() if line.endswith(". By air"))
+            return await super().write(prompt, grammar)
+
+    notes, texts = BLANK, [ASH, BIRCH, Text("birch", 2, "I still think so.", 2)]
+    for at, text in enumerate(texts):
+        notes = asyncio.run(small.with_text_read(Misled(), "To Vienna?", notes, texts[:at], text, True))
+    assert [notes.positions[note.position] for note in notes.notes] == ["By train", "By air", "By air"]
 
 
 def test_two_answers_that_both_say_no_hold_one_position_whatever_their_labels():

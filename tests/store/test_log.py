@@ -12,6 +12,7 @@ from massgen_core.findings.record import study_record
 from massgen_core.reports.as_markdown import to_markdown
 from massgen_core.reports.case_study import document_for
 from massgen_core.reports.drafts import drafts
+from massgen_core.reports.talks.makers import handout
 from massgen_core.store.choices import picks, room_votes
 from massgen_core.store.derived import derived
 from massgen_core.store.index import Filter
@@ -83,6 +84,15 @@ def test_the_council_study_of_format_3_needs_no_call_and_keeps_its_derived_resul
         assert estimate(store, stored_plan(store, study.id)).calls == (0, 0)
         cell = store.summaries(wanted=Filter(kind="cell"))[0]
         assert json.loads(derived(store, cell.id, "shares", 1, pytest.fail))
+
+
+def test_the_edited_talk_of_format_4_opens_whole(home):
+    with restored(4, home) as store:
+        slides = {slide.key: slide for slide in handout(store, ["table"]).slides}
+    assert list(slides)[:3] == ["own-1", "question", "first-answers"]
+    assert (slides["vote"].title, slides["vote"].notes) == ("A close vote", "Pause.")
+    assert (slides["own-1"].prose.markdown, slides["answer"].prose.focus) == ("- Welcome", (37, 67))
+    assert slides["poll-result"].title == "The room chose Cedar; the agents chose Birch"
 
 
 def test_a_store_from_a_newer_release_is_refused_untouched(home):

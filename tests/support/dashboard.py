@@ -67,6 +67,10 @@ def narration(page):
     return page.locator(".mg-narration:visible, .mg-banner .mg-journey")
 
 
+def slide_title(page):
+    return page.locator("main > .mg-screen h1, .mg-phone h1")
+
+
 def chips(page):
     """The names of the first page's team."""
     return page.locator(".mg-chips .mg-name")

@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from massgen_core.config.loading import load_config
@@ -56,3 +57,9 @@ def studied(mixes, questions, *, watcher=None, retry_failed=False, at_once=None,
         order = prepare_study(store, plan, retry_failed=retry_failed, at_once=at_once)
         asyncio.run(Driver(store, order, Shared(), watcher).finish())
         return findings_of(store, plan.id)
+
+
+def studied_beside_a_browser(mixes, questions):
+    """Playwright has this thread's event loop."""
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(studied, mixes, questions).result()
