@@ -45,7 +45,7 @@ def test_one_click_makes_the_talk_and_names_are_hidden_before_its_first_slide(pa
     page.reload()
     expect(slide_title(page)).to_contain_text("changed its mind after reading Agent")
     page.keyboard.press("End")
-    expect(page.locator(".mg-screen")).to_contain_text("was Birch")
+    expect(page.locator(".mg-slide")).to_contain_text("was Birch")
     page.go_back()
     page.get_by_role("link", name="Close").click()
     expect(page.locator(".mg-banner")).to_contain_text("Wholesale")
@@ -73,7 +73,7 @@ def test_the_presenter_edits_it_and_saves_what_was_edited(page, run_id):
     field(page, "Notes").fill("Ask who bakes.")
     page.get_by_role("combobox", name="Quote from").select_option(label="The ovens have hours to spare.")
     page.get_by_role("combobox", name="Up to").select_option(label="The ovens have hours to spare.")
-    expect(page.locator(".mg-screen .mg-prose")).to_have_text("The ovens have hours to spare.")
+    expect(page.locator(".mg-prose .mg-text")).to_have_text("The ovens have hours to spare.")
 
     button(page, "Add a slide").dblclick()
     field(page, "Text, in Markdown").fill("- Ring **three** cafés")

@@ -88,7 +88,9 @@ def panel_boxes(slide: Slide) -> list[Box]:
 
 
 def panel_font_px(slide: Slide) -> int:
-    return 21 if len(slide.panels) <= _MOST_IN_ONE_ROW else 16
+    if len(slide.panels) > _MOST_IN_ONE_ROW:
+        return 16
+    return 18 if slide.figure else 21
 
 
 def inside(box: Box) -> Box:
