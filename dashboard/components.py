@@ -18,6 +18,7 @@ _live = st.components.v2.component(
         "replay.js",
         "quotes.js",
         "reader.js",
+        "preview.js",
         "growing.js",
         "run.js",
         "connection.js",

@@ -74,6 +74,17 @@ def _versions(request: Request) -> Response:
         return PlainTextResponse(explanation("comparing two versions", error), 500)
 
 
+def _preview(request: Request) -> Response:
+    from dashboard.faults import explanation
+    from dashboard.live.previews import preview
+
+    query = request.query_params
+    try:
+        return preview(query.get("id", ""), query.get("digest", ""), query.get("number", "0"), "download" in query)
+    except Exception as error:  # noqa: BLE001  (a preview ends here)
+        return PlainTextResponse(explanation("making this preview", error), 500)
+
+
 def _watched_answer(request: Request) -> Response:
     from dashboard.live.answers import presented_answer
     from dashboard.live.channel import fault_for_viewers
@@ -141,6 +152,7 @@ ROUTES = [
     Route("/live/talk/text", _quoted_text),
     Route("/live/talk/edit", _talk_edit, methods=["POST"]),
     Route("/live/answer", _answer),
+    Route("/live/preview", _preview),
     Route("/live/versions", _versions),
     Route("/live/plotly.js", _plotly),
     Route("/live/icon.svg", _icon),

@@ -187,6 +187,15 @@ class TextStreamed(Fact):
     searches: tuple[str, ...] = ()
 
 
+class ToolRequest(Fact):
+    """A model's wish to use a tool."""
+
+    id: str
+    tool: str
+    arguments: str
+    """JSON, if the model got that right."""
+
+
 class CallFinished(Fact):
     type: Literal["call_finished"] = "call_finished"
     call: str
@@ -203,6 +212,34 @@ class CallFinished(Fact):
     """The model has not finished, and goes on from here in a further call of the same turn."""
     to_send_back: str = ""
     """If `paused`, the reply as JSON in the provider's own form, which that further call must repeat."""
+    tool_requests: tuple[ToolRequest, ...] = ()
+    """What it has `paused` for, if anything."""
+
+
+class ToolStarted(Fact):
+    """It is stored before the tool is called, so that a resume knows of a write whose result was lost."""
+
+    type: Literal["tool_started"] = "tool_started"
+    call: str
+    number: int
+    """Its place among that call's `tool_requests`."""
+    may_write: bool = False
+
+
+class ToolFinished(Fact):
+    """What goes back to the model. A request that is refused has no start."""
+
+    type: Literal["tool_finished"] = "tool_finished"
+    call: str
+    number: int
+    ok: bool
+    text: str
+    sources: tuple[Source, ...] = ()
+    """A file has a title, and no address."""
+    is_unknown: bool = False
+    """The tool was called and gave no reply, so it may or may not have acted."""
+    is_late: bool = False
+    """It was settled on resuming, so its time does not say how long the tool took."""
 
 
 class CallFailed(Fact):
@@ -301,6 +338,8 @@ Event = (
     | TextStreamed
     | CallFinished
     | CallFailed
+    | ToolStarted
+    | ToolFinished
     | Outcome
     | WinnerDecided
     | FinalAnswerGiven

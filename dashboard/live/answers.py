@@ -14,7 +14,7 @@ from massgen_core.text.markdown import render
 from massgen_core.text.marked_changes import side_by_side
 from massgen_core.web.answer_files import answer_texts, with_digest
 
-_NOT_HERE = "That answer is not here. Its run may have been deleted."
+NOT_HERE = "That answer is not here. Its run may have been deleted."
 _HEADERS = {
     "x-content-type-options": "nosniff",
     "cross-origin-resource-policy": "same-origin",
@@ -24,7 +24,7 @@ _HEADERS = {
 
 def stored_answer(run_ids: Sequence[str], digest: str) -> Response:
     """An answer in one of these runs, or in what it was told of the runs before it."""
-    return _response(digest, _texts_in(run_ids[:MOST_COLUMNS]))
+    return _response(digest, texts_in(run_ids[:MOST_COLUMNS]))
 
 
 def presented_answer(digest: str, formatted: bool = False) -> Response:
@@ -42,9 +42,9 @@ def formatted_versions(run_id: str, digests: dict[str, str], marked: bool) -> Re
     """The HTML of the "new" version and of any "old" one, in which the differences can be `marked`."""
     texts = {}
     for side, digest in digests.items():
-        text = with_digest(digest, _texts_in([run_id]))
+        text = with_digest(digest, texts_in([run_id]))
         if text is None:
-            return PlainTextResponse(_NOT_HERE, 404)
+            return PlainTextResponse(NOT_HERE, 404)
         texts[side] = text
     if marked and texts.keys() == {"old", "new"}:
         old, new = side_by_side(texts["old"], texts["new"])
@@ -52,7 +52,7 @@ def formatted_versions(run_id: str, digests: dict[str, str], marked: bool) -> Re
     return JSONResponse({side: render(text) for side, text in texts.items()}, headers=_HEADERS)
 
 
-def _texts_in(run_ids: Sequence[str]) -> Iterator[str]:
+def texts_in(run_ids: Sequence[str]) -> Iterator[str]:
     for run_id in filter(services.store().exists, run_ids):
         state = follower(run_id).now(afresh=True)
         if state:
@@ -67,5 +67,5 @@ def _texts_on(slides: Iterable[Slide]) -> list[str]:
 def _response(digest: str, texts: Iterable[str], formatted: bool = False) -> Response:
     text = with_digest(digest, texts)
     if text is None:
-        return PlainTextResponse(_NOT_HERE, 404)
+        return PlainTextResponse(NOT_HERE, 404)
     return PlainTextResponse(render(text) if formatted else text, headers=_HEADERS)

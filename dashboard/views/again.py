@@ -57,6 +57,8 @@ def _cautions(state: RunState) -> list[str]:
             f"This run was made by {state.start.imported_from}. The new one asks {models}, but by this dashboard's "
             "rules, and without the roles, tools and other settings that the import left behind."
         )
+    if writes := list(dict.fromkeys(use.request.tool for use in state.tool_uses if use.may_write)):
+        cautions.append(f"This run called {listed(writes)}, which can change things. The new one may do so again.")
     refused = [state.names[agent] for agent, failure in state.dropped.items() if failure.kind == "key"]
     if refused:
         cautions.append(f"Last time, the key was rejected for {listed(refused)}. You can give another one below.")

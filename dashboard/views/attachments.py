@@ -26,7 +26,7 @@ def attach_button(place: str, width: Literal["content", "stretch"] = "content") 
                 _kept(place)[secrets.token_hex(4)] = file
 
     with st.popover("Attach files", width=width):
-        label = f"Text, images or PDFs, {_MOST_MB} MB in all"
+        label = f"Text, images, PDFs or Word files, {_MOST_MB} MB in all"
         st.file_uploader(label, accept_multiple_files=True, key=key, on_change=take, max_upload_size=_MOST_MB)
         if _kept(place):
             notice("ok", f"Added {', '.join(name for name, _ in _kept(place).values())}.")

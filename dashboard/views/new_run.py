@@ -10,12 +10,13 @@ import streamlit as st
 from dashboard import jobs, services
 from dashboard.elements import aside, explained, macros, notice
 from dashboard.navigation import redraw_when_done
-from dashboard.views import attachments, earlier_run, launcher, tab_keys, team_saving
+from dashboard.views import attachments, earlier_run, launcher, tab_keys, team_saving, tools_editor
 from dashboard.views.model_picker import listed_models
 from dashboard.views.team_choice import pick_team
 from dashboard.views.team_draft import draft
 from dashboard.views.team_editor import edit_team
 from massgen_core.analysis.summary import RunSummary
+from massgen_core.analysis.tool_use import tools_in_words
 from massgen_core.config.loading import Config
 from massgen_core.config.schema import Team
 from massgen_core.errors import ConfigError, StoreError
@@ -168,6 +169,9 @@ def _expectations(team: Team, prompt: str, files: list[File]) -> str:
 def _warn(config: Config, prompt: str, files: list[File]) -> None:
     team = config.team
     tab_keys.key_fields(tab_keys.backends_of(team), place="new-")
+    tools_editor.ask_for_consent(team)
+    if team.has_tools:
+        aside(tools_in_words(team))
     if team.prompt and not prompt.strip():
         aside(f"With the box empty, Run sends the team's own prompt: {team.prompt}")
     if warnings := [*config.warnings, *team_warnings(team), *reading_warnings(team, attach("", files, ()))]:

@@ -9,6 +9,7 @@ from dashboard.navigation import redraw_when_done
 from dashboard.views import again, analyst, attachments, launcher, tab_keys, thread, what_if
 from massgen_core.analysis.captions import step_title
 from massgen_core.analysis.summary import RunSummary
+from massgen_core.analysis.tool_use import lost_writes
 from massgen_core.charts.style import DARK, LIGHT
 from massgen_core.config.schema import Backend
 from massgen_core.errors import InputError
@@ -97,13 +98,20 @@ def _offer_resume(state: RunState) -> None:
     fault = services.ENGINE.faults.get(state.start.run_id)
     cause = fault or "The program running it was closed or crashed, or could not reach its models."
     notice("warning", f"{cause}\nResuming finishes the run without repeating a finished call.")
+    repeats = False
+    if lost := lost_writes(state):
+        notice("warning", lost)
+        repeats = st.checkbox("Call it again when resuming")
     tab_keys.key_fields(_backends(state), stored=True)
     with st.container(horizontal=True, vertical_alignment="center"):
         resumed = st.button("Resume", type="primary")
         leaving_out = bool(fault) and st.button("Go on without those out of reach")
         tab_keys.other_key_fields(_backends(state))
     if resumed or leaving_out:
-        services.ENGINE.launch(prepare_resume(services.store(), state, tab_keys.typed_keys(), waits_for_all=resumed))
+        keys = tab_keys.typed_keys()
+        services.ENGINE.launch(
+            prepare_resume(services.store(), state, keys, waits_for_all=resumed, repeats_writes=repeats)
+        )
         redraw_when_done()
 
 

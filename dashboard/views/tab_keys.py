@@ -36,7 +36,32 @@ def keys_with(*teams: Team) -> dict[str, str]:
             if backend.api_key:
                 name = stored.api_key_env or key_place(backend)
                 _for_stored_teams()[name] = backend.api_key.get_secret_value().strip()
+        for server in team.mcp_servers:
+            _for_stored_teams().update({name: secret.get_secret_value() for name, secret in server.secrets.items()})
     return dict(_pasted())
+
+
+def secret_field(variable: str, purpose: str) -> None:
+    """For a secret that is no model's key. It lasts as long as the tab."""
+    widget = f"secret-{variable}"
+
+    def take() -> None:
+        _pasted()[variable] = st.session_state[widget].strip()
+        st.session_state[widget] = ""
+
+    known = typed_keys().get(variable)
+    if known:
+        _pasted()[variable] = known
+    aside(f"{purpose}: {variable}")
+    placeholder = "It has been given. Paste another to replace it." if known else "Paste it here. It is not stored."
+    st.text_input(
+        "A server's secret",
+        type="password",
+        key=widget,
+        on_change=take,
+        placeholder=placeholder,
+        label_visibility="collapsed",
+    )
 
 
 def with_known_keys(team: Team) -> Team:

@@ -9,6 +9,7 @@ from typing import Any
 import streamlit as st
 
 from dashboard import tray
+from dashboard.views.tools_draft import ToolsDraft
 from massgen_core.config.loading import Config, load_config
 from massgen_core.config.schema import PROTOCOLS, Backend
 from massgen_core.errors import ConfigError
@@ -33,14 +34,18 @@ class TeamDraft:
     chair: str | None = None
     analyst: str | dict[str, Any] | None = None
     """As in a config: an agent's id, "none", or a backend."""
+    tools: ToolsDraft = field(default_factory=ToolsDraft)
+    tools_edition: int = 0
+    """As `edition`, but it rises only with a team."""
 
     def load(self, config: Config, preset: str | None = None) -> None:
         self.source, self.preset, self.agents = config, preset, {}
         orchestrator = config.team.orchestrator
         self.protocol, self.max_rounds, self.chair = orchestrator.protocol, orchestrator.max_rounds, orchestrator.chair
         self.analyst = _as_in_a_config(orchestrator.analyst)
+        self.tools, self.tools_edition = ToolsDraft.of(config.team), self.tools_edition + 1
         for agent in config.team.agents:
-            settings = agent.model_dump(exclude_defaults=True)
+            settings = agent.model_dump(exclude_defaults=True, exclude={"backend": {"tools", "mcp_servers"}})
             settings["backend"]["api_key"] = agent.backend.api_key
             self._seat(settings)
 
@@ -85,10 +90,10 @@ class TeamDraft:
     def config(self) -> Config:
         """Raises `ConfigError` if an edit has made the team unusable."""
         data = self.source.team.model_dump(exclude_defaults=True)
-        data["agents"] = list(self.agents.values())
+        data["agents"] = [self.tools.given_to(agent) for agent in self.agents.values()]
         if self.preset and not self.is_preset:
             data |= {"name": "", "description": ""}
-        data["orchestrator"] = data.get("orchestrator", {}) | {
+        data["orchestrator"] = self.tools.settings(data.get("orchestrator", {})) | {
             "protocol": self.protocol,
             "chair": self.seated_chair,
             "analyst": self.analyst,

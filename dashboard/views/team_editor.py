@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from dashboard import tray
 from dashboard.elements import aside, macros, notice
 from dashboard.navigation import redraw_when_done
-from dashboard.views import settings, team_saving
+from dashboard.views import settings, team_saving, tools_editor
 from dashboard.views.model_picker import connect_server, pick_model
 from dashboard.views.tab_keys import backends_of
 from dashboard.views.team_draft import TeamDraft, draft, kept
@@ -41,6 +41,8 @@ def edit_team() -> tuple[Config | None, bool]:
         for column, (seat, number) in zip(st.columns(_PER_ROW), row, strict=False):
             with column.container(border=True, key=f"agent-{number}", gap="xsmall"):
                 _edit_agent(team, seat, number)
+    with st.expander("Tools: files, Python and MCP servers", expanded=team.source.team.has_tools):
+        tools_editor.edit_tools(team)
     with way_of_working:  # only now is it known what the agents are called
         _pick_protocol(team)
         _pick_analyst(team)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from massgen_core import events as ev
 from massgen_core.analysis.captions import has_chair
+from massgen_core.analysis.tool_use import doing
 from massgen_core.analysis.votes import current_vote, earned
 from massgen_core.config.local_models import KNOWN
 from massgen_core.protocol.interface import type_of
@@ -49,7 +50,11 @@ def unfinished(state: RunState, agent: str) -> list[tuple[Step, Call]]:
     found = []
     for step in state.steps:
         call = step.writing.get(agent)
-        if call is None or not (call.text.strip() or call.thinking) or (call.reply and not call.reply.paused):
+        if (
+            call is None
+            or not (call.text.strip() or call.thinking or call.tool_uses)
+            or (call.reply and not call.reply.paused)
+        ):
             continue
         if step.presents:
             is_over = state.final is not None
@@ -132,6 +137,9 @@ def _converted_bytes(progress: ev.ModelProgressed) -> float:
 
 
 def _busy(state: RunState, step: Step, agent: str) -> Activity:
+    for use in step.tool_uses:
+        if use.agent == agent and use.is_open:
+            return Activity(doing(use.request), True)
     calls = [call for call in step.calls.values() if call.agent == agent and not call.settled]
     retried = next((call.failures[-1] for call in calls if call.failures), None)
     why = retried.failure.message if retried else ""

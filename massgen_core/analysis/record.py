@@ -2,11 +2,12 @@
 
 from datetime import UTC, datetime
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
 from massgen_core import events as ev
+from massgen_core.analysis.tool_use import arguments_of
 from massgen_core.analysis.votes import reason_text
-from massgen_core.protocol.state import RunState
+from massgen_core.protocol.state import RunState, ToolUse
 
 
 class _Record(BaseModel):
@@ -39,6 +40,14 @@ class VoteRecord(_Record):
     ranking: tuple[str, ...] = ()
 
 
+class ToolCallRecord(_Record):
+    agent: str
+    tool: str
+    arguments: JsonValue
+    """An object or, if the model sent no such thing, its text."""
+    ok: bool
+
+
 class UsageRecord(_Record):
     calls: int
     input_tokens: int
@@ -69,6 +78,7 @@ class RunRecord(_Record):
     protocol: str = "vote"
     points: dict[str, float] = {}
     presenter: str | None = None
+    tool_calls: list[ToolCallRecord] = []
 
 
 def run_record(state: RunState) -> RunRecord:
@@ -112,6 +122,17 @@ def run_record(state: RunState) -> RunRecord:
         protocol=state.start.protocol,
         points=counted.points if counted and counted.votes else {},
         presenter=state.presenter,
+        tool_calls=[_tool_call(use) for use in state.tool_uses],
+    )
+
+
+def _tool_call(use: ToolUse) -> ToolCallRecord:
+    arguments = arguments_of(use.request)
+    return ToolCallRecord(
+        agent=use.agent,
+        tool=use.request.tool,
+        arguments=use.request.arguments if arguments is None else arguments,
+        ok=use.result is not None and use.result.ok,
     )
 
 

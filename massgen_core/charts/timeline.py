@@ -1,10 +1,13 @@
 """Timeline: who was writing, voting or waiting, and when."""
 
 from massgen_core.analysis.captions import has_ranking, step_title
+from massgen_core.analysis.tool_use import doing, outcome
 from massgen_core.charts import style
 from massgen_core.charts.style import OWN_SCALES, Chart, Scales, Theme
 from massgen_core.protocol.state import RunState, Step, per_step
 from massgen_core.text.formats import duration
+
+_LEAST_SHARE = 0.01
 
 
 def timeline_chart(state: RunState, theme: Theme, scales: Scales = OWN_SCALES) -> Chart:
@@ -22,8 +25,9 @@ def timeline_chart(state: RunState, theme: Theme, scales: Scales = OWN_SCALES) -
     bars = {"type": "bar", "orientation": "h", "width": 0.55, "textposition": "outside", "hoverinfo": "text"}
     took_s, slowest = max((end - step.started_at, step.index) for step, end in steps)
     judging = "ranking" if has_ranking(state) else "voting"
+    tools = " uncoloured is a tool," if state.tool_uses else ""
     caption = (
-        f"Solid is writing, striped is {judging}, a gap is waiting. "
+        f"Solid is writing, striped is {judging},{tools} a gap is waiting. "
         f"The longest step: {step_title(state.steps[slowest]).lower()}, {duration(took_s)}."
     )
     xaxis = style.axis(ticksuffix=" s", showgrid=True, gridcolor=theme.line, rangemode="tozero")
@@ -52,6 +56,23 @@ def _calls(state: RunState, step: Step, theme: Theme, end: float) -> style.Colum
                 "stripes": "/" if step.is_vote else "",
                 "text": "✕" if call.failure else "",
                 "hovertext": style.inert(hover),
+            }
+        )
+    for use in step.tool_uses:
+        if use.started_at is None:
+            continue
+        # It is given a width that can be seen and pointed at, however quick it was.
+        length_s = round((use.ended_at or end) - use.started_at, 2)
+        remark = f", {outcome(use)}" if outcome(use) else ""
+        bars.append(
+            {
+                "base": round(use.started_at - state.steps[0].started_at, 2),
+                "x": max(length_s, round(_LEAST_SHARE * (end - state.steps[0].started_at), 2)),
+                "y": rows[use.agent],
+                "colour": theme.text,
+                "stripes": "",
+                "text": "",
+                "hovertext": style.inert(f"{names[use.agent]}: {doing(use.request)}, {duration(length_s)}{remark}"),
             }
         )
     return style.columns_of(bars)

@@ -29,6 +29,9 @@ ask_app = typer.Typer(add_completion=False, rich_markup_mode=None, context_setti
 app = typer.Typer(add_completion=False, rich_markup_mode=None, context_settings=_SETTINGS)
 
 Json = Annotated[bool, typer.Option("--json", help="Print the run record as JSON.")]
+AllowTools = Annotated[
+    bool, typer.Option("--allow-tools", help="Agree to the team's MCP servers without being asked. It is remembered.")
+]
 RunId = Annotated[str, typer.Argument(metavar="ID", help="A run's id, from massgen runs.")]
 
 
@@ -46,7 +49,7 @@ def ask(
     test_team: Annotated[bool, typer.Option("--test-team", help="Make one tiny call for each agent.")] = False,
     list_examples: Annotated[bool, typer.Option("--list-examples", help="List the packaged teams.")] = False,
     attach: Annotated[
-        list[Path] | None, typer.Option(metavar="FILE", help="A text file, image or PDF. Can be repeated.")
+        list[Path] | None, typer.Option(metavar="FILE", help="A text file, image, PDF or Word file. Can be repeated.")
     ] = None,
     follow_latest: Annotated[bool, typer.Option("--continue", help="Follow up the latest run.")] = False,
     session_id: Annotated[str | None, typer.Option(metavar="ID", help="Follow up that run.")] = None,
@@ -70,6 +73,7 @@ def ask(
     forget_keys: Annotated[
         bool, typer.Option("--forget-keys", help="Take every remembered key out of the keychain.")
     ] = False,
+    allow_tools: AllowTools = False,
 ) -> int:
     """Have a team of models answer, revise and vote, and print the final answer.
 
@@ -99,7 +103,7 @@ def ask(
     if prompt:
         slips.confirm_prompt(prompt, _commands(), chose_a_team=bool(config or model or follow_latest or session_id))
     style = output.Style(json, automation, progress=not (no_display or automation), file=output_file)
-    return run.ask(prompt, choice, attach or [], session_id, follow_latest, style)
+    return run.ask(prompt, choice, attach or [], session_id, follow_latest, style, allow_tools)
 
 
 @app.command()
@@ -159,11 +163,15 @@ def resume(
     leave_out: Annotated[
         bool, typer.Option("--leave-out", help="Go on without an agent that cannot be reached.")
     ] = False,
+    allow_tools: AllowTools = False,
+    repeat_writes: Annotated[
+        bool, typer.Option("--repeat-writes", help="Call a tool again that may have written before the interruption.")
+    ] = False,
 ) -> int:
     """Finish an interrupted run, without repeating a finished call."""
     from massgen_core.cli import output, run
 
-    return run.resume(run_id, output.Style(json), waits_for_all=not leave_out)
+    return run.resume(run_id, output.Style(json), not leave_out, allow_tools, repeat_writes)
 
 
 @app.command("import")
@@ -245,6 +253,7 @@ def compare(
         bool | None,
         typer.Option(help="Ask writers to end with an ANSWER line. Default: yes, unless the study was begun without."),
     ] = None,
+    allow_tools: AllowTools = False,
 ) -> int:
     """Put several mixes to a set of questions, and say which did better. The same command again continues it."""
     from massgen_core.cli import study
@@ -256,7 +265,7 @@ def compare(
         "context": context_column,
         "choices": choices_column,
     }
-    plan = study.plan_from(config, questions, columns, limit, repeats, judge, budget, answer_line)
+    plan = study.plan_from(config, questions, columns, limit, repeats, judge, budget, answer_line, allow_tools)
     ahead = study.announce(plan, output, cluster, retry_failed)
     if dry_run:
         return 0

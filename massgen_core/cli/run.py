@@ -8,6 +8,7 @@ from datetime import date
 from pathlib import Path
 
 from massgen_core.cli.output import Style, report
+from massgen_core.cli.permissions import ask_about_lost_writes, ask_about_servers
 from massgen_core.cli.progress import live_progress
 from massgen_core.cli.terminal import say, stop_on_kill
 from massgen_core.config.loading import Config, load_config
@@ -75,6 +76,7 @@ def ask(
     follow_id: str | None,
     follow_latest: bool,
     style: Style,
+    allow_tools: bool = False,
 ) -> int:
     load_dotenv()
     if style.file and not style.file.parent.is_dir():
@@ -92,6 +94,7 @@ def ask(
         launch = prepare(store, text, config, files=[read_file(path) for path in paths], follows=earlier)
         if not choice.latest_models and with_latest_models(config.team, date.today())[1]:
             say("This team has retired or retiring models. Add --latest-models to use their successors.")
+        ask_about_servers([config.team], allow_tools)
         _say_what_lies_ahead(config, style)
         return _watch(store, launch, style)
 
@@ -106,14 +109,18 @@ def _say_what_lies_ahead(config: Config, style: Style) -> None:
         say(f"This team takes {outlook.duration}.")
 
 
-def resume(run_id: str, style: Style, waits_for_all: bool = True) -> int:
+def resume(
+    run_id: str, style: Style, waits_for_all: bool = True, allow_tools: bool = False, repeat_writes: bool = False
+) -> int:
     load_dotenv()
     with Store() as store:
         state = store.state(run_id)
         if state.status not in ("running", "interrupted"):
             say(f"Run {run_id} had already ended, so nothing was called.")
             return report(state, style)
-        return _watch(store, prepare_resume(store, state, waits_for_all=waits_for_all), style)
+        ask_about_servers([state.team], allow_tools)
+        repeats = repeat_writes or ask_about_lost_writes(state)
+        return _watch(store, prepare_resume(store, state, waits_for_all=waits_for_all, repeats_writes=repeats), style)
 
 
 def _latest(store: Store) -> RunState:

@@ -1,11 +1,10 @@
 """Tells a mistyped command from a prompt, which would start a run and perhaps a large download."""
 
 import re
-import sys
 from collections.abc import Sequence
 from difflib import get_close_matches
 
-from massgen_core.cli.terminal import say
+from massgen_core.cli.terminal import agrees, can_ask, say
 from massgen_core.errors import InputError
 
 _ONE_WORD = re.compile(r"[\w./\\@-]+", re.ASCII)
@@ -36,12 +35,11 @@ def confirm_prompt(prompt: str, commands: Sequence[str], chose_a_team: bool) -> 
     """Raises `InputError` unless it is meant as a prompt. Only a person at a terminal is asked; a script goes on."""
     if prompt in (*commands, "help"):
         raise InputError(f"“{prompt}” is not a prompt. Put a command first, as in massgen runs --json, or see --help.")
-    if not (_ONE_WORD.fullmatch(prompt) and sys.stdin and sys.stdin.isatty()):
+    if not (_ONE_WORD.fullmatch(prompt) and can_ask()):
         return
     advice = suggestion(prompt, commands)
     if chose_a_team and not advice:
         return
     say(f"“{prompt}” is not a command. {advice or 'See them with: massgen --help'}")
-    print("Send it to the team as a prompt? [y/N] ", end="", file=sys.stderr, flush=True)
-    if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+    if not agrees("Send it to the team as a prompt?"):
         raise InputError("Nothing was run.")

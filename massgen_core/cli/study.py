@@ -12,6 +12,7 @@ from rich.progress import BarColumn, TextColumn
 from rich.progress import Progress as Bar
 
 from massgen_core.cli.output import EXIT_CODES, print_json, write_file
+from massgen_core.cli.permissions import ask_about_servers
 from massgen_core.cli.terminal import result, say, stop_on_kill
 from massgen_core.config.loading import load_config
 from massgen_core.errors import InputError
@@ -43,9 +44,12 @@ def plan_from(
     judge: str | None,
     budget_usd: float | None,
     answer_line: bool | None = None,
+    allow_tools: bool = False,
 ) -> Plan:
     load_dotenv()
-    mixes = [Mix.of(load_config(config)) for config in configs]
+    loaded = [load_config(config) for config in configs]
+    ask_about_servers([config.team for config in loaded], allow_tools)
+    mixes = [Mix.of(config) for config in loaded]
     found = read_questions(source, **columns)
     keys = f"keys from “{found.columns.key}”" if found.columns.key else "no keys"
     say(f"Read {count(len(found.questions), 'question')} from the column “{found.columns.question}”, with {keys}.")

@@ -2,7 +2,7 @@
 
 import asyncio
 
-from massgen_core import keychain
+from massgen_core import consent, keychain
 from massgen_core.cli.output import print_json
 from massgen_core.cli.terminal import result
 from massgen_core.config.examples import example_names
@@ -55,6 +55,8 @@ def validate(source: str, as_json: bool) -> int:
     config = load_config(source)
     team = config.team
     warnings = [*config.warnings, *team_warnings(team)]
+    if unagreed := consent.lacking(team.mcp_servers):
+        warnings.append(consent.not_started(unagreed))
     if as_json:
         print_json({"team": team.model_dump(mode="json"), "warnings": warnings})
         return 0
@@ -68,6 +70,8 @@ def validate(source: str, as_json: bool) -> int:
         if variable := missing_key(agent.backend, {}):
             where += f"; needs {variable}"
         result(f"  {agent.name}: {agent.backend.model} ({where})")
+    for server in team.mcp_servers:
+        result(f"  MCP server {server.name}: {server.reach}")
     for warning in warnings:
         result(f"Warning: {warning}")
     return 0

@@ -33,3 +33,13 @@ def stop_on_kill() -> None:
 def result(text: str) -> None:
     """Results go to standard output."""
     print(printable(text))
+
+
+def can_ask() -> bool:
+    """Whether there is a person at a terminal."""
+    return bool(sys.stdin and sys.stdin.isatty())
+
+
+def agrees(question: str) -> bool:
+    print(f"{question} [y/N] ", end="", file=sys.stderr, flush=True)
+    return sys.stdin.readline().strip().lower() in ("y", "yes")

@@ -17,6 +17,7 @@ from massgen_core.config.document import ConfigFile, KeyPath, plain_key, read_do
 from massgen_core.config.examples import DEFAULT_TEAM, example_path
 from massgen_core.config.limits import MAX_AGENTS, MAX_CONFIG_BYTES
 from massgen_core.config.saved import TEAMS, server_model, server_models
+from massgen_core.config.tools import Coordination, McpServer, servers_in
 from massgen_core.config.upstream import missing_capability, translate
 from massgen_core.errors import ConfigError
 
@@ -30,6 +31,7 @@ _SECTIONS: dict[str, type[schema.Section]] = {
     "reasoning": schema.Reasoning,
     "text": schema.TextSettings,
     "orchestrator": schema.Orchestrator,
+    "coordination": Coordination,
     "timeout_settings": schema.Timeouts,
 }
 _MAX_LISTED = 12
@@ -109,6 +111,27 @@ def parse_config(content: bytes, name: str) -> Config:
     return _build(read_document(content, name), None)
 
 
+def parse_servers(text: str) -> tuple[tuple[McpServer, ...], list[str]]:
+    """From the JSON that other MCP clients use, whole or from a server's name on. With what was left out."""
+    if text.lstrip().startswith('"'):
+        text = f"{{{text.strip().removesuffix(',')}}}"
+    data = read_document(text.encode(errors="replace"), "What you pasted").data if text.strip() else None
+    if not isinstance(data, Mapping | list) or not data:
+        raise ConfigError('Paste a server as JSON, such as {"time": {"command": "uvx", "args": ["mcp-server-time"]}}.')
+    notes: list[str] = []
+    try:
+        servers = tuple(map(McpServer.model_validate, servers_in(data, notes)))
+    except ValidationError as error:
+        problem = error.errors()[0]
+        where = ".".join(map(str, problem["loc"])) or "it"
+        raise ConfigError(
+            f"That server cannot be used ({where}: {problem['msg'].removeprefix('Value error, ')})."
+        ) from None
+    if not servers:
+        raise ConfigError("\n".join(notes) or "That holds no server that is switched on.")
+    return servers, notes
+
+
 def to_yaml(team: schema.Team) -> str:
     """The team as a config file. A key's value is never part of it."""
     return yaml.safe_dump(team.model_dump(mode="json", exclude_defaults=True), sort_keys=False, allow_unicode=True)
@@ -126,10 +149,23 @@ def _build(document: ConfigFile, path: Path | None) -> Config:
         data["agents"] = data.pop("agent")
     data["agents"] = _listed_agents(data.get("agents"), document)
     try:
-        return Config(schema.Team.model_validate(data), reader.warnings(), path)
+        return Config(_with_whole_paths(schema.Team.model_validate(data), path), reader.warnings(), path)
     except ValidationError as error:
         problems = [_explain(problem, document, single) for problem in error.errors() if _is_cause(problem)]
         raise ConfigError("\n".join(problems[:_MAX_LISTED])) from None
+
+
+def _with_whole_paths(team: schema.Team, config: Path | None) -> schema.Team:
+    """So that they mean the same when the run is resumed elsewhere. The working directory is tried first."""
+    if not team.orchestrator.context_paths:
+        return team
+    folders = [Path.cwd(), config.parent] if config else [Path.cwd()]
+    paths = []
+    for each in team.orchestrator.context_paths:
+        written = os.path.expanduser(os.path.expandvars(each.path))  # noqa: PTH111
+        places = [os.path.normpath(folder / written) for folder in folders]
+        paths.append(each.model_copy(update={"path": next(filter(os.path.exists, places), places[0])}))
+    return team.with_settings(context_paths=tuple(paths))
 
 
 def _listed_agents(agents: Any, document: ConfigFile) -> list[Any]:

@@ -6,9 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
 from pydantic import (
-    BaseModel,
     BeforeValidator,
-    ConfigDict,
     Field,
     JsonValue,
     SecretStr,
@@ -19,6 +17,8 @@ from pydantic import (
 
 from massgen_core.config.limits import MAX_AGENTS, MAX_ROUNDS
 from massgen_core.config.providers import ALIASES, PROVIDERS, WITHOUT_MODEL_API
+from massgen_core.config.sections import Section as Section
+from massgen_core.config.tools import ContextPath, Coordination, McpServer
 
 PROTOCOLS = ("vote", "council")
 """Each is a module in `protocol/`."""
@@ -35,18 +35,6 @@ Effort = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]
 Sensitivity = Annotated[Literal["lenient", "balanced", "strict"], _AnyCase]
 Seconds = Annotated[float, Field(gt=0)]
 Count = Annotated[int, Field(ge=1)]
-
-
-class Section(BaseModel):
-    """A part of a config. Unknown keys are the loader's to report."""
-
-    model_config = ConfigDict(
-        frozen=True,
-        coerce_numbers_to_str=True,
-        str_strip_whitespace=True,
-        allow_inf_nan=False,
-        hide_input_in_errors=True,
-    )
 
 
 class Reasoning(Section):
@@ -80,6 +68,17 @@ class Backend(Section):
     enable_code_interpreter: bool = False
     enable_code_execution: bool = False
     extra_body: dict[str, JsonValue] = {}
+    tools: tuple[Annotated[Literal["python"], _AnyCase], ...] = ()
+    mcp_servers: tuple[McpServer, ...] = ()
+    allowed_tools: tuple[str, ...] | None = None
+    exclude_tools: tuple[str, ...] = ()
+
+    @field_validator("mcp_servers")
+    @classmethod
+    def _named_apart(cls, servers: tuple[McpServer, ...]) -> tuple[McpServer, ...]:
+        if len({server.name for server in servers}) < len(servers):
+            raise ValueError("two servers have the same name. Give each its own")
+        return servers
 
     @field_validator("type")
     @classmethod
@@ -156,6 +155,8 @@ class Orchestrator(Section):
     final_answer_strategy: Annotated[Literal["winner_present", "winner_reuse", "synthesize"], _AnyCase] = (
         "winner_present"
     )
+    context_paths: tuple[ContextPath, ...] = ()
+    coordination: Coordination = Coordination()
 
     @field_validator("protocol")
     @classmethod
@@ -227,6 +228,21 @@ class Team(Section):
         """Whether the final answer is written anew, or is the winning answer as it stands."""
         settings = self.orchestrator
         return not settings.skip_final_presentation and settings.final_answer_strategy != "winner_reuse"
+
+    @property
+    def mcp_servers(self) -> list[McpServer]:
+        """Each once, however many agents have it."""
+        servers = [server for agent in self.agents for server in agent.backend.mcp_servers]
+        return list({server.reach: server for server in servers}.values())
+
+    @property
+    def has_tools(self) -> bool:
+        has_its_own = any(agent.backend.tools or agent.backend.mcp_servers for agent in self.agents)
+        return has_its_own or bool(self.orchestrator.context_paths)
+
+    def without_tools(self) -> Self:
+        agents = tuple(agent.with_backend(tools=(), mcp_servers=()) for agent in self.agents)
+        return self.model_copy(update={"agents": agents}).with_settings(context_paths=())
 
     def agent(self, agent_id: str) -> Agent:
         return next(agent for agent in self.agents if agent.id == agent_id)

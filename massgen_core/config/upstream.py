@@ -5,14 +5,15 @@ from collections.abc import Mapping
 from typing import Any
 
 from massgen_core.config import schema
+from massgen_core.config.tools import servers_in
 
 _CAPABILITIES = {
-    "MCP servers": re.compile(r"^mcp|^auto_discover"),
+    "Tools that are discovered automatically": re.compile(r"^auto_discover"),
     "Docker containers": re.compile(r"docker"),
     "Shell commands": re.compile(r"command_line|code_based_tools"),
     "Custom tools": re.compile(r"custom_tools|programmatic_flow|tool_search"),
     "Media generation tools": re.compile(r"(image|audio|video|file)_generation|multimodal_(tools|config)"),
-    "Workspace files": re.compile(r"^context_paths$|^filesystem$"),
+    "Writable workspaces": re.compile(r"^filesystem$|^cwd$"),
     "Subagents": re.compile(r"subagent"),
     "Skills": re.compile(r"skills"),
     "Memory stores": re.compile(r"^(persistent_)?memory$"),
@@ -60,6 +61,9 @@ def translate(given: dict[str, Any], kind: type[schema.Section], notes: list[str
         _translate_agent(given)
     elif kind is schema.Backend:
         _translate_backend(given)
+        _translate_tools(given, notes)
+    elif kind is schema.Orchestrator:
+        _translate_context_paths(given, notes)
     return given
 
 
@@ -91,3 +95,27 @@ def _translate_backend(backend: dict[str, Any]) -> None:
     if str(backend.get("type")).lower() in _SERVERS_WITH_OPTIONS and isinstance(extra_body, Mapping):
         options = {key: backend.pop(key) for key in _SERVER_OPTIONS if key in backend}
         backend["extra_body"] = options | dict(extra_body)
+
+
+def _translate_tools(backend: dict[str, Any], notes: list[str]) -> None:
+    for key in ("tools", "allowed_tools", "exclude_tools"):
+        if isinstance(backend.get(key), str):
+            backend[key] = [backend[key]]
+    if isinstance(given := backend.get("tools"), list | tuple):
+        backend["tools"] = [name for name in given if str(name).strip().lower() == "python"]
+        if len(backend["tools"]) < len(given):
+            notes.append("Of the names under “tools”, only “python” is known here. The others are ignored.")
+    if "mcp_servers" in backend:
+        backend["mcp_servers"] = servers_in(backend["mcp_servers"], notes)
+
+
+def _translate_context_paths(orchestrator: dict[str, Any], notes: list[str]) -> None:
+    given = orchestrator.get("context_paths")
+    if given is None:
+        return
+    if not isinstance(given, list | tuple):
+        given = [given]
+    paths = [{"path": each} if isinstance(each, str) else each for each in given]
+    if any(isinstance(each, Mapping) and str(each.get("permission")).lower() == "write" for each in paths):
+        notes.append("“permission: write” is not supported here, so the agents can only read those context_paths.")
+    orchestrator["context_paths"] = paths

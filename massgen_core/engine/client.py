@@ -18,6 +18,7 @@ from massgen_core.paths import APART_FROM_CTRL_C, child_environment
 from massgen_core.runtime.analysts import ReadingOrder
 from massgen_core.runtime.contrast_orders import ContrastOrder
 from massgen_core.runtime.launch import Check, Launch
+from massgen_core.runtime.server_trial import OfferedTool, ServerTrial
 
 
 def _gone() -> str:
@@ -75,6 +76,10 @@ class EngineClient:
     def rehearse(self, launch: Launch) -> list[Check]:
         """Makes one tiny call for each agent, and stores nothing."""
         return [Check.model_validate(check) for check in self._order("rehearse", launch)["checks"]]
+
+    def try_server(self, trial: ServerTrial) -> list[OfferedTool]:
+        """Starts an MCP server, and lists its tools."""
+        return [OfferedTool.model_validate(tool) for tool in self._order("try server", trial)["tools"]]
 
     def close(self) -> None:
         with self._guard:

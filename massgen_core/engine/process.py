@@ -23,6 +23,7 @@ from massgen_core.runtime.host import Runtime
 from massgen_core.runtime.launch import Launch
 from massgen_core.runtime.reader import Reader
 from massgen_core.runtime.rehearsal import rehearse
+from massgen_core.runtime.server_trial import ServerTrial, try_server
 from massgen_core.runtime.threads import in_store_thread
 from massgen_core.runtime.warmup import load_in_own_process
 from massgen_core.studies.driver import start_study
@@ -52,6 +53,7 @@ class _Engine:
             "study": self._study,
             "rehearse": self._rehearse,
             "consult": self._consult,
+            "try server": self._try_server,
         }
         launch = order["launch"]
         try:
@@ -107,6 +109,10 @@ class _Engine:
     async def _consult(self, order_id: int, given: object) -> None:
         entries = await self._runtime.run_unstored(Launch.model_validate(given))
         self._reply(order=order_id, record=run_record(fold(entries)).model_dump(mode="json"))
+
+    async def _try_server(self, order_id: int, given: object) -> None:
+        tools = await try_server(ServerTrial.model_validate(given), self._runtime.shared)
+        self._reply(order=order_id, tools=[tool.model_dump() for tool in tools])
 
     def _reply(self, **message: object) -> None:
         print(json.dumps(message), file=self._replies, flush=True)

@@ -47,6 +47,11 @@ async def call_model(
     return finished
 
 
+async def _as_one_response(chunks: list[Any]) -> Any:
+    """LiteLLM knows what each provider needs back beside a tool call, such as the signature of its thinking."""
+    return litellm.stream_chunk_builder(chunks)
+
+
 class _Attempt:
     """Sends one request, and hands what comes back to `reply`."""
 
@@ -71,6 +76,8 @@ class _Attempt:
     async def _read_at_once(self) -> None:
         response = await self._from_provider(litellm.acompletion(**self._arguments))
         self._reply.take(Chunk.read(response))
+        if self._plan.functions:
+            self._reply.take_message(response)
         counts = self._reply.counts
         if counts is None or not counts.total_tokens:
             self._reply.counts = None
@@ -84,8 +91,13 @@ class _Attempt:
             await self._from_provider(internals.connect(stream))
             reader = internals.line_reader(stream)
             self._filter_lines(stream)
+            chunks = []
             while (chunk := await self._from_provider(anext(stream, None))) is not None:
                 self._reply.take(Chunk.read(chunk))
+                if self._plan.functions:
+                    chunks.append(chunk)
+            if chunks:
+                self._reply.take_message(await self._from_provider(_as_one_response(chunks)))
             self._reply.take_ending(self._tail.reason())
             self._reply.take_output(internals.whole_output(reader))
         finally:

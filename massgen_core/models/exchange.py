@@ -1,15 +1,19 @@
 """What goes into one model call and what comes out, in our own terms."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 from massgen_core.config.schema import Backend
-from massgen_core.events import CallFinished, Failure, Message, Purpose, Usage
+from massgen_core.events import CallFinished, Failure, Message, Purpose, ToolFinished, Usage
 from massgen_core.models.routing import Route
 
 SYSTEM_ROLE = "system role"
 """Counts as an optional setting, since some chat templates lack it."""
 ADDED_PATH = "added path"
 """Counts as one too: the "/v1" that we add to an address that was typed without a path."""
+
+TOOLS = "tools"
+"""And so do the tools that we run, which some models cannot call."""
 
 _CHARS_PER_TOKEN = 4
 
@@ -19,6 +23,16 @@ class File:
     name: str
     media_type: str
     content: bytes
+
+
+@dataclass(frozen=True)
+class Function:
+    """A tool as a model is told of it."""
+
+    name: str
+    description: str
+    parameters: dict[str, Any]
+    """A JSON Schema."""
 
 
 @dataclass(frozen=True)
@@ -37,11 +51,17 @@ class Request:
     """Whether anyone is likely to see the reply arrive."""
     earlier_replies: tuple[CallFinished, ...] = ()
     """The paused replies of the same turn, which follow `messages` in the conversation."""
+    tool_results: tuple[ToolFinished, ...] = ()
+    """For each tool request in those."""
+    functions: tuple[Function, ...] = ()
+    must_answer: bool = False
+    """Whether it may ask for no more tools. They are still listed, which some providers need."""
 
     def usage_from_length(self, written: str) -> Usage:
         """For a call that was cut off before the provider counted it."""
         sent_chars = sum(len(message.content) for message in self.messages)
         sent_chars += sum(len(reply.to_send_back or reply.text) for reply in self.earlier_replies)
+        sent_chars += sum(len(result.text) for result in self.tool_results)
         sent = sent_chars // _CHARS_PER_TOKEN
         received = len(written) // _CHARS_PER_TOKEN
         return Usage(input_tokens=sent, output_tokens=received, cost_usd=self.cost_usd(sent, received), estimated=True)

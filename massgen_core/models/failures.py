@@ -7,12 +7,14 @@ from dataclasses import dataclass
 from massgen_core.events import Usage
 from massgen_core.models import internals
 from massgen_core.models.connections import CERTIFICATE_FIX, certificate_fault, proxy_for
-from massgen_core.models.exchange import ADDED_PATH, SYSTEM_ROLE, CallError, Request
+from massgen_core.models.exchange import ADDED_PATH, SYSTEM_ROLE, TOOLS, CallError, Request
 from massgen_core.models.shapes import WrongShapeError
 from massgen_core.models.waits import stated_wait_s
 
 # How providers name each optional setting when they reject it.
 _NAMED = {
+    TOOLS: r"(not|n't) support\w* (tools|function|tool[ _](use|call))"
+    r"|(tools?|function call\w*)[\w \"]* (not supported|requires? --)",
     "temperature": r"temperature",
     "top_p": r"top_?p\b",
     "verbosity": r"verbosity",

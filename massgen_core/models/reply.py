@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable
 
 from massgen_core.events import CallFinished, Source, TextStreamed, Usage
-from massgen_core.models import internals
+from massgen_core.models import internals, tool_calls
 from massgen_core.models.endings import Ending, ending_of
 from massgen_core.models.exchange import CallError, Request
 from massgen_core.models.pauses import Recording
@@ -34,6 +34,7 @@ class IncomingReply:
         self._own_reason = ""
         self._refused = False
         self._yes_probability: float | None = None
+        self._asked_for: tool_calls.AskedFor | None = None
 
     @property
     def begun(self) -> bool:
@@ -66,6 +67,10 @@ class IncomingReply:
         text, thinking = self._filter.feed(content)
         self._add(text, reasoning + thinking)
 
+    def take_message(self, response: object) -> None:
+        """The whole reply, where it may ask for tools."""
+        self._asked_for = tool_calls.asked_for(response, self._request.call)
+
     def take_ending(self, own_reason: str) -> None:
         if own_reason:
             self._own_reason = _storable(own_reason)[:_LONGEST_REASON_CHARS]
@@ -97,6 +102,9 @@ class IncomingReply:
             usage=self._usage(text + thinking),
         )
         ending = ending_of(self._own_reason, self._finish_reason)
+        if self._asked_for and ending not in ("unfinished", "refusal", "length"):
+            requests, message = self._asked_for
+            return reply.model_copy(update={"paused": True, "tool_requests": requests, "to_send_back": message})
         if ending == "paused" and self.recording:
             return reply.model_copy(update={"paused": True, "to_send_back": self.recording.to_send_back()})
         self._check_whole(reply, ending)

@@ -1,14 +1,14 @@
 """Turns a request into LiteLLM's arguments. A setting that the model rejects is left out, with a note."""
 
 import base64
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from functools import cache
 from typing import Any
 
 from massgen_core.config.local_models import KNOWN
-from massgen_core.models import internals, pauses
+from massgen_core.models import internals, pauses, tool_calls
 from massgen_core.models.connections import reach_directly
-from massgen_core.models.exchange import ADDED_PATH, SYSTEM_ROLE, File, Request
+from massgen_core.models.exchange import ADDED_PATH, SYSTEM_ROLE, TOOLS, File, Request
 from massgen_core.models.library import litellm
 
 # Unguided, a small model replies to "why" with a label, an essay, or the answer over again. A limit on its length
@@ -36,6 +36,9 @@ class CallPlan:
     request: Request
     arguments: dict[str, Any] = field(default_factory=dict)
     tools: list[dict[str, Any]] = field(default_factory=list)
+    """The provider's own."""
+    functions: list[dict[str, Any]] = field(default_factory=list)
+    """The tools that we run."""
     sent: list[str] = field(default_factory=list)
     """The optional settings that made it in, by their names in messages."""
     notes: list[str] = field(default_factory=list)
@@ -50,7 +53,7 @@ class CallPlan:
             unless = f"{self.request.route.model} does not accept it"
         if unless:
             named = setting if value is True else f"{setting} {value}"
-            self.notes.append(f"{named} was left out: {unless}.")
+            self.notes.append(f"{named} {'were' if setting == TOOLS else 'was'} left out: {unless}.")
             return False
         self.arguments |= arguments
         self.sent.append(setting)
@@ -91,6 +94,7 @@ def plan_call(request: Request) -> CallPlan:
     if request.purpose in ("answer", "revise", "present"):
         _add_web_search(plan)
         _add_code_execution(plan)
+        _add_functions(plan)
     _add_reasoning_summary(plan)
     _add_own_server_options(plan)
     _add_destination(plan)
@@ -185,6 +189,13 @@ def _add_code_execution(plan: CallPlan) -> None:
         plan.tools.append(_CODE_TOOLS[prefix])
 
 
+def _add_functions(plan: CallPlan) -> None:
+    if plan.offer(TOOLS, bool(plan.request.functions)):
+        plan.functions = [{"type": "function", "function": asdict(each)} for each in plan.request.functions]
+        if plan.request.must_answer and plan.accepts({"tools": plan.functions, "tool_choice": "none"}):
+            plan.arguments["tool_choice"] = "none"
+
+
 def _obstacle_to_tool(request: Request, supported: bool) -> str | None:
     if not supported:
         return f"it is not supported here for {request.route.label}"
@@ -266,9 +277,14 @@ def _add_conversation(plan: CallPlan) -> None:
     if request.files:
         prompt = {"type": "text", "text": messages[-1]["content"]}
         messages[-1]["content"] = [*map(_part, request.files), prompt]
-    plan.arguments["messages"] = messages + pauses.assistant_messages(request.earlier_replies)
-    if plan.tools:
-        plan.arguments["tools"] = plan.tools
+    for reply in request.earlier_replies:
+        if reply.tool_requests:
+            messages += tool_calls.exchange_of(reply, request.tool_results)
+        else:
+            messages += pauses.assistant_messages([reply])
+    plan.arguments["messages"] = messages
+    if plan.tools or plan.functions:
+        plan.arguments["tools"] = plan.tools + plan.functions
     container = pauses.latest_container(request.earlier_replies)
     if container:
         plan.arguments["container"] = container

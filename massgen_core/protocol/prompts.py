@@ -4,6 +4,7 @@ They never say who wrote an answer. What several calls share comes first, so tha
 reuse its reading of it.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from massgen_core.events import Message
@@ -18,6 +19,7 @@ PROMPTS_VERSION = 1
 LOCAL_PROMPTS_VERSION = 2
 """Likewise for a change that only local models or score ballots see, so that nobody pays for other runs again."""
 
+_ONLY_PLAN = "Change nothing yet. Say what you would do: the steps are carried out once the team has decided."
 _LABELS_NOT_OPTIONS = "Name an answer by the label on its tag, never by a letter that it gives as its result."
 
 
@@ -30,17 +32,22 @@ class Prompt:
     """Whether answers or earlier exchanges were shortened to fit."""
 
 
-def compose(state: RunState, ask: Ask, room_tokens: int | None = None) -> Prompt:
-    """The prompt for `ask` in the current step, in about `room_tokens` at most."""
+def compose(state: RunState, ask: Ask, room_tokens: int | None = None, documents: Sequence[str] = ()) -> Prompt:
+    """The prompt for `ask` in the current step, in about `room_tokens` at most.
+
+    `documents` are the texts of attached files that this agent's model cannot take as they are.
+    """
     step = state.steps[-1]
     shown = (ask.about,) if ask.about else step.shown[ask.agent]
     request = _request(state)
     role, job = _role_and_job(state, ask, reads_answers=bool(shown))
 
     history = [text for exchange in state.start.history for text in (exchange.prompt, exchange.answer)]
-    texts = [*history, *(step.standing[author].text for author in shown)]
+    texts = [*documents, *history, *(step.standing[author].text for author in shown)]
     fitted = trim_evenly(texts, room_tokens, beside=role + request + job)
-    history, answers = fitted[: len(history)], fitted[len(history) :]
+    request = "\n\n".join([*fitted[: len(documents)], request])
+    conversation = fitted[len(documents) :]
+    history, answers = conversation[: len(history)], conversation[len(history) :]
 
     messages = []
     if role:
@@ -78,6 +85,9 @@ def _with_answer_form(state: RunState, ask: Ask, job: str) -> str:
 def _role_and_job(state: RunState, ask: Ask, reads_answers: bool) -> tuple[str, str]:
     step, agent = state.steps[-1], state.team.agent(ask.agent)
     job = _with_answer_form(state, ask, type_of(step).job(state, step, ask))
+    planning = state.team.orchestrator.coordination
+    if planning.enable_planning_mode and step.gives_answers:
+        job = f"{job}\n\n{planning.planning_mode_instruction or _ONLY_PLAN}".strip()
     if agent.backend.type != "local" or not reads_answers:
         return agent.system_message, job
     # A role in front would make a slow reader go through the same answers again for every agent.

@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import assert_never, cast
 
 from massgen_core import events as ev
-from massgen_core.protocol.state import Call, RunState, Spending, Step
+from massgen_core.protocol.state import Call, RunState, Spending, Step, ToolUse
 
 
 def fold(entries: Iterable[ev.Entry], state: RunState | None = None) -> RunState:
@@ -69,6 +69,10 @@ def apply(state: RunState | None, entry: ev.Entry) -> RunState:
             step = state.steps[-1]
             step = replace(step, calls=step.calls | {event.call: _call_after(step.calls.get(event.call), event, at)})
             return replace(state, steps=(*state.steps[:-1], step), spending=_spending_after(state.spending, event))
+        case ev.ToolStarted() | ev.ToolFinished():
+            step = state.steps[-1]
+            step = replace(step, calls=step.calls | {event.call: _with_tool_use(step.calls[event.call], event, at)})
+            return replace(state, steps=(*state.steps[:-1], step))
         case ev.AnswerSubmitted():
             return replace(_with_outcome(state, event), standing=state.standing | {event.agent: event})
         case ev.AgentDropped():
@@ -116,15 +120,24 @@ def _call_after(call: Call | None, event: _CallEvent, at: float) -> Call:
         return replace(call, failures=(*call.failures, event), ended_at=at)
     assert call is not None
     if isinstance(event, ev.CallFinished):
-        return replace(
-            call, text=event.text, thinking=event.thinking, searches=event.searches, reply=event, ended_at=at
-        )
+        uses = tuple(ToolUse(call.agent, request) for request in event.tool_requests)
+        call = replace(call, text=event.text, thinking=event.thinking, searches=event.searches)
+        return replace(call, reply=event, ended_at=at, tool_uses=uses)
     return replace(
         call,
         text=call.text + event.text,
         thinking=call.thinking + event.thinking,
         searches=call.searches + event.searches,
     )
+
+
+def _with_tool_use(call: Call, event: ev.ToolStarted | ev.ToolFinished, at: float) -> Call:
+    uses = list(call.tool_uses)
+    if isinstance(event, ev.ToolStarted):
+        uses[event.number] = replace(uses[event.number], started_at=at, may_write=event.may_write)
+    else:
+        uses[event.number] = replace(uses[event.number], result=event, ended_at=None if event.is_late else at)
+    return replace(call, tool_uses=tuple(uses))
 
 
 def _spending_after(total: Spending, event: _CallEvent) -> Spending:

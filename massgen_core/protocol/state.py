@@ -11,6 +11,33 @@ from massgen_core.config.schema import Team
 
 
 @dataclass(frozen=True)
+class ToolUse:
+    """One request to use a tool, and what has come of it."""
+
+    agent: str
+    request: ev.ToolRequest
+    started_at: float | None = None
+    may_write: bool = False
+    result: ev.ToolFinished | None = None
+    ended_at: float | None = None
+
+    @property
+    def is_open(self) -> bool:
+        """Whether the tool has been called, and has not replied."""
+        return self.started_at is not None and self.result is None
+
+    @property
+    def has_begun(self) -> bool:
+        """Or has been refused."""
+        return self.started_at is not None or self.result is not None
+
+    @property
+    def may_have_written(self) -> bool:
+        """Whether it is a write of which nobody knows the outcome."""
+        return self.may_write and (self.result is None or self.result.is_unknown)
+
+
+@dataclass(frozen=True)
 class Call:
     """One request to a model, with its retries."""
 
@@ -29,6 +56,7 @@ class Call:
     continues: int = 0
     retried_at: float | None = None
     """When the latest attempt began, if it is not the first."""
+    tool_uses: tuple[ToolUse, ...] = ()
 
     @property
     def failure(self) -> ev.Failure | None:
@@ -46,7 +74,11 @@ class Call:
         assert self.reply
         text, searches = self.text + later.text, self.searches + later.searches
         thinking = f"{self.thinking}\n\n{later.thinking}".strip()
+        if self.reply.tool_requests:  # what it said on its way to a tool is no part of its answer
+            text = later.text
+            thinking = "\n\n".join(filter(None, [self.thinking, self.text.strip(), later.thinking]))
         joined = replace(later, started_at=self.started_at, text=text, thinking=thinking, searches=searches)
+        joined = replace(joined, tool_uses=self.tool_uses + later.tool_uses)
         if later.reply is None:
             return joined
         sources = tuple(dict.fromkeys(self.reply.sources + later.reply.sources))
@@ -109,6 +141,10 @@ class Step:
             before = turns.get(call.agent)
             turns[call.agent] = before.continued_by(call) if before and before.reply else call
         return turns
+
+    @property
+    def tool_uses(self) -> list[ToolUse]:
+        return [use for call in self.calls.values() for use in call.tool_uses if use.has_begun]
 
     @property
     def waiting_for(self) -> list[str]:
@@ -227,6 +263,10 @@ class RunState:
         return [answer for step in self.steps for answer in step.answers]
 
     @property
+    def tool_uses(self) -> list[ToolUse]:
+        return [use for step in self.steps for use in step.tool_uses]
+
+    @property
     def vote_steps(self) -> list[Step]:
         return [step for step in self.steps if step.is_vote]
 
@@ -260,6 +300,8 @@ class RunState:
         texts += [agent.system_message for agent in self.team.agents]
         texts += [text for step in self.steps for call in step.calls.values() for text in (call.text, call.thinking)]
         texts += [answer.text for answer in self.answers]
+        texts += [use.request.arguments for use in self.tool_uses]
+        texts += [use.result.text for use in self.tool_uses if use.result]
         if self.change:
             texts.append(self.change.note)
         if self.final:

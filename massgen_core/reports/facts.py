@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from massgen_core import events as ev
+from massgen_core.analysis import tool_use
 from massgen_core.analysis.borrowing import Traced
 from massgen_core.analysis.captions import has_chair, step_title
 from massgen_core.analysis.fairness import fairness
@@ -204,3 +205,16 @@ def _vote(run: Subject, step: Step, outcome: ev.Outcome) -> RichText:
     for phrase in outcome.reason:
         line += [run.name(phrase.agent), "'s answer"] if phrase.agent else [phrase.text]
     return [*line, "”"]
+
+
+def tools(run: Subject) -> list[Block]:
+    """What each agent did with its tools, and what they brought up."""
+    uses = run.state.tool_uses
+    if not uses:
+        return []
+    by_agent = {agent: tool_use.summary(use for use in uses if use.agent == agent) for agent in run.state.names}
+    blocks: list[Block] = [Heading(3, "What they did with their tools")]
+    blocks.append(Items([[run.name(agent), f": {deeds}."] for agent, deeds in by_agent.items() if deeds]))
+    if sources := [source.url or source.title for source in tool_use.sources_of(uses)]:
+        blocks.append(Statement([f"The tools brought up: {', '.join(sources)}."], "aside"))
+    return blocks

@@ -17,6 +17,7 @@ def one_run(run: Subject, title: str, prose: Passages, evidence: list[Block]) ->
     blocks += [Heading(2, "Agents"), facts.agents(run)]
     blocks += _section(prose, "process", "The Collaborative Process", descriptions.process(run))
     blocks += _approaches(run, prose)
+    blocks += facts.tools(run)
     blocks += _changes_of_mind(run, prose)
     blocks += _section(prose, "voting", "The Voting Pattern", descriptions.voting(run))
     blocks += _votes(run)

@@ -14,6 +14,7 @@ from massgen_core.store.runs import Store
 from massgen_core.text.formats import basename
 
 _WITHOUT_TOOLS = {"enable_web_search": False, "enable_code_interpreter": False, "enable_code_execution": False}
+_WITHOUT_OURS = {"tools": (), "mcp_servers": ()}
 _ON_THIS_COMPUTER = ("local", "ollama", "lmstudio")
 
 
@@ -53,13 +54,13 @@ def analyst_of(state: RunState, team: Team | None = None) -> Agent:
 
 def own_analyst(backend: Backend) -> Agent:
     """A model that was given for the purpose, and keeps its settings."""
-    return Agent(id=OWN_ANALYST, name="the analyst", backend=backend).with_backend(**_WITHOUT_TOOLS)
+    return Agent(id=OWN_ANALYST, name="the analyst", backend=backend).with_backend(**_WITHOUT_TOOLS, **_WITHOUT_OURS)
 
 
 def as_analyst(agent: Agent) -> Agent:
     """A member of a team, without its role, its tools and the settings that were meant for its answers."""
     bare = agent.model_copy(update={"system_message": ""})
-    return bare.with_backend(max_tokens=None, temperature=None, top_p=None, **_WITHOUT_TOOLS)
+    return bare.with_backend(max_tokens=None, temperature=None, top_p=None, **_WITHOUT_TOOLS, **_WITHOUT_OURS)
 
 
 def model_of(analyst: Agent) -> str:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from massgen_core import consent
 from massgen_core.analysis.record import RunRecord, run_record
 from massgen_core.config.loading import ConfigSource, load_config
 from massgen_core.errors import StuckError
@@ -29,15 +30,20 @@ async def arun(
     files: Sequence[str | Path] = (),
     follows: str | None = None,
     watcher: Watcher | None = None,
+    allow_tools: bool = False,
 ) -> RunRecord:
     """Runs a team on `prompt`, stores the run and returns its record. Cancelling it stops the run.
 
     `config` is a path, `@examples/NAME` or a mapping. Without one, the team is that of the run whose id is
     `follows`, or else the default local team. Bad input raises `InputError`; a failed run is a record.
+
+    `allow_tools` agrees to the team's MCP servers, now and from now on.
     """
     load_dotenv()
     async with Runtime() as runtime:
         launch = await in_store_thread(_prepare, await runtime.store(), prompt, config, files, follows)
+        if allow_tools and launch.start:
+            await in_store_thread(consent.agree_to, launch.start.team.mcp_servers)
         return run_record(await _run(runtime, launch, watcher))
 
 
@@ -48,9 +54,10 @@ def run(
     files: Sequence[str | Path] = (),
     follows: str | None = None,
     watcher: Watcher | None = None,
+    allow_tools: bool = False,
 ) -> RunRecord:
     """`arun`, for code that does not await."""
-    return _awaited(arun(prompt, config, files=files, follows=follows, watcher=watcher))
+    return _awaited(arun(prompt, config, files=files, follows=follows, watcher=watcher, allow_tools=allow_tools))
 
 
 async def aresume(

@@ -9,18 +9,20 @@ from pathlib import Path
 
 from massgen_core.config.limits import MAX_PROMPT_CHARS, MAX_UPLOAD_BYTES
 from massgen_core.config.schema import Agent, Team
+from massgen_core.documents import is_word, text_of_pdf, text_of_word
 from massgen_core.errors import InputError
 from massgen_core.events import Attachment
 from massgen_core.models.exchange import File
 from massgen_core.models.file_limits import past_a_limit
 from massgen_core.models.routing import route
 
+_PDF = "application/pdf"
 _SIGNATURES = {
     "image/png": rb"\x89PNG",
     "image/jpeg": rb"\xff\xd8\xff",
     "image/gif": rb"GIF8[79]a",
     "image/webp": rb"(?s)RIFF....WEBP",
-    "application/pdf": rb"(?:\xef\xbb\xbf)?\s{0,1000}%PDF",
+    _PDF: rb"(?:\xef\xbb\xbf)?\s{0,1000}%PDF",
 }
 _TOO_LARGE = f"over the limit of {MAX_UPLOAD_BYTES // 1_000_000} MB. Attach less."
 
@@ -72,6 +74,16 @@ def withheld_from(agent: Agent, attachments: Sequence[Attachment]) -> dict[Attac
     return unreadable | past_a_limit(route(agent.backend).prefix, readable)
 
 
+def pdfs_withheld(team: Team, attachments: Sequence[Attachment]) -> list[Attachment]:
+    pdfs = [each for each in attachments if each.media_type == _PDF]
+    return [pdf for pdf in pdfs if any(pdf in withheld_from(agent, attachments) for agent in team.agents)]
+
+
+def attached_as_text(name: str, pdf: bytes) -> str:
+    """For a prompt. Raises `InputError` if it has none."""
+    return f"Attached file {name}:\n{text_of_pdf(name, pdf)}"
+
+
 def reading_warnings(team: Team, attachments: Sequence[Attachment]) -> list[str]:
     if not attachments:
         return []
@@ -86,7 +98,8 @@ def reading_warnings(team: Team, attachments: Sequence[Attachment]) -> list[str]
             elif can_read(agent, attachment) is None:
                 unknown.append(agent.name)
         for limit, names in unable.items():
-            sentence = f"{', '.join(names)} cannot read {attachment.name}, and will work without it. {limit}"
+            instead = "will be given its text alone" if attachment.media_type == _PDF else "will work without it"
+            sentence = f"{', '.join(names)} cannot read {attachment.name}, and {instead}. {limit}"
             warnings.append(sentence.strip())
         if unknown:
             warnings.append(
@@ -106,6 +119,8 @@ def _attachment(file: File) -> Attachment:
             size_bytes=len(file.content),
             longest_side_px=_longest_side_px(file),
         )
+    if is_word(file.name, file.content):
+        return Attachment(name=file.name, media_type="text/plain", text=text_of_word(file.name, file.content))
     if file.name.lower().endswith(".webp") or mimetypes.guess_type(file.name)[0] in _SIGNATURES:
         raise InputError(
             f"{file.name} is not what its name says: it is no PDF, and no PNG, JPEG, GIF or WebP image. "
@@ -116,7 +131,9 @@ def _attachment(file: File) -> Attachment:
     except UnicodeDecodeError:
         text = "\0"
     if "\0" in text:
-        raise InputError(f"{file.name} is not UTF-8 text, a PDF, or a PNG, JPEG, GIF or WebP image. Save it as one.")
+        raise InputError(
+            f"{file.name} is not UTF-8 text, a PDF, a .docx, or a PNG, JPEG, GIF or WebP image. Save it as one."
+        )
     return Attachment(name=file.name, media_type=file.media_type, text=text)
 
 

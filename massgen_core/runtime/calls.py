@@ -9,7 +9,8 @@ from collections import defaultdict
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field, replace
-from typing import Self
+from importlib import import_module
+from typing import TYPE_CHECKING, Self
 
 from massgen_core import events as ev
 from massgen_core.logfile import log, log_fault
@@ -18,13 +19,17 @@ from massgen_core.models.exchange import CallError, File, Request
 from massgen_core.models.local.pool import LocalPool, LocalServer
 from massgen_core.models.routing import route
 from massgen_core.protocol.prompts import compose
-from massgen_core.protocol.state import Call
+from massgen_core.protocol.state import Call, ToolUse
 from massgen_core.protocol.turns import Ask
 from massgen_core.runtime.attachments import withheld_from
 from massgen_core.runtime.journal import Journal
 from massgen_core.runtime.pace import LONGEST_WAIT_S, Pace
 from massgen_core.runtime.threads import in_store_thread
 from massgen_core.store.runs import Store
+
+if TYPE_CHECKING:
+    from massgen_core.runtime.toolbox import Toolbox
+    from massgen_core.tools.servers import ServerPool
 
 MAX_ATTEMPTS = 3
 _FIRST_WAIT_S = 0.5
@@ -44,13 +49,23 @@ class Shared:
     """By endpoint and model."""
     analysts_usd: dict[str, float] = field(default_factory=dict)
     """What has been spent on reading each live run, which counts toward its budget."""
+    tool_servers: "ServerPool | None" = None
+    """Made by the first run that has a server."""
+
+    async def server_pool(self) -> "ServerPool":
+        servers = await asyncio.to_thread(import_module, "massgen_core.tools.servers")  # the SDK is slow to import
+        pool: ServerPool = self.tool_servers or servers.ServerPool()
+        self.tool_servers = pool
+        return pool
 
     async def __aenter__(self) -> Self:
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        """Stops any local model that was started."""
+        """Stops any local model and any server that was started."""
         await self.local.close()
+        if self.tool_servers:
+            await self.tool_servers.close()
 
 
 class _Holdups:
@@ -80,6 +95,8 @@ class Caller:
     def __init__(self, journal: Journal, store: Store, keys: dict[str, str], shared: Shared) -> None:
         self._journal, self._keys, self._shared = journal, keys, shared
         self.servers: dict[str, LocalServer] = {}  # by agent, for those on a local model
+        self.toolbox: Toolbox | None = None
+        self.documents: dict[ev.Attachment, str] = {}  # the text of each PDF that some model cannot take
         team = journal.state.team
         self._routes = {
             agent.id: route(agent.backend) for agent in team.agents if agent.id not in journal.state.removed
@@ -127,6 +144,8 @@ class Caller:
         )
 
     async def _make(self, ask: Ask) -> None:
+        if ask.continues:
+            await self._use_tools(ask)
         if self._routes[ask.agent].prefix == "ollama_chat":
             request, opening = await self._request_to_ollama(ask), ""
         else:
@@ -139,11 +158,33 @@ class Caller:
                 await place_in_line.enter_async_context(server.reader_of(opening))
             await self._with_retries(ask, request)
 
+    async def _use_tools(self, ask: Ask) -> None:
+        """Those that the turn's last reply asked for."""
+        if self.toolbox is None:
+            return
+        try:
+            async with asyncio.timeout(self._limit_s(ask) - self._used_s(ask)):
+                await self.toolbox.carry_out(replace(ask, continues=ask.continues - 1).call)
+        except TimeoutError:
+            raise self._timed_out(ask) from None
+
+    def _limit_s(self, ask: Ask) -> float:
+        return float(getattr(self._journal.state.team.timeout_settings, _limit_setting(ask)))
+
+    def _used_s(self, ask: Ask) -> float:
+        """By the turn's earlier calls and their tools."""
+        earlier = self._earlier_calls(ask)
+        work: list[Call | ToolUse] = [*earlier, *(use for call in earlier for use in call.tool_uses if use.result)]
+        spans = [(each.started_at, each.ended_at) for each in work]
+        return sum(ended - started for started, ended in spans if started and ended)
+
+    def _timed_out(self, ask: Ask) -> CallError:
+        fix = f"Raise {_limit_setting(ask)}, or choose a faster model."
+        return CallError("timeout", f"It timed out after {self._limit_s(ask):g} s. {fix}")
+
     async def _with_retries(self, ask: Ask, request: Request) -> None:
         """The time limit covers the attempts and the pauses after faults, but no wait for a turn."""
-        setting = "initial_round_timeout_seconds" if ask.purpose == "answer" else "subsequent_round_timeout_seconds"
-        limit_s = getattr(self._journal.state.team.timeout_settings, setting)
-        used_s = sum((call.ended_at or call.started_at) - call.started_at for call in self._earlier_calls(ask))
+        limit_s, used_s = self._limit_s(ask), self._used_s(ask)
         rejected = self._rejected[ask.agent]
         faults = 0
         while used_s < limit_s:
@@ -170,7 +211,7 @@ class Caller:
                 self.give_up(ask, error.failure, error.usage, wait_s)
             await asyncio.sleep(min(wait_s, limit_s - used_s))
             used_s += wait_s
-        raise CallError("timeout", f"It timed out after {limit_s:g} s. Raise {setting}, or choose a faster model.")
+        raise self._timed_out(ask)
 
     @asynccontextmanager
     async def _turn(self, ask: Ask) -> AsyncIterator[None]:
@@ -250,8 +291,8 @@ class Caller:
         room = None
         if window:
             room = window - min(agent.backend.max_tokens or _REPLY_TOKENS, window // 2)
-        prompt = compose(state, ask, room)
         withheld = withheld_from(agent, state.start.attachments)
+        prompt = compose(state, ask, room, [text for file, text in self.documents.items() if file in withheld])
         if prompt.trimmed:
             self._journal.warn(
                 f"{agent.name}: what it read was trimmed evenly to fit a {window:,}-token window. "
@@ -271,6 +312,11 @@ class Caller:
             watched=state.start.study is None,
             earlier_replies=self._earlier_replies(ask),
         )
+        results = [use.result for call in self._earlier_calls(ask) for use in call.tool_uses if use.result]
+        request = replace(request, tool_results=tuple(results))
+        if self.toolbox and not state.steps[-1].is_vote:
+            must_answer = self.toolbox.has_used_up(ask)
+            request = replace(request, functions=self.toolbox.functions_for(ask.agent), must_answer=must_answer)
         return request, prompt.opening
 
     def _gate(self, ask: Ask) -> asyncio.Semaphore:
@@ -278,6 +324,10 @@ class Caller:
         endpoint = self._routes[ask.agent].endpoint
         limit = min(other.concurrency for other in self._routes.values() if other.endpoint == endpoint)
         return self._shared.gates.setdefault((endpoint, limit), asyncio.Semaphore(limit))
+
+
+def _limit_setting(ask: Ask) -> str:
+    return "initial_round_timeout_seconds" if ask.purpose == "answer" else "subsequent_round_timeout_seconds"
 
 
 def _wait_before_retry_s(error: CallError, faults: int) -> float | None:

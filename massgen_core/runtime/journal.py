@@ -139,7 +139,7 @@ class Journal:
         if isinstance(event, ev.CallFailed):
             failure = ev.Failure(kind=event.failure.kind, message=self._keys.error(event.failure.message))
             return event.model_copy(update={"failure": failure})
-        if isinstance(event, ev.WarningRaised):
+        if isinstance(event, ev.WarningRaised | ev.ToolFinished):
             return with_each_text(event, self._keys.text)
         if isinstance(event, ev.CallFinished):
             clean = with_each_text(event, self._keys.text)

@@ -17,6 +17,7 @@ from massgen_core.config.loading import Config, load_config
 from massgen_core.config.providers import provider_at
 from massgen_core.config.schema import Agent, Backend, Team
 from massgen_core.config.stored import check_for_a_new_run
+from massgen_core.config.tools import McpServer
 from massgen_core.errors import ConfigError, InputError, MissingKeyError
 from massgen_core.keys import is_no_key, server_variable
 from massgen_core.models.exchange import File
@@ -40,12 +41,14 @@ class Launch(BaseModel):
     start: ev.RunStarted | None = None
     """`None` to resume a stored run."""
     keys: dict[str, str] = Field(default={}, repr=False)
-    """By agent id."""
+    """By agent id and, for the secrets of MCP servers, by `${VARIABLE}`."""
     config_path: Path | None = None
     waits_for_all: bool = False
     """For a stored run: if an agent cannot be reached, the run stays interrupted and `StuckError` says why."""
     leaves_out: bool = False
     """For a stored run: an agent that cannot be reached loses its turn, unless none of them can be."""
+    repeats_writes: bool = False
+    """For a stored run: a tool that may write, and whose result was lost, is called again."""
 
 
 class Check(BaseModel):
@@ -73,6 +76,9 @@ def team_warnings(team: Team) -> list[str]:
         warnings.append(f"The budget cannot count {', '.join(unpriced)}: no price is known for the model.")
     if team.orchestrator.chair and "chair" not in protocol_of(team).settings:
         warnings.append(f"The chair is ignored: “protocol: {team.orchestrator.protocol}” has none.")
+    for each in team.orchestrator.context_paths:
+        if not os.path.exists(each.path):  # noqa: PTH110  (Path's own way raises on a very long name)
+            warnings.append(f"The agents cannot read {each.path}: there is no such file or folder.")
     return warnings
 
 
@@ -117,11 +123,22 @@ def prepare(
 
 
 def prepare_resume(
-    store: Store, state: RunState, typed_keys: Mapping[str, str] | None = None, *, waits_for_all: bool = True
+    store: Store,
+    state: RunState,
+    typed_keys: Mapping[str, str] | None = None,
+    *,
+    waits_for_all: bool = True,
+    repeats_writes: bool = False,
 ) -> Launch:
     """The order to finish an interrupted run. Unless it `waits_for_all`, an agent out of reach loses its turn."""
     keys = keys_for(config_of(store, state).team, typed_keys or {})
-    return Launch(run_id=state.start.run_id, keys=keys, waits_for_all=waits_for_all, leaves_out=not waits_for_all)
+    return Launch(
+        run_id=state.start.run_id,
+        keys=keys,
+        waits_for_all=waits_for_all,
+        leaves_out=not waits_for_all,
+        repeats_writes=repeats_writes,
+    )
 
 
 def prepare_rehearsal(team: Team, typed_keys: Mapping[str, str]) -> Launch:
@@ -147,7 +164,8 @@ def _without_key(backend: Backend, keys_at: dict[str, list[str]]) -> Backend:
     variable = backend.api_key_env
     if key and not variable and backend.type != "local":
         variable = _variable_for_written(key, backend, keys_at)
-    return backend.model_copy(update={"api_key": None, "api_key_env": variable})
+    servers = tuple(server.model_copy(update={"secrets": {}}) for server in backend.mcp_servers)
+    return backend.model_copy(update={"api_key": None, "api_key_env": variable, "mcp_servers": servers})
 
 
 def _variable_for_written(key: str, backend: Backend, keys_at: dict[str, list[str]]) -> str | None:
@@ -200,10 +218,17 @@ def with_written_keys(team: Team, path: Path | None) -> Team:
             stored, its_own = team.orchestrator.analyst, in_file.orchestrator.analyst
             if isinstance(stored, Backend) and isinstance(its_own, Backend):
                 team = team.with_settings(analyst=stored.model_copy(update={"api_key": _written_key(stored, its_own)}))
-    agents = tuple(
-        agent.with_backend(api_key=_written_key(agent.backend, written.get(agent.id))) for agent in team.agents
-    )
+    agents = tuple(_with_written_secrets(agent, written.get(agent.id)) for agent in team.agents)
     return team.model_copy(update={"agents": agents})
+
+
+def _with_written_secrets(agent: Agent, written: Backend | None) -> Agent:
+    in_file = {server.reach: server for server in written.mcp_servers} if written else {}
+    servers = [
+        server.model_copy(update={"secrets": in_file.get(server.reach, server).secrets})
+        for server in agent.backend.mcp_servers
+    ]
+    return agent.with_backend(api_key=_written_key(agent.backend, written), mcp_servers=tuple(servers))
 
 
 def _written_key(stored: Backend, written: Backend | None) -> SecretStr | None:
@@ -235,7 +260,18 @@ def keys_for(team: Team, typed: Mapping[str, str], without: Sequence[str] = ()) 
         if lacking.keys() <= {key_variable(agent.backend) for agent in team.agents}:
             raise MissingKeyError(message, "\n".join(lines))
         raise ConfigError(message)
-    return keys | _analysts_key(team, typed)
+    return keys | _analysts_key(team, typed) | secrets_of(team.mcp_servers, typed)
+
+
+def secrets_of(servers: Sequence[McpServer], typed: Mapping[str, str]) -> dict[str, str]:
+    """A run can do without them. It then warns that the server was not started."""
+    found = {}
+    for server in servers:
+        for variable in server.secret_variables:
+            written = server.secrets.get(variable)
+            if secret := written.get_secret_value() if written else typed.get(variable) or os.environ.get(variable):
+                found[f"${{{variable}}}"] = secret
+    return found
 
 
 def _analysts_key(team: Team, typed: Mapping[str, str]) -> dict[str, str]:

@@ -12,6 +12,7 @@ from massgen_core.models.local.pool import LocalServer
 from massgen_core.protocol.rules import cut_short, next_move
 from massgen_core.protocol.state import RunState
 from massgen_core.protocol.turns import Ask
+from massgen_core.runtime.attachments import attached_as_text, pdfs_withheld
 from massgen_core.runtime.calls import Caller, Shared
 from massgen_core.runtime.journal import Journal, Watcher
 from massgen_core.runtime.launch import Launch
@@ -35,6 +36,7 @@ class Runner:
 
     def __init__(self, store: Store, launch: Launch, shared: Shared, watcher: Watcher | None = None) -> None:
         self._store, self._shared, self._run_id = store, shared, launch.run_id
+        self._launch = launch
         self._tasks: dict[Ask, asyncio.Task[None]] = {}
         self._store_wait_s, self._signals_read_at = 0.0, time.monotonic()
         self._lock = store.claim(launch.run_id)
@@ -111,16 +113,18 @@ class Runner:
             self._store.release(self._lock)
 
     async def _get_ready(self, models: AsyncExitStack) -> ev.RunEnded | None:
-        """Loads LiteLLM and the local models. Time limits start afterwards, since a download can take long."""
+        """Loads LiteLLM, the local models and the tools. Time limits start afterwards, as a download can be slow."""
         self._settle_interrupted_calls()
         for agent in self.state.team.agents:
             if agent.backend.type == "local" and agent.id not in self.state.removed:
                 self._caller.servers[agent.id] = await models.enter_async_context(self._shared.local.use(agent.backend))
-        loading = asyncio.gather(load_adapter(), *map(self._serve, set(self._caller.servers.values())))
+        serving = map(self._serve, set(self._caller.servers.values()))
+        loading = asyncio.gather(load_adapter(), self._open_tools(models), self._read_documents(), *serving)
         try:
             while True:
                 done, _ = await asyncio.wait([loading], timeout=_TICK_S)
                 if done:
+                    loading.result()
                     return None
                 if any(signal.kind == "stop" for signal in await self._take_signals()):
                     return _STOPPED
@@ -128,6 +132,27 @@ class Runner:
             loading.cancel()
             with suppress(asyncio.CancelledError):
                 await loading
+
+    async def _open_tools(self, held: AsyncExitStack) -> None:
+        if not (
+            self.state.team.has_tools
+            or any(call.tool_uses for step in self.state.steps for call in step.calls.values())
+        ):
+            return
+        from massgen_core.runtime.toolbox import Toolbox  # a run without tools imports none of this
+
+        toolbox = self._caller.toolbox = Toolbox(self._journal, self._launch, self._shared)
+        held.push_async_callback(toolbox.close)
+        await toolbox.open()
+
+    async def _read_documents(self) -> None:
+        start = self.state.start
+        for file in pdfs_withheld(self.state.team, start.attachments):
+            content = await in_store_thread(self._store.file, file.sha256)
+            try:
+                self._caller.documents[file] = await asyncio.to_thread(attached_as_text, file.name, content)
+            except InputError as error:
+                self._journal.warn(f"{error} The agents that cannot take a PDF work without it.")
 
     def _settle_interrupted_calls(self) -> None:
         for step in self.state.steps[-1:]:

@@ -44,6 +44,8 @@ def prepare_study(
     """Stores the plan. Raises `InputError` with the fix if the study could not succeed."""
     if store.is_live(plan.id):
         raise InputError("This study is already running. Follow it, or stop it, on the dashboard's Compare page.")
+    if cluster and any(mix.team.mcp_servers or mix.team.orchestrator.context_paths for mix in plan.mixes):
+        raise InputError("A cluster has neither this computer's MCP servers nor its files. Leave out --cluster.")
     plan = as_planned(store, plan)
     keys = [{} if cluster else keys_for(team_with_its_keys(mix), typed_keys or {}) for mix in plan.teams]
     remover = KeyRemover(key for each in keys for key in each.values())

@@ -12,6 +12,7 @@ from urllib.parse import urlsplit
 
 from pydantic import BaseModel, ConfigDict
 
+from massgen_core import consent
 from massgen_core.config.loading import Config
 from massgen_core.config.schema import Agent, Team
 from massgen_core.config.stored import StoredTeam
@@ -52,6 +53,7 @@ class Mix(BaseModel):
     def of(cls, config: Config, name: str = "") -> "Mix":
         if not name:
             name = config.path.stem if config.path else config.team.name
+        config = consent.as_agreed(config)  # or runs without a server would be reused as runs with it
         return cls(name=name or "team", team=config.team, config_path=config.path, warnings=config.warnings)
 
     def alone(self, agent: Agent) -> "Mix":
@@ -60,7 +62,7 @@ class Mix(BaseModel):
         team = Team(
             agents=(Agent(id=agent.id, name=model[:200], backend=agent.backend),),
             timeout_settings=self.team.timeout_settings,
-        )
+        ).with_settings(context_paths=self.team.orchestrator.context_paths)
         return Mix(name=f"{model} alone", team=team, config_path=self.config_path)
 
     @property

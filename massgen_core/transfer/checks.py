@@ -65,6 +65,9 @@ def _demands(state: RunState | None, entry: ev.Entry) -> _Demands:
             yield from _step(state, event)
         case ev.CallStarted() | ev.CallFailed() | ev.TextStreamed() | ev.CallFinished():
             yield from _call(state, event)
+        case ev.ToolStarted() | ev.ToolFinished():
+            call = state.steps[-1].calls.get(event.call) if state.steps else None
+            yield call and event.number < len(call.tool_uses), "no call asked for that tool"
         case ev.AnswerSubmitted() | ev.AgentDropped() | ev.RevisionDropped() | ev.VoteCast() | ev.VoteWithheld():
             yield from _outcome(state, event)
         case ev.WinnerDecided():

@@ -28,7 +28,7 @@ _MASKED_KEY = re.compile(r"[\w-]{0,40}\*{4,}[\w-]*")
 
 _PATH_START = re.compile(r"[/~.]|[A-Za-z]:|.*\\|[^/]+/[^/]+\.gguf$")
 _PLAIN_ADDRESS = re.compile(r"https?://([\w.-]+|\[[0-9a-fA-F:]+\])(:\d+)?(/[^\s\\$]*)?", re.ASCII | re.IGNORECASE)
-_MESSAGE_FIELDS = ("message", "note", "warnings", "changes", "model")
+_MESSAGE_FIELDS = ("message", "note", "warnings", "changes", "model", "args", "cwd")
 
 
 class Redactor:
@@ -140,14 +140,18 @@ def _model_files(teams: Iterable[Team]) -> dict[str, str]:
 
 
 def pathless(entries: Sequence[ev.Entry], folders: Iterable[Path]) -> list[ev.Entry]:
-    """The events, with no local path in their models or messages, and no `extra_body`."""
+    """The events, with no local path in their models or messages, no `extra_body`, and no variables of a server."""
     teams = [entry.event.team for entry in entries if isinstance(entry.event, ev.RunStarted | ev.TeamChanged)]
     remove = path_remover(teams, folders)
 
     def shorten(value: Any, is_message: bool) -> Any:
         if isinstance(value, dict):
-            warning = value.get("type") == "warning_raised"
+            warning = value.get("type") == "warning_raised" or value.get("ok") is False
             kept = {key: inner for key, inner in value.items() if key != "extra_body" or "model" not in value}
+            if "command" in value:  # an MCP server
+                kept |= {"command": file_name(value["command"]) if value["command"] else "", "env": {}, "headers": {}}
+            if "context_paths" in value:
+                kept["context_paths"] = [{"path": file_name(each["path"])} for each in value["context_paths"]]
             return {key: shorten(inner, warning or key in _MESSAGE_FIELDS) for key, inner in kept.items()}
         if isinstance(value, list):
             return [shorten(inner, is_message) for inner in value]
@@ -167,13 +171,13 @@ def without_paths(entries: Sequence[ev.Entry], folders: Iterable[Path]) -> list[
 
 
 def disarmed(event: ev.Event, name: str) -> ev.Event:
-    """The event, with nothing that could send this user's keys or requests anywhere but to their own providers."""
+    """The event, with nothing that could start a program, open a file, or send keys or requests to a stranger."""
     if isinstance(event, ev.CallFinished):
         return event.model_copy(update={"to_send_back": ""})
     if not isinstance(event, ev.RunStarted | ev.TeamChanged):
         return event
     agents = tuple(agent.model_copy(update={"backend": _disarmed(agent.backend, name)}) for agent in event.team.agents)
-    team = event.team.model_copy(update={"agents": agents})
+    team = event.team.model_copy(update={"agents": agents}).without_tools()
     if isinstance(team.orchestrator.analyst, Backend):
         team = team.with_settings(analyst=_disarmed(team.orchestrator.analyst, name))
     changes: dict[str, Any] = {"team": team}
@@ -195,4 +199,5 @@ def _disarmed(backend: Backend, name: str) -> Backend:
     # The variable that is named after a server can hold no key but that server's.
     is_its_own = base_url and backend.api_key_env == server_variable(base_url)
     variable = backend.api_key_env if is_its_own else None
-    return backend.model_copy(update={"base_url": base_url, "api_key": None, "api_key_env": variable, "extra_body": {}})
+    emptied = {"api_key": None, "extra_body": {}, "tools": (), "mcp_servers": ()}
+    return backend.model_copy(update={"base_url": base_url, "api_key_env": variable, **emptied})

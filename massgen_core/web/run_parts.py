@@ -22,6 +22,7 @@ from massgen_core.protocol.state import Call, RunState
 from massgen_core.protocol.turns import written
 from massgen_core.readings.notes import Notes
 from massgen_core.text.formats import basename
+from massgen_core.web.built import exhibits
 from massgen_core.web.card_parts import CardParts
 from massgen_core.web.credits import marked
 from massgen_core.web.drawing import Drawing
@@ -109,6 +110,9 @@ class RunView:
         else:
             parts = self.borrowing_part(state, scales)
             parts |= self._charts(agreement=lambda: agreement_chart(state, self._theme))
+        parts["built"] = self._faults.html(
+            lambda: SHARED.macros("built").built(state, exhibits(state), seats_of(state))
+        )
         parts["wording"] = self._faults.html(partial(self._reused_wording, state))
         return parts
 

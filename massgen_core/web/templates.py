@@ -7,7 +7,7 @@ from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from massgen_core.analysis import captions
+from massgen_core.analysis import captions, tool_use
 from massgen_core.charts.style import DARK, LIGHT, initials_of
 from massgen_core.protocol.interface import protocol_of
 from massgen_core.text import formats
@@ -40,6 +40,7 @@ class Assets:
             captions=captions,
             protocol_of=protocol_of,
             formats=formats,
+            tool_use=tool_use,
             changes=lru_cache(maxsize=128)(changes),
             file_name=file_name,
             initials_of=initials_of,

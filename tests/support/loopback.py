@@ -8,6 +8,7 @@ import threading
 import time
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import takewhile
 
 from tests.support import wire
 from tests.support.wire import Say
@@ -45,8 +46,20 @@ class Seen:
 
     @property
     def prompt(self):
-        """The last message."""
-        return "\n".join(_texts((self.body.get("messages") or self.body.get("input") or self.body["contents"])[-1]))
+        """The last message, before any use of tools."""
+        messages = self.body.get("messages") or self.body.get("input") or self.body["contents"]
+        before_tools = list(takewhile(lambda message: "tool_calls" not in message, messages))
+        return "\n".join(_texts(before_tools[-1]))
+
+    @property
+    def offered(self):
+        """The tools' names, in a request for chat completions."""
+        return [tool["function"]["name"] for tool in self.body.get("tools", [])]
+
+    @property
+    def results(self):
+        """Of the tools that it has used in this turn, likewise."""
+        return [message["content"] for message in self.body["messages"] if message["role"] == "tool"]
 
     @property
     def answers(self):

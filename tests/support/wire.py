@@ -35,6 +35,15 @@ class Say:
     parts: list | None = None  # streamed as they are, in place of the usual chunks
     commentary: str = ""  # Responses API only: narration before the answer
     extra: dict = field(default_factory=dict)  # chat completions only: sent after the text, as a chunk's delta
+    uses: list = field(default_factory=list)  # the tools that it asks for: each a name, and a dict or raw text
+
+    @property
+    def calls(self):
+        """Each one's id, name and arguments as text."""
+        return [
+            (f"toolu_{number}", name, arguments if isinstance(arguments, str) else json.dumps(arguments))
+            for number, (name, arguments) in enumerate(self.uses)
+        ]
 
     @property
     def words(self):
@@ -93,9 +102,14 @@ def chat(say, model):
             yield chunk({"annotations": [{"type": "url_citation", "url_citation": cited}]})
         if say.extra:
             yield chunk(say.extra)
+        for index, (call, name, arguments) in enumerate(say.calls):
+            opening = {"index": index, "id": call, "type": "function", "function": {"name": name, "arguments": ""}}
+            yield chunk({"tool_calls": [opening]})
+            for part in (arguments[:5], arguments[5:]):
+                yield chunk({"tool_calls": [{"index": index, "function": {"arguments": part}}]})
         if say.finish == "error":
             yield _data({**head, "error": {"code": 502, "message": say.error}, "choices": []})
-        yield chunk({}, finish_reason={"refusal": "content_filter"}.get(say.finish, say.finish))
+        yield chunk({}, finish_reason="tool_calls" if say.uses else say.finish.replace("refusal", "content_filter"))
     if say.usage:
         usage = {"prompt_tokens": INPUT_TOKENS, "completion_tokens": OUTPUT_TOKENS, "total_tokens": 120}
         yield _data({**head, "choices": [], "usage": usage})
@@ -109,6 +123,11 @@ def whole_chat(say, model):
     message = {"role": "assistant", "content": say.text, **say.extra}
     if say.thinking:
         message["reasoning"] = say.thinking
+    if say.uses:
+        message["tool_calls"] = [
+            {"id": call, "type": "function", "function": {"name": name, "arguments": arguments}}
+            for call, name, arguments in say.calls
+        ]
     logprobs = next((choice["logprobs"] for choice in choices if "logprobs" in choice), None)
     whole = [
         {"index": 0, "message": message, "logprobs": logprobs, "finish_reason": c["finish_reason"]} for c in choices
@@ -152,6 +171,14 @@ def responses(say, model):
         part = {"type": "refusal", "refusal": say.text}
     output.append({**message, "status": "completed", "content": [part]})
     yield _event("response.output_item.done", output_index=1, item=output[-1])
+    if say.thinking and say.uses:
+        output.insert(0, {"type": "reasoning", "id": "rs_1", "summary": [], "encrypted_content": "sealed"})
+    for index, (call, name, arguments) in enumerate(say.calls, 2):
+        item = {"type": "function_call", "id": f"fc_{index}", "call_id": call, "name": name, "arguments": ""}
+        yield _event("response.output_item.added", output_index=index, item=item)
+        yield _event("response.function_call_arguments.delta", item_id=item["id"], output_index=index, delta=arguments)
+        output.append({**item, "arguments": arguments, "status": "completed"})
+        yield _event("response.output_item.done", output_index=index, item=output[-1])
     usage = {"input_tokens": INPUT_TOKENS, "output_tokens": OUTPUT_TOKENS, "total_tokens": 120}
     done = {**head, "output": output, "usage": usage, "status": "completed"}
     if say.finish == "length":
@@ -205,6 +232,12 @@ def anthropic(say, model):
     if say.pending_search:
         yield from search(say.pending_search)
     ending = {"stop_reason": {"stop": "end_turn", "length": "max_tokens"}.get(say.finish, say.finish)}
+    for call, name, arguments in say.calls:
+        yield from block(
+            {"type": "tool_use", "id": call, "name": name, "input": {}},
+            *({"type": "input_json_delta", "partial_json": part} for part in (arguments[:5], arguments[5:])),
+        )
+        ending["stop_reason"] = "tool_use"
     if say.paused:
         ending["stop_reason"] = "pause_turn"
     if say.container:
@@ -221,6 +254,8 @@ def gemini(say, model):
     if say.thinking:
         yield chunk({"text": say.thinking, "thought": True})
     yield from _words(say, lambda word: chunk({"text": word or ""}))
+    for name, arguments in say.uses:
+        yield chunk({"functionCall": {"name": name, "args": arguments}, "thoughtSignature": "c2lnbmVk"})
     grounding = {}
     if say.search:
         chunks = [{"web": {"uri": say.search[1], "title": say.search[2]}}]
@@ -252,7 +287,13 @@ def bedrock(say, model):
     yield event("messageStart", role="assistant")
     yield from _words(say, lambda word: event("contentBlockDelta", contentBlockIndex=0, delta={"text": word}))
     yield event("contentBlockStop", contentBlockIndex=0)
-    yield event("messageStop", stopReason={"stop": "end_turn", "length": "max_tokens"}.get(say.finish, say.finish))
+    reason = {"stop": "end_turn", "length": "max_tokens"}.get(say.finish, say.finish)
+    for index, (call, name, arguments) in enumerate(say.calls, 1):
+        yield event("contentBlockStart", contentBlockIndex=index, start={"toolUse": {"toolUseId": call, "name": name}})
+        yield event("contentBlockDelta", contentBlockIndex=index, delta={"toolUse": {"input": arguments}})
+        yield event("contentBlockStop", contentBlockIndex=index)
+        reason = "tool_use"
+    yield event("messageStop", stopReason=reason)
     usage = {"inputTokens": INPUT_TOKENS, "outputTokens": OUTPUT_TOKENS, "totalTokens": 120}
     yield event("metadata", usage=usage, metrics={"latencyMs": 1})
 
@@ -268,4 +309,6 @@ def ollama(say, model):
     if say.thinking:
         yield line(message={"thinking": say.thinking})
     yield from _words(say, lambda word: line(message={"content": word or ""}))
+    for name, arguments in say.uses:
+        yield line(message={"tool_calls": [{"function": {"name": name, "arguments": arguments}}]})
     yield line(True, done_reason=say.finish, prompt_eval_count=INPUT_TOKENS, eval_count=OUTPUT_TOKENS)

@@ -9,7 +9,7 @@ from massgen_core.errors import InputError
 from massgen_core.readings.notes import Span
 from massgen_core.reports.talks.slides import Quotation, Slide, Talk
 
-FEWEST_SLIDES = 6
+FEWEST_SLIDES, MOST_SLIDES = 6, 12
 MOST_OWN_SLIDES = 50
 MOST_CHARS = {"title": 200, "lead": 400, "text": 20_000, "notes": 20_000}
 
@@ -148,10 +148,14 @@ def _finding(slide: Slide) -> str:
 
 
 def _with_spares_settled(talk: Talk) -> list[Slide]:
+    """A talk that is too short gets spare slides, and one that is too long does without those that repeat another."""
     lacking = 0 if talk.is_live else FEWEST_SLIDES - len(talk.shown)
-    needed = [slide.key for slide in talk.slides if slide.showing == "spare"][: max(lacking, 0)]
+    spares = [slide.key for slide in talk.slides if slide.showing == "spare"]
+    hidden = spares[max(lacking, 0) :]
+    if len(talk.shown) > MOST_SLIDES:
+        hidden.append("paths")
     return [
-        replace(slide, showing="shown" if slide.key in needed else "hidden") if slide.showing == "spare" else slide
+        replace(slide, showing="hidden" if slide.key in hidden or slide.showing == "hidden" else "shown")
         for slide in talk.slides
     ]
 

@@ -3,6 +3,7 @@
 from collections import Counter
 
 from massgen_core import events as ev
+from massgen_core.analysis import tool_use
 from massgen_core.analysis.captions import has_chair, spent
 from massgen_core.analysis.fairness import fairness, self_votes
 from massgen_core.analysis.narration import narrate, plain, story
@@ -20,13 +21,14 @@ from massgen_core.web.outcome import outcome_of
 
 _MOST_REASONS = 3
 _MOST_IDEAS = 7
-_MOST_CELL_CHARS = 330
+_MOST_CELL_CHARS, _MOST_DEEDS_CHARS = 330, 170
 _FATES = {"kept": "Kept", "new": "Only in the final answer", "left out": "Left out"}
 
 
 def ended_slides(cast: Cast, audience: Audience) -> list[Slide]:
     """All that follow the question and the team."""
     slides = [
+        _tools(cast),
         minds.first_answers(cast),
         minds.changes(cast),
         minds.paths(cast),
@@ -38,6 +40,26 @@ def ended_slides(cast: Cast, audience: Audience) -> list[Slide]:
         _summary(cast),
     ]
     return [slide for slide in slides if slide]
+
+
+def _tools(cast: Cast) -> Slide | None:
+    """It has nothing of their results, which are not for a room."""
+    uses = cast.state.tool_uses
+    if not uses:
+        return None
+    users = [agent for agent in cast.seats if any(use.agent == agent for use in uses)]
+    rows = tuple(
+        (cast.name(agent), clipped(tool_use.summary(use for use in uses if use.agent == agent), _MOST_DEEDS_CHARS))
+        for agent in users[:_MOST_IDEAS]
+    )
+    failed = sum(bool(tool_use.outcome(use)) for use in uses)
+    return Slide(
+        "tools",
+        f"{cast.names(users)} used tools {'once' if len(uses) == 1 else count(len(uses), 'time')}",
+        sentences("No agent saw what another's tools gave.", f"{failed:,} did not succeed." if failed else ""),
+        figure=Tabulation((), rows),
+        source=f"{len(rows)} of {len(users)} agents." if len(users) > len(rows) else "",
+    )
 
 
 def _vote(cast: Cast) -> Slide | None:

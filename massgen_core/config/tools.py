@@ -1,0 +1,161 @@
+"""The parts of a config that give agents tools: MCP servers, files, and planning mode."""
+
+import re
+import shlex
+from collections.abc import Iterator, Mapping
+from hashlib import sha256
+from typing import Annotated, Any, Self
+
+from pydantic import Field, SecretStr, model_validator
+
+from massgen_core.config.sections import Section
+
+VARIABLE = re.compile(r"\$\{(?:env:|input:)?([\w-]+)\}")
+
+_SECRET_NAME = re.compile(r"key|token|secret|passw|auth|cookie|credential|session|(?:^|[_-])(?:pat|pwd|pass)$", re.I)
+_PLAIN_HEADERS = ("accept", "content-type", "user-agent")
+_HOLDS_A_SECRET = re.compile(r"://[^/\s]*:[^/\s]*@|(?=[\w-]*\d)(?=[\w-]*[a-z])(?=[\w-]*[A-Z])[\w-]{20,}|[0-9a-f]{32}")
+_SCHEME = re.compile(r"(?:Bearer|Basic|Token) ", re.I)
+_NOT_A_LIST_OF_SERVERS = ("command", "url", "serverUrl")
+
+
+class McpServer(Section):
+    """A program to start, or an address. A secret that is written in it becomes a variable, so it is never stored."""
+
+    name: str = Field(min_length=1, max_length=200)
+    command: str = ""
+    args: tuple[str, ...] = ()
+    env: dict[str, str] = {}
+    cwd: str = ""
+    url: str = ""
+    headers: dict[str, str] = {}
+    allowed_tools: tuple[str, ...] | None = None
+    exclude_tools: tuple[str, ...] = ()
+    timeout: Annotated[float, Field(gt=0)] = 60
+    """In seconds, for its start and for each call."""
+    secrets: dict[str, SecretStr] = Field(default={}, exclude=True)
+    """By variable."""
+
+    @model_validator(mode="after")
+    def _can_be_reached(self) -> Self:
+        if bool(self.command) == bool(self.url):
+            raise ValueError("needs either a command or a url")
+        if self.url and not re.match(r"https?://|\$\{", self.url):
+            raise ValueError("its url must be a web address, such as http://localhost:8000/mcp")
+        return self
+
+    @property
+    def reach(self) -> str:
+        """All that decides what it does, for a person to agree to."""
+        if self.url:
+            return " ".join([self.url, *(f"[{name}: {value}]" for name, value in self.headers.items())])
+        line = [*(f"{name}={shlex.quote(value)}" for name, value in self.env.items())]
+        line.append(shlex.join([self.command, *self.args]))
+        return " ".join([*line, f"[in {self.cwd}]"] if self.cwd else line)
+
+    @property
+    def variables(self) -> list[str]:
+        return list(dict.fromkeys(VARIABLE.findall(self.reach)))
+
+    @property
+    def secret_variables(self) -> list[str]:
+        named = [*self.env.items(), *((name, f"${{{name}}}") for name in self.variables)]
+        values = [*self.headers.values(), *(value for name, value in named if _SECRET_NAME.search(name))]
+        return list(dict.fromkeys(VARIABLE.findall(" ".join(values))))
+
+
+class ContextPath(Section):
+    """A file or a folder that every agent may read."""
+
+    path: str = Field(min_length=1)
+
+
+class Coordination(Section):
+    enable_planning_mode: bool = False
+    planning_mode_instruction: str = ""
+
+
+def servers_in(given: Any, notes: list[str]) -> list[Any]:
+    """From a list, a mapping by name, or the JSON of other MCP clients. One that cannot be used gets a note."""
+    servers = []
+    for name, server in _named(given):
+        if isinstance(server, McpServer):
+            servers.append(server)
+        elif not isinstance(server, Mapping) or not any(server.get(key) for key in _NOT_A_LIST_OF_SERVERS):
+            notes.append(f"The MCP server “{name}” has neither a command nor a url, and is left out.")
+        elif server.get("type") == "sse":
+            notes.append(
+                f"The MCP server “{name}” is left out: “sse” is not supported. Use its streamable HTTP address."
+            )
+        elif not server.get("disabled"):
+            servers.append(_without_secrets(name, server))
+    return servers
+
+
+def _named(given: Any) -> Iterator[tuple[str, Any]]:
+    if isinstance(given, Mapping) and any(isinstance(given.get(key), str) for key in _NOT_A_LIST_OF_SERVERS):
+        given = [given]
+    if isinstance(given, Mapping):
+        for name, server in given.items():
+            if name in ("mcpServers", "servers", "mcp", "mcp_servers"):
+                yield from _named(server)
+            elif name != "inputs":
+                yield str(name), server
+        return
+    for number, server in enumerate(given if isinstance(given, list | tuple) else [given], 1):
+        name = server.get("name") if isinstance(server, Mapping) else getattr(server, "name", server)
+        yield str(name or f"server{number}"), server
+
+
+def _without_secrets(name: str, given: Mapping[str, Any]) -> dict[str, Any]:
+    server = {key: value for key, value in given.items() if value is not None} | {"name": name}
+    server["url"] = server.get("url") or server.get("serverUrl", "")
+    secrets: dict[str, str] = {}
+
+    def hidden(setting: str, value: object, is_secret: bool) -> object:
+        text = str(value).lower() if isinstance(value, bool) else value
+        if not isinstance(text, str | int | float):
+            return value  # for the schema to refuse
+        text = str(text)
+        if not text or VARIABLE.search(text) or not (is_secret or _HOLDS_A_SECRET.search(text)):
+            return text
+        scheme = _SCHEME.match(text)
+        opening = scheme[0] if scheme else ""
+        variable = _variable_for(server, setting)
+        secrets[variable] = text.removeprefix(opening)
+        return f"{opening}${{{variable}}}"
+
+    if isinstance(env := server.get("env"), Mapping):
+        server["env"] = {key: hidden(key, value, bool(_SECRET_NAME.search(str(key)))) for key, value in env.items()}
+    if isinstance(headers := server.get("headers"), Mapping):
+        server["headers"] = {
+            key: hidden(key, each, str(key).lower() not in _PLAIN_HEADERS) for key, each in headers.items()
+        }
+    if isinstance(args := server.get("args"), list | tuple):
+        server["args"] = [hidden(f"arg{at}", each, _is_secret_argument(args, at)) for at, each in enumerate(args)]
+    if isinstance(url := server["url"], str) and (parts := re.fullmatch(r"(https?://)(?:([^/]*)@)?([^/?]*)(.*)", url)):
+        scheme, user, host, rest = parts.groups()
+        login = f"{hidden('login', user, True)}@" if user else ""
+        server["url"] = f"{scheme}{login}{host}{hidden('path', rest, '?' in rest)}"
+    return server | {"secrets": secrets}
+
+
+def _is_secret_argument(args: list[Any] | tuple[Any, ...], at: int) -> bool:
+    """Such as the second of "--api-key abc", or all of "--token=abc"."""
+    flag, has_value, _ = str(args[at]).partition("=")
+    if not has_value:
+        if at == 0 or flag.startswith("-"):
+            return False
+        flag = str(args[at - 1])
+        if not flag.startswith("-") or "=" in flag:
+            return False
+    return bool(_SECRET_NAME.search(flag))
+
+
+def _variable_for(server: Mapping[str, Any], setting: object) -> str:
+    """Its digest keeps a secret from going to another server of the same name."""
+    where = re.sub(r"^(https?://)[^/]*@", r"\1", str(server.get("url"))).split("/")[:3], server.get("command")
+    digest = sha256(repr(where).encode()).hexdigest()[:4]
+    return re.sub(r"[^A-Z0-9]+", "_", f"MCP_{server['name']}_{digest}_{setting}_KEY".upper()).replace(
+        "_KEY_KEY", "_KEY"
+    )

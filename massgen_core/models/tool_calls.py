@@ -1,0 +1,79 @@
+"""A reply that asks for tools: reading its requests, and sending it back with their results."""
+
+import json
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from massgen_core.events import CallFinished, ToolFinished, ToolRequest
+from massgen_core.models.shapes import SparseShape
+
+_SENT_BACK = {"tool_calls", "thinking_blocks", "reasoning_content", "reasoning_items", "provider_specific_fields"}
+_LONGEST_NAME_CHARS = 200
+_PROVIDERS_OWN = "srvtoolu_"
+"""LiteLLM lists Anthropic's own searches among the calls."""
+
+
+class _Function(SparseShape):
+    name: str = ""
+    arguments: str = "{}"
+
+
+class _ToolCall(SparseShape):
+    id: str = ""
+    function: _Function = _Function()
+
+
+class _Message(SparseShape):
+    tool_calls: tuple[_ToolCall, ...] = ()
+
+
+class AskedFor(NamedTuple):
+    requests: tuple[ToolRequest, ...]
+    message: str
+    """As JSON, without its text."""
+
+
+def asked_for(response: Any, call: str) -> AskedFor | None:
+    if not (response and response.choices):
+        return None
+    message = response.choices[0].message
+    fields = message.model_dump(include=_SENT_BACK, exclude_none=True, warnings=False)
+    requests = []
+    for number, each in enumerate(_Message.read(fields).tool_calls):
+        if each.id.startswith(_PROVIDERS_OWN):
+            continue
+        is_usable = each.id and each.id not in (request.id for request in requests)
+        request = ToolRequest(
+            id=each.id if is_usable else f"call_{len(call)}_{number}",
+            tool=_storable(each.function.name[:_LONGEST_NAME_CHARS]),
+            arguments=_storable(each.function.arguments),
+        )
+        requests.append(request)
+        fields["tool_calls"][number] |= _as_sent_back(request)
+    return AskedFor(tuple(requests), json.dumps(fields)) if requests else None
+
+
+def exchange_of(reply: CallFinished, results: Sequence[ToolFinished]) -> list[dict[str, Any]]:
+    """The assistant's message, and one for each result. An imported run has kept only the requests."""
+    fields = json.loads(reply.to_send_back or "{}") or {"tool_calls": list(map(_as_sent_back, reply.tool_requests))}
+    messages = [{"role": "assistant", "content": reply.text.strip() or None, **fields}]
+    for result in results:
+        if result.call == reply.call:
+            request = reply.tool_requests[result.number]
+            content = result.text if result.ok else f"Error: {result.text}"
+            messages.append({"role": "tool", "tool_call_id": request.id, "content": content})
+    return messages
+
+
+def _as_sent_back(request: ToolRequest) -> dict[str, Any]:
+    """Providers refuse a conversation that holds arguments which are no JSON object, even their own model's."""
+    try:
+        is_an_object = isinstance(json.loads(request.arguments), dict)
+    except (ValueError, RecursionError):
+        is_an_object = False
+    function = {"name": request.tool or "unnamed", "arguments": request.arguments if is_an_object else "{}"}
+    return {"id": request.id, "type": "function", "function": function}
+
+
+def _storable(text: str) -> str:
+    return text.encode(errors="replace").decode()

@@ -1,0 +1,41 @@
+"""Starts one MCP server to see which tools it has. No model is called."""
+
+from pydantic import BaseModel, Field
+
+from massgen_core import consent
+from massgen_core.config.tools import McpServer
+from massgen_core.errors import ConfigError
+from massgen_core.runtime.calls import Shared
+
+
+class ServerTrial(BaseModel):
+    """An order to the engine. It holds keys, so it is passed in memory and never stored."""
+
+    server: McpServer
+    keys: dict[str, str] = Field(default={}, repr=False)
+
+
+class OfferedTool(BaseModel):
+    name: str
+    description: str
+    conduct: str
+
+
+async def try_server(trial: ServerTrial, shared: Shared) -> list[OfferedTool]:
+    """Raises `ConfigError` with the cause. A server that works is kept for the run that is likely to follow."""
+    from massgen_core.tools.tool import ToolError
+
+    if consent.lacking([trial.server]):
+        raise ConfigError(consent.not_started([trial.server]))
+    try:
+        server = (await shared.server_pool()).take(trial.server, trial.keys)
+        try:
+            tools = await server.tools(trial.server.name)
+        finally:
+            await server.let_go(at_once=False)
+    except ToolError as error:
+        raise ConfigError(str(error)) from None
+    return [
+        OfferedTool(name=tool.other_names[0], description=tool.function.description, conduct=tool.conduct)
+        for tool in tools
+    ]
