@@ -77,7 +77,7 @@ class Coordination(Section):
 
 def servers_in(given: Any, notes: list[str]) -> list[Any]:
     """From a list, a mapping by name, or the JSON of other MCP clients. One that cannot be used gets a note."""
-    servers = []
+    servers: list[Any] = []
     for name, server in _named(given):
         if isinstance(server, McpServer):
             servers.append(server)

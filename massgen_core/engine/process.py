@@ -111,7 +111,7 @@ class _Engine:
         self._reply(order=order_id, record=run_record(fold(entries)).model_dump(mode="json"))
 
     async def _try_server(self, order_id: int, given: object) -> None:
-        tools = await try_server(ServerTrial.model_validate(given), self._runtime.shared)
+        tools = await try_server(ServerTrial.model_validate(given), await self._runtime.shared.server_pool())
         self._reply(order=order_id, tools=[tool.model_dump() for tool in tools])
 
     def _reply(self, **message: object) -> None:

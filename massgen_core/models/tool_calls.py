@@ -38,7 +38,7 @@ def asked_for(response: Any, call: str) -> AskedFor | None:
         return None
     message = response.choices[0].message
     fields = message.model_dump(include=_SENT_BACK, exclude_none=True, warnings=False)
-    requests = []
+    requests: list[ToolRequest] = []
     for number, each in enumerate(_Message.read(fields).tool_calls):
         if each.id.startswith(_PROVIDERS_OWN):
             continue

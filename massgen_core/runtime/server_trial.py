@@ -1,11 +1,15 @@
 """Starts one MCP server to see which tools it has. No model is called."""
 
+from typing import TYPE_CHECKING
+
 from pydantic import BaseModel, Field
 
 from massgen_core import consent
 from massgen_core.config.tools import McpServer
 from massgen_core.errors import ConfigError
-from massgen_core.runtime.calls import Shared
+
+if TYPE_CHECKING:
+    from massgen_core.tools.servers import ServerPool
 
 
 class ServerTrial(BaseModel):
@@ -21,14 +25,14 @@ class OfferedTool(BaseModel):
     conduct: str
 
 
-async def try_server(trial: ServerTrial, shared: Shared) -> list[OfferedTool]:
+async def try_server(trial: ServerTrial, pool: "ServerPool") -> list[OfferedTool]:
     """Raises `ConfigError` with the cause. A server that works is kept for the run that is likely to follow."""
     from massgen_core.tools.tool import ToolError
 
     if consent.lacking([trial.server]):
         raise ConfigError(consent.not_started([trial.server]))
     try:
-        server = (await shared.server_pool()).take(trial.server, trial.keys)
+        server = pool.take(trial.server, trial.keys)
         try:
             tools = await server.tools(trial.server.name)
         finally:

@@ -199,5 +199,5 @@ def _disarmed(backend: Backend, name: str) -> Backend:
     # The variable that is named after a server can hold no key but that server's.
     is_its_own = base_url and backend.api_key_env == server_variable(base_url)
     variable = backend.api_key_env if is_its_own else None
-    emptied = {"api_key": None, "extra_body": {}, "tools": (), "mcp_servers": ()}
+    emptied: dict[str, object] = {"api_key": None, "extra_body": {}, "tools": (), "mcp_servers": ()}
     return backend.model_copy(update={"base_url": base_url, "api_key_env": variable, **emptied})

@@ -5,6 +5,7 @@ import selectors
 import socket
 from pathlib import Path
 
+import pytest
 from playwright.sync_api import expect
 
 from massgen_core import run
@@ -23,12 +24,12 @@ ESCAPER = """```html
 <!doctype html><link rel="preconnect" href="{url}"><link rel="stylesheet" href="{url}/css"><link rel="prefetch" href="{url}/pre">
 <img src="{url}/img"><iframe src="{url}/frame"></iframe><script src="{url}/js"></script><object data="{url}/object"></object>
 <form action="{url}/form"></form><pre></pre>
-<iframe srcdoc="<script>const c = new RTCPeerConnection({{iceServers: [{{urls: 'stun:{udp}'}}]}}); c.createDataChannel('a'); c.setLocalDescription()</script>"></iframe>
 <script>
 const tries = {{
   fetch: () => fetch("{url}/fetch", {{mode: "no-cors"}}), dashboard: () => fetch("{dashboard}/_stcore/health", {{mode: "no-cors"}}),
   cookie: () => document.cookie, page: () => top.document.title, around: () => parent.document.title,
   others: () => top.frames[0].postMessage("hi", "*"), popup: () => window.open("{url}/popup").focus(),
+  call: () => new RTCPeerConnection({{iceServers: [{{urls: "stun:{udp}"}}]}}),
   top: () => (top.location = "{url}/top"), up: () => (parent.location = "{url}/up"),
 }};
 (async () => {{
@@ -40,6 +41,11 @@ const tries = {{
   window.leave = () => {{ document.forms[0].submit(); location = "{url}/self"; }};
 }})();
 </script>
+```"""
+# A frame of its own making has WebRTC again, which no content security policy covers.
+CALLER = """```html
+<!doctype html><iframe srcdoc="<script>const call = new RTCPeerConnection({{iceServers: [{{urls: 'stun:{udp}'}}]}});
+call.createDataChannel('a'); call.setLocalDescription()</script>"></iframe>
 ```"""
 
 
@@ -143,3 +149,17 @@ def test_a_preview_reaches_no_address_cookie_page_or_other_preview(browser, dash
             for name, each in {"TCP": tcp, "UDP": udp}.items():
                 listening.register(each, selectors.EVENT_READ, name)
             assert [key.data for key, _ in listening.select(0)] == []
+
+
+def test_a_preview_that_gets_hold_of_webrtc_is_ended_by_the_browser_and_sends_nothing(browser, dashboard, server):
+    with socket.socket(type=socket.SOCK_DGRAM) as udp:
+        udp.bind(("127.0.0.1", 0))
+        udp.settimeout(2)
+        server.script = scenes.with_exceptions(answer_one=CALLER.format(udp=f"127.0.0.1:{udp.getsockname()[1]}"))
+        run_id = run("Build it.", server.team("one", "two")).id
+        # Playwright reports the end of any frame's process as the page's.
+        with browser.new_page(viewport={"width": 1440, "height": 1400}) as page:
+            with page.expect_event("crash"):
+                page.goto(f"{dashboard.url}/run?id={run_id}", wait_until="commit")
+            with pytest.raises(TimeoutError):
+                udp.recv(1)

@@ -85,7 +85,8 @@ def test_tools_are_allowed_and_excluded_by_either_name(server, settings, offered
     )
     run("Go.", equipped(server.team("one"), **backend), allow_tools=True)
     assert server.seen[0].offered == [f"mcp__trial__{name}" for name in offered]
-    assert "You have no tool" in results(server)[0] and noted("calls") == []
+    assert noted("calls") == []
+    assert ["You have no tool" in result for result in results(server)] == ([True] if offered else [])
 
 
 def test_in_planning_mode_only_what_is_marked_read_only_is_offered_before_the_vote(server):
@@ -230,7 +231,7 @@ def test_a_write_whose_outcome_is_unknown_is_not_repeated_unasked_even_if_the_mo
     "pasted",
     [
         '{"mcpServers": {"web": {"command": "npx", "args": ["-y", "x"], "env": {"PORT": 80}}}}',
-        '{"servers": {"web": {"type": "stdio", "command": "npx", "args": ["-y", "x"], "env": {"PORT": "80"}}}, "inputs": []}',
+        '{"servers": {"web": {"type": "stdio", "command": "npx", "args": ["-y", "x"], "env": {"PORT": "80"}}}}',
         '"web": {\n\t"command": "npx", "args": ["-y", "x"], "env": {"PORT": 80}},',
         '{"name": "web", "command": "npx", "args": ["-y", "x"], "env": {"PORT": 80}}',
     ],

@@ -110,7 +110,7 @@ def add_paths(placeholder: Any, figure: PathChart) -> None:
 def _insert(
     placeholder: Any, kind: XL_CHART_TYPE, categories: list[str], series: Series, description: str, font_px: int
 ) -> Any:
-    data = _TextOnlyData()  # type: ignore[no-untyped-call]
+    data: Any = _TextOnlyData()  # type: ignore[no-untyped-call]
     data.categories = [printable(category) for category in categories]
     for name, values in series:
         data.add_series(printable(name), values)
