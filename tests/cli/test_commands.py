@@ -72,10 +72,10 @@ def test_the_version_is_printed():
 
 
 def test_validate_needs_no_key_makes_no_call_and_names_what_is_ignored(server):
-    backend = {"type": "openai", "model": "gpt-4o", "base_url": server.url, "mcp_servers": [{"name": "x"}]}
+    backend = {"type": "openai", "model": "gpt-4o", "base_url": server.url, "custom_tools": [{"name": "x"}]}
     done = massgen("--validate", saved({"agent": {"backend": backend}, "ui": {"logging_enabled": True}}))
     assert (done.returncode, server.seen) == (0, [])
-    assert all(text in done.stdout for text in ("needs OPENAI_API_KEY", "MCP servers", "ignored: ui.", "gpt-6-luna"))
+    assert all(text in done.stdout for text in ("needs OPENAI_API_KEY", "Custom tools", "ignored: ui.", "gpt-6-luna"))
 
 
 def test_a_failed_run_exits_with_two_and_never_says_completed(server):

@@ -83,12 +83,13 @@ def test_an_error_never_quotes_a_key(rest):
 
 
 def test_unknown_keys_are_named_and_a_missing_capability_gets_one_warning():
-    agent = "  - backend: {type: claude, model: x, temprature: 1, cwd: work, mcp_servers: [{name: weather}]}\n"
+    agent = "  - backend: {type: claude, model: x, temprature: 1, cwd: work, enable_mcp_command_line: true}\n"
     config = parse(f"agents:\n{agent}{agent}ui: {{display_type: simple}}")
     assert [agent.id for agent in config.team.agents] == ["agent1", "agent2"]
-    assert sum("MCP" in warning for warning in config.warnings) == 1
+    for capability in ("Shell commands", "Writable workspaces"):
+        assert sum(capability in warning for warning in config.warnings) == 1
     assert "Did you mean “temperature”?" in config.warnings[0]
-    assert config.warnings[-1].endswith("ignored: backend.cwd, ui.")
+    assert config.warnings[-1].endswith("ignored: ui.")
 
 
 def test_variables_are_expanded_but_a_secret_only_into_the_key(monkeypatch):
