@@ -102,6 +102,9 @@ class IncomingReply:
             usage=self._usage(text + thinking),
         )
         ending = ending_of(self._own_reason, self._finish_reason)
+        if self._request.backend.type == "local" and self._request.functions and not self._asked_for:
+            offered = [function.name for function in self._request.functions]
+            self._asked_for = tool_calls.asked_for_in(reply.text, self._request.call, offered)
         if self._asked_for and ending not in ("unfinished", "refusal", "length"):
             requests, message = self._asked_for
             return reply.model_copy(update={"paused": True, "tool_requests": requests, "to_send_back": message})

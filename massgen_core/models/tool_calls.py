@@ -1,7 +1,8 @@
 """A reply that asks for tools: reading its requests, and sending it back with their results."""
 
 import json
-from collections.abc import Sequence
+import re
+from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 from massgen_core.events import CallFinished, ToolFinished, ToolRequest
@@ -11,6 +12,7 @@ _SENT_BACK = {"tool_calls", "thinking_blocks", "reasoning_content", "reasoning_i
 _LONGEST_NAME_CHARS = 200
 _PROVIDERS_OWN = "srvtoolu_"
 """LiteLLM lists Anthropic's own searches among the calls."""
+_MARK = re.compile(r"</?\|?tool_call\|?>")
 
 
 class _Function(SparseShape):
@@ -51,6 +53,35 @@ def asked_for(response: Any, call: str) -> AskedFor | None:
         requests.append(request)
         fields["tool_calls"][number] |= _as_sent_back(request)
     return AskedFor(tuple(requests), json.dumps(fields)) if requests else None
+
+
+def asked_for_in(text: str, call: str, offered: Collection[str]) -> AskedFor | None:
+    """llama.cpp passes on a call as text if the model's template cannot write one, as Granite's and SmolLM3's cannot.
+
+    It goes back as that text too. Without its mark, which llama.cpp may drop, it has to be all of the reply.
+    """
+    pieces = _MARK.split(text)
+    written = [each for piece in pieces for each in _calls_in(piece)]
+    if len(pieces) == 1:
+        written = [each for each in written if each["name"] in offered]
+    requests = tuple(
+        ToolRequest(
+            id=f"call_{len(call)}_{number}",
+            tool=_storable(each["name"][:_LONGEST_NAME_CHARS]),
+            arguments=json.dumps(each.get("arguments", {})),
+        )
+        for number, each in enumerate(written)
+    )
+    return AskedFor(requests, json.dumps({"content": text})) if requests else None
+
+
+def _calls_in(piece: str) -> list[dict[str, Any]]:
+    try:
+        value = json.loads(piece, strict=False)
+    except (ValueError, RecursionError):
+        return []
+    values = value if isinstance(value, list) else [value]
+    return [each for each in values if isinstance(each, dict) and isinstance(each.get("name"), str)]
 
 
 def exchange_of(reply: CallFinished, results: Sequence[ToolFinished]) -> list[dict[str, Any]]:

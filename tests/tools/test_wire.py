@@ -5,6 +5,7 @@ import json
 import pytest
 
 from massgen_core import run
+from massgen_core.models.tool_calls import asked_for_in
 from tests.support.wire import Say
 
 CODE = {"code": "6 * 7"}
@@ -106,3 +107,25 @@ def test_ollama(exchange, server):
 def test_a_model_that_cannot_call_tools_answers_without_them(exchange, complaint):
     first, second = exchange(Say(status=400, error=complaint), type="chatcompletion", model="any")
     assert "tools" in first and "tools" not in second
+
+
+CALL = json.dumps({"name": "run_python", "arguments": CODE})
+
+
+@pytest.mark.parametrize(
+    ("text", "calls"),
+    [
+        (f"<tool_call>\n{CALL}\n</tool_call>", 1),
+        (f"Let me see.<tool_call>{CALL}</tool_call><tool_call>{CALL}</tool_call>", 2),
+        (f"<|tool_call|>[{CALL}]", 1),
+        (f"[{CALL}, {CALL}]", 2),
+        (f"You could send {CALL} to it.", 0),
+        ('{"name": "Ada", "arguments": {}}', 0),
+        ("42", 0),
+    ],
+)
+def test_a_call_that_a_local_model_writes_as_text_is_one(text, calls):
+    asked = asked_for_in(text, "answer:a", ["run_python"])
+    assert [(each.tool, json.loads(each.arguments)) for each in (asked.requests if asked else ())] == [
+        ("run_python", CODE)
+    ] * calls
