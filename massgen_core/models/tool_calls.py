@@ -1,8 +1,10 @@
 """A reply that asks for tools: reading its requests, and sending it back with their results."""
 
+import ast
 import json
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from massgen_core.events import CallFinished, ToolFinished, ToolRequest
@@ -55,33 +57,43 @@ def asked_for(response: Any, call: str) -> AskedFor | None:
     return AskedFor(tuple(requests), json.dumps(fields)) if requests else None
 
 
-def asked_for_in(text: str, call: str, offered: Collection[str]) -> AskedFor | None:
+def asked_for_in(text: str, call: str, offered: Sequence[str]) -> AskedFor | None:
     """llama.cpp passes on a call as text if the model's template cannot write one, as Granite's and SmolLM3's cannot.
 
-    It goes back as that text too. Without its mark, which llama.cpp may drop, it has to be all of the reply.
+    It follows a mark or, since llama.cpp may drop that, opens the reply. What comes after it is a result that the model
+    has made up, and is not sent back.
     """
-    pieces = _MARK.split(text)
-    written = [each for piece in pieces for each in _calls_in(piece)]
-    if len(pieces) == 1:
-        written = [each for each in written if each["name"] in offered]
+    opening, *marked = _MARK.split(text)
+    usual = {"name": offered[0]} if len(offered) == 1 else {}  # Granite can leave out the name of an only tool
+    written = [each for each in _calls_in(opening, usual) if each["name"] in offered]
+    written += [each for piece in marked for each in _calls_in(piece, usual)]
+    if not written:
+        return None
     requests = tuple(
         ToolRequest(
             id=f"call_{len(call)}_{number}",
             tool=_storable(each["name"][:_LONGEST_NAME_CHARS]),
-            arguments=json.dumps(each.get("arguments", {})),
+            arguments=json.dumps(each["arguments"], default=str),
         )
         for number, each in enumerate(written)
     )
-    return AskedFor(requests, json.dumps({"content": text})) if requests else None
+    lines = [
+        f'<tool_call>\n{{"name": {json.dumps(each.tool)}, "arguments": {each.arguments}}}\n</tool_call>'
+        for each in requests
+    ]
+    return AskedFor(requests, json.dumps({"content": "\n".join(lines)}))
 
 
-def _calls_in(piece: str) -> list[dict[str, Any]]:
-    try:
-        value = json.loads(piece, strict=False)
-    except (ValueError, RecursionError):
-        return []
-    values = value if isinstance(value, list) else [value]
-    return [each for each in values if isinstance(each, dict) and isinstance(each.get("name"), str)]
+def _calls_in(piece: str, usual: dict[str, str]) -> list[dict[str, Any]]:
+    """Those that it opens with. SmolLM3 is shown its tools as Python writes them, and can reply in kind."""
+    for read in (lambda text: json.JSONDecoder(strict=False).raw_decode(text)[0], ast.literal_eval):
+        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            value = read(piece.strip())
+            calls = [each for each in (value if isinstance(value, list) else [value]) if isinstance(each, dict)]
+            calls = [each.get("function", each) for each in calls]
+            calls = [usual | each for each in calls if isinstance(each, dict) and "arguments" in each]
+            return [each for each in calls if isinstance(each.get("name"), str)]
+    return []
 
 
 def exchange_of(reply: CallFinished, results: Sequence[ToolFinished]) -> list[dict[str, Any]]:

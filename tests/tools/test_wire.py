@@ -119,8 +119,12 @@ CALL = json.dumps({"name": "run_python", "arguments": CODE})
         (f"Let me see.<tool_call>{CALL}</tool_call><tool_call>{CALL}</tool_call>", 2),
         (f"<|tool_call|>[{CALL}]", 1),
         (f"[{CALL}, {CALL}]", 2),
+        (f"[{CALL}]\n\nThat makes 41.", 1),
+        (f"{ {'type': 'function', 'function': json.loads(CALL)} }\n</tool_call>", 1),
         (f"You could send {CALL} to it.", 0),
         ('{"name": "Ada", "arguments": {}}', 0),
+        (json.dumps([{"arguments": CODE}]), 1),
+        ('{"total": 42}', 0),
         ("42", 0),
     ],
 )
