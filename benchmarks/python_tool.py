@@ -2,8 +2,8 @@
 
 python -m benchmarks.python_tool [QUESTIONS]
 
-Each model answers the same seeded sums alone, with and without `tools: [python]`. It is an ordinary study, so the same
-command continues it, and the dashboard shows it.
+Each model answers the same seeded sums alone, with and without `tools: [python]`. These are ordinary studies, so the
+same command continues them, and the dashboard shows them.
 """
 
 import asyncio
@@ -13,6 +13,7 @@ import sys
 from massgen_core.config.loading import load_config
 from massgen_core.findings.overview import findings_of
 from massgen_core.findings.record import study_record
+from massgen_core.models.local.files import SLOTS
 from massgen_core.questions.sets import Question
 from massgen_core.runtime.host import Runtime
 from massgen_core.studies.driver import start_study
@@ -34,19 +35,21 @@ def with_python(mix: Mix) -> Mix:
     return Mix(name=f"{mix.name}, with Python", team=mix.team.model_copy(update={"agents": agents}))
 
 
-async def main(how_many: int) -> None:
-    alone = models_alone([Mix.of(load_config())]).values()
-    plan = make_plan([mix for each in alone for mix in (each, with_python(each))], sums(how_many), "seeded sums")
+async def measure(alone: Mix, how_many: int) -> None:
+    plan = make_plan([alone, with_python(alone)], sums(how_many), "seeded sums")
     async with Runtime() as runtime:
         store = await runtime.store()
-        await (await start_study(runtime, prepare_study(store, plan))).finish()
+        await (await start_study(runtime, prepare_study(store, plan, at_once=SLOTS))).finish()
         record = study_record(findings_of(store, plan.id))
         for mix in record.mixes:
-            runs = [store.state(cell.run_id) for cell in record.cells if cell.mix == mix.name]
-            used = sum(bool(run.tool_uses) for run in runs)
+            cells = [cell for cell in record.cells if cell.mix == mix.name]
+            used = [cell for cell in cells if store.state(cell.run_id).tool_uses]
             marks = f"{mix.correct} of {mix.runs} right, {mix.unclear} unclear"
-            print(f"{mix.name}: {marks}; Python was used in {used}; {mix.mean_duration_s:.0f} s a question")
+            right = sum(bool(cell.correct) for cell in used)
+            print(f"{mix.name}: {marks}; it called Python on {len(used)}, and got {right} of those right")
+        print(record.verdict, flush=True)
 
 
 if __name__ == "__main__":
-    asyncio.run(main(int(sys.argv[1]) if len(sys.argv) > 1 else 12))
+    for model in models_alone([Mix.of(load_config())]).values():
+        asyncio.run(measure(model, int(sys.argv[1]) if len(sys.argv) > 1 else 12))

@@ -17,7 +17,16 @@ Purpose = Literal["answer", "ballot", "ballot_again", "score", "reason", "revise
 Ending = Literal["completed", "failed", "timed_out", "over_budget", "stopped"]
 Status = Ending | Literal["running", "interrupted"]
 DecidedBy = Literal[
-    "unanimous", "majority", "plurality", "runoff", "ranking", "draw", "uncontested", "fallback", "imported"
+    "unanimous",
+    "majority",
+    "plurality",
+    "runoff",
+    "ranking",
+    "agreement",
+    "draw",
+    "uncontested",
+    "fallback",
+    "imported",
 ]
 
 
@@ -306,6 +315,8 @@ class WinnerDecided(Fact):
     counted_step: int | None = None
     """The index of the step whose votes count."""
     drawn_among: tuple[str, ...] = ()
+    agreed: tuple[str, ...] = ()
+    """Those who gave the winner's answer, itself included, if that decided it with no vote."""
 
 
 class FinalAnswerGiven(Fact):

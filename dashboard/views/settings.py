@@ -8,8 +8,9 @@ from typing import Any, get_args
 import streamlit as st
 from pydantic import ValidationError
 
+from dashboard.elements import aside
 from dashboard.views.team_draft import kept
-from massgen_core.config.schema import Agent, Backend, Effort, Team
+from massgen_core.config.schema import Agent, Backend, Effort, Price, Team
 from massgen_core.errors import ConfigError
 from massgen_core.keys import server_variable
 from massgen_core.models.routing import route
@@ -24,6 +25,8 @@ _LABELS = {
     "reasoning.effort": "Reasoning effort",
     "enable_web_search": "Web search",
     "api_key_env": "Key variable",
+    "price.input_per_million_usd": "Dollars per million tokens in",
+    "price.output_per_million_usd": "Dollars per million tokens out",
     "min_rounds": "Rounds, at least",
     "max_cost_usd": "Budget in dollars",
 }
@@ -47,6 +50,7 @@ def more_settings(agent: dict[str, Any], number: int) -> None:
     )
     for name, least in _LEAST.items():
         backend[name] = st.number_input(_LABELS[name], least, value=None, key=key(name), placeholder=_DEFAULT)
+    backend["price"] = price_fields(backend.get("price"), which)
     if backend.get("type") == "local":
         return
     reasoning = backend.get("reasoning", {})
@@ -65,6 +69,22 @@ def more_settings(agent: dict[str, Any], number: int) -> None:
     )
     backend["base_model"] = base_model or None
     _offer_a_key(backend, which)
+
+
+def price_fields(price: Mapping[str, float] | None, which: str) -> dict[str, float] | None:
+    """A price as in a config. Half of one is none, since the other half is not known to be free."""
+    given = {}
+    with st.container(horizontal=True):
+        for name in Price.model_fields:
+            key = kept(f"{name}-{which}", price[name] if price else None)
+            usd = st.number_input(
+                _LABELS[f"price.{name}"], 0.0, value=None, format="%g", key=key, placeholder="As listed"
+            )
+            if usd is not None:
+                given[name] = usd
+    if len(given) == 1:
+        aside("Give both prices, or neither is used.")
+    return given if len(given) == len(Price.model_fields) else None
 
 
 def _offer_a_key(backend: dict[str, Any], which: str) -> None:

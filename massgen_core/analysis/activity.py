@@ -164,6 +164,8 @@ def _result(state: RunState, agent: str) -> str:
         return "Waiting"
     if vote and not any(agent in order for order in vote.shown.values()):
         return "Not in the run-off"
+    if agent in state.winner.agreed:
+        return "★ In the majority" if agent == state.winner.agent else "In the majority"
     parts = []
     if agent == state.winner.agent:
         parts.append(f"★ {_winners_title(state.winner)}")

@@ -26,7 +26,7 @@ def steps_ahead(state: RunState) -> list[str]:
     protocol = protocol_of(state.team)
     titles = []
     if len(state.steps) <= 1 and len(state.names) > 1 and not state.winner:
-        titles = [protocol.steps[kind].title(1) for kind in protocol.outline(1)[1:] if kind != "present"]
+        titles = [protocol.steps[kind].title(1) for kind in protocol.shortest(1)[1:] if kind != "present"]
     is_presented = bool(state.presenter) if state.final else state.team.presents and len(state.names) > 1
     if is_presented and "present" in protocol.steps:
         return [*titles, protocol.steps["present"].title(1)]

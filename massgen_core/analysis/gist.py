@@ -6,7 +6,7 @@ changed cannot be known from those, and has to come from a reading.
 
 from massgen_core import events as ev
 from massgen_core.analysis.captions import STATUS_WORDS, has_chair
-from massgen_core.analysis.votes import changed_mind
+from massgen_core.analysis.votes import agreement, changed_mind
 from massgen_core.protocol.state import RunState
 from massgen_core.text.formats import in_words, score
 
@@ -50,6 +50,8 @@ def _result(state: RunState, winner: ev.WinnerDecided) -> str:
     name, counted = state.names[winner.agent], state.counted_step
     if winner.decided_by == "uncontested":
         return f"{name} gave the only answer."
+    if winner.agreed:
+        return f"{agreement(state)}, so no vote was needed."
     if winner.decided_by == "draw":
         if counted and counted.votes:
             return f"It ended in a tie, and {name} was picked in a random draw."

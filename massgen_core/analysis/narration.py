@@ -3,7 +3,7 @@
 from massgen_core import events as ev
 from massgen_core.analysis.captions import has_chair, has_ranking, step_title
 from massgen_core.analysis.story import Part, clause, lead, sentence_of, switch, told, with_outcome
-from massgen_core.analysis.votes import changed_mind, earlier_choice, earned
+from massgen_core.analysis.votes import agreement, changed_mind, earlier_choice, earned
 from massgen_core.protocol.state import RunState, Step, per_step
 from massgen_core.text.formats import score
 
@@ -118,6 +118,8 @@ def _decision(state: RunState, winner: ev.WinnerDecided) -> list[Part]:
     if winner.decided_by == "uncontested":
         how = "answered alone" if len(state.team.agents) == 1 else "gave the only answer"
         return [who, f" {how}, so there was no vote."]
+    if winner.agreed:
+        return [f"{agreement(state)}, so no vote was needed. It is given in ", who, "'s words."]
     if winner.decided_by == "imported" and (counted is None or counted.leaders != who):
         votes = f"The votes were {score(counted.tally.values())}" if counted and counted.votes else "No vote counted"
         return [f"{votes}, and the log names ", who, " as the winner."]
@@ -153,7 +155,7 @@ def _victory(winner: ev.WinnerDecided, counted: Step) -> list[Part]:
 def _presenting(state: RunState, winner: ev.WinnerDecided) -> list[Part]:
     """Who writes the final answer, where that needs saying."""
     if not has_chair(state):
-        return [] if state.final else [" It is writing the final answer."]
+        return [] if state.final or winner.agreed else [" It is writing the final answer."]
     if state.presenter is None:
         return []
     if state.final is None:

@@ -79,6 +79,7 @@ class RunRecord(_Record):
     points: dict[str, float] = {}
     presenter: str | None = None
     tool_calls: list[ToolCallRecord] = []
+    agreed: tuple[str, ...] = ()
 
 
 def run_record(state: RunState) -> RunRecord:
@@ -123,6 +124,7 @@ def run_record(state: RunState) -> RunRecord:
         points=counted.points if counted and counted.votes else {},
         presenter=state.presenter,
         tool_calls=[_tool_call(use) for use in state.tool_uses],
+        agreed=state.winner.agreed if state.winner else (),
     )
 
 

@@ -14,7 +14,7 @@ _QUOTED_CHARS = 140
 
 def told(state: RunState, step: Step) -> list[Part]:
     """It uses nothing from later steps, so a replay gives nothing away."""
-    return _vote(state, step) if step.is_vote else _writing(step)
+    return _vote(state, step) if step.is_vote else _writing(state, step)
 
 
 def clause(agents: list[str], of_one: str, of_several: str = "") -> list[Part]:
@@ -66,7 +66,7 @@ def difference(original: RunState, what_if: RunState) -> str:
     return f"{winner}, and the final answer is different. Models vary from run to run, so chance may be the cause."
 
 
-def _writing(step: Step) -> list[Part]:
+def _writing(state: RunState, step: Step) -> list[Part]:
     first = [answer.agent for answer in step.answers if answer.version == 1]
     revised = [answer.agent for answer in step.answers if answer.version > 1]
     kept = [outcome for outcome in step.outcomes.values() if isinstance(outcome, ev.RevisionDropped)]
@@ -81,7 +81,7 @@ def _writing(step: Step) -> list[Part]:
         clause([each.agent for each in kept if each.failure], "could not finish revising"),
         clause(with_outcome(step, ev.AgentDropped), "dropped out"),
     ]
-    if step.kind == "revise" and not step.answers:
+    if step.kind == "revise" and not step.answers and state.steps[step.index - 1].is_vote:
         clauses.append(["the vote stands"])
     return sentence_of(clauses)
 

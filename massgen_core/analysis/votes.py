@@ -5,7 +5,7 @@ from collections import Counter
 from massgen_core.events import VoteCast
 from massgen_core.protocol.labels import spelled
 from massgen_core.protocol.state import RunState, Step
-from massgen_core.text.formats import count, points
+from massgen_core.text.formats import count, in_words, points
 
 
 def reason_text(state: RunState, vote: VoteCast) -> str:
@@ -27,6 +27,15 @@ def vote_text(state: RunState, vote: VoteCast) -> str:
 def earned(step: Step, author: str) -> str:
     """For example "2 votes" or, in a ranking, "3 points"."""
     return points(step.points[author]) if step.is_ranking else count(step.tally[author], "vote")
+
+
+def agreement(state: RunState) -> str:
+    """For a run that was decided by it. For example "Two of the three agents gave the same answer"."""
+    assert state.winner
+    agreed, size = len(state.winner.agreed), len(state.names) - len(state.removed)
+    if agreed < size:
+        return f"{in_words(agreed).capitalize()} of the {in_words(size)} agents gave the same answer"
+    return f"{'Both' if size == 2 else f'All {in_words(size)}'} agents gave the same answer"
 
 
 def level_places(ranking: Step) -> str:

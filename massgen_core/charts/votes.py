@@ -5,7 +5,7 @@ from typing import Any
 from massgen_core import events as ev
 from massgen_core.analysis.captions import has_ranking, step_title
 from massgen_core.analysis.fairness import self_votes
-from massgen_core.analysis.votes import changed_mind, current_vote, reason_text, tally_without_self_votes
+from massgen_core.analysis.votes import agreement, changed_mind, current_vote, reason_text, tally_without_self_votes
 from massgen_core.charts import style
 from massgen_core.charts.rankings import rankings_chart
 from massgen_core.charts.style import OWN_SCALES, Chart, Scales, Theme
@@ -20,6 +20,8 @@ _MOST_ROWS_OF_TWO_LINES = 4
 
 def rounds_chart(state: RunState, theme: Theme, scales: Scales = OWN_SCALES) -> Chart:
     steps = state.vote_steps
+    if state.winner and state.winner.agreed:
+        return _agreement_chart(state, state.winner, theme, scales)
     if not steps:
         return Chart(no_votes(state))
     if steps[-1].is_ranking:
@@ -46,6 +48,20 @@ def rounds_chart(state: RunState, theme: Theme, scales: Scales = OWN_SCALES) -> 
         caption = f"{caption} {finding}"
     xaxis = style.labelled_axis(positions, style.column_titles(titles), side="top", range=[0, last + 1], tickangle=0)
     return Chart(caption, style.by_agent(state, theme, scales, data, barmode="overlay", xaxis=xaxis))
+
+
+def _agreement_chart(state: RunState, winner: ev.WinnerDecided, theme: Theme, scales: Scales) -> Chart:
+    tiles = []
+    for row, agent in enumerate(state.names):
+        tile = {"text": "not counted with them", "fill": style.faded(theme.line, 0.5), "ink": theme.muted}
+        if agent in winner.agreed:
+            tile = {"text": "the majority's answer", "fill": theme.colours(state)[winner.agent], "ink": theme.surface}
+        elif agent not in state.standing:
+            tile["text"] = "removed" if agent in state.removed else "dropped out"
+        tiles.append(tile | {"hovertext": "", "base": 0.02, "y": row})
+    xaxis = style.labelled_axis([0.5], [step_title(state.steps[0])], side="top", range=[0, 1])
+    data = [style.tiles(style.columns_of(tiles), width=0.96)]
+    return Chart(no_votes(state), style.by_agent(state, theme, scales, data, xaxis=xaxis))
 
 
 def backing_chart(state: RunState, theme: Theme, scales: Scales = OWN_SCALES) -> Chart:
@@ -81,8 +97,10 @@ def backing_chart(state: RunState, theme: Theme, scales: Scales = OWN_SCALES) ->
 def no_votes(state: RunState) -> str:
     if len(state.names) == 1 or (state.winner and state.winner.decided_by == "uncontested"):
         return "With only one answer, there is nothing to vote on."
+    if state.winner and state.winner.agreed:
+        return f"{agreement(state)}, so no vote was needed."
     if state.status == "running" and not state.winner:
-        return f"{'Rankings' if has_ranking(state) else 'Votes'} appear here once the first answers are in."
+        return f"{'Rankings' if has_ranking(state) else 'Votes'} appear here as they are made."
     if not has_ranking(state):
         return "Nobody voted."
     if state.winner and not state.vote_steps and state.winner.decided_by == "draw":

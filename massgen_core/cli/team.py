@@ -63,7 +63,7 @@ def validate(source: str, as_json: bool) -> int:
     protocol = protocol_of(team)
     how = protocol.label.lower()
     if "max_rounds" in protocol.settings:
-        how = f"up to {count(team.orchestrator.max_rounds, 'round')}"
+        how += f", up to {count(team.orchestrator.max_rounds, 'round')}"
     result(f"Valid: {count(len(team.agents), 'agent')}, {how}.")
     for agent in team.agents:
         where = route(agent.backend).label

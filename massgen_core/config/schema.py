@@ -20,7 +20,7 @@ from massgen_core.config.providers import ALIASES, PROVIDERS, WITHOUT_MODEL_API
 from massgen_core.config.sections import Section as Section
 from massgen_core.config.tools import ContextPath, Coordination, McpServer
 
-PROTOCOLS = ("vote", "council")
+PROTOCOLS = ("vote", "council", "debate", "majority")
 """Each is a module in `protocol/`."""
 NO_ANALYST = "none"
 
@@ -44,6 +44,13 @@ class Reasoning(Section):
 
 class TextSettings(Section):
     verbosity: Annotated[Literal["low", "medium", "high"], _AnyCase] | None = None
+
+
+class Price(Section):
+    """The user's own, in place of any listed one."""
+
+    input_per_million_usd: float = Field(ge=0)
+    output_per_million_usd: float = Field(ge=0)
 
 
 class Backend(Section):
@@ -72,6 +79,7 @@ class Backend(Section):
     mcp_servers: tuple[McpServer, ...] = ()
     allowed_tools: tuple[str, ...] | None = None
     exclude_tools: tuple[str, ...] = ()
+    price: Price | None = None
 
     @field_validator("mcp_servers")
     @classmethod

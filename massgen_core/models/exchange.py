@@ -5,6 +5,7 @@ from typing import Any
 
 from massgen_core.config.schema import Backend
 from massgen_core.events import CallFinished, Failure, Message, Purpose, ToolFinished, Usage
+from massgen_core.models import prices
 from massgen_core.models.routing import Route
 
 SYSTEM_ROLE = "system role"
@@ -67,9 +68,7 @@ class Request:
         return Usage(input_tokens=sent, output_tokens=received, cost_usd=self.cost_usd(sent, received), estimated=True)
 
     def cost_usd(self, input_tokens: int, output_tokens: int) -> float | None:
-        if self.backend.type == "local":
-            return 0.0
-        return self.route.facts.cost_usd(input_tokens, output_tokens)
+        return prices.cost_usd(self.backend, input_tokens, output_tokens)
 
 
 class CallError(Exception):

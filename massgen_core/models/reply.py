@@ -141,7 +141,7 @@ class IncomingReply:
         # LiteLLM's bill includes searches and cached input, but it goes by the name, even one of the user's own.
         is_listed_by_name = bool(cost_usd) and not self._request.backend.base_model
         bill_applies = is_listed_by_name or self._request.route.prefix == "openrouter"
-        if bill_applies and _is_a_price(self.counts.cost):
+        if bill_applies and not self._request.backend.price and _is_a_price(self.counts.cost):
             cost_usd = self.counts.cost
         return Usage(input_tokens=sent, output_tokens=received, cost_usd=cost_usd)
 

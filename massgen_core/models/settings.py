@@ -80,7 +80,7 @@ def plan_call(request: Request) -> CallPlan:
     route = request.route
     if route.prefix == "ollama_chat":
         internals.spare_the_model_lookup(litellm, route.model)
-    if route.prefix == "hosted_vllm" and not request.cost_usd(1, 1):
+    if route.prefix == "hosted_vllm" and not route.facts.cost_usd(1, 1):
         _spare_the_price_search(route.model)
     plan = CallPlan(request)
     _add_base_model(plan)
@@ -115,7 +115,7 @@ def _add_base_model(plan: CallPlan) -> None:
         return
     if route.prefix != "hosted_vllm":
         plan.arguments["base_model"] = base_model
-    if not route.facts.cost_usd(1, 1):
+    if plan.request.cost_usd(1, 1) is None:
         plan.notes.append(f"no price is listed for its base_model, {base_model}. Check the spelling.")
 
 

@@ -49,6 +49,11 @@ class Protocol:
     charts_title: str
     charts: Mapping[str, str]
     """The charts of how it decided, by their names in `web/run_parts.py`, each with its tab's label."""
+    may_end_after_first_answers: bool = False
+
+    def shortest(self, rounds: int) -> list[ev.StepKind]:
+        """The fewest steps of a run that has at least that many rounds."""
+        return ["answer"] if self.may_end_after_first_answers else self.outline(rounds)
 
     def next_move(self, state: RunState) -> Move:
         """Everything follows from the state alone, so a run can be picked up from its log at any point."""

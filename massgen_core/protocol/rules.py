@@ -1,5 +1,7 @@
 """The rules that hold under every protocol: how a run begins, how a winner is named, and how a run ends early."""
 
+from collections.abc import Sequence
+
 from massgen_core import events as ev
 from massgen_core.protocol import jobs, orders, turns
 from massgen_core.protocol.interface import StepType, protocol_of, type_of
@@ -42,6 +44,26 @@ def still_holds(state: RunState, vote: Step) -> bool:
     """A vote is void once a what-if has removed one of its candidates, or if it is an imported log's partial one."""
     everyone_asked = vote.kind == "runoff" or state.standing.keys() <= vote.shown.keys()
     return everyone_asked and vote.standing.keys() <= state.standing.keys()
+
+
+def margin(vote: Step) -> ev.DecidedBy:
+    """Measured against everyone asked, so that one vote and two abstentions is not called unanimous."""
+    won, asked = max(vote.tally.values()), len(vote.shown)
+    if won == asked:
+        return "unanimous"
+    if 2 * won > asked:
+        return "majority"
+    return "plurality"
+
+
+def within_caps(state: RunState, agents: Sequence[str]) -> list[str]:
+    settings = state.team.orchestrator
+    most_each, most_in_all = settings.max_new_answers_per_agent, settings.max_new_answers_global
+    allowed = [agent for agent in agents if most_each is None or state.standing[agent].version < most_each]
+    if most_in_all is None:
+        return sorted(allowed)
+    room = max(0, most_in_all - len(state.answers))
+    return sorted(orders.shuffled(state.start.seed, f"caps {len(state.steps)}", allowed)[:room])
 
 
 def winner_of(state: RunState, counted: Step | None, decided_by: ev.DecidedBy) -> ev.WinnerDecided:

@@ -75,13 +75,15 @@ def first_answer(state: RunState, step: Step, agent: str) -> Move:
     return result.submitted(agent, 1)
 
 
-def revision(state: RunState, step: Step, agent: str) -> Move:
+def revision(state: RunState, step: Step, agent: str, may_copy: bool = False) -> Move:
+    """One that repeats an answer is dropped. If it `may_copy`, which is a way to come round, only its own counts."""
     result = _write(state, step, agent, "revise")
     if isinstance(result, Ask):
         return [result]
     if result.failure:
         return ev.RevisionDropped(agent=agent, failure=result.failure)
-    if repeated := _repeated_author(state, step, agent, result.text):
+    others = () if may_copy else (*step.standing.values(), *step.answers)
+    if repeated := _repeated_author(state, result.text, [step.standing[agent], *others]):
         return ev.RevisionDropped(agent=agent, repeats=repeated)
     return result.submitted(agent, step.standing[agent].version + 1)
 
@@ -141,10 +143,10 @@ def _write(state: RunState, step: Step, agent: str, purpose: ev.Purpose) -> Ask 
     return _Written(failure=_ENDLESS)
 
 
-def _repeated_author(state: RunState, step: Step, agent: str, text: str) -> str | None:
+def _repeated_author(state: RunState, text: str, answers: Sequence[ev.AnswerSubmitted]) -> str | None:
     limit = _MAX_OVERLAP.get(state.team.orchestrator.answer_novelty_requirement)
     words = set(re.findall(r"\w+", text.casefold()))
-    for other in (step.standing[agent], *step.standing.values(), *step.answers):
+    for other in answers:
         if text.strip(_QUOTES).split() == other.text.strip(_QUOTES).split():
             return other.agent
         # A revision that mends only the line that is graded shares nearly all its words, and is no repeat.

@@ -7,7 +7,6 @@
 5. The winner presents the final answer. If it cannot, its winning answer is the final answer.
 """
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 from massgen_core import events as ev
@@ -45,24 +44,14 @@ def _after_step(state: RunState, step: Step) -> ev.Event:
 
 def _count(state: RunState, vote: Step) -> ev.Event:
     if len(vote.leaders) == 1:
-        return rules.winner_of(state, vote, _margin(vote))
+        return rules.winner_of(state, vote, rules.margin(vote))
     if shown := orders.runoff_rotations(state.start.seed, list(vote.shown), vote.leaders):
         return ev.StepStarted(kind="runoff", round=vote.round, shown=shown)
     return rules.winner_of(state, vote, "draw")
 
 
-def _margin(vote: Step) -> ev.DecidedBy:
-    """Measured against everyone asked, so that one vote and two abstentions is not called unanimous."""
-    won, asked = max(vote.tally.values()), len(vote.shown)
-    if won == asked:
-        return "unanimous"
-    if 2 * won > asked:
-        return "majority"
-    return "plurality"
-
-
 def _can_revise(state: RunState, round_: int) -> bool:
-    return round_ < state.team.orchestrator.max_rounds and bool(_within_caps(state, list(state.standing)))
+    return round_ < state.team.orchestrator.max_rounds and bool(rules.within_caps(state, list(state.standing)))
 
 
 def _revisers(state: RunState, step: Step) -> list[str]:
@@ -72,17 +61,7 @@ def _revisers(state: RunState, step: Step) -> list[str]:
         willing = list(step.shown)
     else:
         willing = [vote.agent for vote in step.votes if vote.wants_revision]
-    return _within_caps(state, [agent for agent in willing if agent in state.standing])
-
-
-def _within_caps(state: RunState, agents: Sequence[str]) -> list[str]:
-    settings = state.team.orchestrator
-    most_each, most_in_all = settings.max_new_answers_per_agent, settings.max_new_answers_global
-    allowed = [agent for agent in agents if most_each is None or state.standing[agent].version < most_each]
-    if most_in_all is None:
-        return sorted(allowed)
-    room = max(0, most_in_all - len(state.answers))
-    return sorted(orders.shuffled(state.start.seed, f"caps {len(state.steps)}", allowed)[:room])
+    return rules.within_caps(state, [agent for agent in willing if agent in state.standing])
 
 
 def _ballot_job(state: RunState, step: Step, ask: Ask) -> str:

@@ -9,10 +9,11 @@ from pydantic import Field
 
 from massgen_core.events import Fact
 from massgen_core.protocol.state import RunState
+from massgen_core.text.formats import MOST_LABEL_CHARS as MOST_LABEL_CHARS
+from massgen_core.text.formats import as_label as as_label
 
 FINAL = 0
 """The version under which the final answer is noted."""
-MOST_LABEL_CHARS = 120
 
 NotesStatus = Literal["waiting", "reading", "done", "stopped", "failed", "interrupted", "declined"]
 Span = tuple[int, int]
@@ -107,14 +108,3 @@ def texts_of(state: RunState) -> list[Text]:
     if state.final and state.final_author:
         texts.append(Text(state.final_author, FINAL, state.final.text, len(state.steps)))
     return texts
-
-
-def as_label(words: str) -> str:
-    """A model's name for a position or an idea, fit to be shown on one line."""
-    label = " ".join(words.replace("**", "").split()).strip(' ."“”')
-    if len(label) > MOST_LABEL_CHARS:
-        label = label[: MOST_LABEL_CHARS - 1].rsplit(" ", 1)[0] + "…"
-    first_word = label.partition(" ")[0]
-    if first_word.isalpha() and first_word.islower() and len(first_word) > 1:
-        return label[0].upper() + label[1:]
-    return label

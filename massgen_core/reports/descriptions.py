@@ -8,7 +8,7 @@ from massgen_core.analysis.captions import has_chair, has_ranking
 from massgen_core.analysis.fairness import fairness
 from massgen_core.analysis.narration import line_of, narrate, plain
 from massgen_core.analysis.record import agent_errors
-from massgen_core.analysis.votes import changed_mind, level_places
+from massgen_core.analysis.votes import agreement, changed_mind, level_places
 from massgen_core.config.schema import Agent
 from massgen_core.protocol.state import RunState, Step
 from massgen_core.readings.reading import Idea
@@ -157,6 +157,8 @@ def changes(run: Subject) -> str:
 def voting(run: Subject) -> str:
     state = run.state
     votes = [(step, vote) for step in state.vote_steps for vote in step.votes]
+    if state.winner and state.winner.agreed:
+        return f"{agreement(state)}, so no vote was needed."
     if not votes:
         return "Nobody gave a ranking." if has_ranking(state) else "Nobody voted."
     latest = state.vote_steps[-1]

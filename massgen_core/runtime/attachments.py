@@ -55,6 +55,17 @@ def attach(prompt: str, files: Sequence[File], earlier: Sequence[Attachment]) ->
     return attachments
 
 
+def as_documents(files: Sequence[File]) -> tuple[Attachment, ...]:
+    """Their texts alone, so that every model in a study is given the same."""
+    texts = []
+    for file in files:
+        if file.media_type.startswith("image/"):
+            raise InputError(f"{file.name} is an image. A study's documents are text, PDF or Word files.")
+        is_a_pdf = file.media_type == _PDF
+        texts.append(File(file.name, "text/plain", text_of_pdf(file.name, file.content).encode()) if is_a_pdf else file)
+    return attach("", texts, ())
+
+
 def can_read(agent: Agent, attachment: Attachment) -> bool | None:
     """Whether the agent's model takes this kind of file; `None` if that is not known."""
     if not attachment.sha256:

@@ -21,6 +21,7 @@ from massgen_core.config.tools import McpServer
 from massgen_core.errors import ConfigError, InputError, MissingKeyError
 from massgen_core.keys import is_no_key, server_variable
 from massgen_core.models.exchange import File
+from massgen_core.models.prices import cost_usd
 from massgen_core.models.retirement import retirement_warnings
 from massgen_core.models.routing import find_key, key_slots, key_variable, route
 from massgen_core.protocol.interface import protocol_of
@@ -65,7 +66,7 @@ def new_run_id() -> str:
 
 
 def is_unpriced(agent: Agent) -> bool:
-    return agent.backend.type != "local" and not route(agent.backend).facts.cost_usd(1, 1)
+    return cost_usd(agent.backend, 1, 1) is None
 
 
 def team_warnings(team: Team) -> list[str]:

@@ -7,7 +7,7 @@ from typing import Self
 from filelock import BaseFileLock
 
 from massgen_core.config.schema import Agent
-from massgen_core.models.routing import route
+from massgen_core.models.prices import cost_usd
 from massgen_core.protocol.reducer import fold
 from massgen_core.protocol.state import RunState
 from massgen_core.readings.notes import Notes, Text, texts_of
@@ -121,5 +121,5 @@ class Reader(NoteTaker):
     def _keep_to_the_budget(self) -> None:
         budget_usd = self._state.team.orchestrator.max_cost_usd
         spent_usd = self._state.spending.known_cost_usd + (self._notes.usage.cost_usd or 0)
-        if budget_usd is not None and spent_usd >= budget_usd and route(self._analyst.backend).facts.cost_usd(1, 1):
+        if budget_usd is not None and spent_usd >= budget_usd and cost_usd(self._analyst.backend, 1, 1):
             raise GivenUpError(f"The run's budget of ${budget_usd:g} is used up. A model with no price can read it.")

@@ -53,6 +53,10 @@ class Studies:
             )
             db.execute("INSERT OR REPLACE INTO plans VALUES (?, ?)", (study_id, plan))
 
+    def replace_plan(self, study_id: str, plan: str) -> None:
+        with self._transaction() as db:
+            db.execute("UPDATE plans SET body = ? WHERE study_id = ?", (plan, study_id))
+
     def rows(self, study_id: str | None = None) -> list[StudyRow]:
         """Every study, newest first, or that one."""
         with self._transaction() as db:

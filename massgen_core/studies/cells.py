@@ -15,10 +15,18 @@ from massgen_core.store.studies import Slot, Studies
 from massgen_core.studies.disruptions import disruption_of
 from massgen_core.studies.gradebook import amend
 from massgen_core.studies.grader import Grader
-from massgen_core.studies.judge import judge_prompt, judgement_of, reading_of, reading_prompt
+from massgen_core.studies.judge import (
+    judge_prompt,
+    judgement_of,
+    reading_of,
+    reading_prompt,
+    scoring_of,
+    scoring_prompt,
+)
 from massgen_core.studies.orders import StudyOrder
 from massgen_core.studies.places import Place
 from massgen_core.studies.plan import Mix, Plan, digest, limits, rules_of
+from massgen_core.studies.repricing import repriced
 from massgen_core.studies.results import (
     JudgeReading,
     Reply,
@@ -53,6 +61,9 @@ class Cells:
             result = await self._grader.result_of(state, question)
         else:
             result = await in_analysis_thread(result_of, state, question, self._store)
+        mix = self._mix_at(slot)
+        if mix.prices or any(agent.backend.price for agent in state.team.agents):
+            result = repriced(result, state, mix)
         if not self._is_own(state):
             for body in await in_store_thread(self._studies.results_of_run, result.run_id):
                 result.user_marks |= Result.model_validate_json(body).user_marks
@@ -73,7 +84,9 @@ class Cells:
             return await self._keep(slot, "", Result(preferred=slot.mix if first else slot.versus))
         judge = self._mix_at(slot)
         prompt = judge_prompt(judge, self._plan.questions[slot.question].text, first, second)
-        settings = digest([judge.settings, prompt, first_run, second_run, *rules_of(judge.team)])
+        settings = digest(
+            [judge.settings, prompt, first_run, second_run, *rules_of(judge.team), *self._plan.shared_texts]
+        )
         state = await self._ended_run(slot, settings, prompt, lambda state: bool(judgement_of(state, slot).error))
         if state is None:
             return None
@@ -95,6 +108,22 @@ class Cells:
                 return None
             result = await in_analysis_thread(self._add_reading, slot, reply_id, reading)
         return result
+
+    async def score(self, slot: Slot, result: Result) -> Result | None:
+        """Has the judge score a finished run by the rubric."""
+        if not await in_store_thread(self._store.exists, result.run_id):
+            return None
+        answer = await in_store_thread(self._store.final_answer, result.run_id)
+        cell, rubric = slot.reading(0), self._plan.rubric
+        judge = self._mix_at(cell)
+        prompt = scoring_prompt(judge, self._plan.questions[slot.question].text, answer, rubric)
+        settings = digest([judge.settings, prompt, result.run_id, *rules_of(judge.team)])
+        state = await self._ended_run(cell, settings, prompt, lambda state: not scoring_of(state, judge, rubric).scores)
+        if state is None:
+            return None
+        await self._keep(cell, settings, spending_of(state))
+        result.scoring = scoring_of(state, judge, rubric)
+        return await self._keep(slot, self._plan.settings_of(slot), result)
 
     async def _reading(self, slot: Slot, reply: Reply, run_id: str) -> JudgeReading | None:
         judge = self._mix_at(slot)
@@ -121,7 +150,7 @@ class Cells:
         self, slot: Slot, settings: str, prompt: str, has_failed: Callable[[RunState], bool]
     ) -> RunState | None:
         mix = self._mix_at(slot)
-        keys = self._order.keys[slot.mix if slot.versus == -1 else -1]
+        keys = self._order.keys_at(self._plan, slot)
         launch = None
         for run_id in await in_store_thread(self._studies.runs_with, settings):
             while await in_store_thread(self._store.is_live, run_id):  # another study has the same cell under way
@@ -148,12 +177,14 @@ class Cells:
         seed = zlib.crc32(settings.encode()) >> 1
         if is_the_judges and self._order.retry_failed:
             seed = secrets.randbelow(2**31)  # or a local judge would give the same unusable reply again
+        only_reads = is_the_judges and self._plan.questions[slot.question].key
         start = ev.RunStarted(
             run_id=new_run_id(),
             prompt=prompt,
             team=mix.team,
             seed=seed,
             warnings=mix.warnings,
+            attachments=() if only_reads else self._plan.documents,
             study=self._order.study_id,
             version=VERSION,
             protocol_version=protocol_of(mix.team).version,

@@ -5,6 +5,7 @@ import math
 import time
 from collections import Counter, deque
 from collections.abc import Callable
+from functools import partial
 
 from massgen_core.errors import InternalError, MassGenError, StuckError
 from massgen_core.events import Status
@@ -18,9 +19,10 @@ from massgen_core.studies.cells import Cells
 from massgen_core.studies.gradebook import current_results, to_retry
 from massgen_core.studies.grader import Grader
 from massgen_core.studies.orders import StudyOrder, stored_plan
-from massgen_core.studies.places import place_for
+from massgen_core.studies.places import Place, place_for
 from massgen_core.studies.progress import Progress, progress_of
 from massgen_core.studies.results import Result
+from massgen_core.studies.search import TOO_FEW_TO_CHOOSE, with_finalists_chosen
 from massgen_core.studies.spending import paid_by_run
 
 _TICK_S = 0.25
@@ -67,8 +69,12 @@ class Driver:
                 try:
                     at_once = self._order.at_once or place.at_once
                     busy = min(at_once, progress.total - progress.done) >= _AT_ONCE_FOR_A_GRADER
-                    cells = Cells(self._store, self._plan, self._order, place, grader if busy else None)
-                    progress.status = await self._work(cells, at_once)
+                    work = partial(self._work, place, grader if busy else None, at_once)
+                    status = await work()
+                    if self._is_time_for_finalists():
+                        await in_store_thread(self._choose_finalists)
+                        status = await work()
+                    progress.status = status
                 finally:
                     for task in self._tasks:
                         task.cancel()
@@ -90,6 +96,19 @@ class Driver:
                 self._store.release(self._lock)
         return progress
 
+    def _is_time_for_finalists(self) -> bool:
+        plan = self._plan
+        return bool(plan.search and not plan.finalists) and all(slot in self._run_ids for slot in plan.slots())
+
+    def _choose_finalists(self) -> None:
+        """They are stored, so that no later mark or price changes who is measured."""
+        plan = with_finalists_chosen(self._plan, current_results(self._store, self._order.study_id, self._plan))
+        if plan is None:
+            self._why_stuck = TOO_FEW_TO_CHOOSE
+        else:
+            self._studies.replace_plan(self._order.study_id, plan.model_dump_json())
+            self._plan, self._progress.total = plan, plan.runs
+
     def _take_stock(self) -> None:
         study_id = self._order.study_id
         results = current_results(self._store, study_id, self._plan)
@@ -102,7 +121,7 @@ class Driver:
         for slot, result in results.items():
             if slot in again:
                 continue
-            if self._needs_reading(result):
+            if self._needs_reading(result) or self._needs_scoring(slot, result):
                 self._to_read[slot] = result
             else:
                 self._count(slot, result)
@@ -119,18 +138,19 @@ class Driver:
         self._run_ids[slot] = result.run_id
         progress.count(slot, result)
         self._answered |= slot.versus < 0 and not result.error
-        paid = {reading.run_id: reading.known_cost_usd for reading in result.readings.values()}
+        paid = {reading.run_id: reading.known_cost_usd for reading in result.judges_runs}
         paid[result.run_id] = result.known_cost_usd
         for run_id, cost_usd in paid.items():
             progress.known_cost_usd += cost_usd - progress.replaced_usd.pop(run_id, 0)
         if result.calls and not result.error:  # a run that fails early says nothing of what one costs
             self._dearest_usd[_payer(slot)] = max(self._dearest_usd.get(_payer(slot), 0), sum(paid.values()))
-        if slot.versus < 0 and not self._plan.questions[slot.question].key:
+        if slot.versus < 0 and self._plan.judgements and not self._plan.questions[slot.question].key:
             for other in range(len(self._plan.mixes)):
                 if other != slot.mix and slot._replace(mix=other) in self._run_ids:
                     self._to_judge += [slot._replace(versus=other), slot._replace(mix=other, versus=slot.mix)]
 
-    async def _work(self, cells: Cells, at_once: int) -> Status:
+    async def _work(self, place: Place, grader: Grader | None, at_once: int) -> Status:
+        cells = Cells(self._store, self._plan, self._order, place, grader)
         progress, began, reported = self._progress, time.monotonic(), 0.0
         waiting = (slot for slot in self._plan.slots() if self._is_due(slot))
         upcoming = None
@@ -165,7 +185,7 @@ class Driver:
             return "interrupted" if self._answered else "failed"
         if self._why_stuck:
             progress.note = self._why_stuck
-            return "interrupted"
+            return "failed" if self._plan.search and not self._answered else "interrupted"
         if progress.done < progress.total:
             return "stopped"
         return "completed" if self._answered else "failed"
@@ -198,6 +218,8 @@ class Driver:
             result = self._to_read.pop(slot, None) or await cells.run(slot)
             if result and self._needs_reading(result):
                 return await cells.read(slot, result)
+            if result and self._needs_scoring(slot, result):
+                return await cells.score(slot, result)
             return result
         except StuckError as error:  # its run is left to be resumed
             self._why_stuck = str(error)
@@ -205,6 +227,11 @@ class Driver:
 
     def _needs_reading(self, result: Result) -> bool:
         return self._plan.judge_reads and bool(result.unread or (result.failed_readings and self._order.retry_failed))
+
+    def _needs_scoring(self, slot: Slot, result: Result) -> bool:
+        if not self._plan.rubric or self._plan.questions[slot.question].key or result.error or result.disruption:
+            return False
+        return result.scoring is None or (result.scoring_failed and self._order.retry_failed)
 
     def _affordable(self, slot: Slot) -> bool:
         """Each cell under way is reckoned at the dearest of its kind, so the budget is passed by one run or so."""

@@ -5,13 +5,15 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from massgen_core.config.schema import Agent, Team
-from massgen_core.models.routing import route
+from massgen_core.events import StepKind
+from massgen_core.models.prices import cost_usd
 from massgen_core.protocol.interface import protocol_of
 from massgen_core.store.runs import Store
 from massgen_core.store.studies import Slot, Studies
 from massgen_core.studies.gradebook import current_results, to_retry
 from massgen_core.studies.orders import as_planned, stored_plan
 from massgen_core.studies.plan import Plan
+from massgen_core.studies.prospects import MOST_SINGLES
 from massgen_core.studies.results import RESULTS_VERSION, Result
 from massgen_core.text.formats import count, dollars, listed
 
@@ -34,10 +36,12 @@ class Estimate:
     calls: tuple[int, int]
     cost_usd: tuple[float, float]
     unpriced: list[str]
+    is_a_bound: bool = False
+    """Whether there can be fewer runs, as in a search whose finalists are not known."""
 
     @property
     def sentence(self) -> str:
-        runs = count(self.runs, "run")
+        runs = f"{'Up to ' if self.is_a_bound else ''}{count(self.runs, 'run')}"
         if self.finished:
             runs += f", of which {self.finished:,} {'is' if self.finished == 1 else 'are'} done"
         if not self.calls[1]:
@@ -64,8 +68,19 @@ def estimate(store: Store, plan: Plan, retry_failed: bool = False) -> Estimate:
     most: list[_Batch] = []
     for number, runs in left.items():
         team = plan.mixes[number].team
-        fewest.append((runs, _calls(team, team.orchestrator.min_rounds)))
-        most.append((runs, _calls(team, team.orchestrator.max_rounds)))
+        fewest.append((runs, _fewest_calls(team)))
+        most.append((runs, _most_calls(team)))
+    runs = sum(1 for _ in plan.slots())
+    if plan.search and not plan.finalists:
+        fewest += _finals(plan, is_least=True)
+        most += _finals(plan, is_least=False)
+    if plan.judge and plan.rubric:
+        scoring = [(plan.judge.team.agents[0], 1, _BALLOT_TOKENS * len(plan.rubric))]
+        keyless = 1 - plan.keyed / len(plan.questions)
+        unscored = [slot for slot in plan.slots() if slot not in done or not done[slot].scoring]
+        for batches in (fewest, most):
+            finals = sum(times for times, _ in batches) - left.total()
+            batches.append((round(keyless * (len(unscored) + finals)), scoring))
     to_judge = plan.judgements - sum(slot.versus >= 0 for slot in done)
     if plan.judge_reads:
         to_judge += sum(result.unread + retry_failed * result.failed_readings for result in done.values())
@@ -74,14 +89,29 @@ def estimate(store: Store, plan: Plan, retry_failed: bool = False) -> Estimate:
         fewest.append(judging)
         most.append(judging)
     question_tokens = round(fmean(len(question.text) for question in plan.questions) / 4)
-    unpriced = {agent.backend.model for _, calls in most for agent, _, _ in calls if _price_usd(agent, 1, 1) is None}
+    question_tokens += sum(len(each.text) for each in plan.documents) // 4
+    unpriced = {
+        agent.backend.model for _, calls in most for agent, _, _ in calls if cost_usd(agent.backend, 1, 1) is None
+    }
     return Estimate(
         runs=plan.runs,
-        finished=plan.runs - left.total(),
+        finished=runs - left.total(),
         calls=(_count(fewest), _count(most)),
         cost_usd=(_cost_usd(fewest, question_tokens), _cost_usd(most, question_tokens)),
         unpriced=sorted(unpriced),
+        is_a_bound=runs < plan.runs,
     )
+
+
+def _finals(plan: Plan, is_least: bool) -> list[_Batch]:
+    """What a search's second half takes with the cheapest finalists that it could have, or with the dearest."""
+    by_price = sorted(range(len(plan.models)), key=lambda n: cost_usd(plan.mixes[n].team.agents[0].backend, 1, 1) or 0)
+    if is_least:
+        calls = [_fewest_calls(plan.mix_of(tuple(by_price[:size])).team) for size in (1, 2)]
+    else:
+        calls = [_most_calls(plan.mixes[number].team) for number in by_price[-MOST_SINGLES:]]
+        calls += plan.most_teams * [_most_calls(plan.mix_of(tuple(by_price)).team)]
+    return [(len(plan.to_measure_on), each) for each in calls]
 
 
 def run_cost_usd(team: Team, prompt_chars: int) -> tuple[float, float]:
@@ -89,9 +119,8 @@ def run_cost_usd(team: Team, prompt_chars: int) -> tuple[float, float]:
 
     A model with no known price counts for nothing.
     """
-    settings, question_tokens = team.orchestrator, round(prompt_chars / 4)
-    fewest = _calls(team, settings.min_rounds)
-    most = _calls(team, settings.max_rounds, _LONG_ANSWER_TOKENS)
+    question_tokens = round(prompt_chars / 4)
+    fewest, most = _fewest_calls(team), _most_calls(team, _LONG_ANSWER_TOKENS)
     return _cost_usd([(1, fewest)], question_tokens), _cost_usd([(1, most)], question_tokens, _LONG_ANSWER_TOKENS)
 
 
@@ -123,22 +152,24 @@ def _cost_usd(batches: list[_Batch], question_tokens: int, answer_tokens: int = 
     for times, calls in batches:
         for agent, answers_read, written in calls:
             sent = question_tokens + _INSTRUCTION_TOKENS + answers_read * _answer_tokens(agent, answer_tokens)
-            total += times * (_price_usd(agent, sent, written) or 0)
+            total += times * (cost_usd(agent.backend, sent, written) or 0)
     return total
 
 
-def _price_usd(agent: Agent, sent: int, written: int) -> float | None:
-    if agent.backend.type == "local":
-        return 0
-    return route(agent.backend).facts.cost_usd(sent, written)
+def _fewest_calls(team: Team) -> _Calls:
+    return _calls(team, protocol_of(team).shortest(team.orchestrator.min_rounds), _ANSWER_TOKENS)
 
 
-def _calls(team: Team, rounds: int, answer_tokens: int = _ANSWER_TOKENS) -> _Calls:
+def _most_calls(team: Team, answer_tokens: int = _ANSWER_TOKENS) -> _Calls:
+    return _calls(team, protocol_of(team).outline(team.orchestrator.max_rounds), answer_tokens)
+
+
+def _calls(team: Team, steps: list[StepKind], answer_tokens: int) -> _Calls:
     agents, size = team.agents, len(team.agents)
     if size == 1:
         return [(agents[0], 0, _answer_tokens(agents[0], answer_tokens))]
     calls: _Calls = []
-    for kind in protocol_of(team).outline(rounds):
+    for kind in steps:
         match kind:
             case "answer":
                 calls += [(agent, 0, _answer_tokens(agent, answer_tokens)) for agent in agents]

@@ -80,13 +80,13 @@ def _as_before(earlier: list[RunSummary]) -> str:
 
 
 def _cost(team: Team, prompt_chars: int) -> tuple[str, str]:
-    if all(agent.backend.type == "local" for agent in team.agents):
+    if all(agent.backend.type == "local" and not agent.backend.price for agent in team.agents):
         return "Free: it runs on this computer, with no key.", ""
     unpriced = list(dict.fromkeys(basename(agent.backend.model) for agent in team.agents if is_unpriced(agent)))
     models = listed(unpriced) if len(unpriced) <= _MOST_NAMED else count(len(unpriced), "model")
     least_usd, most_usd = run_cost_usd(team, prompt_chars)
     if not most_usd:
-        return f"No price is known for {models}.", ""
+        return f"No price is known for {models}." if unpriced else "Free, by the prices that you set.", ""
     if most_usd < _LEAST_SHOWN_USD:
         cost = f"Expect {dollars(most_usd)} a run"
     elif least_usd < _LEAST_SHOWN_USD:

@@ -10,6 +10,7 @@ from massgen_core.store.runs import Store
 from massgen_core.store.studies import Slot, Studies
 from massgen_core.studies.judge import judgement_of
 from massgen_core.studies.plan import Plan
+from massgen_core.studies.repricing import repriced
 from massgen_core.studies.results import Result, graded
 
 _KEPT_AT_A_TIME = 200
@@ -20,10 +21,11 @@ _NOT_KEPT: dict[tuple[Path, str], dict[str, str]] = {}
 
 def current_results(store: Store, study_id: str, plan: Plan) -> dict[Slot, Result]:
     """A result from older rules is worked out again from its run, with no call, and kept so that this happens once."""
-    bodies = Studies(store).results(study_id)
+    # A search can have added its finalists since `plan` was read.
+    bodies = {slot: body for slot, body in Studies(store).results(study_id).items() if slot.mix < len(plan.mixes)}
     not_kept = _NOT_KEPT.get((store.path, study_id), {})
     results = {slot: Result.model_validate_json(not_kept.get(body, body)) for slot, body in bodies.items()}
-    outdated = [slot for slot, result in results.items() if not result.is_current]
+    outdated = [slot for slot, result in results.items() if not _is_current(plan, slot, result)]
     for start in range(0, len(outdated), _KEPT_AT_A_TIME):
         batch = outdated[start : start + _KEPT_AT_A_TIME]
         results |= {slot: _renewed(store, plan, slot, results[slot]) for slot in batch}
@@ -60,12 +62,16 @@ def amend(store: Store, study_id: str, slot: Slot, question: Question, change: C
     raise InputError("That run is no longer part of the study: it was deleted, or is being run again.")
 
 
+def _is_current(plan: Plan, slot: Slot, result: Result) -> bool:
+    return result.is_current and (slot.versus >= 0 or result.prices == plan.mixes[slot.mix].prices)
+
+
 def _renewed(store: Store, plan: Plan, slot: Slot, result: Result) -> Result:
     with suppress(InputError):  # deleted in this very moment, and so missing from the next look
         state = store.state(result.run_id)
         if slot.versus >= 0:
             return judgement_of(state, slot)
-        return graded(result, state, plan.questions[slot.question])
+        return repriced(graded(result, state, plan.questions[slot.question]), state, plan.mixes[slot.mix])
     return result
 
 

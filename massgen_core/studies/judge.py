@@ -1,9 +1,10 @@
-"""A judge's two jobs: to choose between two final answers, and to read the answer out of an unclear reply.
+"""A judge's jobs: to choose between two final answers, to score one by a rubric, and to read an unclear reply.
 
 Each is a run of one agent, so it is retried and stored like any other.
 """
 
 import re
+from typing import Any
 
 from massgen_core.grading.marks import answer_form
 from massgen_core.models.routing import route
@@ -13,7 +14,8 @@ from massgen_core.protocol.state import RunState
 from massgen_core.questions.sets import Question
 from massgen_core.store.studies import Slot
 from massgen_core.studies.plan import Mix, model_label
-from massgen_core.studies.results import JudgeReading, Reply, Result, spending_of
+from massgen_core.studies.results import JudgeReading, Reply, Result, Scoring, spending_of
+from massgen_core.studies.rubric import scores_in, scoring_job
 from massgen_core.text.trim import trim_evenly
 
 _JOB = (
@@ -54,8 +56,7 @@ def reading_prompt(judge: Mix, question: Question, reply: Reply) -> str:
 
 
 def reading_of(state: RunState, judge: Mix) -> JudgeReading:
-    spent = spending_of(state).model_dump(include={"run_id", "error", "calls", "known_cost_usd", "priced"})
-    reading = JudgeReading(judge=model_label(judge.team.agents[0]), **spent)
+    reading = JudgeReading(**_spent(state, judge))
     if not state.final or "UNDECIDED" in state.final.text:
         return reading
     if statements := _STATEMENT.findall(state.final.text):
@@ -63,6 +64,26 @@ def reading_of(state: RunState, judge: Mix) -> JudgeReading:
     else:
         reading.error = "The judge's reply had no ANSWER line."
     return reading
+
+
+def scoring_prompt(judge: Mix, question: str, answer: str, rubric: tuple[str, ...]) -> str:
+    job = scoring_job(rubric)
+    [text] = _fitted(judge, [answer], beside=question + job)
+    return f"Task: {defused(question)}\n\nAn answer to it:\n<answer>{defused(text)}</answer>\n\n{job}"
+
+
+def scoring_of(state: RunState, judge: Mix, rubric: tuple[str, ...]) -> Scoring:
+    scoring = Scoring(**_spent(state, judge))
+    if state.final and (scores := scores_in(state.final.text, len(rubric))):
+        scoring.scores = scores
+    elif state.final:
+        scoring.error = "The judge's reply did not give one score for each criterion."
+    return scoring
+
+
+def _spent(state: RunState, judge: Mix) -> dict[str, Any]:
+    spent = spending_of(state).model_dump(include=set(JudgeReading.model_fields))
+    return spent | {"judge": model_label(judge.team.agents[0])}
 
 
 def _fitted(judge: Mix, texts: list[str], beside: str) -> list[str]:

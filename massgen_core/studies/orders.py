@@ -16,7 +16,7 @@ from massgen_core.runtime.launch import (
     with_written_keys,
 )
 from massgen_core.store.runs import Store
-from massgen_core.store.studies import Studies
+from massgen_core.store.studies import Slot, Studies
 from massgen_core.studies.plan import Mix, Plan, model_label
 from massgen_core.text.formats import count, listed
 
@@ -30,6 +30,13 @@ class StudyOrder(BaseModel):
     cluster: str | None = None
     retry_failed: bool = False
     at_once: int | None = None
+
+    def keys_at(self, plan: Plan, slot: Slot) -> dict[str, str]:
+        """A search's team has those of its models."""
+        if slot.versus != -1:
+            return self.keys[-1]
+        members = plan.finalists.get(slot.mix, (slot.mix,))
+        return {name: key for member in members for name, key in self.keys[member].items()}
 
 
 def prepare_study(
@@ -54,10 +61,13 @@ def prepare_study(
 
 
 def as_planned(store: Store, plan: Plan) -> Plan:
-    """`plan`, as it will be carried out: a study that was begun without the ANSWER line goes on without it."""
+    """`plan`, as it will be carried out: one begun without the ANSWER line goes on so, and finalists stay."""
     if not Studies(store).rows(plan.id):
         return plan
-    return plan.model_copy(update={"answer_line": stored_plan(store, plan.id).answer_line})
+    stored = stored_plan(store, plan.id)
+    if stored.search:
+        plan = plan.with_finalists(stored.search.finalists)
+    return plan.model_copy(update={"answer_line": stored.answer_line})
 
 
 def mix_warnings(mixes: Sequence[Mix]) -> list[str]:
@@ -66,7 +76,7 @@ def mix_warnings(mixes: Sequence[Mix]) -> list[str]:
 
 def study_warnings(plan: Plan, cluster: str | None = None) -> list[str]:
     """What a person should know before starting. Needs no key."""
-    warnings = mix_warnings(plan.mixes)
+    warnings = mix_warnings(plan.models)
     agents = [agent for mix in plan.teams for agent in mix.team.agents]
     if not cluster:
         warnings += downloads_ahead([mix.team for mix in plan.teams])
@@ -96,11 +106,19 @@ def team_with_its_keys(mix: Mix) -> Team:
     return with_written_keys(mix.team, mix.config_path)
 
 
+def judges_own_stake(plan: Plan) -> str:
+    """Empty unless the judge is also a contestant."""
+    model = plan.judge.team.agents[0].backend.model if plan.judge else ""
+    own = [mix.name for mix in plan.models if any(agent.backend.model == model for agent in mix.team.agents)]
+    return f"It also plays in {listed(own)}, and models tend to favour their own answers." if own else ""
+
+
 def _judges_duties(plan: Plan, judge: str) -> list[str]:
     duties = []
-    if plan.judgements:
+    if plan.needs_a_judge:
         keyless = count(len(plan.questions) - plan.keyed, "question")
-        duties.append(f"For {keyless} without a key, {judge} will judge which answer it prefers.")
+        job = "score each answer by the rubric" if plan.rubric else "judge which answer it prefers"
+        duties.append(f"For {keyless} without a key, {judge} will {job}. {judges_own_stake(plan)}".strip())
     if plan.judge_reads:
         duties.append(f"If a reply is unclear, {judge} will read out its answer: one call each, beyond the estimate.")
     return duties

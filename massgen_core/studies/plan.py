@@ -5,7 +5,8 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
 from hashlib import sha256
-from itertools import product
+from itertools import chain, product
+from itertools import count as count_from
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -13,17 +14,20 @@ from urllib.parse import urlsplit
 from pydantic import BaseModel, ConfigDict
 
 from massgen_core import consent
+from massgen_core.config.limits import MAX_PROMPT_CHARS
 from massgen_core.config.loading import Config
 from massgen_core.config.schema import Agent, Team
 from massgen_core.config.stored import StoredTeam
 from massgen_core.errors import InputError
+from massgen_core.events import Attachment
 from massgen_core.grading.marks import answer_form
 from massgen_core.models.routing import route
-from massgen_core.protocol.interface import protocol_of
+from massgen_core.protocol.interface import protocol_named, protocol_of
 from massgen_core.protocol.prompts import LOCAL_PROMPTS_VERSION, PROMPTS_VERSION
 from massgen_core.questions.sets import Question
 from massgen_core.store.studies import Slot
-from massgen_core.text.formats import basename, count
+from massgen_core.studies.prospects import MOST_SINGLES, MOST_TEAMS, Members
+from massgen_core.text.formats import basename, count, listed
 from massgen_core.transfer.privacy import path_remover
 
 MAX_MIXES = 8
@@ -35,7 +39,7 @@ _NO_EFFECT_ON_OUTPUT: dict[str, Any] = {
     "prompt": True,
     "timeout_settings": True,
     "orchestrator": {"max_cost_usd", "analyst"},
-    "agents": {"__all__": {"name": True, "backend": {"api_key_env", "max_concurrent_calls"}}},
+    "agents": {"__all__": {"name": True, "backend": {"api_key_env", "max_concurrent_calls", "price"}}},
 }
 
 
@@ -65,6 +69,18 @@ class Mix(BaseModel):
         ).with_settings(context_paths=self.team.orchestrator.context_paths)
         return Mix(name=f"{model} alone", team=team, config_path=self.config_path)
 
+    def under(self, protocol: str) -> "Mix":
+        """The same agents, working in another way."""
+        chair = self.team.orchestrator.chair if "chair" in protocol_named(protocol).settings else None
+        team = self.team.with_settings(protocol=protocol, chair=chair)
+        return Mix(name=f"{self.name}, {protocol}", team=team, config_path=self.config_path, warnings=self.warnings)
+
+    @cached_property
+    def prices(self) -> str:
+        """A hash of the user's own, or empty if there are none."""
+        own = {agent.id: agent.backend.price.model_dump() for agent in self.team.agents if agent.backend.price}
+        return digest(own)[:8] if own else ""
+
     @property
     def config(self) -> Config:
         return Config(self.team, self.warnings, self.config_path)
@@ -73,6 +89,18 @@ class Mix(BaseModel):
     def settings(self) -> str:
         """A hash of what shapes the team's answers. Defaults are left out, so that a new setting reruns nothing."""
         return digest(self.team.model_dump(mode="json", exclude=_NO_EFFECT_ON_OUTPUT, exclude_defaults=True))
+
+
+class Search(BaseModel):
+    """What makes a study a search for the best team. Its first mixes are the models, each alone: see `search.py`."""
+
+    model_config = ConfigDict(frozen=True)
+
+    together: StoredTeam
+    """All the models, with the settings that any team of them has."""
+    margin: float
+    finalists: tuple[Members, ...] = ()
+    """Empty until they are chosen. The teams among them are then added to the mixes."""
 
 
 class Plan(BaseModel):
@@ -93,21 +121,32 @@ class Plan(BaseModel):
     """Whether the user said so. If not, a stored study goes on as it was planned: see `orders.as_planned`."""
     judge_reads: bool = False
     """Whether the judge also reads the answer out of each unclear reply."""
+    rubric: tuple[str, ...] = ()
+    """If there is one, the judge scores each answer without a key on these criteria, and compares no pairs."""
+    documents: tuple[Attachment, ...] = ()
+    """Texts that come with every question."""
+    search: Search | None = None
 
     @cached_property
     def id(self) -> str:
         """The same mixes and questions are the same study, whatever the budget, and whoever reads unclear replies."""
-        mixes = [(mix.name, mix.settings, limits(mix.team)) for mix in self.mixes]
+        mixes = [(mix.name, mix.settings, limits(mix.team)) for mix in self.models]
         judge = None
-        if self.judge and self.judgements:
+        if self.judge and self.needs_a_judge:
             judge = (self.judge.settings, limits(self.judge.team))
         questions = [(question.text, question.key, question.category) for question in self.questions]
-        choice = [self.answer_line] if self.line_is_chosen else []
-        return "s" + digest([mixes, judge, questions, self.repeats, *choice])[:11]
+        choices: list[object] = [self.answer_line] if self.line_is_chosen else []
+        if self.rubric or self.documents:
+            choices += [self.rubric, self.shared_texts]
+        if self.search:
+            choices += [Mix(name="", team=self.search.together).settings, self.search.margin]
+        return "s" + digest([mixes, judge, questions, self.repeats, *choices])[:11]
 
     @property
     def title(self) -> str:
         names = " vs ".join(mix.name for mix in self.mixes)
+        if self.search:
+            names = f"The best team of {listed([mix.name for mix in self.models])}"
         return f"{names}, on {count(len(self.questions), 'question')} from {self.source}"
 
     @property
@@ -122,11 +161,70 @@ class Plan(BaseModel):
 
     @property
     def runs(self) -> int:
-        return len(self.questions) * self.repeats * len(self.mixes)
+        """In a search, the most that there can be until its finalists are chosen."""
+        if not self.search:
+            return len(self.questions) * self.repeats * len(self.mixes)
+        finalists = len(self.finalists) or MOST_SINGLES + self.most_teams
+        return len(self.to_choose_on) * len(self.models) + len(self.to_measure_on) * finalists
+
+    @property
+    def models(self) -> tuple[Mix, ...]:
+        """The mixes that were given, without the teams that a search has added."""
+        return self.mixes[: len(self.search.together.agents)] if self.search else self.mixes
+
+    @property
+    def most_teams(self) -> int:
+        return 1 if len(self.models) == 2 else MOST_TEAMS
+
+    @property
+    def finalists(self) -> dict[int, Members]:
+        """By mix."""
+        teams = count_from(len(self.models))
+        chosen = self.search.finalists if self.search else ()
+        return {members[0] if len(members) == 1 else next(teams): members for members in chosen}
+
+    @cached_property
+    def to_choose_on(self) -> list[int]:
+        """Half of a search's questions, whatever their order. One that is given twice stays in one half."""
+        texts = sorted({question.text for question in self.questions}, key=digest)
+        half = set(texts[: len(texts) // 2])
+        return [number for number, question in enumerate(self.questions) if question.text in half]
+
+    @cached_property
+    def to_measure_on(self) -> list[int]:
+        return sorted(set(range(len(self.questions))).difference(self.to_choose_on))
+
+    def mix_of(self, members: Members) -> Mix:
+        """Those of a search's models, together."""
+        assert self.search
+        models = [self.mixes[member] for member in members]
+        if len(models) == 1:
+            return models[0]
+        agents = tuple(model.team.agents[0] for model in models)
+        team = self.search.together.model_copy(update={"agents": agents, "name": "", "description": ""})
+        return Mix(name=" + ".join(model.name for model in models), team=team, config_path=models[0].config_path)
+
+    def with_finalists(self, finalists: Sequence[Members]) -> "Plan":
+        assert self.search
+        teams = [self.mix_of(members) for members in finalists if len(members) > 1]
+        search = self.search.model_copy(update={"finalists": tuple(finalists)})
+        # A copy would keep what has been worked out from the fewer mixes.
+        return Plan(**dict(self) | {"mixes": (*self.models, *teams), "search": search})
+
+    @cached_property
+    def shared_texts(self) -> list[str]:
+        """What the documents add to a cell's hash."""
+        return [digest([each.name, each.text]) for each in self.documents]
+
+    @property
+    def needs_a_judge(self) -> bool:
+        return bool(self.judgements or self.rubric)
 
     @property
     def judgements(self) -> int:
-        """Each pair of answers to a question without a key is judged in both orders."""
+        """Each pair of answers to a question without a key is judged in both orders, unless there is a rubric."""
+        if self.rubric:
+            return 0
         return (len(self.questions) - self.keyed) * self.repeats * len(self.mixes) * (len(self.mixes) - 1)
 
     def with_budget(self, budget_usd: float | None) -> "Plan":
@@ -137,7 +235,7 @@ class Plan(BaseModel):
     def read_by(self, judge: Mix) -> "Plan":
         """The same study, with a judge for its unclear replies. One that has judged pairs stays."""
         return self.model_copy(
-            update={"judge": self.judge if self.judgements else _as_judge(judge), "judge_reads": True}
+            update={"judge": self.judge if self.needs_a_judge else _as_judge(judge), "judge_reads": True}
         )
 
     def form_for(self, question: int) -> str:
@@ -152,7 +250,16 @@ class Plan(BaseModel):
 
     def slots(self) -> Iterator[Slot]:
         """Question by question, so that a study that is stopped early still compares like with like."""
+        if self.search:
+            alone = product(self.to_choose_on, [0], range(len(self.models)))
+            return (Slot(*at) for at in chain(alone, product(self.to_measure_on, [0], self.finalists)))
         return (Slot(*at) for at in product(range(len(self.questions)), range(self.repeats), range(len(self.mixes))))
+
+    def has(self, slot: Slot) -> bool:
+        """A search runs no mix on every question but a model that is also a finalist."""
+        if self.search is None:
+            return True
+        return slot.mix < len(self.models) if slot.question in self.to_choose_on else slot.mix in self.finalists
 
     def settings_of(self, slot: Slot) -> str:
         """A team or a question that is given twice is run twice, since the point is then to see chance at work."""
@@ -161,7 +268,7 @@ class Plan(BaseModel):
         shaping = [mix.settings, mix_copy, text, question_copy, slot.repeat, *rules_of(mix.team)]
         if form := self.form_for(slot.question):
             shaping.append(form)
-        return digest(shaping)
+        return digest([*shaping, *self.shared_texts])
 
     @cached_property
     def _copies(self) -> tuple[list[int], list[int]]:
@@ -177,6 +284,8 @@ def make_plan(
     judge: Mix | None = None,
     budget_usd: float | None = None,
     answer_line: bool | None = None,
+    rubric: tuple[str, ...] = (),
+    documents: Sequence[Attachment] = (),
 ) -> Plan:
     """A checked plan. If a judge is needed and none is given, it is the first mix's first model.
 
@@ -189,7 +298,12 @@ def make_plan(
     if not questions:
         raise InputError("There are no questions. Add at least one.")
     keyed = any(question.key for question in questions)
-    judged = len(mixes) > 1 and not all(question.key for question in questions)
+    keyless = not all(question.key for question in questions)
+    if rubric and not keyless:
+        raise InputError("A rubric is for questions without a key, and all of these have one. Leave it out.")
+    if max(len(each.text) for each in questions) + sum(len(each.text) for each in documents) > MAX_PROMPT_CHARS:
+        raise InputError(f"A question and the documents can have {MAX_PROMPT_CHARS:,} characters in all. Attach less.")
+    judged = keyless and (len(mixes) > 1 or bool(rubric))
     judge_reads = keyed and (judged or judge is not None)
     return Plan(
         source=source,
@@ -200,6 +314,8 @@ def make_plan(
         answer_line=keyed and answer_line is not False,
         line_is_chosen=keyed and answer_line is not None,
         judge_reads=judge_reads,
+        rubric=rubric,
+        documents=tuple(documents),
     ).with_budget(budget_usd)
 
 

@@ -29,7 +29,9 @@ class FirstPrompt:
 def first_prompt(plan: Plan, typed_keys: Iterable[str] = ()) -> FirstPrompt:
     """The rules themselves compose it, as they will in the first run. API keys are removed, as they will be."""
     mix, question = plan.mixes[0], plan.questions[0]
-    start = ev.RunStarted(run_id="", prompt=question.text, team=mix.team, seed=0, answer_form=plan.form_for(0))
+    start = ev.RunStarted(
+        run_id="", prompt=question.text, team=mix.team, seed=0, answer_form=plan.form_for(0), attachments=plan.documents
+    )
     state = apply(None, ev.Entry(0, start))
     while not isinstance(move := next_move(state), list):
         state = apply(state, ev.Entry(0, move))

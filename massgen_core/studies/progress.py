@@ -36,7 +36,7 @@ class Progress(BaseModel):
 
     def count(self, slot: Slot, result: Result) -> None:
         self.done += 1
-        self.failed += bool(result.error or result.disruption) + result.failed_readings
+        self.failed += bool(result.error or result.disruption) + result.failed_readings + result.scoring_failed
         self.disrupted += slot.versus < 0 and result.disruption is not None
 
     @property

@@ -19,6 +19,7 @@ from massgen_core.store.runs import Store
 from massgen_core.store.studies import Slot, Studies
 from massgen_core.studies.disruptions import busy_s, disruption_of
 from massgen_core.studies.plan import digest
+from massgen_core.studies.rubric import FULL_MARKS
 
 RESULTS_VERSION = 2
 """Raise it when a result gains something that stored ones lack, so that they are worked out again."""
@@ -49,6 +50,15 @@ class JudgeReading(BaseModel):
     calls: int = 0
     known_cost_usd: float = 0
     priced: bool = True
+    input_tokens: int = 0
+    output_tokens: int = 0
+
+
+class Scoring(JudgeReading):
+    """What the judge made of a final answer, by the rubric."""
+
+    scores: list[tuple[int, str]] = []
+    """For each criterion, with its reason."""
 
 
 class Result(BaseModel):
@@ -93,6 +103,31 @@ class Result(BaseModel):
     failed_readings: int = 0
     """Of the unclear replies, those that the judge has not been shown, and those that it failed to read."""
     version: int = 0
+    scoring: Scoring | None = None
+    prices: str = ""
+    """Which of the user's own its costs go by."""
+    input_tokens: int = 0
+    output_tokens: int = 0
+    estimated: bool = False
+
+    @property
+    def judges_runs(self) -> list[JudgeReading]:
+        return [*self.readings.values(), *([self.scoring] if self.scoring else [])]
+
+    @property
+    def scoring_failed(self) -> bool:
+        return bool(self.scoring and self.scoring.error)
+
+    def merit(self, question: Question) -> tuple[float, float] | None:
+        """The least and the most that it scores, from 0 to 1, by the key or the rubric. `None` if it has no score."""
+        if self.disruption:
+            return None
+        if question.key or self.error:
+            return self.range_at("final")
+        if not (self.scoring and self.scoring.scores):
+            return None
+        share = fmean(score for score, _ in self.scoring.scores) / FULL_MARKS
+        return share, share
 
     @property
     def is_current(self) -> bool:
@@ -171,6 +206,9 @@ def spending_of(state: RunState) -> Result:
         calls=state.spending.calls,
         known_cost_usd=state.spending.known_cost_usd,
         priced=state.spending.cost_usd is not None,
+        input_tokens=state.spending.input_tokens,
+        output_tokens=state.spending.output_tokens,
+        estimated=state.spending.estimated,
         duration_s=round(min(busy_s(calls), state.duration_s), 3),
         grading=GRADING,
         version=RESULTS_VERSION,

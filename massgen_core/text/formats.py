@@ -6,6 +6,8 @@ from collections.abc import Iterable, Sequence
 UNPRINTABLE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 """What XML cannot hold, and the controls that a terminal would obey."""
 
+MOST_LABEL_CHARS = 120
+
 _ORDINALS = ("First", "Second", "Third", "Fourth", "Fifth", "Sixth", "Seventh", "Eighth", "Ninth", "Tenth")
 _NUMBERS = ("none", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 
@@ -29,6 +31,17 @@ def clipped(text: str, most: int) -> str:
     """On one line, and cut after a word if it is longer."""
     text = " ".join(text.split())
     return text if len(text) <= most else f"{text[:most].rsplit(' ', 1)[0].rstrip(',;:')}…"
+
+
+def as_label(words: str) -> str:
+    """A model's name for a position or an idea, fit to be shown on one line."""
+    label = " ".join(words.replace("**", "").split()).strip(' ."“”')
+    if len(label) > MOST_LABEL_CHARS:
+        label = label[: MOST_LABEL_CHARS - 1].rsplit(" ", 1)[0] + "…"
+    first_word = label.partition(" ")[0]
+    if first_word.isalpha() and first_word.islower() and len(first_word) > 1:
+        return label[0].upper() + label[1:]
+    return label
 
 
 def count(number: int, noun: str) -> str:

@@ -111,7 +111,7 @@ def _step(state: RunState, step: ev.StepStarted) -> _Demands:
         before = state.vote_steps[-1] if state.vote_steps else None
         yield before and before.kind == "vote" and before.votes, "a run-off follows a vote"
     if step.kind == "revise" and not state.start.imported_from:
-        yield state.vote_steps and step.shown.keys() <= state.standing.keys(), "a revision follows an answer and a vote"
+        yield step.shown.keys() <= state.standing.keys(), "a revision follows an answer"
 
 
 def _call(state: RunState, event: ev.CallStarted | ev.CallFailed | ev.TextStreamed | ev.CallFinished) -> _Demands:
@@ -153,4 +153,4 @@ def _winner(state: RunState, winner: ev.WinnerDecided) -> _Demands:
     yield winner.agent in state.standing and (winner.agent, winner.version) in written, "that answer was not written"
     votes = [step.index for step in state.vote_steps]
     yield winner.counted_step is None or winner.counted_step in votes, "its counted_step is not a vote"
-    yield set(winner.drawn_among) <= state.names.keys(), "it names an agent that is not in the team"
+    yield {*winner.drawn_among, *winner.agreed} <= state.names.keys(), "it names an agent that is not in the team"

@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from massgen_core.readings.closed import closed_positions, stated
+from massgen_core.grading.stated import stated
+from massgen_core.readings.closed import closed_positions
 from massgen_core.readings.notes import Text
 from massgen_core.readings.reading import reading_of
 from massgen_core.store.runs import Store

@@ -1,0 +1,13 @@
+"""What a model's tokens cost: by the user's own price if there is one, and otherwise by the list."""
+
+from massgen_core.config.schema import Backend
+from massgen_core.models.routing import route
+
+
+def cost_usd(backend: Backend, input_tokens: int, output_tokens: int) -> float | None:
+    """`None` if no price is known, which is never taken for free."""
+    if price := backend.price:
+        return (input_tokens * price.input_per_million_usd + output_tokens * price.output_per_million_usd) / 1e6
+    if backend.type == "local":
+        return 0.0
+    return route(backend).facts.cost_usd(input_tokens, output_tokens)
