@@ -2,7 +2,7 @@
 
 import sys
 
-from benchmarks import command_line, growth, live_pages, long_answers, runaways, stored_pages, study, talks
+from benchmarks import command_line, endpoint, growth, live_pages, long_answers, runaways, stored_pages, study, talks
 from benchmarks.bench import bench
 
 PARTS = {
@@ -16,6 +16,7 @@ PARTS = {
     "long": long_answers.measure,
     "portable": long_answers.measure_portable,
     "study": study.measure,
+    "serve": endpoint.measure,
 }
 
 if unknown := set(sys.argv[1:]) - set(PARTS):

@@ -64,7 +64,7 @@ class Bench:
             port = free.getsockname()[1]
         command = [*MASSGEN, "dashboard", "--no-browser", "--port", str(port), *options]
         given = {"MASSGEN_CONFIG": str(team), "MASSGEN_PROMPT": "Write something."} if team else {}
-        with _running(command, env=os.environ | given) as process:
+        with running(command, env=os.environ | given) as process:
             assert process.stdout
             said = "".join(process.stdout.readline() for _ in range(3 if options else 1))
             while socket.socket().connect_ex(("127.0.0.1", port)):
@@ -74,7 +74,7 @@ class Bench:
 
 @contextmanager
 def bench() -> Iterator[Bench]:
-    with TemporaryDirectory() as folder, _running([sys.executable, "-m", "benchmarks.model"]) as model:
+    with TemporaryDirectory() as folder, running([sys.executable, "-m", "benchmarks.model"]) as model:
         assert model.stdout
         yield Bench(Path(folder), int(model.stdout.readline()))
 
@@ -93,7 +93,7 @@ def wait_until_idle(process: subprocess.Popen[str]) -> None:
 
 
 @contextmanager
-def _running(command: list[str], **options: Any) -> Iterator[subprocess.Popen[str]]:
+def running(command: list[str], **options: Any) -> Iterator[subprocess.Popen[str]]:
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, **options) as process:
         try:
             yield process

@@ -66,6 +66,11 @@ def carry_out(words, running, folder, port, small_model):
                 folder, (*COMMAND, "dashboard", *words[2:], "--host", "127.0.0.1", "--no-browser", "--port")
             ):
                 pass
+        case ["massgen", "serve", *options]:
+            own = free_port()
+            process = running.enter_context(subprocess.Popen([*COMMAND, "serve", *options, "--port", str(own)]))
+            running.callback(process.terminate)
+            wait_until(lambda: socket.socket().connect_ex(("127.0.0.1", own)) == 0)
         case ["dask", role, *options]:
             own = [
                 "--no-dashboard",
@@ -99,7 +104,7 @@ def test_example_configs(block):
 
 
 def test_every_option_in_the_manual_exists_and_every_option_is_in_the_manual():
-    commands = ("dashboard", "runs", "show", "resume", "explain", "import", "export", "compare")
+    commands = ("dashboard", "runs", "show", "resume", "explain", "import", "export", "compare", "recommend", "serve")
     helps = massgen("--help").stdout + "".join(massgen(command, "--help").stdout for command in commands)
     offered = set(re.findall(r"--[a-z][a-z-]+[a-z]", helps))
     described = {

@@ -13,7 +13,12 @@ from massgen_core.runtime.attachments import named_file
 _MOST_MB = MAX_UPLOAD_BYTES // 1_000_000
 
 
-def attach_button(place: str, width: Literal["content", "stretch"] = "content") -> None:
+def attach_button(
+    place: str,
+    width: Literal["content", "stretch"] = "content",
+    label: str = "Attach files",
+    kinds: str = "Text, images, PDFs or Word files",
+) -> None:
     """`place` names the prompt that the files go with."""
     # Another key empties the uploader, so that it never lists a file that has been removed.
     key = f"attach-{place}-{st.session_state.get('uploads_taken', 0)}"
@@ -25,9 +30,9 @@ def attach_button(place: str, width: Literal["content", "stretch"] = "content") 
             if file not in _kept(place).values():
                 _kept(place)[secrets.token_hex(4)] = file
 
-    with st.popover("Attach files", width=width):
-        label = f"Text, images, PDFs or Word files, {_MOST_MB} MB in all"
-        st.file_uploader(label, accept_multiple_files=True, key=key, on_change=take, max_upload_size=_MOST_MB)
+    with st.popover(label, width=width):
+        about = f"{kinds}, {_MOST_MB} MB in all"
+        st.file_uploader(about, accept_multiple_files=True, key=key, on_change=take, max_upload_size=_MOST_MB)
         if _kept(place):
             notice("ok", f"Added {', '.join(name for name, _ in _kept(place).values())}.")
 

@@ -1,4 +1,4 @@
-"""Compare: several mixes on one prompt, or on a set of questions."""
+"""Compare: several mixes on one prompt, or on a set of questions; and the search for the best team."""
 
 from urllib.parse import urlencode
 
@@ -7,29 +7,34 @@ import streamlit as st
 from dashboard import services
 from dashboard.elements import day_and_time, explained, macros, notice
 from dashboard.live.columns import MOST_COLUMNS
-from dashboard.views import launcher, mix_picker, new_study, side_by_side
+from dashboard.views import best_team, launcher, mix_picker, new_study, side_by_side
 from massgen_core.errors import InputError
 from massgen_core.runtime.launch import downloads_ahead
 from massgen_core.store.choices import comparisons
 from massgen_core.store.studies import Studies
-from massgen_core.studies.orders import mix_warnings
+from massgen_core.studies.orders import mix_warnings, stored_plan
 from massgen_core.studies.plan import MAX_MIXES
+from massgen_core.studies.recording import RECORDED_ID
 from massgen_core.text.formats import clipped, count
 
 _MOST_LISTED = 50
+_SEARCH = "Find the best team"
 
 
 def show() -> None:
     st.title("Compare mixes", anchor=False)
     kind = st.segmented_control(
         "What to compare on",
-        ["One prompt", "Study"],
-        default="Study" if _is_back_from_a_study() else "One prompt",
+        ["One prompt", "Study", _SEARCH],
+        default=_left_by_going_back(),
         required=True,
         key="on",
         bind="query-params",
     )
-    if kind == "Study":
+    st.html(macros("pages").recorded_study(RECORDED_ID))
+    if kind == _SEARCH:
+        best_team.show()
+    elif kind == "Study":
         st.caption("Each mix answers a set of questions, and you learn which is better and whether teamwork helped.")
         new_study.show(mix_picker.pick_mixes(MAX_MIXES))
     else:
@@ -38,9 +43,12 @@ def show() -> None:
         _earlier_comparisons()
 
 
-def _is_back_from_a_study() -> bool:
+def _left_by_going_back() -> str:
     """On leaving, Streamlit gives this page's place in the history the next page's query, which has the study's id."""
-    return "id" in st.query_params and bool(Studies(services.store()).rows(st.query_params["id"]))
+    study_id = st.query_params.get("id", "")
+    if not Studies(services.store()).rows(study_id):
+        return "One prompt"
+    return _SEARCH if stored_plan(services.store(), study_id).search else "Study"
 
 
 def _one_prompt() -> None:

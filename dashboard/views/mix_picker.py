@@ -13,7 +13,7 @@ from massgen_core.analysis.captions import team_title
 from massgen_core.config.examples import example_names
 from massgen_core.config.loading import Config, load_config, parse_config
 from massgen_core.config.saved import TEAMS, server_models
-from massgen_core.config.schema import Agent
+from massgen_core.config.schema import PROTOCOLS, Agent
 from massgen_core.errors import ConfigError
 from massgen_core.models.routing import route
 from massgen_core.runtime.saved_teams import saved_teams
@@ -42,6 +42,15 @@ def pick_mixes(most: int) -> list[Mix]:
             disabled=baseline is None or len(mixes) >= most,
             on_click=_add,
             args=(baseline,),
+        )
+        others = _under_other_protocols(mixes)
+        st.button(
+            "Add the other ways of working",
+            key=f"once-protocols-{len(mixes)}",
+            disabled=not others or len(mixes) + len(others) > most,
+            on_click=_add_all,
+            args=(others,),
+            help="The first team's agents again, under each of: revise and vote, council, debate and majority.",
         )
     for fault in st.session_state.get("mix_faults", []):
         notice("error", fault)
@@ -97,6 +106,18 @@ def baselines_for(mixes: list[Mix]) -> dict[str, Mix]:
         for label, model in models_of([*singles, *mixes]).items()
         if label not in taken
     }
+
+
+def _under_other_protocols(mixes: list[Mix]) -> list[Mix]:
+    """The first team, in each way in which it is not yet among `mixes`."""
+    teams = [mix for mix in mixes if len(mix.team.agents) > 1]
+    taken = {mix.team.orchestrator.protocol for mix in teams if mix.team.agents == teams[0].team.agents}
+    return [teams[0].under(protocol) for protocol in PROTOCOLS if protocol not in taken] if teams else []
+
+
+def _add_all(mixes: list[Mix]) -> None:
+    for mix in mixes:
+        _add(mix)
 
 
 def _is_known(agent: Agent) -> bool:

@@ -5,13 +5,16 @@ from collections.abc import Sequence
 import streamlit as st
 from streamlit.typing import UploadedFile
 
-from dashboard.elements import notice
+from dashboard.elements import macros, notice
+from dashboard.views import tab_keys
 from massgen_core.errors import InputError
+from massgen_core.grading.marks import short_key
 from massgen_core.questions.columns import ColumnChoice, ColumnRoles, guess_choices, guess_context, roles_of
 from massgen_core.questions.folders import joined_table
 from massgen_core.questions.sets import STARTER, Question, load_questions, question_set, typed_questions
 from massgen_core.questions.tables import SUFFIXES, FileTable, quoted, read_table
 
+_PREVIEWED = 4
 _KINDS = "CSV, XLSX, JSON, JSONL or Parquet"
 
 
@@ -37,6 +40,16 @@ def pick_questions() -> tuple[list[Question], str]:
     if not uploads:
         return [], ""
     return _from_files(uploads)
+
+
+def preview(questions: list[Question]) -> None:
+    shown = [(each.text, short_key(each.key), each.category) for each in questions[:_PREVIEWED]]
+    st.html(macros("compare").preview(shown, len(questions)))
+
+
+def without_api_keys(questions: list[Question]) -> list[Question]:
+    texts = tab_keys.all_without_keys([question.text for question in questions])
+    return [question.model_copy(update={"text": text}) for question, text in zip(questions, texts, strict=True)]
 
 
 def _from_files(uploads: Sequence[UploadedFile]) -> tuple[list[Question], str]:

@@ -7,7 +7,7 @@ import streamlit as st
 
 from dashboard import components, services, tray
 from dashboard.elements import aside, explained, macros, notice, present_button
-from dashboard.views import mix_picker, study_review, tab_keys
+from dashboard.views import mix_picker, recommendation, study_review, tab_keys
 from dashboard.views.downloads import download_button, offer_downloads
 from massgen_core.findings import summaries
 from massgen_core.findings.charts import study_charts
@@ -19,6 +19,7 @@ from massgen_core.store.studies import Studies
 from massgen_core.studies.orders import prepare_study, team_with_its_keys
 from massgen_core.studies.plan import Plan
 from massgen_core.studies.progress import progress_of
+from massgen_core.studies.recording import RECORDED_ID, add_recorded_study
 from massgen_core.text.formats import count
 
 _ROWS = 50
@@ -47,6 +48,8 @@ def budget_field(budget_usd: float | None) -> float | None:
 
 def show() -> None:
     study_id = st.query_params.get("id", "")
+    if study_id == RECORDED_ID:
+        add_recorded_study(services.store())
     if not Studies(services.store()).rows(study_id):
         st.title("This study is not here", anchor=False)
         st.write("It may have been deleted, or be stored in another data folder. Or the link is incomplete.")
@@ -82,21 +85,27 @@ def _findings(study_id: str) -> None:
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         components.sheet("title", macros("words").heading(found.plan.title))
         present_button([study_id])
-    if found.progress.status != "running":
+    is_at_rest = found.progress.status != "running" and study_id != RECORDED_ID
+    if study_id == RECORDED_ID:
+        aside("A recording of a real study. These are small models, run on two processor cores.")
+    if is_at_rest:
         with explained():
             _offer_to_continue(found)
     with explained("drawing the findings"):
-        html = macros("study").findings(found, summaries, EFFECTS)
-        components.sheet("findings", html, partial(study_charts, found))
+        if found.recommendation:
+            recommendation.show(found, found.recommendation)
+        else:
+            html = macros("study").findings(found, summaries, EFFECTS)
+            components.sheet("findings", html, partial(study_charts, found))
     st.header("Question by question", anchor="questions")
     with explained():
         study_review.show(found)
-        if found.progress.status != "running":
+        if is_at_rest:
             _offer_a_reader(found)
     with explained():
         _grid(found)
     _downloads(found)
-    if found.progress.status != "running":
+    if is_at_rest:
         st.divider()
         _offer_to_delete(study_id)
 
@@ -159,7 +168,7 @@ def _offer_a_reader(found: Findings) -> None:
     if not unread or found.progress.done < found.progress.total:
         return
     with st.popover("Have a model read the unclear replies…"):
-        if plan.judge and plan.judgements:
+        if plan.judge and plan.needs_a_judge:
             judge = plan.judge
         else:
             judge = mix_picker.pick_model("Judge", list(plan.mixes))
@@ -184,6 +193,6 @@ def _grid(found: Findings) -> None:
             page = st.number_input("Page", 1, key=f"page-{wanted}", width=140)
         first = (min(page, pages) - 1) * _ROWS
         rows = [row_of(found, question) for question in questions[first : first + _ROWS]]
-        what = "the answer that was found in the reply" if found.plan.keyed else "how the judge placed it"
+        what = "the answer that was found in the reply" if found.plan.keyed else "what the judge made of it"
         aside(f"{first + 1:,} to {first + len(rows):,} of {len(questions):,}. A cell shows {what}, and opens its run.")
     components.sheet("grid", macros("study").grid(found, rows))

@@ -7,6 +7,7 @@ from dashboard.elements import aside, macros
 from massgen_core.findings.grid import Cell, cell_of, questions_where
 from massgen_core.findings.overview import Findings
 from massgen_core.findings.review import MarkedReply, marked_replies
+from massgen_core.findings.summaries import reasons_for
 from massgen_core.grading.marks import short_key
 from massgen_core.questions.sets import Question
 from massgen_core.store.studies import Slot
@@ -49,7 +50,11 @@ def _question(found: Findings, number: int, repeat: int) -> None:
     question = found.plan.questions[number]
     components.sheet("review-question", macros("study").asked(question.text, short_key(question.key)))
     for mix in range(len(found.mixes)):
-        _run(found, Slot(number, repeat, mix))
+        slot = Slot(number, repeat, mix)
+        if slot in found.results or not found.plan.search:
+            _run(found, slot)
+        if reasons := reasons_for(found, slot):
+            components.sheet(f"review-scores-{mix}", macros("study").scores(reasons))
     judgements = [each for each in found.judge.on(number) if each.slot.repeat == repeat] if found.judge else []
     if judgements:
         components.sheet("review-reasons", macros("study").reasons(judgements))

@@ -255,5 +255,11 @@ def xy(points: list[tuple[float, float]]) -> dict[str, Any]:
     return {"type": "scatter", "x": [x for x, _ in points], "y": [y for _, y in points]}
 
 
+def whiskers(points: list[tuple[float, tuple[float, float]]], colour: str) -> dict[str, Any]:
+    above = [high - at for at, (_, high) in points]
+    below = [at - low for at, (low, _) in points]
+    return {"type": "data", "array": above, "arrayminus": below, "color": colour, "thickness": 1.4, "width": 3}
+
+
 def note(x: float, y: float, text: str, colour: str, anchor: str = "left") -> dict[str, Any]:
     return {"x": x, "y": y, "text": text, "showarrow": False, "xanchor": anchor, "font": {"color": colour}}

@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 
 import typer
 
+from massgen_core.cli.study_commands import AllowTools, compare, recommend
 from massgen_core.cli.terminal import never_fail_to_print, say
 from massgen_core.errors import InputError, MassGenError
 from massgen_core.version import VERSION
@@ -14,7 +15,7 @@ from massgen_core.version import VERSION
 _SETTINGS = {"help_option_names": ["-h", "--help"]}
 _OTHER_COMMANDS = (
     "Other commands, each with its own --help: dashboard (also plain massgen), runs, show, explain, resume, import, "
-    "export, compare."
+    "export, compare, recommend, serve."
 )
 _FORMAT_BY_ENDING: dict[str, Literal["html", "md", "pdf", "pptx", "mp4", "json"]] = {
     ".html": "html",
@@ -29,9 +30,6 @@ ask_app = typer.Typer(add_completion=False, rich_markup_mode=None, context_setti
 app = typer.Typer(add_completion=False, rich_markup_mode=None, context_settings=_SETTINGS)
 
 Json = Annotated[bool, typer.Option("--json", help="Print the run record as JSON.")]
-AllowTools = Annotated[
-    bool, typer.Option("--allow-tools", help="Agree to the team's MCP servers without being asked. It is remembered.")
-]
 RunId = Annotated[str, typer.Argument(metavar="ID", help="A run's id, from massgen runs.")]
 
 
@@ -217,59 +215,25 @@ def export(
     return export_run(run_id, output)
 
 
+app.command()(compare)
+app.command()(recommend)
+
+
 @app.command()
-def compare(
+def serve(
     config: Annotated[
-        list[str],
-        typer.Option(metavar="FILE", help="A mix: a team's file or saved name, or @examples/NAME. Once for each."),
-    ],
-    questions: Annotated[
-        str,
-        typer.Option(metavar="FILE", help="CSV, XLSX, JSON, JSONL, Parquet, a folder, or @examples/starter."),
-    ],
-    limit: Annotated[int | None, typer.Option(min=1, help="Use only the first N questions.")] = None,
-    repeats: Annotated[int, typer.Option(help="How often each mix answers each question.")] = 1,
-    budget: Annotated[float | None, typer.Option(metavar="USD", help="Stop once the study has cost this.")] = None,
-    judge: Annotated[
-        str | None,
-        typer.Option(metavar="FILE", help="Its first model judges questions without a key, and reads unclear replies."),
+        list[str] | None, typer.Option(metavar="FILE", help="A team to offer, beside the saved ones. Can be repeated.")
     ] = None,
-    question_column: Annotated[str | None, typer.Option(metavar="NAME", help="Default: found by its name.")] = None,
-    key_column: Annotated[str | None, typer.Option(metavar="NAME", help="The column with the right answers.")] = None,
-    category_column: Annotated[str | None, typer.Option(metavar="NAME", help="The column to group by.")] = None,
-    cluster: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler.")] = None,
-    at_once: Annotated[int | None, typer.Option(min=1, metavar="N", help="The most runs under way at a time.")] = None,
-    retry_failed: Annotated[bool, typer.Option("--retry-failed", help="Run failed and disrupted cells again.")] = False,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only print the first prompt and the estimate.")] = False,
-    output: Annotated[Path | None, typer.Option("--output", "-o", help="Also write a .csv or .xlsx file.")] = None,
-    json: Annotated[bool, typer.Option("--json", help="Print the study record as JSON.")] = False,
-    context_column: Annotated[
-        list[str] | None, typer.Option(metavar="NAME", help="A column to send before the question. Can be repeated.")
-    ] = None,
-    choices_column: Annotated[
-        list[str] | None, typer.Option(metavar="NAME", help="A column of choices. Can be repeated.")
-    ] = None,
-    answer_line: Annotated[
-        bool | None,
-        typer.Option(help="Ask writers to end with an ANSWER line. Default: yes, unless the study was begun without."),
-    ] = None,
+    port: Annotated[int, typer.Option(min=1, max=65535, help="The port to listen on.")] = 8600,
+    host: Annotated[
+        str, typer.Option(metavar="ADDRESS", help="Any but this computer's own needs a key, in MASSGEN_SERVE_KEY.")
+    ] = "127.0.0.1",
     allow_tools: AllowTools = False,
 ) -> int:
-    """Put several mixes to a set of questions, and say which did better. The same command again continues it."""
-    from massgen_core.cli import study
+    """Offer teams as models on an OpenAI-compatible endpoint, for any chat app or script."""
+    from massgen_core.cli.serve import serve_teams
 
-    columns = {
-        "question": question_column,
-        "key": key_column,
-        "category": category_column,
-        "context": context_column,
-        "choices": choices_column,
-    }
-    plan = study.plan_from(config, questions, columns, limit, repeats, judge, budget, answer_line, allow_tools)
-    ahead = study.announce(plan, output, cluster, retry_failed)
-    if dry_run:
-        return 0
-    return study.study(plan, cluster, at_once, retry_failed, output, json, calls_ahead=ahead.calls[1] > 0)
+    return serve_teams(config or [], host, port, allow_tools)
 
 
 def main() -> None:

@@ -11,9 +11,8 @@ from rich.text import Text
 
 from massgen_core import events as ev
 from massgen_core.analysis.activity import activity, models_in_progress, preparation, progress_text
-from massgen_core.analysis.captions import step_title
+from massgen_core.analysis.developments import developments, problems
 from massgen_core.analysis.narration import narrate, plain
-from massgen_core.analysis.votes import vote_text
 from massgen_core.charts.style import DARK
 from massgen_core.cli.terminal import printable
 from massgen_core.protocol.state import RunState
@@ -30,9 +29,9 @@ def live_progress(shown: bool) -> Iterator[Watcher]:
     def watch(state: RunState, event: ev.Event) -> None:
         nonlocal latest
         latest = state
-        lines = _problems(state, event)
+        lines = problems(state, event)
         if shown:
-            lines += _developments(state, event)
+            lines += developments(state, event)
         is_preparing = event in models_in_progress(state)
         if shown and isinstance(event, ev.ModelProgressed) and is_preparing and not console.is_terminal:
             quarter = 4 * event.done // (event.total or 1) if event.stage == "downloading" else 0
@@ -49,49 +48,6 @@ def live_progress(shown: bool) -> Iterator[Watcher]:
         get_renderable=lambda: _board(latest, console.width), console=console, transient=True, refresh_per_second=8
     ):
         yield watch
-
-
-def _problems(state: RunState, event: ev.Event) -> list[str]:
-    names = state.names
-    match event:
-        case ev.RunStarted():
-            return [f"Warning: {warning}" for warning in event.warnings]
-        case ev.WarningRaised():
-            return [f"Warning: {event.text}"]
-        case ev.CallFailed() if event.retry_in_s == 0:
-            return [f"  {names[event.agent]}'s call is still to be made. {event.failure.message}"]
-        case ev.CallFailed() if event.retry_in_s is not None:
-            return [f"  {names[event.agent]} will retry in {event.retry_in_s:g} s. {event.failure.message}"]
-        case ev.AgentDropped():
-            return [f"  {names[event.agent]} dropped out. {event.failure.message}"]
-        case ev.VoteWithheld():
-            return [f"  {names[event.agent]} abstained. {event.failure.message}"]
-        case ev.RevisionDropped() if event.failure:
-            return [f"  {names[event.agent]} keeps its answer. {event.failure.message}"]
-        case ev.FinalAnswerGiven() if event.note:
-            return [f"{event.note} The winning answer is the final answer."]
-        case ev.RunEnded() if event.note and event.status not in ("stopped", "failed"):  # the summary says those
-            return [event.note]
-    return []
-
-
-def _developments(state: RunState, event: ev.Event) -> list[str]:
-    names = state.names
-    match event:
-        case ev.RunStarted() | ev.RunResumed():
-            return [f"Run {state.start.run_id}"]
-        case ev.StepStarted():
-            return [step_title(state.steps[-1])]
-        case ev.AnswerSubmitted():
-            verb = "answered" if event.version == 1 else "revised its answer"
-            if event.hit_length_limit:
-                verb += ", up to the length limit"
-            return [f"  {names[event.agent]} {verb}."]
-        case ev.RevisionDropped() if event.repeats:
-            return [f"  {names[event.agent]} keeps its answer: the revision repeated {names[event.repeats]}'s."]
-        case ev.VoteCast():
-            return [f"  {vote_text(state, event)}"]
-    return []
 
 
 def _board(state: RunState | None, width: int) -> RenderableType:

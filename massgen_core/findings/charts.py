@@ -1,12 +1,14 @@
 """A study's charts: quality against cost and against time, and each mix's ladder."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from massgen_core.charts import style
 from massgen_core.charts.style import Chart, Theme
 from massgen_core.config.schema import Agent
-from massgen_core.findings.comparison import Score
+from massgen_core.findings.comparison import QUALITIES, Score
+from massgen_core.findings.frontier_chart import frontier_chart
 from massgen_core.findings.overview import Expense, Findings, MixFindings
 from massgen_core.findings.teamwork import Ladder
 from massgen_core.text.formats import basename, dollars, duration
@@ -25,8 +27,27 @@ class _Outlay(NamedTuple):
     ticks: dict[str, str]
 
 
-_COST = _Outlay("Cost", lambda mix: mix.cost_usd, dollars, "cost least", {"tickprefix": "$", "tickformat": "~r"})
-_TIME = _Outlay("Time", lambda mix: mix.duration_s, duration, "was quickest", {"ticksuffix": " s"})
+def _cost_of_1000(mix: MixFindings) -> Expense | None:
+    if mix.cost_usd is None:
+        return None
+    low, high = mix.cost_usd.interval
+    return replace(mix.cost_usd, mean=1000 * mix.cost_usd.mean, interval=(1000 * low, 1000 * high))
+
+
+_COST = _Outlay(
+    "Cost of 1,000 questions",
+    _cost_of_1000,
+    lambda usd: f"{dollars(usd)} for 1,000 questions",
+    "cost least",
+    {"tickprefix": "$", "tickformat": ",~r"},
+)
+_TIME = _Outlay(
+    "Time of a run",
+    lambda mix: mix.duration_s,
+    lambda seconds: f"{duration(seconds)} a run",
+    "was quickest",
+    {"ticksuffix": " s"},
+)
 
 
 class _Rung(NamedTuple):
@@ -38,9 +59,11 @@ class _Rung(NamedTuple):
 
 def study_charts(found: Findings, theme: Theme) -> dict[str, Chart]:
     charts = {"cost": _quality_against(_COST, found, theme), "time": _quality_against(_TIME, found, theme)}
+    if found.recommendation:
+        charts["frontier"] = frontier_chart(found.plan, found.recommendation, theme)
     for number, mix in enumerate(found.mixes):
         if mix.ladder:
-            charts[f"ladder-{number}"] = _ladder_chart(mix.ladder, mix.mix.team.agents, theme.agents[number], theme)
+            charts[f"ladder-{number}"] = _ladder_chart(mix.ladder, mix.mix.team.agents, theme.colour_of(number), theme)
     return charts
 
 
@@ -58,7 +81,7 @@ def _quality_against(outlay: _Outlay, found: Findings, theme: Theme) -> Chart:
     names = [mix.mix.name for mix in found.mixes]
     least = min(known, key=lambda number: known[number].mean)
     best = max(known, key=lambda number: scores[number].share)
-    caption = f"{names[least]} {outlay.least}, at {outlay.spelled(known[least].mean)} a run"
+    caption = f"{names[least]} {outlay.least}, at {outlay.spelled(known[least].mean)}"
     is_open = any(scores[other].share + scores[other].unclear > scores[best].share for other in known if other != best)
     if found.comparisons[0].is_uneven:
         caption += ". The scores rest on different questions."
@@ -79,7 +102,7 @@ def _quality_against(outlay: _Outlay, found: Findings, theme: Theme) -> Chart:
         for number, expense in known.items()
     ]
     most = max(expense.interval[1] for expense in known.values())
-    quality = "Right answers" if found.plan.keyed else "Preferred by the judge"
+    quality = QUALITIES[found.comparisons[0].measure]
     return Chart(caption, style.figure(theme, 0, points, **_quality_layout(outlay, most, quality, theme)))
 
 
@@ -87,7 +110,7 @@ def _quality_layout(outlay: _Outlay, most: float, quality: str, theme: Theme) ->
     grid = {"showgrid": True, "gridcolor": theme.line, "fixedrange": True}
     return {
         "height": 300,
-        "xaxis": style.axis(title={"text": f"{outlay.title} of a run"}, range=[0, 1.15 * most], **grid, **outlay.ticks),
+        "xaxis": style.axis(title={"text": outlay.title}, range=[0, 1.15 * most], **grid, **outlay.ticks),
         "yaxis": style.axis(title={"text": quality}, range=[-0.04, 1.04], tickformat=".0%", **grid),
         "showlegend": True,
         "legend": {"orientation": "h", "y": 1.02, "yanchor": "bottom", "font": {"color": theme.text}},
@@ -95,15 +118,15 @@ def _quality_layout(outlay: _Outlay, most: float, quality: str, theme: Theme) ->
 
 
 def _point(name: str, number: int, score: Score, expense: Expense, spent: str, theme: Theme) -> dict[str, Any]:
-    colour = theme.agents[number]
+    colour = theme.colour_of(number)
     return style.xy([(expense.mean, score.share)]) | {
         "mode": "markers",
         "name": style.short(name, 34),
-        "marker": {"size": 13, "color": colour, "symbol": _SYMBOLS[number]},
-        "error_x": _whiskers([(expense.mean, expense.interval)], colour),
-        "error_y": _whiskers([(score.share, score.interval)], colour),
+        "marker": {"size": 13, "color": colour, "symbol": _SYMBOLS[number % len(_SYMBOLS)]},
+        "error_x": style.whiskers([(expense.mean, expense.interval)], colour),
+        "error_y": style.whiskers([(score.share, score.interval)], colour),
         "hoverinfo": "text",
-        "hovertext": style.inert(f"{name}: {_spelled(score)}, at {spent} a run."),
+        "hovertext": style.inert(f"{name}: {_spelled(score)}, at {spent}."),
     }
 
 
@@ -117,7 +140,7 @@ def _ladder_chart(ladder: Ladder, agents: tuple[Agent, ...], colour: str, theme:
         "width": 0.62,
         "x": [score.share for score in scores],
         "y": rows,
-        "error_x": _whiskers([(score.share, score.interval) for score in scores], theme.muted),
+        "error_x": style.whiskers([(score.share, score.interval) for score in scores], theme.muted),
         "marker": {"color": [rung.colour for rung in rungs]},
         "hoverinfo": "text",
         "hovertext": [style.inert(f"{rung.hover_label}: {_spelled(rung.score)}.") for rung in rungs],
@@ -143,12 +166,6 @@ def _rungs(ladder: Ladder, agents: tuple[Agent, ...], colour: str) -> list[_Rung
         _Rung("Winning answer", "Winning answer", ladder.winning, style.faded(colour, 0.65)),
         _Rung("Final answer", "Final answer", ladder.final, colour),
     ]
-
-
-def _whiskers(points: list[tuple[float, tuple[float, float]]], colour: str) -> dict[str, Any]:
-    above = [high - at for at, (_, high) in points]
-    below = [at - low for at, (low, _) in points]
-    return {"type": "data", "array": above, "arrayminus": below, "color": colour, "thickness": 1.4, "width": 3}
 
 
 def _spelled(score: Score) -> str:

@@ -1,9 +1,10 @@
-"""Which mix? Each mix's score and each pair's difference, by accuracy or by a judge's preference."""
+"""Which mix? Each mix's score and each pair's difference, by accuracy, by a rubric or by a judge's preference."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence, Sized
 from dataclasses import dataclass, field, replace
 from itertools import combinations
+from statistics import fmean
 from typing import Literal
 
 from massgen_core.findings import statistics
@@ -13,11 +14,17 @@ from massgen_core.studies.plan import Plan
 from massgen_core.studies.results import Result
 from massgen_core.text.formats import count, listed
 
-Measure = Literal["accuracy", "preference"]
+Measure = Literal["accuracy", "preference", "rubric"]
 Verdict = Literal["a_better", "b_better", "unclear"]
 
+QUALITIES = {"accuracy": "Right answers", "preference": "Preferred by the judge", "rubric": "Score by the rubric"}
+
 _GAP_WORTH_FINDING = 0.1
-_BETTER: dict[Measure, str] = {"accuracy": "is more accurate than", "preference": "is preferred to"}
+_BETTER: dict[Measure, str] = {
+    "accuracy": "is more accurate than",
+    "preference": "is preferred to",
+    "rubric": "scores higher than",
+}
 
 
 @dataclass(frozen=True)
@@ -91,6 +98,8 @@ class Comparison:
         best, *others = sorted(self.scores, key=lambda mix: -self._lead_of(mix))
         if others:
             sentences = self._standing_of(best, others)
+        elif self.measure == "rubric":
+            sentences = [f"{self.names[best]} got {self.scores[best].spelled} of the rubric's marks."]
         else:
             sentences = [f"{self.names[best]} was right {self.scores[best].spelled} of the time."]
         if self.unclear:
@@ -130,8 +139,9 @@ class Comparison:
     def _figures(self, best: int, rival: int) -> str:
         pair = self.pair(best, rival)
         questions = count(pair.difference.questions, "question")
-        if self.measure == "accuracy":
-            shares = f"{pair.scores[best].spelled} right against {pair.scores[rival].spelled}"
+        if self.measure != "preference":
+            of_what = "right" if self.measure == "accuracy" else "of the marks"
+            shares = f"{pair.scores[best].spelled} {of_what} against {pair.scores[rival].spelled}"
             if len(self.names) > 2:
                 shares += f" for {self.names[rival]}"
             return f"{shares}, on {questions}"
@@ -157,34 +167,62 @@ def would_take(difference: Difference, tests: int) -> str:
 
 def by_accuracy(plan: Plan, results: Mapping[Slot, Result]) -> Comparison:
     """A run that fails by its team's own doing is wrong. A disrupted one is left out."""
-    runs: list[defaultdict[int, list[Result]]] = [defaultdict(list) for _ in plan.mixes]
+    keyed = {slot: result for slot, result in results.items() if plan.questions[slot.question].key}
+    return _by_merit("accuracy", plan, keyed, steps=1)
+
+
+def by_rubric(plan: Plan, results: Mapping[Slot, Result]) -> Comparison:
+    """Likewise. An answer that the judge has not scored is left out too."""
+    keyless = {slot: result for slot, result in results.items() if not plan.questions[slot.question].key}
+    return _by_merit("rubric", plan, keyless, plan.steps)
+
+
+def _by_merit(measure: Measure, plan: Plan, results: Mapping[Slot, Result], steps: int) -> Comparison:
+    merits: list[defaultdict[int, list[Interval]]] = [defaultdict(list) for _ in plan.mixes]
     unclear: Counter[int] = Counter()
     for slot, result in results.items():
-        if slot.versus < 0 and plan.questions[slot.question].key and not result.disruption:
-            runs[slot.mix][slot.question].append(result)
-            unclear[slot.mix] += result.unclear
-    finished = [{question for question, repeats in each.items() if len(repeats) == plan.repeats} for each in runs]
+        if slot.versus < 0 and (merit := result.merit(plan.questions[slot.question])):
+            merits[slot.mix][slot.question].append(merit)
+            unclear[slot.mix] += merit[0] != merit[1]
+    finished = [{question for question, repeats in each.items() if len(repeats) == plan.repeats} for each in merits]
     pairs = []
-    for a, b in combinations(range(len(runs)), 2):
+    for a, b in combinations(range(len(merits)), 2):
         shared = sorted(finished[a] & finished[b])
-        of_a, of_b = ([runs[mix][question] for question in shared] for mix in (a, b))
-        pairs.append(_pair_by_accuracy(a, b, of_a, of_b, plan.repeats))
-    scores = {mix: accuracy_of(each.values()) for mix, each in enumerate(runs) if each}
+        of_a, of_b = ([merits[mix][question] for question in shared] for mix in (a, b))
+        pairs.append(_pair_by_merit(a, b, of_a, of_b, steps * plan.repeats))
+    scores = {mix: score_within(list(each.values())) for mix, each in enumerate(merits) if each}
     names = [mix.name for mix in plan.mixes]
-    return Comparison("accuracy", names, scores, _corrected(pairs), +unclear, _is_uneven(runs))
+    return Comparison(measure, names, scores, _corrected(pairs), +unclear, _is_uneven(merits))
 
 
-def _pair_by_accuracy(a: int, b: int, of_a: list[list[Result]], of_b: list[list[Result]], repeats: int) -> Pair:
-    leads, least, most = [], [], []
-    for ours, theirs in zip(of_a, of_b, strict=True):
-        lead = sum(run.final.right for run in ours) - sum(run.final.right for run in theirs)
-        leads.append(lead)
-        least.append(lead - sum(run.unclear for run in theirs))
-        most.append(lead + sum(run.unclear for run in ours))
-    difference = statistics.paired_with_doubt(leads, least, most, repeats)
+def _pair_by_merit(a: int, b: int, of_a: list[list[Interval]], of_b: list[list[Interval]], steps: int) -> Pair:
+    ours, theirs = list(map(_averaged, of_a)), list(map(_averaged, of_b))
+    _, least, most = _leads(ours, theirs, steps)
+    difference = difference_within(ours, theirs, steps)
     wins, losses = sum(lead > 0 for lead in least), sum(lead < 0 for lead in most)
-    scores = {a: accuracy_of(of_a), b: accuracy_of(of_b)} if leads else {}
+    scores = {a: score_within(of_a), b: score_within(of_b)} if ours else {}
     return Pair(a, b, difference, difference.p_value, wins, losses, scores=scores)
+
+
+def _averaged(repeats: list[Interval]) -> Interval:
+    if len(repeats) == 1:
+        return repeats[0]
+    return fmean(least for least, _ in repeats), fmean(most for _, most in repeats)
+
+
+def difference_within(ours: Sequence[Interval], theirs: Sequence[Interval], steps: int) -> Difference:
+    """Each has, for the same questions, the least and the most that it scored: from 0 to 1, in that many `steps`."""
+    return statistics.paired_with_doubt(*_leads(ours, theirs, steps), steps)
+
+
+def _leads(ours: Sequence[Interval], theirs: Sequence[Interval], steps: int) -> tuple[list[int], list[int], list[int]]:
+    """In steps: as marked, and the least and the most that each could be."""
+    marked, least, most = [], [], []
+    for (our_least, our_most), (their_least, their_most) in zip(ours, theirs, strict=True):
+        marked.append(round(steps * (our_least - their_least)))
+        least.append(round(steps * (our_least - their_most)))
+        most.append(round(steps * (our_most - their_least)))
+    return marked, least, most
 
 
 def accuracy_of(by_question: Collection[list[Result]]) -> Score:

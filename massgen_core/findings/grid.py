@@ -20,6 +20,7 @@ CellOutcome = Literal[
     "not preferred",
     "no preference",
     "answered",
+    "scored",
     "not run",
 ]
 
@@ -63,6 +64,9 @@ def cell_of(found: Findings, slot: Slot) -> Cell:
         return Cell("disrupted", result.run_id, result.disruption.message)
     if result.error:
         return Cell("failed", result.run_id, result.error)
+    if result.scoring and result.scoring.scores:
+        total = sum(score for score, _ in result.scoring.scores)
+        return Cell("scored", result.run_id, f"{total} of {found.plan.steps}")
     if not found.plan.questions[slot.question].key:
         return Cell(_judged_outcome(found, slot), result.run_id)
     return Cell(outcome_of(result.final), result.run_id, result.final.extracted, result.final_marker)
@@ -131,5 +135,6 @@ def _differ(found: Findings, question: int) -> bool:
     for cells in row_of(found, question).cells:
         outcomes = [cell.outcome for cell in cells]
         if {"not run", "disrupted", "unclear"}.isdisjoint(outcomes):
-            successes.add(outcomes.count("right") + outcomes.count("preferred"))
+            marks = sorted(cell.detail for cell in cells if cell.outcome == "scored")
+            successes.add((outcomes.count("right") + outcomes.count("preferred"), *marks))
     return len(successes) > 1

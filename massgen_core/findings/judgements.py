@@ -1,11 +1,11 @@
 """What a study's judge said, and what it cost."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from massgen_core.store.studies import Slot
 from massgen_core.studies.plan import Plan, model_label
-from massgen_core.studies.results import JudgeReading, Result
+from massgen_core.studies.results import JudgeReading, Result, Scoring
 from massgen_core.text.formats import count, dollars, listed
 
 
@@ -38,6 +38,7 @@ class JudgesWork:
     judgements: list[Judgement]
     """Those that took a call."""
     readings: list[JudgeReading]
+    scorings: dict[Slot, Scoring] = field(default_factory=dict)
 
     @property
     def calls(self) -> int:
@@ -52,6 +53,8 @@ class JudgesWork:
         jobs = []
         if self.judgements:
             jobs.append(f"made {count(len(self.judgements), 'judgement')}")
+        if self.scorings:
+            jobs.append(f"was asked to score {count(len(self.scorings), 'answer')}")
         if self.readings:
             replies = "reply" if len(self.readings) == 1 else "replies"
             jobs.append(f"was shown {len(self.readings):,} unclear {replies} without the key")
@@ -65,7 +68,7 @@ class JudgesWork:
 
     @property
     def _runs(self) -> list[Result | JudgeReading]:
-        return [*(each.result for each in self.judgements), *self.readings]
+        return [*(each.result for each in self.judgements), *self.readings, *self.scorings.values()]
 
 
 def judges_work(plan: Plan, results: Mapping[Slot, Result]) -> JudgesWork | None:
@@ -73,13 +76,14 @@ def judges_work(plan: Plan, results: Mapping[Slot, Result]) -> JudgesWork | None
     names = [mix.name for mix in plan.mixes]
     judged = [(slot, result) for slot, result in results.items() if slot.versus >= 0 and result.run_id]
     readings = [reading for result in results.values() for reading in result.readings.values()]
-    judges = [reading.judge for reading in readings]
+    scorings = {slot: result.scoring for slot, result in results.items() if result.scoring}
+    judges = [each.judge for each in (*scorings.values(), *readings)]
     if plan.judge and judged:
         judges.insert(0, model_label(plan.judge.team.agents[0]))
     if not judges:
         return None
     judgements = [_judgement(names, slot, result) for slot, result in judged]
-    return JudgesWork(", then ".join(dict.fromkeys(judges)), judgements, readings)
+    return JudgesWork(", then ".join(dict.fromkeys(judges)), judgements, readings, scorings)
 
 
 def cost_usd_of(runs: list[Result | JudgeReading]) -> float | None:

@@ -1,21 +1,23 @@
 """Everything that a study has found so far, for its page, its record and its report."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from statistics import fmean
 from typing import NamedTuple
 
-from massgen_core.findings.comparison import Comparison, by_accuracy, by_preference
+from massgen_core.findings.comparison import Comparison, by_accuracy, by_preference, by_rubric
 from massgen_core.findings.judgements import JudgesWork, judges_work
 from massgen_core.findings.mind_changes import MindChanges, changes_by_model
+from massgen_core.findings.overlap import Overlap, overlap_of
+from massgen_core.findings.recommendation import Recommendation, recommendation_of
 from massgen_core.findings.statistics import Interval, mean_interval
 from massgen_core.findings.teamwork import AgentScore, Ladder, agent_records, ladders
 from massgen_core.store.runs import Store
 from massgen_core.store.studies import Slot
 from massgen_core.studies.gradebook import current_results
-from massgen_core.studies.orders import stored_plan
+from massgen_core.studies.orders import judges_own_stake, stored_plan
 from massgen_core.studies.plan import Mix, Plan
 from massgen_core.studies.progress import Progress, progress_of, recounted
 from massgen_core.studies.results import Result
@@ -76,9 +78,11 @@ class Findings:
     progress: Progress
     results: dict[Slot, Result]
     comparisons: list[Comparison]
-    """By accuracy if any question has a key, then by preference if there is a judge."""
+    """By accuracy if any question has a key, then by a rubric or by preference if there is a judge."""
     mixes: list[MixFindings]
     judge: JudgesWork | None = None
+    recommendation: Recommendation | None = None
+    """In a search for the best team. `comparisons` and `mixes` then rest only on the questions that it measures on."""
 
     @property
     def verdict(self) -> str:
@@ -88,12 +92,16 @@ class Findings:
             return "With one mix and no keys, there is nothing to grade or compare."
         if lost := [each.mix.name for each in self.mixes if each.disrupted and not each.scored]:
             return f"No verdict: every run of {listed(lost)} was disrupted, by a fault that was not the team's."
-        return self.comparisons[0].verdict
+        return (self.recommendation or self.comparisons[0]).verdict
 
     @property
     def teams(self) -> list[int]:
         """The mixes that have several agents."""
         return [number for number, mix in enumerate(self.plan.mixes) if len(mix.team.agents) > 1]
+
+    @cached_property
+    def overlap(self) -> Overlap | None:
+        return overlap_of(self.plan, self.results) if self.plan.search else None
 
     @cached_property
     def mind_changes(self) -> dict[str, MindChanges]:
@@ -111,6 +119,8 @@ class Findings:
         doubts = []
         if self.progress.done < self.progress.total:
             doubts.append(Doubt(_UNFINISHED))
+        if self.recommendation:
+            doubts += map(Doubt, self.recommendation.caveats)
         for number, found in enumerate(self.mixes):
             doubts += _mishaps(found, _runs_of(self.results, number).values())
         if any(comparison.is_uneven for comparison in self.comparisons):
@@ -146,8 +156,12 @@ class Findings:
         if errors := [each.error for result in scored if result.failed_readings for each in result.readings.values()]:
             failures = count(sum(result.failed_readings for result in scored), "time")
             doubts.append(Doubt(f"The judge failed {failures} to read an unclear reply.", max(errors)))
-        if self.plan.judge and self.plan.judgements:
-            doubts.append(Doubt(_judge_caveat(self.plan.judge, self.plan.mixes)))
+        if errors := [result.scoring.error for result in scored if result.scoring and result.scoring.error]:
+            doubts.append(Doubt(f"The judge failed to score {count(len(errors), 'answer')}, left out here.", errors[0]))
+        if self.plan.judge and self.plan.needs_a_judge:
+            kind = "an opinion" if self.plan.rubric else "a preference"
+            caveat = f"Questions without a key were judged by {self.plan.judge.name}: {kind}, not a grade."
+            doubts.append(Doubt(f"{caveat} {judges_own_stake(self.plan)}".strip()))
         if errors := [result.error for slot, result in self.results.items() if slot.versus >= 0 and result.error]:
             doubts.append(Doubt(f"{count(len(errors), 'judgement')} failed, and those pairs are left out.", errors[0]))
         return doubts
@@ -160,15 +174,32 @@ def findings_of(store: Store, study_id: str) -> Findings:
     results = current_results(store, study_id, plan)
     if progress.status != "running":
         progress = recounted(store, study_id, progress, results)
+    recommendation, reported = None, results
+    if plan.search:
+        recommendation, to_measure_on = recommendation_of(plan, results), set(plan.to_measure_on)
+        reported = {slot: result for slot, result in results.items() if slot.question in to_measure_on}
+    comparisons = [_of_finalists(plan, recommendation)] if recommendation else _comparisons(plan, results)
+    runs = [_runs_of(reported, number) for number in range(len(plan.mixes))]
+    climbed = ladders(plan, [_scored(each) for each in runs])
+    mixes = [_of_mix(plan, mix, runs[number], climbed.get(number)) for number, mix in enumerate(plan.mixes)]
+    return Findings(study_id, plan, progress, results, comparisons, mixes, judges_work(plan, results), recommendation)
+
+
+def _comparisons(plan: Plan, results: dict[Slot, Result]) -> list[Comparison]:
     comparisons = []
     if plan.keyed:
         comparisons.append(by_accuracy(plan, results))
+    if plan.rubric:
+        comparisons.append(by_rubric(plan, results))
     if plan.judgements:
         comparisons.append(by_preference(plan, results))
-    runs = [_runs_of(results, number) for number in range(len(plan.mixes))]
-    climbed = ladders(plan, [_scored(each) for each in runs])
-    mixes = [_of_mix(plan, mix, runs[number], climbed.get(number)) for number, mix in enumerate(plan.mixes)]
-    return Findings(study_id, plan, progress, results, comparisons, mixes, judges_work(plan, results))
+    return comparisons
+
+
+def _of_finalists(plan: Plan, recommendation: Recommendation) -> Comparison:
+    measured = {each.members: each.score for each in recommendation.measured}
+    scores = {mix: measured[members] for mix, members in plan.finalists.items() if members in measured}
+    return Comparison("rubric" if plan.rubric else "accuracy", [mix.name for mix in plan.mixes], scores, [])
 
 
 def _runs_of(results: dict[Slot, Result], mix: int) -> dict[Slot, Result]:
@@ -205,15 +236,6 @@ def _mishaps(found: MixFindings, runs: Collection[Result]) -> list[Doubt]:
 def _commonest(causes: Iterable[str]) -> str:
     [(cause, _)] = Counter(causes).most_common(1)
     return cause
-
-
-def _judge_caveat(judge: Mix, mixes: Sequence[Mix]) -> str:
-    caveat = f"Questions without a key were judged by {judge.name}: a preference, not a grade."
-    model = judge.team.agents[0].backend.model
-    own = [mix.name for mix in mixes if any(agent.backend.model == model for agent in mix.team.agents)]
-    if own:
-        caveat += f" It also plays in {listed(own)}, and models tend to favour their own answers."
-    return caveat
 
 
 def _of_mix(plan: Plan, mix: Mix, runs: dict[Slot, Result], ladder: Ladder | None) -> MixFindings:

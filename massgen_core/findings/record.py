@@ -42,7 +42,7 @@ class MixRecord(BaseModel):
     accuracy: float | None
     preferred: float | None
     interval: Interval | None
-    """Of `accuracy` if there are keys, else of `preferred`."""
+    """Of `accuracy` if there are keys, else of `preferred` or `rubric_score`."""
     mean_cost_usd: float | None
     mean_duration_s: float | None
     ladder: LadderRecord | None
@@ -54,6 +54,9 @@ class MixRecord(BaseModel):
     """How many its score rests on."""
     mind_changes: dict[str, MindChangesRecord] = {}
     """By agent id, in a mix that has a ladder."""
+    cost_per_1000_usd: float | None = None
+    rubric_score: float | None = None
+    """Its share of the rubric's marks."""
 
 
 class PairRecord(BaseModel):
@@ -67,6 +70,12 @@ class PairRecord(BaseModel):
     uncorrected_p_value: float
     verdict: Verdict
     hangs_on_unclear: bool = False
+
+
+class ScoreRecord(BaseModel):
+    criterion: str
+    score: int
+    reason: str
 
 
 class CellRecord(BaseModel):
@@ -85,6 +94,7 @@ class CellRecord(BaseModel):
     right_to_wrong: list[str] = []
     wrong_to_right: list[str] = []
     """Both are agent ids."""
+    scores: list[ScoreRecord] = []
 
 
 class JudgeRecord(BaseModel):
@@ -182,6 +192,7 @@ def _pair_records(comparisons: list[Comparison]) -> list[PairRecord]:
 def _cell_record(found: Findings, slot: Slot, result: Result) -> CellRecord:
     outcome = cell_of(found, slot).outcome
     is_graded = bool(found.plan.questions[slot.question].key) and outcome != "disrupted"
+    scores = result.scoring.scores if result.scoring else []
     return CellRecord(
         mix=found.plan.mixes[slot.mix].name,
         question=slot.question + 1,
@@ -196,6 +207,10 @@ def _cell_record(found: Findings, slot: Slot, result: Result) -> CellRecord:
         marked_by=result.final_marker if is_graded else None,
         right_to_wrong=result.agents_who_turned(right=False) if is_graded else [],
         wrong_to_right=result.agents_who_turned(right=True) if is_graded else [],
+        scores=[
+            ScoreRecord(criterion=criterion, score=score, reason=reason)
+            for criterion, (score, reason) in zip(found.plan.rubric, scores, strict=False)
+        ],
     )
 
 
@@ -221,7 +236,8 @@ def _judgement_record(judgement: Judgement) -> JudgementRecord:
 def _mix_record(found: Findings, number: int, mix: MixFindings) -> MixRecord:
     scores = {each.measure: each.scores[number] for each in found.comparisons if number in each.scores}
     accuracy, preference = scores.get("accuracy"), scores.get("preference")
-    score = accuracy if found.plan.keyed else preference
+    by_rubric = scores.get("rubric")
+    score = accuracy if found.plan.keyed else preference or by_rubric
     agents = mix.mix.team.agents if mix.ladder else ()
     changes = {agent.id: changes_of(found.plan, found.results, number, agent) for agent in agents}
     return MixRecord(
@@ -240,6 +256,8 @@ def _mix_record(found: Findings, number: int, mix: MixFindings) -> MixRecord:
         accuracy_at_most=accuracy.share + accuracy.unclear if accuracy else None,
         questions=score.questions if score else 0,
         mind_changes={agent: _changes_record(each) for agent, each in changes.items()},
+        cost_per_1000_usd=1000 * mix.cost_usd.mean if mix.cost_usd else None,
+        rubric_score=by_rubric.share if by_rubric else None,
     )
 
 

@@ -12,6 +12,7 @@ from massgen_core.findings.grid import cell_of
 from massgen_core.findings.judgements import Judgement, cost_usd_of
 from massgen_core.findings.overview import Findings
 from massgen_core.findings.record import study_record
+from massgen_core.findings.summaries import reasons_for
 from massgen_core.grading.marks import short_key
 from massgen_core.questions.sets import Question
 from massgen_core.store.runs import Store
@@ -28,6 +29,7 @@ def results_table(store: Store, found: Findings) -> pd.DataFrame:
     """A row for each run."""
     without_paths = found.plan.path_remover(store.home)
     judgements = _judgements_by_run(found)
+    to_choose_on = set(found.plan.to_choose_on if found.plan.search else ())
     rows = []
     for slot, result in found.results.items():
         if slot.versus >= 0:
@@ -54,8 +56,14 @@ def results_table(store: Store, found: Findings) -> pd.DataFrame:
         row["marked_by"] = result.final_marker if is_graded else None
         row["first_answers_unclear"] = sum(mark.unclear for mark in result.first.values()) if is_graded else None
         if found.judge:
-            row["judge_reasons"] = without_paths("\n".join(each.sentence for each in judgements[slot]))
+            reasons = [*(each.sentence for each in judgements[slot]), *reasons_for(found, slot)]
+            row["judge_reasons"] = without_paths("\n".join(reasons))
             row["judge_cost_usd"] = _judges_cost_usd(slot, result, judgements[slot])
+        scores = result.scoring.scores if result.scoring else []
+        for number, criterion in enumerate(found.plan.rubric):
+            row[f"score: {UNPRINTABLE.sub('', criterion)}"] = scores[number][0] if scores else None
+        if found.plan.search:
+            row["used_to"] = "choose" if slot.question in to_choose_on else "measure"
         if found.mind_changes:
             row["right_to_wrong"] = ", ".join(result.agents_who_turned(right=False)) if is_graded else None
             row["wrong_to_right"] = ", ".join(result.agents_who_turned(right=True)) if is_graded else None
@@ -122,7 +130,7 @@ def _judgements_by_run(found: Findings) -> defaultdict[Slot, list[Judgement]]:
 def _judges_cost_usd(slot: Slot, result: Result, judgements: list[Judgement]) -> float | None:
     """A judgement counts for the run that it was shown first, so that the column adds up to the judge's cost."""
     shown_first = [each.result for each in judgements if each.slot.mix == slot.mix]
-    return cost_usd_of([*shown_first, *result.readings.values()])
+    return cost_usd_of([*shown_first, *result.judges_runs])
 
 
 def _printable(value: object) -> object:

@@ -1,8 +1,13 @@
 """A study's findings as small tables of text, for its page and its report. The first row is the header."""
 
+from collections import defaultdict
+from statistics import fmean
+
 from massgen_core.findings.comparison import Comparison, Score
 from massgen_core.findings.mind_changes import MindChanges
 from massgen_core.findings.overview import Findings, MixFindings
+from massgen_core.store.studies import Slot
+from massgen_core.studies.rubric import FULL_MARKS
 from massgen_core.text.formats import basename, count, dollars, duration, listed
 
 Rows = list[list[str]]
@@ -11,13 +16,18 @@ PREFERRED = (
     "“Preferred” is the share of its meetings with other mixes that a mix won; one with no clear winner is half."
 )
 
+SEARCH = (
+    "Each model answered half of the questions alone. The most promising models and teams were then run on the other "
+    "half, and only that is reported as measured."
+)
+
 CHANCES = (
     "A chance is a run in which the agent read the others and could revise. Its first answer is set against its last "
     "before the final one. If either is unclear, that chance is in neither count."
 )
 
 _MOST_CATEGORIES = 40
-_SCORE_TITLES = {"accuracy": "Right", "preference": "Preferred"}
+_SCORE_TITLES = {"accuracy": "Right", "preference": "Preferred", "rubric": "Rubric"}
 
 
 def scores(found: Findings) -> Rows:
@@ -32,7 +42,7 @@ def scores(found: Findings) -> Rows:
         "Disrupted": [mix.disrupted for mix in found.mixes],
     }
     counts = {title: each for title, each in counts.items() if any(each) or title in ("Runs", "Failed")}
-    rows = [[*header, *counts, "Cost of a run", "Time of a run"]]
+    rows = [[*header, *counts, "Cost of 1,000 questions", "Time of a run"]]
     for number, mix in enumerate(found.mixes):
         row = [mix.mix.name]
         for comparison in found.comparisons:
@@ -52,8 +62,52 @@ def _share_and_interval(score: Score | None, labelled: bool) -> list[str]:
 def _cost_and_time(mix: MixFindings) -> list[str]:
     if mix.duration_s is None:
         return ["–", "–"]
-    cost_usd = mix.cost_usd.mean if mix.cost_usd else None
+    cost_usd = 1000 * mix.cost_usd.mean if mix.cost_usd else None
     return [dollars(cost_usd), duration(mix.duration_s.mean)]
+
+
+def finalists(found: Findings) -> Rows:
+    """Of a search."""
+    rows = [
+        [
+            "Finalist",
+            "Score" if found.plan.rubric else "Right",
+            "95% interval",
+            "Cost of 1,000 questions",
+            "Time for one",
+        ]
+    ]
+    for each in found.recommendation.measured if found.recommendation else ():
+        time = "–" if each.seconds is None else duration(each.seconds)
+        rows.append([each.name, *_share_and_interval(each.score, False), dollars(each.cost_per_1000_usd), time])
+    return rows
+
+
+def by_criterion(found: Findings) -> Rows:
+    """Each mix's mean score, over the answers that the judge scored. In a search, those that it measures on."""
+    reported = set(found.plan.to_measure_on if found.plan.search else range(len(found.plan.questions)))
+    scored: defaultdict[int, list[list[int]]] = defaultdict(list)
+    for slot, scoring in found.judge.scorings.items() if found.judge else ():
+        if scoring.scores and slot.question in reported:
+            scored[slot.mix].append([score for score, _ in scoring.scores])
+    rows = [["Mix", *found.plan.rubric, "Answers"]]
+    for mix, answers in sorted(scored.items()):
+        means = [f"{fmean(scores):.1f} of {FULL_MARKS}" for scores in zip(*answers, strict=True)]
+        rows.append([found.plan.mixes[mix].name, *means, f"{len(answers):,}"])
+    return rows
+
+
+def reasons_for(found: Findings, slot: Slot) -> list[str]:
+    """The judge's, for each criterion of the rubric."""
+    scoring = found.judge.scorings.get(slot) if found.judge else None
+    if scoring is None:
+        return []
+    if scoring.error:
+        return [f"The judge failed: {scoring.error}"]
+    return [
+        f"{criterion.rstrip('.?')}: {score} of {FULL_MARKS}. {reason}".strip()
+        for criterion, (score, reason) in zip(found.plan.rubric, scoring.scores, strict=True)
+    ]
 
 
 def records(found: Findings) -> Rows:

@@ -9,6 +9,7 @@ from massgen_core.findings.judgements import JudgesWork
 from massgen_core.findings.overview import Findings
 from massgen_core.findings.teamwork import EFFECTS
 from massgen_core.reports.document import Block, Heading, Items, Picture, RichText, SideBySide, Statement, Strong, Table
+from massgen_core.store.studies import Slot
 from massgen_core.text.formats import basename, clipped, count, listed
 
 _MOST_QUESTIONS = 200
@@ -18,8 +19,13 @@ _METHOD = (
     "Answers are graded by taking the answer that a reply gives and comparing it with the key; a reply whose "
     "answer cannot be told is unclear, and a verdict is given only if it holds however those are marked. A run that "
     "fails by its team's own doing counts as wrong; one that is disrupted, as by an outage, is left out. "
-    "Without a key, a judge model sees each pair in both orders, and only a choice that it makes both times "
-    "counts. Intervals for a score are Wilson's. Mixes are compared question by question with an exact test, with "
+)
+_BY_PAIRS = (
+    "Without a key, a judge model sees each pair in both orders, and only a choice that it makes both times counts. "
+)
+_BY_RUBRIC = "Without a key, a judge model sees each answer alone and unnamed, and scores it on each criterion. "
+_STATISTICS = (
+    "Intervals for a score are Wilson's. Mixes are compared question by question with an exact test, with "
     "repeats grouped by question and Holm's correction for several pairs."
 )
 
@@ -31,6 +37,14 @@ def evidence(found: Findings, without_paths: Callable[[str], str]) -> list[Block
 def study_report(found: Findings, without_paths: Callable[[str], str]) -> list[Block]:
     blocks = _results(found, without_paths)
     blocks += [Heading(2, "The mixes"), _mixes(found)]
+    if found.overlap:
+        blocks += [
+            Heading(2, "Which models fail together?"),
+            Statement([found.overlap.sentence]),
+            Table(found.overlap.rows),
+        ]
+    if found.plan.rubric:
+        blocks += [Heading(2, "By criterion"), _table(found, summaries.by_criterion(found))]
     if found.teams:
         blocks.append(Heading(2, "Did the teamwork help?"))
         for number in found.teams:
@@ -47,7 +61,11 @@ def study_report(found: Findings, without_paths: Callable[[str], str]) -> list[B
     blocks += [Heading(2, "Question by question"), *_questions(found)]
     if found.judge and found.judge.judgements:
         blocks += [Heading(2, "The judge's reasons"), *_reasons(found.judge, without_paths)]
-    blocks += [Heading(2, "Method"), Statement([_METHOD])]
+    if found.judge and found.judge.scorings:
+        blocks += [Heading(2, "The judge's reasons"), *_scorings(found, list(found.judge.scorings), without_paths)]
+    blocks += [Heading(2, "Method"), Statement([_METHOD, _BY_RUBRIC if found.plan.rubric else _BY_PAIRS, _STATISTICS])]
+    if found.plan.search:
+        blocks.append(Statement([summaries.SEARCH]))
     if found.plan.answer_line:
         blocks.append(Statement(["Where a question has a key, each writer was asked to end with an ANSWER line."]))
     return blocks
@@ -57,7 +75,7 @@ def _results(found: Findings, without_paths: Callable[[str], str]) -> list[Block
     verdicts = [found.verdict, *(comparison.verdict for comparison in found.comparisons[1:])]
     blocks: list[Block] = [Statement([verdict], "result") for verdict in verdicts]
     blocks += [Statement([without_paths(caveat)], "aside") for caveat in found.caveats]
-    blocks.append(_table(found, summaries.scores(found)))
+    blocks.append(Table(summaries.finalists(found)) if found.plan.search else _table(found, summaries.scores(found)))
     if found.plan.judgements:
         blocks.append(Statement([summaries.PREFERRED], "aside"))
     if found.judge:
@@ -68,6 +86,8 @@ def _results(found: Findings, without_paths: Callable[[str], str]) -> list[Block
 
 
 def _quality_charts(found: Findings) -> Block:
+    if found.recommendation:
+        return Picture("study-frontier", f"Quality against {found.recommendation.ranked_by}")
     against_time = Picture("study-time", "Quality against time")
     if any(mix.cost_usd and mix.cost_usd.mean for mix in found.mixes):
         return SideBySide([Picture("study-cost", "Quality against cost")], [against_time])
@@ -132,7 +152,20 @@ def _reasons(judge: JudgesWork, without_paths: Callable[[str], str]) -> list[Blo
     return blocks
 
 
+def _scorings(found: Findings, slots: list[Slot], without_paths: Callable[[str], str]) -> list[Block]:
+    rows = [["Question", "Mix", "Scores and reasons"]]
+    for slot in slots[:_MOST_JUDGEMENTS]:
+        reasons = without_paths(" ".join(summaries.reasons_for(found, slot)))
+        rows.append([str(slot.question + 1), found.plan.mixes[slot.mix].name, reasons])
+    blocks: list[Block] = [Table(rows)]
+    if others := len(slots[_MOST_JUDGEMENTS:]):
+        blocks.append(Statement([f"The study's download has the other {count(others, 'answer')}."], "aside"))
+    return blocks
+
+
 def _spelled(cell: Cell) -> str:
+    if cell.outcome == "scored":
+        return cell.detail
     if cell.outcome not in _MARKS:
         return cell.outcome
     text = f"{_MARKS[cell.outcome]} {clipped(cell.detail, 30) or cell.outcome}"

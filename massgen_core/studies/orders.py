@@ -18,6 +18,7 @@ from massgen_core.runtime.launch import (
 from massgen_core.store.runs import Store
 from massgen_core.store.studies import Slot, Studies
 from massgen_core.studies.plan import Mix, Plan, model_label
+from massgen_core.studies.search import yardstick
 from massgen_core.text.formats import count, listed
 
 
@@ -90,6 +91,8 @@ def study_warnings(plan: Plan, cluster: str | None = None) -> list[str]:
     unpriced = list(dict.fromkeys(agent.backend.model for agent in agents if is_unpriced(agent)))
     if plan.budget_usd and unpriced:
         warnings.append(f"The budget cannot count {listed(unpriced)}: no price is known for the model.")
+    if plan.search and (why_by_time := yardstick(plan)[1]):
+        warnings.append(why_by_time)
     if cluster and any(agent.backend.api_key for agent in agents):
         warnings.append("A key written in a config is not sent to workers. Write api_key: ${NAME}, and set NAME there.")
     return warnings

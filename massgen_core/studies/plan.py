@@ -16,7 +16,7 @@ from pydantic import BaseModel, ConfigDict
 from massgen_core import consent
 from massgen_core.config.limits import MAX_PROMPT_CHARS
 from massgen_core.config.loading import Config
-from massgen_core.config.schema import Agent, Team
+from massgen_core.config.schema import PROTOCOLS, Agent, Team
 from massgen_core.config.stored import StoredTeam
 from massgen_core.errors import InputError
 from massgen_core.events import Attachment
@@ -27,6 +27,7 @@ from massgen_core.protocol.prompts import LOCAL_PROMPTS_VERSION, PROMPTS_VERSION
 from massgen_core.questions.sets import Question
 from massgen_core.store.studies import Slot
 from massgen_core.studies.prospects import MOST_SINGLES, MOST_TEAMS, Members
+from massgen_core.studies.rubric import FULL_MARKS
 from massgen_core.text.formats import basename, count, listed
 from massgen_core.transfer.privacy import path_remover
 
@@ -217,6 +218,11 @@ class Plan(BaseModel):
         return [digest([each.name, each.text]) for each in self.documents]
 
     @property
+    def steps(self) -> int:
+        """Into how many a run's score divides."""
+        return FULL_MARKS * len(self.rubric) or 1
+
+    @property
     def needs_a_judge(self) -> bool:
         return bool(self.judgements or self.rubric)
 
@@ -254,12 +260,6 @@ class Plan(BaseModel):
             alone = product(self.to_choose_on, [0], range(len(self.models)))
             return (Slot(*at) for at in chain(alone, product(self.to_measure_on, [0], self.finalists)))
         return (Slot(*at) for at in product(range(len(self.questions)), range(self.repeats), range(len(self.mixes))))
-
-    def has(self, slot: Slot) -> bool:
-        """A search runs no mix on every question but a model that is also a finalist."""
-        if self.search is None:
-            return True
-        return slot.mix < len(self.models) if slot.question in self.to_choose_on else slot.mix in self.finalists
 
     def settings_of(self, slot: Slot) -> str:
         """A team or a question that is given twice is run twice, since the point is then to see chance at work."""
@@ -317,6 +317,20 @@ def make_plan(
         rubric=rubric,
         documents=tuple(documents),
     ).with_budget(budget_usd)
+
+
+def under_protocols(mixes: Sequence[Mix], protocols: Sequence[str]) -> list[Mix]:
+    """Each team once for each protocol, if any is given. One agent has no way of working together."""
+    names = [name.strip().lower() for name in protocols]
+    if unknown := set(names) - {*PROTOCOLS, "all"}:
+        raise InputError(f"“{min(unknown)}” is not a protocol. Use all, or one of: {', '.join(PROTOCOLS)}.")
+    each_way = []
+    for mix in mixes:
+        if names and len(mix.team.agents) > 1:
+            each_way += map(mix.under, PROTOCOLS if "all" in names else dict.fromkeys(names))
+        else:
+            each_way.append(mix)
+    return each_way
 
 
 def told_apart(mixes: Sequence[Mix]) -> list[Mix]:

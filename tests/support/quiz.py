@@ -46,6 +46,29 @@ def pupils(seen):
     return f"I am {seen.model}. The answer is {right if knows else 0}."
 
 
+def takers(seen):
+    """As `pupils`, with more: "third0" is wrong where the number divides by 3, "third1" one later, and so on.
+
+    They also rank and debate, and a judge gives 5 or 1 for being right and 3 for anything else.
+    """
+    right = number_of(seen) + 100
+    if "CRITERION 1" in seen.prompt:
+        verdict = "The sum holds.\nSCORE: 5" if f"is {right}." in seen.prompt else "It is off.\nSCORE: 1"
+        return f"CRITERION 1\nREASON: {verdict}\n\nCRITERION 2\nREASON: Fair.\nSCORE: 3"
+    if seen.purpose == "ranking":
+        return seen.ranking(lambda text: f"is {right}." not in text)
+    if seen.model.startswith("third") and seen.purpose in ("answer", "revise"):
+        return f"I am {seen.model}. The answer is {0 if right % 3 == int(seen.model[-1]) else right}."
+    return pupils(seen)
+
+
+def priced(team, *usd_per_million):
+    """Its first agents, at those prices."""
+    for agent, usd in zip(team["agents"], usd_per_million, strict=False):
+        agent["backend"]["price"] = {"input_per_million_usd": usd, "output_per_million_usd": usd}
+    return team
+
+
 def mix(team, name):
     return Mix.of(load_config(team), name)
 

@@ -3,17 +3,17 @@
 from collections.abc import Callable, Iterator
 
 from massgen_core.findings import summaries
-from massgen_core.findings.comparison import Comparison, Score
+from massgen_core.findings.comparison import QUALITIES, Comparison, Score
 from massgen_core.findings.mind_changes import MindChanges
 from massgen_core.findings.overview import Findings, MixFindings
 from massgen_core.protocol.interface import protocol_of
 from massgen_core.reports.talks import common
 from massgen_core.reports.talks.common import capitalised, counted, sentences, short_name, title_and_lead
+from massgen_core.reports.talks.layout import MOST_PANELS
 from massgen_core.reports.talks.slides import Amount, BarChart, BarRow, Panel, Quotation, Slide, Tabulation
 from massgen_core.store.studies import Slot
 from massgen_core.text.formats import clipped, count, dollars, duration
 
-_MEASURES = {"accuracy": "Right answers", "preference": "Preferred by the judge"}
 _INTERVALS = "The thin lines are 95% intervals: the true score probably lies within them."
 _MOST_LADDERS, _MOST_AGENTS_ON_A_LADDER = 2, 6
 _MOST_ROWS, _MOST_CELL_CHARS = 6, 260
@@ -46,7 +46,7 @@ def _seats(found: Findings) -> dict[str, int]:
 
 def _opening(found: Findings) -> Slide:
     plan = found.plan
-    teams = capitalised(counted(len(plan.mixes), "AI team"))
+    teams = capitalised(counted(len(plan.models), "AI model" if plan.search else "AI team"))
     repeats = f"Each question was put {plan.repeats} times." if plan.repeats > 1 else ""
     return Slide(
         "question",
@@ -72,7 +72,8 @@ def _mixes(found: Findings) -> Slide:
     title = f"{capitalised(counted(len(panels), 'team'))} took part"
     if alone and found.teams:
         title = f"{capitalised(counted(len(found.teams), 'team'))} against {counted(alone, 'model')} working alone"
-    return Slide("teams", title, "Each got the same questions, and saw nothing of the others.", panels=tuple(panels))
+    lead = summaries.SEARCH if found.plan.search else "Each got the same questions, and saw nothing of the others."
+    return Slide("teams", title, lead, panels=tuple(panels[-MOST_PANELS:]))
 
 
 def _method(found: Findings) -> Slide:
@@ -84,8 +85,13 @@ def _method(found: Findings) -> Slide:
         if keyed < len(plan.questions):
             title = f"{keyed:,} of the questions have a right answer to mark against"
         lead = "A reply whose answer cannot be told is unclear, and is not guessed at."
-        if plan.judgements:
-            lead += " A judge model compared the answers to the other questions."
+        if plan.needs_a_judge:
+            lead += f" A judge model {'scored' if plan.rubric else 'compared'} the answers to the other questions."
+    elif plan.rubric:
+        title, lead = (
+            "With no right answers to go by, a model scored them",
+            clipped(f"The criteria: {'; '.join(plan.rubric)}", 300),
+        )
     elif plan.judgements:
         title, lead = "With no right answers to go by, a model judged", judged
     else:
@@ -118,7 +124,7 @@ def _verdicts(found: Findings) -> Iterator[Slide]:
 def _scores(comparison: Comparison) -> BarChart | None:
     best_first = sorted(comparison.scores.items(), key=lambda scored: -scored[1].share)
     rows = tuple(BarRow(short_name(comparison.names[mix]), mix, (_amount(score),)) for mix, score in best_first)
-    return BarChart((_MEASURES[comparison.measure],), rows, is_share=True) if rows else None
+    return BarChart((QUALITIES[comparison.measure],), rows, is_share=True) if rows else None
 
 
 def _teamwork(found: Findings) -> Iterator[Slide]:
@@ -138,7 +144,7 @@ def _teamwork(found: Findings) -> Iterator[Slide]:
             f"teamwork-{seat}",
             f"{short_name(mix.mix.name)}: {title[0].lower()}{title[1:]}",
             lead,
-            figure=BarChart((_MEASURES["accuracy"],), tuple(rows), is_share=True),
+            figure=BarChart((QUALITIES["accuracy"],), tuple(rows), is_share=True),
             source=sentences(part, _INTERVALS),
             notes=summaries.multiples(mix),
             showing="shown" if place < _MOST_LADDERS else "hidden",
@@ -240,12 +246,14 @@ def _doubts(found: Findings) -> Slide:
 def _summary(found: Findings) -> Slide:
     header = [
         "Team",
-        *(_MEASURES[each.measure] for each in found.comparisons),
+        *(QUALITIES[each.measure] for each in found.comparisons),
         "Cost of 1,000 questions",
         "Time for one",
     ]
     rows = []
     for number, mix in enumerate(found.mixes):
+        if found.plan.search and number not in found.plan.finalists:
+            continue
         scores = [each.scores[number].spelled if number in each.scores else "–" for each in found.comparisons]
         time = duration(mix.duration_s.mean) if mix.duration_s else "–"
         rows.append((short_name(mix.mix.name), *scores, _per_thousand(mix), time))

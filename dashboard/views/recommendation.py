@@ -1,0 +1,49 @@
+"""The head of a search's page: the verdict, the way to use its pick, and the evidence."""
+
+from functools import partial
+from itertools import count
+
+import streamlit as st
+
+from dashboard import components, tray
+from dashboard.elements import macros
+from dashboard.views import tab_keys
+from dashboard.views.team_draft import draft
+from massgen_core.config.loading import Config
+from massgen_core.config.saved import MAX_NAME_CHARS, NameTakenError
+from massgen_core.findings import summaries
+from massgen_core.findings.charts import study_charts
+from massgen_core.findings.overview import Findings
+from massgen_core.findings.recommendation import Candidate, Recommendation
+from massgen_core.findings.teamwork import EFFECTS
+from massgen_core.runtime.saved_teams import save_team, saved_teams
+
+_ROOM_FOR_A_NUMBER = 5
+
+
+def show(found: Findings, recommendation: Recommendation) -> None:
+    html = macros("search")
+    components.sheet("verdict", html.verdict(found))
+    is_finished = found.progress.done == found.progress.total
+    if recommendation.pick and is_finished and st.button("Use this team", type="primary", key="once-use-team"):
+        saved = _saved(recommendation.pick)
+        draft().load(saved, saved.team.name)
+        tray.tell("ok", f"Saved as “{saved.team.name}”. It is also offered by massgen serve, under that name.")
+        st.switch_page(st.session_state["pages"]["new"])
+    components.sheet("findings", html.evidence(found, summaries, EFFECTS), partial(study_charts, found))
+
+
+def _saved(pick: Candidate) -> Config:
+    """It replaces no other team, and is not saved twice."""
+    team, usual = pick.mix.team, pick.name[: MAX_NAME_CHARS - _ROOM_FOR_A_NUMBER].lstrip("@")
+    teams, _ = saved_teams()
+    for config in teams.values():
+        if config.team.model_copy(update={"name": ""}) == team:
+            return config
+    numbers = count(2)
+    name = usual
+    while True:
+        try:
+            return save_team(name, team, tab_keys.typed_keys().values())
+        except NameTakenError:
+            name = f"{usual} ({next(numbers)})"

@@ -1,0 +1,134 @@
+"""The options of `massgen compare` and `massgen recommend`, which share most of them."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+AllowTools = Annotated[
+    bool, typer.Option("--allow-tools", help="Agree to the team's MCP servers without being asked. It is remembered.")
+]
+_Questions = Annotated[
+    str, typer.Option(metavar="FILE", help="CSV, XLSX, JSON, JSONL, Parquet, a folder, or @examples/starter.")
+]
+_Limit = Annotated[int | None, typer.Option(min=1, help="Use only the first N questions.")]
+_Budget = Annotated[float | None, typer.Option(metavar="USD", help="Stop once the study has cost this.")]
+_Judge = Annotated[
+    str | None,
+    typer.Option(metavar="FILE", help="Its first model judges questions without a key, and reads unclear replies."),
+]
+_QuestionColumn = Annotated[str | None, typer.Option(metavar="NAME", help="Default: found by its name.")]
+_KeyColumn = Annotated[str | None, typer.Option(metavar="NAME", help="The column with the right answers.")]
+_ContextColumns = Annotated[
+    list[str] | None, typer.Option(metavar="NAME", help="A column to send before the question. Can be repeated.")
+]
+_ChoicesColumns = Annotated[
+    list[str] | None, typer.Option(metavar="NAME", help="A column of choices. Can be repeated.")
+]
+_Cluster = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler.")]
+_AtOnce = Annotated[int | None, typer.Option(min=1, metavar="N", help="The most runs under way at a time.")]
+_RetryFailed = Annotated[bool, typer.Option("--retry-failed", help="Run failed and disrupted cells again.")]
+_Rubric = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Criteria, one to a line, for scoring answers that have no key.")
+]
+_Criteria = Annotated[list[str] | None, typer.Option(metavar="TEXT", help="One such criterion. Can be repeated.")]
+_Documents = Annotated[
+    list[Path] | None,
+    typer.Option(metavar="FILE", help="A text, PDF or Word file for every question. Can be repeated."),
+]
+
+
+def compare(
+    config: Annotated[
+        list[str],
+        typer.Option(metavar="FILE", help="A mix: a team's file or saved name, or @examples/NAME. Once for each."),
+    ],
+    questions: _Questions,
+    limit: _Limit = None,
+    repeats: Annotated[int, typer.Option(help="How often each mix answers each question.")] = 1,
+    budget: _Budget = None,
+    judge: _Judge = None,
+    question_column: _QuestionColumn = None,
+    key_column: _KeyColumn = None,
+    category_column: Annotated[str | None, typer.Option(metavar="NAME", help="The column to group by.")] = None,
+    cluster: _Cluster = None,
+    at_once: _AtOnce = None,
+    retry_failed: _RetryFailed = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only print the first prompt and the estimate.")] = False,
+    output: Annotated[Path | None, typer.Option("--output", "-o", help="Also write a .csv or .xlsx file.")] = None,
+    json: Annotated[bool, typer.Option("--json", help="Print the study record as JSON.")] = False,
+    context_column: _ContextColumns = None,
+    choices_column: _ChoicesColumns = None,
+    answer_line: Annotated[
+        bool | None,
+        typer.Option(help="Ask writers to end with an ANSWER line. Default: yes, unless the study was begun without."),
+    ] = None,
+    allow_tools: AllowTools = False,
+    rubric: _Rubric = None,
+    criterion: _Criteria = None,
+    attach: _Documents = None,
+    protocol: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Run each team under this protocol, or under all. Can be repeated."),
+    ] = None,
+) -> int:
+    """Put several mixes to a set of questions, and say which did better. The same command again continues it."""
+    from massgen_core.cli import study
+
+    columns = {
+        "question": question_column,
+        "key": key_column,
+        "category": category_column,
+        "context": context_column,
+        "choices": choices_column,
+    }
+    plan = study.plan_from(
+        config,
+        questions,
+        columns,
+        limit,
+        repeats,
+        judge,
+        budget,
+        answer_line,
+        allow_tools,
+        rubric=rubric,
+        criteria=criterion or (),
+        documents=attach or (),
+        protocols=protocol or (),
+    )
+    ahead = study.announce(plan, output, cluster, retry_failed)
+    if dry_run:
+        return 0
+    return study.study(plan, cluster, at_once, retry_failed, output, json, calls_ahead=ahead.calls[1] > 0)
+
+
+def recommend(
+    models: Annotated[str, typer.Option(metavar="FILE", help="A team whose 2 to 8 agents are those to choose from.")],
+    questions: _Questions,
+    budget: _Budget = None,
+    margin: Annotated[float, typer.Option(metavar="POINTS", help="How far behind the best a cheaper pick may be.")] = 3,
+    output: Annotated[Path | None, typer.Option("--output", "-o", help="Write the pick there, as a team.")] = None,
+    json: Annotated[bool, typer.Option("--json", help="Print the recommendation record as JSON.")] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only print the estimate.")] = False,
+    limit: _Limit = None,
+    judge: _Judge = None,
+    rubric: _Rubric = None,
+    criterion: _Criteria = None,
+    attach: _Documents = None,
+    question_column: _QuestionColumn = None,
+    key_column: _KeyColumn = None,
+    context_column: _ContextColumns = None,
+    choices_column: _ChoicesColumns = None,
+    cluster: _Cluster = None,
+    at_once: _AtOnce = None,
+    retry_failed: _RetryFailed = False,
+    allow_tools: AllowTools = False,
+) -> int:
+    """Find the cheapest team that is good enough for your questions. The same command again continues it."""
+    from massgen_core.cli import recommend, study
+
+    columns = {"question": question_column, "key": key_column, "context": context_column, "choices": choices_column}
+    options = study.StudyOptions(questions, columns, limit, judge, budget, rubric, criterion or (), attach or ())
+    plan = recommend.plan_search(models, options, margin, allow_tools)
+    return recommend.recommend(plan, cluster, at_once, retry_failed, dry_run, output, json)

@@ -1,0 +1,165 @@
+"""What a search for the best team found: each candidate's figures, the pick, and how sure that is."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from massgen_core.findings.comparison import Score, difference_within, score_within
+from massgen_core.findings.statistics import ALPHA, Difference, Interval
+from massgen_core.store.studies import Slot
+from massgen_core.studies.plan import Mix, Plan
+from massgen_core.studies.prospects import Members, Prospect, pick_among
+from massgen_core.studies.results import Result
+from massgen_core.studies.search import Yardstick, complete_rows, lone_answers, outlay_of, prospects_of, yardstick
+from massgen_core.text.formats import count, dollars, duration, in_words, listed
+
+_LOSS_THAT_LEAVES_IT_OPEN = 0.1
+
+
+@dataclass(frozen=True)
+class Candidate:
+    members: Members
+    mix: Mix
+    score: Score
+    cost_usd: float | None
+    seconds: float | None
+    """Both for one question."""
+    measured: bool
+    """If not, its figures are worked out from the lone answers on which the finalists were chosen."""
+
+    @property
+    def name(self) -> str:
+        return f"{self.mix.name} alone" if len(self.members) == 1 else self.mix.name
+
+    @property
+    def cost_per_1000_usd(self) -> float | None:
+        return None if self.cost_usd is None else 1000 * self.cost_usd
+
+    def outlay(self, by: Yardstick) -> float | None:
+        return self.cost_usd if by == "cost" else self.seconds
+
+
+@dataclass(frozen=True)
+class Recommendation:
+    candidates: list[Candidate]
+    """The measured ones first."""
+    pick: Candidate | None
+    verdict: str
+    caveats: list[str]
+    ranked_by: Yardstick
+    chosen_on: int
+    measured_on: int
+    """Both are numbers of questions."""
+
+    @property
+    def measured(self) -> list[Candidate]:
+        return [each for each in self.candidates if each.measured]
+
+
+def recommendation_of(plan: Plan, results: Mapping[Slot, Result]) -> Recommendation:
+    assert plan.search
+    by, why_by_time = yardstick(plan)
+    rows = complete_rows(plan, results, plan.to_measure_on, list(plan.finalists)) if plan.finalists else {}
+    merits, measured = {}, []
+    for members, runs in zip(plan.finalists.values(), zip(*rows.values(), strict=True), strict=False):
+        merits[members] = [run.merit(plan.questions[asked]) or (0, 0) for asked, run in zip(rows, runs, strict=True)]
+        cost_usd = outlay_of(runs, "cost") if all(run.priced for run in runs if not run.error) else None
+        score = finalists_score(merits[members])
+        measured.append(Candidate(members, plan.mix_of(members), score, cost_usd, outlay_of(runs, "time"), True))
+    measured.sort(key=lambda each: (len(each.members), each.members))
+    pick = _pick(measured, by, plan.search.margin)
+    verdict = "Too few questions to tell yet: the finalists have no result on one that they share."
+    if not plan.finalists:
+        verdict = "Too few questions to tell yet: each model answers alone first, and then the finalists are chosen."
+    if pick:
+        leads = {
+            each.members: difference_within(merits[each.members], merits[pick.members], plan.steps) for each in measured
+        }
+        verdict = _verdict(plan, pick, measured, leads, by)
+    chosen_on = len(lone_answers(plan, results))
+    estimated = [each for each in _estimated(plan, results, chosen_on) if each.members not in merits]
+    caveats = [why_by_time] if why_by_time else []
+    if plan.finalists:
+        caveats += _caveats(plan, measured, chosen_on)
+    return Recommendation([*measured, *estimated], pick, verdict, caveats, by, chosen_on, len(rows))
+
+
+def finalists_score(merits: Sequence[Interval]) -> Score:
+    return score_within([[merit] for merit in merits])
+
+
+def _pick(measured: Sequence[Candidate], by: Yardstick, margin: float) -> Candidate | None:
+    """One that never answered has no outlay, and is not picked."""
+    outlays = {each.members: outlay for each in measured if (outlay := each.outlay(by)) is not None}
+    prospects = [
+        Prospect(each.members, each.score.share, outlays[each.members]) for each in measured if each.members in outlays
+    ]
+    if not prospects:
+        return None
+    picked = pick_among(prospects, margin)
+    return next(each for each in measured if each.members == picked.members)
+
+
+def _estimated(plan: Plan, results: Mapping[Slot, Result], questions: int) -> list[Candidate]:
+    unpriced = {slot.mix for slot, run in results.items() if slot.versus < 0 and not (run.priced or run.error)}
+    candidates = []
+    for by_cost, by_time in zip(prospects_of(plan, results, "cost"), prospects_of(plan, results, "time"), strict=True):
+        members = by_cost.members
+        score = Score(by_cost.merit, (0, 1), questions)
+        cost_usd = by_cost.outlay if unpriced.isdisjoint(members) else None
+        candidates.append(Candidate(members, plan.mix_of(members), score, cost_usd, by_time.outlay, False))
+    return sorted(candidates, key=lambda each: (-each.score.share, len(each.members)))
+
+
+def _verdict(
+    plan: Plan, pick: Candidate, measured: Sequence[Candidate], leads: Mapping[Members, Difference], by: Yardstick
+) -> str:
+    """`leads` has each finalist's over the pick."""
+    assert plan.search
+    figures = f"{pick.name} {_scored(plan, pick)} on {count(pick.score.questions, 'question')}, {_outlay(pick, by)}"
+    rivals = [each for each in measured if each is not pick]
+    if not rivals or not pick.score.share:
+        return f"Nothing can be recommended with confidence: {figures}."
+    threat = max(rivals, key=lambda each: leads[each.members].interval[1])
+    loss = leads[threat.members].interval[1]
+    at_worst = f"it could be up to {_points(loss)} behind {threat.name}" if loss > 0 else "it beat every other finalist"
+    if len(pick.members) == 1:
+        if loss > max(plan.search.margin, _LOSS_THAT_LEAVES_IT_OPEN):
+            return f"Too few questions to tell whether one model alone will do: {figures}, but {at_worst}."
+        return f"One model alone is enough: {figures}, and {at_worst}."
+    singles = [each for each in rivals if len(each.members) == 1]
+    single = max(singles, key=lambda each: each.score.share)
+    against = f"{figures}, against {single.score.spelled} for {single.name}, {_outlay(single, by)}"
+    if leads[single.members].p_value >= ALPHA or leads[single.members].mean > 0:
+        return f"Too few questions to tell whether a team is worth it: {against}; {at_worst}."
+    return f"A team of {in_words(len(pick.members))} does better than one model: {against}; {at_worst}."
+
+
+def _scored(plan: Plan, candidate: Candidate) -> str:
+    if plan.rubric:
+        return f"scored {candidate.score.spelled}"
+    return f"was right {candidate.score.spelled} of the time"
+
+
+def _outlay(candidate: Candidate, by: Yardstick) -> str:
+    if candidate.outlay(by) is None:
+        return "with no answer"
+    if by == "time":
+        return f"in {duration(candidate.seconds or 0)} each"
+    return f"at {dollars(candidate.cost_per_1000_usd)} per 1,000"
+
+
+def _points(share: float) -> str:
+    """Rounded up, since it is a bound."""
+    return count(math.ceil(round(100 * share, 6)), "point")
+
+
+def _caveats(plan: Plan, measured: Sequence[Candidate], chosen_on: int) -> list[str]:
+    caveats = []
+    if lacking := len(plan.to_choose_on) - chosen_on:
+        caveats.append(f"{count(lacking, 'question')} had no score for some model, and did not count in the choosing.")
+    if doubtful := [each.name for each in measured if each.score.unclear]:
+        caveats.append(
+            f"The pick counts the unclear replies of {listed(doubtful)} as wrong. Marking them can change it."
+        )
+    return caveats

@@ -1,0 +1,79 @@
+"""The recommendation record: the JSON that outside programs rely on. Fields may be added, never changed."""
+
+from pydantic import BaseModel
+
+from massgen_core.analysis.record import UsageRecord
+from massgen_core.events import Status
+from massgen_core.findings.judgements import cost_usd_of
+from massgen_core.findings.overview import Findings
+from massgen_core.findings.recommendation import Candidate
+from massgen_core.findings.statistics import Interval
+from massgen_core.studies.results import JudgeReading, Result
+from massgen_core.studies.search import Yardstick
+
+
+class CandidateRecord(BaseModel):
+    agents: list[str]
+    protocol: str
+    accuracy: float
+    interval: Interval | None
+    cost_per_1000_usd: float | None
+    measured: bool
+    accuracy_at_most: float
+    mean_duration_s: float | None
+    questions: int
+
+
+class RecommendationRecord(BaseModel):
+    id: str
+    status: Status
+    verdict: str
+    usage: UsageRecord
+    candidates: list[CandidateRecord]
+    pick: CandidateRecord | None
+    ranked_by: Yardstick
+    margin: float
+    warnings: list[str]
+
+
+def recommendation_record(found: Findings) -> RecommendationRecord:
+    recommended = found.recommendation
+    assert recommended and found.plan.search
+    return RecommendationRecord(
+        id=found.id,
+        status=found.progress.status,
+        verdict=found.verdict,
+        usage=_usage(list(found.results.values())),
+        candidates=list(map(_candidate, recommended.candidates)),
+        pick=_candidate(recommended.pick) if recommended.pick else None,
+        ranked_by=recommended.ranked_by,
+        margin=found.plan.search.margin,
+        warnings=list(filter(None, [found.progress.note, *found.caveats])),
+    )
+
+
+def _candidate(candidate: Candidate) -> CandidateRecord:
+    team, score = candidate.mix.team, candidate.score
+    return CandidateRecord(
+        agents=[agent.id for agent in team.agents],
+        protocol=team.orchestrator.protocol,
+        accuracy=score.share,
+        interval=score.interval if candidate.measured else None,
+        cost_per_1000_usd=candidate.cost_per_1000_usd,
+        measured=candidate.measured,
+        accuracy_at_most=score.share + score.unclear,
+        mean_duration_s=candidate.seconds,
+        questions=score.questions,
+    )
+
+
+def _usage(results: list[Result]) -> UsageRecord:
+    """Of the runs that it rests on, the judge's and reused ones included."""
+    runs: list[Result | JudgeReading] = [*results, *(each for result in results for each in result.judges_runs)]
+    return UsageRecord(
+        calls=sum(run.calls for run in runs),
+        input_tokens=sum(run.input_tokens for run in runs),
+        output_tokens=sum(run.output_tokens for run in runs),
+        cost_usd=cost_usd_of(runs),
+        estimated=any(result.estimated for result in results),
+    )

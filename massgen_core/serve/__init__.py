@@ -1,0 +1,1 @@
+"""Teams as models on an OpenAI-compatible endpoint."""

@@ -1,0 +1,33 @@
+"""The teams that the endpoint offers, by their names as models."""
+
+from collections.abc import Sequence
+
+from massgen_core.config.loading import Config, load_config
+from massgen_core.config.saved import TEAMS
+from massgen_core.errors import InputError
+from massgen_core.serve.refusals import RefusalError
+from massgen_core.text.formats import clipped
+
+
+class Teams:
+    def __init__(self, sources: Sequence[str]) -> None:
+        """With none given and none saved, it offers the local team. Saved ones are looked up for each request."""
+        configs = [load_config(source) for source in sources] or ([] if TEAMS.files() else [load_config()])
+        self.given: dict[str, Config] = {}
+        for config in configs:
+            is_saved = config.path is None or config.path.parent == TEAMS.folder
+            name = config.path.stem if config.path and not is_saved else config.team.name
+            if self.given.setdefault(name, config).path != config.path:
+                raise InputError(f"Two teams would be called “{name}”. Rename one of their files.")
+
+    def names(self) -> list[str]:
+        return list(dict.fromkeys([*self.given, *TEAMS.files()]))
+
+    def named(self, name: str) -> Config:
+        """A client's word is never taken for a path."""
+        if name in self.given:
+            return self.given[name]
+        if path := TEAMS.files().get(name):
+            return load_config(path)
+        offered = ", ".join(self.names())
+        raise RefusalError(404, "model_not_found", f"There is no team “{clipped(name, 80)}”. These are: {offered}.")

@@ -1,0 +1,51 @@
+"""The recorded study that ships with the product: a real one, with every run, in one file."""
+
+import json
+from pathlib import Path
+
+from massgen_core import events as ev
+from massgen_core.config.examples import FOLDER
+from massgen_core.store.runs import Store
+from massgen_core.store.studies import Slot, Studies
+from massgen_core.studies.orders import stored_plan
+from massgen_core.studies.plan import Plan
+from massgen_core.studies.progress import Progress
+from massgen_core.studies.repricing import repriced
+from massgen_core.studies.results import result_of, stored_results
+from massgen_core.transfer.portable import dump_portable, read_portable, shareable_entries
+
+RECORDED_ID = "recorded"
+FILE = FOLDER / "recorded-study.json"
+
+
+def add_recorded_study(store: Store, file: Path = FILE) -> None:
+    """Unless it is there, whole. Its cells have no settings, so no study of the user's reuses them."""
+    studies = Studies(store)
+    recorded = json.loads(file.read_bytes())
+    plan, done = Plan.model_validate(recorded["plan"]), studies.results(RECORDED_ID)
+    if len(done) == plan.runs:
+        return
+    studies.save(RECORDED_ID, plan.title, plan.model_dump_json())
+    for cell in recorded["cells"]:
+        if (slot := Slot(*cell["slot"])) not in done:
+            state = store.add(read_portable(json.dumps(cell["run"]).encode(), file.name).entries)
+            result = repriced(result_of(state, plan.questions[slot.question], store), state, plan.mixes[slot.mix])
+            studies.put_cell(RECORDED_ID, slot, "", result.run_id, result.as_stored())
+    progress = Progress(status="completed", done=plan.runs, total=plan.runs)
+    studies.report_progress(RECORDED_ID, progress.model_dump_json())
+
+
+def as_recording(store: Store, study_id: str) -> str:
+    """The file's text, for a finished study without a judge."""
+    plan = stored_plan(store, study_id)
+    without_paths = {"mixes": {"__all__": {"config_path"}}}
+    lines = []
+    for slot, result in stored_results(store, study_id).items():
+        first, *rest = shareable_entries(store, result.run_id)
+        start = ev.Entry(first.at, first.event.model_copy(update={"study": RECORDED_ID}))
+        run = json.loads(dump_portable([start, *rest]))
+        lines.append(json.dumps({"slot": slot, "run": run}, separators=(",", ":")))
+    cells = ",\n".join(lines)
+    return (
+        f'{{"plan": {plan.model_dump_json(exclude=without_paths, exclude_defaults=True)},\n"cells": [\n{cells}\n]}}\n'
+    )

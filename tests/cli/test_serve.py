@@ -1,0 +1,203 @@
+"""`massgen serve`, as OpenAI's client and LiteLLM use it."""
+
+import base64
+import json
+import signal
+import socket
+from contextlib import ExitStack, contextmanager
+from io import BytesIO
+
+import httpx
+import openai
+import pytest
+from PIL import Image
+
+from massgen_core.config.loading import load_config
+from massgen_core.runtime.saved_teams import save_team
+from massgen_core.serve.app import MOST_AT_ONCE
+from massgen_core.store.runs import Store
+from tests.support.loopback import agree
+from tests.support.processes import free_port, massgen, saved, spawn, stored_bytes, wait_until
+from tests.support.wire import Say
+
+HELLO = [{"role": "user", "content": "Hello?"}]
+FINAL = "The final answer, by one."
+
+
+class Served:
+    def __init__(self, team, key="unused"):
+        self.port = free_port()
+        self.process = spawn("serve", "--config", saved(team, "panel.yaml"), "--port", self.port)
+        self.url = f"http://127.0.0.1:{self.port}/v1"
+        self.client = openai.OpenAI(
+            base_url=self.url, api_key=key, http_client=openai.DefaultHttpxClient(trust_env=False)
+        )
+        wait_until(lambda: socket.socket().connect_ex(("127.0.0.1", self.port)) == 0)
+
+    def ask(self, messages=HELLO, model="panel", **options):
+        return self.client.chat.completions.create(model=model, messages=messages, **options)
+
+    def post(self, body=None, **options):
+        body = {"model": "panel", "messages": HELLO} | (body or {})
+        return httpx.post(f"{self.url}/chat/completions", json=body, trust_env=False, timeout=60, **options)
+
+    @contextmanager
+    def waiting(self, streams=False, length=None):
+        body = json.dumps({"model": "panel", "messages": HELLO, "stream": streams})
+        head = f"POST /v1/chat/completions HTTP/1.1\r\nHost: localhost\r\nContent-Length: {length or len(body)}"
+        with socket.create_connection(("127.0.0.1", self.port), timeout=60) as connection:
+            connection.sendall(f"{head}\r\n\r\n{body}".encode())
+            yield connection
+
+
+@pytest.fixture
+def served(server):
+    return Served(server.team("one", "two"))
+
+
+def statuses():
+    with Store() as store:
+        return [run.status for run in store.summaries()]
+
+
+def test_given_and_saved_teams_are_models_and_a_request_is_an_ordinary_run(server, served):
+    save_team("Board room", load_config(server.team("three")).team)
+    assert [model.id for model in served.client.models.list()] == ["panel", "Board room"]
+    reply = served.ask()
+    assert (reply.choices[0].message.content, reply.choices[0].finish_reason, reply.model) == (FINAL, "stop", "panel")
+    record = json.loads(massgen("show", reply.id.removeprefix("chatcmpl-"), "--json").stdout)
+    assert (reply.usage.prompt_tokens, reply.usage.calls) == (record["usage"]["input_tokens"], 5)
+    assert served.ask(model="Board room").choices[0].message.content == "The answer of three."
+    for name in ("panel.yaml", "@examples/teams/openai", "../panel"):
+        with pytest.raises(openai.NotFoundError, match="These are: panel, Board room"):
+            served.ask(model=name)
+
+
+def test_a_stream_tells_its_progress_while_the_team_works_and_its_content_is_the_answer_alone(server, served):
+    server.script = lambda seen: Say(agree(seen), wait_s=2 * (seen.purpose == "present"))
+    chunks = iter(served.ask(stream=True, stream_options={"include_usage": True}))
+    first = next(chunks)
+    assert (first.choices[0].delta.role, statuses()) == ("assistant", ["running"])
+    *pieces, last = chunks
+    deltas = [piece.choices[0].delta for piece in pieces]
+    assert "".join(delta.content or "" for delta in deltas) == FINAL and pieces[-1].choices[0].finish_reason == "stop"
+    progress = "".join(getattr(delta, "reasoning_content", "") for delta in deltas)
+    assert "Two voted for One." in progress and "One won 2–0" in progress
+    assert (last.choices, last.usage.total_tokens) == ([], 600)
+
+
+def test_litellm_can_use_it_and_does_not_retry_a_failed_run(server, served):
+    from massgen_core.models.library import litellm
+
+    options = {"model": "openai/panel", "api_base": served.url, "api_key": "unused", "messages": HELLO}
+    assert litellm.completion(**options).choices[0].message.content == FINAL
+    whole = litellm.stream_chunk_builder(list(litellm.completion(**options, stream=True))).choices[0].message
+    assert whole.content == FINAL and "First answers" in whole.reasoning_content
+    server.script = lambda _: Say(status=401)
+    with pytest.raises(openai.OpenAIError, match="gave no answer"):
+        litellm.completion(**options)
+    assert statuses().count("failed") == 1
+
+
+def test_earlier_messages_a_system_message_and_images_reach_the_agents(server, served):
+    picture = BytesIO()
+    Image.new("RGB", (4, 4)).save(picture, "JPEG")
+    url = f"data:image/jpeg;base64,{base64.b64encode(picture.getvalue()).decode()}"
+    served.ask(
+        [
+            {"role": "system", "content": "Reply in French."},
+            {"role": "assistant", "content": "How can I help?"},
+            {"role": "user", "content": "I am Ada."},
+            {"role": "assistant", "content": [{"type": "text", "text": "Bonjour."}]},
+            {
+                "role": "user",
+                "content": [{"type": "text", "text": "What is it?"}, {"type": "image_url", "image_url": {"url": url}}],
+            },
+        ]
+    )
+    *earlier, last = server.seen[0].body["messages"]
+    assert [each["content"] for each in earlier] == [
+        "Reply in French.",
+        "(No text.)",
+        "How can I help?",
+        "I am Ada.",
+        "Bonjour.",
+    ]
+    assert last["content"][0]["image_url"]["url"] == url and last["content"][1]["text"] == "What is it?"
+
+
+@pytest.mark.parametrize("streams", [False, True])
+def test_a_failed_run_is_an_http_error_and_is_not_retried(server, served, streams):
+    server.script = lambda _: Say(status=401)
+    with pytest.raises(openai.APIStatusError, match="No agent gave an answer") as raised:
+        served.ask(stream=streams)
+    assert (raised.value.status_code, statuses()) == (424, ["failed"])
+
+
+def test_a_fallback_is_never_passed_off_as_the_answer(server):
+    server.script = lambda seen: Say(agree(seen), wait_s=60 * (seen.purpose == "ballot"))
+    served = Served(server.team("one", "two", timeouts={"orchestrator_timeout_seconds": 3}))
+    assert served.post().json()["error"]["code"] == "timed_out"
+    with pytest.raises(openai.APIError, match="gave no answer"):
+        assert not any(chunk.choices[0].delta.content for chunk in served.ask(stream=True))
+
+
+@pytest.mark.parametrize("streams", [False, True])
+def test_a_client_that_hangs_up_stops_its_run(server, served, streams):
+    server.script = lambda seen: Say(agree(seen), wait_s=60 * (seen.purpose == "ballot"))
+    with served.waiting(streams):
+        wait_until(lambda: len(server.asked("ballot")) == 2)
+    wait_until(lambda: statuses() == ["stopped"] and all(seen.hung_up for seen in server.asked("ballot")))
+
+
+def test_ctrl_c_stops_the_runs_under_way(server, served):
+    server.script = lambda _: Say(wait_s=60)
+    with served.waiting():
+        wait_until(lambda: server.seen)
+        served.process.send_signal(signal.SIGINT)
+        _, errors = served.process.communicate(timeout=60)
+    assert (served.process.returncode, statuses()) == (0, ["stopped"]) and "Traceback" not in errors
+
+
+def test_bad_requests_and_other_sites_are_refused_with_the_cause_and_no_call(server, served):
+    image = {"type": "image_url", "image_url": {"url": f"{server.root}/picture.png"}}
+    refusals = [
+        (served.post({"messages": []}), 400, "messages"),
+        (served.post({"messages": [{"role": "user", "content": " "}]}), 400, "empty"),
+        (served.post({"messages": [*HELLO, {"role": "assistant", "content": "So"}]}), 400, "last message"),
+        (served.post({"messages": [{"role": "tool", "content": "1"}, *HELLO]}), 400, "messages.0.role"),
+        (served.post({"messages": [{"role": "user", "content": [image]}]}), 400, "not fetched"),
+        (served.post({"n": 2}), 400, "one answer"),
+        (served.post({"response_format": {"type": "json_object"}}), 400, "response_format"),
+        (served.post({"messages": 3 * [{"role": "user", "content": "x" * 90_000}]}), 413, "200,000"),
+        (served.post(headers={"origin": "https://other.example"}), 403, "Web pages"),
+        (served.post(headers={"origin": "null"}), 403, "Web pages"),
+        (served.post(headers={"host": "rebound.example"}), 403, "localhost"),
+        (httpx.post(f"{served.url}/chat/completions", content=b"\xff{", trust_env=False), 400, "JSON"),
+    ]
+    for reply, status, cause in refusals:
+        assert reply.status_code == status and cause in reply.json()["error"]["message"], reply.text
+    with served.waiting(length=10**9) as connection:
+        assert connection.recv(20).startswith(b"HTTP/1.1 413")
+    assert (server.seen, server.fetched, statuses()) == ([], [], [])
+
+
+def test_one_request_too_many_is_refused_at_once_and_places_are_given_back(server):
+    served = Served(server.team("one"))
+    server.script = lambda _: Say(wait_s=60)
+    with ExitStack() as clients:
+        for _ in range(MOST_AT_ONCE):
+            clients.enter_context(served.waiting())
+        wait_until(lambda: len(server.seen) == MOST_AT_ONCE)
+        assert served.post().status_code == 429
+    server.script = agree
+    wait_until(lambda: served.post().status_code == 200)
+
+
+def test_any_other_address_needs_a_key_and_a_key_is_then_checked(server, monkeypatch, home):
+    done = massgen("serve", "--config", saved(server.team("one")), "--host", "0.0.0.0")
+    assert done.returncode == 1 and "MASSGEN_SERVE_KEY" in done.stderr
+    monkeypatch.setenv("MASSGEN_SERVE_KEY", "open-sesame-123")
+    served = Served(server.team("one"), key="open-sesame-123")
+    assert [served.post(headers=each).status_code for each in ({}, {"authorization": "Bearer no"})] == [401, 401]
+    assert served.ask(extra_headers={"host": "office-pc"}).choices and b"open-sesame" not in stored_bytes(home)

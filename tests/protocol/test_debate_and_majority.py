@@ -1,0 +1,101 @@
+import pytest
+
+from massgen_core.analysis.gist import gist
+from massgen_core.analysis.narration import narrate, plain, story
+from massgen_core.analysis.record import run_record
+from massgen_core.charts.style import LIGHT
+from massgen_core.charts.votes import rounds_chart
+from massgen_core.transfer.portable import dump_portable, read_portable
+from tests.support.table import FAULT, Table
+
+SUM = "How many jars are left?"
+
+
+def long_answer(result, by):
+    steps = "\n".join(f"{n}. **Step {n}:** {by} counts {n * 7} crates, and carries {n + 2}." for n in range(1, 30))
+    return f"## Working\n\n{steps}\n\n## Result\n\nSo there are **{result} jars** left."
+
+
+def answered(protocol, *results, **settings):
+    table = Table("abcde"[: len(results)], SUM, protocol=protocol, **settings)
+    replies = {
+        agent: each if each is FAULT else long_answer(each, agent)
+        for agent, each in zip("abcde", results, strict=False)
+    }
+    return table.say(**replies)
+
+
+def kinds(table):
+    return [step.kind for step in table.state.steps]
+
+
+def test_a_majority_settles_it_with_no_further_call_however_it_is_worded():
+    table = answered("majority", "1,200", 900, "1200.0")
+    record = run_record(table.state)
+    assert (record.status, record.usage.calls, record.decided_by, record.agreed) == (
+        "completed",
+        3,
+        "agreement",
+        ("a", "c"),
+    )
+    assert record.final_answer == table.state.standing[record.winner].text and record.winner in "ac"
+    said = "Two of the three agents gave the same answer, so no vote was needed."
+    chart = rounds_chart(table.state, LIGHT)
+    assert plain(narrate(table.state)).startswith(said) and gist(table.state) == chart.caption == said
+    assert chart.figure["data"][0]["text"] == [
+        "the majority's answer",
+        "not counted with them",
+        "the majority's answer",
+    ]
+
+
+@pytest.mark.parametrize("results", [(1, 2, 3), (1, 1, 2, 2), (1, 1, FAULT, FAULT, 2), (1, 2)], ids=str)
+def test_without_more_than_half_of_the_team_it_goes_on_as_a_vote(results):
+    table = answered("majority", *results)
+    assert kinds(table) == ["answer", "vote"]
+    table.vote(**dict.fromkeys(table.step.shown, "b")).say(b="Done.")
+    assert (table.state.winner.decided_by, table.state.final.text) == ("unanimous", "Done.")
+
+
+def test_open_answers_are_never_taken_for_a_majority_but_the_same_text_is():
+    assert kinds(Table(protocol="majority").answer()) == ["answer", "vote"]
+    assert Table(protocol="majority").say(a="Hello.", b="Hello.", c="Bye.").state.winner.agreed == ("a", "b")
+
+
+def test_a_debate_stops_once_all_agree_even_if_one_came_round_by_copying():
+    table = answered("debate", 5, 5, 7, max_rounds=5)
+    assert sorted(table.step.shown) == ["a", "b", "c"]
+    table.say(a=long_answer(5, "a"), b=long_answer(5, "b again"), c=long_answer(5, "a"))
+    assert kinds(table) == ["answer", "revise", "vote"] and not table.step.offers_revision
+    assert [answer.version for answer in table.state.standing.values()] == [1, 2, 2]
+    table.vote(a="b", b="b", c="a").say(b="Five.")
+    assert (table.state.spending.calls, table.state.winner.decided_by) == (10, "majority")
+    assert [title for title, _ in story(table.state)] == ["First answers", "Round 2", "Vote", "Result"]
+
+
+def test_each_debater_is_told_which_answer_is_its_own_and_nobody_elses():
+    table = answered("debate", 5, 6, 7).answer()
+    for call in table.state.steps[1].calls.values():
+        prompt = call.messages[-1].content
+        label = prompt.rpartition("Answer ")[2][0]
+        assert f'<answer label="{label}">{table.state.answer(call.agent, 1).text}' in prompt.replace('">\n', '">')
+
+
+def test_a_debate_uses_its_rounds_and_one_vote_ends_it_even_in_a_tie():
+    table = Table(protocol="debate", max_rounds=3).answer().answer().answer().vote(a="a", b="b", c="c")
+    table.answer()
+    assert kinds(table) == ["answer", "revise", "revise", "vote", "present"]
+    assert (table.state.spending.calls, table.state.winner.decided_by) == (3 * (3 + 1) + 1, "draw")
+
+
+def test_a_debate_in_which_nobody_moves_goes_to_the_vote_and_min_rounds_holds():
+    table = answered("debate", 5, 6).say(a=long_answer(5, "a"), b=FAULT)
+    assert kinds(table) == ["answer", "revise", "vote"] and "vote stands" not in plain(story(table.state)[1][1])
+    assert kinds(answered("debate", 5, 5)) == ["answer", "vote"]
+    assert kinds(answered("debate", 5, 5, min_rounds=2)) == ["answer", "revise"]
+
+
+def test_both_can_be_exported_and_imported():
+    debate = answered("debate", 5, 6, max_rounds=2).answer().vote(a="a", b="a").answer()
+    for table in (debate, answered("majority", 5, 5, 6)):
+        assert read_portable(dump_portable(table.log).encode(), "run.json").entries == table.log

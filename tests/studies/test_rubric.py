@@ -1,0 +1,111 @@
+"""Questions without keys: a rubric, shared documents, and the judge's reasons."""
+
+import csv
+from pathlib import Path
+
+import pytest
+
+from massgen_core.errors import InputError
+from massgen_core.studies.rubric import criteria_in, scores_in
+from tests.support import quiz
+from tests.support.processes import massgen, record_of, saved
+from tests.support.wire import Say
+
+RUBRIC = ["--criterion", "It is right.", "--criterion", "=It is brief"]
+
+
+@pytest.fixture
+def options(server):
+    server.script = quiz.takers
+    Path("open.csv").write_text("question\n" + "".join(f"{each.text}\n" for each in quiz.sums(8)))
+    Path("policy.txt").write_text("Refunds take nine days.")
+    return ["--questions", "open.csv", "--attach", "policy.txt", "--json", *RUBRIC]
+
+
+def compared(server, options, *more):
+    mixes = [part for name in ("good", "bad") for part in ("--config", saved(server.team(name), f"{name}.yaml"))]
+    return massgen("compare", *mixes, *options, *more)
+
+
+def test_each_answer_is_scored_once_by_criterion_with_the_documents_in_view(server, options):
+    done = compared(server, options, "-o", "out.csv")
+    record = record_of(done)
+    assert [mix["rubric_score"] for mix in record["mixes"]] == pytest.approx([0.8, 0.4])
+    assert record["verdict"].startswith("good scores higher than bad: 80% of the marks against 40%")
+    assert record["cells"][0]["scores"][0] == {"criterion": "It is right.", "score": 5, "reason": "The sum holds."}
+    assert len(server.seen) == 32 and all("Refunds take nine days." in seen.prompt for seen in server.seen)
+    assert "It also plays in good" in done.stderr and "It also plays in good" in record["warnings"][-1]
+    assert "about 32 calls" in done.stderr and record["judge"]["calls"] == 16
+    row = next(csv.DictReader(Path("out.csv").read_text("utf-8-sig").splitlines(keepends=True)))
+    assert (row["score: It is right."], row["score: =It is brief"]) == ("5", "3")
+    assert "The sum holds." in massgen("export", record["id"], "--format", "html").stdout
+    assert massgen("export", record["id"], "-o", "talk.pptx").returncode == 0
+
+
+def test_another_rubric_reuses_the_answers_but_another_document_does_not(server, options):
+    compared(server, options)
+    server.seen.clear()
+    compared(server, [each.replace("brief", "short") for each in options])
+    assert len(server.seen) == 16 and all("CRITERION 1" in seen.prompt for seen in server.seen)
+    Path("policy.txt").write_text("Refunds take two days.")
+    compared(server, options)
+    assert len(server.seen) == 16 + 32
+
+
+@pytest.mark.parametrize("fault", ["Quite good, I think.", Say(status=401)])
+def test_a_judge_that_fails_gives_no_score_and_can_be_asked_again(server, options, fault):
+    server.script = lambda seen: fault if "CRITERION 1" in seen.prompt else quiz.takers(seen)
+    record = record_of(compared(server, options, "--limit", "2"))
+    assert record["mixes"][0]["rubric_score"] is None and "failed to score 4 answers" in " ".join(record["warnings"])
+    server.script = quiz.takers
+    record = record_of(compared(server, options, "--limit", "2", "--retry-failed"))
+    assert record["mixes"][0]["rubric_score"] == pytest.approx(0.8) and len(server.seen) == 12
+
+
+def test_the_best_team_can_be_found_by_a_rubric(server, options):
+    team = saved(quiz.priced(server.team("bad", "good"), 1, 2))
+    record = record_of(
+        massgen("recommend", "--models", team, *options, "--judge", saved(server.team("judge"), "j.yaml"))
+    )
+    assert (record["pick"]["agents"], record["pick"]["accuracy"]) == (["good"], pytest.approx(0.8))
+    assert "scored 80%" in record["verdict"] and record["usage"]["calls"] == len(server.seen)
+    assert not any("also plays" in warning for warning in record["warnings"])
+
+
+def test_a_study_runs_the_same_agents_under_every_protocol(server):
+    server.script = quiz.takers
+    arguments = ["--config", saved(server.team("good-a", "good-b", "bad")), "--questions", quiz.sums_file(2)]
+    record = record_of(massgen("compare", *arguments, "--protocol", "all", "--json"))
+    assert [mix["name"] for mix in record["mixes"]] == [
+        f"team, {way}" for way in ("vote", "council", "debate", "majority")
+    ]
+    assert [mix["correct"] for mix in record["mixes"]] == [2, 2, 2, 2]
+
+
+@pytest.mark.parametrize(
+    ("reply", "scores"),
+    [
+        ("CRITERION 1\nREASON: Fine.\nSCORE: 4\n\nCRITERION 2\nREASON: Long.\nSCORE: 0", [(4, "Fine."), (0, "Long.")]),
+        (
+            "### Criterion 1: Right\n**Reason:** Fine.\n**Score:** 4/5\n**CRITERION 2**\nScore: 5 out of 5\nReason: Yes.",
+            [(4, "Fine."), (5, "Yes.")],
+        ),
+        ("CRITERION 1\nSCORE: 4", None),
+        ("CRITERION 1\nSCORE: 4\nCRITERION 2\nSCORE: 9", None),
+        ("CRITERION 1\nSCORE: 4/10\nCRITERION 2\nSCORE: 3", None),
+        ("CRITERION 1\nSCORE: 4.5\nCRITERION 2\nSCORE: 3", None),
+        ("CRITERION 1\nREASON: It says SCORE: 5.\nSCORE: 1\nCRITERION 2\nSCORE: 3", None),
+    ],
+)
+def test_a_score_is_read_only_where_it_is_plain(reply, scores):
+    assert scores_in(reply, 2) == scores
+
+
+def test_criteria_are_read_as_people_list_them():
+    assert criteria_in("- Right\r\n\r\n2) Brief \n• Right\n3.5 pages at most") == (
+        "Right",
+        "Brief",
+        "3.5 pages at most",
+    )
+    with pytest.raises(InputError, match="up to 8"):
+        criteria_in("\n".join("abcdefghi"))
