@@ -46,7 +46,7 @@ class Played(NamedTuple):
 
 
 def play(world: World, answers: Answers, members: Members, chance: np.random.Generator) -> Played:
-    """Under `majority`. Without one, all vote and one presents, and the commonest answer wins, or a draw among those."""
+    """Under `majority`. Without one, all vote and one presents, and one of the commonest answers wins."""
     counts = np.stack([(answers[:, members] == answer).sum(axis=1) for answer in range(_WRONG_ANSWERS + 1)], axis=1)
     right = (counts + chance.random(counts.shape)).argmax(axis=1) == 0
     votes = int((2 * counts.max(axis=1) <= len(members)).sum())

@@ -121,8 +121,8 @@ class Findings:
             doubts.append(Doubt(_UNFINISHED))
         if self.recommendation:
             doubts += map(Doubt, self.recommendation.caveats)
-        for number, found in enumerate(self.mixes):
-            doubts += _mishaps(found, _runs_of(self.results, number).values())
+        for number, mix in enumerate(self.plan.mixes):
+            doubts += _mishaps(mix, _runs_of(self.results, number).values())
         if any(comparison.is_uneven for comparison in self.comparisons):
             doubts.append(Doubt(_UNEVEN))
         doubts += map(Doubt, self._on_marks())
@@ -211,23 +211,23 @@ def _scored(runs: dict[Slot, Result]) -> dict[Slot, Result]:
     return {slot: result for slot, result in runs.items() if not result.disruption}
 
 
-def _mishaps(found: MixFindings, runs: Collection[Result]) -> list[Doubt]:
-    name, of_all = found.mix.name, f"of {count(found.runs, 'run')}"
+def _mishaps(mix: Mix, runs: Collection[Result]) -> list[Doubt]:
+    name, of_all = mix.name, f"of {count(len(runs), 'run')}"
     scored = [run for run in runs if not run.disruption]
     doubts = []
-    if found.disrupted:
+    if disrupted := len(runs) - len(scored):
         cause = _commonest(run.disruption.message for run in runs if run.disruption)
-        was, it_is = ("was", "it is") if found.disrupted == 1 else ("were", "they are")
+        was, it_is = ("was", "it is") if disrupted == 1 else ("were", "they are")
         statement = (
-            f"{name}: {found.disrupted:,} {of_all} {was} disrupted. That is not counted against the team: {it_is} "
+            f"{name}: {disrupted:,} {of_all} {was} disrupted. That is not counted against the team: {it_is} "
             "left out until run again."
         )
         doubts.append(Doubt(statement, f"The usual cause: {cause}"))
-    if found.own_failures:
+    if own_failures := sum(bool(run.error) for run in scored):
         cause = _commonest(run.error for run in scored if run.error)
-        failed = f"{found.own_failures:,} {of_all} failed"
+        failed = f"{own_failures:,} {of_all} failed"
         doubts.append(Doubt(f"{name}: {failed}, which counts against it.", f"The usual cause: {cause}"))
-    short_handed = sum(0 < len(run.first) < len(found.agents) for run in scored)
+    short_handed = sum(0 < len(run.first) < len(mix.team.agents) for run in scored)
     if short_handed:
         doubts.append(Doubt(f"{name}: an agent dropped out of {count(short_handed, 'run')}."))
     return doubts

@@ -324,7 +324,7 @@ def under_protocols(mixes: Sequence[Mix], protocols: Sequence[str]) -> list[Mix]
     names = [name.strip().lower() for name in protocols]
     if unknown := set(names) - {*PROTOCOLS, "all"}:
         raise InputError(f"“{min(unknown)}” is not a protocol. Use all, or one of: {', '.join(PROTOCOLS)}.")
-    each_way = []
+    each_way: list[Mix] = []
     for mix in mixes:
         if names and len(mix.team.agents) > 1:
             each_way += map(mix.under, PROTOCOLS if "all" in names else dict.fromkeys(names))

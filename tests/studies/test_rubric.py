@@ -87,7 +87,8 @@ def test_a_study_runs_the_same_agents_under_every_protocol(server):
     [
         ("CRITERION 1\nREASON: Fine.\nSCORE: 4\n\nCRITERION 2\nREASON: Long.\nSCORE: 0", [(4, "Fine."), (0, "Long.")]),
         (
-            "### Criterion 1: Right\n**Reason:** Fine.\n**Score:** 4/5\n**CRITERION 2**\nScore: 5 out of 5\nReason: Yes.",
+            "### Criterion 1: Right\n**Reason:** Fine.\n**Score:** 4/5\n"
+            "**CRITERION 2**\nScore: 5 out of 5\nReason: Yes.",
             [(4, "Fine."), (5, "Yes.")],
         ),
         ("CRITERION 1\nSCORE: 4", None),
