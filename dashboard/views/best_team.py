@@ -64,9 +64,12 @@ def _with_own_prices(agents: dict[str, Agent]) -> list[Agent]:
     priced = []
     with st.expander("Your own prices", expanded=any(map(is_unpriced, agents.values()))):
         for label, agent in agents.items():
-            aside(f"{agent.name}: no price is known" if is_unpriced(agent) else agent.name)
             given = agent.backend.price.model_dump() if agent.backend.price else None
-            own[label] = settings.price_fields(own.get(label, given), f"search-{label}")
+            name, fields = st.columns([1, 2], vertical_alignment="center")
+            with name:
+                aside(f"{agent.name}: no price is listed" if is_unpriced(agent) else agent.name)
+            with fields:
+                own[label] = settings.price_fields(own.get(label, given), f"search-{label}")
             priced.append(agent.with_backend(price=Price(**own[label]) if own[label] else None))
     return priced
 

@@ -87,7 +87,9 @@ def _findings(study_id: str) -> None:
         present_button([study_id])
     is_at_rest = found.progress.status != "running" and study_id != RECORDED_ID
     if study_id == RECORDED_ID:
-        aside("A recording of a real study. These are small models, run on two processor cores.")
+        aside(
+            "A recording of a real study. The models are small local ones, with assumed prices that go by their size."
+        )
     if is_at_rest:
         with explained():
             _offer_to_continue(found)
@@ -195,4 +197,6 @@ def _grid(found: Findings) -> None:
         rows = [row_of(found, question) for question in questions[first : first + _ROWS]]
         what = "the answer that was found in the reply" if found.plan.keyed else "what the judge made of it"
         aside(f"{first + 1:,} to {first + len(rows):,} of {len(questions):,}. A cell shows {what}, and opens its run.")
+    if found.plan.search:
+        aside(summaries.SEARCH)
     components.sheet("grid", macros("study").grid(found, rows))

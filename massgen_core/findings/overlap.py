@@ -38,10 +38,10 @@ class Overlap:
         meaning = " To fail by the rubric is to get under half marks." if self.by_rubric else ""
         if not by_any:
             return f"No model clearly failed on any of {asked}, so they leave a team little to mend.{meaning}"
-        return (
-            f"Of {asked}, all the models failed on {by_all:,}, where no choice among their answers can help. Some but "
-            f"not all failed on {by_any - by_all:,}, which is where a team can gain.{meaning}"
-        )
+        hopeless = "There was none on which all failed."
+        if by_all:
+            hopeless = f"All failed on {by_all:,}, where no choice among their answers can help."
+        return f"Some but not all failed on {by_any - by_all:,} of {asked}, which is where a team can gain. {hopeless}{meaning}"
 
     @property
     def rows(self) -> list[list[str]]:

@@ -130,7 +130,8 @@ def _verdict(
     singles = [each for each in rivals if len(each.members) == 1]
     single = max(singles, key=lambda each: each.score.share)
     against = f"{figures}, against {single.score.spelled} for {single.name}, {_outlay(single, by)}"
-    if leads[single.members].p_value >= ALPHA or leads[single.members].mean > 0:
+    teams = len(measured) - len(singles)  # each had its chance to come out ahead by luck
+    if teams * leads[single.members].p_value >= ALPHA or leads[single.members].mean > 0:
         return f"Too few questions to tell whether a team is worth it: {against}; {at_worst}."
     return f"A team of {in_words(len(pick.members))} does better than one model: {against}; {at_worst}."
 

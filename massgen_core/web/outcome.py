@@ -97,6 +97,8 @@ def _opening(text: str) -> str:
 def _why_nothing_is_added(state: RunState, reading: Reading) -> str:
     if state.final is None or len({answer.agent for answer in state.answers}) < 2:
         return ""
+    if state.winner and state.winner.agreed:
+        return "No agent read another's answer. The team only checked that most of them agreed."
     notes = reading.notes
     if notes is None or notes.status == "declined":
         if _winner_began_with_the_conclusion(state, reading):

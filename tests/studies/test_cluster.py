@@ -9,8 +9,8 @@ from massgen_core.store.studies import Studies
 from massgen_core.studies.driver import Driver
 from massgen_core.studies.orders import prepare_study
 from massgen_core.studies.plan import make_plan
-from tests.support.processes import saved, spawn, wait_until
-from tests.support.quiz import mix, sums, sums_file
+from tests.support.processes import massgen, record_of, saved, spawn, wait_until
+from tests.support.quiz import mix, sums, sums_file, takers
 from tests.support.wire import Say
 
 pytestmark = pytest.mark.cluster
@@ -42,3 +42,12 @@ def test_two_workers_keep_to_one_limit_and_stop_with_the_study_or_its_command(se
         command.kill()
         wait_until(lambda: all(seen.hung_up for seen in server.asked("ballot")))
         assert len(server.seen) == 16
+
+
+def test_a_search_runs_both_its_halves_on_a_cluster(server):
+    server.script = takers
+    with LocalCluster(n_workers=1, threads_per_worker=4, host="127.0.0.1", dashboard_address=None) as cluster:
+        models, questions = saved(server.team("third0", "third1", "third2")), sums_file(12)
+        options = ["--cluster", cluster.scheduler_address, "--json"]
+        record = record_of(massgen("recommend", "--models", models, "--questions", questions, *options))
+    assert (record["status"], record["pick"]["accuracy"], len(record["pick"]["agents"])) == ("completed", 1, 3)

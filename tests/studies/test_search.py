@@ -40,7 +40,7 @@ def test_models_that_fail_on_different_questions_make_a_team_that_is_measured_on
     team_ran_on = {slot.question for slot in result.results if slot.mix >= 3}
     assert len(team_ran_on) == 30 and team_ran_on.isdisjoint(result.plan.to_choose_on)
     assert all(each["interval"] is None for each in record["candidates"] if not each["measured"])
-    assert "all the models failed on 0" in result.overlap.sentence and result.overlap.both(0, 1) == 0
+    assert "none on which all failed" in result.overlap.sentence and result.overlap.both(0, 1) == 0
     best = load_config("best.yaml").team
     assert (len(best.agents), best.orchestrator.protocol, best.agents[0].backend.price.input_per_million_usd) == (
         3,

@@ -1,0 +1,32 @@
+from massgen_core.findings.overview import findings_of
+from massgen_core.questions.sets import STARTER, read_questions
+from massgen_core.store.runs import Store
+from massgen_core.store.studies import Studies
+from massgen_core.studies.estimate import estimate
+from massgen_core.studies.plan import make_plan
+from massgen_core.studies.recording import RECORDED_ID, add_recorded_study, as_recording
+from tests.support import quiz
+
+
+def test_the_recorded_study_is_a_whole_one_of_local_models_on_the_starter_questions():
+    with Store() as store:
+        add_recorded_study(store)
+        add_recorded_study(store)
+        found = findings_of(store, RECORDED_ID)
+        assert found.plan.questions == read_questions(STARTER).questions
+        assert {agent.backend.type for mix in found.plan.mixes for agent in mix.team.agents} == {"local"}
+        assert (found.progress.status, len(found.results)) == ("completed", found.plan.runs)
+        assert found.recommendation.pick and store.summaries() == []
+        assert estimate(store, make_plan(found.plan.models, found.plan.questions, "the same")).finished == 0
+
+
+def test_a_study_is_the_same_after_it_is_recorded_and_opened_elsewhere(server, tmp_path):
+    server.script = quiz.pupils
+    made = quiz.studied(
+        [quiz.mix(server.team("good", "odd"), "pair"), quiz.mix(server.team("odd"), "odd")], quiz.sums(4)
+    )
+    with Store() as store, Store(tmp_path / "other") as other:
+        (tmp_path / "study.json").write_text(as_recording(store, made.id))
+        add_recorded_study(other, tmp_path / "study.json")
+        assert findings_of(other, RECORDED_ID).verdict == made.verdict
+        assert [row.id for row in Studies(other).rows()] == [RECORDED_ID]
