@@ -14,7 +14,8 @@ from massgen_core.findings.statistics import ALPHA, paired
 from massgen_core.grading.marks import grade
 from massgen_core.questions.sets import Question
 from massgen_core.store.studies import Slot
-from massgen_core.studies.plan import Mix, make_plan
+from massgen_core.studies.mixes import Mix
+from massgen_core.studies.plan import make_plan
 from massgen_core.studies.results import Result
 
 _DIFFICULTY = (2.0, 1.0)

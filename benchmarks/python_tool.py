@@ -17,8 +17,9 @@ from massgen_core.models.local.files import SLOTS
 from massgen_core.questions.sets import Question
 from massgen_core.runtime.host import Runtime
 from massgen_core.studies.driver import start_study
+from massgen_core.studies.mixes import Mix, models_alone
 from massgen_core.studies.orders import prepare_study
-from massgen_core.studies.plan import Mix, make_plan, models_alone
+from massgen_core.studies.plan import make_plan
 
 
 def sums(how_many: int) -> list[Question]:

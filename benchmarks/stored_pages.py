@@ -13,7 +13,8 @@ from massgen_core.protocol.reducer import fold
 from massgen_core.questions.sets import Question
 from massgen_core.store.runs import Store
 from massgen_core.store.studies import Studies
-from massgen_core.studies.plan import Mix, make_plan
+from massgen_core.studies.mixes import Mix
+from massgen_core.studies.plan import make_plan
 from massgen_core.studies.progress import Progress
 from massgen_core.studies.results import result_of
 

@@ -15,8 +15,9 @@ from massgen_core.config.schema import Agent, Backend, Price, Team
 from massgen_core.questions.sets import Question
 from massgen_core.runtime.launch import is_unpriced
 from massgen_core.studies.estimate import estimate
+from massgen_core.studies.mixes import Mix
 from massgen_core.studies.orders import study_warnings
-from massgen_core.studies.plan import MAX_MIXES, Mix
+from massgen_core.studies.plan import MAX_MIXES
 from massgen_core.studies.search import DEFAULT_MARGIN_POINTS, make_search
 from massgen_core.text.formats import basename, count
 

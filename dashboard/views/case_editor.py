@@ -27,7 +27,7 @@ from massgen_core.reports.subject import Subject
 from massgen_core.runtime.launch import config_of, keys_for, prepare
 from massgen_core.store.drafts import delete_draft
 from massgen_core.store.studies import Studies
-from massgen_core.studies.plan import Mix
+from massgen_core.studies.mixes import Mix
 from massgen_core.text.formats import basename, count
 
 _MOST_CHARS = 20_000

@@ -18,7 +18,7 @@ from massgen_core.runtime.analysts import analyst_of, as_analyst, model_of
 from massgen_core.runtime.contrast_orders import contrast_after, lender_of_analyst, prepare_contrast, reads_unasked
 from massgen_core.runtime.launch import Launch, config_of, downloads_ahead
 from massgen_core.store.contrasts import ContrastShelf
-from massgen_core.studies.plan import Mix
+from massgen_core.studies.mixes import Mix
 
 
 def read_when_done(launches: Sequence[Launch], beside: Sequence[RunState]) -> None:

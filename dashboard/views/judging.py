@@ -6,7 +6,7 @@ from dashboard.views import attachments, mix_picker, tab_keys
 from massgen_core.events import Attachment
 from massgen_core.questions.sets import Question
 from massgen_core.runtime.attachments import as_documents
-from massgen_core.studies.plan import Mix
+from massgen_core.studies.mixes import Mix
 from massgen_core.studies.rubric import FULL_MARKS, criteria_in
 
 _NO_JUDGE = "None"

@@ -17,7 +17,7 @@ from massgen_core.config.schema import PROTOCOLS, Agent
 from massgen_core.errors import ConfigError
 from massgen_core.models.routing import route
 from massgen_core.runtime.saved_teams import saved_teams
-from massgen_core.studies.plan import Mix, model_choices, told_apart
+from massgen_core.studies.mixes import Mix, model_choices, told_apart
 
 _DRAFT = "My team from New run"
 

@@ -10,8 +10,9 @@ from dashboard.views import judging, study, study_list, tab_keys
 from dashboard.views.question_picker import pick_questions, preview, without_api_keys
 from massgen_core.questions.sets import Question
 from massgen_core.studies.estimate import estimate
+from massgen_core.studies.mixes import Mix
 from massgen_core.studies.orders import as_planned, study_warnings
-from massgen_core.studies.plan import MAX_REPEATS, Mix, make_plan
+from massgen_core.studies.plan import MAX_REPEATS, make_plan
 from massgen_core.studies.preview import BEGUN_WITHOUT_THE_LINE, first_prompt
 
 

@@ -17,7 +17,7 @@ from massgen_core.errors import InputError, StoreError
 from massgen_core.protocol.state import RunState
 from massgen_core.runtime.launch import config_of, prepare
 from massgen_core.store.choices import picks_between, record_comparison, record_pick
-from massgen_core.studies.plan import Mix
+from massgen_core.studies.mixes import Mix
 from massgen_core.text.formats import count, listed
 
 

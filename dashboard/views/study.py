@@ -87,9 +87,7 @@ def _findings(study_id: str) -> None:
         present_button([study_id])
     is_at_rest = found.progress.status != "running" and study_id != RECORDED_ID
     if study_id == RECORDED_ID:
-        aside(
-            "A recording of a real study. The models are small local ones, with assumed prices that go by their size."
-        )
+        aside("A recording of a real study. Its small local models have assumed prices, which go by their size.")
     if is_at_rest:
         with explained():
             _offer_to_continue(found)

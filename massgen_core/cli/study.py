@@ -30,8 +30,9 @@ from massgen_core.runtime.warmup import load_in_own_process
 from massgen_core.store.runs import Store
 from massgen_core.studies.driver import start_study
 from massgen_core.studies.estimate import Estimate, estimate
+from massgen_core.studies.mixes import Mix, under_protocols
 from massgen_core.studies.orders import StudyOrder, as_planned, prepare_study, study_warnings
-from massgen_core.studies.plan import Mix, Plan, make_plan, under_protocols
+from massgen_core.studies.plan import Plan, make_plan
 from massgen_core.studies.preview import BEGUN_WITHOUT_THE_LINE, first_prompt
 from massgen_core.studies.progress import Progress
 from massgen_core.studies.rubric import criteria_in

@@ -8,6 +8,7 @@ from massgen_core.cli.terminal import result
 from massgen_core.config.examples import example_names
 from massgen_core.config.loading import Config, load_config
 from massgen_core.config.saved import saved_servers
+from massgen_core.config.schema import PROTOCOLS
 from massgen_core.models.routing import load_dotenv, missing_key, route
 from massgen_core.protocol.interface import protocol_of
 from massgen_core.runtime.host import Runtime
@@ -61,10 +62,12 @@ def validate(source: str, as_json: bool) -> int:
         print_json({"team": team.model_dump(mode="json"), "warnings": warnings})
         return 0
     protocol = protocol_of(team)
-    how = protocol.label.lower()
+    facts = [count(len(team.agents), "agent")]
+    if protocol.name != PROTOCOLS[0]:
+        facts.append(protocol.label.lower())
     if "max_rounds" in protocol.settings:
-        how += f", up to {count(team.orchestrator.max_rounds, 'round')}"
-    result(f"Valid: {count(len(team.agents), 'agent')}, {how}.")
+        facts.append(f"up to {count(team.orchestrator.max_rounds, 'round')}")
+    result(f"Valid: {', '.join(facts)}.")
     for agent in team.agents:
         where = route(agent.backend).label
         if variable := missing_key(agent.backend, {}):

@@ -113,6 +113,7 @@ def parse_config(content: bytes, name: str) -> Config:
 
 def parse_servers(text: str) -> tuple[tuple[McpServer, ...], list[str]]:
     """From the JSON that other MCP clients use, whole or from a server's name on. With what was left out."""
+    text = re.sub(r"(?m)^\s*(?:```|//).*", "", text)  # a README's fence, and VS Code's comments
     if text.lstrip().startswith('"'):
         text = f"{{{text.strip().removesuffix(',')}}}"
     data = read_document(text.encode(errors="replace"), "What you pasted").data if text.strip() else None

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from massgen_core.store.studies import Slot
-from massgen_core.studies.plan import Plan, model_label
+from massgen_core.studies.mixes import model_label
+from massgen_core.studies.plan import Plan
 from massgen_core.studies.results import JudgeReading, Result, Scoring
 from massgen_core.text.formats import count, dollars, listed
 

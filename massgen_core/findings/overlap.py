@@ -41,7 +41,8 @@ class Overlap:
         hopeless = "There was none on which all failed."
         if by_all:
             hopeless = f"All failed on {by_all:,}, where no choice among their answers can help."
-        return f"Some but not all failed on {by_any - by_all:,} of {asked}, which is where a team can gain. {hopeless}{meaning}"
+        mendable = f"Some but not all failed on {by_any - by_all:,} of {asked}, which is where a team can gain."
+        return f"{mendable} {hopeless}{meaning}"
 
     @property
     def rows(self) -> list[list[str]]:

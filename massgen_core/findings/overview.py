@@ -17,8 +17,9 @@ from massgen_core.findings.teamwork import AgentScore, Ladder, agent_records, la
 from massgen_core.store.runs import Store
 from massgen_core.store.studies import Slot
 from massgen_core.studies.gradebook import current_results
+from massgen_core.studies.mixes import Mix
 from massgen_core.studies.orders import judges_own_stake, stored_plan
-from massgen_core.studies.plan import Mix, Plan
+from massgen_core.studies.plan import Plan
 from massgen_core.studies.progress import Progress, progress_of, recounted
 from massgen_core.studies.results import Result
 from massgen_core.text.formats import count, listed

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from massgen_core.findings.comparison import Score, difference_within, score_within
 from massgen_core.findings.statistics import ALPHA, Difference, Interval
 from massgen_core.store.studies import Slot
-from massgen_core.studies.plan import Mix, Plan
+from massgen_core.studies.mixes import Mix
+from massgen_core.studies.plan import Plan
 from massgen_core.studies.prospects import Members, Prospect, pick_among
 from massgen_core.studies.results import Result
 from massgen_core.studies.search import Yardstick, complete_rows, lone_answers, outlay_of, prospects_of, yardstick
@@ -147,7 +148,7 @@ def _outlay(candidate: Candidate, by: Yardstick) -> str:
         return "with no answer"
     if by == "time":
         return f"in {duration(candidate.seconds or 0)} each"
-    return f"at {dollars(candidate.cost_per_1000_usd)} per 1,000"
+    return f"at {dollars(candidate.cost_per_1000_usd)} per 1,000" if candidate.cost_usd else "at no cost"
 
 
 def _points(share: float) -> str:

@@ -23,9 +23,10 @@ from massgen_core.studies.judge import (
     scoring_of,
     scoring_prompt,
 )
+from massgen_core.studies.mixes import Mix, digest, limits, rules_of
 from massgen_core.studies.orders import StudyOrder
 from massgen_core.studies.places import Place
-from massgen_core.studies.plan import Mix, Plan, digest, limits, rules_of
+from massgen_core.studies.plan import Plan
 from massgen_core.studies.repricing import repriced
 from massgen_core.studies.results import (
     JudgeReading,

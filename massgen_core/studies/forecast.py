@@ -15,7 +15,7 @@ from massgen_core.runtime.launch import is_unpriced, key_of
 from massgen_core.store.index import Filter
 from massgen_core.store.runs import Store
 from massgen_core.studies.estimate import run_cost_usd
-from massgen_core.studies.plan import Mix
+from massgen_core.studies.mixes import Mix
 from massgen_core.text.formats import basename, count, dollars, duration, listed
 
 _RUNS_SEARCHED, _RUNS_OPENED, _RUNS_TOLD = 100, 8, 5

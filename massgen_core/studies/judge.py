@@ -13,7 +13,7 @@ from massgen_core.protocol.labels import answer_block, defused, phrases
 from massgen_core.protocol.state import RunState
 from massgen_core.questions.sets import Question
 from massgen_core.store.studies import Slot
-from massgen_core.studies.plan import Mix, model_label
+from massgen_core.studies.mixes import Mix, model_label
 from massgen_core.studies.results import JudgeReading, Reply, Result, Scoring, spending_of
 from massgen_core.studies.rubric import scores_in, scoring_job
 from massgen_core.text.trim import trim_evenly

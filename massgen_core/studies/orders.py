@@ -17,7 +17,8 @@ from massgen_core.runtime.launch import (
 )
 from massgen_core.store.runs import Store
 from massgen_core.store.studies import Slot, Studies
-from massgen_core.studies.plan import Mix, Plan, model_label
+from massgen_core.studies.mixes import Mix, model_label
+from massgen_core.studies.plan import Plan
 from massgen_core.studies.search import yardstick
 from massgen_core.text.formats import count, listed
 

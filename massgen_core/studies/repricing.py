@@ -4,7 +4,7 @@ from massgen_core import events as ev
 from massgen_core.config.schema import Backend
 from massgen_core.models.prices import cost_usd
 from massgen_core.protocol.state import RunState
-from massgen_core.studies.plan import Mix
+from massgen_core.studies.mixes import Mix
 from massgen_core.studies.results import Result
 
 

@@ -18,7 +18,7 @@ from massgen_core.store.derived import derived
 from massgen_core.store.runs import Store
 from massgen_core.store.studies import Slot, Studies
 from massgen_core.studies.disruptions import busy_s, disruption_of
-from massgen_core.studies.plan import digest
+from massgen_core.studies.mixes import digest
 from massgen_core.studies.rubric import FULL_MARKS
 
 RESULTS_VERSION = 2

@@ -17,7 +17,7 @@ _REASON = re.compile(r"\bREASON\W*", re.IGNORECASE)
 def criteria_in(text: str) -> tuple[str, ...]:
     """One to a line, with or without bullets or numbers."""
     lines = [line[bullet.end() :] if (bullet := _BULLET.match(line)) else line for line in text.splitlines()]
-    criteria = tuple(dict.fromkeys(filter(None, map(str.strip, lines))))
+    criteria = tuple(dict.fromkeys(" ".join(line.split()) for line in lines if line.strip()))
     if len(criteria) > MOST_CRITERIA:
         raise InputError(f"A rubric has up to {MOST_CRITERIA} criteria, one to a line. This one has {len(criteria)}.")
     if any(len(each) > MOST_CRITERION_CHARS for each in criteria):

@@ -12,7 +12,8 @@ from massgen_core.models.prices import cost_usd
 from massgen_core.questions.sets import Question
 from massgen_core.runtime.launch import is_unpriced
 from massgen_core.store.studies import Slot
-from massgen_core.studies.plan import MAX_MIXES, Mix, Plan, Search, make_plan
+from massgen_core.studies.mixes import Mix
+from massgen_core.studies.plan import MAX_MIXES, Plan, Search, make_plan
 from massgen_core.studies.prospects import LoneAnswer, Prospect, most_promising, prospects
 from massgen_core.studies.results import Result
 from massgen_core.text.formats import listed

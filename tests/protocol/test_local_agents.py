@@ -4,7 +4,7 @@ import pytest
 
 from massgen_core.config.loading import load_config
 from massgen_core.protocol.prompts import compose
-from massgen_core.studies.plan import rules_of
+from massgen_core.studies.mixes import rules_of
 from tests.support.table import Table
 
 LOCAL = {"type": "local", "model": "owner/small", "max_tokens": 480}

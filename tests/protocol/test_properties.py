@@ -24,6 +24,7 @@ def runs(draw):
     table = Table(
         "abcde"[: draw(st.integers(1, 5))],
         seed=draw(st.integers(0, 99)),
+        protocol=draw(st.sampled_from(["vote", "vote", "debate", "majority"])),
         max_rounds=rounds,
         min_rounds=draw(st.integers(1, rounds)),
         ballot=draw(st.sampled_from(["compare", "compare", "score"])),

@@ -18,8 +18,9 @@ from massgen_core.reports.exports import export
 from massgen_core.store.runs import Store
 from massgen_core.store.studies import Slot, Studies
 from massgen_core.studies.estimate import estimate
+from massgen_core.studies.mixes import model_choices
 from massgen_core.studies.orders import prepare_study, stored_plan
-from massgen_core.studies.plan import make_plan, model_choices
+from massgen_core.studies.plan import make_plan
 from tests.support.loopback import Loopback
 from tests.support.quiz import mix, number_of, pupils, studied, sums
 from tests.support.wire import Say

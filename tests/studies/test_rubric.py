@@ -103,7 +103,7 @@ def test_a_score_is_read_only_where_it_is_plain(reply, scores):
 
 
 def test_criteria_are_read_as_people_list_them():
-    assert criteria_in("- Right\r\n\r\n2) Brief \n• Right\n3.5 pages at most") == (
+    assert criteria_in("- Right\r\n\r\n2) Brief \n• Right\n3.5\xa0pages at most") == (
         "Right",
         "Brief",
         "3.5 pages at most",

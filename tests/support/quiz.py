@@ -11,8 +11,9 @@ from massgen_core.questions.sets import Question
 from massgen_core.runtime.calls import Shared
 from massgen_core.store.runs import Store
 from massgen_core.studies.driver import Driver
+from massgen_core.studies.mixes import Mix
 from massgen_core.studies.orders import prepare_study
-from massgen_core.studies.plan import Mix, make_plan
+from massgen_core.studies.plan import make_plan
 
 VAGUE = "That is hard to say without knowing more."
 

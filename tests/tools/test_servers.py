@@ -233,6 +233,7 @@ def test_a_write_whose_outcome_is_unknown_is_not_repeated_unasked_even_if_the_mo
         '{"mcpServers": {"web": {"command": "npx", "args": ["-y", "x"], "env": {"PORT": 80}}}}',
         '{"servers": {"web": {"type": "stdio", "command": "npx", "args": ["-y", "x"], "env": {"PORT": "80"}}}}',
         '"web": {\n\t"command": "npx", "args": ["-y", "x"], "env": {"PORT": 80}},',
+        '```json\n{\n  // Ours\n  "web": {"command": "npx", "args": ["-y", "x"], "env": {"PORT": 80}}\n}\n```',
         '{"name": "web", "command": "npx", "args": ["-y", "x"], "env": {"PORT": 80}}',
     ],
 )

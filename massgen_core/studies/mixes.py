@@ -1,0 +1,154 @@
+"""A mix, the hash by which its finished runs are recognised, and the mixes that follow from others."""
+
+import json
+from collections.abc import Sequence
+from functools import cached_property
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from pydantic import BaseModel, ConfigDict
+
+from massgen_core import consent
+from massgen_core.config.loading import Config
+from massgen_core.config.schema import PROTOCOLS, Agent, Team
+from massgen_core.config.stored import StoredTeam
+from massgen_core.errors import InputError
+from massgen_core.models.routing import route
+from massgen_core.protocol.interface import protocol_named, protocol_of
+from massgen_core.protocol.prompts import LOCAL_PROMPTS_VERSION, PROMPTS_VERSION
+from massgen_core.text.formats import basename
+
+_NO_EFFECT_ON_OUTPUT: dict[str, Any] = {
+    "name": True,
+    "description": True,
+    "prompt": True,
+    "timeout_settings": True,
+    "orchestrator": {"max_cost_usd", "analyst"},
+    "agents": {"__all__": {"name": True, "backend": {"api_key_env", "max_concurrent_calls", "price"}}},
+}
+
+
+class Mix(BaseModel):
+    """A team under the name it has in a comparison."""
+
+    model_config = ConfigDict(frozen=True)
+
+    name: str
+    team: StoredTeam
+    config_path: Path | None = None
+    warnings: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, config: Config, name: str = "") -> "Mix":
+        if not name:
+            name = config.path.stem if config.path else config.team.name
+        config = consent.as_agreed(config)  # or runs without a server would be reused as runs with it
+        return cls(name=name or "team", team=config.team, config_path=config.path, warnings=config.warnings)
+
+    def alone(self, agent: Agent) -> "Mix":
+        """One agent's model, working by itself and without the agent's role."""
+        model = basename(agent.backend.model)
+        team = Team(
+            agents=(Agent(id=agent.id, name=model[:200], backend=agent.backend),),
+            timeout_settings=self.team.timeout_settings,
+        ).with_settings(context_paths=self.team.orchestrator.context_paths)
+        return Mix(name=f"{model} alone", team=team, config_path=self.config_path)
+
+    def under(self, protocol: str) -> "Mix":
+        """The same agents, working in another way."""
+        chair = self.team.orchestrator.chair if "chair" in protocol_named(protocol).settings else None
+        team = self.team.with_settings(protocol=protocol, chair=chair)
+        return Mix(name=f"{self.name}, {protocol}", team=team, config_path=self.config_path, warnings=self.warnings)
+
+    @cached_property
+    def prices(self) -> str:
+        """A hash of the user's own, or empty if there are none."""
+        own = {agent.id: agent.backend.price.model_dump() for agent in self.team.agents if agent.backend.price}
+        return digest(own)[:8] if own else ""
+
+    @property
+    def config(self) -> Config:
+        return Config(self.team, self.warnings, self.config_path)
+
+    @cached_property
+    def settings(self) -> str:
+        """A hash of what shapes the team's answers. Defaults are left out, so that a new setting reruns nothing."""
+        return digest(self.team.model_dump(mode="json", exclude=_NO_EFFECT_ON_OUTPUT, exclude_defaults=True))
+
+
+def under_protocols(mixes: Sequence[Mix], protocols: Sequence[str]) -> list[Mix]:
+    """Each team once for each protocol, if any is given. One agent has no way of working together."""
+    names = [name.strip().lower() for name in protocols]
+    if unknown := set(names) - {*PROTOCOLS, "all"}:
+        raise InputError(f"“{min(unknown)}” is not a protocol. Use all, or one of: {', '.join(PROTOCOLS)}.")
+    each_way: list[Mix] = []
+    for mix in mixes:
+        if names and len(mix.team.agents) > 1:
+            each_way += map(mix.under, PROTOCOLS if "all" in names else dict.fromkeys(names))
+        else:
+            each_way.append(mix)
+    return each_way
+
+
+def told_apart(mixes: Sequence[Mix]) -> list[Mix]:
+    """The mixes, with a number after a name that is taken."""
+    names: list[str] = []
+    for mix in mixes:
+        options = [mix.name, *(f"{mix.name} ({number})" for number in range(2, len(mixes) + 2))]
+        names.append(next(name for name in options if name not in names))
+    return [mix.model_copy(update={"name": name}) for mix, name in zip(mixes, names, strict=True)]
+
+
+def models_alone(mixes: Sequence[Mix]) -> dict[str, Mix]:
+    """Each model in `mixes`, working alone, with the settings that it first appears with."""
+    alone: dict[str, Mix] = {}
+    for mix in mixes:
+        for agent in mix.team.agents:
+            alone.setdefault(agent.backend.model, mix.alone(agent))
+    return alone
+
+
+def model_choices(mixes: Sequence[Mix]) -> dict[str, Mix]:
+    """Each model in `mixes`, working alone, under a label that tells it from its namesakes on other servers."""
+    alone: dict[tuple[str, str], Mix] = {}
+    for mix in mixes:
+        for agent in mix.team.agents:
+            where = route(agent.backend)
+            if (where.model, where.endpoint) not in alone:
+                label = model_label(agent)
+                alone[where.model, where.endpoint] = mix.alone(agent).model_copy(update={"name": label})
+    return {mix.name: mix for mix in told_apart(list(alone.values()))}
+
+
+def model_label(agent: Agent) -> str:
+    """For example "gpt-5-mini (OpenAI)", or "qwen3 (localhost:1234)"."""
+    server = route(agent.backend).label
+    if agent.backend.base_url:
+        server = urlsplit(agent.backend.base_url).netloc.rpartition("@")[2] or server
+    return f"{basename(agent.backend.model)} ({server})"
+
+
+def baselines(mixes: Sequence[Mix]) -> dict[str, Mix]:
+    """The models in `mixes` that are not yet among them alone."""
+    taken = {mix.team.agents[0].backend.model for mix in mixes if len(mix.team.agents) == 1}
+    return {model: alone for model, alone in models_alone(mixes).items() if model not in taken}
+
+
+def limits(team: Team) -> list[float | None]:
+    """The settings that change a run's output only if the run reaches them."""
+    return [*map(float, team.timeout_settings.model_dump().values()), team.orchestrator.max_cost_usd]
+
+
+def rules_of(team: Team) -> list[str | int]:
+    """The protocol and prompts that a run would be made with. The first released add nothing to their cells' hashes."""
+    protocol = protocol_of(team)
+    rules: list[str | int] = [protocol.name, protocol.version, PROMPTS_VERSION]
+    if any(agent.backend.type == "local" or team.ballot_of(agent) == "score" for agent in team.agents):
+        rules.append(LOCAL_PROMPTS_VERSION)
+    return [] if rules == ["vote", 1, 1] else rules
+
+
+def digest(value: object) -> str:
+    return sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:32]
