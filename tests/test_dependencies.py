@@ -41,8 +41,8 @@ def imported_by(file):
 
 
 def test_every_package_that_the_source_imports_is_declared():
-    declared = by_name(PROJECT["dependencies"] + EXTRAS["cluster"])
-    distributions = packages_distributions()
+    declared = by_name(PROJECT["dependencies"] + EXTRAS["cluster"] + EXTRAS["video"])
+    distributions = {"imageio_ffmpeg": ["imageio-ffmpeg"], **packages_distributions()}  # the tests do not install it
     undeclared = {}
     for package in OWN_PACKAGES:
         for file in (ROOT / package).rglob("*.py"):

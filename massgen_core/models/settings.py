@@ -37,11 +37,11 @@ class CallPlan:
     arguments: dict[str, Any] = field(default_factory=dict)
     tools: list[dict[str, Any]] = field(default_factory=list)
     """The provider's own."""
-    functions: list[dict[str, Any]] = field(default_factory=list)
-    """The tools that we run."""
     sent: list[str] = field(default_factory=list)
     """The optional settings that made it in, by their names in messages."""
     notes: list[str] = field(default_factory=list)
+    functions: list[dict[str, Any]] = field(default_factory=list)
+    """The tools that we run."""
 
     def offer(self, setting: str, value: object, *, unless: str | None = None, **arguments: Any) -> bool:
         """Adds a setting if it is set and the model takes it. `unless` is a reason to leave it out in any case."""

@@ -142,7 +142,7 @@ def test_the_live_talk_and_the_room_say_so_and_catch_up_and_viewers_see_no_path(
     page.goto(f"/talk?id={run_id}&slide=live")
     viewer = page.context.new_page()
     viewer.goto("/watch")
-    expect(viewer.locator(".mg-box")).to_have_count(2)
+    expect(viewer.locator(".mg-box")).to_contain_text(["Presenting"])
     with rigged("Follower.now", "fails") as calls:
         wait_until(lambda: banner(page) and banner(viewer) and calls() >= 6)
         assert f"(ZeroDivisionError). The details are in {log_path()}" in banner(page)

@@ -56,7 +56,8 @@ def test_a_file_that_is_not_what_its_name_says_is_refused_before_any_call(server
 )
 def test_a_file_past_a_providers_limit_is_named_and_the_others_are_sent(server, provider, content, limit):
     record = ask(server, provider, {"small": picture("JPEG"), "other": content})
-    [warning] = [each for each in record.warnings if "read" in each]
-    assert warning.startswith("agent1 cannot read other, and will work without it.") and limit in warning
+    [warning] = [each for each in record.warnings if "cannot read" in each]
+    instead = "be given its text alone" if content.startswith(PDF) else "work without it"
+    assert warning.startswith(f"agent1 cannot read other, and will {instead}.") and limit in warning
     sent = str(server.seen[0].body)
     assert b64encode(picture("JPEG")).decode() in sent and b64encode(content).decode() not in sent

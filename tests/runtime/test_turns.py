@@ -111,5 +111,5 @@ def test_a_study_estimates_a_council_and_reuses_no_run_of_other_rules(server, mo
         assert (len(server.seen), estimate(store, plan).finished) == (28, 4)
         another = plans.make_plan(mixes, sums(3), "a test")
         assert estimate(store, another).finished == 4
-        monkeypatch.setattr(plans, "PROMPTS_VERSION", 2)
+        monkeypatch.setattr("massgen_core.studies.mixes.PROMPTS_VERSION", 2)
         assert estimate(store, another).finished == 0

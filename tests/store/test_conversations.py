@@ -10,7 +10,6 @@ import pytest
 from massgen_core import events as ev
 from massgen_core.store.conversations import earlier, later_runs, questions_of, threads
 from massgen_core.store.index import Filter
-from massgen_core.store.migrations import MIGRATIONS
 from massgen_core.store.runs import Store
 from massgen_core.transfer.imports import import_upload
 from massgen_core.transfer.portable import to_portable
@@ -122,7 +121,7 @@ def test_runs_that_name_each_other_in_a_ring_are_listed_once(store):
     assert listed(store)[0] == "q"
 
 
-@pytest.mark.parametrize("version", range(1, len(MIGRATIONS)))
+@pytest.mark.parametrize("version", [1, 2])  # later ones have the table of follow-ups already
 def test_the_follow_ups_in_a_released_store_become_threads(version, tmp_path):
     with closing(sqlite3.connect(tmp_path / "runs.db")) as db, db:
         db.executescript((FIXTURES / f"store-v{version}.sql").read_text(encoding="utf-8"))

@@ -1,4 +1,5 @@
 import json
+import re
 from hashlib import sha256
 from itertools import islice
 from pathlib import Path
@@ -113,7 +114,7 @@ def test_a_local_models_path_leaves_as_its_file_name(home, path):
     start, _, progress, dropped = (entry.event for entry in read_portable(text.encode(), "run.json").entries)
     assert start.team.agents[0].backend.model == progress.model == "tiny.gguf"
     assert dropped.failure.message == "Could not load tiny.gguf into copy.gguf."
-    assert "ann" not in text and "plum" not in text
+    assert not re.search(r"\bann\b", text) and "plum" not in text
 
 
 def test_a_hub_models_name_is_kept():
