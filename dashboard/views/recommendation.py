@@ -11,12 +11,14 @@ from dashboard.views import tab_keys
 from dashboard.views.team_draft import draft
 from massgen_core.config.loading import Config
 from massgen_core.config.saved import MAX_NAME_CHARS, NameTakenError
+from massgen_core.config.schema import Team
 from massgen_core.findings import summaries
 from massgen_core.findings.charts import study_charts
 from massgen_core.findings.overview import Findings
-from massgen_core.findings.recommendation import Candidate, Recommendation
+from massgen_core.findings.recommendation import Recommendation
 from massgen_core.findings.teamwork import EFFECTS
 from massgen_core.runtime.saved_teams import save_team, saved_teams
+from massgen_core.studies.recording import RECORDED_ID
 
 _ROOM_FOR_A_NUMBER = 5
 
@@ -26,16 +28,19 @@ def show(found: Findings, recommendation: Recommendation) -> None:
     components.sheet("verdict", html.verdict(found))
     is_finished = found.progress.done == found.progress.total
     if recommendation.pick and is_finished and st.button("Use this team", type="primary", key="once-use-team"):
-        saved = _saved(recommendation.pick)
+        team = recommendation.pick.mix.team
+        if found.id == RECORDED_ID:  # its prices were assumed, and are not the user's
+            team = team.model_copy(update={"agents": tuple(agent.with_backend(price=None) for agent in team.agents)})
+        saved = _saved(team, recommendation.pick.name)
         draft().load(saved, saved.team.name)
         tray.tell("ok", f"Saved as “{saved.team.name}”. It is also offered by massgen serve, under that name.")
         st.switch_page(st.session_state["pages"]["new"])
     components.sheet("findings", html.evidence(found, summaries, EFFECTS), partial(study_charts, found))
 
 
-def _saved(pick: Candidate) -> Config:
+def _saved(team: Team, title: str) -> Config:
     """It replaces no other team, and is not saved twice."""
-    team, usual = pick.mix.team, pick.name[: MAX_NAME_CHARS - _ROOM_FOR_A_NUMBER].lstrip("@")
+    usual = title[: MAX_NAME_CHARS - _ROOM_FOR_A_NUMBER].lstrip("@")
     teams, _ = saved_teams()
     for config in teams.values():
         if config.team.model_copy(update={"name": ""}) == team:

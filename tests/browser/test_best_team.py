@@ -107,3 +107,6 @@ def test_the_recorded_study_opens_from_compare_and_so_do_its_runs(page):
     expect(plot(page, "frontier")).to_contain_text("the pick")
     page.locator(".mg-grid a.mg-cell").first.click()
     expect(page.get_by_text("One run of")).to_be_visible()
+    page.go_back()
+    button(page, "Use this team").click()
+    expect(page.get_by_text("Free: it runs on this computer")).to_be_visible()
