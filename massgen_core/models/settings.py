@@ -106,6 +106,7 @@ def plan_call(request: Request) -> CallPlan:
 def _spare_the_price_search(model: str) -> None:
     """LiteLLM's vain search for a price is a quarter of its work on each call. The adapter never reports this zero."""
     free = {"litellm_provider": "hosted_vllm", "mode": "chat", "input_cost_per_token": 0, "output_cost_per_token": 0}
+    free |= {"cache_read_input_token_cost": 0, "cache_creation_input_token_cost": 0}  # or it warns of their lack
     litellm.register_model({f"hosted_vllm/{model}": free})
 
 

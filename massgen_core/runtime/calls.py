@@ -92,8 +92,11 @@ class _Holdups:
 class Caller:
     """Makes the calls of one run."""
 
-    def __init__(self, journal: Journal, store: Store, keys: dict[str, str], shared: Shared) -> None:
+    def __init__(
+        self, journal: Journal, store: Store, keys: dict[str, str], shared: Shared, watched: bool = True
+    ) -> None:
         self._journal, self._keys, self._shared = journal, keys, shared
+        self.is_watched = watched and journal.state.start.study is None
         self.servers: dict[str, LocalServer] = {}  # by agent, for those on a local model
         self.toolbox: Toolbox | None = None
         self.documents: dict[ev.Attachment, str] = {}  # the text of each PDF that some model cannot take
@@ -309,7 +312,7 @@ class Caller:
             key=key,
             files=tuple(file for attached, file in self._files.items() if attached not in withheld),
             seed=zlib.crc32(f"{state.start.seed}:{len(state.steps)}:{ask.call}".encode()) >> 1,
-            watched=state.start.study is None,
+            watched=self.is_watched,
             earlier_replies=self._earlier_replies(ask),
         )
         results = [use.result for call in self._earlier_calls(ask) for use in call.tool_uses if use.result]

@@ -50,6 +50,8 @@ class Launch(BaseModel):
     """For a stored run: an agent that cannot be reached loses its turn, unless none of them can be."""
     repeats_writes: bool = False
     """For a stored run: a tool that may write, and whose result was lost, is called again."""
+    watched: bool = True
+    """If not, replies arrive whole where that spares the processor, as they always do in a study."""
 
 
 class Check(BaseModel):

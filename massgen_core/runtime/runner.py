@@ -46,7 +46,7 @@ class Runner:
                 raise InputError(f"Run {launch.run_id} has already ended.")
             store.take_signals(launch.run_id)  # any left over were meant for the engine that died
             self._journal = Journal(store, beginning, launch.keys.values(), watcher, launch.config_path)
-            self._caller = Caller(self._journal, store, launch.keys, shared)
+            self._caller = Caller(self._journal, store, launch.keys, shared, launch.watched)
             self._recovery = Recovery(on_waking=lambda: self._journal.record(ev.RunResumed()))
             self._journal.review = self._recovery.reviewed
             if launch.waits_for_all or launch.leaves_out:
@@ -196,7 +196,7 @@ class Runner:
 
     async def _until_a_call_ends(self, began_s: float) -> ev.RunEnded | None:
         limit_s = self.state.team.timeout_settings.orchestrator_timeout_seconds
-        tick_s = _UNWATCHED_TICK_S if self.state.start.study else _TICK_S
+        tick_s = _TICK_S if self._caller.is_watched else _UNWATCHED_TICK_S
         while not self._reap():
             await asyncio.wait(self._tasks.values(), timeout=tick_s, return_when=asyncio.FIRST_COMPLETED)
             self._journal.flush()

@@ -25,6 +25,7 @@ from massgen_core.store.runs import Store
 MOST_BODY_BYTES = 20_000_000
 MOST_AT_ONCE = 32
 
+_MOST_WATCHED = 4
 _BODY_S, _KEEP_ALIVE_S = 60, 10
 _SIGNS_OF_LIFE = (ev.TextStreamed, ev.CallFinished)
 
@@ -67,6 +68,7 @@ class Endpoint:
         self._under_way += 1
         try:
             chat, launch = await asyncio.to_thread(self._prepare, await self._runtime.store(), await _body_of(request))
+            launch.watched = self._under_way <= _MOST_WATCHED
             completion = Completion(launch.run_id, chat.model, int(time.time()))
             async with _until_hung_up(request):
                 if chat.streams:
