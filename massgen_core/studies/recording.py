@@ -12,7 +12,7 @@ from massgen_core.studies.plan import Plan
 from massgen_core.studies.progress import Progress
 from massgen_core.studies.repricing import repriced
 from massgen_core.studies.results import result_of, stored_results
-from massgen_core.transfer.portable import dump_portable, read_portable, shareable_entries
+from massgen_core.transfer.portable import read_portable, to_portable
 
 RECORDED_ID = "recorded"
 FILE = FOLDER / "recorded-study.json"
@@ -28,7 +28,9 @@ def add_recorded_study(store: Store, file: Path = FILE) -> None:
     studies.save(RECORDED_ID, plan.title, plan.model_dump_json())
     for cell in recorded["cells"]:
         if (slot := Slot(*cell["slot"])) not in done:
-            state = store.add(read_portable(json.dumps(cell["run"]).encode(), file.name).entries)
+            first, *rest = read_portable(json.dumps(cell["run"]).encode(), file.name).entries
+            start = ev.Entry(first.at, first.event.model_copy(update={"study": RECORDED_ID}))
+            state = store.add([start, *rest])
             result = repriced(result_of(state, plan.questions[slot.question], store), state, plan.mixes[slot.mix])
             studies.put_cell(RECORDED_ID, slot, "", result.run_id, result.as_stored())
     progress = Progress(status="completed", done=plan.runs, total=plan.runs)
@@ -41,9 +43,7 @@ def as_recording(store: Store, study_id: str) -> str:
     without_paths = {"mixes": {"__all__": {"config_path"}}}
     lines = []
     for slot, result in stored_results(store, study_id).items():
-        first, *rest = shareable_entries(store, result.run_id)
-        start = ev.Entry(first.at, first.event.model_copy(update={"study": RECORDED_ID}))
-        run = json.loads(dump_portable([start, *rest]))
+        run = json.loads(to_portable(store, result.run_id))
         lines.append(json.dumps({"slot": slot, "run": run}, separators=(",", ":")))
     cells = ",\n".join(lines)
     return (

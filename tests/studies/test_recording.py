@@ -13,7 +13,7 @@ def test_the_recorded_study_is_a_whole_one_of_local_models_on_the_starter_questi
         add_recorded_study(store)
         add_recorded_study(store)
         found = findings_of(store, RECORDED_ID)
-        assert found.plan.questions == read_questions(STARTER).questions
+        assert list(found.plan.questions) == read_questions(STARTER).questions
         assert {agent.backend.type for mix in found.plan.mixes for agent in mix.team.agents} == {"local"}
         assert (found.progress.status, len(found.results)) == ("completed", found.plan.runs)
         assert found.recommendation.pick and store.summaries() == []
