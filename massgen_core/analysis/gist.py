@@ -51,7 +51,7 @@ def _result(state: RunState, winner: ev.WinnerDecided) -> str:
     if winner.decided_by == "uncontested":
         return f"{name} gave the only answer."
     if winner.agreed:
-        return f"{agreement(state)}, so no vote was needed."
+        return agreement(state)
     if winner.decided_by == "draw":
         if counted and counted.votes:
             return f"It ended in a tie, and {name} was picked in a random draw."

@@ -119,7 +119,7 @@ def _decision(state: RunState, winner: ev.WinnerDecided) -> list[Part]:
         how = "answered alone" if len(state.team.agents) == 1 else "gave the only answer"
         return [who, f" {how}, so there was no vote."]
     if winner.agreed:
-        return [f"{agreement(state)}, so no vote was needed. It is given in ", who, "'s words."]
+        return [f"{agreement(state)} It is given in ", who, "'s words."]
     if winner.decided_by == "imported" and (counted is None or counted.leaders != who):
         votes = f"The votes were {score(counted.tally.values())}" if counted and counted.votes else "No vote counted"
         return [f"{votes}, and the log names ", who, " as the winner."]

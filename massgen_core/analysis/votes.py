@@ -30,12 +30,16 @@ def earned(step: Step, author: str) -> str:
 
 
 def agreement(state: RunState) -> str:
-    """For a run that was decided by it. For example "Two of the three agents gave the same answer"."""
+    """The sentence on a run that was decided by it."""
     assert state.winner
     agreed, size = len(state.winner.agreed), len(state.names) - len(state.removed)
     if agreed < size:
-        return f"{in_words(agreed).capitalize()} of the {in_words(size)} agents gave the same answer"
-    return f"{'Both' if size == 2 else f'All {in_words(size)}'} agents gave the same answer"
+        who = f"{in_words(agreed).capitalize()} of the {in_words(size)}"
+    elif size == 2:
+        who = "Both"
+    else:
+        who = f"All {in_words(size)}"
+    return f"{who} agents gave the same answer, so no vote was needed."
 
 
 def level_places(ranking: Step) -> str:

@@ -98,7 +98,7 @@ def no_votes(state: RunState) -> str:
     if len(state.names) == 1 or (state.winner and state.winner.decided_by == "uncontested"):
         return "With only one answer, there is nothing to vote on."
     if state.winner and state.winner.agreed:
-        return f"{agreement(state)}, so no vote was needed."
+        return agreement(state)
     if state.status == "running" and not state.winner:
         return f"{'Rankings' if has_ranking(state) else 'Votes'} appear here as they are made."
     if not has_ranking(state):

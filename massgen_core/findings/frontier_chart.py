@@ -25,20 +25,19 @@ def frontier_chart(plan: Plan, found: Recommendation, theme: Theme) -> Chart:
     if not drawn:
         return Chart("It is drawn once every model has answered a question.")
     best = frontier([Prospect(each.members, each.score.share, places[each.members]) for each in measured])
-    line = style.xy([(each.outlay, each.merit) for each in best])
-    data = [
-        line
-        | {"mode": "lines", "name": "Frontier", "line": {"color": theme.muted, "dash": "dash"}, "hoverinfo": "skip"},
-        style.xy([(places[each.members], each.score.share) for each in estimated])
-        | {
+    data = []
+    if len(best) > 1:
+        line = {"mode": "lines", "name": "Frontier", "line": {"color": theme.muted, "dash": "dash"}}
+        data.append(style.xy([(each.outlay, each.merit) for each in best]) | line | {"hoverinfo": "skip"})
+    if estimated:
+        rings = {
             "mode": "markers",
             "name": "Estimated, not measured",
             "marker": {"size": 9, "symbol": "circle-open", "color": theme.muted},
             "hoverinfo": "text",
             "hovertext": [_hover(each, by_cost) for each in estimated],
-        },
-    ]
-    data = [trace for trace, least in zip(data, (2, 1), strict=True) if len(trace["x"]) >= least]
+        }
+        data.append(style.xy([(places[each.members], each.score.share) for each in estimated]) | rings)
     seats = {members: seat for seat, members in plan.finalists.items()}
     for each in measured:
         colour = theme.colour_of(seats[each.members])

@@ -158,7 +158,7 @@ def voting(run: Subject) -> str:
     state = run.state
     votes = [(step, vote) for step in state.vote_steps for vote in step.votes]
     if state.winner and state.winner.agreed:
-        return f"{agreement(state)}, so no vote was needed."
+        return agreement(state)
     if not votes:
         return "Nobody gave a ranking." if has_ranking(state) else "Nobody voted."
     latest = state.vote_steps[-1]

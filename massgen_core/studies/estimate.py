@@ -63,21 +63,21 @@ class Estimate:
 def estimate(store: Store, plan: Plan, retry_failed: bool = False) -> Estimate:
     plan = as_planned(store, plan)
     done = _done(store, plan, retry_failed)
-    left = Counter(slot.mix for slot in _not_reusable(store, plan, [slot for slot in plan.slots() if slot not in done]))
+    slots = list(plan.slots())
+    left = Counter(slot.mix for slot in _not_reusable(store, plan, [slot for slot in slots if slot not in done]))
     fewest: list[_Batch] = []
     most: list[_Batch] = []
     for number, runs in left.items():
         team = plan.mixes[number].team
         fewest.append((runs, _fewest_calls(team)))
         most.append((runs, _most_calls(team)))
-    runs = sum(1 for _ in plan.slots())
     if plan.search and not plan.finalists:
         fewest += _finals(plan, is_least=True)
         most += _finals(plan, is_least=False)
     if plan.judge and plan.rubric:
         scoring = [(plan.judge.team.agents[0], 1, _BALLOT_TOKENS * len(plan.rubric))]
         keyless = 1 - plan.keyed / len(plan.questions)
-        unscored = [slot for slot in plan.slots() if slot not in done or not done[slot].scoring]
+        unscored = [slot for slot in slots if slot not in done or not done[slot].scoring]
         for batches in (fewest, most):
             finals = sum(times for times, _ in batches) - left.total()
             batches.append((round(keyless * (len(unscored) + finals)), scoring))
@@ -95,11 +95,11 @@ def estimate(store: Store, plan: Plan, retry_failed: bool = False) -> Estimate:
     }
     return Estimate(
         runs=plan.runs,
-        finished=runs - left.total(),
+        finished=len(slots) - left.total(),
         calls=(_count(fewest), _count(most)),
         cost_usd=(_cost_usd(fewest, question_tokens), _cost_usd(most, question_tokens)),
         unpriced=sorted(unpriced),
-        is_a_bound=runs < plan.runs,
+        is_a_bound=len(slots) < plan.runs,
     )
 
 
