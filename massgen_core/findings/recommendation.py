@@ -123,7 +123,9 @@ def _verdict(
         return f"Nothing can be recommended with confidence: {figures}."
     threat = max(rivals, key=lambda each: leads[each.members].interval[1])
     loss = leads[threat.members].interval[1]
-    at_worst = f"it could be up to {_points(loss)} behind {threat.name}" if loss > 0 else "it beat every other finalist"
+    at_worst = "it is unlikely to be behind any other finalist"  # an interval that ends at 0 shows no lead
+    if loss > 0:
+        at_worst = f"it could be up to {_points(loss)} behind {threat.name}"
     if len(pick.members) == 1:
         if loss > max(plan.search.margin, _LOSS_THAT_LEAVES_IT_OPEN):
             return f"Too few questions to tell whether one model alone will do: {figures}, but {at_worst}."

@@ -34,6 +34,7 @@ def test_models_that_fail_on_different_questions_make_a_team_that_is_measured_on
     assert (done.returncode, record["status"], pick["accuracy"], pick["measured"]) == (0, "completed", 1, True)
     assert (pick["agents"], pick["protocol"]) == (["third0", "third1", "third2"], "majority")
     assert record["verdict"].startswith("A team of three does better than one model") and pick in record["candidates"]
+    assert record["verdict"].endswith("it is unlikely to be behind any other finalist.")
     assert len(record["candidates"]) == 7 and record["usage"]["calls"] == len(server.seen)
     assert pick["cost_per_1000_usd"] == pytest.approx(3 * 120 / 1000) and pick["questions"] == 30
     result = found(record)
