@@ -73,8 +73,12 @@ class _Attempt:
         uses_responses_api = "/responses/" in self._arguments["model"]
         return self._plan.request.route.prefix in _CHAT_COMPLETIONS and not self._plan.tools and not uses_responses_api
 
+    async def _send(self, **options: object) -> Any:
+        sending = internals.complete(litellm, self._arguments | options, with_bill=self._plan.request.goes_by_bill)
+        return await self._from_provider(sending)
+
     async def _read_at_once(self) -> None:
-        response = await self._from_provider(litellm.acompletion(**self._arguments))
+        response = await self._send()
         self._reply.take(Chunk.read(response))
         if self._plan.functions:
             self._reply.take_message(response)
@@ -85,8 +89,7 @@ class _Attempt:
             counts.cost = internals.billed_usd(response)
 
     async def _read_as_stream(self) -> None:
-        opening = litellm.acompletion(**self._arguments, stream=True, stream_options={"include_usage": True})
-        stream = await self._from_provider(opening)
+        stream = await self._send(stream=True, stream_options={"include_usage": True})
         try:
             await self._from_provider(internals.connect(stream))
             reader = internals.line_reader(stream)

@@ -70,6 +70,12 @@ class Request:
     def cost_usd(self, input_tokens: int, output_tokens: int) -> float | None:
         return prices.cost_usd(self.backend, input_tokens, output_tokens)
 
+    @property
+    def goes_by_bill(self) -> bool:
+        """LiteLLM's bill includes searches and cached input, but it goes by the name, even one of the user's own."""
+        is_listed_by_name = bool(self.cost_usd(1, 1)) and not self.backend.base_model
+        return not self.backend.price and (is_listed_by_name or self.route.prefix == "openrouter")
+
 
 class CallError(Exception):
     """A model call failed through the provider or the connection. A fault in our own code is never one of these."""

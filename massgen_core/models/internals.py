@@ -9,9 +9,11 @@ import json
 import ssl
 from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass
+from datetime import datetime
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
 from massgen_core.models.shapes import Choice, Citation, Output, SearchCall, WrongShapeError
 
@@ -70,6 +72,24 @@ def make_tls_contexts_with(litellm: Any, make: Callable[[str], ssl.SSLContext]) 
 def spare_the_model_lookup(litellm: Any, ollama_model: str) -> None:
     """LiteLLM asks Ollama about a model that it has no entry for, blocking every other stream while it waits."""
     litellm.model_cost.setdefault(f"ollama_chat/{ollama_model}", {"litellm_provider": "ollama_chat", "mode": "chat"})
+
+
+async def complete(litellm: Any, arguments: dict[str, Any], with_bill: bool) -> Any:
+    """`litellm.acompletion`, less the work that nobody would read: a record for its callbacks, and perhaps the bill."""
+
+    async def do_nothing(*_: object, **__: object) -> None:
+        pass
+
+    log, arguments = litellm.utils.function_setup(
+        "acompletion", litellm.utils.Rules(), datetime.now(), **arguments, litellm_call_id=str(uuid4())
+    )
+    # A program that imports us can have callbacks, or a cache. Gemini's route registers "cache" even without one.
+    callbacks = [*litellm.callbacks, *litellm.success_callback, *litellm._async_success_callback]
+    if litellm.cache is None and all(callback == "cache" for callback in callbacks):
+        log.async_success_handler = do_nothing
+        if not with_bill:
+            log.response_cost_calculator = lambda *_, **__: None
+    return await litellm.acompletion(**arguments, litellm_logging_obj=log)
 
 
 def line_reader(stream: Any) -> Any:

@@ -138,10 +138,7 @@ class IncomingReply:
             return self._request.usage_from_length(written)
         sent, received = self.counts.prompt_tokens, self.counts.completion_tokens
         cost_usd = self._request.cost_usd(sent, received)
-        # LiteLLM's bill includes searches and cached input, but it goes by the name, even one of the user's own.
-        is_listed_by_name = bool(cost_usd) and not self._request.backend.base_model
-        bill_applies = is_listed_by_name or self._request.route.prefix == "openrouter"
-        if bill_applies and not self._request.backend.price and _is_a_price(self.counts.cost):
+        if self._request.goes_by_bill and _is_a_price(self.counts.cost):
             cost_usd = self.counts.cost
         return Usage(input_tokens=sent, output_tokens=received, cost_usd=cost_usd)
 

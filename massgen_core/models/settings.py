@@ -81,7 +81,7 @@ def plan_call(request: Request) -> CallPlan:
     if route.prefix == "ollama_chat":
         internals.spare_the_model_lookup(litellm, route.model)
     if route.prefix == "hosted_vllm" and not route.facts.cost_usd(1, 1):
-        _spare_the_price_search(route.model)
+        _spare_the_model_search(route.model)
     plan = CallPlan(request)
     _add_base_model(plan)
     # The order matters: whether a model accepts a setting can depend on those already in.
@@ -103,8 +103,8 @@ def plan_call(request: Request) -> CallPlan:
 
 
 @cache
-def _spare_the_price_search(model: str) -> None:
-    """LiteLLM's vain search for a price is a quarter of its work on each call. The adapter never reports this zero."""
+def _spare_the_model_search(model: str) -> None:
+    """LiteLLM searches its list in vain for an unknown model, on each call. The adapter never reports this zero."""
     free = {"litellm_provider": "hosted_vllm", "mode": "chat", "input_cost_per_token": 0, "output_cost_per_token": 0}
     free |= {"cache_read_input_token_cost": 0, "cache_creation_input_token_cost": 0}  # or it warns of their lack
     litellm.register_model({f"hosted_vllm/{model}": free})

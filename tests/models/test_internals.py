@@ -4,6 +4,7 @@ import asyncio
 import logging
 import re
 from contextlib import contextmanager
+from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
 
@@ -20,6 +21,8 @@ from tests.support.wire import Say
 
 SEARCH = ("oslo facts", "https://example.org/oslo", "About Oslo")
 LITELLM = Path(litellm.__file__).parent
+litellm_logging = import_module("litellm.litellm_core_utils.litellm_logging")
+GLOBAL_LOGGING_WORKER = import_module("litellm.litellm_core_utils.logging_worker").GLOBAL_LOGGING_WORKER
 
 
 @contextmanager
@@ -40,6 +43,7 @@ def test_no_other_module_touches_these_parts():
     parts = re.compile(
         r"completion_stream|streaming_response|completed_response|_hidden_params|final_usage|original_exception"
         r"|litellm_response_headers|get_optional_params|model_cost|model_prices_and|native_finish_reason|LITELLM_"
+        r"|function_setup|litellm_logging_obj"
     )
     sources = [*(ROOT / "massgen_core").rglob("*.py"), *(ROOT / "dashboard").rglob("*.py")]
     users = [path.relative_to(ROOT).as_posix() for path in sources if parts.search(path.read_text(encoding="utf-8"))]
@@ -126,6 +130,47 @@ def test_a_whole_reply_carries_its_price(server):
     with relying_on('_hidden_params["response_cost"]'):
         response = asyncio.run(litellm.acompletion(**plan_call(request_to(server, "openai")).arguments))
         assert internals.billed_usd(response) == pytest.approx(100 * 2.5e-6 + 20 * 10e-6)
+
+
+def completed(server, with_bill):
+    """The reply, once LiteLLM's worker has told its callbacks."""
+
+    async def complete():
+        response = await internals.complete(litellm, plan_call(request_to(server, "openai")).arguments, with_bill)
+        await asyncio.sleep(0)
+        await GLOBAL_LOGGING_WORKER.flush()
+        return response
+
+    return asyncio.run(complete())
+
+
+@pytest.fixture
+def no_backlog(server):
+    """The worker carries what it has not done over to the next event loop."""
+    completed(server, with_bill=False)
+
+
+def test_a_call_makes_no_record_and_no_bill_that_nobody_would_read(server, no_backlog, monkeypatch):
+    reply_to(server, "gemini", Say("Oslo"))  # its route registers a callback of LiteLLM's own
+    made = []
+    monkeypatch.setattr(litellm_logging, "get_standard_logging_object_payload", lambda **_: made.append("record"))
+    with relying_on("litellm_logging_obj, or its response_cost_calculator"):
+        assert internals.billed_usd(completed(server, with_bill=False)) is None
+        assert internals.billed_usd(completed(server, with_bill=True)) == pytest.approx(100 * 2.5e-6 + 20 * 10e-6)
+    with relying_on("async_success_handler"):
+        assert made == []
+
+
+def test_a_program_that_imports_us_keeps_its_own_litellm_callbacks(server, no_backlog, monkeypatch):
+    costs = []
+
+    async def note_cost(call, *_):
+        costs.append(call["standard_logging_object"]["response_cost"])
+
+    monkeypatch.setattr(litellm, "_async_success_callback", [note_cost])
+    with relying_on("its lists of callbacks"):
+        completed(server, with_bill=False)
+        assert costs == [pytest.approx(100 * 2.5e-6 + 20 * 10e-6)]
 
 
 def test_anthropics_searches_citations_and_pauses_are_passed_on(server):
