@@ -51,6 +51,8 @@ class Shared:
     """What has been spent on reading each live run, which counts toward its budget."""
     tool_servers: "ServerPool | None" = None
     """Made by the first run that has a server."""
+    is_crowded: bool = False
+    """While it is, replies arrive whole where that spares the processor."""
 
     async def server_pool(self) -> "ServerPool":
         servers = await asyncio.to_thread(import_module, "massgen_core.tools.servers")  # the SDK is slow to import
@@ -96,7 +98,7 @@ class Caller:
         self, journal: Journal, store: Store, keys: dict[str, str], shared: Shared, watched: bool = True
     ) -> None:
         self._journal, self._keys, self._shared = journal, keys, shared
-        self.is_watched = watched and journal.state.start.study is None
+        self._may_be_watched = watched and journal.state.start.study is None
         self.servers: dict[str, LocalServer] = {}  # by agent, for those on a local model
         self.toolbox: Toolbox | None = None
         self.documents: dict[ev.Attachment, str] = {}  # the text of each PDF that some model cannot take
@@ -111,6 +113,10 @@ class Caller:
             for file in journal.state.start.attachments
             if file.sha256
         }
+
+    @property
+    def is_watched(self) -> bool:
+        return self._may_be_watched and not self._shared.is_crowded
 
     @property
     def held_up_s(self) -> float:

@@ -196,8 +196,8 @@ class Runner:
 
     async def _until_a_call_ends(self, began_s: float) -> ev.RunEnded | None:
         limit_s = self.state.team.timeout_settings.orchestrator_timeout_seconds
-        tick_s = _TICK_S if self._caller.is_watched else _UNWATCHED_TICK_S
         while not self._reap():
+            tick_s = _TICK_S if self._caller.is_watched else _UNWATCHED_TICK_S
             await asyncio.wait(self._tasks.values(), timeout=tick_s, return_when=asyncio.FIRST_COMPLETED)
             self._journal.flush()
             if self._clock_s() - began_s > _TENTATIVE_S:

@@ -65,10 +65,9 @@ class Endpoint:
     async def _complete(self, request: Request, send: Send) -> None:
         if self._under_way >= MOST_AT_ONCE:
             raise RefusalError(429, "too_many_requests", f"{MOST_AT_ONCE} requests are under way. Try again shortly.")
-        self._under_way += 1
+        self._count(+1)
         try:
             chat, launch = await asyncio.to_thread(self._prepare, await self._runtime.store(), await _body_of(request))
-            launch.watched = self._under_way <= _MOST_WATCHED
             completion = Completion(launch.run_id, chat.model, int(time.time()))
             async with _until_hung_up(request):
                 if chat.streams:
@@ -77,7 +76,11 @@ class Endpoint:
                 whole = completion.whole(await self._runtime.run(launch))
                 await JSONResponse(whole)(request.scope, request.receive, send)
         finally:
-            self._under_way -= 1
+            self._count(-1)
+
+    def _count(self, more: int) -> None:
+        self._under_way += more
+        self._runtime.shared.is_crowded = self._under_way > _MOST_WATCHED
 
     def _prepare(self, store: Store, body: bytes) -> tuple[Chat, Launch]:
         chat = read_chat(body)

@@ -27,7 +27,10 @@ class Teams:
         """A client's word is never taken for a path."""
         if name in self.given:
             return self.given[name]
-        if path := TEAMS.files().get(name):
+        if path := TEAMS.find(name):
             return load_config(path)
+        for known, config in self.given.items():
+            if known.casefold() == name.casefold():
+                return config
         offered = ", ".join(self.names())
         raise RefusalError(404, "model_not_found", f"There is no team “{clipped(name, 80)}”. These are: {offered}.")

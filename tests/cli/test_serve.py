@@ -67,7 +67,7 @@ def test_given_and_saved_teams_are_models_and_a_request_is_an_ordinary_run(serve
     assert (reply.choices[0].message.content, reply.choices[0].finish_reason, reply.model) == (FINAL, "stop", "panel")
     record = json.loads(massgen("show", reply.id.removeprefix("chatcmpl-"), "--json").stdout)
     assert (reply.usage.prompt_tokens, reply.usage.calls) == (record["usage"]["input_tokens"], 5)
-    assert served.ask(model="Board room").choices[0].message.content == "The answer of three."
+    assert served.ask(model="board ROOM").choices[0].message.content == "The answer of three."
     for name in ("panel.yaml", "@examples/teams/openai", "../panel"):
         with pytest.raises(openai.NotFoundError, match="These are: panel, Board room"):
             served.ask(model=name)
@@ -192,6 +192,19 @@ def test_one_request_too_many_is_refused_at_once_and_places_are_given_back(serve
         assert served.post().status_code == 429
     server.script = agree
     wait_until(lambda: served.post().status_code == 200)
+
+
+def test_calls_are_streamed_for_watchers_only_while_few_requests_are_under_way(server):
+    served = Served(server.team("one"))
+    server.script = lambda _: Say(wait_s=60)
+    with ExitStack() as clients:
+        for under_way in range(1, 6):
+            clients.enter_context(served.waiting())
+            wait_until(lambda under_way=under_way: len(server.seen) == under_way)
+    wait_until(lambda: statuses() == ["stopped"] * 5)
+    server.script = agree
+    served.ask()
+    assert [bool(seen.body.get("stream")) for seen in server.seen] == [True] * 4 + [False, True]
 
 
 def test_any_other_address_needs_a_key_and_a_key_is_then_checked(server, monkeypatch, home):
