@@ -101,6 +101,8 @@ def test_any_markdown_and_any_choice_can_be_quoted(text, start, end, is_chosen):
         (r"e^{x+y}", "e^(x+y)"),
         (r"{a+b}^2", "(a + b)²"),
         (r"\sqrt{x_1}", "√(x₁)"),
+        (r"2\sqrt[3]{x+1}", "2∛(x + 1)"),
+        (r"\sqrt[n]{x}", None),
         (r"\begin{aligned}a&=b\\c&=d\end{aligned}", "a = b\nc = d"),
         (r"\binom{n}{k}", None),
         (r"\begin{pmatrix}1&2\\3&4\end{pmatrix}", None),

@@ -86,5 +86,5 @@ def test_an_empty_line_in_any_fence_does_not_end_the_code(fence):
 @pytest.mark.parametrize("piece", ["music ", "ha", "音乐", "a line\n"])
 def test_an_endless_paragraph_stays_one_paragraph_and_loses_nothing(piece):
     text = f"**Bold** {piece * 10_000}end"
-    assert render(text).count("<p>") == 1
+    assert re.findall("<p[^>]*>", render(text)) == ['<p class="mg-endless">']
     assert visible(text) == text.replace("**", "")

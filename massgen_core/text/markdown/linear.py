@@ -7,6 +7,7 @@ from massgen_core.text.markdown.mathml import typeset
 
 _RAISED = dict(zip("0123456789+−=()ni′", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁼⁽⁾ⁿⁱ′", strict=True))
 _LOWERED = dict(zip("0123456789+−=()ijkn", "₀₁₂₃₄₅₆₇₈₉₊₋₌₍₎ᵢⱼₖₙ", strict=True))
+_ROOTS = {"3": "∛", "4": "∜"}
 _SPACED = "=≠<>≤≥≈≡+×±→⇒⇔⟹⟺↦∈∉⊂⊆∪∩"
 _GROUPS = ("math", "mrow", "mstyle", "mpadded", "mtd", "mtr")
 _OPENS, _CLOSES = "\1", "\2"
@@ -45,6 +46,8 @@ def _spelled(element: Element) -> str:
             return f"{_OPENS}{_grouped(parts[0])}/{_grouped(parts[1])}{_CLOSES}"
         case "msqrt":
             return f"√({''.join(parts)})"
+        case "mroot" if parts[1] in _ROOTS:
+            return f"{_ROOTS[parts[1]]}({parts[0]})"
         case "msup" | "msub" | "msubsup" | "munder" | "munderover":
             return _with_scripts(element, parts)
         case "menclose" if element.get("notation") == "box":

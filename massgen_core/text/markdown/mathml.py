@@ -47,6 +47,7 @@ _NOT_SHOWN = re.compile(
     """,
     re.VERBOSE | re.DOTALL,
 )
+_DEGREE_OF_ROOT = re.compile(r"\\sqrt\s*\[([^\[\]]*)\]")
 _SAME_SIGNS = str.maketrans("−∗", "-*", "{}^_&~' \t\n\xa0")
 _REFERENCE = re.compile(r"&#x([0-9A-Fa-f]{4,5});")
 _ESCAPED = re.compile(r"\\([%$&#_\xa0])")
@@ -76,7 +77,8 @@ def typeset(tex: str, display: str) -> str | None:
         root = _converted(tex, display)
         for element in list(root.iter()):
             _adapt(element, display)
-        if _signs_of(_NOT_SHOWN.sub("", tex)) - _signs_of("".join(root.itertext())):
+        to_show = _NOT_SHOWN.sub("", _DEGREE_OF_ROOT.sub(r"{\1}", tex))
+        if _signs_of(to_show) - _signs_of("".join(root.itertext())):
             return None
         return tostring(root, encoding="unicode")
     except Exception:  # noqa: BLE001  (latex2mathml's errors share no base class)

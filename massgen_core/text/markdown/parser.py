@@ -88,9 +88,10 @@ def _keep_list_marks(state: StateCore) -> None:
 
 def _split_endless_paragraphs(state: StateCore) -> None:
     """The parts stay in one paragraph, so only a mark that spans two of them is shown as it was written."""
-    tokens = []
+    tokens: list[Token] = []
     for token in state.tokens:
         if token.type == "inline" and len(token.content) > _LONGEST_PARAGRAPH_CHARS:
+            tokens[-1].attrJoin("class", "mg-endless")  # the paragraph, the heading or the cell that holds it
             tokens += [token.copy(content=part, children=[]) for part in _parts_of(token.content)]
         else:
             tokens.append(token)
