@@ -174,10 +174,7 @@ class Store:
             raise InputError("This run is still going. Stop it first.")
         digests = [file.sha256 for file in self.state(run_id).start.attachments if file.sha256]
         with self._explained(), self._db:
-            self._db.execute("DELETE FROM runs WHERE id = ?", (run_id,))
-            # Notes on several runs are kept with one of them, under a kind that lists the others.
-            self._db.execute("DELETE FROM derived WHERE instr(kind || ' ', ?)", (f" {run_id} ",))
-            follow_ups.drop_loose_ends(self._db)
+            delete_runs(self._db, {run_id})
             self._db.executemany(
                 "DELETE FROM files WHERE sha256 = :digest AND NOT EXISTS "
                 "(SELECT 1 FROM runs JOIN events ON run_id = id AND seq = 0 WHERE instr(body, :digest))",
@@ -297,3 +294,12 @@ class Store:
 def as_seen(state: RunState, live: bool) -> RunState:
     """A run that never ended, and that no process holds, was interrupted."""
     return replace(state, status="interrupted") if state.status == "running" and not live else state
+
+
+def delete_runs(db: sqlite3.Connection, run_ids: set[str]) -> None:
+    """With all that is kept about them. Notes on several runs lie with one, under a kind that lists the others."""
+    db.executemany("DELETE FROM runs WHERE id = ?", [(run_id,) for run_id in run_ids])
+    on_several = db.execute("SELECT run_id, kind FROM derived WHERE instr(kind, ' ')")
+    orphans = [(owner, kind) for owner, kind in on_several if not run_ids.isdisjoint(kind.split()[1:])]
+    db.executemany("DELETE FROM derived WHERE (run_id, kind) = (?, ?)", orphans)
+    follow_ups.drop_loose_ends(db)

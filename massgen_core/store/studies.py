@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from massgen_core.errors import InputError
-from massgen_core.store.runs import Store
+from massgen_core.store.runs import Store, delete_runs
 
 _AT_SLOT = "(study_id, question, repeat, mix, versus) = (?, ?, ?, ?, ?)"
 _FINISHED = "result IS NOT NULL AND (run_id = '' OR run_id IN (SELECT id FROM runs))"
@@ -172,12 +172,13 @@ class Studies:
     def delete(self, study_id: str) -> None:
         """Removes a study, and those of its runs that no other study uses, the ones replaced by a retry included."""
         with self._transaction() as db:
-            db.execute(
-                "DELETE FROM runs WHERE id IN (SELECT run_id FROM cells WHERE study_id = :id "
+            its_own = db.execute(
+                "SELECT run_id FROM cells WHERE study_id = :id "
                 "UNION SELECT id FROM runs JOIN events ON run_id = id AND seq = 0 "
                 "WHERE kind = 'cell' AND json_extract(body, '$.study') = :id "
-                "EXCEPT SELECT run_id FROM cells WHERE study_id != :id)",
+                "EXCEPT SELECT run_id FROM cells WHERE study_id != :id",
                 {"id": study_id},
             )
+            delete_runs(db, {run_id for (run_id,) in its_own})
             db.execute("DELETE FROM studies WHERE id = ?", (study_id,))
         self._shrink()

@@ -21,6 +21,7 @@ from massgen_core.runtime.host import Runtime
 from massgen_core.runtime.launch import prepare
 from massgen_core.store.contrasts import ContrastShelf
 from massgen_core.store.runs import Store
+from massgen_core.store.studies import Slot, Studies
 from tests.support.pets import ANSWERS, PROMPT, pets
 from tests.support.table import FAULT, Table
 from tests.support.wire import Say
@@ -202,6 +203,17 @@ def test_the_notes_go_with_any_of_their_runs(store, runs, deleted):
     read(store, ids)
     store.delete(deleted(ids))
     assert ContrastShelf(store, ids).notes() is None
+
+
+@pytest.mark.parametrize("deleted", [min, max])
+def test_the_notes_go_with_a_study_that_one_of_their_runs_was_in(store, runs, deleted):
+    ids = runs("cat", "dog")
+    read(store, ids)
+    studies = Studies(store)
+    studies.save("pets", "Pets", "{}")
+    studies.put_cell("pets", Slot(0, 0, 0), "", deleted(ids), "{}")
+    studies.delete("pets")
+    assert ContrastShelf(store, ids).notes() is None and len(store.summaries()) == 1
 
 
 def test_a_case_study_of_a_change_uses_it(store, runs):
