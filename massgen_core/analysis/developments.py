@@ -42,6 +42,8 @@ def developments(state: RunState, event: ev.Event) -> list[str]:
             if event.hit_length_limit:
                 verb += ", up to the length limit"
             return [f"  {names[event.agent]} {verb}."]
+        case ev.RevisionDropped() if event.repeats == event.agent:
+            return [f"  {names[event.agent]} keeps its answer: the revision was the same, or nearly."]
         case ev.RevisionDropped() if event.repeats:
             return [f"  {names[event.agent]} keeps its answer: the revision repeated {names[event.repeats]}'s."]
         case ev.VoteCast():

@@ -70,6 +70,8 @@ def _writing(state: RunState, step: Step) -> list[Part]:
     first = [answer.agent for answer in step.answers if answer.version == 1]
     revised = [answer.agent for answer in step.answers if answer.version > 1]
     kept = [outcome for outcome in step.outcomes.values() if isinstance(outcome, ev.RevisionDropped)]
+    unchanged = [each.agent for each in kept if each.repeats == each.agent]
+    copied = [each.agent for each in kept if not each.failure and each.agent not in unchanged]
     if any(step.shown.values()):
         answered = clause(first, "answered, with earlier answers in view")
     else:
@@ -77,7 +79,8 @@ def _writing(state: RunState, step: Step) -> list[Part]:
     clauses = [
         answered,
         clause(revised, "revised its answer", "revised their answers"),
-        clause([each.agent for each in kept if not each.failure], "only repeated an existing answer"),
+        clause(unchanged, "kept its answer", "kept their answers"),
+        clause(copied, "only repeated an existing answer"),
         clause([each.agent for each in kept if each.failure], "could not finish revising"),
         clause(with_outcome(step, ev.AgentDropped), "dropped out"),
     ]

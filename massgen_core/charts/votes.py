@@ -53,7 +53,7 @@ def rounds_chart(state: RunState, theme: Theme, scales: Scales = OWN_SCALES) -> 
 def _agreement_chart(state: RunState, winner: ev.WinnerDecided, theme: Theme, scales: Scales) -> Chart:
     tiles = []
     for row, agent in enumerate(state.names):
-        tile = {"text": "not counted with them", "fill": style.faded(theme.line, 0.5), "ink": theme.muted}
+        tile = {"text": "not seen to agree", "fill": style.faded(theme.line, 0.5), "ink": theme.muted}
         if agent in winner.agreed:
             tile = {"text": "the majority's answer", "fill": theme.colours(state)[winner.agent], "ink": theme.surface}
         elif agent not in state.standing:

@@ -41,7 +41,9 @@ def explain(run_id: str, analyst: str | None, no_analyst: bool, as_json: bool) -
         if notes:
             state = store.state(run_id)  # a run that was still going has ended by now
     reading = reading_of(state, notes)
-    if notes and notes.trouble:
+    if notes and notes.status == "declined":
+        say(notes.trouble)
+    elif notes and notes.trouble:
         say(f"Warning: the reading did not finish. {notes.trouble}")
     if as_json:
         print_json(reading_record(state, reading).model_dump(mode="json"))

@@ -67,7 +67,7 @@ PROTOCOL = replace(
     version=1,
     label="Debate",
     description="Each agent answers on its own. Then all read each other's answers and revise, round after round, "
-    "until they agree. One vote ends it.",
+    "until they agree or the rounds run out. One vote ends it.",
     steps={
         "answer": rules.FIRST_ANSWERS,
         "revise": StepType(

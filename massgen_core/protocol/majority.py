@@ -38,7 +38,7 @@ PROTOCOL = replace(
     version=1,
     label="Majority first",
     description="Each agent answers on its own. If more than half give the same answer, that settles it. Otherwise "
-    "they revise and vote.",
+    "it goes to a vote.",
     after_step=_after_step,
     charts_title="How they decided",
     may_end_after_first_answers=True,

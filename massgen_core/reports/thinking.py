@@ -57,10 +57,15 @@ def changes_of_mind(run: Subject) -> list[Block]:
             if isinstance(outcome, ev.AnswerSubmitted) and step.shown[agent]:
                 citations += _change_of_position(run, outcome) + _responses(run, outcome)
             elif isinstance(outcome, ev.RevisionDropped):
-                why = "failed" if outcome.failure else "only repeated an existing answer"
-                citations.append(Citation([run.name(agent), f" kept its answer, since its revision {why}."]))
+                citations.append(Citation([run.name(agent), f" kept its answer, {_why_kept(outcome)}."]))
     citations += [_dissent(run, stand) for stand in run.stands.values() if stand.dissent and not stand.before]
     return [Citations(citations)] if citations else []
+
+
+def _why_kept(dropped: ev.RevisionDropped) -> str:
+    if dropped.repeats == dropped.agent:
+        return "since its revision was the same, or nearly"
+    return "since its revision failed" if dropped.failure else "since its revision only repeated another's"
 
 
 def _holding(position: Position, agent: str, version: int) -> Quote:

@@ -49,6 +49,16 @@ def test_a_closed_question_is_explained_when_the_analyst_has_no_key_or_talks_non
     assert '"positions"' not in server.seen[0].prompt
 
 
+def test_a_sum_that_a_local_analyst_declines_is_no_unfinished_reading(tmp_path):
+    table = Table("ab", prompt="What is 6 * 7?").say(a="It is 42.", b="It is 41.").vote(a="a", b="a").say(a="42")
+    with Store() as store:
+        store.add(table.log)
+    (tmp_path / "small.yaml").write_text("agent: {backend: {type: local, model: owner/never-fetched}}")
+    done = massgen("explain", "table", "--analyst", "small.yaml")
+    assert "steps of a sum" in done.stderr and "did not finish" not in done.stderr
+    assert "found by rule" in done.stdout
+
+
 def test_contrary_options_and_an_unknown_run_are_refused():
     assert massgen("explain", "table", "--analyst", "x.yaml", "--no-analyst").returncode == 1
     assert "There is no run" in massgen("explain", "nothing").stderr

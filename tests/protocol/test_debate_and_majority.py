@@ -6,6 +6,7 @@ from massgen_core.analysis.record import run_record
 from massgen_core.charts.style import LIGHT
 from massgen_core.charts.votes import rounds_chart
 from massgen_core.transfer.portable import dump_portable, read_portable
+from massgen_core.web.cards import card_for
 from tests.support.table import FAULT, Table
 
 SUM = "How many jars are left?"
@@ -44,7 +45,7 @@ def test_a_majority_settles_it_with_no_further_call_however_it_is_worded():
     assert plain(narrate(table.state)).startswith(said) and gist(table.state) == chart.caption == said
     assert chart.figure["data"][0]["text"] == [
         "the majority's answer",
-        "not counted with them",
+        "not seen to agree",
         "the majority's answer",
     ]
 
@@ -99,3 +100,15 @@ def test_both_can_be_exported_and_imported():
     debate = answered("debate", 5, 6, max_rounds=2).answer().vote(a="a", b="a").answer()
     for table in (debate, answered("majority", 5, 5, 6)):
         assert read_portable(dump_portable(table.log).encode(), "run.json").entries == table.log
+
+
+@pytest.mark.parametrize(("prompt", "has_options"), [(SUM, False), ("Which?\nA) 12\nB) 9", True)])
+def test_a_card_says_whose_answer_a_revision_means_by_a_letter_and_that_one_held_its_ground(prompt, has_options):
+    table = Table("ab", prompt, protocol="debate").say(a="It is 12.", b="It is 9.")
+    meant = table.state.names[table.state.steps[-1].shown["a"][1]]
+    table.say(a="I agree with Answer B, on reflection.", b="It is 9.")
+    remark = "" if has_options else f"In what it was shown, “Answer B” was {meant}'s."
+    assert [card_for(table.state, agent).remark for agent in "ab"] == [
+        remark,
+        "Kept its answer: the revision was the same, or nearly.",
+    ]

@@ -210,6 +210,6 @@ def _stayers(cast: Cast) -> str:
     stands = stands_of(cast.state, cast.reading).values()
     groups = {
         "moved": [stand for stand in stands if stand.before],
-        "stayed put": [stand for stand in stands if stand.now and set(stand.path) == {stand.now}],
+        "did not change position": [stand for stand in stands if stand.now and set(stand.path) == {stand.now}],
     }
     return sentences(*(f"{_names(cast, those)} {deed}." for deed, those in groups.items() if those))
