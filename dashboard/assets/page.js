@@ -20,4 +20,5 @@ window.warmingPlotly ??= setTimeout(async () => {
   Plotly.purge(unseen);
 }, 3000);
 
+window.switchesInOneStep ??= streamlit.makeSwitchingOneStep();
 streamlit.setIcon("/live/icon.svg");

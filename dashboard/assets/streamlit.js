@@ -12,6 +12,24 @@ const streamlit = {
     dispatchEvent(new PopStateEvent("popstate"));
   },
 
+  // st.switch_page first changes the old page's query, once or twice, and then the page. Back must not stop in between.
+  makeSwitchingOneStep() {
+    const push = history.pushState.bind(history);
+    let mayBeHalfway = false;
+    history.pushState = (state, title, address) => {
+      const isSamePage = new URL(address, location.href).pathname === location.pathname;
+      if (mayBeHalfway) history.replaceState(state, title, address);
+      else push(state, title, address);
+      mayBeHalfway = isSamePage;
+    };
+    const beginAnew = (event) => {
+      const isSecondClick = event.detail > 1;
+      if (!isSecondClick) mayBeHalfway = false;
+    };
+    for (const kind of ["click", "keydown", "popstate"]) addEventListener(kind, beginAnew, true);
+    return true;
+  },
+
   // Streamlit's own way imports NumPy and Pillow, which holds up the first page.
   setIcon(address) {
     document.querySelector('link[rel~="icon"]').href = address;

@@ -77,7 +77,7 @@ def _with_own_prices(agents: dict[str, Agent]) -> list[Agent]:
 
 def _set_up(agents: list[Agent], questions: list[Question], source: str) -> None:
     with st.container(horizontal=True):
-        limit = st.number_input("Use only the first", 2, value=None, placeholder="All questions", width=180)
+        limit = study.limit_field(2)
         budget_usd = study.budget_field(None)
         margin_points = st.number_input(
             "Margin, in points",
@@ -87,6 +87,8 @@ def _set_up(agents: list[Agent], questions: list[Question], source: str) -> None
             1.0,
             "%g",
             width=180,
+            key="margin",
+            persist_state="session",
             help="The pick is the cheapest finalist that is no more than this far behind the best.",
         )
         questions = questions[:limit]

@@ -11,8 +11,7 @@ from dashboard.views import best_team, launcher, mix_picker, new_study, side_by_
 from massgen_core.errors import InputError
 from massgen_core.runtime.launch import downloads_ahead
 from massgen_core.store.choices import comparisons
-from massgen_core.store.studies import Studies
-from massgen_core.studies.orders import mix_warnings, stored_plan
+from massgen_core.studies.orders import mix_warnings
 from massgen_core.studies.plan import MAX_MIXES
 from massgen_core.studies.recording import RECORDED_ID
 from massgen_core.text.formats import clipped, count
@@ -26,7 +25,7 @@ def show() -> None:
     kind = st.segmented_control(
         "What to compare on",
         ["One prompt", "Study", _SEARCH],
-        default=_left_by_going_back(),
+        default="One prompt",
         required=True,
         key="on",
         bind="query-params",
@@ -41,14 +40,6 @@ def show() -> None:
         with explained():
             _one_prompt()
         _earlier_comparisons()
-
-
-def _left_by_going_back() -> str:
-    """On leaving, Streamlit gives this page's place in the history the next page's query, which has the study's id."""
-    study_id = st.query_params.get("id", "")
-    if not Studies(services.store()).rows(study_id):
-        return "One prompt"
-    return _SEARCH if stored_plan(services.store(), study_id).search else "Study"
 
 
 def _one_prompt() -> None:

@@ -27,9 +27,15 @@ def show(mixes: list[Mix]) -> None:
 
 def _set_up(mixes: list[Mix], questions: list[Question], source: str) -> None:
     with st.container(horizontal=True):
-        limit = st.number_input("Use only the first", 1, value=None, placeholder="All questions", width=180)
+        limit = study.limit_field(1)
         repeats = st.number_input(
-            "Repeats", 1, MAX_REPEATS, width=150, help="How often each mix answers each question."
+            "Repeats",
+            1,
+            MAX_REPEATS,
+            width=150,
+            help="How often each mix answers each question.",
+            key="repeats",
+            persist_state="session",
         )
         budget_usd = study.budget_field(None)
         questions = questions[:limit]

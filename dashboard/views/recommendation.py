@@ -30,7 +30,7 @@ def show(found: Findings, recommendation: Recommendation) -> None:
     if recommendation.pick and is_finished and st.button("Use this team", type="primary", key="once-use-team"):
         team = recommendation.pick.mix.team
         if found.id == RECORDED_ID:  # its prices were assumed, and are not the user's
-            team = team.model_copy(update={"agents": tuple(agent.with_backend(price=None) for agent in team.agents)})
+            team = team.without_prices()
         saved = _saved(team, recommendation.pick.name)
         draft().load(saved, saved.team.name)
         tray.tell("ok", f"Saved as “{saved.team.name}”. It is also offered by massgen serve, under that name.")
@@ -40,7 +40,11 @@ def show(found: Findings, recommendation: Recommendation) -> None:
 
 def _saved(team: Team, title: str) -> Config:
     """It replaces no other team, and is not saved twice."""
-    usual = title[: MAX_NAME_CHARS - _ROOM_FOR_A_NUMBER].lstrip("@")
+    room, others = MAX_NAME_CHARS - _ROOM_FOR_A_NUMBER, len(team.agents) - 1
+    if len(title) > room and others:
+        more = f" + {others} more"
+        title = team.agents[0].name[: room - len(more)] + more
+    usual = title[:room].lstrip("@")
     teams, _ = saved_teams()
     for config in teams.values():
         if config.team.model_copy(update={"name": ""}) == team:

@@ -20,6 +20,7 @@ from massgen_core.studies.orders import prepare_study, team_with_its_keys
 from massgen_core.studies.plan import Plan
 from massgen_core.studies.progress import progress_of
 from massgen_core.studies.recording import RECORDED_ID, add_recorded_study
+from massgen_core.studies.search import TOO_FEW_TO_CHOOSE
 from massgen_core.text.formats import count
 
 _ROWS = 50
@@ -37,12 +38,31 @@ def start(plan: Plan, retry_failed: bool = False, keys: dict[str, str] | None = 
     st.switch_page(st.session_state["pages"]["study"], query_params={"id": plan.id})
 
 
+def limit_field(least: int) -> int | None:
+    return st.number_input(
+        "Use only the first",
+        least,
+        value=None,
+        placeholder="All questions",
+        key=f"limit-{least}",
+        width=180,
+        persist_state="session",
+    )
+
+
 def budget_field(budget_usd: float | None) -> float | None:
     """It can be emptied, which a field that has a `value` cannot."""
     widget = f"budget-{st.query_params.get('id')}-{budget_usd}"
     st.session_state.setdefault(widget, budget_usd)
     return st.number_input(
-        "Budget in dollars", 0.0, value=None, format="%g", placeholder="No limit", key=widget, width=180
+        "Budget in dollars",
+        0.0,
+        value=None,
+        format="%g",
+        placeholder="No limit",
+        key=widget,
+        width=180,
+        persist_state="session",
     )
 
 
@@ -87,7 +107,7 @@ def _findings(study_id: str) -> None:
         present_button([study_id])
     is_at_rest = found.progress.status != "running" and study_id != RECORDED_ID
     if study_id == RECORDED_ID:
-        aside("A recording of a real study. Its small local models have assumed prices, which go by their size.")
+        aside("A recording of a real study, with assumed prices.")
     if is_at_rest:
         with explained():
             _offer_to_continue(found)
@@ -144,13 +164,16 @@ def _offer_to_continue(found: Findings) -> None:
         return
     cause = progress.note or services.ENGINE.faults.get(found.id, "")
     sentences = [f"{progress.sentence}.", cause, "No finished run is made again."]
+    only_a_retry_helps = not unfinished or (cause == TOO_FEW_TO_CHOOSE and progress.failed > 0)
+    if found.plan.search and progress.failed and not found.plan.finalists:
+        sentences.append("To leave a model out or change the judge, set the search up again: its runs are reused.")
     if progress.on_cluster:
         sentences.append("It ran on a cluster; from this page it goes on here, with your keys.")
     notice("info", " ".join(filter(None, sentences)))
     _ask_for_keys(found.plan, "continue-")
     with st.container(horizontal=True, vertical_alignment="bottom"):
         budget_usd = budget_field(found.plan.budget_usd)
-        going_on = unfinished and st.button("Continue", type="primary")
+        going_on = not only_a_retry_helps and st.button("Continue", type="primary")
         retrying = bool(progress.failed) and st.button(f"Run the {progress.which_to_retry} ones again")
     if going_on or retrying:
         start(found.plan.with_budget(budget_usd), retry_failed=retrying)

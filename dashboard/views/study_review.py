@@ -53,8 +53,8 @@ def _question(found: Findings, number: int, repeat: int) -> None:
         slot = Slot(number, repeat, mix)
         if slot in found.results or not found.plan.search:
             _run(found, slot)
-        if reasons := reasons_for(found, slot):
-            components.sheet(f"review-scores-{mix}", macros("study").scores(reasons))
+        if found.judge and (scoring := found.judge.scorings.get(slot)):
+            components.sheet(f"review-scores-{mix}", macros("study").scores(reasons_for(found, slot), scoring.run_id))
     judgements = [each for each in found.judge.on(number) if each.slot.repeat == repeat] if found.judge else []
     if judgements:
         components.sheet("review-reasons", macros("study").reasons(judgements))

@@ -212,7 +212,8 @@ def _report(found: Findings, as_json: bool) -> None:
     if found.plan.rubric:
         (_, *criteria, _), *rows = by_criterion(found)
         for name, *means, _ in rows:
-            about.append("\n  ".join([f"{name}:", *map(": ".join, zip(criteria, means, strict=True))]))
+            lines = [f"{mean}: {criterion}" for criterion, mean in zip(criteria, means, strict=True)]
+            about.append("\n  ".join([f"{name}:", *lines]))
     if found.judge:
         about.append(found.judge.sentence)
     return result("\n\n".join([*verdicts, *about, *found.caveats]))

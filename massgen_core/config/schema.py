@@ -252,6 +252,9 @@ class Team(Section):
         agents = tuple(agent.with_backend(tools=(), mcp_servers=()) for agent in self.agents)
         return self.model_copy(update={"agents": agents}).with_settings(context_paths=())
 
+    def without_prices(self) -> Self:
+        return self.model_copy(update={"agents": tuple(agent.with_backend(price=None) for agent in self.agents)})
+
     def agent(self, agent_id: str) -> Agent:
         return next(agent for agent in self.agents if agent.id == agent_id)
 

@@ -1,5 +1,6 @@
 """A study's charts: quality against cost and against time, and each mix's ladder."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -11,7 +12,7 @@ from massgen_core.findings.comparison import QUALITIES, Score
 from massgen_core.findings.frontier_chart import frontier_chart
 from massgen_core.findings.overview import Expense, Findings, MixFindings
 from massgen_core.findings.teamwork import Ladder
-from massgen_core.text.formats import basename, dollars, duration
+from massgen_core.text.formats import basename, dollars, duration, in_words
 
 _SYMBOLS = ("circle", "square", "diamond", "triangle-up", "cross", "x", "star", "triangle-down")
 
@@ -79,15 +80,21 @@ def _quality_against(outlay: _Outlay, found: Findings, theme: Theme) -> Chart:
         return Chart("Models on this computer cost nothing, so there is no cost to draw.")
 
     names = [mix.mix.name for mix in found.mixes]
-    least = min(known, key=lambda number: known[number].mean)
+    lowest = outlay.spelled(min(expense.mean for expense in known.values()))
+    least = [number for number, expense in known.items() if outlay.spelled(expense.mean) == lowest]
     best = max(known, key=lambda number: scores[number].share)
-    caption = f"{names[least]} {outlay.least}, at {outlay.spelled(known[least].mean)}"
+    level = sum(math.isclose(scores[number].share, scores[best].share) for number in known)
+    caption = f"{names[least[0]]} {outlay.least}, at {lowest}"
+    if len(least) > 1:
+        caption = f"{in_words(len(least)).capitalize()} mixes are level, at {lowest}"
     is_open = any(scores[other].share + scores[other].unclear > scores[best].share for other in known if other != best)
     if found.comparisons[0].is_uneven:
         caption += ". The scores rest on different questions."
     elif is_open:
         caption += ". Unclear replies leave open which scored highest."
-    elif best == least:
+    elif level > 1:
+        caption += f"; {in_words(level)} mixes share the highest score."
+    elif [best] == least:
         caption += ", and scored highest."
     else:
         caption += f"; {names[best]} scored highest."

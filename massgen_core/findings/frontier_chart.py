@@ -6,10 +6,10 @@ from massgen_core.charts import style
 from massgen_core.charts.style import Chart, Theme
 from massgen_core.findings.recommendation import Candidate, Recommendation
 from massgen_core.studies.plan import Plan
-from massgen_core.studies.prospects import Prospect, frontier
+from massgen_core.studies.prospects import Members, Prospect, frontier
 from massgen_core.text.formats import count, dollars, duration
 
-_MOST_ESTIMATES = 60
+_MOST_TEAMS_ESTIMATED = 60
 
 
 def frontier_chart(plan: Plan, found: Recommendation, theme: Theme) -> Chart:
@@ -21,10 +21,14 @@ def frontier_chart(plan: Plan, found: Recommendation, theme: Theme) -> Chart:
     }
     drawn = [each for each in found.candidates if each.members in places]
     measured = [each for each in drawn if each.measured]
-    estimated = [each for each in drawn if not each.measured][:_MOST_ESTIMATES]
+    singles = [each for each in drawn if not each.measured and len(each.members) == 1]
+    teams = [each for each in drawn if not each.measured and len(each.members) > 1]
+    unbeaten = {each.members for each in _frontier(teams, places)}
+    teams.sort(key=lambda each: each.members not in unbeaten)
+    estimated = [*singles, *teams[:_MOST_TEAMS_ESTIMATED]]
     if not drawn:
-        return Chart("It is drawn once every model has answered a question.")
-    best = frontier([Prospect(each.members, each.score.share, places[each.members]) for each in measured])
+        return Chart("It is drawn once every model has a score on some question.")
+    best = _frontier(measured, places)
     data = []
     if len(best) > 1:
         line = {"mode": "lines", "name": "Frontier", "line": {"color": theme.muted, "dash": "dash"}}
@@ -33,7 +37,7 @@ def frontier_chart(plan: Plan, found: Recommendation, theme: Theme) -> Chart:
         rings = {
             "mode": "markers",
             "name": "Estimated, not measured",
-            "marker": {"size": 9, "symbol": "circle-open", "color": theme.muted},
+            "marker": {"size": 9, "symbol": [_symbol(each) for each in estimated], "color": theme.muted},
             "hoverinfo": "text",
             "hovertext": [_hover(each, by_cost) for each in estimated],
         }
@@ -45,7 +49,15 @@ def frontier_chart(plan: Plan, found: Recommendation, theme: Theme) -> Chart:
             _point(each, places[each.members], colour, each is found.pick) | {"hovertext": _hover(each, by_cost)}
         )
     most = max(places[each.members] for each in (*measured, *estimated))
-    return Chart(_caption(found), style.figure(theme, 0, data, **_layout(plan, by_cost, most, theme)))
+    return Chart(_caption(found, len(teams)), style.figure(theme, 0, data, **_layout(plan, by_cost, most, theme)))
+
+
+def _frontier(candidates: list[Candidate], places: dict[Members, float]) -> list[Prospect]:
+    return frontier([Prospect(each.members, each.score.share, places[each.members]) for each in candidates])
+
+
+def _symbol(estimate: Candidate) -> str:
+    return "diamond-open" if len(estimate.members) == 1 else "circle-open"
 
 
 def _point(candidate: Candidate, x: float, colour: str, is_picked: bool) -> dict[str, Any]:
@@ -60,7 +72,9 @@ def _point(candidate: Candidate, x: float, colour: str, is_picked: bool) -> dict
 
 
 def _hover(candidate: Candidate, by_cost: bool) -> str:
-    outlay = f"{dollars(candidate.cost_per_1000_usd)} per 1,000" if by_cost else duration(candidate.seconds or 0)
+    outlay = (
+        f"{dollars(candidate.cost_per_1000_usd)} per 1,000 questions" if by_cost else duration(candidate.seconds or 0)
+    )
     how = "measured" if candidate.measured else "estimated"
     return style.inert(f"{candidate.name}: {candidate.score.spelled}, {outlay}; {how}.")
 
@@ -80,11 +94,14 @@ def _layout(plan: Plan, by_cost: bool, most: float, theme: Theme) -> dict[str, A
     }
 
 
-def _caption(found: Recommendation) -> str:
-    estimates = f"Rings are estimates from the lone answers to {count(found.chosen_on, 'question')}."
+def _caption(found: Recommendation, teams: int) -> str:
+    rings = "teams" if teams <= _MOST_TEAMS_ESTIMATED else f"{_MOST_TEAMS_ESTIMATED} promising teams of {teams}"
+    basis = f"the lone answers to {count(found.chosen_on, 'question')}"
+    estimates = f"Hollow marks are estimates from {basis}: diamonds for single models, and rings for {rings}."
     if not found.measured_on:
         return estimates
+    lesser = "cheaper" if found.ranked_by == "cost" else "quicker"
     return (
         f"{estimates} Solid marks were run for real on {found.measured_on:,} others, and have 95% intervals. Up and to "
-        "the left is better; the frontier joins those that nothing cheaper matched."
+        f"the left is better; the frontier joins those that nothing {lesser} matched."
     )

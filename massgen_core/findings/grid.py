@@ -68,7 +68,7 @@ def cell_of(found: Findings, slot: Slot) -> Cell:
         total = sum(score for score, _ in result.scoring.scores)
         return Cell("scored", result.run_id, f"{total} of {found.plan.steps}")
     if not found.plan.questions[slot.question].key:
-        return Cell(_judged_outcome(found, slot), result.run_id)
+        return Cell(_judged_outcome(found, slot), result.run_id, "not scored" if result.scoring_failed else "")
     return Cell(outcome_of(result.final), result.run_id, result.final.extracted, result.final_marker)
 
 

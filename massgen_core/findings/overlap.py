@@ -41,15 +41,24 @@ class Overlap:
         hopeless = "There was none on which all failed."
         if by_all:
             hopeless = f"All failed on {by_all:,}, where no choice among their answers can help."
-        mendable = f"Some but not all failed on {by_any - by_all:,} of {asked}, which is where a team can gain."
+        mendable = f"On {by_any - by_all:,} of {asked}, some models failed and others did not: there a team can gain."
         return f"{mendable} {hopeless}{meaning}"
 
     @property
     def rows(self) -> list[list[str]]:
         """The first is the header."""
         models = range(len(self.names))
-        cells = [[f"{self.both(one, other):,}" for other in models] for one in models]
+        cells = [[self._cell(one, other) for other in models] for one in models]
         return [["Both failed", *self.names], *([name, *row] for name, row in zip(self.names, cells, strict=True))]
+
+    @property
+    def has_failures(self) -> bool:
+        return any(self.failed)
+
+    def _cell(self, one: int, other: int) -> str:
+        if one == other:
+            return f"failed {len(self.failed[one]):,} in all"
+        return f"{self.both(one, other):,} ({self.by_chance(one, other):.1f} by chance)"
 
 
 def overlap_of(plan: Plan, results: Mapping[Slot, Result]) -> Overlap | None:

@@ -21,10 +21,12 @@ from massgen_core.studies.mixes import Mix
 from massgen_core.studies.orders import judges_own_stake, stored_plan
 from massgen_core.studies.plan import Plan
 from massgen_core.studies.progress import Progress, progress_of, recounted
+from massgen_core.studies.recording import RECORDED_ID
 from massgen_core.studies.results import Result
 from massgen_core.text.formats import count, listed
 
 _UNFINISHED = "The study is unfinished. Stopping when a verdict first appears makes a false one likelier."
+_ASSUMED_PRICES = "These small models ran locally, for nothing. Their prices are assumed, and go by their size."
 _UNEVEN = (
     "The mixes' scores rest on different questions, so they do not compare directly. The verdict and "
     "“Head to head” use only the questions that both mixes of a pair have."
@@ -91,9 +93,19 @@ class Findings:
             return "Every run failed, so there is nothing to compare."
         if not self.comparisons:
             return "With one mix and no keys, there is nothing to grade or compare."
-        if lost := [each.mix.name for each in self.mixes if each.disrupted and not each.scored]:
+        runs = [_runs_of(self.results, number) for number in range(len(self.mixes))]
+        if lost := [mix.name for mix, its in zip(self.plan.mixes, runs, strict=True) if its and not _scored(its)]:
             return f"No verdict: every run of {listed(lost)} was disrupted, by a fault that was not the team's."
         return (self.recommendation or self.comparisons[0]).verdict
+
+    @property
+    def runs(self) -> int:
+        """The mixes' own, on both halves of a search's questions."""
+        return sum(slot.versus < 0 for slot in self.results)
+
+    @property
+    def note_on_prices(self) -> str:
+        return _ASSUMED_PRICES if self.id == RECORDED_ID else ""
 
     @property
     def teams(self) -> list[int]:
@@ -122,6 +134,8 @@ class Findings:
             doubts.append(Doubt(_UNFINISHED))
         if self.recommendation:
             doubts += map(Doubt, self.recommendation.caveats)
+        if self.note_on_prices:
+            doubts.append(Doubt(self.note_on_prices))
         for number, mix in enumerate(self.plan.mixes):
             doubts += _mishaps(mix, _runs_of(self.results, number).values())
         if any(comparison.is_uneven for comparison in self.comparisons):

@@ -11,7 +11,15 @@ from massgen_core.studies.mixes import Mix
 from massgen_core.studies.plan import Plan
 from massgen_core.studies.prospects import Members, Prospect, pick_among
 from massgen_core.studies.results import Result
-from massgen_core.studies.search import Yardstick, complete_rows, lone_answers, outlay_of, prospects_of, yardstick
+from massgen_core.studies.search import (
+    Yardstick,
+    complete_rows,
+    is_enough_to_choose,
+    lone_answers,
+    outlay_of,
+    prospects_of,
+    yardstick,
+)
 from massgen_core.text.formats import count, dollars, duration, in_words, listed
 
 _LOSS_THAT_LEAVES_IT_OPEN = 0.1
@@ -51,6 +59,8 @@ class Recommendation:
     chosen_on: int
     measured_on: int
     """Both are numbers of questions."""
+    singles: Sequence[Candidate] = ()
+    """Every model alone, finalist or not, on the questions that chose the finalists. The best first."""
 
     @property
     def measured(self) -> list[Candidate]:
@@ -62,27 +72,43 @@ def recommendation_of(plan: Plan, results: Mapping[Slot, Result]) -> Recommendat
     by, why_by_time = yardstick(plan)
     rows = complete_rows(plan, results, plan.to_measure_on, list(plan.finalists)) if plan.finalists else {}
     merits, measured = {}, []
-    for members, runs in zip(plan.finalists.values(), zip(*rows.values(), strict=True), strict=False):
-        merits[members] = [run.merit(plan.questions[asked]) or (0, 0) for asked, run in zip(rows, runs, strict=True)]
+    for column, members in enumerate(plan.finalists.values() if rows else ()):
+        runs = [row[column] for row in rows.values()]
+        merits[members] = _merits(plan, rows, column)
         cost_usd = outlay_of(runs, "cost") if all(run.priced for run in runs if not run.error) else None
         score = finalists_score(merits[members])
         measured.append(Candidate(members, plan.mix_of(members), score, cost_usd, outlay_of(runs, "time"), True))
     measured.sort(key=lambda each: (len(each.members), each.members))
     pick = _pick(measured, by, plan.search.margin)
     verdict = "Too few questions to tell yet: the finalists have no result on one that they share."
+    lone_rows = lone_answers(plan, results)
+    chosen_on = len(lone_rows)
     if not plan.finalists:
-        verdict = "Too few questions to tell yet: each model answers alone first, and then the finalists are chosen."
+        verdict = _before_the_finalists(plan, results, chosen_on)
     if pick:
         leads = {
             each.members: difference_within(merits[each.members], merits[pick.members], plan.steps) for each in measured
         }
         verdict = _verdict(plan, pick, measured, leads, by)
-    chosen_on = len(lone_answers(plan, results))
-    estimated = [each for each in _estimated(plan, results, chosen_on) if each.members not in merits]
+    estimated = _estimated(plan, results, lone_rows)
+    candidates = [*measured, *(each for each in estimated if each.members not in merits)]
+    singles = [each for each in estimated if len(each.members) == 1]
     caveats = [why_by_time] if why_by_time else []
     if plan.finalists:
         caveats += _caveats(plan, measured, chosen_on)
-    return Recommendation([*measured, *estimated], pick, verdict, caveats, by, chosen_on, len(rows))
+    return Recommendation(candidates, pick, verdict, caveats, by, chosen_on, len(rows), singles)
+
+
+def _before_the_finalists(plan: Plan, results: Mapping[Slot, Result], usable: int) -> str:
+    if not is_enough_to_choose(plan, usable) and all(slot in results for slot in plan.slots()):
+        asked = count(len(plan.to_choose_on), "question")
+        return f"No verdict: only {usable:,} of {asked} could be scored for every model."
+    return "Too few questions to tell yet: each model answers alone first, and then the finalists are chosen."
+
+
+def _merits(plan: Plan, rows: Mapping[int, list[Result]], column: int) -> list[Interval]:
+    """One mix's, on each question of `rows`."""
+    return [runs[column].merit(plan.questions[asked]) or (0, 0) for asked, runs in rows.items()]
 
 
 def finalists_score(merits: Sequence[Interval]) -> Score:
@@ -101,12 +127,14 @@ def _pick(measured: Sequence[Candidate], by: Yardstick, margin: float) -> Candid
     return next(each for each in measured if each.members == picked.members)
 
 
-def _estimated(plan: Plan, results: Mapping[Slot, Result], questions: int) -> list[Candidate]:
+def _estimated(plan: Plan, results: Mapping[Slot, Result], lone_rows: Mapping[int, list[Result]]) -> list[Candidate]:
     unpriced = {slot.mix for slot, run in results.items() if slot.versus < 0 and not (run.priced or run.error)}
     candidates = []
     for by_cost, by_time in zip(prospects_of(plan, results, "cost"), prospects_of(plan, results, "time"), strict=True):
         members = by_cost.members
-        score = Score(by_cost.merit, (0, 1), questions)
+        score = Score(by_cost.merit, (0, 1), len(lone_rows))
+        if len(members) == 1:  # its unclear replies are known, and are not to be passed off as wrong
+            score = finalists_score(_merits(plan, lone_rows, members[0]))
         cost_usd = by_cost.outlay if unpriced.isdisjoint(members) else None
         candidates.append(Candidate(members, plan.mix_of(members), score, cost_usd, by_time.outlay, False))
     return sorted(candidates, key=lambda each: (-each.score.share, len(each.members)))
@@ -150,7 +178,7 @@ def _outlay(candidate: Candidate, by: Yardstick) -> str:
         return "with no answer"
     if by == "time":
         return f"in {duration(candidate.seconds or 0)} each"
-    return f"at {dollars(candidate.cost_per_1000_usd)} per 1,000" if candidate.cost_usd else "at no cost"
+    return f"at {dollars(candidate.cost_per_1000_usd)} per 1,000 questions" if candidate.cost_usd else "at no cost"
 
 
 def _points(share: float) -> str:

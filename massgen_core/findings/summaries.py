@@ -6,6 +6,7 @@ from statistics import fmean
 from massgen_core.findings.comparison import Comparison, Score
 from massgen_core.findings.mind_changes import MindChanges
 from massgen_core.findings.overview import Findings, MixFindings
+from massgen_core.findings.recommendation import Candidate
 from massgen_core.store.studies import Slot
 from massgen_core.studies.rubric import FULL_MARKS
 from massgen_core.text.formats import basename, count, dollars, duration, listed
@@ -68,19 +69,34 @@ def _cost_and_time(mix: MixFindings) -> list[str]:
 
 def finalists(found: Findings) -> Rows:
     """Of a search."""
-    rows = [
-        [
-            "Finalist",
-            "Score" if found.plan.rubric else "Right",
-            "95% interval",
-            "Cost of 1,000 questions",
-            "Time for one",
-        ]
-    ]
-    for each in found.recommendation.measured if found.recommendation else ():
-        time = "–" if each.seconds is None else duration(each.seconds)
-        rows.append([each.name, *_share_and_interval(each.score, False), dollars(each.cost_per_1000_usd), time])
+    recommendation = found.recommendation
+    assert recommendation
+    rows = [_candidates_header(found, "Finalist")]
+    for each in recommendation.measured:
+        rows.append(_candidate(each, f"{each.name} (the pick)" if each is recommendation.pick else each.name))
     return rows
+
+
+def singles(found: Findings) -> Rows:
+    """A search's models, on the questions that chose its finalists."""
+    assert found.recommendation
+    models = [_candidate(each, each.mix.name) for each in found.recommendation.singles]
+    return [_candidates_header(found, "Model"), *models]
+
+
+def about_singles(found: Findings) -> str:
+    assert found.recommendation
+    asked = count(found.recommendation.chosen_on, "question")
+    return f"On the {asked} that the finalists are chosen on. The best of several here has probably had some luck."
+
+
+def _candidates_header(found: Findings, first: str) -> list[str]:
+    return [first, "Score" if found.plan.rubric else "Right", "95% interval", "Cost of 1,000 questions", "Time for one"]
+
+
+def _candidate(candidate: Candidate, name: str) -> list[str]:
+    time = "–" if candidate.seconds is None else duration(candidate.seconds)
+    return [name, *_share_and_interval(candidate.score, False), dollars(candidate.cost_per_1000_usd), time]
 
 
 def by_criterion(found: Findings) -> Rows:
@@ -204,7 +220,7 @@ def multiples(mix: MixFindings) -> str:
         said.append(f"took {mix.duration_s.multiple:.1f} times as long")
     if not said:
         return ""
-    text = f"The team {listed(said)} as one agent's first answer."
+    text = f"The team {listed(said)} as its average agent's first answer."
     if not mix.cost_usd:
         text += " Its cost is unknown."
     return text

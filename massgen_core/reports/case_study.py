@@ -90,7 +90,7 @@ def _attached_study(store: Store, study_id: str | None) -> tuple[Findings | None
 
 
 def report_of(store: Store, found: Findings) -> Document:
-    subtitle = f"Study · {count(sum(mix.runs for mix in found.mixes), 'run')}"
+    subtitle = f"Study · {count(found.runs, 'run')}"
     blocks = study_report(found, found.plan.path_remover(store.home))
     return Document(found.plan.title, subtitle, blocks, partial(_study_charts, found))
 

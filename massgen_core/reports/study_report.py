@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from massgen_core.config.schema import Agent
 from massgen_core.findings import summaries
 from massgen_core.findings.comparison import Comparison
 from massgen_core.findings.grid import MARKED_BY, Cell, row_of
@@ -37,12 +38,13 @@ def evidence(found: Findings, without_paths: Callable[[str], str]) -> list[Block
 def study_report(found: Findings, without_paths: Callable[[str], str]) -> list[Block]:
     blocks = _results(found, without_paths)
     blocks += [Heading(2, "The mixes"), _mixes(found)]
+    if found.recommendation and found.recommendation.singles:
+        about = Statement([summaries.about_singles(found)], "aside")
+        blocks += [Heading(2, "Each model alone"), _table(found, summaries.singles(found)), about]
     if found.overlap:
-        blocks += [
-            Heading(2, "Which models fail together?"),
-            Statement([found.overlap.sentence]),
-            Table(found.overlap.rows),
-        ]
+        blocks += [Heading(2, "Which models fail together?"), Statement([found.overlap.sentence])]
+        if found.overlap.has_failures:
+            blocks.append(Table(found.overlap.rows))
     if found.plan.rubric:
         blocks += [Heading(2, "By criterion"), _table(found, summaries.by_criterion(found))]
     if found.teams:
@@ -66,6 +68,8 @@ def study_report(found: Findings, without_paths: Callable[[str], str]) -> list[B
     blocks += [Heading(2, "Method"), Statement([_METHOD, _BY_RUBRIC if found.plan.rubric else _BY_PAIRS, _STATISTICS])]
     if found.plan.search:
         blocks.append(Statement([summaries.SEARCH]))
+    if any(mix.prices for mix in found.plan.mixes):
+        blocks.append(Statement(["Costs go by prices that were set for this study, where a model has one."]))
     if found.plan.answer_line:
         blocks.append(Statement(["Where a question has a key, each writer was asked to end with an ANSWER line."]))
     return blocks
@@ -97,9 +101,14 @@ def _quality_charts(found: Findings) -> Block:
 def _mixes(found: Findings) -> Items:
     lines: list[RichText] = []
     for number, mix in enumerate(found.plan.mixes):
-        models = [f"{agent.name} ({basename(agent.backend.model)})" for agent in mix.team.agents]
-        lines.append([Strong(mix.name, number), f": {listed(models)}."])
+        agents = listed([_with_its_model(agent) for agent in mix.team.agents])
+        lines.append([Strong(mix.name, number), " alone." if agents == mix.name else f": {agents}."])
     return Items(lines)
+
+
+def _with_its_model(agent: Agent) -> str:
+    model = basename(agent.backend.model)
+    return model if agent.name == model else f"{agent.name} ({model})"
 
 
 def _head_to_head(comparison: Comparison) -> summaries.Rows:

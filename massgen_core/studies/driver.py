@@ -101,7 +101,7 @@ class Driver:
         return bool(plan.search and not plan.finalists) and all(slot in self._run_ids for slot in plan.slots())
 
     def _choose_finalists(self) -> None:
-        """They are stored, so that no later mark or price changes who is measured."""
+        """They are stored, so that no later mark changes who is measured."""
         plan = with_finalists_chosen(self._plan, current_results(self._store, self._order.study_id, self._plan))
         if plan is None:
             self._why_stuck = TOO_FEW_TO_CHOOSE

@@ -17,9 +17,10 @@ from massgen_core.runtime.launch import (
 )
 from massgen_core.store.runs import Store
 from massgen_core.store.studies import Slot, Studies
+from massgen_core.studies.gradebook import current_results
 from massgen_core.studies.mixes import Mix, model_label
 from massgen_core.studies.plan import Plan
-from massgen_core.studies.search import yardstick
+from massgen_core.studies.search import with_finalists_chosen, yardstick
 from massgen_core.text.formats import count, listed
 
 
@@ -63,12 +64,17 @@ def prepare_study(
 
 
 def as_planned(store: Store, plan: Plan) -> Plan:
-    """`plan`, as it will be carried out: one begun without the ANSWER line goes on so, and finalists stay."""
+    """`plan`, as it will be carried out: one begun without the ANSWER line goes on so, and finalists stay.
+
+    New prices can add finalists. They are still chosen on the first half alone, so the second half measures fairly.
+    """
     if not Studies(store).rows(plan.id):
         return plan
     stored = stored_plan(store, plan.id)
     if stored.search:
         plan = plan.with_finalists(stored.search.finalists)
+    if plan.finalists and [mix.prices for mix in plan.models] != [mix.prices for mix in stored.models]:
+        plan = with_finalists_chosen(plan, current_results(store, plan.id, plan)) or plan
     return plan.model_copy(update={"answer_line": stored.answer_line})
 
 
@@ -113,8 +119,8 @@ def team_with_its_keys(mix: Mix) -> Team:
 def judges_own_stake(plan: Plan) -> str:
     """Empty unless the judge is also a contestant."""
     model = plan.judge.team.agents[0].backend.model if plan.judge else ""
-    own = [mix.name for mix in plan.models if any(agent.backend.model == model for agent in mix.team.agents)]
-    return f"It also plays in {listed(own)}, and models tend to favour their own answers." if own else ""
+    takes_part = any(agent.backend.model == model for mix in plan.models for agent in mix.team.agents)
+    return "It is also a contestant, and models tend to favour their own answers." if takes_part else ""
 
 
 def _judges_duties(plan: Plan, judge: str) -> list[str]:

@@ -2,7 +2,8 @@
 
 import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from functools import lru_cache
 from itertools import combinations
 from statistics import fmean
 from typing import NamedTuple
@@ -24,6 +25,9 @@ class LoneAnswer(NamedTuple):
     """Equal for the same answer, and empty if there is no clear one. `None` for a question without a key."""
 
 
+_Pattern = tuple[LoneAnswer, ...]
+
+
 class Prospect(NamedTuple):
     members: Members
     merit: float
@@ -31,23 +35,39 @@ class Prospect(NamedTuple):
     """For one question, in dollars or in seconds."""
 
 
-def prospects(answers: Sequence[Sequence[LoneAnswer]], outlays: Mapping[int, float]) -> list[Prospect]:
-    """`answers` has every model's to each question. Only the models in `outlays` are used."""
-    patterns = Counter(map(_pattern, answers))
+def prospects(
+    answers: Sequence[Sequence[LoneAnswer]], outlays: Mapping[int, float], side_by_side: Collection[int] = ()
+) -> list[Prospect]:
+    """`answers` has every model's to each question. Only the models in `outlays` are used.
+
+    Outlays add up, but for the times of models that work `side_by_side`, where the longest counts.
+    """
+    patterns = tuple(Counter(map(_pattern, answers)).items())
     found = []
-    for size in range(1, len(outlays) + 1):
-        for members in combinations(outlays, size):
-            merit = votes = 0.0
-            for pattern, times in patterns.items():
-                together, needs_a_vote = _together([pattern[member] for member in members])
-                merit += times * together
-                votes += times * needs_a_vote
-            outlay = sum(outlays[member] for member in members) * (1 + _VOTE_OVER_ANSWERS * votes / len(answers))
-            found.append(Prospect(members, merit / len(answers), outlay))
+    for members, merit, votes in _totals(patterns, tuple(outlays)):
+        in_turn = sum(outlays[member] for member in members if member not in side_by_side)
+        for_answers = max(in_turn, *(outlays[member] for member in members))
+        outlay = for_answers * (1 + _VOTE_OVER_ANSWERS * votes / len(answers))
+        found.append(Prospect(members, merit / len(answers), outlay))
     return found
 
 
-def _pattern(answers: Sequence[LoneAnswer]) -> tuple[LoneAnswer, ...]:
+@lru_cache(maxsize=2)  # a page asks by cost and by time, and again whenever it is drawn
+def _totals(patterns: tuple[tuple[_Pattern, int], ...], models: Members) -> list[tuple[Members, float, int]]:
+    """Each subset's merit and its number of votes, over all the questions."""
+    totals = []
+    for size in range(1, len(models) + 1):
+        for members in combinations(models, size):
+            merit, votes = 0.0, 0
+            for pattern, times in patterns:
+                together, needs_a_vote = _together([pattern[member] for member in members])
+                merit += times * together
+                votes += times * needs_a_vote
+            totals.append((members, merit, votes))
+    return totals
+
+
+def _pattern(answers: Sequence[LoneAnswer]) -> _Pattern:
     """Only who agrees with whom matters, and most questions are alike in that."""
     values = [each.value for each in answers]
     return tuple(each._replace(value=str(values.index(each.value))) if each.value else each for each in answers)

@@ -29,7 +29,9 @@ def add_recorded_study(store: Store, file: Path = FILE) -> None:
     for cell in recorded["cells"]:
         if (slot := Slot(*cell["slot"])) not in done:
             first, *rest = read_portable(json.dumps(cell["run"]).encode(), file.name).entries
-            start = ev.Entry(first.at, first.event.model_copy(update={"study": RECORDED_ID}))
+            assert isinstance(first.event, ev.RunStarted)
+            team = first.event.team.without_prices()  # they were assumed, and must not pass to the user's own runs
+            start = ev.Entry(first.at, first.event.model_copy(update={"study": RECORDED_ID, "team": team}))
             state = store.add([start, *rest])
             result = repriced(result_of(state, plan.questions[slot.question], store), state, plan.mixes[slot.mix])
             studies.put_cell(RECORDED_ID, slot, "", result.run_id, result.as_stored())

@@ -21,7 +21,7 @@ from massgen_core.studies.disruptions import busy_s, disruption_of
 from massgen_core.studies.mixes import digest
 from massgen_core.studies.rubric import FULL_MARKS
 
-RESULTS_VERSION = 2
+RESULTS_VERSION = 3
 """Raise it when a result gains something that stored ones lack, so that they are worked out again."""
 
 _SHARES_VERSION = 1
@@ -81,7 +81,7 @@ class Result(BaseModel):
     winning: Mark = Mark()
     final: Mark = Mark()
     outvoted: bool = False
-    """A right answer stood in the deciding vote, and a wrong one won."""
+    """A right answer stood in the deciding vote or against the majority, and a wrong one won."""
     winner: str | None = None
     votes: dict[str, str] = {}
     """Each voter's choice in the latest vote that was open to all answers."""
@@ -283,13 +283,19 @@ def graded(earlier: Result, state: RunState, question: Question) -> Result:
     result.final, result.winning = marks["final"], marks["winning"]
     result.first, result.last = _by_agent(marks, "first "), _by_agent(marks, "last ")
     result.marked_by = {place: marked(reply)[1] for place, reply in replies.items() if marked(reply)[1] != "rules"}
-    standing = state.counted_step.standing.values() if state.counted_step else ()
     a_wrong_one_won = not (result.winning.right or result.winning.unclear)
-    result.outvoted = a_wrong_one_won and any(marked(_reply(answer))[0].right for answer in standing)
+    result.outvoted = a_wrong_one_won and any(marked(_reply(answer))[0].right for answer in _contenders(state))
     readings = [result.readings.get(reply_id) for reply_id in unclear_replies(result, state, question)]
     result.unread = readings.count(None)
     result.failed_readings = sum(bool(reading.error) for reading in readings if reading)
     return result
+
+
+def _contenders(state: RunState) -> list[ev.AnswerSubmitted]:
+    """The answers among which the winner was chosen."""
+    if state.winner and state.winner.agreed:
+        return list(state.standing.values())
+    return list(state.counted_step.standing.values()) if state.counted_step else []
 
 
 def unclear_replies(result: Result, state: RunState, question: Question) -> dict[str, Reply]:

@@ -9,9 +9,26 @@ FULL_MARKS = 5
 MOST_CRITERIA, MOST_CRITERION_CHARS = 8, 300
 
 _BULLET = re.compile(r"\s*(?:[-*•]|\d+[.)])\s+")
-_HEADING = re.compile(r"^\W*CRITERION\W*(\d+)", re.IGNORECASE | re.MULTILINE)
-_SCORE = re.compile(r"\bSCORE[*_ ]*[:=][*_\s]*(\d+(?:[.,]\d+)?)(?:\s*(?:/|out of|of)\s*(\d+))?", re.IGNORECASE)
-_REASON = re.compile(r"\bREASON\W*", re.IGNORECASE)
+_EMPHASIS = re.compile(r"\*\*|__")
+_HEADINGS = (
+    re.compile(r"^\W*CRITERION\W*(\d{1,3})", re.IGNORECASE | re.MULTILINE),
+    re.compile(r"^[#* ]*(\d{1,3})[.)] ", re.MULTILINE),
+)
+"""The one that was asked for, and else a numbered list."""
+_CLOSING = re.compile(
+    r"^[^\w\n]*(?:overall|total|average|summary)(?: score)? *(?:[:=|]|$)", re.IGNORECASE | re.MULTILINE
+)
+_SCORE_LABEL = re.compile(rf"\bSCORE *(?:\(0 ?[-–] ?{FULL_MARKS}\))?[*_ ]*[:=][*_\s]*", re.IGNORECASE)
+_PLAIN_SCORE = re.compile(
+    rf"""([0-{FULL_MARKS}])(?:\.0)?[*_]?
+    (?:\ ?\(?(?:/|out\ of|of)\ ?{FULL_MARKS}(?:\.0)?\)?)?
+    (?![*_\ (]*(?:[\d½%/]|(?:[-–.,]|to\ |or\ |out\ of\ |of\ )\ ?\d))   # no fraction, range or other scale
+    """,
+    re.VERBOSE,
+)
+_REASON = re.compile(r"\bREASON(?:ING)?[*_ ]*:", re.IGNORECASE)
+_SCORE_COLUMN = re.compile(rf"score\W*(?:0\W*|out of )?{FULL_MARKS}?\W*", re.IGNORECASE)
+_LEADING_NUMBER = re.compile(r"(?:criterion )?(\d{1,3})(?:[.):]|$)", re.IGNORECASE)
 
 
 def criteria_in(text: str) -> tuple[str, ...]:
@@ -38,15 +55,54 @@ def scoring_job(criteria: tuple[str, ...]) -> str:
 
 def scores_in(reply: str, criteria: int) -> list[tuple[int, str]] | None:
     """Each criterion's score and reason. `None` unless each has exactly one, on our scale."""
-    _, *pieces = _HEADING.split(reply)
-    parts = dict(zip(pieces[::2], pieces[1::2], strict=True))
-    scores = []
-    for number in range(1, criteria + 1):
-        part = parts.get(str(number), "")
-        given = {(score, scale or str(FULL_MARKS)) for score, scale in _SCORE.findall(part)}
-        allowed = {(str(score), str(FULL_MARKS)) for score in range(FULL_MARKS + 1)}
-        if len(given) != 1 or not given <= allowed:
+    plain = _EMPHASIS.sub("", reply)
+    parts = _rows_of_a_table(plain) or _sections(plain) or {1: plain}
+    if sorted(parts) != list(range(1, criteria + 1)):
+        return None
+    scores = [score for number in sorted(parts) if (score := _score_in(parts[number]))]
+    return scores if len(scores) == criteria else None
+
+
+def _sections(reply: str) -> dict[int, str]:
+    """By the criterion's number. The last stops before any summing up."""
+    for heading in _HEADINGS:
+        _, *pieces = heading.split(reply)
+        if pieces:
+            if scored := _SCORE_LABEL.search(pieces[-1]):
+                closing = _CLOSING.search(pieces[-1], scored.end())
+                pieces[-1] = pieces[-1][: closing.start()] if closing else pieces[-1]
+            return dict(zip(map(int, pieces[::2]), pieces[1::2], strict=True))
+    return {}
+
+
+def _rows_of_a_table(reply: str) -> dict[int, str]:
+    """Each in the form that was asked for. A row without a number is taken to be in its place."""
+    lines = [line.strip().strip("|") for line in reply.splitlines() if line.lstrip().startswith("|")]
+    if len(lines) < 3:
+        return {}
+    header, _, *rows = [[cell.strip() for cell in line.split("|")] for line in lines]
+    scores = [at for at, title in enumerate(header) if _SCORE_COLUMN.fullmatch(title)]
+    reasons = [at for at, title in enumerate(header) if title.lower().startswith("reason")]
+    if len(scores) != 1 or len(reasons) != 1 or any(len(row) != len(header) for row in rows):
+        return {}
+    parts = {}
+    for place, row in enumerate(rows, 1):
+        if not _CLOSING.match(row[0] or row[1]):
+            number = _LEADING_NUMBER.match(row[0]) if scores != [0] else None
+            parts[int(number[1]) if number else place] = f"SCORE: {row[scores[0]]}\nREASON: {row[reasons[0]]}"
+    return parts
+
+
+def _score_in(part: str) -> tuple[int, str] | None:
+    rest, *after_labels = _SCORE_LABEL.split(part)
+    scores = set()
+    for text in after_labels:
+        plain = _PLAIN_SCORE.match(text)
+        if plain is None:
             return None
-        reason = _REASON.split(_SCORE.sub("", part), maxsplit=1)[-1]
-        scores.append((int(given.pop()[0]), " ".join(reason.split()).strip("*_#:- ")))
-    return scores
+        scores.add(int(plain[1]))
+        rest += text[plain.end() :]
+    if len(scores) != 1:
+        return None
+    reason = _REASON.split(rest, maxsplit=1)[-1]
+    return scores.pop(), " ".join(reason.split()).strip("*_#:- ")

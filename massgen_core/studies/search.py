@@ -21,6 +21,8 @@ from massgen_core.text.formats import listed
 DEFAULT_MARGIN_POINTS = 3.0
 TOO_FEW_TO_CHOOSE = "No finalists were chosen, since most questions lack a result for some model."
 
+_ON_ONE_COMPUTER = ("local", "ollama", "lmstudio")
+
 Yardstick = Literal["cost", "time"]
 
 
@@ -64,7 +66,7 @@ def yardstick(plan: Plan) -> tuple[Yardstick, str]:
     """What "cheapest" goes by and, if that is not cost, why."""
     agents = [mix.team.agents[0] for mix in plan.models]
     if unpriced := [agent.name for agent in agents if is_unpriced(agent)]:
-        return "time", f"No price is known for {listed(unpriced)}, so they are ranked by time, not by cost."
+        return "time", f"No price is known for {listed(unpriced)}, so all the models are ranked by time, not by cost."
     if not any(cost_usd(agent.backend, 1, 1) for agent in agents):
         return "time", "These models cost nothing, so they are ranked by time."
     return "cost", ""
@@ -97,7 +99,9 @@ def prospects_of(plan: Plan, results: Mapping[Slot, Result], by: Yardstick) -> l
     rows = lone_answers(plan, results)
     answers = [[_lone_answer(run, plan.questions[question]) for run in runs] for question, runs in rows.items()]
     outlays = {model: outlay_of(runs, by) for model, runs in enumerate(zip(*rows.values(), strict=True))}
-    return prospects(answers, {model: outlay for model, outlay in outlays.items() if outlay is not None})
+    hosted = [model for model, mix in enumerate(plan.models) if mix.team.agents[0].backend.type not in _ON_ONE_COMPUTER]
+    known = {model: outlay for model, outlay in outlays.items() if outlay is not None}
+    return prospects(answers, known, side_by_side=hosted if by == "time" else ())
 
 
 def _lone_answer(run: Result, question: Question) -> LoneAnswer:
@@ -106,11 +110,16 @@ def _lone_answer(run: Result, question: Question) -> LoneAnswer:
     return LoneAnswer(merit[0], run.final.value if question.key else None)
 
 
+def is_enough_to_choose(plan: Plan, usable_questions: int) -> bool:
+    return 2 * usable_questions >= len(plan.to_choose_on)
+
+
 def with_finalists_chosen(plan: Plan, results: Mapping[Slot, Result]) -> Plan | None:
-    """`None` if too few questions have a result for every model, or no model has answered."""
+    """Any that it has stay. `None` if too few questions have a result for every model, or no model has answered."""
     assert plan.search
     usable = len(lone_answers(plan, results))
     found = prospects_of(plan, results, yardstick(plan)[0])
-    if 2 * usable < len(plan.to_choose_on) or not found:
+    if not (is_enough_to_choose(plan, usable) and found):
         return None
-    return plan.with_finalists(most_promising(found, plan.search.margin, usable))
+    chosen = [*plan.search.finalists, *most_promising(found, plan.search.margin, usable)]
+    return plan.with_finalists(list(dict.fromkeys(chosen)))

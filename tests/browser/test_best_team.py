@@ -8,6 +8,7 @@ from massgen_core import run
 from tests.browser.test_compare import add_mixes
 from tests.support import quiz
 from tests.support.dashboard import button, card, chips, choose, load_team, narration, plot, slide_title
+from tests.support.processes import massgen, record_of, saved
 from tests.support.wire import Say
 
 
@@ -29,16 +30,22 @@ def test_a_search_is_estimated_stopped_continued_and_its_pick_is_saved_once(page
         page.keyboard.press("Escape")
         expect(page.get_by_label("Dollars per million tokens in")).to_have_count(number + 1)
     type_questions(page, [f"{each.text} => {each.key}" for each in quiz.sums(12)])
-    expect(page.get_by_text("No price is known for third2, so they are ranked by time")).to_be_visible()
+    expect(page.get_by_text("No price is known for third2, so all the models are ranked by time")).to_be_visible()
     page.get_by_text("Your own prices").scroll_into_view_if_needed()
     for way in ("in", "out"):
         page.get_by_label(f"Dollars per million tokens {way}").last.fill("2")
         page.keyboard.press("Enter")
-    expect(page.get_by_text("so they are ranked by time")).to_have_count(0)
+    expect(page.get_by_text("so all the models are ranked by time")).to_have_count(0)
     expect(page.get_by_text("about 36 to 156 calls to make. Estimated cost")).to_be_visible()
     assert server.seen == []
 
+    page.get_by_label("Budget in dollars").fill("2")
+    page.keyboard.press("Enter")
     button(page, "Start the search").click()
+    expect(button(page, "Stop")).to_be_visible()
+    page.go_back()
+    expect(page.get_by_label("Budget in dollars")).to_have_value("2")
+    page.go_forward()
     button(page, "Stop").click()
     expect(button(page, "Use this team")).to_have_count(0)
     expect(button(page, "Continue")).to_be_visible()
@@ -56,6 +63,20 @@ def test_a_search_is_estimated_stopped_continued_and_its_pick_is_saved_once(page
     assert len(list((home / "teams").glob("*.yaml"))) == 1
 
 
+def test_a_search_that_a_wrong_key_has_stuck_says_so_and_offers_only_what_helps(page, server):
+    server.script = lambda seen: Say(status=401) if seen.model == "good" else quiz.takers(seen)
+    done = massgen(
+        "recommend", "--models", saved(server.team("good", "odd")), "--questions", quiz.sums_file(4), "--json"
+    )
+    page.goto(f"/study?id={record_of(done)['id']}")
+    expect(page.locator(".mg-verdict")).to_contain_text("No verdict: every run of Good was disrupted")
+    expect(page.get_by_text("To leave a model out")).to_be_visible()
+    expect(button(page, "Continue")).to_have_count(0)
+    server.script = quiz.takers
+    button(page, "Run the disrupted ones again").click()
+    expect(button(page, "Use this team")).to_be_visible()
+
+
 def test_one_team_under_every_protocol_is_scored_by_a_rubric_with_a_document(page, server):
     server.script = quiz.takers
     page.goto("/compare?on=Study")
@@ -66,7 +87,7 @@ def test_one_team_under_every_protocol_is_scored_by_a_rubric_with_a_document(pag
     rubric = page.get_by_label("Rubric: one criterion")
     rubric.fill("- It is <b>right</b>.\n- It is brief.")
     rubric.blur()
-    expect(page.get_by_text("will score each answer by the rubric. It also plays in trio")).to_be_visible()
+    expect(page.get_by_text("will score each answer by the rubric. It is also a contestant")).to_be_visible()
     page.get_by_role("button", name="Attach documents").click()
     document = {"name": "policy.txt", "mimeType": "text/plain", "buffer": b"Refunds take nine days."}
     page.get_by_test_id("stPopoverBody").locator("input[type=file]").set_input_files(document)
@@ -110,3 +131,7 @@ def test_the_recorded_study_opens_from_compare_and_so_do_its_runs(page):
     page.go_back()
     button(page, "Use this team").click()
     expect(page.get_by_text("Free: it runs on this computer")).to_be_visible()
+    page.go_back()
+    expect(page.get_by_text("A recording of a real study")).to_be_visible()
+    page.go_back()
+    expect(page.get_by_role("link", name="Open a finished study")).to_be_visible()

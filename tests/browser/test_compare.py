@@ -110,7 +110,6 @@ def test_a_study_from_a_file_is_stopped_continued_read_and_downloaded(page, serv
 
     assert sum(seen.headers["authorization"] == "Bearer a-key-from-an-upload" for seen in server.seen) >= 8
 
-    study_id = page.url.partition("id=")[2]
     with page.expect_download() as download:
         page.get_by_role("button", name="CSV").click()
     assert download.value.path().read_text().count("\n") == 17
@@ -120,7 +119,9 @@ def test_a_study_from_a_file_is_stopped_continued_read_and_downloaded(page, serv
     page.get_by_role("link", name="✓ 103").click()
     expect(page.get_by_role("heading", name="What is 3 + 100?")).to_be_visible()
 
-    page.goto(f"/compare?id={study_id}")  # where Back leads from a study that has just been started
+    page.go_back()
+    expect(page.get_by_text("Completed · 16 of 16 done")).to_be_visible()
+    page.go_back()
     expect(page.get_by_role("heading", name="Your studies")).to_be_visible()
 
 

@@ -1,5 +1,11 @@
+import pytest
+
 from massgen_core.findings.overview import findings_of
 from massgen_core.questions.sets import STARTER, read_questions
+from massgen_core.reports.as_markdown import to_markdown
+from massgen_core.reports.case_study import report_of
+from massgen_core.reports.talks.of_study import study_slides
+from massgen_core.runtime.again import prepare_again
 from massgen_core.store.runs import Store
 from massgen_core.store.studies import Studies
 from massgen_core.studies.estimate import estimate
@@ -18,6 +24,24 @@ def test_the_recorded_study_is_a_whole_one_of_local_models_on_the_starter_questi
         assert (found.progress.status, len(found.results)) == ("completed", found.plan.runs)
         assert found.recommendation.pick and store.summaries() == []
         assert estimate(store, make_plan(found.plan.models, found.plan.questions, "the same")).finished == 0
+
+
+def test_its_assumed_prices_give_its_costs_and_do_not_pass_to_a_run_that_is_made_again():
+    with Store() as store:
+        add_recorded_study(store)
+        result = next(iter(findings_of(store, RECORDED_ID).results.values()))
+        state = store.state(result.run_id)
+        assert result.known_cost_usd == pytest.approx(state.spending.cost_usd) and result.known_cost_usd > 0
+        assert [agent.backend.price for agent in prepare_again(store, state, {}).start.team.agents] == [None]
+
+
+def test_its_report_and_its_slides_say_that_the_prices_are_assumed():
+    with Store() as store:
+        add_recorded_study(store)
+        found = findings_of(store, RECORDED_ID)
+        assert "prices are assumed" in to_markdown(report_of(store, found))
+        slides = {slide.key: slide for slide in study_slides(found, store.final_answer)}
+    assert "prices are assumed" in slides["cost"].lead and "prices are assumed" in slides["summary"].source
 
 
 def test_a_study_is_the_same_after_it_is_recorded_and_opened_elsewhere(server, tmp_path):

@@ -5,7 +5,9 @@ from pathlib import Path
 
 import pytest
 
+from massgen_core.charts.style import LIGHT
 from massgen_core.errors import InputError
+from massgen_core.findings.charts import study_charts
 from massgen_core.studies.rubric import criteria_in, scores_in
 from tests.support import quiz
 from tests.support.processes import massgen, record_of, saved
@@ -34,7 +36,7 @@ def test_each_answer_is_scored_once_by_criterion_with_the_documents_in_view(serv
     assert record["verdict"].startswith("good scores higher than bad: 80% of the marks against 40%")
     assert record["cells"][0]["scores"][0] == {"criterion": "It is right.", "score": 5, "reason": "The sum holds."}
     assert len(server.seen) == 32 and all("Refunds take nine days." in seen.prompt for seen in server.seen)
-    assert "It also plays in good" in done.stderr and "It also plays in good" in record["warnings"][-1]
+    assert "It is also a contestant" in done.stderr and "It is also a contestant" in record["warnings"][-1]
     assert "about 32 calls" in done.stderr and record["judge"]["calls"] == 16
     row = next(csv.DictReader(Path("out.csv").read_text("utf-8-sig").splitlines(keepends=True)))
     assert (row["score: It is right."], row["score: =It is brief"]) == ("5", "3")
@@ -69,7 +71,19 @@ def test_the_best_team_can_be_found_by_a_rubric(server, options):
     )
     assert (record["pick"]["agents"], record["pick"]["accuracy"]) == (["good"], pytest.approx(0.8))
     assert "scored 80%" in record["verdict"] and record["usage"]["calls"] == len(server.seen)
-    assert not any("also plays" in warning for warning in record["warnings"])
+    assert not any("also a contestant" in warning for warning in record["warnings"])
+
+
+def test_a_judge_that_is_free_is_said_to_cost_nothing(server, options):
+    judge = saved(quiz.priced(server.team("judge"), 0), "judge.yaml")
+    done = compared(server, [each for each in options if each != "--json"], "--judge", judge, "--limit", "1")
+    assert "That cost nothing." in done.stdout and "\n  5.0 of 5: It is right.\n" in done.stdout
+
+
+def test_a_search_whose_judge_gives_no_scores_does_not_blame_the_questions(server, options):
+    server.script = lambda seen: "Lovely." if "CRITERION 1" in seen.prompt else quiz.takers(seen)
+    record = record_of(massgen("recommend", "--models", saved(server.team("bad", "good")), *options))
+    assert record["verdict"] == "No verdict: only 0 of 4 questions could be scored for every model."
 
 
 def test_a_study_runs_the_same_agents_under_every_protocol(server):
@@ -80,6 +94,15 @@ def test_a_study_runs_the_same_agents_under_every_protocol(server):
         f"team, {way}" for way in ("vote", "council", "debate", "majority")
     ]
     assert [mix["correct"] for mix in record["mixes"]] == [2, 2, 2, 2]
+
+
+def test_a_majority_can_outvote_a_right_answer_and_a_tie_has_no_highest(server):
+    server.script = quiz.takers
+    outvoted = quiz.mix(server.team("good", "bad-a", "bad-b", protocol="majority"), "outvoted")
+    alike = [quiz.mix(server.team(name), name) for name in ("good-a", "good-b")]
+    found = quiz.studied([outvoted, *alike], quiz.sums(2))
+    assert len(found.mixes[0].ladder.turns["outvoted"]) == 2
+    assert "two mixes share the highest score" in study_charts(found, LIGHT)["time"].caption
 
 
 @pytest.mark.parametrize(
@@ -100,6 +123,33 @@ def test_a_study_runs_the_same_agents_under_every_protocol(server):
 )
 def test_a_score_is_read_only_where_it_is_plain(reply, scores):
     assert scores_in(reply, 2) == scores
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "| Criterion | Reason | Score |\n|---|---|---|\n| It is right | Fine. | 4 |\n| It is brief | Long. | **2/5** |",
+        "Here you are.\n\n| # | Score (0-5) | Reasoning |\n|:-|:-|:-|\n| 2 | 2 | Long. |\n| 1 | 4 | Fine. |\n"
+        "| **Total** | 6 | |",
+        "**1. It is right**\nREASON: Fine.\nSCORE: 4\n\n**2. It is brief**\nREASON: Long.\nSCORE: 2",
+        "CRITERION 1\nREASON: Fine.\nSCORE: 4\n\nCRITERION 2\nREASON: Long.\nSCORE: 2\n\n**Overall score: 6/10**",
+        "## Criterion 1\n- **Reason:** Fine.\n- **Score:** **4** / 5\n\n---\n\n## Criterion 2\n- **Reason:** Long.\n"
+        "- **Score:** **2** / 5\n\n### Summary\n\nGood, on the whole.",
+        "Criterion 1\nReason: Fine.\nScore (0-5): 4.0\nCriterion 2\nReason: Long.\nScore: 2 (out of 5)",
+    ],
+)
+def test_scores_are_read_in_the_forms_that_models_give_them(reply):
+    assert scores_in(reply, 2) == [(4, "Fine."), (2, "Long.")]
+    assert scores_in(reply, 1) is None and scores_in(reply, 3) is None
+
+
+@pytest.mark.parametrize(
+    "score", ["**4**/10", "4 (out of 10)", "3-4", "3 or 4", "4,5", "4/50", "4½", "45", "4.05", "-1"]
+)
+def test_a_range_a_fraction_or_another_scale_is_no_score(score):
+    assert scores_in("REASON: Fine.\nSCORE: 4", 1) == [(4, "Fine.")]
+    assert scores_in(f"REASON: Fine.\nSCORE: {score}", 1) is None
+    assert scores_in("| Criterion | Reason | Score (0-10) |\n|-|-|-|\n| Right | Fine. | 4 |", 1) is None
 
 
 def test_criteria_are_read_as_people_list_them():

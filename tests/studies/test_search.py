@@ -8,9 +8,12 @@ import pytest
 
 from massgen_core.charts.style import LIGHT
 from massgen_core.config.loading import load_config
+from massgen_core.findings import summaries
 from massgen_core.findings.charts import study_charts
 from massgen_core.findings.overview import findings_of
+from massgen_core.reports.talks.of_study import study_slides
 from massgen_core.store.runs import Store
+from massgen_core.studies.prospects import LoneAnswer, prospects
 from tests.support import quiz
 from tests.support.processes import massgen, record_of, saved, spawn, wait_until
 from tests.support.wire import Say
@@ -60,11 +63,46 @@ def test_a_cheap_model_that_is_as_good_is_enough_and_new_prices_repeat_no_call(s
     assert again["pick"]["cost_per_1000_usd"] == pytest.approx(2 * record["pick"]["cost_per_1000_usd"])
 
 
+def test_a_price_that_was_lacking_adds_the_finalists_that_it_would_have_chosen(server):
+    def cheap_is_slow(seen):
+        return Say(quiz.takers(seen), wait_s=0.5 * (seen.model == "good-cheap"))
+
+    models = ("good-a", "good-b", "good-cheap")
+    by_time, _ = recommended(server, quiz.priced(server.team(*models), 10, 10), 6, script=cheap_is_slow)
+    before = [each["agents"] for each in by_time["candidates"] if each["measured"]]
+    assert by_time["ranked_by"] == "time" and not any("good-cheap" in agents for agents in before)
+    server.seen.clear()
+    by_cost, done = recommended(server, quiz.priced(server.team(*models), 10, 10, 1), 6)
+    after = [each["agents"] for each in by_cost["candidates"] if each["measured"]]
+    assert (by_cost["id"], by_cost["status"], by_cost["pick"]["agents"]) == (by_time["id"], "completed", ["good-cheap"])
+    assert all(agents in after for agents in before) and "calls to make" in done.stderr
+    assert len(server.seen) == 3 * sum(len(agents) for agents in after if agents not in before)
+
+
+def test_hosted_models_answer_side_by_side_and_those_on_one_computer_in_turn():
+    agreed = [[LoneAnswer(1, "7")] * 3]
+    seconds = {each.members: each.outlay for each in prospects(agreed, {0: 2, 1: 3, 2: 4}, side_by_side=[2])}
+    assert (seconds[0, 1], seconds[0, 2], seconds[0, 1, 2]) == (5, 4, 5)
+
+
+def test_with_eight_models_each_is_shown_alone_and_no_slide_mistakes_one_team_for_another(server):
+    kinds = ["good", "odd", "odd", "third", "third", "third", "bad", "bad"]
+    models = [f"{kind}-{'long-' * 9}{number}{number % 3}" for number, kind in enumerate(kinds)]
+    result = found(recommended(server, quiz.priced(server.team(*models), 99, *range(1, 8)), 12)[0])
+    estimated = json.dumps(study_charts(result, LIGHT)["frontier"].figure).count("diamond-open")
+    measured = sum(len(members) == 1 for members in result.plan.finalists.values())
+    assert estimated + measured == 8 == len(summaries.singles(result)[1:])
+    slides = {slide.key: slide for slide in study_slides(result, lambda _: "")}
+    assert len(slides["cost"].figure.rows) == len(result.plan.finalists) and not slides["cost"].source
+    assert slides["cost"].title.startswith("Among the finalists: ") and len(slides["alone"].figure.rows) == 8
+    assert sum(row[0].endswith("(the pick)") for row in slides["summary"].figure.rows) == 1
+
+
 def test_models_that_fail_together_gain_nothing_and_few_questions_are_called_few(server):
     record, _ = recommended(server, quiz.priced(server.team("odd-a", "odd-b", "odd-c"), 3, 1, 2), 10)
     assert record["pick"]["agents"] == ["odd-b"] and record["verdict"].startswith("Too few questions to tell")
     overlap = found(record).overlap
-    assert overlap.share(0, 1) == 1 and "Some but not all failed on 0" in overlap.sentence
+    assert overlap.share(0, 1) == 1 and "On 0 of 5 questions, some models failed" in overlap.sentence
 
 
 def test_an_unknown_price_is_not_free_and_all_are_then_ranked_by_time(server):
@@ -79,7 +117,7 @@ def test_an_unknown_price_is_not_free_and_all_are_then_ranked_by_time(server):
         ["good-quick"],
         None,
     )
-    assert "No price is known for Good-Slow, so they are ranked by time" in record["warnings"][0]
+    assert "No price is known for Good-Slow, so all the models are ranked by time" in record["warnings"][0]
     assert all(each["cost_per_1000_usd"] is None for each in record["candidates"] if "good-slow" in each["agents"])
     layout = study_charts(found(record), LIGHT)["frontier"].figure["layout"]
     assert layout["xaxis"]["title"]["text"] == "Time for one question"
@@ -114,6 +152,7 @@ def test_a_wrong_key_chooses_nobody_and_a_retry_mends_it(server):
         server, team, 6, script=lambda seen: Say(status=401) if seen.model == "good" else quiz.takers(seen)
     )
     assert (done.returncode, record["pick"]) == (4, None) and "No finalists were chosen" in record["warnings"][0]
+    assert record["verdict"].startswith("No verdict: every run of Good was disrupted")
     assert "--retry-failed" in done.stderr and any("401" in each or "key" in each for each in record["warnings"][1:])
     assert recommended(server, team, 6, "--retry-failed")[0]["status"] == "completed"
 
@@ -146,6 +185,7 @@ def test_what_cannot_be_searched_is_refused_before_any_call(server, models, ques
 def test_its_report_talk_and_sheet_tell_the_same(server):
     record, _ = recommended(server, quiz.priced(server.team("third0", "third1", "third2"), 1, 1, 1), 12)
     report = massgen("export", record["id"], "--format", "html").stdout
+    assert f"Study · {len(found(record).results)} runs" in report and "(the pick)</t" in report
     assert record["verdict"] in report and "Which models fail together?" in report
     assert massgen("export", record["id"], "-o", "talk.pptx").returncode == 0
     assert "Estimated, not measured" in json.dumps(study_charts(found(record), LIGHT)["frontier"].figure)

@@ -1,6 +1,8 @@
 """The slides of a study."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import Literal
 
 from massgen_core.findings import summaries
 from massgen_core.findings.comparison import QUALITIES, Comparison, Score
@@ -25,6 +27,7 @@ def study_slides(found: Findings, final_answer: Callable[[str], str]) -> list[Sl
         _opening(found),
         _mixes(found),
         _method(found),
+        _singles(found),
         *_verdicts(found),
         *_teamwork(found),
         _mind_changes(found),
@@ -40,8 +43,22 @@ def _names(found: Findings) -> list[str]:
     return [mix.name for mix in found.plan.mixes]
 
 
+def _labels(found: Findings) -> list[str]:
+    """Short names, all different. A search's teams have their models' names, and often begin alike."""
+    labels = []
+    for seat, name in enumerate(_names(found)):
+        label = short_name(name)
+        if label != name and seat >= len(found.plan.models):
+            label = f"Team {seat - len(found.plan.models) + 1}"
+        labels.append(f"{label} ({seat + 1})" if label in labels else label)
+    return labels
+
+
 def _seats(found: Findings) -> dict[str, int]:
-    return {short_name(name): seat for seat, name in enumerate(_names(found))}
+    """By label. In a search, only the finalists'."""
+    seats = sorted(found.plan.finalists) if found.plan.search else range(len(found.mixes))
+    labels = _labels(found)
+    return {labels[seat]: seat for seat in seats}
 
 
 def _opening(found: Findings) -> Slide:
@@ -51,7 +68,7 @@ def _opening(found: Findings) -> Slide:
     return Slide(
         "question",
         f"{teams} {'was' if len(plan.mixes) == 1 else 'were'} tested on {count(len(plan.questions), 'question')}",
-        sentences(f"The questions are from {clipped(plan.source, 80)}.", repeats),
+        sentences(f"The questions are from “{clipped(plan.source, 80)}”.", repeats),
         source=_unfinished(found),
     )
 
@@ -62,12 +79,13 @@ def _unfinished(found: Findings) -> str:
 
 
 def _mixes(found: Findings) -> Slide:
-    panels = []
+    panels, labels = [], _labels(found)
     for seat, mix in enumerate(found.plan.mixes):
         detail = "one agent alone"
         if seat in found.teams:
             detail = f"{counted(len(mix.team.agents), 'agent')}; {protocol_of(mix.team).label.lower()}"
-        panels.append(Panel(short_name(mix.name), seat, detail, common.models_of(mix.team)))
+        models = common.models_of(mix.team)
+        panels.append(Panel(labels[seat], seat, detail, "" if models == labels[seat] else models))
     alone = len(panels) - len(found.teams)
     title = f"{capitalised(counted(len(panels), 'team'))} took part"
     if alone and found.teams:
@@ -107,6 +125,22 @@ def _amount(score: Score) -> Amount:
     return Amount(score.share, score.spelled, score.interval)
 
 
+def _singles(found: Findings) -> Slide | None:
+    if not (found.recommendation and found.recommendation.singles and found.overlap):
+        return None
+    labels, asked = _labels(found), count(found.recommendation.chosen_on, "question")
+    scores = {each.members[0]: each.score for each in found.recommendation.singles}
+    rows = tuple(BarRow(labels[seat], seat, (_amount(score),)) for seat, score in scores.items())
+    return Slide(
+        "alone",
+        f"First, each model answered {asked} alone",
+        found.overlap.sentence,
+        figure=BarChart((QUALITIES[found.comparisons[0].measure],), rows, is_share=True),
+        source=_INTERVALS,
+        notes=summaries.about_singles(found),
+    )
+
+
 def _verdicts(found: Findings) -> Iterator[Slide]:
     if not found.comparisons:
         yield Slide("verdict", *title_and_lead(found.verdict, _names(found)))
@@ -115,15 +149,15 @@ def _verdicts(found: Findings) -> Iterator[Slide]:
         yield Slide(
             f"verdict-{comparison.measure}",
             *title_and_lead(verdict, _names(found)),
-            figure=_scores(comparison),
+            figure=_scores(comparison, _labels(found)),
             source=sentences(_unfinished(found), _INTERVALS if comparison.scores else ""),
             notes=summaries.PREFERRED if comparison.measure == "preference" else "",
         )
 
 
-def _scores(comparison: Comparison) -> BarChart | None:
+def _scores(comparison: Comparison, labels: list[str]) -> BarChart | None:
     best_first = sorted(comparison.scores.items(), key=lambda scored: -scored[1].share)
-    rows = tuple(BarRow(short_name(comparison.names[mix]), mix, (_amount(score),)) for mix, score in best_first)
+    rows = tuple(BarRow(labels[mix], mix, (_amount(score),)) for mix, score in best_first)
     return BarChart((QUALITIES[comparison.measure],), rows, is_share=True) if rows else None
 
 
@@ -142,7 +176,7 @@ def _teamwork(found: Findings) -> Iterator[Slide]:
         title, lead = title_and_lead(ladder.verdict)
         yield Slide(
             f"teamwork-{seat}",
-            f"{short_name(mix.mix.name)}: {title[0].lower()}{title[1:]}",
+            f"{_labels(found)[seat]}: {title[0].lower()}{title[1:]}",
             lead,
             figure=BarChart((QUALITIES["accuracy"],), tuple(rows), is_share=True),
             source=sentences(part, _INTERVALS),
@@ -182,7 +216,7 @@ def _example(found: Findings, final_answer: Callable[[str], str]) -> Slide | Non
 
 
 def _two_answers(found: Findings, slot: Slot, other: int, final_answer: Callable[[str], str]) -> Slide:
-    question, names = found.plan.questions[slot.question], [short_name(name) for name in _names(found)]
+    question, names = found.plan.questions[slot.question], _labels(found)
     asked = Quotation(f"question {slot.question}", "The question", question.text)
     panels = [Panel("The question", None, "", f"The key: {clipped(question.key, 60)}", asked)]
     for mix, mark in ((slot.mix, "right"), (other, "wrong")):
@@ -205,27 +239,30 @@ def _per_thousand(mix: MixFindings) -> str:
 
 
 def _cost(found: Findings) -> Slide | None:
-    priced = {
-        short_name(mix.mix.name): Amount(1000 * mix.cost_usd.mean, _per_thousand(mix))
-        for mix in found.mixes
-        if mix.cost_usd
-    }
+    priced = {}
+    for label, seat in _seats(found).items():
+        mix = found.mixes[seat]
+        if mix.cost_usd:
+            priced[label] = Amount(1000 * mix.cost_usd.mean, _per_thousand(mix))
     if len(priced) < 2 or not any(amount.value for amount in priced.values()):
         return None
-    lead = "This is what 1,000 such questions would cost."
-    return common.least_slide("cost", priced, _seats(found), lead)
+    lead = sentences("This is what 1,000 such questions would cost.", found.note_on_prices)
+    return _least(found, "cost", priced, lead)
 
 
 def _time(found: Findings) -> Slide | None:
-    timed = {
-        short_name(mix.mix.name): Amount(mix.duration_s.mean, duration(mix.duration_s.mean))
-        for mix in found.mixes
-        if mix.duration_s
-    }
+    timed = {}
+    for label, seat in _seats(found).items():
+        if taken := found.mixes[seat].duration_s:
+            timed[label] = Amount(taken.mean, duration(taken.mean))
     if len(timed) < 2:
         return None
-    lead = "This is the time for an average question."
-    return common.least_slide("time", timed, _seats(found), lead)
+    return _least(found, "time", timed, "This is the time for an average question.")
+
+
+def _least(found: Findings, key: Literal["time", "cost"], amounts: dict[str, Amount], lead: str) -> Slide:
+    slide = common.least_slide(key, amounts, _seats(found), lead)
+    return replace(slide, title=f"Among the finalists: {slide.title}") if found.plan.search else slide
 
 
 def _doubts(found: Findings) -> Slide:
@@ -250,19 +287,22 @@ def _summary(found: Findings) -> Slide:
         "Cost of 1,000 questions",
         "Time for one",
     ]
+    pick = found.recommendation.pick if found.recommendation else None
     rows = []
-    for number, mix in enumerate(found.mixes):
-        if found.plan.search and number not in found.plan.finalists:
-            continue
+    for label, number in _seats(found).items():
+        mix = found.mixes[number]
+        is_picked = pick is not None and found.plan.finalists[number] == pick.members
         scores = [each.scores[number].spelled if number in each.scores else "–" for each in found.comparisons]
         time = duration(mix.duration_s.mean) if mix.duration_s else "–"
-        rows.append((short_name(mix.mix.name), *scores, _per_thousand(mix), time))
+        rows.append((f"{label} (the pick)" if is_picked else label, *scores, _per_thousand(mix), time))
     title, _ = title_and_lead(found.verdict, _names(found))
+    choosing = found.runs - sum(mix.runs for mix in found.mixes)
+    chosen = f", after {choosing:,} more to choose the finalists" if choosing else ""
     return Slide(
         "summary",
         f"In short: {title}",
-        f"This rests on {count(sum(mix.scored for mix in found.mixes), 'run')}.",
+        f"This rests on {count(sum(mix.scored for mix in found.mixes), 'run')}{chosen}.",
         figure=Tabulation(tuple(header), tuple(rows)),
-        source=_unfinished(found),
+        source=sentences(_unfinished(found), found.note_on_prices),
         notes=found.verdict,
     )
