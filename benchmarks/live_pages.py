@@ -76,7 +76,9 @@ def _three_agents(bench: Bench, browser: Browser) -> None:
             bench.calls()
             clicked = click_run(page)
             delays += _finish(page)
-            clicks.append(bench.calls()[0].began - clicked)
+            # A first answer has the shortest prompt. The analyst of the run before may still have been at work.
+            first = min(bench.calls(), key=lambda call: (call.chars, call.began))
+            clicks.append(first.began - clicked)
         bench.report("Click on Run to first request", median(clicks), 0.3, " s")
         bench.report("Token to screen, p95: 3 agents at 50 tokens/s", p95(delays), 200, " ms")
         page.close()

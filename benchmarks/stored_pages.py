@@ -52,7 +52,7 @@ def measure(bench: Bench) -> None:
             page.keyboard.press("Escape")
             page.get_by_role("link", name="Compare").click()
             page.get_by_text("Study", exact=True).click()
-            studies.append(until(page.locator('a[href^="study"]'), '[data-plot="ladder-1"] .main-svg'))
+            studies.append(until(page.locator('a.mg-row[href^="study"]'), '[data-plot="ladder-1"] .main-svg'))
         bench.report("Opening a stored run of 10 agents and 5 rounds, with its charts", median(opens[1:]), 1, " s")
         bench.report("  the first since the dashboard started", opens[0], unit=" s")
         bench.report("A replay step in it", median(steps), 0.2, " s")
