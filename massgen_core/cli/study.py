@@ -26,6 +26,7 @@ from massgen_core.models.routing import load_dotenv
 from massgen_core.questions.sets import Question, read_questions
 from massgen_core.runtime.attachments import as_documents, read_file
 from massgen_core.runtime.host import Runtime
+from massgen_core.runtime.threads import favour_the_event_loop
 from massgen_core.runtime.warmup import load_in_own_process
 from massgen_core.store.runs import Store
 from massgen_core.studies.driver import start_study
@@ -158,6 +159,7 @@ def carry_out(
     stop_on_kill()
     order = prepare_study(store, plan, cluster=cluster, retry_failed=retry_failed, at_once=at_once)
     if calls_ahead and not cluster:
+        favour_the_event_loop()
         load_in_own_process()
     with _shown_progress() as watcher, suppress(KeyboardInterrupt):
         asyncio.run(_drive(store, order, watcher))

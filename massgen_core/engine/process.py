@@ -24,7 +24,7 @@ from massgen_core.runtime.launch import Launch
 from massgen_core.runtime.reader import Reader
 from massgen_core.runtime.rehearsal import rehearse
 from massgen_core.runtime.server_trial import ServerTrial, try_server
-from massgen_core.runtime.threads import in_store_thread
+from massgen_core.runtime.threads import favour_the_event_loop, in_store_thread
 from massgen_core.runtime.warmup import load_in_own_process
 from massgen_core.studies.driver import start_study
 from massgen_core.studies.orders import StudyOrder
@@ -40,6 +40,7 @@ class _Engine:
     async def serve(self) -> None:
         orders = take_parents_pipe()
         async with self._tasks:
+            favour_the_event_loop()
             load_in_own_process()
             while line := await asyncio.to_thread(orders.readline):
                 self._tasks.create_task(self._obey(json.loads(line)))

@@ -36,9 +36,11 @@ class Journal:
         keys: Iterable[str],
         watcher: Watcher | None = None,
         config_path: Path | None = None,
+        in_lockstep: bool = True,
     ) -> None:
         """Stores the first event, in whichever thread. The watcher is shown it along with the next."""
         self._store, self._watcher, self._config_path = store, watcher, config_path
+        self._in_lockstep = in_lockstep and watcher is not None
         self._keys = KeyRemover(keys)
         self._held: dict[str, list[ev.TextStreamed]] = {}
         self._unstored: _Batch = []
@@ -156,8 +158,7 @@ class Journal:
         self._unstored.append((entry, self.state))
 
     def _take_unstored(self) -> _Batch:
-        """A watcher finds the store just as far on as the event that it is shown, so it gets them one at a time."""
-        size = 1 if self._watcher else len(self._unstored)
+        size = 1 if self._in_lockstep else len(self._unstored)
         batch, self._unstored = self._unstored[:size], self._unstored[size:]
         return batch
 

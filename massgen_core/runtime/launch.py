@@ -52,6 +52,8 @@ class Launch(BaseModel):
     """For a stored run: a tool that may write, and whose result was lost, is called again."""
     watched: bool = True
     """If not, replies arrive whole where that spares the processor, as they always do in a study."""
+    in_lockstep: bool = True
+    """A watcher finds the store just as far on as the event that it is shown. That takes a write for each event."""
 
 
 class Check(BaseModel):

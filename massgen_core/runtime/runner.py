@@ -45,7 +45,8 @@ class Runner:
             if isinstance(beginning, RunState) and beginning.status != "running":
                 raise InputError(f"Run {launch.run_id} has already ended.")
             store.take_signals(launch.run_id)  # any left over were meant for the engine that died
-            self._journal = Journal(store, beginning, launch.keys.values(), watcher, launch.config_path)
+            keys = launch.keys.values()
+            self._journal = Journal(store, beginning, keys, watcher, launch.config_path, launch.in_lockstep)
             self._caller = Caller(self._journal, store, launch.keys, shared, launch.watched)
             self._recovery = Recovery(on_waking=lambda: self._journal.record(ev.RunResumed()))
             self._journal.review = self._recovery.reviewed

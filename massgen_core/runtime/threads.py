@@ -4,6 +4,7 @@ These are not asyncio's default threads, which LiteLLM and name look-ups need fo
 """
 
 import asyncio
+import sys
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -15,6 +16,15 @@ Returned = TypeVar("Returned")
 _FOR_THE_STORE = ThreadPoolExecutor(8, "store")
 # Python computes in one thread at a time. A second only keeps short analyses from queueing behind a long one.
 _FOR_ANALYSES = ThreadPoolExecutor(2, "analysis")
+_SWITCH_S = 0.001
+
+
+def favour_the_event_loop() -> None:
+    """For a program of ours that runs analyses: its event loop would wait 5 ms at every turn while one computes.
+
+    Switching threads so often costs a sixth more of the processor when many calls are under way.
+    """
+    sys.setswitchinterval(_SWITCH_S)
 
 
 async def in_store_thread(work: Callable[Given, Returned], *args: Given.args, **named: Given.kwargs) -> Returned:

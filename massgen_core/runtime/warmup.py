@@ -2,13 +2,11 @@
 
 import asyncio
 import gc
-import sys
 import threading
 from concurrent.futures import Future
 from functools import cache
 
 _OBJECTS_BETWEEN_COLLECTIONS = 10_000
-_SWITCH_S = 0.001
 
 
 async def load_adapter() -> None:
@@ -26,7 +24,6 @@ def load_in_own_process() -> None:
         gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         gc.enable()
 
-    sys.setswitchinterval(_SWITCH_S)  # or the event loop waits 5 ms at every turn while an analysis computes
     gc.disable()
     _loading().add_done_callback(settle)
 

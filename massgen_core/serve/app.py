@@ -87,6 +87,7 @@ class Endpoint:
         launch = prepare(store, chat.prompt, chat.instructing(self._teams.named(chat.model)), files=chat.files)
         assert launch.start
         launch.start = launch.start.model_copy(update={"history": chat.history})
+        launch.in_lockstep = False
         return chat, launch
 
 

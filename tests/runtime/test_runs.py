@@ -7,7 +7,10 @@ import pytest
 
 from massgen_core import arun, run
 from massgen_core.analysis.record import run_record
+from massgen_core.config.loading import load_config
 from massgen_core.errors import InputError
+from massgen_core.runtime.host import Runtime
+from massgen_core.runtime.launch import prepare
 from massgen_core.store.runs import Store
 from tests.support import scenes
 from tests.support.loopback import agree
@@ -49,6 +52,27 @@ def test_all_agents_are_called_at_once_and_each_event_is_stored_before_it_is_sho
 
         record = run("Hi", server.team(*"abcdefghij"), watcher=watch)
     assert record.usage.calls == 21 and len(shown) > 60 and all(shown)
+
+
+def test_a_watcher_out_of_lockstep_is_shown_every_event_in_order_and_the_store_can_be_ahead(server):
+    shown, stored = [], []
+
+    async def scene(store):
+        def watch(state, event):
+            shown.append(event)
+            stored.append(len(store.entries(state.start.run_id)))
+
+        launch = prepare(store, "Hi", load_config(server.team("one", "two", "six")))
+        launch.in_lockstep = False
+        async with Runtime(store) as runtime:
+            await runtime.run(launch, watch)
+        return launch.run_id
+
+    with Store() as store:
+        run_id = asyncio.run(scene(store))
+        assert shown == [entry.event for entry in store.entries(run_id)]
+    ahead = [count - number for number, count in enumerate(stored, 1)]
+    assert min(ahead) == 0 and max(ahead) > 0
 
 
 def test_the_same_model_twice_never_mixes_its_streams(server):
