@@ -44,14 +44,22 @@ class Wholes {
   async load() {
     const [option] = this.select.selectedOptions;
     const address = this.addressFor(option.value);
-    Object.assign(this.text.dataset, { address, file: option.dataset.file });
-    delete this.text.writtenText;
-    this.text.textContent = "Loading…";
+    const text = this.freshText();
+    Object.assign(text.dataset, { address, file: option.dataset.file });
+    text.textContent = "Loading…";
     const response = await fetch(`${address}&formatted`).catch(() => null);
     const html = response?.ok ? await response.text() : null;
-    if (this.text.dataset.address !== address) return;
-    if (html !== null) this.text.innerHTML = html;
-    else this.text.textContent = response ? "That text is no longer being shown." : "The dashboard cannot be reached.";
-    this.text.scrollTop = 0;
+    if (html !== null) text.innerHTML = html;
+    else text.textContent = response ? "That text is no longer being shown." : "The dashboard cannot be reached.";
+  }
+
+  // A scroll that a key began would go on in the next text, if that had the same element.
+  freshText() {
+    const old = this.text;
+    const hadFocus = old.matches(":focus");
+    this.text = old.cloneNode(false);
+    old.replaceWith(this.text);
+    if (hadFocus) this.text.focus();
+    return this.text;
   }
 }

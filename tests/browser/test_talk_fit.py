@@ -111,6 +111,13 @@ def test_the_keyboard_reaches_the_end_of_each_whole_text_and_no_scroll_carries_o
             "t => t.scrollTop + t.clientHeight >= t.scrollHeight - 2", arg=whole.element_handle()
         )
         presenter.keyboard.press("ArrowRight")
+    for end, following in [("Part 15", "4,720.25"), ("4,720.25", "total_119"), ("total_119", "Part 15")] * 2:
+        expect(whole).to_contain_text(end)
+        presenter.keyboard.press("End")
+        presenter.keyboard.press("ArrowRight")  # while the browser is still scrolling
+        expect(whole).to_contain_text(following)
+        presenter.wait_for_timeout(300)
+        assert whole.evaluate("text => text.scrollTop") == 0
     presenter.keyboard.press("Escape")
     presenter.keyboard.press("End")
     expect(presenter.locator(".mg-screen h1")).to_contain_text("In short")
