@@ -18,6 +18,7 @@ from massgen_core.runtime.launch import Launch, prepare
 from massgen_core.serve.chats import Chat, read_chat
 from massgen_core.serve.completions import KEEP_ALIVE, Completion, as_event, progress_in
 from massgen_core.serve.guard import admit
+from massgen_core.serve.housekeeping import housekeeper_of, is_housekeeping
 from massgen_core.serve.refusals import RUN_FAILED, RefusalError
 from massgen_core.serve.teams import Teams
 from massgen_core.store.runs import Store
@@ -84,7 +85,10 @@ class Endpoint:
 
     def _prepare(self, store: Store, body: bytes) -> tuple[Chat, Launch]:
         chat = read_chat(body)
-        launch = prepare(store, chat.prompt, chat.instructing(self._teams.named(chat.model)), files=chat.files)
+        config = self._teams.named(chat.model)
+        if is_housekeeping(chat):
+            config = housekeeper_of(config)
+        launch = prepare(store, chat.prompt, chat.instructing(config), files=chat.files)
         assert launch.start
         launch.start = launch.start.model_copy(update={"history": chat.history})
         launch.in_lockstep = False

@@ -18,6 +18,7 @@ from massgen_core.serve.app import MOST_AT_ONCE
 from massgen_core.store.runs import Store
 from tests.support.loopback import agree
 from tests.support.processes import free_port, massgen, saved, spawn, stored_bytes, wait_until
+from tests.support.quiz import priced
 from tests.support.wire import Say
 
 HELLO = [{"role": "user", "content": "Hello?"}]
@@ -97,6 +98,24 @@ def test_litellm_can_use_it_and_does_not_retry_a_failed_run(server, served):
     with pytest.raises(openai.OpenAIError, match="gave no answer"):
         litellm.completion(**options)
     assert statuses().count("failed") == 1
+
+
+def test_the_cheapest_model_alone_answers_a_chat_apps_housekeeping_and_the_team_all_else(server):
+    team = priced(server.team("dear", "cheap", "unpriced"), 9, 1)
+    team["agents"][1]["system_message"] = "You are a pirate."
+    team["agents"][1]["backend"] |= {"api_key": "sk-written-0123456789", "tools": ["python"]}
+    served = Served(team)
+    naming = "### Task:\nName this talk.\n<chat_history>\nUSER: What is a <context> tag?\n</chat_history>"
+    reply = served.ask([{"role": "user", "content": naming}])
+    (seen,) = server.seen
+    assert reply.choices[0].message.content == "The answer of cheap." and "pirate" not in json.dumps(seen.body)
+    assert (seen.offered, seen.headers["authorization"]) == ([], "Bearer sk-written-0123456789")
+    record = json.loads(massgen("show", reply.id.removeprefix("chatcmpl-"), "--json").stdout)
+    assert "one model answered it alone" in record["warnings"][0]
+
+    on_documents = "### Task:\nUse these.\n<context>Our chat history is kept a year.</context>\nHow long?"
+    for prompt in (on_documents, "### Task:\nWrite a poem.", "Where is my chat history?"):
+        assert served.ask([{"role": "user", "content": prompt}]).usage.calls == 7
 
 
 def test_earlier_messages_a_system_message_and_images_reach_the_agents(server, served):

@@ -1,0 +1,34 @@
+"""What a chat app asks for itself: titles, tags and suggestions. One model answers those, and not the team."""
+
+import math
+import re
+from dataclasses import replace
+
+from massgen_core.config.loading import Config
+from massgen_core.config.schema import Agent, Team
+from massgen_core.models.prices import cost_usd
+from massgen_core.serve.chats import Chat
+
+_CHAT_HISTORY = re.compile("chat[ _]history", re.IGNORECASE)
+_USUAL_TOKENS_IN, _USUAL_TOKENS_OUT = 1000, 50
+
+
+def is_housekeeping(chat: Chat) -> bool:
+    """Open WebUI's. A person's question about documents has the same heading, and goes on with their `<context>`."""
+    instructions, _, _ = chat.prompt.partition("<context>")
+    return not chat.history and instructions.startswith("### Task:") and bool(_CHAT_HISTORY.search(instructions))
+
+
+def housekeeper_of(config: Config) -> Config:
+    """The team's cheapest model, or its first if no price is known. It has no role and no tools."""
+    agent = min(config.team.agents, key=_usual_cost_usd)
+    agent = agent.with_backend(enable_web_search=False, enable_code_interpreter=False, enable_code_execution=False)
+    plain = Agent(id=agent.id, name=agent.name, backend=agent.backend)
+    team = Team(agents=(plain,), timeout_settings=config.team.timeout_settings).without_tools()
+    why = "This looks like a chat app's own request for a title, tags or suggestions, so one model answered it alone."
+    return replace(config, team=team, warnings=(why,))
+
+
+def _usual_cost_usd(agent: Agent) -> float:
+    cost = cost_usd(agent.backend, _USUAL_TOKENS_IN, _USUAL_TOKENS_OUT)
+    return math.inf if cost is None else cost
