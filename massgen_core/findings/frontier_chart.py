@@ -86,7 +86,7 @@ def _layout(plan: Plan, by_cost: bool, most: float, theme: Theme) -> dict[str, A
         across = {"title": {"text": "Cost of 1,000 questions"}, "tickprefix": "$", "tickformat": ",~r"}
     quality = {"text": "Score" if plan.rubric else "Right answers"}
     return {
-        "height": 380,
+        "height": 280 + 20 * max(len(plan.finalists), 2),  # the legend can take a line for each
         "xaxis": style.axis(range=[-0.02 * most, 1.1 * most or 1], **grid, **across),
         "yaxis": style.axis(title=quality, range=[-0.04, 1.06], tickformat=".0%", **grid),
         "showlegend": True,
