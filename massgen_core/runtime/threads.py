@@ -22,7 +22,7 @@ _SWITCH_S = 0.001
 def favour_the_event_loop() -> None:
     """For a program of ours that runs analyses: its event loop would wait 5 ms at every turn while one computes.
 
-    Switching threads so often costs a sixth more of the processor when many calls are under way.
+    Switching threads so often takes more of the processor when many calls are under way.
     """
     sys.setswitchinterval(_SWITCH_S)
 
