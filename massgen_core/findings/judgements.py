@@ -59,8 +59,11 @@ class JudgesWork:
         if self.readings:
             replies = "reply" if len(self.readings) == 1 else "replies"
             jobs.append(f"was shown {len(self.readings):,} unclear {replies} without the key")
-        cost = "No price is known for it." if self.cost_usd is None else "That cost nothing."
-        if self.cost_usd:
+        if self.cost_usd is None:
+            cost = "No price is known for it."
+        elif self.cost_usd == 0:
+            cost = "That cost nothing."
+        else:
             cost = f"That cost {dollars(self.cost_usd)}, which is in no mix's cost."
         return f"The judge, {self.name}, {listed(jobs)}. {cost}"
 
