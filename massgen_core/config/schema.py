@@ -120,6 +120,11 @@ class Backend(Section):
             raise ValueError("“type: chatcompletion” needs a base_url, such as http://localhost:8000/v1")
         return self
 
+    @property
+    def is_on_this_computer(self) -> bool:
+        """Going by its type. Such models share one processor."""
+        return self.type in ("local", "ollama", "lmstudio")
+
 
 class Agent(Section):
     """One member of a team."""
@@ -141,6 +146,16 @@ class Agent(Section):
 
     def with_backend(self, **changes: object) -> Self:
         return self.model_copy(update={"backend": self.backend.model_copy(update=changes)})
+
+    def without_any_tools(self) -> Self:
+        """Neither ours nor its provider's."""
+        return self.with_backend(
+            tools=(),
+            mcp_servers=(),
+            enable_web_search=False,
+            enable_code_interpreter=False,
+            enable_code_execution=False,
+        )
 
 
 class Orchestrator(Section):

@@ -13,10 +13,6 @@ from massgen_core.runtime.launch import OWN_ANALYST, config_of, keys_for
 from massgen_core.store.runs import Store
 from massgen_core.text.formats import basename
 
-_WITHOUT_TOOLS = {"enable_web_search": False, "enable_code_interpreter": False, "enable_code_execution": False}
-_WITHOUT_OURS = {"tools": (), "mcp_servers": ()}
-_ON_THIS_COMPUTER = ("local", "ollama", "lmstudio")
-
 
 class ReadingOrder(BaseModel):
     """It holds keys, so it is passed in memory and never stored."""
@@ -54,13 +50,13 @@ def analyst_of(state: RunState, team: Team | None = None) -> Agent:
 
 def own_analyst(backend: Backend) -> Agent:
     """A model that was given for the purpose, and keeps its settings."""
-    return Agent(id=OWN_ANALYST, name="the analyst", backend=backend).with_backend(**_WITHOUT_TOOLS, **_WITHOUT_OURS)
+    return Agent(id=OWN_ANALYST, name="the analyst", backend=backend).without_any_tools()
 
 
 def as_analyst(agent: Agent) -> Agent:
     """A member of a team, without its role, its tools and the settings that were meant for its answers."""
     bare = agent.model_copy(update={"system_message": ""})
-    return bare.with_backend(max_tokens=None, temperature=None, top_p=None, **_WITHOUT_TOOLS, **_WITHOUT_OURS)
+    return bare.with_backend(max_tokens=None, temperature=None, top_p=None).without_any_tools()
 
 
 def model_of(analyst: Agent) -> str:
@@ -71,7 +67,7 @@ def model_of(analyst: Agent) -> str:
 
 def waits_for_the_team(analyst: Agent, team: Team) -> bool:
     """Whether reading along would take the processor, or a place in a provider's line, from an agent."""
-    return analyst.backend.type in _ON_THIS_COMPUTER or route(analyst.backend).concurrency <= len(team.agents)
+    return analyst.backend.is_on_this_computer or route(analyst.backend).concurrency <= len(team.agents)
 
 
 def prepare_reading(

@@ -22,9 +22,8 @@ def is_housekeeping(chat: Chat) -> bool:
 def housekeeper_of(config: Config) -> Config:
     """The team's cheapest model, or its first if no price is known. It has no role and no tools."""
     agent = min(config.team.agents, key=_usual_cost_usd)
-    agent = agent.with_backend(enable_web_search=False, enable_code_interpreter=False, enable_code_execution=False)
-    plain = Agent(id=agent.id, name=agent.name, backend=agent.backend)
-    team = Team(agents=(plain,), timeout_settings=config.team.timeout_settings).without_tools()
+    plain = Agent(id=agent.id, name=agent.name, backend=agent.backend).without_any_tools()
+    team = Team(agents=(plain,), timeout_settings=config.team.timeout_settings)
     why = "This looks like a chat app's own request for a title, tags or suggestions, so one model answered it alone."
     return replace(config, team=team, warnings=(why,))
 

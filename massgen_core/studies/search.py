@@ -21,8 +21,6 @@ from massgen_core.text.formats import listed
 DEFAULT_MARGIN_POINTS = 3.0
 TOO_FEW_TO_CHOOSE = "No finalists were chosen, since most questions lack a result for some model."
 
-_ON_ONE_COMPUTER = ("local", "ollama", "lmstudio")
-
 Yardstick = Literal["cost", "time"]
 
 
@@ -99,7 +97,7 @@ def prospects_of(plan: Plan, results: Mapping[Slot, Result], by: Yardstick) -> l
     rows = lone_answers(plan, results)
     answers = [[_lone_answer(run, plan.questions[question]) for run in runs] for question, runs in rows.items()]
     outlays = {model: outlay_of(runs, by) for model, runs in enumerate(zip(*rows.values(), strict=True))}
-    hosted = [model for model, mix in enumerate(plan.models) if mix.team.agents[0].backend.type not in _ON_ONE_COMPUTER]
+    hosted = [model for model, mix in enumerate(plan.models) if not mix.team.agents[0].backend.is_on_this_computer]
     known = {model: outlay for model, outlay in outlays.items() if outlay is not None}
     return prospects(answers, known, side_by_side=hosted if by == "time" else ())
 
