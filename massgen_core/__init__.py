@@ -2,14 +2,10 @@
 
 from typing import TYPE_CHECKING, Any
 
-from massgen_core import moved
-
 if TYPE_CHECKING:
     from massgen_core.runtime.api import aresume, arun, resume, run
 
 __all__ = ["aresume", "arun", "resume", "run"]
-
-moved.install()
 
 
 def __getattr__(name: str) -> Any:
