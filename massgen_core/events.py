@@ -83,6 +83,8 @@ class Attachment(Fact):
     size_bytes: int = 0
     longest_side_px: int = 0
     """Both are 0 if they are not known."""
+    unread: str = ""
+    """What `text` lacks of the file, such as its pictures, in words for people."""
 
 
 class Branch(Fact):

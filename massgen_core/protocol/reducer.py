@@ -114,7 +114,14 @@ def _with_outcome(state: RunState, outcome: ev.Outcome) -> RunState:
 def _call_after(call: Call | None, event: _CallEvent, at: float) -> Call:
     if isinstance(event, ev.CallStarted):
         attempt = Call(event.agent, event.purpose, at, event.about, event.messages, continues=event.continues)
-        return replace(attempt, started_at=call.started_at, failures=call.failures, retried_at=at) if call else attempt
+        if call is None:
+            return attempt
+        interrupted = call.interrupted
+        if call.ended_at is None or any(last.failure.kind == "interrupted" for last in call.failures[-1:]):
+            interrupted += (replace(call, interrupted=()),)
+        return replace(
+            attempt, started_at=call.started_at, failures=call.failures, retried_at=at, interrupted=interrupted
+        )
     if isinstance(event, ev.CallFailed):
         call = call or Call(event.agent, event.purpose, at)
         return replace(call, failures=(*call.failures, event), ended_at=at)

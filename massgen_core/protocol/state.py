@@ -57,6 +57,8 @@ class Call:
     retried_at: float | None = None
     """When the latest attempt began, if it is not the first."""
     tool_uses: tuple[ToolUse, ...] = ()
+    interrupted: tuple["Call", ...] = ()
+    """The earlier attempts that were under way when the run was interrupted, as far as they had got."""
 
     @property
     def failure(self) -> ev.Failure | None:
