@@ -19,7 +19,8 @@ from massgen_core.runtime.launch import Launch
 from massgen_core.runtime.recovery import Recovery
 from massgen_core.runtime.threads import Returned, in_store_thread
 from massgen_core.runtime.warmup import load_adapter
-from massgen_core.store.runs import Signal, Store
+from massgen_core.store.live import Signal
+from massgen_core.store.runs import Store
 from massgen_core.text.formats import count
 
 _TICK_S, _UNWATCHED_TICK_S = 0.05, 0.5
@@ -44,7 +45,6 @@ class Runner:
             beginning = launch.start or store.state(launch.run_id)
             if isinstance(beginning, RunState) and beginning.status != "running":
                 raise InputError(f"Run {launch.run_id} has already ended.")
-            store.take_signals(launch.run_id)  # any left over were meant for the engine that died
             keys = launch.keys.values()
             self._journal = Journal(store, beginning, keys, watcher, launch.config_path, launch.in_lockstep)
             self._caller = Caller(self._journal, store, launch.keys, shared, launch.watched)
@@ -127,7 +127,7 @@ class Runner:
                 if done:
                     loading.result()
                     return None
-                if any(signal.kind == "stop" for signal in await self._take_signals()):
+                if any(signal.kind == "stop" for signal in self._take_signals()):
                     return _STOPPED
         finally:
             loading.cancel()
@@ -226,11 +226,11 @@ class Runner:
             waited_s = self._clock_s() - began_s
             self._store_wait_s += waited_s
 
-    async def _take_signals(self) -> list[Signal]:
+    def _take_signals(self) -> list[Signal]:
         """A fault in storing the run's events surfaces here too."""
         self._signals_read_at = time.monotonic()
         self._journal.raise_fault()
-        return await self._waiting_for_store(in_store_thread(self._store.take_signals, self._run_id))
+        return self._store.take_signals(self._run_id)
 
     def _reap(self) -> bool:
         """Forgets finished calls, and says whether there were any."""
@@ -242,7 +242,7 @@ class Runner:
 
     async def _obey_signals(self) -> bool:
         """Drops the agents that a viewer gave up on, and says whether one asked to stop."""
-        signals = await self._take_signals()
+        signals = self._take_signals()
         step = self.state.steps[-1].index
         skipped = {signal.agent for signal in signals if signal.kind == "skip" and signal.step in (None, step)}
         await self._cancel([ask for ask in self._tasks if ask.agent in skipped], _SKIPPED)
