@@ -13,11 +13,11 @@ from dashboard.faults import explanation
 Message = tuple[Tone, str]
 
 
-def start(name: str, doing: str, work: Callable[[], Message]) -> None:
-    """Does nothing while this tab has a job of that name. `work` cannot use Streamlit. Its message goes to the tray."""
+def start(name: str, doing: str, work: Callable[[], Message | None]) -> None:
+    """Does nothing while this tab has a job of that name. `work` cannot use Streamlit. Any message goes to the tray."""
     if is_under_way(name):
         return
-    outcome = _jobs()[name] = Future[Message]()
+    outcome = _jobs()[name] = Future[Message | None]()
 
     def carry_out() -> None:
         try:
@@ -48,11 +48,11 @@ def report_ended() -> bool:
     jobs = _jobs()
     ended = [name for name, outcome in jobs.items() if outcome.done()]
     for name in ended:
-        tray.tell(*jobs[name].result())
-        del jobs[name]
+        if message := jobs.pop(name).result():
+            tray.tell(*message)
     return bool(ended)
 
 
-def _jobs() -> dict[str, Future[Message]]:
-    jobs: dict[str, Future[Message]] = st.session_state.setdefault("jobs", {})
+def _jobs() -> dict[str, Future[Message | None]]:
+    jobs: dict[str, Future[Message | None]] = st.session_state.setdefault("jobs", {})
     return jobs

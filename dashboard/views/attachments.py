@@ -1,64 +1,105 @@
 """The files to send with a prompt. Streamlit's uploader forgets them with the page, so they are kept here."""
 
 import secrets
+from collections.abc import Callable, Sequence
+from concurrent.futures import CancelledError
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import partial
 from typing import Literal
 
 import streamlit as st
 
+from dashboard import jobs
 from dashboard.elements import aside, notice
 from massgen_core.config.limits import MAX_UPLOAD_BYTES
+from massgen_core.documents.reader import Reader
+from massgen_core.errors import InputError
+from massgen_core.events import Attachment
 from massgen_core.models.exchange import File
-from massgen_core.runtime.attachments import named_file
+from massgen_core.runtime.attachments import attach, named_file
 
 _MOST_MB = MAX_UPLOAD_BYTES // 1_000_000
+_USUAL_S = 1.0
+
+Read = Callable[[File, Reader], object]
+
+
+@dataclass
+class _Upload:
+    file: File | Attachment
+    """An attachment, if it is the text of an earlier run's file."""
+    reader: Reader = field(default_factory=Reader)
 
 
 def attach_button(
     place: str,
     width: Literal["content", "stretch"] = "content",
     label: str = "Attach files",
-    kinds: str = "Text, images, PDFs or Word files",
+    kinds: str = "Text, images, PDF, Word, Excel or PowerPoint",
+    read: Read = lambda file, reader: attach("", [file], reader=reader),
 ) -> None:
-    """`place` names the prompt that the files go with."""
+    """`place` names the prompt that the files go with. `read` is called ahead, so that its result is at hand later."""
     # Another key empties the uploader, so that it never lists a file that has been removed.
     key = f"attach-{place}-{st.session_state.get('uploads_taken', 0)}"
 
     def take() -> None:
         st.session_state["uploads_taken"] = st.session_state.get("uploads_taken", 0) + 1
         for upload in st.session_state[key]:
-            file = (upload.name, upload.getvalue())
-            if file not in _kept(place).values():
-                _kept(place)[secrets.token_hex(4)] = file
+            file = named_file(upload.name, upload.getvalue())
+            if file not in [each.file for each in _kept(place).values()]:
+                token = secrets.token_hex(4)
+                kept = _kept(place)[token] = _Upload(file)
+                jobs.start(token, "reading an attached file", partial(_read_ahead, read, file, kept.reader))
+        if reading := list(filter(jobs.is_under_way, _kept(place))):
+            jobs.wait_for(reading[-1], _USUAL_S)
 
     with st.popover(label, width=width):
-        about = f"{kinds}, {_MOST_MB} MB in all"
+        about = f"{kinds} files, {_MOST_MB} MB in all"
         st.file_uploader(about, accept_multiple_files=True, key=key, on_change=take, max_upload_size=_MOST_MB)
         if _kept(place):
-            notice("ok", f"Added {', '.join(name for name, _ in _kept(place).values())}.")
+            notice("ok", f"Added {', '.join(each.file.name for each in _kept(place).values())}.")
 
 
-def attached_files(place: str) -> list[File]:
+def attached_files(place: str) -> list[File | Attachment]:
     """Lists them, each with a button to take it off."""
     kept = _kept(place)
 
     def take_off(token: str) -> None:
-        kept.pop(token, None)
+        if upload := kept.pop(token, None):
+            upload.reader.stop()
 
     if not kept:
         return []
     with st.container(horizontal=True, gap="medium"):
-        for token, (name, _) in kept.items():
+        for token, upload in kept.items():
             with st.container(horizontal=True, vertical_alignment="center", width="content", gap="xsmall"):
-                aside(f"Attached: {name}")
+                aside(f"Reading {upload.file.name}…" if jobs.is_under_way(token) else f"Attached: {upload.file.name}")
                 st.button("Take off", key=f"once-take-off-{token}", type="tertiary", on_click=take_off, args=(token,))
-    return [named_file(name, content) for name, content in kept.values()]
+    return [upload.file for upload in kept.values()]
 
 
-def replace_all(place: str, files: list[tuple[str, bytes]]) -> None:
-    st.session_state[f"attached-{place}"] = {secrets.token_hex(4): file for file in files}
+def is_reading(place: str) -> bool:
+    return any(map(jobs.is_under_way, _kept(place)))
 
 
-def _kept(place: str) -> dict[str, tuple[str, bytes]]:
-    """Each one's name and content."""
-    kept: dict[str, tuple[str, bytes]] = st.session_state.setdefault(f"attached-{place}", {})
+def read_so_far(place: str) -> tuple[Attachment, ...]:
+    """The attachments that need no waiting for. Raises `InputError` if a file cannot be used."""
+    return attach("", [upload.file for token, upload in _kept(place).items() if not jobs.is_under_way(token)])
+
+
+def replace_all(place: str, files: Sequence[File | Attachment] = ()) -> None:
+    for upload in _kept(place).values():
+        upload.reader.stop()
+    st.session_state[f"attached-{place}"] = {secrets.token_hex(4): _Upload(file) for file in files}
+
+
+def _read_ahead(read: Read, file: File, reader: Reader) -> None:
+    with suppress(InputError, CancelledError):  # the page says why a file cannot be used, for as long as it is attached
+        read(file, reader)
+
+
+def _kept(place: str) -> dict[str, _Upload]:
+    """By a token, which also names the job that reads the file."""
+    kept: dict[str, _Upload] = st.session_state.setdefault(f"attached-{place}", {})
     return kept

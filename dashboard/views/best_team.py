@@ -95,7 +95,8 @@ def _set_up(agents: list[Agent], questions: list[Question], source: str) -> None
         singles = [Mix(name=agent.name, team=Team(agents=(agent,))) for agent in agents]
         judge = judging.pick_judge(singles, questions)
     rubric = judging.write_rubric(questions, is_needed=True)
-    documents = judging.attach_documents()
+    if (documents := judging.attach_documents()) is None:
+        return
     if len(agents) < 2 or not (rubric or all(question.key for question in questions)):
         lacking = "Choose at least two models" if len(agents) < 2 else "Write a rubric"
         notice("info", f"{lacking} to see the number of calls and their cost.")

@@ -7,7 +7,7 @@ import streamlit as st
 from dashboard import services
 from dashboard.elements import day_and_time, explained, macros, notice
 from dashboard.live.columns import MOST_COLUMNS
-from dashboard.views import best_team, launcher, mix_picker, new_study, side_by_side
+from dashboard.views import best_team, launcher, mix_picker, new_study, side_by_side, tab_keys
 from massgen_core.errors import InputError
 from massgen_core.runtime.launch import downloads_ahead
 from massgen_core.store.choices import comparisons
@@ -48,7 +48,12 @@ def _one_prompt() -> None:
     )
     mixes = mix_picker.pick_mixes(MOST_COLUMNS)
     prompt = st.text_area(
-        "Prompt", key="compare_prompt", placeholder="Ask a question or set a task", persist_state="session"
+        "Prompt",
+        key="compare_prompt",
+        placeholder="Ask a question or set a task",
+        on_change=tab_keys.text_without_keys,
+        args=("compare_prompt",),
+        persist_state="session",
     )
     warnings = mix_warnings(mixes) + downloads_ahead([mix.team for mix in mixes])
     if warnings:

@@ -10,8 +10,12 @@ from dashboard.views import attachments, tab_keys, team_choice
 from dashboard.views.team_draft import NOT_SAVED, draft
 from massgen_core import events as ev
 from massgen_core.errors import InputError
+from massgen_core.models.exchange import File
 from massgen_core.protocol.state import RunState
 from massgen_core.runtime.launch import config_of
+
+FILES = "edit"
+"""The place of an edit's attached files. They stay with the edit, and go with no other prompt."""
 
 _QUERY = "from"
 
@@ -41,9 +45,12 @@ def fill_in() -> None:
     store = services.store()
     config = config_of(store, state)
     config = replace(config, team=tab_keys.with_known_keys(config.team))
-    files = [(each.name, _content(each)) for each in state.start.attachments]
+    files = [
+        File(each.name, each.media_type, store.file(each.sha256)) if each.sha256 else each
+        for each in state.start.attachments
+    ]
     draft().load(config, team_choice.name_of(config) or NOT_SAVED)
-    attachments.replace_all("new", files)
+    attachments.replace_all(FILES, files)
     st.session_state["prompt"] = state.start.prompt
     st.session_state["origin"] = Origin(state.start, _cautions(state), follows=bool(state.start.history))
     st.session_state["filled in from"] = run_id
@@ -67,12 +74,6 @@ def explain(known: Origin) -> None:
             st.button("Ask it afresh", key="once-afresh", on_click=setattr, args=(known, "follows", False))
     for caution in known.cautions:
         notice("info", caution)
-
-
-def _content(attachment: ev.Attachment) -> bytes:
-    if attachment.sha256:
-        return services.store().file(attachment.sha256)
-    return attachment.text.encode(errors="replace")
 
 
 def _cautions(state: RunState) -> list[str]:

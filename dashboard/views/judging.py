@@ -2,10 +2,11 @@
 
 import streamlit as st
 
+from dashboard.elements import notice
 from dashboard.views import attachments, mix_picker, tab_keys
 from massgen_core.events import Attachment
 from massgen_core.questions.sets import Question
-from massgen_core.runtime.attachments import as_documents
+from massgen_core.runtime.attachments import as_documents, unread_warnings
 from massgen_core.studies.mixes import Mix
 from massgen_core.studies.rubric import FULL_MARKS, criteria_in
 
@@ -39,12 +40,19 @@ def write_rubric(questions: list[Question], is_needed: bool = False) -> tuple[st
     return criteria_in(text)
 
 
-def attach_documents() -> tuple[Attachment, ...]:
-    """A long PDF takes seconds to read, so it is read once, not on every click."""
-    attachments.attach_button("study", label="Attach documents for every question", kinds="Text, PDFs or Word files")
+def attach_documents() -> tuple[Attachment, ...] | None:
+    """The documents for every question, or `None` while one of them is being read."""
+    attachments.attach_button(
+        "study",
+        label="Attach documents for every question",
+        kinds="Text, PDF, Word, Excel or PowerPoint",
+        read=lambda file, reader: as_documents([file], reader),
+    )
     files = attachments.attached_files("study")
-    if st.session_state.get("documents", (None,))[0] != files:
-        st.session_state["documents"] = (files, as_documents(files))
-    documents: tuple[Attachment, ...] = st.session_state["documents"][1]
+    if attachments.is_reading("study"):
+        return None
+    documents = as_documents(files)
+    if warnings := unread_warnings(documents):
+        notice("warning", "\n".join(warnings))
     texts = tab_keys.all_without_keys([each.text for each in documents])
     return tuple(each.model_copy(update={"text": text}) for each, text in zip(documents, texts, strict=True))

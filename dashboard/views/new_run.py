@@ -1,6 +1,7 @@
 """The first page: a prompt, the team, Run, and the recorded runs."""
 
 import os
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import date
 from functools import cache, partial
@@ -10,7 +11,7 @@ import streamlit as st
 from dashboard import jobs, services
 from dashboard.elements import aside, explained, macros, notice
 from dashboard.navigation import redraw_when_done
-from dashboard.views import attachments, earlier_run, launcher, tab_keys, team_saving, tools_editor
+from dashboard.views import attachments, earlier_run, launcher, tab_keys, team_saving, tools_consent
 from dashboard.views.model_picker import listed_models
 from dashboard.views.team_choice import pick_team
 from dashboard.views.team_draft import draft
@@ -20,13 +21,14 @@ from massgen_core.analysis.tool_use import tools_in_words
 from massgen_core.config.loading import Config
 from massgen_core.config.schema import Team
 from massgen_core.errors import ConfigError, StoreError
+from massgen_core.events import Attachment
 from massgen_core.models.exchange import File
 from massgen_core.models.local.files import is_small
 from massgen_core.models.retirement import with_latest_models
 from massgen_core.models.routing import route
 from massgen_core.protocol.interface import protocol_named
 from massgen_core.protocol.reducer import fold
-from massgen_core.runtime.attachments import attach, reading_warnings
+from massgen_core.runtime.attachments import reading_warnings
 from massgen_core.runtime.launch import Launch, prepare_rehearsal, team_warnings
 from massgen_core.runtime.outlook import local_outlook
 from massgen_core.runtime.saved_teams import note_last_team
@@ -35,6 +37,7 @@ from massgen_core.transfer.recordings import recorded_notes, recordings
 from massgen_core.web.outcome import what_happened
 
 _TEST = "test the team"
+_FILES = "new"
 _EXAMPLES = (
     "Write a short story about a robot who discovers music.",
     "What's the right approach to super intelligence",
@@ -68,10 +71,13 @@ def _recordings() -> str:
 def _form() -> None:
     """Whatever comes and goes lies below Run, which must not move between the press and the release."""
     invitation = st.container()
+    if (sent := st.session_state.pop("sent prompt", None)) is not None:
+        st.session_state["prompt"] = sent  # a widget's value can be set only before it is drawn
     with st.container(key="origin"), explained("filling in the earlier run"):
         earlier_run.fill_in()
         if origin := earlier_run.origin():
             earlier_run.explain(origin)
+    place = earlier_run.FILES if earlier_run.origin() else _FILES
     prompt = _prompt_box()
     with st.container(key="team-panel"):
         team_side, run_side = st.columns([5, 1], gap="medium")
@@ -81,7 +87,7 @@ def _form() -> None:
         chips, expectations = st.container(), st.container()
     with run_side, st.container(gap="xsmall"):
         clicked = launcher.pressed("run", st.button("Run", type="primary", key="run", width="stretch"))
-        attachments.attach_button("new", width="stretch")
+        attachments.attach_button(place, width="stretch")
 
     tested = False
     with st.container(key="editor"), explained("showing the team's editor"):
@@ -96,10 +102,11 @@ def _form() -> None:
         _editor_button()
     with messages, explained():
         team_saving.mention_damage()
-        files = attachments.attached_files("new")
+        files = attachments.attached_files(place)
+        attached = attachments.read_so_far(place)
         if config:
-            expectations.html(_expectations(config.team, prompt, files))
-            _warn(config, prompt, files)
+            expectations.html(_expectations(config.team, prompt, attached))
+            _warn(config, prompt, attached)
             _test_if_asked(config.team, tested)
         if config and clicked:
             _start(prompt, config, name, files)
@@ -117,7 +124,8 @@ def _prompt_box() -> str:
     st.session_state.setdefault("prompt", os.environ.get("MASSGEN_PROMPT", ""))
 
     def use_example() -> None:
-        st.session_state.update(prompt=st.session_state["example"] or prompt, example=None)
+        if example := st.session_state.get("example"):
+            st.session_state.update(prompt=example, example=None)
 
     with st.container(gap="xsmall"):
         prompt = st.text_area(
@@ -151,11 +159,9 @@ def _editor_button() -> None:
         redraw_when_done()
 
 
-def _expectations(team: Team, prompt: str, files: list[File]) -> str:
+def _expectations(team: Team, prompt: str, attached: Sequence[Attachment]) -> str:
     outlook = local_outlook([team])
-    sent_chars = len(prompt or team.prompt) + sum(
-        len(file.content) for file in files if file.media_type == "text/plain"
-    )
+    sent_chars = len(prompt or team.prompt) + sum(len(each.text) for each in attached)
     if (origin := earlier_run.origin()) and origin.follows:
         sent_chars += sum(len(exchange.prompt) + len(exchange.answer) for exchange in origin.start.history)
     earlier: list[RunSummary] = []
@@ -166,15 +172,15 @@ def _expectations(team: Team, prompt: str, files: list[File]) -> str:
     return str(macros("first_page").expectations(expected, outlook, has_small))
 
 
-def _warn(config: Config, prompt: str, files: list[File]) -> None:
+def _warn(config: Config, prompt: str, attached: Sequence[Attachment]) -> None:
     team = config.team
     tab_keys.key_fields(tab_keys.backends_of(team), place="new-")
-    tools_editor.ask_for_consent(team)
+    tools_consent.ask_before_a_new_run(team)
     if team.has_tools:
         aside(tools_in_words(team))
     if team.prompt and not prompt.strip():
         aside(f"With the box empty, Run sends the team's own prompt: {team.prompt}")
-    if warnings := [*config.warnings, *team_warnings(team), *reading_warnings(team, attach("", files, ()))]:
+    if warnings := [*config.warnings, *team_warnings(team), *reading_warnings(team, attached)]:
         notice("warning", "\n".join(warnings))
     latest, changes = with_latest_models(team, date.today())
     if changes:
@@ -199,7 +205,7 @@ def _test_team(launch: Launch) -> jobs.Message:
     return "ok" if all(check.ok for check in checks) else "error", "\n".join(lines)
 
 
-def _start(prompt: str, config: Config, name: str | None, files: list[File]) -> None:
+def _start(prompt: str, config: Config, name: str | None, files: Sequence[File | Attachment]) -> None:
     origin = earlier_run.origin()
     sibling = origin.start if origin and origin.follows else None
     with st.spinner("Starting…"):
@@ -207,5 +213,8 @@ def _start(prompt: str, config: Config, name: str | None, files: list[File]) -> 
     note_last_team(config, name, tab_keys.typed_keys().values())
     if origin:
         origin.started.append(run_id)
+    attachments.replace_all(_FILES)
+    # The stored prompt has lost any key that was typed in it.
+    st.session_state["sent prompt"] = services.run(run_id).start.prompt if prompt.strip() else ""
     st.session_state["editing"] = False
     launcher.open_run(run_id)

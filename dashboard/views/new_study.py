@@ -41,7 +41,8 @@ def _set_up(mixes: list[Mix], questions: list[Question], source: str) -> None:
         questions = questions[:limit]
         judge = judging.pick_judge(mixes, questions)
     rubric = judging.write_rubric(questions)
-    documents = judging.attach_documents()
+    if (documents := judging.attach_documents()) is None:
+        return
     wants_line = _offer_answer_line(questions)
     if not mixes:
         notice("info", "Choose the mixes above to see the first prompt, the number of calls and their cost.")

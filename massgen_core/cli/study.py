@@ -24,7 +24,7 @@ from massgen_core.findings.summaries import by_criterion
 from massgen_core.findings.teamwork import EFFECTS
 from massgen_core.models.routing import load_dotenv
 from massgen_core.questions.sets import Question, read_questions
-from massgen_core.runtime.attachments import as_documents, read_file
+from massgen_core.runtime.attachments import as_documents, read_file, unread_warnings
 from massgen_core.runtime.host import Runtime
 from massgen_core.runtime.threads import favour_the_event_loop
 from massgen_core.runtime.warmup import load_in_own_process
@@ -69,11 +69,18 @@ class StudyOptions:
         return Mix.of(load_config(self.judge)) if self.judge else None
 
     def read_rubric(self) -> tuple[str, ...]:
-        in_file = [each.text for each in as_documents([read_file(self.rubric)])] if self.rubric else []
+        in_file = [each.text for each in _documents([self.rubric])] if self.rubric else []
         return criteria_in("\n".join([*in_file, *self.criteria]))
 
     def read_documents(self) -> tuple[Attachment, ...]:
-        return as_documents(list(map(read_file, self.documents)))
+        return _documents(self.documents)
+
+
+def _documents(paths: Sequence[Path]) -> tuple[Attachment, ...]:
+    documents = as_documents(list(map(read_file, paths)))
+    for warning in unread_warnings(documents):
+        say(f"Warning: {warning}")
+    return documents
 
 
 def plan_from(

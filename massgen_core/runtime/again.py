@@ -8,6 +8,7 @@ from massgen_core import events as ev
 from massgen_core.protocol.state import RunState
 from massgen_core.runtime.attachments import reading_warnings
 from massgen_core.runtime.launch import Launch, config_of, prepare
+from massgen_core.runtime.server_needs import require_secrets
 from massgen_core.store.runs import Store
 
 
@@ -17,6 +18,7 @@ def prepare_again(store: Store, original: RunState, typed_keys: Mapping[str, str
     A what-if is run again from the step at which it branched, with the same change, and is stored at once.
     """
     config = config_of(store, original)
+    require_secrets(original, config.team, typed_keys)
     launch = prepare(store, original.start.prompt, config, typed_keys=typed_keys, run_id=run_id)
     assert launch.start
     if original.start.branch and original.change:

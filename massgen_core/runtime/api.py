@@ -4,12 +4,14 @@ import asyncio
 from collections.abc import Coroutine, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from massgen_core import consent
 from massgen_core.analysis.record import RunRecord, run_record
 from massgen_core.config.loading import ConfigSource, load_config
+from massgen_core.documents.reader import Reader, with_reader
 from massgen_core.errors import StuckError
 from massgen_core.events import Entry
 from massgen_core.models.routing import load_dotenv
@@ -41,7 +43,7 @@ async def arun(
     """
     load_dotenv()
     async with Runtime() as runtime:
-        launch = await in_store_thread(_prepare, await runtime.store(), prompt, config, files, follows)
+        launch = await with_reader(partial(_prepare, await runtime.store(), prompt, config, files, follows))
         if allow_tools and launch.start:
             await in_store_thread(consent.agree_to, launch.start.team.mcp_servers)
         return run_record(await _run(runtime, launch, watcher))
@@ -73,7 +75,7 @@ async def aresume(
         store = await runtime.store()
         state = await in_store_thread(store.state, run_id)
         if state.status in ("running", "interrupted"):
-            given = {replacement_name(variable): key for variable, key in (keys or {}).items()}
+            given = {name: key for own, key in (keys or {}).items() for name in (own, replacement_name(own))}
             launch = await in_store_thread(prepare_resume, store, state, given, waits_for_all=waits_for_all)
             state = await _run(runtime, launch, watcher)
         return run_record(state)
@@ -118,10 +120,10 @@ async def _run(runtime: Runtime, launch: Launch, watcher: Watcher | None) -> Run
 
 
 def _prepare(
-    store: Store, prompt: str, config: ConfigSource, files: Sequence[str | Path], follows: str | None
+    store: Store, prompt: str, config: ConfigSource, files: Sequence[str | Path], follows: str | None, reader: Reader
 ) -> Launch:
     earlier = store.state(follows) if follows else None
     if earlier and config is None:
         config = config_of(store, earlier)
     attached = [read_file(Path(file)) for file in files]
-    return prepare(store, prompt, load_config(config), files=attached, follows=earlier)
+    return prepare(store, prompt, load_config(config), files=attached, follows=earlier, reader=reader)

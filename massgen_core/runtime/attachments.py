@@ -1,36 +1,33 @@
 """The files that come with a prompt: which are accepted, and which agents can read them."""
 
 import mimetypes
-import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from hashlib import sha256
 from io import BytesIO
 from pathlib import Path
 
 from massgen_core.config.limits import MAX_PROMPT_CHARS, MAX_UPLOAD_BYTES
 from massgen_core.config.schema import Agent, Team
-from massgen_core.documents import is_word, text_of_pdf, text_of_word
+from massgen_core.documents.document import PLACE, unread_warning
+from massgen_core.documents.kinds import LOCKED, PDF, SIGNATURES, TEXT, media_type_of
+from massgen_core.documents.reader import Reader, with_reader
 from massgen_core.errors import InputError
 from massgen_core.events import Attachment
+from massgen_core.keys import KeyRemover
 from massgen_core.models.exchange import File
 from massgen_core.models.file_limits import past_a_limit
 from massgen_core.models.routing import route
+from massgen_core.runtime.journal import KEY_IN_REQUEST
 
-_PDF = "application/pdf"
-_SIGNATURES = {
-    "image/png": rb"\x89PNG",
-    "image/jpeg": rb"\xff\xd8\xff",
-    "image/gif": rb"GIF8[79]a",
-    "image/webp": rb"(?s)RIFF....WEBP",
-    _PDF: rb"(?:\xef\xbb\xbf)?\s{0,1000}%PDF",
-}
+MOST_PDF_CHARS = 1_000_000
+"""Of a PDF that goes as text. It is above a prompt's limit, since the models that take the PDF are given all of it."""
+
 _TOO_LARGE = f"over the limit of {MAX_UPLOAD_BYTES // 1_000_000} MB. Attach less."
+_SHARE_IT = "share it with the team as a file, which the agents can search and read page by page."
 
 
 def named_file(name: str, content: bytes) -> File:
-    """A file whose kind is told by its first bytes, since names mislead. Whatever is no image or PDF is text."""
-    kinds = (kind for kind, signature in _SIGNATURES.items() if re.match(signature, content))
-    return File(name, next(kinds, "text/plain"), content)
+    return File(name, media_type_of(content), content)
 
 
 def read_file(path: Path) -> File:
@@ -42,28 +39,26 @@ def read_file(path: Path) -> File:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
 
 
-def attach(prompt: str, files: Sequence[File], earlier: Sequence[Attachment]) -> tuple[Attachment, ...]:
-    """The conversation's earlier attachments, then `files`."""
-    if sum(len(file.content) for file in files) > MAX_UPLOAD_BYTES:
-        raise InputError(f"The attached files are {_TOO_LARGE}")
-    attachments = (*earlier, *map(_attachment, files))
-    length = len(prompt) + sum(len(attachment.text) for attachment in attachments)
-    if length > MAX_PROMPT_CHARS:
-        raise InputError(
-            f"The prompt and its text files have {length:,} characters; the limit is {MAX_PROMPT_CHARS:,}. Attach less."
-        )
-    return attachments
+def attach(
+    prompt: str, files: Sequence[File | Attachment], earlier: Sequence[Attachment] = (), reader: Reader | None = None
+) -> tuple[Attachment, ...]:
+    """The conversation's earlier attachments, then `files`. Whoever passes a `reader` can stop the reading."""
+    _check_size(files)
+    with reader or Reader() as reading:
+        added = [_attachment(file, reading) if isinstance(file, File) else file for file in files]
+    return _within_the_limit(prompt, (*earlier, *added))
 
 
-def as_documents(files: Sequence[File]) -> tuple[Attachment, ...]:
+def as_documents(files: Sequence[File | Attachment], reader: Reader | None = None) -> tuple[Attachment, ...]:
     """Their texts alone, so that every model in a study is given the same."""
-    texts = []
-    for file in files:
-        if file.media_type.startswith("image/"):
-            raise InputError(f"{file.name} is an image. A study's documents are text, PDF or Word files.")
-        is_a_pdf = file.media_type == _PDF
-        texts.append(File(file.name, "text/plain", text_of_pdf(file.name, file.content).encode()) if is_a_pdf else file)
-    return attach("", texts, ())
+    _check_size(files)
+    with reader or Reader() as reading:
+        texts = tuple(_as_text(file, reading) if isinstance(file, File) else file for file in files)
+    return _within_the_limit("", texts)
+
+
+def unread_warnings(attachments: Sequence[Attachment]) -> list[str]:
+    return [unread_warning(each.name, each.unread) for each in attachments if each.unread]
 
 
 def can_read(agent: Agent, attachment: Attachment) -> bool | None:
@@ -86,20 +81,37 @@ def withheld_from(agent: Agent, attachments: Sequence[Attachment]) -> dict[Attac
 
 
 def pdfs_withheld(team: Team, attachments: Sequence[Attachment]) -> list[Attachment]:
-    pdfs = [each for each in attachments if each.media_type == _PDF]
+    pdfs = [each for each in attachments if each.media_type == PDF]
     return [pdf for pdf in pdfs if any(pdf in withheld_from(agent, attachments) for agent in team.agents)]
 
 
-def attached_as_text(name: str, pdf: bytes) -> str:
-    """For a prompt. Raises `InputError` if it has none."""
-    return f"Attached file {name}:\n{text_of_pdf(name, pdf)}"
+async def pdf_as_text(pdf: File, keys: Iterable[str], warn: Callable[[str], None]) -> str:
+    """What a model that cannot take the PDF is given in its place. `warn` is told of whatever that lacks."""
+    opening = f"Attached file {pdf.name}:"
+    try:
+        document = await with_reader(lambda reader: reader.read(pdf.name, pdf.content, MOST_PDF_CHARS))
+    except InputError as error:
+        warn(f"{error} The agents that cannot take a PDF work without it.")
+        return f"{opening}\n[Not read: {error} Do not guess what it says.]"
+    text = KeyRemover(keys).text(document.text)
+    if text != document.text:
+        warn(KEY_IN_REQUEST)
+    if document.unread:
+        warn(unread_warning(pdf.name, document.unread, "The agents that cannot take a PDF"))
+    if document.is_cut:
+        last = ["its only page", *PLACE.findall(text)][-1].lower()
+        warn(
+            f"The agents that cannot take a PDF are given {pdf.name} only as far as {last}. For all of it, {_SHARE_IT}"
+        )
+        opening += f"\n[Not read: all that comes after {last}]"
+    return f"{opening}\n{text}"
 
 
 def reading_warnings(team: Team, attachments: Sequence[Attachment]) -> list[str]:
     if not attachments:
         return []
     withheld = {agent.id: withheld_from(agent, attachments) for agent in team.agents}
-    warnings = []
+    warnings = unread_warnings(attachments)
     for attachment in attachments:
         unable: dict[str, list[str]] = {}
         unknown = []
@@ -109,7 +121,7 @@ def reading_warnings(team: Team, attachments: Sequence[Attachment]) -> list[str]
             elif can_read(agent, attachment) is None:
                 unknown.append(agent.name)
         for limit, names in unable.items():
-            instead = "will be given its text alone" if attachment.media_type == _PDF else "will work without it"
+            instead = "will be given its text alone" if attachment.media_type == PDF else "will work without it"
             sentence = f"{', '.join(names)} cannot read {attachment.name}, and {instead}. {limit}"
             warnings.append(sentence.strip())
         if unknown:
@@ -119,33 +131,56 @@ def reading_warnings(team: Team, attachments: Sequence[Attachment]) -> list[str]
     return warnings
 
 
-def _attachment(file: File) -> Attachment:
+def _check_size(files: Sequence[File | Attachment]) -> None:
+    if sum(len(file.content) for file in files if isinstance(file, File)) > MAX_UPLOAD_BYTES:
+        raise InputError(f"The attached files are {_TOO_LARGE}")
+
+
+def _within_the_limit(prompt: str, attachments: tuple[Attachment, ...]) -> tuple[Attachment, ...]:
+    length = len(prompt) + sum(len(attachment.text) for attachment in attachments)
+    if length > MAX_PROMPT_CHARS:
+        raise InputError(
+            f"The prompt and its text files have {length:,} characters; the limit is {MAX_PROMPT_CHARS:,}. Attach less."
+        )
+    return attachments
+
+
+def _attachment(file: File, reader: Reader) -> Attachment:
+    if file.media_type not in SIGNATURES:
+        return _as_text(file, reader)
+    if file.media_type == PDF and b"/Encrypt" in file.content:
+        _refuse_if_locked(file, reader)
+    return Attachment(
+        name=file.name,
+        media_type=file.media_type,
+        sha256=sha256(file.content).hexdigest(),
+        size_bytes=len(file.content),
+        longest_side_px=_longest_side_px(file),
+    )
+
+
+def _refuse_if_locked(pdf: File, reader: Reader) -> None:
+    """Refuses a PDF that needs a password, as every provider would. Many that are encrypted need none."""
+    try:
+        reader.read(pdf.name, pdf.content, MOST_PDF_CHARS)
+    except InputError as error:
+        if str(error).endswith(LOCKED):
+            raise
+
+
+def _as_text(file: File, reader: Reader) -> Attachment:
     if not file.content:
         raise InputError(f"{file.name} is empty. Remove it, or attach the right file.")
-    if file.media_type in _SIGNATURES:
-        return Attachment(
-            name=file.name,
-            media_type=file.media_type,
-            sha256=sha256(file.content).hexdigest(),
-            size_bytes=len(file.content),
-            longest_side_px=_longest_side_px(file),
-        )
-    if is_word(file.name, file.content):
-        return Attachment(name=file.name, media_type="text/plain", text=text_of_word(file.name, file.content))
-    if file.name.lower().endswith(".webp") or mimetypes.guess_type(file.name)[0] in _SIGNATURES:
+    is_named_otherwise = file.name.lower().endswith(".webp") or mimetypes.guess_type(file.name)[0] in SIGNATURES
+    if file.media_type == TEXT and is_named_otherwise:
         raise InputError(
             f"{file.name} is not what its name says: it is no PDF, and no PNG, JPEG, GIF or WebP image. "
             "Save it as one, or end its name in .txt if it is text."
         )
-    try:
-        text = file.content.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        text = "\0"
-    if "\0" in text:
-        raise InputError(
-            f"{file.name} is not UTF-8 text, a PDF, a .docx, or a PNG, JPEG, GIF or WebP image. Save it as one."
-        )
-    return Attachment(name=file.name, media_type=file.media_type, text=text)
+    document = reader.read(file.name, file.content, MAX_PROMPT_CHARS)
+    if document.is_cut:
+        raise InputError(f"{file.name} has over {MAX_PROMPT_CHARS:,} characters. Attach a part of it, or {_SHARE_IT}")
+    return Attachment(name=file.name, media_type=TEXT, text=document.text, unread=document.unread)
 
 
 def _longest_side_px(file: File) -> int:

@@ -17,7 +17,7 @@ from massgen_core.config.loading import Config, load_config
 from massgen_core.config.providers import provider_at
 from massgen_core.config.schema import Agent, Backend, Team
 from massgen_core.config.stored import check_for_a_new_run
-from massgen_core.config.tools import McpServer
+from massgen_core.documents.reader import Reader
 from massgen_core.errors import ConfigError, InputError, MissingKeyError
 from massgen_core.keys import is_no_key, server_variable
 from massgen_core.models.exchange import File
@@ -28,6 +28,7 @@ from massgen_core.protocol.interface import protocol_of
 from massgen_core.protocol.state import RunState
 from massgen_core.runtime.attachments import attach, reading_warnings
 from massgen_core.runtime.outlook import local_outlook
+from massgen_core.runtime.server_needs import require_secrets, secrets_of
 from massgen_core.store.runs import Store
 from massgen_core.version import VERSION
 
@@ -99,18 +100,21 @@ def prepare(
     config: Config,
     *,
     typed_keys: Mapping[str, str] | None = None,
-    files: Sequence[File] = (),
+    files: Sequence[File | ev.Attachment] = (),
     follows: RunState | None = None,
     run_id: str | None = None,
+    reader: Reader | None = None,
 ) -> Launch:
     """The order for a new run. Raises `InputError` with the fix if it could not succeed."""
     prompt, team = checked_prompt(prompt), config.team
     if follows and not follows.final:
         raise InputError(f"Run {follows.start.run_id} has no final answer to follow up. Resume it, or start afresh.")
-    attachments = attach(prompt, files, follows.start.attachments if follows else ())
+    attachments = attach(prompt, files, follows.start.attachments if follows else (), reader)
     keys = keys_for(team, typed_keys or {})
+    if follows:
+        require_secrets(follows, team, typed_keys or {})
     for file, attachment in zip(files, attachments[len(attachments) - len(files) :], strict=True):
-        if attachment.sha256:
+        if attachment.sha256 and isinstance(file, File):
             store.keep_file(attachment.sha256, file.content)
     start = ev.RunStarted(
         run_id=run_id or new_run_id(),
@@ -136,7 +140,10 @@ def prepare_resume(
     repeats_writes: bool = False,
 ) -> Launch:
     """The order to finish an interrupted run. Unless it `waits_for_all`, an agent out of reach loses its turn."""
-    keys = keys_for(config_of(store, state).team, typed_keys or {})
+    team = config_of(store, state).team
+    keys = keys_for(team, typed_keys or {})
+    if waits_for_all:
+        require_secrets(state, team, typed_keys or {})
     return Launch(
         run_id=state.start.run_id,
         keys=keys,
@@ -266,17 +273,6 @@ def keys_for(team: Team, typed: Mapping[str, str], without: Sequence[str] = ()) 
             raise MissingKeyError(message, "\n".join(lines))
         raise ConfigError(message)
     return keys | _analysts_key(team, typed) | secrets_of(team.mcp_servers, typed)
-
-
-def secrets_of(servers: Sequence[McpServer], typed: Mapping[str, str]) -> dict[str, str]:
-    """A run can do without them. It then warns that the server was not started."""
-    found = {}
-    for server in servers:
-        for variable in server.secret_variables:
-            written = server.secrets.get(variable)
-            if secret := written.get_secret_value() if written else typed.get(variable) or os.environ.get(variable):
-                found[f"${{{variable}}}"] = secret
-    return found
 
 
 def _analysts_key(team: Team, typed: Mapping[str, str]) -> dict[str, str]:

@@ -8,11 +8,12 @@ from contextlib import AsyncExitStack, suppress
 from massgen_core import events as ev
 from massgen_core.errors import InputError, InternalError, LocalModelError, MassGenError, StuckError
 from massgen_core.logfile import log, own_fault
+from massgen_core.models.exchange import File
 from massgen_core.models.local.pool import LocalServer
 from massgen_core.protocol.rules import cut_short, next_move
 from massgen_core.protocol.state import RunState
 from massgen_core.protocol.turns import Ask
-from massgen_core.runtime.attachments import attached_as_text, pdfs_withheld
+from massgen_core.runtime.attachments import pdf_as_text, pdfs_withheld
 from massgen_core.runtime.calls import Caller, Shared
 from massgen_core.runtime.journal import Journal, Watcher
 from massgen_core.runtime.launch import Launch
@@ -150,10 +151,8 @@ class Runner:
         start = self.state.start
         for file in pdfs_withheld(self.state.team, start.attachments):
             content = await in_store_thread(self._store.file, file.sha256)
-            try:
-                self._caller.documents[file] = await asyncio.to_thread(attached_as_text, file.name, content)
-            except InputError as error:
-                self._journal.warn(f"{error} The agents that cannot take a PDF work without it.")
+            pdf = File(file.name, file.media_type, content)
+            self._caller.documents[file] = await pdf_as_text(pdf, self._launch.keys.values(), self._journal.warn)
 
     def _settle_interrupted_calls(self) -> None:
         for step in self.state.steps[-1:]:

@@ -1,31 +1,37 @@
 """Listing, reading and searching the files that a config names, and nothing else."""
 
-import asyncio
 import os
 import re
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import partial
 from itertools import count, islice
 from pathlib import Path
+from typing import TypeVar
 
 from pydantic import BaseModel, Field
 
 from massgen_core.analysis.tool_use import LIST_FILES, READ_FILE, SEARCH_FILES
 from massgen_core.config.limits import MAX_UPLOAD_BYTES
-from massgen_core.documents import is_word, text_of_pdf, text_of_word
+from massgen_core.documents.document import Document, unread_warning
+from massgen_core.documents.key_files import PRIVATE_KEY, is_kept_out
+from massgen_core.documents.reader import MOST_CHARS, Reader, with_reader
+from massgen_core.documents.search import matches_in
 from massgen_core.errors import InputError
 from massgen_core.events import Source
+from massgen_core.text.formats import count as counted
+from massgen_core.text.formats import listed
 from massgen_core.tools.tool import Tool, ToolError, ToolOutput, own_tool
 
+MOST_SEARCH_S = 20
+
 _MOST_LISTED, _MOST_MATCHES, _MOST_NAMED = 300, 50, 20
-_AROUND_CHARS = 100
-_MOST_SEARCH_S = 20
-_KEPT_OUT = re.compile(
-    r"\..*|.*\.(env|pem|key|p12|pfx|jks|keystore|kdbx|ppk|gpg|tfstate)|id_(rsa|dsa|ecdsa|ed25519).*"
-    r"|(.*[_.-])?(credentials?|secrets?|(api|access|private)[_-]?keys?|service[_-]?account)(\.(json|ya?ml|toml|ini|txt))?",
-    re.IGNORECASE,
-)
-_PRIVATE_KEY = re.compile(r"-----BEGIN [A-Z ]*PRIVATE KEY")
+_MOST_REMARKED, _MOST_SURVEYED = 10, 20_000
+_CLUTTER = re.compile(r"\.DS_Store|Thumbs\.db|desktop\.ini|\._.*|~\$.*|\.~lock\..*#")
+"""What systems and office programs leave in a folder. Nobody misses it."""
+
+_Given = TypeVar("_Given")
 
 
 class _Folder(BaseModel):
@@ -38,14 +44,30 @@ class _Page(BaseModel):
 
 
 class _Search(BaseModel):
-    query: str = Field(min_length=1, description="The exact words, in any letter case.")
+    query: str = Field(min_length=1, max_length=1000, description="The exact words, in any letter case.")
     path: str = Field(default="", description="A file or folder. Leave it out to search everything.")
+
+
+@dataclass
+class _Unread:
+    """What one call could not read, in a sentence for each file."""
+
+    wholly: list[str] = field(default_factory=list)
+    partly: list[str] = field(default_factory=list)
+
+    def sentences(self) -> list[str]:
+        every = [*self.wholly, *self.partly]
+        if (others := len(every) - _MOST_REMARKED) > 1:
+            every[_MOST_REMARKED:] = [f"{others:,} more files could not be read, or not in full."]
+        return every
 
 
 class SharedFiles:
     """An agent knows each file by the name of what the config gave, and the way from there."""
 
-    def __init__(self, paths: Sequence[str]) -> None:
+    def __init__(self, paths: Sequence[str], warn: Callable[[str], None] = lambda _: None) -> None:
+        """`warn` tells the user what a call could not read. It is called on the event loop."""
+        self._warn = warn
         self._roots: dict[str, Path] = {}
         for path in dict.fromkeys(filter(os.path.exists, paths)):
             own = Path(path).name or "files"
@@ -57,61 +79,88 @@ class SharedFiles:
             return []
         some = [name for name, _ in islice(self._everything(self._roots), _MOST_NAMED + 1)]
         named = ", ".join(some[:_MOST_NAMED]) + (", and more" if len(some) > _MOST_NAMED else "")
+        listing = "Lists the user's files. Hidden files and those that hold keys are left out of every tool."
+        reading = f"Reads one of the user's files as text: {named}."
+        searching = "Finds some words in the user's files, and gives the `start` at which to read each passage."
         return [
-            own_tool(
-                LIST_FILES, "Lists the user's files.", _Folder, lambda given: asyncio.to_thread(self._list, given)
-            ),
-            own_tool(
-                READ_FILE,
-                f"Reads one of the user's files as text: {named}.",
-                _Page,
-                lambda given: asyncio.to_thread(self._read, given, page_chars),
-            ),
-            own_tool(
-                SEARCH_FILES,
-                "Finds the lines of the user's files that hold some words.",
-                _Search,
-                lambda given: asyncio.to_thread(self._search, given),
-            ),
+            own_tool(LIST_FILES, listing, _Folder, self._in_a_thread(self._list)),
+            own_tool(READ_FILE, reading, _Page, self._in_a_thread(partial(self._read, page_chars))),
+            own_tool(SEARCH_FILES, searching, _Search, self._in_a_thread(self._search)),
         ]
 
-    def _list(self, given: _Folder) -> ToolOutput:
+    def left_out(self) -> str:
+        """A sentence for the user on what the agents are not shown, if there is any."""
+        entries = islice(self._entries(self._roots), _MOST_SURVEYED)
+        names = [name for name, path in entries if path is None]
+        if not names:
+            return ""
+        if len(names) > _MOST_NAMED:
+            names[_MOST_NAMED:] = [f"{len(names) - _MOST_NAMED:,} more"]
+        return (
+            f"Left out of the shared files, as hidden, holding keys or linked from elsewhere: {listed(names)}. "
+            "To share one, add its own path."
+        )
+
+    def _in_a_thread(
+        self, work: Callable[[_Given, _Unread, Reader], ToolOutput]
+    ) -> Callable[[_Given], Awaitable[ToolOutput]]:
+        async def call(given: _Given) -> ToolOutput:
+            unread = _Unread()
+            try:
+                return await with_reader(partial(work, given, unread))
+            finally:
+                for sentence in unread.sentences():
+                    self._warn(sentence)
+
+        return call
+
+    def _list(self, given: _Folder, *_: object) -> ToolOutput:
         names = [name for name, _ in islice(self._everything(self._places(given.path)), _MOST_LISTED + 1)]
         if len(names) > _MOST_LISTED:
             names[-1] = "[There are more. List one folder at a time.]"
         return ToolOutput("\n".join(names) or "There is no file there.")
 
-    def _read(self, given: _Page, page_chars: int) -> ToolOutput:
+    def _read(self, page_chars: int, given: _Page, unread: _Unread, reader: Reader) -> ToolOutput:
         name, path = self._found(given.path)
-        text = self._text(name, path)
-        end = given.start + page_chars
+        if not path.is_file():
+            raise ToolError(f"{name} is not a file. If it is a folder, list it.")
+        document = self._document(name, path, unread, reader)
+        text, end = document.text, given.start + page_chars
         page = text[given.start : end] or f"[There is nothing there. The file has {len(text):,} characters.]"
         if end < len(text):
             page += f"\n[That is up to character {end} of {len(text)}. For more, read it with start={end}.]"
+        elif document.is_cut:
+            page += "\n[The file goes on, but no more of it can be read.]"
         return ToolOutput(page, (Source(url="", title=name),))
 
-    def _search(self, given: _Search) -> ToolOutput:
-        wanted = re.compile(re.escape(given.query), re.IGNORECASE)
-        deadline = time.monotonic() + _MOST_SEARCH_S
+    def _search(self, given: _Search, unread: _Unread, reader: Reader) -> ToolOutput:
+        """The matches, and a remark on whatever was not searched."""
+        deadline = time.monotonic() + MOST_SEARCH_S
         matches: list[tuple[str, str]] = []
-        unread, remark = 0, ""
+        searched, stopped = 0, ""
         for name, path in self._everything(self._places(given.path)):
-            try:
-                lines = enumerate(self._text(name, path).splitlines(), 1)
-            except ToolError:
-                unread += 1
-                continue
-            found = ((number, match) for number, line in lines if (match := wanted.search(line)))
-            for number, match in islice(found, _MOST_MATCHES - len(matches)):
-                around = match.string[max(0, match.start() - _AROUND_CHARS) : match.end() + _AROUND_CHARS]
-                matches.append((name, f"{name}, line {number}: {around}"))
-            if len(matches) == _MOST_MATCHES or time.monotonic() > deadline:
-                remark = "[The search stopped here. Use other words, or one folder.]"
+            if searched and time.monotonic() > deadline:
+                stopped = (
+                    f"The search ran out of time after {counted(searched, 'file')}, at {name}. "
+                    "Search again to get further, or search one folder."
+                )
                 break
-        said = [line for _, line in matches] or ["Nothing was found."]
-        said += [remark, f"[Files that could not be read as text: {unread}.]" if unread else ""]
+            searched += 1
+            try:
+                found = matches_in(self._document(name, path, unread, reader).text, given.query)
+            except ToolError:
+                continue
+            matches += [(name, f"{name}, {match}") for match in islice(found, _MOST_MATCHES + 1 - len(matches))]
+            if len(matches) > _MOST_MATCHES:
+                stopped = f"These are only the first {_MOST_MATCHES} matches. Use other words, or one file or folder."
+                break
+        del matches[_MOST_MATCHES:]
+        lacking = " ".join([*filter(None, [stopped]), *unread.sentences()])
+        said = [line for _, line in matches] or ["Nothing was found" + (" in what was searched." if lacking else ".")]
+        if lacking:
+            said.append(f"[This search is partial. {lacking}]")
         sources = tuple(Source(url="", title=name) for name in dict.fromkeys(name for name, _ in matches))
-        return ToolOutput("\n".join(filter(None, said)), sources)
+        return ToolOutput("\n".join(said), sources)
 
     def _places(self, written: str) -> dict[str, Path]:
         if written.strip() in ("", ".", "./", "/"):
@@ -137,43 +186,48 @@ class SharedFiles:
         for name, root in self._roots.items():
             if real.is_relative_to(root):
                 inside = real.relative_to(root).parts
-                if not any(map(_KEPT_OUT.fullmatch, inside)):
+                if not any(is_kept_out(root.joinpath(*inside[:depth])) for depth in range(1, len(inside) + 1)):
                     return "/".join([name, *inside])
         return None
 
     def _everything(self, places: dict[str, Path]) -> Iterator[tuple[str, Path]]:
-        """The files there, without following links to folders."""
+        return ((name, path) for name, path in self._entries(places) if path)
+
+    def _entries(self, places: dict[str, Path]) -> Iterator[tuple[str, Path | None]]:
+        """The files there, without following links to folders. A file or folder that is left out has no path."""
         for name, place in places.items():
             if place.is_file():
                 yield name, place
             for folder, inner, files in os.walk(place):
-                inner[:] = sorted(each for each in inner if not _KEPT_OUT.fullmatch(each))
+                prefix = "/".join([name, *Path(folder).relative_to(place).parts])
+                shut = [each for each in sorted(inner) if not self._name_of(Path(folder, each))]
+                inner[:] = sorted(each for each in inner if each not in shut and not is_kept_out(Path(folder, each)))
                 for file in sorted(files):
                     path = Path(folder, file)
-                    if not _KEPT_OUT.fullmatch(file) and self._name_of(path) and path.is_file():
-                        yield f"{name}/{path.relative_to(place).as_posix()}", path
+                    if not _CLUTTER.fullmatch(file) and os.path.isfile(path):  # noqa: PTH113
+                        is_shared = self._name_of(path) and (path in self._roots.values() or not is_kept_out(path))
+                        yield f"{prefix}/{file}", path if is_shared else None
+                yield from ((f"{prefix}/{each}/", None) for each in shut)
 
-    def _text(self, name: str, path: Path) -> str:
+    def _document(self, name: str, path: Path, unread: _Unread, reader: Reader) -> Document:
         try:
-            if not path.is_file():
-                raise ToolError(f"{name} is not a file. If it is a folder, list it.")
-            if path.stat().st_size > MAX_UPLOAD_BYTES:
-                raise ToolError(f"{name} is over the limit of {MAX_UPLOAD_BYTES // 1_000_000} MB.")
-            text = _as_text(name, path.read_bytes())
-        except OSError as error:
-            raise ToolError(f"{name} cannot be read: {error.strerror}.") from None
+            document = reader.read(name, _content(name, path))
+            if path not in self._roots.values() and PRIVATE_KEY.search(document.text):
+                raise InputError(f"{name} holds a private key, and is not read.")
         except InputError as error:
+            unread.wholly.append(str(error))
             raise ToolError(str(error)) from None
-        if _PRIVATE_KEY.search(text) and path not in self._roots.values():
-            raise ToolError(f"{name} holds a private key, and is not read.")
-        return text
+        if document.unread:
+            unread.partly.append(unread_warning(name, document.unread))
+        if document.is_cut:
+            unread.partly.append(f"Only the first {MOST_CHARS:,} characters of {name} can be read.")
+        return document
 
 
-def _as_text(name: str, content: bytes) -> str:
-    if content.startswith(b"%PDF"):
-        return text_of_pdf(name, content)
-    if is_word(name, content):
-        return text_of_word(name, content)
-    if b"\0" in content:
-        raise ToolError(f"{name} is not UTF-8 text, a PDF or a Word file.")
-    return content.decode("utf-8-sig", errors="replace")
+def _content(name: str, path: Path) -> bytes:
+    try:
+        if path.stat().st_size > MAX_UPLOAD_BYTES:
+            raise InputError(f"{name} is over the limit of {MAX_UPLOAD_BYTES // 1_000_000} MB.")
+        return path.read_bytes()
+    except OSError as error:
+        raise InputError(f"{name} cannot be read: {error.strerror}.") from None

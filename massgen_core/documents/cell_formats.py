@@ -1,0 +1,26 @@
+"""A number as Excel shows it under a number format."""
+
+import re
+from functools import cache
+
+from xlfmt import format_value
+
+_LITERALS = re.compile(r'"[^"]*"|\\.|\[[^]]*\]|[_*].')
+
+
+def shown(number: float, number_format: str, counts_from_1904: bool = False) -> str:
+    if number_format.lower() in ("general", "@"):
+        return f"{number:.15g}"  # Excel shows as many digits as the column has room for
+    try:
+        return str(format_value(number, _unambiguous(number_format), counts_from_1904)).strip()
+    except (ValueError, ArithmeticError):
+        return f"{number:.15g}"
+
+
+@cache
+def _unambiguous(number_format: str) -> str:
+    """The format, unless it gives a date in figures: 03/04/25 is one day in London and another in Boston."""
+    codes = _LITERALS.sub("", number_format).lower()
+    if "d" in codes and "m" in codes and "mmm" not in codes:
+        return "yyyy-mm-dd" + (" hh:mm" if "h" in codes else "") + (":ss" if "s" in codes else "")
+    return number_format

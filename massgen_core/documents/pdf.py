@@ -1,0 +1,79 @@
+"""A PDF, page by page, through PDFium. A page that is a scan is marked, and never taken for a blank one."""
+
+import re
+from collections.abc import Iterator
+from contextlib import closing
+from typing import Any
+
+import pypdfium2
+from pypdfium2 import raw
+
+from massgen_core.documents import kinds
+from massgen_core.documents.document import Gaps, UnreadableError
+from massgen_core.documents.pdf_forms import filled_in
+
+_SCAN_SHARE, _SCAN_CHARS = 0.5, 300  # a scan can have a stamp, a header or a page number as text
+_PICTURE_SHARE = 0.02
+_FEWEST_OUTLINES = 20  # text that was turned into shapes; a rule or a frame is no content
+_GARBLED_SHARE = 0.1
+_NO_CHARACTER = re.compile(r"[\x00\x01\x03-\x08\x0e-\x1f\ue000-\uefff\ufffd]")
+_PLAIN = str.maketrans({"\r": "", "\x02": "-", "\ufffe": "-", "ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl"})
+"""PDFium has codes of its own for a hyphen at the end of a line."""
+
+
+def lines(content: bytes, gaps: Gaps) -> Iterator[str]:
+    with closing(_opened(content)) as pdf:
+        if pdf.get_formtype() == raw.FORMTYPE_XFA_FULL:
+            raise UnreadableError("is an XFA form, which only Acrobat can show. Print it to a new PDF there.")
+        pdf.init_forms()
+        for index in range(len(pdf)):
+            if len(pdf) > 1:
+                yield f"[Page {index + 1}]"
+            with closing(pdf[index]) as page:
+                yield from filter(None, _page_lines(page, gaps, f"page {index + 1}"))
+        for index in range(pdf.count_attachments()):
+            name = pdf.get_attachment(index).get_name()
+            yield gaps.mark("embedded file", name, name)
+
+
+def _opened(content: bytes) -> Any:
+    try:
+        return pypdfium2.PdfDocument(content)
+    except pypdfium2.PdfiumError as error:
+        if error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):
+            raise UnreadableError(kinds.LOCKED) from None
+        raise UnreadableError("cannot be read as a PDF, and may be damaged. Save it again.") from None
+
+
+def _page_lines(page: Any, gaps: Gaps, place: str) -> Iterator[str]:
+    characters = page.get_textpage()
+    printed = characters.get_text_range()
+    if len(_NO_CHARACTER.findall(printed)) > _GARBLED_SHARE * len(printed):
+        yield gaps.mark("garbled page", place)
+        return
+    yield filled_in(page, characters, printed, gaps, place).translate(_PLAIN).strip()
+    objects = [raw.FPDFPage_GetObject(page, index) for index in range(raw.FPDFPage_CountObjects(page))]
+    width, height = page.get_size()
+    shapes = list(_shapes(objects, 1 / (width * height)))
+    pictures = [share for is_picture, share in shapes if is_picture]
+    has_only_shapes = not printed.strip() and (pictures or len(shapes) >= _FEWEST_OUTLINES)
+    if has_only_shapes or (sum(pictures) > _SCAN_SHARE and len(printed) < _SCAN_CHARS):
+        yield gaps.mark("scanned or drawn page", place)
+    elif sum(pictures) > _PICTURE_SHARE:
+        yield from (gaps.mark("picture", place) for _ in range(max(1, sum(each > _PICTURE_SHARE for each in pictures))))
+
+
+def _shapes(objects: list[Any], scale: float) -> Iterator[tuple[bool, float]]:
+    """For all that is not text: whether it is a picture and, if so, the share of the page that it covers."""
+    for each in objects:
+        kind = raw.FPDFPageObj_GetType(each)
+        if kind == raw.FPDF_PAGEOBJ_PATH:
+            yield False, 0
+        elif kind in (raw.FPDF_PAGEOBJ_IMAGE, raw.FPDF_PAGEOBJ_FORM):
+            raw.FPDFPageObj_GetMatrix(each, matrix := raw.FS_MATRIX())
+            area = scale * abs(matrix.a * matrix.d - matrix.b * matrix.c)
+            if kind == raw.FPDF_PAGEOBJ_IMAGE:
+                yield True, area
+            else:
+                inner = [raw.FPDFFormObj_GetObject(each, index) for index in range(raw.FPDFFormObj_CountObjects(each))]
+                yield from _shapes(inner, area)

@@ -1,0 +1,74 @@
+"""A PowerPoint file, slide by slide, with each slide's notes and comments.
+
+anydoc reads the text. As with Word, the XML is first edited so that what it would skip is there as ordinary text.
+"""
+
+from collections.abc import Iterator
+
+from lxml import etree
+
+from massgen_core.documents import drawings
+from massgen_core.documents.blocks import package_lines
+from massgen_core.documents.document import Gaps
+from massgen_core.documents.office import OFFICE, TRUE, Element, Package, choose_forms, raised, replace, text_in
+
+_P, _A = (f"{{{OFFICE}/{kind}/2006/main}}" for kind in ("presentationml", "drawingml"))
+
+
+def lines(package: Package, gaps: Gaps) -> Iterator[str]:
+    for number, entry in enumerate(package.xml(package.main).iterfind(f"{_P}sldIdLst/{_P}sldId"), 1):
+        part = package.target(package.main, entry)
+        slide = package.xml(part)
+        _show(package, part, gaps, f"slide {number}")
+        shapes = slide.find(f"{_P}cSld/{_P}spTree")
+        is_hidden = slide.get("show", "1") not in TRUE
+        shapes.insert(0, _shape(f"[Slide {number}, hidden]" if is_hidden else f"[Slide {number}]"))
+        shapes.append(_shape(*_comments(package, part)))
+        for notes in package.related(part, "notesSlide"):
+            _label_notes(package.xml(notes))
+    return package_lines(package, "pptx")
+
+
+def _show(package: Package, part: str, gaps: Gaps, place: str) -> None:
+    slide = package.xml(part)
+    choose_forms(slide)
+    for properties in list(slide.iterfind(f".//{_P}cNvPr[@hidden]")):
+        if properties.get("hidden") in TRUE:
+            replace(properties.getparent().getparent())
+    for frame in list(slide.iter(f"{_P}graphicFrame")):
+        if frame.find(f".//{_A}tbl") is None:
+            graphic = frame.find(f".//{_A}graphicData")
+            replace(frame, _shape(*drawings.graphic_lines(package, part, graphic, gaps, place)))
+    for picture in list(slide.iter(f"{_P}pic")):
+        replace(picture, _shape(drawings.picture_mark(picture.find(f".//{_P}cNvPr"), gaps, place)))
+    for _ in list(slide.iter(f"{_A}blipFill")):  # as the background, or as the fill of a shape
+        slide.find(f"{_P}cSld/{_P}spTree").append(_shape(gaps.mark("picture", place)))
+    for properties in slide.iterfind(f".//{_A}rPr[@baseline]"):
+        if not properties.get("baseline").startswith(("0", "-")):
+            for text in properties.itersiblings(f"{_A}t"):
+                text.text = raised(text.text or "")
+
+
+def _comments(package: Package, part: str) -> Iterator[str]:
+    for comments in package.related(part, "comments"):
+        for comment in package.xml(comments).iter("{*}text", "{*}txBody"):
+            yield f"[Comment: {comment.text or text_in(comment)}]"
+
+
+def _label_notes(notes: Element) -> None:
+    for placeholder in notes.iterfind(f".//{_P}ph[@type='body']"):
+        shape = next(placeholder.iterancestors(f"{_P}sp"))
+        if text_in(shape):
+            shape.find(f".//{_A}p").addprevious(_paragraph("[Speaker notes]"))
+
+
+def _shape(*texts: str) -> Element:
+    shape = etree.Element(f"{_P}sp")
+    etree.SubElement(shape, f"{_P}txBody").extend(map(_paragraph, texts))
+    return shape
+
+
+def _paragraph(text: str) -> Element:
+    paragraph = etree.Element(f"{_A}p")
+    etree.SubElement(etree.SubElement(paragraph, f"{_A}r"), f"{_A}t").text = text
+    return paragraph

@@ -1,0 +1,224 @@
+"""The one way to a file's text, for attachments, shared folders and studies alike.
+
+A parser cannot be stopped or capped in a thread, so documents are parsed by `worker.py` in a child process. Each result
+is kept by its content's digest, so a file is parsed once however many agents, searches or reruns of a page ask for it.
+"""
+
+import asyncio
+import json
+import subprocess
+import sys
+import threading
+import time
+from collections import OrderedDict
+from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
+from contextlib import contextmanager, suppress
+from hashlib import sha256
+from typing import Self, TypeVar
+from weakref import WeakValueDictionary
+
+import psutil
+
+from massgen_core.documents import kinds
+from massgen_core.documents.document import Document, UnreadableError
+from massgen_core.errors import InputError
+from massgen_core.paths import APART_FROM_CTRL_C, child_environment
+from massgen_core.pipes import REPLIES_BEGIN
+
+MOST_CPU_S = 30
+MOST_MEMORY_BYTES = 1_000_000_000
+MOST_AT_ONCE = 8
+MOST_CHARS = 20_000_000
+
+_MOST_WAIT_S = 4 * MOST_CPU_S
+_MOST_KEPT_CHARS = 50_000_000
+_POLL_S = 0.02
+_TOO_MUCH = "takes over {} to read. Split it, or save the part that matters as a file of its own."
+
+_Returned = TypeVar("_Returned")
+_Key = tuple[bytes, int]
+
+
+class _Results:
+    """The documents that were parsed most recently, or why each could not be."""
+
+    def __init__(self) -> None:
+        self._guard = threading.Lock()
+        self._kept: OrderedDict[_Key, Document | str] = OrderedDict()
+        self._chars = 0
+        self._turns: WeakValueDictionary[_Key, threading.Semaphore] = WeakValueDictionary()
+
+    def turn(self, key: _Key) -> threading.Semaphore:
+        """The lock that is held while this content is being parsed."""
+        with self._guard:
+            return self._turns.setdefault(key, threading.Semaphore())
+
+    def get(self, key: _Key) -> Document | str | None:
+        with self._guard:
+            if key in self._kept:
+                self._kept.move_to_end(key)
+            return self._kept.get(key)
+
+    def keep(self, key: _Key, result: Document | str) -> None:
+        with self._guard:
+            self._kept[key] = result
+            self._chars += _chars_in(result)
+            while self._chars > _MOST_KEPT_CHARS:
+                self._chars -= _chars_in(self._kept.popitem(last=False)[1])
+
+
+_RESULTS = _Results()
+_SLOTS = threading.Semaphore(MOST_AT_ONCE)
+
+
+class Reader:
+    """Reads files one after another, in one child process that ends with its `with` block."""
+
+    def __init__(self) -> None:
+        self._worker: _Worker | None = None
+        self._stopped = threading.Event()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._end_worker()
+
+    def stop(self) -> None:
+        """Makes `read` raise `CancelledError`, now and from now on. Any thread can call it."""
+        self._stopped.set()
+
+    def _raise_if_stopped(self) -> None:
+        if self._stopped.is_set():
+            raise CancelledError
+
+    def read(self, name: str, content: bytes, most_chars: int = MOST_CHARS) -> Document:
+        """The file's text, or an `InputError` that names the file and the cause. Plain text is never cut."""
+        self._raise_if_stopped()
+        media_type = kinds.media_type_of(content)
+        if media_type == kinds.PDF or content.startswith((kinds.ZIP, kinds.OLD_OFFICE)):
+            result = self._parsed_once(content, most_chars)
+        elif media_type == kinds.TEXT:
+            result = _plain(content)
+        else:
+            result = "is an image, which cannot be read as text."
+        if isinstance(result, str):
+            raise InputError(f"{name} {result}")
+        return result
+
+    def _parsed_once(self, content: bytes, most_chars: int) -> Document | str:
+        key = (sha256(content).digest(), most_chars)
+        with self._holding(_RESULTS.turn(key)):
+            if (result := _RESULTS.get(key)) is None:
+                with self._holding(_SLOTS):
+                    result = self._parsed(content, most_chars)
+                _RESULTS.keep(key, result)
+            return result
+
+    def _parsed(self, content: bytes, most_chars: int) -> Document | str:
+        self._worker = self._worker or _Worker()
+        try:
+            return self._worker.parse(content, most_chars, self._raise_if_stopped)
+        except UnreadableError as error:
+            self._end_worker()
+            return str(error)
+
+    @contextmanager
+    def _holding(self, lock: threading.Semaphore) -> Iterator[None]:
+        while not lock.acquire(timeout=_POLL_S):
+            self._raise_if_stopped()
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def _end_worker(self) -> None:
+        if self._worker:
+            self._worker.end()
+            self._worker = None
+
+
+async def with_reader(work: Callable[[Reader], _Returned]) -> _Returned:
+    """Calls `work` in a thread of its own. Cancelling this stops the reader, and waits for `work` to notice."""
+    reader, thread = Reader(), ThreadPoolExecutor(1, "reader")
+
+    def carry_out() -> _Returned:
+        with reader:
+            return work(reader)
+
+    result = asyncio.wrap_future(thread.submit(carry_out))
+    thread.shutdown(wait=False)
+    try:
+        return await asyncio.shield(result)
+    except asyncio.CancelledError:
+        reader.stop()
+        await asyncio.gather(result, return_exceptions=True)
+        raise
+
+
+class _Worker:
+    """The child process, and a thread that waits on its pipes so that the caller is free to watch it."""
+
+    def __init__(self) -> None:
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "massgen_core.documents.worker"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            env=child_environment(),
+            **APART_FROM_CTRL_C,
+        )
+        self._thread = ThreadPoolExecutor(1, "parser-pipes")
+        self._has_begun = False
+
+    def parse(self, content: bytes, most_chars: int, check: Callable[[], None]) -> Document | str:
+        """The document, or why it is none. Raises `UnreadableError` if this worker is of no more use."""
+        began_s, (began_cpu_s, _) = time.monotonic(), self._usage()
+        reply = self._thread.submit(self._exchange, content, most_chars)
+        while not wait([reply], _POLL_S).done:
+            check()
+            cpu_s, memory_bytes = self._usage()
+            if memory_bytes > MOST_MEMORY_BYTES:
+                raise UnreadableError(_TOO_MUCH.format(f"{MOST_MEMORY_BYTES / 1e9:g} GB of memory"))
+            if cpu_s - began_cpu_s > MOST_CPU_S or time.monotonic() - began_s > _MOST_WAIT_S:
+                raise UnreadableError(_TOO_MUCH.format(f"{MOST_CPU_S} s"))
+        if not reply.result().endswith(b"\n"):
+            raise UnreadableError("could not be read: its parser ended early. It may be damaged, so save it again.")
+        result = json.loads(reply.result())
+        return result if isinstance(result, str) else Document(**result)
+
+    def end(self) -> None:
+        self._process.kill()
+        self._thread.shutdown()
+        with suppress(OSError):  # about input that it never took
+            self._process.communicate()
+
+    def _exchange(self, content: bytes, most_chars: int) -> bytes:
+        requests, replies = self._process.stdin, self._process.stdout
+        assert requests and replies
+        self._has_begun = self._has_begun or any(line.endswith(REPLIES_BEGIN) for line in replies)
+        with suppress(OSError):  # it has ended, and its reply is empty
+            requests.writelines([b"%d %d\n" % (len(content), most_chars), content])
+            requests.flush()
+        return replies.readline()
+
+    def _usage(self) -> tuple[float, int]:
+        """Its seconds of processor time and its bytes of memory."""
+        with suppress(psutil.Error):
+            process = psutil.Process(self._process.pid)
+            if sys.platform == "win32":  # a virtual environment's python.exe only starts the real one
+                process = next(iter(process.children()), process)
+            return sum(process.cpu_times()[:2]), process.memory_info().rss
+        return 0, 0
+
+
+def _plain(content: bytes) -> Document | str:
+    try:
+        return kinds.UNKNOWN if b"\0" in content else Document(content.decode("utf-8-sig"))
+    except UnicodeDecodeError:
+        return kinds.UNKNOWN
+
+
+def _chars_in(result: Document | str) -> int:
+    return len(result if isinstance(result, str) else result.text)
