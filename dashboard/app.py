@@ -21,7 +21,7 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 from dashboard import streamlit_internals
 from dashboard.guard import OwnPagesOnly
 from dashboard.routes import ROUTES
-from dashboard.sharing import SHARING
+from dashboard.sharing import LINKS, announcement
 
 _LISTENING_S = 0.15
 _SWITCH_S = 0.001
@@ -30,10 +30,7 @@ _SWITCH_S = 0.001
 @asynccontextmanager
 async def _with_engine(_: st.App) -> AsyncIterator[None]:
     port = st.get_option("server.port")
-    if SHARING:
-        print(SHARING.announcement(port), flush=True)
-    else:
-        print(f"MassGen Dashboard is at http://localhost:{port}. Press Ctrl-C to stop it.", flush=True)
+    print(announcement(port), flush=True)
     streamlit_internals.stop_printing_exceptions()
     threading.Thread(target=_once_listening, args=[port], daemon=True).start()
     yield
@@ -43,8 +40,8 @@ async def _with_engine(_: st.App) -> AsyncIterator[None]:
 def _once_listening(port: int) -> None:
     time.sleep(_LISTENING_S)
     sys.setswitchinterval(_SWITCH_S)  # or the server waits 5 ms at every turn while any thread computes
-    if SHARING and SHARING.opens_browser:
-        threading.Thread(target=webbrowser.open, args=[SHARING.link("presenter", port)], daemon=True).start()
+    if not st.get_option("server.headless"):  # Streamlit opens none for an st.App
+        threading.Thread(target=webbrowser.open, args=[LINKS.link_for_own_browser(port)], daemon=True).start()
     import_module("dashboard.warmup").warm_up()
 
 

@@ -1,8 +1,9 @@
 """Decides who gets in, on every route and socket.
 
-Listening on loopback is not enough: any page can address localhost, or rebind its own name to it. Streamlit checks
-only its own socket, and looks up the machine's public address when it meets an unknown origin. When the dashboard is
-shared, a request also needs a link, or the cookie that opening one leaves.
+Listening on loopback is not enough: any page can address localhost, or rebind its own name to it, and so can every
+account on the computer. Streamlit checks only its own socket, and looks up the machine's public address when it meets
+an unknown origin. A request needs a link, or the cookie that opening one leaves. Only the owner's own connections to a
+dashboard that is not shared need neither.
 """
 
 import html
@@ -13,11 +14,12 @@ from urllib.parse import urlencode
 
 from starlette.datastructures import MutableHeaders
 from starlette.requests import HTTPConnection
-from starlette.responses import HTMLResponse, RedirectResponse
+from starlette.responses import HTMLResponse, PlainTextResponse, RedirectResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
-from dashboard.sharing import SHARING, Role, Sharing
+from dashboard.sharing import LINKS, SHARING, Role, is_same_secret
+from massgen_core.accounts import is_from_own_account
 from massgen_core.network import LOOPBACK
 
 VOTER_COOKIE = "massgen_voter"
@@ -27,18 +29,17 @@ _HEADERS = {
     "referrer-policy": "same-origin",
 }
 _REFUSED = Path(__file__).with_name("assets") / "refused.html"
-_VIEWERS_PATHS = ("/watch", "/watch/answer", "/live/watch")
+_ASK_THE_PRESENTER = "This dashboard is shared by link. Ask the presenter for one."
+_OWNER_ONLY = "This dashboard is private. If you started it, open the private link that it printed in the terminal."
+_VIEWERS_PATHS = ("/watch", "/watch/answer", "/watch/typeface", "/live/watch")
 
 
 class OwnPagesOnly:
     """ASGI middleware."""
 
-    def __init__(self, app: ASGIApp, sharing: Sharing | None = SHARING) -> None:
+    def __init__(self, app: ASGIApp) -> None:
         self._app = app
-        self._sharing = sharing
-        self._hosts = set(LOOPBACK)
-        if sharing:
-            self._hosts.update(sharing.hosts)
+        self._hosts = {*LOOPBACK, *LINKS.hosts}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
@@ -60,24 +61,17 @@ class OwnPagesOnly:
         """The app itself, or a refusal. Adds to `cookies` those that a link earns."""
         if not self._is_own_address(request):
             return _refusal(request, "Open the dashboard at the address that it printed, such as http://localhost.")
-        if self._sharing is None:
-            return self._app
         path = request.scope["path"]
         is_page = request.scope["type"] == "http"
-        link = request.query_params.get("link", "")
-        roles = set()
-        for role, secret in self._sharing.secrets.items():
-            cookie = _cookie(role, request)
-            if self._sharing.opens(role, link):
-                cookies[cookie] = secret
-                roles.add(role)
-            elif self._sharing.opens(role, request.cookies.get(cookie, "")):
-                roles.add(role)
+        by_link = _role_of_link(request)
+        if by_link:
+            cookies[_cookie(by_link, request)] = LINKS.secrets[by_link]
+        roles = {by_link, *_roles_without_a_link(request)} - {None}
         if not roles:
-            return _refusal(request, "This dashboard is shared by link. Ask the presenter for one.")
+            return _refusal(request, _ASK_THE_PRESENTER if SHARING else _OWNER_ONLY)
         if path == "/watch" and VOTER_COOKIE not in request.cookies:
             cookies[VOTER_COOKIE] = secrets.token_hex(8)
-        if is_page and self._sharing.opens("presenter", link):
+        if is_page and by_link == "presenter":
             return _without_the_secret(request)
         if "presenter" in roles or path in _VIEWERS_PATHS:
             return self._app
@@ -93,6 +87,22 @@ class OwnPagesOnly:
             return False
         own_origin = f"http://{host}"
         return request.headers.get("origin", own_origin) == own_origin
+
+
+def _role_of_link(request: HTTPConnection) -> Role | None:
+    link = request.query_params.get("link", "")
+    if is_same_secret(link, LINKS.browsers_secret) and is_from_own_account(request.scope):
+        return "presenter"
+    return next((role for role, secret in LINKS.secrets.items() if is_same_secret(link, secret)), None)
+
+
+def _roles_without_a_link(request: HTTPConnection) -> list[Role]:
+    if not SHARING and is_from_own_account(request.scope):
+        return ["presenter"]
+    given = request.cookies
+    return [
+        role for role in LINKS.secrets if is_same_secret(given.get(_cookie(role, request), ""), LINKS.secrets[role])
+    ]
 
 
 def _cookie(role: Role, request: HTTPConnection) -> str:
@@ -112,4 +122,6 @@ def _without_the_secret(request: HTTPConnection) -> ASGIApp:
 def _refusal(request: HTTPConnection, why: str) -> ASGIApp:
     if request.scope["type"] == "websocket":
         return WebSocketClose(1008)
+    if "text/html" not in request.headers.get("accept", ""):
+        return PlainTextResponse(why, 403)
     return HTMLResponse(_REFUSED.read_text().format(why=why), 403)

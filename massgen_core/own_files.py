@@ -9,9 +9,10 @@ import yaml
 from filelock import FileLock
 from pydantic import BaseModel, ValidationError
 
+from massgen_core.atomic import replace_files
 from massgen_core.config.document import read_document
 from massgen_core.errors import ConfigError, StoreError
-from massgen_core.paths import data_home
+from massgen_core.paths import data_home, make_private_home
 
 _LOCK_WAIT_S = 10
 
@@ -22,7 +23,7 @@ _Record = TypeVar("_Record", bound=BaseModel)
 def changing() -> Iterator[None]:
     """For whatever writes or deletes such a file. Only one does at a time."""
     try:
-        (data_home() / "live").mkdir(parents=True, exist_ok=True)
+        make_private_home(data_home())
         with FileLock(data_home() / "live" / "saving", timeout=_LOCK_WAIT_S):
             yield
     except OSError as error:
@@ -33,10 +34,8 @@ def changing() -> Iterator[None]:
 def write(path: Path, record: BaseModel) -> None:
     """Within `changing`. A reader finds the old file or the new one, and never a part."""
     data = record.model_dump(mode="json", exclude_defaults=True)
-    path.parent.mkdir(exist_ok=True)
-    unfinished = path.with_name(".unfinished")
-    unfinished.write_text(yaml.safe_dump(data, sort_keys=False, allow_unicode=True), encoding="utf-8")
-    unfinished.replace(path)
+    path.parent.mkdir(0o700, exist_ok=True)
+    replace_files({path: yaml.safe_dump(data, sort_keys=False, allow_unicode=True, encoding="utf-8")}, new_mode=0o600)
 
 
 def read(path: Path, kind: type[_Record]) -> _Record:

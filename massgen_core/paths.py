@@ -1,9 +1,12 @@
 """Where the product keeps its data, and how its child processes are set up."""
 
 import os
+import re
+import stat
 import subprocess
+from contextlib import suppress
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 from platformdirs import user_data_path
 
@@ -14,6 +17,10 @@ APART_FROM_CTRL_C: dict[str, Any] = {
 }
 """Arguments for starting a child that its parent stops."""
 
+_OWN_NAME = re.compile(
+    r"(runs\.db|massgen\.log).*|live|models|teams|servers|(last-team|remembered|allowed-tools)\.yaml"
+)
+
 
 def data_home() -> Path:
     """`MASSGEN_HOME` if set, else the user's data folder."""
@@ -22,20 +29,26 @@ def data_home() -> Path:
     return user_data_path("massgen-dashboard", appauthor=False)
 
 
+def make_private_home(home: Path) -> None:
+    """Makes the data folder if need be, and closes it to other accounts. Raises `OSError` if it cannot be made.
+
+    A folder that holds other things too, such as a project's, keeps its permissions, and only our part is closed.
+    """
+    home.mkdir(0o700, parents=True, exist_ok=True)
+    (home / "live").mkdir(0o700, exist_ok=True)
+    if not home.stat().st_mode & 0o077:
+        return
+    entries = list(home.iterdir())
+    ours = [each for each in entries if _OWN_NAME.fullmatch(each.name)]
+    is_ours_alone = len(ours) == len(entries) and not home.stat().st_mode & stat.S_ISVTX  # /tmp can be empty
+    for path in [home] if is_ours_alone else ours:
+        with suppress(OSError):  # some disks have no permissions
+            path.chmod(stat.S_IMODE(path.stat().st_mode) & 0o700)
+
+
 def child_environment() -> dict[str, str]:
     """The environment for our child processes, which must import this very copy of the package."""
     search = [str(PACKAGES_FOLDER)]
     if inherited := os.environ.get("PYTHONPATH"):
         search.append(inherited)
     return {**os.environ, "PYTHONPATH": os.pathsep.join(search), "HF_HUB_DISABLE_TELEMETRY": "1"}
-
-
-def take_parents_pipe() -> BinaryIO:
-    """A child's standard input, moved to where a thread can wait on it.
-
-    On Windows a library such as NumPy looks at standard input as it loads, and hangs while a thread is reading that.
-    """
-    pipe = os.fdopen(os.dup(0), "rb")
-    with Path(os.devnull).open("rb") as nothing:
-        os.dup2(nothing.fileno(), 0)
-    return pipe

@@ -38,10 +38,10 @@ def serve(
     if prompt:
         os.environ["MASSGEN_PROMPT"] = prompt
 
-    options = [f"--server.port={port}", f"--server.headless={share or not browser}"]
+    options = [f"--server.port={port}", f"--server.headless={not browser}"]
     if share:
         names = own_addresses() if address in ("0.0.0.0", "::") else [address]
-        os.environ["MASSGEN_SHARE"] = json.dumps({"hosts": names, "browser": browser})
+        os.environ["MASSGEN_SHARE"] = json.dumps(names)
         options.append(f"--server.address={address}")
         options += [f"--server.allowedHosts={name}" for name in (*names, *LOOPBACK)]
     _become_the_server(options)

@@ -2,12 +2,16 @@
 
 import asyncio
 import os
+import secrets
 import socket
 from collections.abc import Sequence
 from contextlib import suppress
 
 import uvicorn
+from starlette.middleware.cors import CORSMiddleware
+from starlette.types import ASGIApp
 
+from massgen_core.accounts import can_tell_accounts_apart
 from massgen_core.cli.permissions import ask_about_servers
 from massgen_core.cli.terminal import say, stop_on_kill
 from massgen_core.errors import InputError
@@ -15,6 +19,7 @@ from massgen_core.models.routing import load_dotenv
 from massgen_core.runtime.host import Runtime
 from massgen_core.runtime.launch import keys_for, team_warnings
 from massgen_core.runtime.saved_teams import saved_teams
+from massgen_core.runtime.server_needs import server_warnings
 from massgen_core.runtime.warmup import load_adapter, load_in_own_process
 from massgen_core.serve.app import Endpoint
 from massgen_core.serve.guard import KEY_VARIABLE, is_loopback
@@ -34,7 +39,14 @@ def serve_teams(configs: Sequence[str], host: str, port: int, allow_tools: bool)
         for warning in (*config.warnings, *team_warnings(config.team)):
             say(f"Warning: {name}: {warning}")
     saved, _ = saved_teams()
-    ask_about_servers([config.team for config in (saved | teams.given).values()], allow_tools)
+    offered = saved | teams.given
+    ask_about_servers([config.team for config in offered.values()], allow_tools)
+    for name, config in offered.items():
+        for warning in server_warnings(config.team):
+            say(f"Warning: {name}: {warning}")
+    if not key and not can_tell_accounts_apart():
+        key = secrets.token_urlsafe(24)
+        say(f"Clients must send the key {key}, which keeps other accounts out. Set {KEY_VARIABLE} for one that lasts.")
     stop_on_kill()
     with _listening(host, port) as listener, suppress(KeyboardInterrupt):
         asyncio.run(_serve(teams, key, listener, f"[{host}]:{port}" if ":" in host else f"{host}:{port}"))
@@ -53,8 +65,11 @@ async def _serve(teams: Teams, key: str, listener: socket.socket, address: str) 
         await runtime.store()
         load_in_own_process()
         await load_adapter()
+        app: ASGIApp = Endpoint(runtime, teams, key)
+        if key:  # many desktop apps are web pages, whose browser asks before it sends one
+            app = CORSMiddleware(app, ["*"], ["GET", "POST"], ["*"], allow_private_network=True)
         settings = uvicorn.Config(
-            Endpoint(runtime, teams, key),
+            app,
             lifespan="off",
             ws="none",
             log_level="critical",

@@ -2,24 +2,28 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable, Coroutine
 from contextlib import asynccontextmanager, suppress
+from functools import partial
 
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse
 from starlette.types import Receive, Scope, Send
 
 from massgen_core import events as ev
+from massgen_core.documents.reader import Reader, with_reader
 from massgen_core.errors import ConfigError, InputError, MassGenError
 from massgen_core.logfile import own_fault
 from massgen_core.protocol.state import RunState
 from massgen_core.runtime.host import Runtime
+from massgen_core.runtime.journal import Watcher
 from massgen_core.runtime.launch import Launch, prepare
 from massgen_core.serve.chats import Chat, read_chat
 from massgen_core.serve.completions import KEEP_ALIVE, Completion, as_event, progress_in
 from massgen_core.serve.guard import admit
 from massgen_core.serve.housekeeping import housekeeper_of, is_housekeeping
 from massgen_core.serve.refusals import RUN_FAILED, RefusalError
+from massgen_core.serve.runs import Runs
 from massgen_core.serve.teams import Teams
 from massgen_core.store.runs import Store
 
@@ -36,13 +40,14 @@ class Endpoint:
 
     def __init__(self, runtime: Runtime, teams: Teams, key: str = "") -> None:
         self._runtime, self._teams, self._key = runtime, teams, key
+        self._runs = Runs(runtime)
         self._under_way = 0
         self._created = int(time.time())
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope, receive, send)
         try:
-            admit(request.headers, self._key)
+            admit(request, self._key)
             path = scope["path"].removeprefix("/v1").rstrip("/")
             if (request.method, path) == ("POST", "/chat/completions"):
                 await self._complete(request, send)
@@ -68,13 +73,14 @@ class Endpoint:
             raise RefusalError(429, "too_many_requests", f"{MOST_AT_ONCE} requests are under way. Try again shortly.")
         self._count(+1)
         try:
-            chat, launch = await asyncio.to_thread(self._prepare, await self._runtime.store(), await _body_of(request))
-            completion = Completion(launch.run_id, chat.model, int(time.time()))
+            store, body = await self._runtime.store(), await _body_of(request)
             async with _until_hung_up(request):
+                chat, launch = await with_reader(partial(self._prepare, store, body))
+                completion = Completion(launch.run_id, chat.model, int(time.time()))
                 if chat.streams:
-                    await _Stream(completion, send).follow(self._runtime, launch, chat.wants_usage)
+                    await _Stream(completion, send).follow(partial(self._runs.run, body, launch), chat.wants_usage)
                     return
-                whole = completion.whole(await self._runtime.run(launch))
+                whole = completion.whole(await self._runs.run(body, launch))
                 await JSONResponse(whole)(request.scope, request.receive, send)
         finally:
             self._count(-1)
@@ -83,12 +89,12 @@ class Endpoint:
         self._under_way += more
         self._runtime.shared.is_crowded = self._under_way > _MOST_WATCHED
 
-    def _prepare(self, store: Store, body: bytes) -> tuple[Chat, Launch]:
+    def _prepare(self, store: Store, body: bytes, reader: Reader) -> tuple[Chat, Launch]:
         chat = read_chat(body)
         config = self._teams.named(chat.model)
         if is_housekeeping(chat):
             config = housekeeper_of(config)
-        launch = prepare(store, chat.prompt, chat.instructing(config), files=chat.files)
+        launch = prepare(store, chat.prompt, chat.instructing(config), files=chat.files, reader=reader)
         assert launch.start
         launch.start = launch.start.model_copy(update={"history": chat.history})
         launch.in_lockstep = False
@@ -104,8 +110,8 @@ class _Stream:
         self._has_news = asyncio.Event()
         self._is_alive = self._has_begun = False
 
-    async def follow(self, runtime: Runtime, launch: Launch, with_usage: bool) -> None:
-        running = asyncio.create_task(runtime.run(launch, self._watch))
+    async def follow(self, run: Callable[[Watcher], Coroutine[None, None, RunState]], with_usage: bool) -> None:
+        running = asyncio.create_task(run(self._watch))
         running.add_done_callback(lambda _: self._has_news.set())
         try:
             while not running.done():

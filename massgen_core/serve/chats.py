@@ -1,9 +1,10 @@
 """A request for a chat completion, as the parts of a run."""
 
 import base64
+import re
 from dataclasses import dataclass, replace
 from itertools import groupby
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field, JsonValue, ValidationError
 
@@ -17,7 +18,10 @@ from massgen_core.serve.refusals import RefusalError
 
 MOST_MESSAGES, MOST_FILES = 1000, 20
 
+_MOST_PARTS = 1000
+_MOST_COMMAS = 500_000  # each value of JSON takes many times its length in memory
 _NO_WORDS = "(No text.)"
+_LEFT_OUT = "(An image or a file was here. It is no longer attached.)"
 
 
 class _Image(BaseModel):
@@ -25,28 +29,44 @@ class _Image(BaseModel):
 
 
 class _File(BaseModel):
-    filename: str = "file"
-    file_data: str
+    filename: str | None = None
+    file_data: str | None = None
 
 
 class _Part(BaseModel):
-    type: Literal["text", "image_url", "file"]
-    text: str = ""
+    type: Literal["text", "input_text", "output_text", "refusal", "thinking", "reasoning", "image_url", "file"]
+    text: str | None = None
+    refusal: str | None = None
     image_url: _Image | str | None = None
     file: _File | None = None
+
+    @property
+    def words(self) -> str:
+        """What was said, which an earlier model's thinking was not."""
+        return "" if self.type in ("thinking", "reasoning") else self.text or self.refusal or ""
+
+    @property
+    def is_attachment(self) -> bool:
+        return self.type in ("image_url", "file")
+
+
+_Parts = Annotated[list[_Part], Field(max_length=_MOST_PARTS, fail_fast=True)]
 
 
 class _Message(BaseModel):
     role: Literal["system", "developer", "user", "assistant"]
-    content: list[_Part] | str | None = Field(default=None, union_mode="left_to_right")
-
-    @property
-    def parts(self) -> list[_Part]:
-        return self.content if isinstance(self.content, list) else [_Part(type="text", text=self.content or "")]
+    content: _Parts | str | None = Field(default=None, union_mode="left_to_right")
+    refusal: str | None = None
 
     @property
     def text(self) -> str:
-        return "\n".join(part.text for part in self.parts if part.text)
+        if isinstance(self.content, list):
+            return "\n".join(part.words for part in self.content if part.words)
+        return self.content or self.refusal or ""
+
+    @property
+    def attachments(self) -> list[_Part]:
+        return [part for part in self.content if part.is_attachment] if isinstance(self.content, list) else []
 
 
 class _StreamOptions(BaseModel):
@@ -61,7 +81,7 @@ class _Body(BaseModel):
     """Other fields, such as `temperature`, are ignored: each agent has its own settings."""
 
     model: str
-    messages: list[_Message] = Field(min_length=1, max_length=MOST_MESSAGES)
+    messages: list[_Message] = Field(min_length=1, max_length=MOST_MESSAGES, fail_fast=True)
     stream: bool | None = None
     stream_options: _StreamOptions | None = None
     n: int | None = None
@@ -78,6 +98,7 @@ class Chat:
     files: tuple[File, ...]
     streams: bool
     wants_usage: bool
+    warnings: tuple[str, ...]
 
     def instructing(self, config: Config) -> Config:
         """The system message follows each agent's own role."""
@@ -85,7 +106,8 @@ class Chat:
             agent.model_copy(update={"system_message": f"{agent.system_message}\n\n{self.system_message}".strip()})
             for agent in config.team.agents
         )
-        return replace(config, team=config.team.model_copy(update={"agents": agents}))
+        team = config.team.model_copy(update={"agents": agents})
+        return replace(config, team=team, warnings=(*config.warnings, *self.warnings))
 
 
 def read_chat(content: bytes) -> Chat:
@@ -95,8 +117,11 @@ def read_chat(content: bytes) -> Chat:
         raise RefusalError(413, "request_too_large", f"The messages can have {MAX_PROMPT_CHARS:,} characters in all.")
     instructions = [message for message in body.messages if message.role in ("system", "developer")]
     said = [message for message in body.messages if message.role in ("user", "assistant")]
+    while said and said[-1].role == "assistant" and not said[-1].text.strip():
+        said.pop()  # some apps send the empty bubble that the reply will fill
     if not said or said[-1].role != "user":
         raise InputError("The last message must be the user's.")
+    warnings = _leave_out_older_attachments(said)
     turns = [_joined(list(messages)) for _, messages in groupby(said, key=lambda message: message.role)]
     if said[0].role == "assistant":  # an app's greeting
         turns.insert(0, "")
@@ -113,10 +138,13 @@ def read_chat(content: bytes) -> Chat:
         files=files,
         streams=bool(body.stream),
         wants_usage=bool(body.stream_options and body.stream_options.include_usage),
+        warnings=warnings,
     )
 
 
 def _body(content: bytes) -> _Body:
+    if content.count(b",") > _MOST_COMMAS:
+        raise InputError(f"The request has over {_MOST_COMMAS:,} values. Send less.")
     try:
         body = _Body.model_validate_json(content)
     except ValidationError as error:
@@ -136,14 +164,26 @@ def _joined(messages: list[_Message]) -> str:
     return "\n\n".join(message.text for message in messages).strip()
 
 
+def _leave_out_older_attachments(messages: list[_Message]) -> tuple[str, ...]:
+    """Keeps a long chat within the limit, and returns a warning if it had to. The oldest images go before any file."""
+    *earlier, last = messages
+    if len(last.attachments) > MOST_FILES:
+        raise RefusalError(413, "request_too_large", f"A message can have {MOST_FILES} images and files.")
+    older = sorted((part for each in earlier for part in each.attachments), key=lambda part: part.type == "file")
+    surplus = len(older) + len(last.attachments) - MOST_FILES
+    if surplus <= 0:
+        return ()
+    for part in older[:surplus]:
+        part.type, part.text = "text", _LEFT_OUT
+    return (f"The agents were given {MOST_FILES} of this chat's images and files, and not the oldest {surplus}.",)
+
+
 def _files(messages: list[_Message]) -> tuple[File, ...]:
-    parts = [part for message in messages for part in message.parts if part.type != "text"]
-    if len(parts) > MOST_FILES:
-        raise RefusalError(413, "request_too_large", f"A request can have {MOST_FILES} images and files.")
     files = []
-    for number, part in enumerate(parts, 1):
+    for number, part in enumerate((part for message in messages for part in message.attachments), 1):
         if part.file:
-            files.append(named_file(part.file.filename[:200], _decoded(part.file.file_data)))
+            name = (part.file.filename or f"file-{number}")[:200]
+            files.append(named_file(name, _decoded(part.file.file_data or "")))
         else:
             url = part.image_url.url if isinstance(part.image_url, _Image) else part.image_url
             files.append(named_file(f"image-{number}.png", _decoded(url or "")))
@@ -152,16 +192,20 @@ def _files(messages: list[_Message]) -> tuple[File, ...]:
 
 def _named_by_kind(file: File) -> File:
     if file.media_type.startswith("image/"):
-        return replace(file, name=f"{file.name.rpartition('.')[0]}.{file.media_type.removeprefix('image/')}")
+        return replace(file, name=f"{file.name.rsplit('.', 1)[0]}.{file.media_type.removeprefix('image/')}")
     return file
 
 
-def _decoded(url: str) -> bytes:
-    """No address is fetched, or a client could have this computer read what only it can reach."""
-    opening, _, encoded = url.partition(";base64,")
-    if not (opening.startswith("data:") and encoded):
-        raise InputError("Send an image or a file as a base64 data: URL. Addresses are not fetched.")
+def _decoded(data: str) -> bytes:
+    """Reads base64, bare or as a data: URL.
+
+    No address is fetched, or a client could have this computer read what only it can reach.
+    """
+    encoded = data.partition(";base64,")[2] if data.startswith("data:") else data
+    if not encoded or ":" in encoded:
+        raise InputError("Send an image or a file as base64, or a base64 data: URL. Addresses and ids are not fetched.")
     try:
-        return base64.b64decode(encoded)
+        letters = re.sub(r"[\r\n=]", "", encoded)
+        return base64.b64decode(letters + "=" * (-len(letters) % 4), altchars=b"-_", validate=True)
     except ValueError:
         raise InputError("An image or a file is not valid base64.") from None

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from massgen_core.paths import make_private_home
 from massgen_core.store.migrations import is_current, migrate
 
 BUSY_TIMEOUT_S = 20
@@ -22,11 +23,12 @@ def is_read_only(path: Path) -> bool:
 
 
 def open_to_write(path: Path) -> sqlite3.Connection:
-    locks = path.with_name("live")
-    locks.mkdir(parents=True, exist_ok=True)
+    make_private_home(path.parent)
+    if not path.exists():
+        path.touch(0o600)  # SQLite gives the files beside it the same permissions
     db = sqlite3.connect(path, timeout=BUSY_TIMEOUT_S, check_same_thread=False)
     # Switching to WAL does not wait for another process that is doing the same.
-    with FileLock(locks / "opening", timeout=BUSY_TIMEOUT_S):
+    with FileLock(path.parent / "live" / "opening", timeout=BUSY_TIMEOUT_S):
         migrate(db)
         db.execute("PRAGMA journal_mode = WAL")
     db.execute("PRAGMA synchronous = NORMAL")

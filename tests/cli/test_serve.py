@@ -3,8 +3,7 @@
 import base64
 import json
 import signal
-import socket
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from io import BytesIO
 
 import httpx
@@ -17,38 +16,12 @@ from massgen_core.runtime.saved_teams import save_team
 from massgen_core.serve.app import MOST_AT_ONCE
 from massgen_core.store.runs import Store
 from tests.support.loopback import agree
-from tests.support.processes import free_port, massgen, saved, spawn, stored_bytes, wait_until
+from tests.support.processes import massgen, saved, stored_bytes, wait_until
 from tests.support.quiz import priced
+from tests.support.serving import HELLO, Served
 from tests.support.wire import Say
 
-HELLO = [{"role": "user", "content": "Hello?"}]
 FINAL = "The final answer, by one."
-
-
-class Served:
-    def __init__(self, team, key="unused"):
-        self.port = free_port()
-        self.process = spawn("serve", "--config", saved(team, "panel.yaml"), "--port", self.port)
-        self.url = f"http://127.0.0.1:{self.port}/v1"
-        self.client = openai.OpenAI(
-            base_url=self.url, api_key=key, http_client=openai.DefaultHttpxClient(trust_env=False)
-        )
-        wait_until(lambda: socket.socket().connect_ex(("127.0.0.1", self.port)) == 0)
-
-    def ask(self, messages=HELLO, model="panel", **options):
-        return self.client.chat.completions.create(model=model, messages=messages, **options)
-
-    def post(self, body=None, **options):
-        body = {"model": "panel", "messages": HELLO} | (body or {})
-        return httpx.post(f"{self.url}/chat/completions", json=body, trust_env=False, timeout=60, **options)
-
-    @contextmanager
-    def waiting(self, streams=False, length=None):
-        body = json.dumps({"model": "panel", "messages": HELLO, "stream": streams})
-        head = f"POST /v1/chat/completions HTTP/1.1\r\nHost: localhost\r\nContent-Length: {length or len(body)}"
-        with socket.create_connection(("127.0.0.1", self.port), timeout=60) as connection:
-            connection.sendall(f"{head}\r\n\r\n{body}".encode())
-            yield connection
 
 
 @pytest.fixture

@@ -1,0 +1,42 @@
+"""Replaces files whole, or not at all."""
+
+import os
+import secrets
+import stat
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+
+def replace_files(contents: Mapping[Path, bytes], new_mode: int = 0o666) -> None:
+    """Writes each file beside its place, and moves them in once all are on the disk. Raises `OSError`.
+
+    A file keeps its permissions and the symbolic links to it. A device or a pipe, such as /dev/stdout, is written to.
+    """
+    staged: dict[Path, Path] = {}
+    try:
+        for path, content in contents.items():
+            if path.exists() and not path.is_file():
+                path.write_bytes(content)
+                continue
+            target = Path(os.path.realpath(path))
+            draft = staged[target] = target.with_name(f".massgen-{secrets.token_hex(4)}.tmp")
+            draft.touch(_mode_of(target) if target.exists() else new_mode, exist_ok=False)
+            with draft.open("wb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+            with suppress(OSError):  # there is no old file, or the disk has no permissions
+                draft.chmod(stat.S_IMODE(target.stat().st_mode))
+        for target, draft in staged.items():
+            draft.replace(target)
+    finally:
+        for draft in staged.values():
+            with suppress(OSError):
+                draft.unlink()
+
+
+def _mode_of(old: Path) -> int:
+    """Opening it to append refuses a read-only file, which a rename would replace without asking."""
+    with old.open("ab"):
+        return stat.S_IMODE(old.stat().st_mode)
