@@ -4,6 +4,7 @@ An exception's message can quote anything. So it is logged only if Python or the
 names the `private` texts that it might quote, which are then blanked.
 """
 
+import errno
 import logging
 import os
 import traceback
@@ -15,7 +16,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from massgen_core.keys import KeyRemover
-from massgen_core.paths import data_home
+from massgen_core.paths import data_home, make_private_home
 from massgen_core.version import VERSION
 
 MOST_BYTES = 1_000_000
@@ -29,6 +30,13 @@ _FEWEST_PRIVATE_CHARS = 4  # a reply of "B" would blank that letter everywhere
 _LOCK_WAIT_S = 1
 
 
+class _LogFile(RotatingFileHandler):
+    """Raises a fault in writing, such as a full disk, where Python's own handler would print a traceback."""
+
+    def handleError(self, record: logging.LogRecord) -> None:
+        raise
+
+
 def log_path() -> Path:
     return data_home() / "massgen.log"
 
@@ -38,10 +46,11 @@ def log(line: str, level: int = logging.INFO) -> bool:
     record = logging.LogRecord("massgen", level, "", 0, KeyRemover().text(line), None, None)
     path = log_path()
     with suppress(OSError):
-        (path.parent / "live").mkdir(parents=True, exist_ok=True)
+        make_private_home(path.parent)
+        path.touch(0o600)
         with (
             FileLock(path.parent / "live" / "logging", timeout=_LOCK_WAIT_S),
-            closing(RotatingFileHandler(path, "a", MOST_BYTES, OLDER_FILES, "utf-8", errors="replace")) as file,
+            closing(_LogFile(path, "a", MOST_BYTES, OLDER_FILES, "utf-8", errors="replace")) as file,
         ):
             file.setFormatter(_FORMAT)
             file.emit(record)
@@ -69,7 +78,13 @@ def log_error(lines: Sequence[str]) -> str:
 def own_fault(doing: str, error: BaseException, private: Sequence[str] | None = None) -> str:
     """Logs an exception in our own code, and returns what to tell people. `doing` is like "drawing this chart"."""
     where = log_fault(doing, error, private)
+    if is_full_disk(error):
+        return f"The disk became full while {doing}. Free some space, then try again."
     return f"MassGen Dashboard had a fault of its own while {doing} ({type(error).__name__}). {where}"
+
+
+def is_full_disk(error: BaseException) -> bool:
+    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
 
 
 def _with_causes(error: BaseException) -> list[BaseException]:

@@ -24,9 +24,7 @@ def export_document(any_id: str, baseline: str | None, format_: Format, output: 
     if output is None:
         result(made.content.decode())
         return 0
-    write_file(output, made.content)
-    for name, content in made.beside.items():
-        write_file(output.parent / name, content, make_folder=True)
+    write_file(output, made.content, made.beside)
     return 0
 
 

@@ -250,13 +250,20 @@ def main() -> None:
     except MassGenError as error:
         code = _complain(str(error), 1 if isinstance(error, InputError) else 2)
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _drop_unwritten_output()
         code = 0
     except Exception as error:  # noqa: BLE001  (the program ends here)
-        from massgen_core.logfile import own_fault
+        from massgen_core.logfile import is_full_disk, own_fault
 
         code = _complain(own_fault("running this command", error), 2)
+        if is_full_disk(error):
+            _drop_unwritten_output()
     sys.exit(4 if code == 130 else code)  # Typer's code for Ctrl-C
+
+
+def _drop_unwritten_output() -> None:
+    """Keeps Python from trying to write it again as it exits, and complaining."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _commands() -> list[str]:

@@ -2,6 +2,7 @@
 
 import json
 import sys
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -10,9 +11,11 @@ from massgen_core.analysis.captions import STATUS_WORDS, spent, step_title
 from massgen_core.analysis.narration import narrate, plain
 from massgen_core.analysis.record import agent_errors, run_record, run_warnings
 from massgen_core.analysis.votes import vote_text
+from massgen_core.atomic import replace_files
 from massgen_core.cli.terminal import result, say
 from massgen_core.errors import InputError
 from massgen_core.protocol.state import RunState
+from massgen_core.protocol.writes import told_answer, writes_notice
 from massgen_core.store.runs import Store
 
 EXIT_CODES = {"completed": 0, "failed": 2, "timed_out": 3, "over_budget": 3, "stopped": 4, "interrupted": 4}
@@ -32,11 +35,13 @@ def print_json(value: object) -> None:
     print(json.dumps(value, indent=2))
 
 
-def write_file(path: Path, content: bytes, make_folder: bool = False) -> None:
+def write_file(path: Path, content: bytes, beside: Mapping[str, bytes] | None = None) -> None:
+    """Writes a file and those that go `beside` it, by relative path. After a fault, what was there before is whole."""
+    others = {path.parent / name: each for name, each in (beside or {}).items()}
     try:
-        if make_folder:
-            path.parent.mkdir(exist_ok=True)
-        path.write_bytes(content)
+        for other in others:
+            other.parent.mkdir(exist_ok=True)
+        replace_files({**others, path: content})
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}. Choose another place with -o.") from None
 
@@ -45,15 +50,17 @@ def report(state: RunState, style: Style) -> int:
     """Prints how a run ended, and returns the exit code for it."""
     if style.progress or state.status != "completed":
         say(f"{plain(narrate(state))} ({spent(state)})\n")
+    if (writes := writes_notice(state)) and (style.json or not state.final or not sys.stdout.isatty()):
+        say(writes)
     if style.json:
         print_json(run_record(state).model_dump(mode="json"))
     elif style.automation:
         result(_labelled_lines(state))
     elif state.final:
-        result(state.final.text)
+        result(told_answer(state))
     if style.file and state.final:
         try:
-            style.file.write_text(state.final.text + "\n", encoding="utf-8")
+            replace_files({style.file: f"{told_answer(state)}\n".encode()})
         except OSError as error:
             raise InputError(
                 f"Cannot write {style.file}: {error.strerror}. The run is kept: massgen show {state.start.run_id}"
@@ -121,5 +128,5 @@ def _labelled_lines(state: RunState) -> str:
         lines.append(f"COMPLETED: {len(state.standing)} of {len(state.names)} agents answered")
     if state.final:
         # Indented, so that no line of an answer can pass for one of these.
-        lines.append("ANSWER: " + state.final.text.replace("\n", "\n  "))
+        lines.append("ANSWER: " + told_answer(state).replace("\n", "\n  "))
     return "\n".join(lines)
