@@ -15,6 +15,7 @@ from massgen_core.analysis.record import RunRecord
 from massgen_core.errors import EngineError
 from massgen_core.logfile import log_path
 from massgen_core.paths import APART_FROM_CTRL_C, child_environment
+from massgen_core.pipes import REPLIES_BEGIN
 from massgen_core.runtime.analysts import ReadingOrder
 from massgen_core.runtime.contrast_orders import ContrastOrder
 from massgen_core.runtime.launch import Check, Launch
@@ -106,6 +107,9 @@ class EngineClient:
 
     def _listen(self, process: subprocess.Popen[bytes], waiting: dict[int, Future[dict[str, Any]]]) -> None:
         assert process.stdout
+        for line in process.stdout:
+            if line.endswith(REPLIES_BEGIN):
+                break
         for line in process.stdout:
             message = json.loads(line)
             if reply := waiting.pop(message["order"], None):

@@ -9,12 +9,12 @@ import asyncio
 import json
 import os
 import sys
-from typing import Any, TextIO
+from typing import Any, BinaryIO
 
 from massgen_core.analysis.record import run_record
 from massgen_core.errors import MassGenError
 from massgen_core.logfile import log_fault, own_fault
-from massgen_core.paths import take_parents_pipe
+from massgen_core.pipes import take_parents_pipe, take_reply_pipe
 from massgen_core.protocol.reducer import fold
 from massgen_core.runtime.analysts import ReadingOrder, reads_by_itself
 from massgen_core.runtime.contrast_orders import ContrastOrder
@@ -31,7 +31,7 @@ from massgen_core.studies.orders import StudyOrder
 
 
 class _Engine:
-    def __init__(self, replies: TextIO) -> None:
+    def __init__(self, replies: BinaryIO) -> None:
         self._replies = replies
         self._runtime = Runtime()
         self._tasks = asyncio.TaskGroup()
@@ -116,13 +116,12 @@ class _Engine:
         self._reply(order=order_id, tools=[tool.model_dump() for tool in tools])
 
     def _reply(self, **message: object) -> None:
-        print(json.dumps(message), file=self._replies, flush=True)
+        self._replies.write(json.dumps(message).encode() + b"\n")
+        self._replies.flush()
 
 
 if __name__ == "__main__":
-    # Libraries print too, and must not do so into the replies.
-    replies, sys.stdout = sys.stdout, sys.stderr
     try:
-        asyncio.run(_Engine(replies).serve())
+        asyncio.run(_Engine(take_reply_pipe()).serve())
     except Exception as error:  # noqa: BLE001  (the program ends here)
         sys.exit(own_fault("running the engine", error))

@@ -1,0 +1,28 @@
+"""The pipe between the dashboard and its engine."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+from massgen_core.config.loading import load_config
+from massgen_core.engine.client import EngineClient
+from massgen_core.runtime.launch import prepare
+from massgen_core.store.runs import Store
+
+TALKATIVE = r"""
+import os, sys
+print("A library's banner", flush=True)
+os.write(1, b"\\xff half a line")
+sys.addaudithook(lambda event, _: event == "socket.connect" and os.write(1, b'{"order": 0}\\n'))
+"""
+
+
+def test_what_a_library_prints_as_the_engine_starts_or_later_has_no_effect(server, tmp_path, monkeypatch):
+    (tmp_path / "sitecustomize.py").write_text(TALKATIVE)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    with Store() as store:
+        launch = prepare(store, "Hi", load_config(server.team("one")))
+    engine = EngineClient()
+    with ThreadPoolExecutor() as pool:
+        try:
+            assert pool.submit(engine.consult, launch).result(120).final_answer == "The answer of one."
+        finally:
+            engine.close()
