@@ -25,8 +25,8 @@ class ContrastShelf:
         self._run_ids = sorted(set(run_ids))
         self._owner = self._run_ids[0]
         others = " ".join(self._run_ids[1:])
-        self._notes, self._earlier, self._stop = (f"{kind} {others}" for kind in ("beside", "earlier", "stop"))
-        self._lock_name = f"contrast_{sha256(' '.join(self._run_ids).encode()).hexdigest()[:16]}"
+        self._notes, self._earlier = f"beside {others}", f"earlier {others}"
+        self._lock_name = f"contrast+{sha256(' '.join(self._run_ids).encode()).hexdigest()[:16]}"
 
     def notes(self) -> Notes | None:
         """Unfinished notes that no process is working on are `interrupted`.
@@ -52,7 +52,6 @@ class ContrastShelf:
         except InputError:
             raise InputError("An analyst is comparing these answers already. Wait for it, or stop it.") from None
         try:
-            derived.forget(self._store, self._owner, self._stop)
             finished = self._stored(self._notes)
             if finished and finished.status == "done":
                 derived.keep(self._store, self._owner, self._earlier, _VERSION, finished.model_dump_json())
@@ -70,11 +69,11 @@ class ContrastShelf:
 
     def stop(self) -> None:
         """It reaches an analyst in any process."""
-        derived.keep(self._store, self._owner, self._stop, _VERSION, "true")
+        self._store.ask_to_stop(self._lock_name)
 
     def is_told_to_stop(self) -> bool:
         has_lost_a_run = not all(map(self._store.exists, self._run_ids))
-        return has_lost_a_run or derived.kept(self._store, self._owner, self._stop, _VERSION) is not None
+        return has_lost_a_run or self._store.is_asked_to_stop(self._lock_name)
 
     def _stored(self, kind: str) -> Notes | None:
         """Damaged notes count as none, since the answers can be read again."""

@@ -90,6 +90,14 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         END""",
         "CREATE TRIGGER talk_of_a_study AFTER DELETE ON studies BEGIN DELETE FROM talks WHERE id = old.id; END",
     ),
+    (
+        # Requests to stop are files. See `live.py`.
+        "DROP TABLE signals",
+        "ALTER TABLE studies DROP COLUMN stop_wanted",
+        "DELETE FROM derived WHERE kind LIKE 'stop %'",
+        # A word after a space is a run's id, and a run can be called "notes".
+        "UPDATE derived SET kind = 'earlier-notes' WHERE kind = 'earlier notes'",
+    ),
 )
 
 

@@ -13,7 +13,7 @@ from massgen_core.readings.notes import Notes
 from massgen_core.store import derived
 from massgen_core.store.runs import Store
 
-_NOTES, _EARLIER, _STOP = "notes", "earlier notes", "stop reading"
+_NOTES, _EARLIER = "notes", "earlier-notes"
 _VERSION = 1
 
 
@@ -62,15 +62,9 @@ def remove_notes(store: Store, run_id: str) -> None:
 def claim_reading(store: Store, run_id: str) -> BaseFileLock:
     """Only one analyst reads a run at a time. Give the lock back with `store.release`."""
     try:
-        lock = store.claim(_lock_name(run_id))
+        return store.claim(_lock_name(run_id))
     except InputError:
         raise InputError("An analyst is reading this run already. Wait for it, or stop it on the run's page.") from None
-    try:
-        derived.forget(store, run_id, _STOP)
-    except BaseException:
-        store.release(lock)
-        raise
-    return lock
 
 
 def is_being_read(store: Store, run_id: str) -> bool:
@@ -79,11 +73,11 @@ def is_being_read(store: Store, run_id: str) -> bool:
 
 def stop_reading(store: Store, run_id: str) -> None:
     """It reaches an analyst in any process."""
-    derived.keep(store, run_id, _STOP, _VERSION, "true")
+    store.ask_to_stop(_lock_name(run_id))
 
 
 def is_told_to_stop(store: Store, run_id: str) -> bool:
-    return derived.kept(store, run_id, _STOP, _VERSION) is not None or not store.exists(run_id)
+    return store.is_asked_to_stop(_lock_name(run_id)) or not store.exists(run_id)
 
 
 def _stored(store: Store, run_id: str, kind: str) -> Notes | None:
@@ -96,4 +90,4 @@ def _stored(store: Store, run_id: str, kind: str) -> Notes | None:
 
 
 def _lock_name(run_id: str) -> str:
-    return f"reading_{run_id}"
+    return f"reading+{run_id}"

@@ -1,6 +1,5 @@
 """Appends events to runs and reads them back. Any number of processes may share one store."""
 
-import re
 import sqlite3
 import threading
 from collections.abc import Iterator, Sequence
@@ -8,10 +7,10 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import Literal, Self
+from typing import Self
 
-from filelock import BaseFileLock, FileLock, Timeout
-from pydantic import BaseModel, ValidationError
+from filelock import BaseFileLock, FileLock
+from pydantic import ValidationError
 from pydantic_core import to_json
 
 from massgen_core import events as ev
@@ -22,18 +21,12 @@ from massgen_core.paths import data_home
 from massgen_core.protocol.reducer import fold
 from massgen_core.protocol.state import RunState
 from massgen_core.store import connection, follow_ups, index
+from massgen_core.store.live import LiveWork
+from massgen_core.store.live import Signal as Signal
 from massgen_core.store.search import searched
 from massgen_core.store.texts import Texts, unpack_json
 
 _CHANGES_SUMMARY = (ev.RunStarted, ev.StepStarted, ev.WinnerDecided, ev.RunEnded)
-
-
-class Signal(BaseModel):
-    """A viewer's request to a live run."""
-
-    kind: Literal["stop", "skip"]
-    agent: str | None = None
-    step: int | None = None
 
 
 class Store:
@@ -43,6 +36,7 @@ class Store:
         self.home = home or data_home()
         self.path = self.home / "runs.db"
         self._guard = threading.RLock()
+        self._live = LiveWork(self.home)
         with self._explained():
             self.is_read_only = connection.is_read_only(self.path)
             if self.is_read_only:
@@ -187,7 +181,7 @@ class Store:
         with self._guard, suppress(sqlite3.OperationalError):
             (shrinks_by_itself,) = self._db.execute("PRAGMA auto_vacuum").fetchone()
             # A store from an earlier release has to be rewritten once, which would hold up whatever is running.
-            if not shrinks_by_itself and not any(self.is_live(lock.stem) for lock in self.home.glob("live/*.lock")):
+            if not shrinks_by_itself and not self._live.is_any_live():
                 self._db.execute("PRAGMA auto_vacuum = FULL")
                 self._db.execute("VACUUM")
             self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
@@ -207,45 +201,37 @@ class Store:
             content: bytes = self._db.execute("SELECT content FROM files WHERE sha256 = ?", (sha256,)).fetchone()[0]
         return content
 
-    def send_signal(self, run_id: str, signal: Signal) -> None:
-        with self._explained(), self._db:
-            self._db.execute(
-                "INSERT INTO signals SELECT id, ? FROM runs WHERE id = ? AND status = 'running'",
-                (signal.model_dump_json(), run_id),
-            )
+    def send_signal(self, name: str, signal: Signal) -> None:
+        """Passes a request to a run, a study or a reading in any process. It never waits for the database."""
+        with self._faults_explained():
+            self._live.send(name, signal)
 
-    def take_signals(self, run_id: str) -> list[Signal]:
-        with self._explained(), self._db:
-            rows = self._db.execute("SELECT rowid, body FROM signals WHERE run_id = ?", (run_id,)).fetchall()
-            for rowid, _ in rows:
-                self._db.execute("DELETE FROM signals WHERE rowid = ?", (rowid,))
-            return [Signal.model_validate_json(body) for _, body in rows]
+    def take_signals(self, name: str) -> list[Signal]:
+        with self._faults_explained():
+            return self._live.take_signals(name)
+
+    def ask_to_stop(self, name: str) -> None:
+        self.send_signal(name, Signal(kind="stop"))
+
+    def is_asked_to_stop(self, name: str) -> bool:
+        with self._faults_explained():
+            return self._live.is_asked_to_stop(name)
 
     def claim(self, run_id: str) -> BaseFileLock:
         """Marks a run as live until the lock is released, which the system does if this process dies."""
-        lock = self._lock(run_id)
-        with self._explained():
-            try:
-                lock.acquire(timeout=0.3)
-            except Timeout:
-                raise InputError(f"Run {run_id} is still going. Open it with: massgen show {run_id}") from None
+        with self._faults_explained():
+            lock = self._live.claim(run_id)
+        if lock is None:
+            raise InputError(f"Run {run_id} is still going. Open it with: massgen show {run_id}")
         return lock
 
     def release(self, lock: BaseFileLock) -> None:
-        lock.release()
-        Path(lock.lock_file).unlink(missing_ok=True)
+        self._live.release(lock)
 
     def is_live(self, run_id: str) -> bool:
         """Whether some process is carrying out this run. In a read-only folder, none is."""
-        lock = self._lock(run_id)
-        with self._explained():
-            try:
-                if not self.is_read_only and Path(lock.lock_file).exists():
-                    with lock.acquire(blocking=False):
-                        pass
-            except Timeout:
-                return True
-        return False
+        with self._faults_explained():
+            return not self.is_read_only and self._live.is_live(run_id)
 
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:
@@ -273,22 +259,23 @@ class Store:
         except ValueError as error:
             raise sqlite3.DatabaseError("an event cannot be read") from error
 
-    def _lock(self, run_id: str) -> BaseFileLock:
-        return FileLock(self.home / "live" / f"{re.sub(r'[^a-z0-9]', '_', run_id[:64])}.lock", thread_local=False)
-
     @contextmanager
     def _explained(self) -> Iterator[None]:
-        with self._guard:
-            try:
-                yield
-            except (sqlite3.OperationalError, OSError) as error:
-                raise StoreError(connection.cause(self.path, error)) from error
-            except (sqlite3.DatabaseError, ValidationError) as error:
-                where = log_fault("reading the store", error)
-                raise StoreError(
-                    f"{self.path} is damaged, and has been left as it is. Restore it from a backup, move it away "
-                    f"to start afresh, or set MASSGEN_HOME to another folder. {where}"
-                ) from error
+        with self._guard, self._faults_explained():
+            yield
+
+    @contextmanager
+    def _faults_explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (sqlite3.OperationalError, OSError) as error:
+            raise StoreError(connection.cause(self.path, error)) from error
+        except (sqlite3.DatabaseError, ValidationError) as error:
+            where = log_fault("reading the store", error)
+            raise StoreError(
+                f"{self.path} is damaged, and has been left as it is. Restore it from a backup, move it away "
+                f"to start afresh, or set MASSGEN_HOME to another folder. {where}"
+            ) from error
 
 
 def as_seen(state: RunState, live: bool) -> RunState:
@@ -297,7 +284,7 @@ def as_seen(state: RunState, live: bool) -> RunState:
 
 
 def delete_runs(db: sqlite3.Connection, run_ids: set[str]) -> None:
-    """With all that is kept about them. Notes on several runs lie with one, under a kind that lists the others."""
+    """With all that is kept about them. Only notes on several runs have a kind with spaces, before the other ids."""
     db.executemany("DELETE FROM runs WHERE id = ?", [(run_id,) for run_id in run_ids])
     on_several = db.execute("SELECT run_id, kind FROM derived WHERE instr(kind, ' ')")
     orphans = [(owner, kind) for owner, kind in on_several if not run_ids.isdisjoint(kind.split()[1:])]

@@ -42,13 +42,12 @@ class Studies:
     """Plans, progress and results go in and out as JSON."""
 
     def __init__(self, store: Store) -> None:
-        self._transaction, self._shrink = store.transaction, store.shrink
+        self._store, self._transaction = store, store.transaction
 
     def save(self, study_id: str, title: str, plan: str) -> None:
         with self._transaction() as db:
             db.execute(
-                "INSERT INTO studies VALUES (?, ?, ?, '{}', 0) "
-                "ON CONFLICT (id) DO UPDATE SET title = excluded.title, stop_wanted = 0",
+                "INSERT INTO studies VALUES (?, ?, ?, '{}') ON CONFLICT (id) DO UPDATE SET title = excluded.title",
                 (study_id, time.time(), title),
             )
             db.execute("INSERT OR REPLACE INTO plans VALUES (?, ?)", (study_id, plan))
@@ -76,10 +75,8 @@ class Studies:
     def report_progress(self, study_id: str, progress: str) -> bool:
         """Returns whether someone has asked the study to stop."""
         with self._transaction() as db:
-            rows = db.execute(
-                "UPDATE studies SET progress = ? WHERE id = ? RETURNING stop_wanted", (progress, study_id)
-            )
-            return any(wanted for (wanted,) in rows.fetchall())
+            db.execute("UPDATE studies SET progress = ? WHERE id = ?", (progress, study_id))
+        return self._store.is_asked_to_stop(study_id)
 
     def correct_progress(self, study_id: str, old: str, new: str) -> None:
         """Unless the study has been continued meanwhile."""
@@ -87,8 +84,7 @@ class Studies:
             db.execute("UPDATE studies SET progress = ? WHERE id = ? AND progress = ?", (new, study_id, old))
 
     def ask_to_stop(self, study_id: str) -> None:
-        with self._transaction() as db:
-            db.execute("UPDATE studies SET stop_wanted = 1 WHERE id = ?", (study_id,))
+        self._store.ask_to_stop(study_id)
 
     def put_cell(self, study_id: str, slot: Slot, settings: str, run_id: str, result: str | None = None) -> None:
         """A slot holds one cell, so a cell that is delivered twice counts once."""
@@ -135,6 +131,16 @@ class Studies:
             )
             return dict(rows)
 
+    def reused_runs(self, study_id: str) -> set[str]:
+        """The runs of its cells that another study began."""
+        with self._transaction() as db:
+            rows = db.execute(
+                "SELECT run_id FROM cells JOIN events USING (run_id) "
+                "WHERE study_id = :id AND seq = 0 AND json_extract(body, '$.study') IS NOT :id",
+                {"id": study_id},
+            )
+            return {run_id for (run_id,) in rows}
+
     def reopen(self, study_id: str, slots: Iterable[Slot]) -> None:
         """Empties these cells."""
         with self._transaction() as db:
@@ -145,7 +151,8 @@ class Studies:
         with self._transaction() as db:
             rows = db.execute(
                 f"SELECT settings FROM cells WHERE {_FINISHED} AND (study_id = ? "
-                "OR coalesce(json_extract(result, '$.error'), json_extract(result, '$.disruption')) IS NULL)",
+                "OR coalesce(json_extract(result, '$.error'), json_extract(result, '$.disruption'), "
+                "json_extract(result, '$.guessed_agreement')) IS NULL)",
                 (failures_of,),
             )
             return {settings for (settings,) in rows}
@@ -181,4 +188,4 @@ class Studies:
             )
             delete_runs(db, {run_id for (run_id,) in its_own})
             db.execute("DELETE FROM studies WHERE id = ?", (study_id,))
-        self._shrink()
+        self._store.shrink()

@@ -9,21 +9,26 @@ from massgen_core.analysis.record import run_record
 from massgen_core.errors import StoreError
 from massgen_core.findings.overview import findings_of
 from massgen_core.findings.record import study_record
+from massgen_core.readings.notes import Notes
 from massgen_core.reports.as_markdown import to_markdown
 from massgen_core.reports.case_study import document_for
 from massgen_core.reports.drafts import drafts
 from massgen_core.reports.talks.makers import handout
 from massgen_core.store.choices import picks, room_votes
+from massgen_core.store.contrasts import ContrastShelf
 from massgen_core.store.derived import derived
 from massgen_core.store.index import Filter
 from massgen_core.store.migrations import MIGRATIONS
+from massgen_core.store.readings import keep_notes, notes_on
 from massgen_core.store.runs import Store
 from massgen_core.store.studies import Studies
 from massgen_core.studies.estimate import estimate
 from massgen_core.studies.orders import stored_plan
 from massgen_core.transfer.imports import import_upload
 from massgen_core.transfer.portable import to_portable
+from tests.store.test_index import add
 from tests.support.processes import massgen
+from tests.support.table import Table
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 
@@ -93,6 +98,21 @@ def test_the_edited_talk_of_format_4_opens_whole(home):
     assert (slides["vote"].title, slides["vote"].notes) == ("A close vote", "Pause.")
     assert (slides["own-1"].prose.markdown, slides["answer"].prose.focus) == ("- Welcome", (37, 67))
     assert slides["poll-result"].title == "The room chose Cedar; the agents chose Birch"
+
+
+@pytest.mark.parametrize("run_id", ["notes", "reading", "earlier", "beside"])
+def test_deleting_a_run_leaves_other_runs_earlier_readings_whatever_its_id(run_id, home):
+    first = Notes(analyst="the first", status="done")
+    home.mkdir()
+    with closing(sqlite3.connect(home / "runs.db")) as db, db:
+        db.executescript((FIXTURES / "store-v4.sql").read_text(encoding="utf-8"))
+        db.execute("INSERT INTO derived VALUES ('table', 'earlier notes', 1, ?)", (first.model_dump_json(),))
+    with Store() as store:
+        keep_notes(store, "table", Notes(analyst="the second", status="failed"))
+        add(store, run_id, Table("a").say(a="Oolong"))
+        assert ContrastShelf(store, ["table", run_id]).notes() is None
+        store.delete(run_id)
+        assert notes_on(store, "table").analyst == "the first"
 
 
 def test_a_store_from_a_newer_release_is_refused_untouched(home):
