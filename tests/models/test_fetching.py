@@ -131,3 +131,61 @@ def test_a_full_disk_is_named_before_the_weights_are_downloaded(hub, monkeypatch
     with pytest.raises(LocalModelError, match=r"GB of disk.*Make room"):
         fetched(GRANITE)
     assert not on_disk(GRANITE) and not any("safetensors" in path for path in hub.requests)
+
+
+class KilledError(Exception):
+    pass
+
+
+@pytest.fixture(params=["gguf", "safetensors"])
+def stopped(request, hub, tmp_path, monkeypatch):
+    """The weights whose download has been stopped after a few hundred bytes."""
+    monkeypatch.setattr(constants, "DOWNLOAD_CHUNK_SIZE", 100)
+    weights = hub.files["model.safetensors"]
+    if request.param == "gguf":
+        hub.repo, hub.files = KNOWN[GRANITE].ready_made, {"granite-Q4_K_M.gguf": weights}
+
+    def stop(stage, done, total):
+        if done > total // 2:
+            raise KilledError
+
+    with pytest.raises(KilledError):
+        fetch(GRANITE, stop)
+    assert not on_disk(GRANITE)
+    return weights
+
+
+def finish_download(tmp_path, weights):
+    """Returns the bytes reported at each moment, having checked that the weights came whole and nothing is left."""
+    reports = []
+    path = fetch(GRANITE, lambda stage, done, total: reports.append(done) if stage == "downloading" else None)
+    arrived = next((tmp_path / "cache").rglob("model.safetensors"), path)
+    assert arrived.read_bytes() == weights.read_bytes()
+    assert not partial_files(tmp_path) and reports == sorted(reports)
+    return reports
+
+
+def partial_files(tmp_path):
+    return [*(tmp_path / "cache").rglob("*.incomplete"), *kept_path(GRANITE).parent.rglob("*.incomplete")]
+
+
+def test_a_stopped_download_goes_on_from_where_it_was(hub, stopped, tmp_path):
+    reports = finish_download(tmp_path, stopped)
+    assert reports[0] == hub.resumed_at[0] > 500
+
+
+def test_progress_does_not_fall_where_a_mirror_sends_the_file_from_its_start(hub, stopped, tmp_path):
+    hub.serves_ranges = False
+    finish_download(tmp_path, stopped)
+
+
+def test_a_damaged_beginning_is_downloaded_again(stopped, tmp_path):
+    (partial,) = partial_files(tmp_path)
+    partial.write_bytes(bytes(partial.stat().st_size))
+    finish_download(tmp_path, stopped)
+
+
+def test_the_beginning_of_an_earlier_version_is_not_joined_to_the_new_one(hub, stopped, tmp_path):
+    save_file({"model.layers.0.self_attn.q_proj.weight": np.ones((32, 32), np.float16)}, stopped)
+    finish_download(tmp_path, stopped)
+    assert not hub.resumed_at

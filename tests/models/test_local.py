@@ -19,6 +19,7 @@ from massgen_core.models.local.fetch import fetch
 from massgen_core.models.local.files import kept_path, on_disk
 from massgen_core.models.local.quants import choose_gguf
 from massgen_core.models.routing import route
+from massgen_core.paths import data_home
 from massgen_core.store.runs import Store
 from tests.models.calling import call
 from tests.support.hub import SMALL_MODEL, Hub
@@ -69,7 +70,7 @@ def test_a_download_that_is_killed_leaves_nothing_broken_and_a_finished_one_need
         monkeypatch.setenv("HF_HOME", str(Path("hub").absolute()))
         team = {"agent": {"backend": local("owner/tiny-GGUF")}}
         process = spawn("--config", saved(team), "Hello")
-        wait_until(hub.halfway.is_set)
+        wait_until(lambda: any(file.stat().st_size for file in data_home().rglob("*.incomplete")))
         (child,) = serving()
         process.kill()
         process.communicate()
@@ -82,6 +83,7 @@ def test_a_download_that_is_killed_leaves_nothing_broken_and_a_finished_one_need
         assert "Paris" in record.final_answer and progress[0].stage == "downloading"
         # The first report comes before the hub has told the size.
         assert {each.download_bytes for each in progress[1:]} == {small_model.stat().st_size}
+        assert hub.resumed_at and not list(data_home().rglob("*.incomplete"))
         asked = len(hub.requests)
         assert run("Hello", team).status == "completed" and len(hub.requests) == asked
 

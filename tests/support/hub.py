@@ -2,8 +2,8 @@
 
 import json
 import threading
-import zlib
 from contextlib import suppress
+from hashlib import sha256
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 SMALL_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -26,8 +26,14 @@ class _Handler(BaseHTTPRequestHandler):
             content = file.read_bytes()
         else:
             return self.send_error(hub.refusal)
-        self.send_response(200)
-        headers = {"content-length": len(content), "etag": f'"{zlib.crc32(content):x}"', "x-repo-commit": _COMMIT}
+        headers = {"etag": f'"{sha256(content).hexdigest()}"', "x-repo-commit": _COMMIT}
+        start = int(self.headers.get("range", "bytes=0-")[6:-1]) if hub.serves_ranges else 0
+        if start:
+            hub.resumed_at.append(start)
+            headers["content-range"] = f"bytes {start}-{len(content) - 1}/{len(content)}"
+        content = content[start:]
+        headers["content-length"] = len(content)
+        self.send_response(206 if start else 200)
         for name, value in headers.items():
             self.send_header(name, str(value))
         self.end_headers()
@@ -48,6 +54,7 @@ class Hub(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.repo, self.files, self.requests = repo, files, []
         self.refusal = 404
+        self.serves_ranges, self.resumed_at = True, []
         self.halfway, self.go_on = threading.Event(), threading.Event()
         self.url = f"http://127.0.0.1:{self.server_port}"
         threading.Thread(target=self.serve_forever, daemon=True).start()

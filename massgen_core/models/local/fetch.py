@@ -5,20 +5,20 @@ A file gets its final name only when it is whole, so an interruption leaves noth
 
 import json
 import re
+import shutil
 from collections.abc import Callable
 from http import HTTPStatus
 from pathlib import Path
-from typing import Any
 
 from filelock import FileLock
-from huggingface_hub import HfApi, get_hf_file_metadata, hf_hub_download, hf_hub_url, try_to_load_from_cache
+from huggingface_hub import HfApi, get_hf_file_metadata, hf_hub_download, hf_hub_url
 from huggingface_hub.errors import GatedRepoError, HfHubHTTPError, HFValidationError, RepositoryNotFoundError
 from huggingface_hub.utils import httpx  # type: ignore[attr-defined]  # the HTTP library that it uses
-from tqdm import tqdm
 
 from massgen_core.config.local_models import KNOWN
 from massgen_core.errors import LocalModelError
 from massgen_core.models.local.convert import check_layout, convert, converted_bytes
+from massgen_core.models.local.download import Download, download_all
 from massgen_core.models.local.files import cached_folder, free_bytes, hub_cache, kept_path
 from massgen_core.models.local.quants import choose_gguf
 
@@ -104,7 +104,8 @@ class _Job:
         listed = {file.rfilename: file.size for file in info.siblings or []}
         ggufs = [file for file in listed if file.endswith(".gguf")]
         if ggufs:
-            self._from_gguf(repo, _sizes(repo, [choose_gguf(ggufs, wanted)], listed))
+            ((file, size),) = _sizes(repo, [choose_gguf(ggufs, wanted)], listed).items()
+            self._from_gguf(repo, file, size)
             return
         weights = [file for file in listed if re.fullmatch(r"model[^/]*\.safetensors", file)]
         if not weights:
@@ -112,10 +113,13 @@ class _Job:
         tokenizer = [file for file in listed if file in _TOKENIZER_FILES]
         self._from_safetensors(repo, _sizes(repo, tokenizer + weights, listed))
 
-    def _from_gguf(self, repo: str, sizes: dict[str, int]) -> None:
-        self._check_room(self._target.parent, sum(sizes.values()))
-        self._announce(sum(sizes.values()), 0)
-        self._download(repo, sizes, self._target.with_suffix(".download")).replace(self._target)
+    def _from_gguf(self, repo: str, file: str, size: int) -> None:
+        folder = self._target.with_suffix(".download")
+        download = Download(hf_hub_url(repo, file), size, self._target, folder)
+        self._check_room(self._target.parent, download.bytes_left)
+        self._announce(size, 0)
+        download_all([download], self._report_download)
+        shutil.rmtree(folder)
 
     def _from_safetensors(self, repo: str, sizes: dict[str, int]) -> None:
         # Refuse an unknown layout before downloading gigabytes of it.
@@ -123,15 +127,18 @@ class _Job:
         config = json.loads(config_file.read_bytes())
         check_layout(config)
         all_bytes = sum(sizes.values())
-        revision = config_file.parent.name
-        missing = {
-            file: size for file, size in sizes.items() if not try_to_load_from_cache(repo, file, revision=revision)
-        }
-        self._check_room(hub_cache(), sum(missing.values()) + converted_bytes(config, all_bytes))
-        self._announce(sum(missing.values()), all_bytes)
-        if missing:
-            self._download(repo, missing, None)
-        self._convert(config_file.parent)
+        snapshot, stored = config_file.parent, config_file.parents[2]
+        # The cache is shared with other data folders, whose downloads of this model would join ours.
+        with FileLock(hub_cache() / ".locks" / stored.name / "massgen.lock"):
+            missing = [
+                Download(hf_hub_url(repo, file, revision=snapshot.name), size, snapshot / file, stored / "blobs")
+                for file, size in sizes.items()
+                if not (snapshot / file).exists()
+            ]
+            self._check_room(hub_cache(), sum(each.bytes_left for each in missing) + converted_bytes(config, all_bytes))
+            self._announce(sum(each.size for each in missing), all_bytes)
+            download_all(missing, self._report_download)
+        self._convert(snapshot)
 
     def _check_room(self, folder: Path, needed_bytes: int) -> None:
         free = free_bytes(folder)
@@ -141,25 +148,8 @@ class _Job:
                 "Make room, or set MASSGEN_HOME and HF_HOME to folders on another disk, then run again."
             )
 
-    def _download(self, repo: str, sizes: dict[str, int], folder: Path | None) -> Path:
-        """Downloads into `folder`, or the shared Hugging Face cache, and returns the last file."""
-        report, all_bytes = self._report, sum(sizes.values())
-        finished_bytes = 0
-
-        class Progress(tqdm):  # type: ignore[misc]
-            def __init__(self, *args: Any, initial: int = 0, **kwargs: Any) -> None:
-                super().__init__(disable=True)
-                self.received = initial
-
-            def update(self, n: int = 1) -> None:
-                self.received += n
-                report("downloading", min(finished_bytes + self.received, all_bytes), all_bytes)
-
-        for file, size in sizes.items():
-            report("downloading", finished_bytes, all_bytes)
-            path = hf_hub_download(repo, file, local_dir=folder, tqdm_class=Progress)
-            finished_bytes += size
-        return Path(path)
+    def _report_download(self, done: int, total: int) -> None:
+        self._report("downloading", done, total)
 
     def _convert(self, folder: Path) -> None:
         partial = self._target.with_suffix(".partial")
