@@ -30,9 +30,17 @@ _IN_WORDS = {
 }
 # Some chat templates write the opening themselves, so only the closing arrives.
 _CLOSING_ALONE = re.compile(
-    r"(?:^|\n)</(?:mm:)?think>|</(?:mm:)?think>\n|</seed:think>|\[/THINK\]|◁/think▷|<\|END_THINKING\|>"
+    r"</(?:mm:|seed:)?think>|\[/THINK\]|◁/think▷|<\|END_THINKING\|>"
     r"|<\|end\|><\|start\|>assistant<\|channel\|>final<\|message\|>"
 )
+_CODE = re.compile(
+    r"^[ \t]*(```|~~~)[^`\n]*\n(?s:.*?)(?:\1|\Z)|``[^\n]+?``|`[^`\n]+`|(?<=\n\n)(?:(?:    |\t).*\n?)+", re.MULTILINE
+)
+# A marker that is spoken of stands where a word would. One that ends thinking follows it at once, or after a sentence.
+_BEFORE_A_WORD = re.compile(r"""(?:[^\s.!?…。！？][ \t]+|(?:\A|\s)(?:["'*_]+|\d+\. )|[(\[“‘«「=/]["']?)\Z""")
+_AFTER_A_WORD = re.compile(r"""["'*_]*(?:[)\]”’»」,;:]|[.?!](?:\s|\Z))|["'](?:\s|\Z)""")
+_SENTENCE_GOES_ON = re.compile(r" +[a-z(–—-]")
+_CONTEXT_CHARS = 8
 _HARMONY_HEADER = re.compile(
     r"(?:<\|(?:end|call|start|message)\|>(?:(?<=<\|start\|>)assistant)?|<\|channel\|>\w+(?: to=\S+)?)+"
 )
@@ -99,11 +107,19 @@ def split_unopened(text: str) -> tuple[str, str]:
         if start.startswith(opening) and closing_words in start:
             thinking, _, answer = start.removeprefix(opening).partition(closing_words)
             return answer, thinking
-    closing = _CLOSING_ALONE.search(text)
-    if closing is None:
+    if not _CLOSING_ALONE.search(text):
         return text, ""
-    before, after = text[: closing.start()], text[closing.end() :]
-    is_in_code = before.count("`") % 2 == 1
-    if is_in_code or any(opening in before + after for opening in _CLOSING_OF):
+    prose = _CODE.sub(lambda code: "`" * len(code[0]), text)
+    closing = next((each for each in _CLOSING_ALONE.finditer(prose) if not _is_spoken_of(each)), None)
+    if closing is None or any(opening in prose[: closing.start()] for opening in _CLOSING_OF):
         return text, ""
-    return after, before
+    return text[closing.end() :], text[: closing.start()]
+
+
+def _is_spoken_of(marker: re.Match[str]) -> bool:
+    text, start, end = marker.string, marker.start(), marker.end()
+    before = text[max(start - _CONTEXT_CHARS, 0) : start]
+    if _BEFORE_A_WORD.search(before) or _AFTER_A_WORD.match(text, end):
+        return True
+    stands_apart = not before or before[-1].isspace()
+    return bool(_SENTENCE_GOES_ON.match(text, end)) if stands_apart else end == len(text.rstrip())
