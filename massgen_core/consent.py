@@ -1,6 +1,9 @@
-"""Which MCP servers the user has agreed to. A config can come from anyone, and a server is any program at all."""
+"""Which MCP servers the user has agreed to, and which of their tools the user takes to be read-only.
 
-from collections.abc import Iterable
+A config can come from anyone. A server is any program at all, and a false mark lets every agent call a writer.
+"""
+
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from hashlib import sha256
@@ -19,40 +22,86 @@ from massgen_core.text.formats import listed
 class _Agreed(BaseModel):
     servers: list[str] = []
     """A digest of each."""
+    allowed_marks: dict[str, list[str]] = {}
+    """By digest, the tools that a config may mark as read-only."""
+    own_marks: dict[str, list[str]] = {}
+    """By digest, the tools that the user has marked so, for every team."""
 
 
 def lacking(servers: Iterable[McpServer]) -> list[McpServer]:
-    """Those that have not been agreed to."""
+    """Picks the servers that may not be started."""
     servers = list(servers)
     agreed = _read().servers if servers else []
     return [server for server in servers if _digest(server) not in agreed]
 
 
+def to_ask_about(servers: Iterable[McpServer]) -> list[McpServer]:
+    """Picks the servers that may not be started, or whose config has a mark that the user has not seen."""
+    return [server for server in servers if lacking([server]) or _unagreed_marks(server)]
+
+
 def agree_to(servers: Iterable[McpServer]) -> None:
-    if new := lacking(servers):
+    """Agrees to the servers, and to the marks that their configs make."""
+    if new := to_ask_about(servers):
         with own_files.changing():
-            own_files.write(_file(), _Agreed(servers=[*_read().servers, *map(_digest, new)]))
+            agreed = _read()
+            for server in new:
+                digest = _digest(server)
+                agreed.servers = list(dict.fromkeys([*agreed.servers, digest]))
+                if server.marks:
+                    agreed.allowed_marks[digest] = sorted({*agreed.allowed_marks.get(digest, []), *server.marks})
+            own_files.write(_file(), agreed)
 
 
-def not_started(servers: Iterable[McpServer]) -> str:
-    names = listed([f"“{name}”" for name in dict.fromkeys(server.name for server in servers)])
-    return (
-        f"MCP servers are not started until you agree to them, so the agents work without {names}. "
-        "Agree on the dashboard's first page, at a terminal, or with --allow-tools."
-    )
+def mark(server: McpServer, tools: Mapping[str, bool]) -> None:
+    """Remembers the user's word on whether each of these tools only reads. Other tools keep their marks."""
+    digest = _digest(server)
+    with own_files.changing():
+        agreed = _read()
+        for marks in (agreed.own_marks, agreed.allowed_marks):
+            marks[digest] = [name for name in marks.get(digest, []) if name not in tools]
+        agreed.own_marks[digest] += [name for name, only_reads in tools.items() if only_reads]
+        own_files.write(_file(), agreed)
+
+
+def read_only(server: McpServer) -> list[str]:
+    """Names the tools that are read-only on the user's word: by their own marks, and the config's that they allowed."""
+    agreed, digest = _read(), _digest(server)
+    allowed = set(server.marks).intersection(agreed.allowed_marks.get(digest, []))
+    return sorted(allowed.union(agreed.own_marks.get(digest, [])))
+
+
+def warnings_for(servers: Iterable[McpServer]) -> list[str]:
+    """Says which servers and marks do not count yet, and how to agree to them."""
+    asked = to_ask_about(servers)
+    refused, warnings = lacking(asked), []
+    if refused:
+        names = listed([f"“{name}”" for name in dict.fromkeys(server.name for server in refused)])
+        warnings.append(f"MCP servers are not started until you agree to them, so the agents work without {names}.")
+    warnings += [
+        f"The config marks {listed(_unagreed_marks(server))} of “{server.name}” as read-only, which does not count "
+        "until you agree to it."
+        for server in asked
+        if server not in refused
+    ]
+    return [f"{each} Agree on the dashboard's first page, at a terminal, or with --allow-tools." for each in warnings]
 
 
 def as_agreed(config: Config) -> Config:
-    """Without the servers that have not been agreed to, and with a warning of that."""
-    refused = lacking(config.team.mcp_servers)
-    if not refused:
+    """Gives the team with only the servers and marks that count, and with a warning of the others."""
+    if not config.team.mcp_servers:
         return config
-    agents = [
-        agent.with_backend(mcp_servers=tuple(each for each in agent.backend.mcp_servers if not lacking([each])))
-        for agent in config.team.agents
-    ]
+    agents = []
+    for agent in config.team.agents:
+        allowed = [server for server in agent.backend.mcp_servers if not lacking([server])]
+        marked = [server.model_copy(update={"read_only_tools": tuple(read_only(server))}) for server in allowed]
+        agents.append(agent.with_backend(mcp_servers=tuple(marked)))
     team = config.team.model_copy(update={"agents": tuple(agents)})
-    return replace(config, team=team, warnings=(*config.warnings, not_started(refused)))
+    return replace(config, team=team, warnings=(*config.warnings, *warnings_for(config.team.mcp_servers)))
+
+
+def _unagreed_marks(server: McpServer) -> list[str]:
+    return sorted(set(server.marks).difference(read_only(server)))
 
 
 def _digest(server: McpServer) -> str:

@@ -8,9 +8,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PlainSerializer, TypeAdapter
+from pydantic import AfterValidator, ConfigDict, Field, PlainSerializer, TypeAdapter
 
 from massgen_core.config.stored import StoredTeam
+from massgen_core.validation import FailsFast
 
 StepKind = Literal["answer", "vote", "revise", "runoff", "rank", "present"]
 Purpose = Literal["answer", "ballot", "ballot_again", "score", "reason", "revise", "present"]
@@ -30,7 +31,7 @@ DecidedBy = Literal[
 ]
 
 
-class Fact(BaseModel):
+class Fact(FailsFast):
     model_config = ConfigDict(frozen=True)
 
 
@@ -205,6 +206,11 @@ class ToolRequest(Fact):
     tool: str
     arguments: str
     """JSON, if the model got that right."""
+
+    @property
+    def short_name(self) -> str:
+        """The tool's name without its server's."""
+        return self.tool.split("__", 2)[-1]
 
 
 class CallFinished(Fact):

@@ -5,7 +5,7 @@ import streamlit as st
 from dashboard import services, tray
 from dashboard.elements import explained, macros, notice
 from dashboard.faults import explanation
-from dashboard.views import launcher, tab_keys
+from dashboard.views import launcher, tab_keys, tools_consent
 from massgen_core.analysis.duration import expected_duration
 from massgen_core.errors import ConfigError
 from massgen_core.protocol.state import RunState
@@ -46,7 +46,7 @@ def _needs_a_word(state: RunState) -> bool:
         keys_for(team, tab_keys.typed_keys())
     except ConfigError:
         return True
-    return bool(_cautions(state) or downloads_ahead([team]))
+    return bool(_cautions(state) or downloads_ahead([team]) or tools_consent.lack_anything(state, team))
 
 
 def _cautions(state: RunState) -> list[str]:
@@ -57,7 +57,7 @@ def _cautions(state: RunState) -> list[str]:
             f"This run was made by {state.start.imported_from}. The new one asks {models}, but by this dashboard's "
             "rules, and without the roles, tools and other settings that the import left behind."
         )
-    if writes := list(dict.fromkeys(use.request.tool for use in state.tool_uses if use.may_write)):
+    if writes := list(dict.fromkeys(use.request.short_name for use in state.tool_uses if use.may_write)):
         cautions.append(f"This run called {listed(writes)}, which can change things. The new one may do so again.")
     refused = [state.names[agent] for agent, failure in state.dropped.items() if failure.kind == "key"]
     if refused:
@@ -77,6 +77,7 @@ def _confirm(state: RunState) -> None:
         if duration := expected_duration(team):
             st.html(macros("again").duration(duration, is_what_if=bool(state.start.branch)))
         tab_keys.key_fields(backends, stored=True, place="again-")
+        tools_consent.ask_before_going_on(state, team, "again-")
         obstacle = tab_keys.obstacle(team)
         if obstacle:
             notice("error", obstacle)

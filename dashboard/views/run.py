@@ -6,7 +6,7 @@ from dashboard import components, services
 from dashboard.elements import aside, explained, macros, notice
 from dashboard.live.followers import follower
 from dashboard.navigation import redraw_when_done
-from dashboard.views import again, analyst, attachments, launcher, tab_keys, thread, what_if
+from dashboard.views import again, analyst, attachments, launcher, tab_keys, thread, tools_consent, what_if
 from massgen_core.analysis.captions import step_title
 from massgen_core.analysis.summary import RunSummary
 from massgen_core.analysis.tool_use import lost_writes
@@ -14,7 +14,7 @@ from massgen_core.charts.style import DARK, LIGHT
 from massgen_core.config.schema import Backend
 from massgen_core.errors import InputError
 from massgen_core.protocol.state import RunState
-from massgen_core.runtime.attachments import attach, reading_warnings
+from massgen_core.runtime.attachments import reading_warnings
 from massgen_core.runtime.launch import config_of, downloads_ahead, prepare_resume
 from massgen_core.store.conversations import later_runs
 
@@ -99,13 +99,16 @@ def _offer_resume(state: RunState) -> None:
     cause = fault or "The program running it was closed or crashed, or could not reach its models."
     notice("warning", f"{cause}\nResuming finishes the run without repeating a finished call.")
     repeats = False
-    if lost := lost_writes(state):
-        notice("warning", lost)
+    if lost_writes(state):
+        notice("warning", state.writes_notice)
         repeats = st.checkbox("Call it again when resuming")
     tab_keys.key_fields(_backends(state), stored=True)
+    team = config_of(services.store(), state).team
+    tools_consent.ask_before_going_on(state, team, "resume-", has_failed=bool(fault))
     with st.container(horizontal=True, vertical_alignment="center"):
         resumed = st.button("Resume", type="primary")
-        leaving_out = bool(fault) and st.button("Go on without those out of reach")
+        is_stuck = bool(fault) or tools_consent.lack_anything(state, team)
+        leaving_out = is_stuck and st.button("Go on without those out of reach")
         tab_keys.other_key_fields(_backends(state))
     if resumed or leaving_out:
         keys = tab_keys.typed_keys()
@@ -130,14 +133,17 @@ def _follow_up(state: RunState) -> None:
     if downloads := downloads_ahead([config.team]):
         notice("info", "\n".join(downloads))
     tab_keys.key_fields(_backends(state), stored=True)
+    tools_consent.ask_before_going_on(state, config.team, "follow-up-")
     with st.container(horizontal=True, vertical_alignment="center"):
         attachments.attach_button(state.start.run_id)
         tab_keys.other_key_fields(_backends(state))
     files = attachments.attached_files(state.start.run_id)
-    if warnings := reading_warnings(config.team, attach("", files, ())):
+    if warnings := reading_warnings(config.team, attachments.read_so_far(state.start.run_id)):
         notice("warning", "\n".join(warnings))
     if clicked:
-        launcher.start(prompt, config, files, follows=state)
+        run_id = launcher.launch(prompt, config, files, follows=state)
+        attachments.replace_all(state.start.run_id)  # they have been sent
+        launcher.open_run(run_id)
 
 
 def _details(state: RunState) -> None:

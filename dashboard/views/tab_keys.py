@@ -1,7 +1,7 @@
 """The keys typed in a browser tab, the fields that ask for them, and the buttons that remember and forget them."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 
 import streamlit as st
@@ -11,11 +11,13 @@ from dashboard import jobs, tray
 from dashboard.elements import aside, macros
 from massgen_core import keychain
 from massgen_core.config.schema import Backend, Team
+from massgen_core.config.tools import McpServer
 from massgen_core.errors import ConfigError, MissingKeyError
 from massgen_core.keychain import KeySlot
 from massgen_core.keys import REMOVED, KeyRemover
 from massgen_core.models.routing import key_place, key_slots, key_variable, missing_key
 from massgen_core.runtime.launch import key_of, keys_for, replacement_name, team_to_store
+from massgen_core.runtime.server_needs import lacking_secrets
 
 _USUAL_KEYCHAIN_S = 1
 _WAITING = "Waiting for the keychain. It may be asking for your password."
@@ -41,27 +43,31 @@ def keys_with(*teams: Team) -> dict[str, str]:
     return dict(_pasted())
 
 
-def secret_field(variable: str, purpose: str) -> None:
-    """For a secret that is no model's key. It lasts as long as the tab."""
-    widget = f"secret-{variable}"
+def secret_fields(servers: Sequence[McpServer], stored: bool = False, place: str = "") -> None:
+    """Asks for the secrets that MCP servers lack. They last as long as the tab. The rest is as for `key_fields`."""
+    for variable, name in lacking_secrets(servers, _for_stored_teams() if stored else {}).items():
+        if variable in _for_stored_teams():
+            _pasted().setdefault(variable, _for_stored_teams()[variable])
+        widget = f"secret-{place}{variable}"
+        is_known = variable in _pasted()
+        st.text_input(
+            f"{'Key' if is_known else 'Needs a key'} for the MCP server {code(name)}: {code(variable)}",
+            type="password",
+            autocomplete="off",
+            key=widget,
+            on_change=_take_secret,
+            args=(variable, widget),
+            placeholder="It has been given. Paste another to replace it."
+            if is_known
+            else "Paste it. It is not stored.",
+        )
 
-    def take() -> None:
-        _pasted()[variable] = st.session_state[widget].strip()
-        st.session_state[widget] = ""
 
-    known = typed_keys().get(variable)
-    if known:
-        _pasted()[variable] = known
-    aside(f"{purpose}: {variable}")
-    placeholder = "It has been given. Paste another to replace it." if known else "Paste it here. It is not stored."
-    st.text_input(
-        "A server's secret",
-        type="password",
-        key=widget,
-        on_change=take,
-        placeholder=placeholder,
-        label_visibility="collapsed",
-    )
+def _take_secret(variable: str, widget: str) -> None:
+    if secret := st.session_state[widget].strip():
+        _pasted()[variable] = secret
+        _for_stored_teams().pop(variable, None)
+    st.session_state[widget] = ""
 
 
 def with_known_keys(team: Team) -> Team:
@@ -142,7 +148,7 @@ def key_field(backend: Backend, widget: str, stored: bool = False) -> None:
         return
     slots = key_slots(backend)
     if variable := missing_key(backend, {}):
-        _field(f"Needs a key: {_code(variable)}", _pasted(), variable, slots[0], widget)
+        _field(f"Needs a key: {code(variable)}", _pasted(), variable, slots[0], widget)
     elif key_of(backend, _pasted()):
         _field("", _pasted(), slots[0].variable, slots[0], widget)
     elif not stored:
@@ -189,7 +195,7 @@ def other_key_fields(backends: Iterable[Backend], place: str = "") -> None:
             return
         with st.popover("Use another key", type="tertiary", key=f"other-keys-{place}"):
             for variable, slots in remote.items():
-                label, widget = f"Key to use as {_code(variable)}", f"other-{place}{variable}"
+                label, widget = f"Key to use as {code(variable)}", f"other-{place}{variable}"
                 _field(label, _for_stored_teams(), replacement_name(variable), slots[0], widget)
 
 
@@ -207,7 +213,7 @@ def _field(label: str, keys: dict[str, str], name: str, slot: KeySlot, widget: s
 
     if name in keys:
         with st.container(horizontal=True, vertical_alignment="center"):
-            entered = f"Key entered. Forget {_code(slot.variable)}"
+            entered = f"Key entered. Forget {code(slot.variable)}"
             st.button(entered, key=f"forget-{widget}", type="tertiary", on_click=forget)
             _offer_to_remember(slot, keys, name, widget)
         return
@@ -247,6 +253,6 @@ def _ask_keychain(job: str, work: Callable[[], jobs.Message]) -> None:
     jobs.wait_for(job, _USUAL_KEYCHAIN_S)
 
 
-def _code(variable: str) -> str:
-    """For a label, which is Markdown. A team's file can name any variable."""
-    return f"`{' '.join(variable.replace('`', ' ').split())}`"
+def code(name: str) -> str:
+    """Makes any name safe for a label, which is Markdown."""
+    return f"`{' '.join(name.replace('`', ' ').split())}`"

@@ -1,21 +1,16 @@
-"""Giving the team tools, and agreeing to its MCP servers."""
-
-from functools import partial
+"""Giving the team tools."""
 
 import streamlit as st
 
-from dashboard import jobs, services, tray
-from dashboard.elements import aside, macros, notice
+from dashboard import tray
+from dashboard.elements import macros, notice
 from dashboard.navigation import redraw_when_done
-from dashboard.views import tab_keys
+from dashboard.views import tools_consent
 from dashboard.views.team_draft import TeamDraft, kept
 from dashboard.views.tools_draft import GivenServer
 from massgen_core import consent
 from massgen_core.config.loading import parse_servers
-from massgen_core.config.schema import Team
 from massgen_core.errors import ConfigError
-from massgen_core.runtime.launch import secrets_of
-from massgen_core.runtime.server_trial import OfferedTool, ServerTrial
 
 _EXAMPLE = '{"mcpServers": {"time": {"command": "uvx", "args": ["mcp-server-time"]}}}'
 
@@ -34,25 +29,13 @@ def edit_tools(team: TeamDraft) -> None:
         tools.plans_first = st.toggle(
             "Plan first",
             key=kept(f"plans-{edition}", tools.plans_first),
-            help="Until the vote, agents get only the tools that are marked as read-only.",
+            help="Until the vote, agents are told to say what they would do, and to change nothing.",
         )
     with served:
         for given in list(tools.servers):
             with st.container(border=True, gap="xsmall"):
                 _edit_server(team, given)
         _offer_to_add(team)
-
-
-def ask_for_consent(team: Team) -> None:
-    """Under Run, so that a team from a file cannot start anything unseen."""
-    if servers := consent.lacking(team.mcp_servers):
-        st.html(macros("tools").unagreed(servers))
-        if st.button("Allow these servers", key=f"once-allow-{hash(tuple(each.reach for each in servers))}"):
-            consent.agree_to(servers)
-            redraw_when_done()
-    for server in team.mcp_servers:
-        for variable in set(server.secret_variables) - {name[2:-1] for name in secrets_of([server], {})}:
-            tab_keys.secret_field(variable, f"For the MCP server “{server.name}”")
 
 
 def _pick_agents(label: str, team: TeamDraft, chosen: list[str], which: str) -> list[str]:
@@ -64,32 +47,18 @@ def _pick_agents(label: str, team: TeamDraft, chosen: list[str], which: str) -> 
 
 def _edit_server(team: TeamDraft, given: GivenServer) -> None:
     server, which = given.server, f"server-{id(given)}"
-    job = f"listing {server.reach}"
-    st.html(macros("tools").server(server, _listed().get(server.reach)))
+    st.html(macros("tools").server(server))
     given.agents = _pick_agents("Agents that have it", team, given.agents, which)
     with st.container(horizontal=True, vertical_alignment="center"):
-        label = "Allow it, and list its tools" if consent.lacking([server]) else "List its tools"
+        label = "Allow it, and list its tools" if consent.to_ask_about([server]) else "List its tools"
         if st.button(label, key=f"once-list-{which}"):
             consent.agree_to([server])
-            trial = ServerTrial(server=server, keys=secrets_of([server], tab_keys.typed_keys()))
-            jobs.start(job, "listing a server's tools", partial(_list_tools, trial, _listed()))
-            redraw_when_done()
+            tools_consent.list_tools(server)
         if st.button("Remove this server", key=f"once-remove-{which}", type="tertiary"):
             team.tools.servers.remove(given)
             redraw_when_done()
-        if jobs.is_under_way(job):
-            aside("Starting it…")
-
-
-def _listed() -> dict[str, list[OfferedTool]]:
-    """By each server's reach."""
-    listed: dict[str, list[OfferedTool]] = st.session_state.setdefault("tools_listed", {})
-    return listed
-
-
-def _list_tools(trial: ServerTrial, listed: dict[str, list[OfferedTool]]) -> jobs.Message:
-    listed[trial.server.reach] = services.ENGINE.try_server(trial)
-    return "ok", f"“{trial.server.name}” works, and its tools are listed."
+    if given is next((each for each in team.tools.servers if each.server.reach == server.reach), None):
+        tools_consent.show_tools(server)
 
 
 def _offer_to_add(team: TeamDraft) -> None:

@@ -4,7 +4,7 @@ import streamlit as st
 
 from dashboard import services
 from dashboard.elements import explained, notice
-from dashboard.views import launcher, tab_keys
+from dashboard.views import launcher, tab_keys, tools_consent
 from dashboard.views.model_picker import offer, pick_model
 from dashboard.views.runs import row_html
 from massgen_core.analysis.captions import has_chair, step_title
@@ -67,6 +67,7 @@ def _form(state: RunState) -> None:
     if downloads := downloads_ahead([team]):
         notice("info", "\n".join(downloads))
     tab_keys.key_fields([agent.backend for agent in team.agents], stored=True, place="what-if-")
+    tools_consent.ask_before_going_on(state, team, "what-if-")
     button = f"what-if {state.start.run_id}"
     if launcher.pressed(button, st.button("Run the what-if", key=button, type="primary")):
         launcher.branch(state, what_if)

@@ -46,6 +46,8 @@ class ToolCallRecord(_Record):
     arguments: JsonValue
     """An object or, if the model sent no such thing, its text."""
     ok: bool
+    may_have_written: bool = False
+    """It can change things and gave no reply, so although it is not `ok`, it may have been carried out."""
 
 
 class UsageRecord(_Record):
@@ -135,6 +137,7 @@ def _tool_call(use: ToolUse) -> ToolCallRecord:
         tool=use.request.tool,
         arguments=use.request.arguments if arguments is None else arguments,
         ok=use.result is not None and use.result.ok,
+        may_have_written=use.may_have_written,
     )
 
 
@@ -157,6 +160,8 @@ def run_warnings(state: RunState) -> list[str]:
         if answer.hit_length_limit
     ]
     warnings = [*state.warnings, *cut]
+    if state.writes_notice:
+        warnings.append(state.writes_notice)
     if state.ending_note:
         warnings.append(state.ending_note)
     if state.final and state.final.note:

@@ -49,16 +49,18 @@ def doing(request: ev.ToolRequest) -> str:
         return f"Searching the files for “{query}”"
     if request.tool == RUN_PYTHON:
         return "Running Python"
-    name = clipped(request.tool.split("__", 2)[-1].replace("_", " "), _MOST_CHARS)
+    name = clipped(request.short_name.replace("_", " "), _MOST_CHARS)
     return f"Using {name} for “{query}”" if query else f"Using {name or 'a tool'}"
 
 
 def outcome(use: ToolUse) -> str:
-    """Empty if it worked."""
+    """Says what came of a use, or nothing if it worked."""
     if use.result is None:
         return "no result so far"
-    if use.result.is_unknown and use.may_write:
+    if use.may_have_written:
         return "outcome not known"
+    if use.started_at is None:
+        return "not called"
     return "" if use.result.ok else "failed"
 
 
@@ -87,11 +89,6 @@ def tools_in_words(team: Team) -> str:
     return " ".join(sentences)
 
 
-def lost_writes(state: RunState) -> str:
-    """What someone must know before resuming the run, if anything."""
-    lost = [use for step in state.steps[-1:] for use in step.tool_uses if use.is_open and use.may_write]
-    return "\n".join(
-        f"{state.names[use.agent]} had called {use.request.tool} with {clipped(use.request.arguments, 300)}. "
-        "That tool can change things, and it is not known whether it did."
-        for use in lost
-    )
+def lost_writes(state: RunState) -> list[ToolUse]:
+    """Gives the writes that were under way when the run was interrupted, which a resume can make again."""
+    return [use for step in state.steps[-1:] for use in step.tool_uses if use.is_open and use.may_write]

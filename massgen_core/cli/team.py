@@ -2,7 +2,7 @@
 
 import asyncio
 
-from massgen_core import consent, keychain
+from massgen_core import keychain
 from massgen_core.cli.output import print_json
 from massgen_core.cli.terminal import result
 from massgen_core.config.examples import example_names
@@ -15,6 +15,7 @@ from massgen_core.runtime.host import Runtime
 from massgen_core.runtime.launch import Check, Launch, prepare_rehearsal, team_warnings
 from massgen_core.runtime.rehearsal import rehearse
 from massgen_core.runtime.saved_teams import saved_teams
+from massgen_core.runtime.server_needs import server_warnings
 from massgen_core.text.formats import count
 
 
@@ -55,9 +56,7 @@ def validate(source: str, as_json: bool) -> int:
     load_dotenv()
     config = load_config(source)
     team = config.team
-    warnings = [*config.warnings, *team_warnings(team)]
-    if unagreed := consent.lacking(team.mcp_servers):
-        warnings.append(consent.not_started(unagreed))
+    warnings = [*config.warnings, *team_warnings(team), *server_warnings(team)]
     if as_json:
         print_json({"team": team.model_dump(mode="json"), "warnings": warnings})
         return 0

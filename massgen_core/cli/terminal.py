@@ -40,6 +40,10 @@ def can_ask() -> bool:
     return bool(sys.stdin and sys.stdin.isatty())
 
 
+def answer_to(question: str) -> str:
+    print(f"{question} ", end="", file=sys.stderr, flush=True)
+    return sys.stdin.readline().strip()
+
+
 def agrees(question: str) -> bool:
-    print(f"{question} [y/N] ", end="", file=sys.stderr, flush=True)
-    return sys.stdin.readline().strip().lower() in ("y", "yes")
+    return answer_to(f"{question} [y/N]").lower() in ("y", "yes")

@@ -254,9 +254,9 @@ class Team(Section):
 
     @property
     def mcp_servers(self) -> list[McpServer]:
-        """Each once, however many agents have it."""
+        """Each once, however many agents have it with the same marks."""
         servers = [server for agent in self.agents for server in agent.backend.mcp_servers]
-        return list({server.reach: server for server in servers}.values())
+        return list({(server.reach, *server.marks): server for server in servers}.values())
 
     @property
     def has_tools(self) -> bool:

@@ -1,20 +1,20 @@
 """The parts of a config that give agents tools: MCP servers, files, and planning mode."""
 
+import os
 import re
 import shlex
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from hashlib import sha256
 from typing import Annotated, Any, Self
 
 from pydantic import Field, SecretStr, model_validator
 
 from massgen_core.config.sections import Section
+from massgen_core.config.server_secrets import is_secret, is_secret_address, is_secret_in_a_request, is_secret_name
 
 VARIABLE = re.compile(r"\$\{(?:env:|input:)?([\w-]+)\}")
 
-_SECRET_NAME = re.compile(r"key|token|secret|passw|auth|cookie|credential|session|(?:^|[_-])(?:pat|pwd|pass)$", re.I)
-_PLAIN_HEADERS = ("accept", "content-type", "user-agent")
-_HOLDS_A_SECRET = re.compile(r"://[^/\s]*:[^/\s]*@|(?=[\w-]*\d)(?=[\w-]*[a-z])(?=[\w-]*[A-Z])[\w-]{20,}|[0-9a-f]{32}")
 _SCHEME = re.compile(r"(?:Bearer|Basic|Token) ", re.I)
 _NOT_A_LIST_OF_SERVERS = ("command", "url", "serverUrl")
 
@@ -31,6 +31,8 @@ class McpServer(Section):
     headers: dict[str, str] = {}
     allowed_tools: tuple[str, ...] | None = None
     exclude_tools: tuple[str, ...] = ()
+    read_only_tools: tuple[str, ...] = ()
+    """The tools that the config marks as changing nothing. The marks count only once the user has agreed to them."""
     timeout: Annotated[float, Field(gt=0)] = 60
     """In seconds, for its start and for each call."""
     secrets: dict[str, SecretStr] = Field(default={}, exclude=True)
@@ -54,14 +56,29 @@ class McpServer(Section):
         return " ".join([*line, f"[in {self.cwd}]"] if self.cwd else line)
 
     @property
+    def marks(self) -> list[str]:
+        """The short names of `read_only_tools`."""
+        return list(dict.fromkeys(name.removeprefix(f"mcp__{self.name}__") for name in self.read_only_tools))
+
+    @property
     def variables(self) -> list[str]:
         return list(dict.fromkeys(VARIABLE.findall(self.reach)))
 
     @property
     def secret_variables(self) -> list[str]:
         named = [*self.env.items(), *((name, f"${{{name}}}") for name in self.variables)]
-        values = [*self.headers.values(), *(value for name, value in named if _SECRET_NAME.search(name))]
+        values = [*self.headers.values(), *(value for name, value in named if is_secret_name(name))]
         return list(dict.fromkeys(VARIABLE.findall(" ".join(values))))
+
+    def values(self, secrets: Mapping[str, str]) -> dict[str, str]:
+        """Finds each variable's value among `secrets`, which are by `${VARIABLE}`, or else in the environment."""
+        return {name: secrets.get(f"${{{name}}}") or os.environ.get(name, "") for name in self.variables}
+
+    def unset_in(self, values: Mapping[str, str]) -> str:
+        """Says why it cannot be started with these values, if it cannot."""
+        unset = ", ".join(name for name, value in values.items() if not value)
+        advice = "Set it in the environment or in a .env file."
+        return f"The MCP server “{self.name}” cannot be started, since {unset} is not set. {advice}" if unset else ""
 
 
 class ContextPath(Section):
@@ -112,12 +129,12 @@ def _without_secrets(name: str, given: Mapping[str, Any]) -> dict[str, Any]:
     server["url"] = server.get("url") or server.get("serverUrl", "")
     secrets: dict[str, str] = {}
 
-    def hidden(setting: str, value: object, is_secret: bool) -> object:
+    def hidden(setting: str, value: object, must_hide: Callable[[str], bool]) -> object:
         text = str(value).lower() if isinstance(value, bool) else value
         if not isinstance(text, str | int | float):
             return value  # for the schema to refuse
         text = str(text)
-        if not text or VARIABLE.search(text) or not (is_secret or _HOLDS_A_SECRET.search(text)):
+        if not text or VARIABLE.search(text) or not must_hide(text):
             return text
         scheme = _SCHEME.match(text)
         opening = scheme[0] if scheme else ""
@@ -126,30 +143,29 @@ def _without_secrets(name: str, given: Mapping[str, Any]) -> dict[str, Any]:
         return f"{opening}${{{variable}}}"
 
     if isinstance(env := server.get("env"), Mapping):
-        server["env"] = {key: hidden(key, value, bool(_SECRET_NAME.search(str(key)))) for key, value in env.items()}
+        server["env"] = {key: hidden(key, value, partial(is_secret, str(key))) for key, value in env.items()}
     if isinstance(headers := server.get("headers"), Mapping):
         server["headers"] = {
-            key: hidden(key, each, str(key).lower() not in _PLAIN_HEADERS) for key, each in headers.items()
+            key: hidden(key, each, partial(is_secret_in_a_request, str(key))) for key, each in headers.items()
         }
     if isinstance(args := server.get("args"), list | tuple):
-        server["args"] = [hidden(f"arg{at}", each, _is_secret_argument(args, at)) for at, each in enumerate(args)]
+        server["args"] = [
+            hidden(f"arg{at}", each, partial(_is_secret_argument, str(args[at - 1]) if at else ""))
+            for at, each in enumerate(args)
+        ]
     if isinstance(url := server["url"], str) and (parts := re.fullmatch(r"(https?://)(?:([^/]*)@)?([^/?]*)(.*)", url)):
         scheme, user, host, rest = parts.groups()
-        login = f"{hidden('login', user, True)}@" if user else ""
-        server["url"] = f"{scheme}{login}{host}{hidden('path', rest, '?' in rest)}"
+        login = f"{hidden('login', user, bool)}@" if user else ""
+        server["url"] = f"{scheme}{login}{host}{hidden('path', rest, is_secret_address)}"
     return server | {"secrets": secrets}
 
 
-def _is_secret_argument(args: list[Any] | tuple[Any, ...], at: int) -> bool:
-    """Such as the second of "--api-key abc", or all of "--token=abc"."""
-    flag, has_value, _ = str(args[at]).partition("=")
-    if not has_value:
-        if at == 0 or flag.startswith("-"):
-            return False
-        flag = str(args[at - 1])
-        if not flag.startswith("-") or "=" in flag:
-            return False
-    return bool(_SECRET_NAME.search(flag))
+def _is_secret_argument(before: str, argument: str) -> bool:
+    """Finds a secret in such forms as "--api-key abc", "--token=abc" and "Authorization: Bearer abc"."""
+    option = before if before.startswith("-") and "=" not in before and not argument.startswith("-") else ""
+    if named := re.fullmatch(r"([\w.-]+)(?:=(?=[^=])|: )(.*)", argument, re.DOTALL):
+        return is_secret_name(option) or is_secret(named[1], named[2])
+    return is_secret(option, argument)
 
 
 def _variable_for(server: Mapping[str, Any], setting: object) -> str:

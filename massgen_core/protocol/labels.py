@@ -10,11 +10,14 @@ from string import ascii_uppercase
 from massgen_core.events import Phrase
 
 TASK = "Task: "
+TOOLS_TAG = "answer-tools"
+"""It begins as an answer's tag does, so that a text which is `defused` cannot hold it."""
 
 _BETWEEN_ANSWERS = re.compile(r'(<(?:/answer>(?:\n<answer label="[A-Z]+">)?|answer label="[A-Z]+">))')
 _TAG_START = re.compile(r"<(?=[\s/]{0,20}answer\b)", re.IGNORECASE)
 _LABELLED_TAG = re.compile(r"<answer\s+label=[\"']?([A-Z]{1,2})[\"']?\s*>", re.IGNORECASE)
 _ANY_TAG = re.compile(r"</?(?:\w{1,10}_)?answer\b(?:[^<>\n]{0,400}>)?", re.IGNORECASE)
+_TOOLS_LINE = re.compile(rf"<{TOOLS_TAG}\b[^\n]{{0,4000}}?</{TOOLS_TAG}>")
 _HEADING = re.compile(r"[#*\s]{0,8}(?:(?:Revised|Improved|Final) )?Answer [A-Z]{1,2}\**(?::|\n)\**")
 _NOUN = r"(?i:(?:the )?(?:answer|response|candidate)s?(?: label(?:l?ed)?)?)"
 _MENTION = re.compile(
@@ -46,6 +49,10 @@ def answer_block(position: int, text: str) -> str:
     return f'<answer label="{label(position)}">{defused(text)}</answer>'
 
 
+def tools_block(position: int, line: str) -> str:
+    return f'<{TOOLS_TAG} of="{label(position)}">{defused(line)}</{TOOLS_TAG}>'
+
+
 def split_at_answers(text: str) -> list[str]:
     """Pieces that spell `text`, of which the task and each answer in it is one, without the space around it."""
     body = text.removeprefix(TASK)
@@ -59,7 +66,7 @@ def split_at_answers(text: str) -> list[str]:
 
 def bare_answer(reply: str) -> str:
     """A reply without the tags or label heading that a model copied from its prompt."""
-    text = reply.strip()
+    text = _TOOLS_LINE.sub("", reply).strip()
     if _LABELLED_TAG.search(text) or _ANY_TAG.match(text) or "<answer" not in text.lower():
         text = _ANY_TAG.sub("", text).strip()
     heading = _HEADING.match(text)

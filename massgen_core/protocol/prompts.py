@@ -8,8 +8,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from massgen_core.events import Message
+from massgen_core.protocol import evidence
 from massgen_core.protocol.interface import type_of
-from massgen_core.protocol.labels import TASK, answer_block, defused
+from massgen_core.protocol.labels import TASK, answer_block, defused, tools_block
 from massgen_core.protocol.state import RunState
 from massgen_core.protocol.turns import Ask
 from massgen_core.text.trim import trim_evenly
@@ -18,6 +19,8 @@ PROMPTS_VERSION = 1
 """Raise it with any change here or in `jobs.py` to what is sent, so that studies do not reuse runs made before."""
 LOCAL_PROMPTS_VERSION = 2
 """Likewise for a change that only local models or score ballots see, so that nobody pays for other runs again."""
+TOOL_PROMPTS_VERSION = 2
+"""Likewise for a change that only teams with tools see."""
 
 _ONLY_PLAN = "Change nothing yet. Say what you would do: the steps are carried out once the team has decided."
 _LABELS_NOT_OPTIONS = "Name an answer by the label on its tag, never by a letter that it gives as its result."
@@ -32,19 +35,24 @@ class Prompt:
     """Whether answers or earlier exchanges were shortened to fit."""
 
 
-def compose(state: RunState, ask: Ask, room_tokens: int | None = None, documents: Sequence[str] = ()) -> Prompt:
+def compose(
+    state: RunState, ask: Ask, room_tokens: int | None = None, documents: Sequence[str] = (), briefing: str = ""
+) -> Prompt:
     """The prompt for `ask` in the current step, in about `room_tokens` at most.
 
-    `documents` are the texts of attached files that this agent's model cannot take as they are.
+    `documents` are the texts of attached files that this agent's model cannot take as they are. `briefing` is what it
+    is told about its tools.
     """
     step = state.steps[-1]
     shown = (ask.about,) if ask.about else step.shown[ask.agent]
     request = _request(state)
     role, job = _role_and_job(state, ask, reads_answers=bool(shown))
+    role = f"{role}\n\n{briefing}".strip() if briefing else role
+    under_answers = _tool_lines(state, shown, room_tokens)
 
     history = [text for exchange in state.start.history for text in (exchange.prompt, exchange.answer)]
     texts = [*documents, *history, *(step.standing[author].text for author in shown)]
-    fitted = trim_evenly(texts, room_tokens, beside=role + request + job)
+    fitted = trim_evenly(texts, room_tokens, beside=role + request + job + "".join(under_answers))
     request = "\n\n".join([*fitted[: len(documents)], request])
     conversation = fitted[len(documents) :]
     history, answers = conversation[: len(history)], conversation[len(history) :]
@@ -55,7 +63,7 @@ def compose(state: RunState, ask: Ask, room_tokens: int | None = None, documents
     for asked, answered in zip(history[::2], history[1::2], strict=True):
         messages += [Message(role="user", content=asked), Message(role="assistant", content=answered)]
     if answers:
-        blocks = "\n".join(answer_block(position, text) for position, text in enumerate(answers))
+        blocks = "\n".join(answer_block(at, text) + under_answers[at] for at, text in enumerate(answers))
         opening = f"{TASK}{defused(request)}\n\n{blocks}\n\n"
         content = opening + job
     else:
@@ -63,6 +71,18 @@ def compose(state: RunState, ask: Ask, room_tokens: int | None = None, documents
         content = f"{request}\n\n{job}".strip()
     messages.append(Message(role="user", content=content))
     return Prompt(tuple(messages), opening, trimmed=fitted != texts)
+
+
+def _tool_lines(state: RunState, shown: Sequence[str], room_tokens: int | None) -> list[str]:
+    """Gives what follows each answer, which is nothing in a run without tools. They take up to a fifth of the room."""
+    if not (shown and evidence.is_given(state)):
+        return [""] * len(shown)
+    most_chars = evidence.MOST_LINE_CHARS
+    if room_tokens is not None:
+        most_chars = min(most_chars, room_tokens * 3 // (5 * len(shown)))
+    lines = [f"\n{tools_block(at, evidence.tools_line(state, author, most_chars))}" for at, author in enumerate(shown)]
+    lines[-1] += f"\n\n{evidence.legend(state)}"
+    return lines
 
 
 def _request(state: RunState) -> str:

@@ -141,7 +141,8 @@ def _call_after(call: Call | None, event: _CallEvent, at: float) -> Call:
 def _with_tool_use(call: Call, event: ev.ToolStarted | ev.ToolFinished, at: float) -> Call:
     uses = list(call.tool_uses)
     if isinstance(event, ev.ToolStarted):
-        uses[event.number] = replace(uses[event.number], started_at=at, may_write=event.may_write)
+        may_write = event.may_write or uses[event.number].may_write  # a call that is made again has two starts
+        uses[event.number] = replace(uses[event.number], started_at=at, may_write=may_write)
     else:
         uses[event.number] = replace(uses[event.number], result=event, ended_at=None if event.is_late else at)
     return replace(call, tool_uses=tuple(uses))

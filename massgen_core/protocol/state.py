@@ -8,6 +8,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from massgen_core import events as ev
 from massgen_core.config.schema import Team
+from massgen_core.protocol.writes import told_answer, writes_notice
 
 
 @dataclass(frozen=True)
@@ -28,8 +29,13 @@ class ToolUse:
 
     @property
     def has_begun(self) -> bool:
-        """Or has been refused."""
+        """Whether the tool has been called, or the request refused."""
         return self.started_at is not None or self.result is not None
+
+    @property
+    def has_written(self) -> bool:
+        """Whether it is a write that its tool has confirmed."""
+        return self.may_write and self.result is not None and self.result.ok
 
     @property
     def may_have_written(self) -> bool:
@@ -294,6 +300,11 @@ class RunState:
         return self.presenter if self.final.presented else self.winner.agent
 
     @property
+    def writes_notice(self) -> str:
+        """What must be said beside the final answer, or in its place, of the writes that were made."""
+        return writes_notice(self)
+
+    @property
     def private_texts(self) -> list[str]:
         """What people and models have written in it, none of which may reach the log file."""
         start = self.start
@@ -315,7 +326,7 @@ class RunState:
         """What a follow-up to this run is told of it, and of those before it."""
         if self.final is None:
             return ()
-        return (*self.start.history, ev.Exchange(prompt=self.start.prompt, answer=self.final.text))
+        return (*self.start.history, ev.Exchange(prompt=self.start.prompt, answer=told_answer(self)))
 
     def answer(self, agent: str, version: int) -> ev.AnswerSubmitted:
         return next(answer for answer in self.answers if (answer.agent, answer.version) == (agent, version))

@@ -10,6 +10,12 @@ from massgen_core.web.outcome import outcome_of
 
 
 def conclusion(run: Subject, briefly: bool = False) -> list[Block]:
+    """Gives the conclusion, and after it any write of which the final answer does not tell."""
+    writes = run.state.writes_notice
+    return [*_concluded(run, briefly), *([Statement([writes], "warning")] if writes else [])]
+
+
+def _concluded(run: Subject, briefly: bool) -> list[Block]:
     """A short final answer stands here whole, unless room is short and one sentence of it says enough."""
     state, concluded = run.state, run.reading.conclusion
     if state.final is None:

@@ -23,6 +23,7 @@ class OfferedTool(BaseModel):
     name: str
     description: str
     conduct: str
+    """As its server marks it: "reads", "writes" or "unmarked"."""
 
 
 async def try_server(trial: ServerTrial, pool: "ServerPool") -> list[OfferedTool]:
@@ -30,11 +31,11 @@ async def try_server(trial: ServerTrial, pool: "ServerPool") -> list[OfferedTool
     from massgen_core.tools.tool import ToolError
 
     if consent.lacking([trial.server]):
-        raise ConfigError(consent.not_started([trial.server]))
+        raise ConfigError(" ".join(consent.warnings_for([trial.server])))
     try:
         server = pool.take(trial.server, trial.keys)
         try:
-            tools = await server.tools(trial.server.name)
+            tools, _ = await server.offer(trial.server.name)
         finally:
             await server.let_go(at_once=False)
     except ToolError as error:

@@ -14,6 +14,7 @@ from massgen_core.protocol.reducer import fold
 from massgen_core.protocol.state import RunState
 from massgen_core.runtime.journal import KEY_IN_REQUEST
 from massgen_core.runtime.launch import Launch, keys_for, new_run_id, team_to_store, team_with_keys
+from massgen_core.runtime.server_needs import require_secrets
 from massgen_core.store.runs import Store
 
 # Decisions are made afresh from the reused steps, and an imported run's totals are not the branch's.
@@ -51,6 +52,7 @@ def prepare_branch(
     if what_if.remove:
         removed.append(what_if.remove)
     keys = keys_for(team, typed_keys, without=removed)
+    require_secrets(original, team.without_agents(removed), typed_keys)
 
     branch = ev.Branch(run_id=source_id, step=what_if.step, changes=changes)
     start = original.start.model_copy(update={"run_id": run_id, "example": False, "study": None, "branch": branch})

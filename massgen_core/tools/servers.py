@@ -1,13 +1,12 @@
 """The MCP servers of one runtime. Each is started once for every agent and run, and again if it fails."""
 
 import asyncio
-import json
-import os
 import re
-from collections.abc import Mapping
+import time
+from collections.abc import Awaitable, Callable, Mapping
 from functools import partial
 from hashlib import sha256
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
 
 from mcp import types
 
@@ -15,14 +14,25 @@ from massgen_core.config.tools import VARIABLE, McpServer
 from massgen_core.events import Source
 from massgen_core.keys import without_keys
 from massgen_core.models.exchange import Function
-from massgen_core.tools.connection import Connection
+from massgen_core.tools.connection import Connection, SendAgainError
+from massgen_core.tools.results import text_of
 from massgen_core.tools.tool import Conduct, Tool, ToolError, ToolOutput
 
 KEPT_IDLE_S = 300
 
 _MOST_NAME_CHARS, _MOST_DESCRIPTION_CHARS = 64, 2000
 _MOST_SOURCES = 10
+_MOST_ATTEMPTS = 5
 _ADDRESS = re.compile(r"https?://[^\s\"'<>\\]*[^\s\"'<>\\.,;:)\]]")
+
+_Returned = TypeVar("_Returned")
+
+
+class Offer(NamedTuple):
+    """A server's tools, and its advice to models on using them."""
+
+    tools: list[Tool]
+    instructions: str
 
 
 class SharedServer:
@@ -33,7 +43,13 @@ class SharedServer:
         self._users = 0
         self._idle: asyncio.TimerHandle | None = None
 
+    @property
+    def is_connected(self) -> bool:
+        return bool(self._connections) and self._connections[-1].is_usable
+
     def take(self) -> None:
+        if not self._users and self._connections:
+            self._connections[-1].expect_changes()  # it may have been restarted or upgraded since the last run
         self._users += 1
         if self._idle:
             self._idle.cancel()
@@ -49,28 +65,32 @@ class SharedServer:
         connections, self._connections = self._connections, []
         await asyncio.gather(*(connection.closed() for connection in connections))
 
-    async def tools(self, name: str) -> list[Tool]:
-        """`name` is the one that it has in the agent's config."""
-        try:
-            listed = await self._connection().tools()
-        except ToolError as error:
-            raise self._without_secrets(error) from None
-        return [
+    async def offer(self, name: str) -> Offer:
+        """Gives what it offers now. `name` is the one that it has in the agent's config."""
+        listing = await self._sent(Connection.listing)
+        tools = [
             Tool(
                 _function(name, tool),
-                partial(self._call, tool.name),
+                partial(self._call, tool),
                 _conduct(tool),
                 (tool.name, f"mcp__{name}__{tool.name}"),
+                is_idempotent=bool(tool.annotations and tool.annotations.idempotent_hint),
             )
-            for tool in listed
+            for tool in listing.tools.values()
         ]
+        return Offer(tools, without_keys(listing.instructions.strip(), self._secrets))
 
-    async def _call(self, tool: str, arguments: dict[str, Any]) -> ToolOutput:
-        try:
-            result = await self._connection().call(tool, arguments)
-        except ToolError as error:
-            raise self._without_secrets(error) from None
-        text = without_keys(_text_of(result), self._secrets)
+    async def _call(self, tool: types.Tool, arguments: dict[str, Any]) -> ToolOutput:
+        async def call(connection: Connection) -> types.CallToolResult:
+            """Checks the mark once more, since a new session can have other tools than the old one had."""
+            if _conduct(tool) == "reads":
+                now = (await connection.listing()).tools.get(tool.name)
+                if now is None or _conduct(now) != "reads":
+                    raise ToolError(f"Its server no longer offers {tool.name} as read-only, so it was not called.")
+            return await connection.call(tool.name, arguments)
+
+        result = await self._sent(call)
+        text = without_keys(text_of(result), self._secrets)
         if result.is_error:
             raise ToolError(text)
         addresses = dict.fromkeys(
@@ -78,8 +98,22 @@ class SharedServer:
         )
         return ToolOutput(text, tuple(Source(url=address) for address in list(addresses)[:_MOST_SOURCES]))
 
+    async def _sent(self, request: Callable[[Connection], Awaitable[_Returned]]) -> _Returned:
+        """Makes a request, and again only if the server has turned it away. The waits fit within its timeout."""
+        deadline = time.monotonic() + self._server.timeout
+        attempts = 0
+        while True:
+            attempts += 1
+            try:
+                return await request(self._connection())
+            except ToolError as error:
+                wait_s = error.wait_s if isinstance(error, SendAgainError) else float("inf")
+                if attempts == _MOST_ATTEMPTS or time.monotonic() + wait_s > deadline:
+                    raise ToolError(without_keys(str(error), self._secrets), is_unknown=error.is_unknown) from None
+            await asyncio.sleep(wait_s)
+
     def _connection(self) -> Connection:
-        if not (self._connections and self._connections[-1].is_usable):
+        if not self.is_connected:
             self._retire()
             self._connections = [each for each in self._connections if not each.has_ended]
             self._connections.append(Connection(self._server))
@@ -89,9 +123,6 @@ class SharedServer:
         for connection in self._connections:
             connection.retire()
 
-    def _without_secrets(self, error: ToolError) -> ToolError:
-        return ToolError(without_keys(str(error), self._secrets), is_unknown=error.is_unknown)
-
 
 class ServerPool:
     def __init__(self) -> None:
@@ -99,12 +130,9 @@ class ServerPool:
 
     def take(self, server: McpServer, keys: Mapping[str, str]) -> SharedServer:
         """Give it back with `let_go`. Raises `ToolError` if one of its variables is not set."""
-        values = {name: keys.get(f"${{{name}}}") or os.environ.get(name, "") for name in server.variables}
-        if unset := [name for name, value in values.items() if not value]:
-            raise ToolError(
-                f"The MCP server “{server.name}” was not started, since {', '.join(unset)} is not set. "
-                "Set it in the environment or in a .env file."
-            )
+        values = server.values(keys)
+        if fault := server.unset_in(values):
+            raise ToolError(fault)
 
         def filled(text: str) -> str:
             return VARIABLE.sub(lambda match: values[match[1]], text)
@@ -138,19 +166,3 @@ def _conduct(tool: types.Tool) -> Conduct:
     if marks.read_only_hint:
         return "reads"
     return "writes" if marks.read_only_hint is False or marks.destructive_hint else "unmarked"
-
-
-def _text_of(result: types.CallToolResult) -> str:
-    parts = []
-    for block in result.content:
-        if isinstance(block, types.TextContent):
-            parts.append(block.text)
-        elif isinstance(block, types.ResourceLink):
-            parts.append(f"{block.name}: {block.uri}")
-        elif isinstance(block, types.EmbeddedResource) and isinstance(block.resource, types.TextResourceContents):
-            parts.append(block.resource.text)
-        else:
-            parts.append(f"[{block.type}, which is not passed on]")
-    if not parts and result.structured_content is not None:
-        parts.append(json.dumps(result.structured_content, ensure_ascii=False))
-    return "\n".join(parts) or "It replied with nothing."

@@ -10,7 +10,7 @@ from massgen_core.events import Source
 from massgen_core.models.exchange import Function
 
 Conduct = Literal["reads", "writes", "unmarked"]
-"""What its server says of it."""
+"""What its server or the user says of a tool. One that is unmarked is treated as one that writes."""
 
 _Arguments = TypeVar("_Arguments", bound=BaseModel)
 
@@ -35,7 +35,9 @@ class Tool:
     call: Callable[[dict[str, Any]], Awaitable[ToolOutput]]
     conduct: Conduct = "reads"
     other_names: tuple[str, ...] = ()
-    """By which a config can allow or exclude it."""
+    """By which a config can allow, exclude or mark it."""
+    is_idempotent: bool = False
+    """Whether its server says that the same call again changes nothing more."""
 
     def is_among(self, names: tuple[str, ...]) -> bool:
         return any(name in names for name in (self.function.name, *self.other_names))

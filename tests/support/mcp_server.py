@@ -10,7 +10,13 @@ import sys
 import time
 from pathlib import Path
 
-_MARKS = {"save": {"readOnlyHint": False}, "save_slowly": {"readOnlyHint": False}, "unmarked": None}
+_MARKS = {
+    "save": {"readOnlyHint": False},
+    "save_slowly": {"readOnlyHint": False},
+    "unmarked": None,
+    "append_row": {"destructiveHint": False},
+    "set_flag": {"readOnlyHint": False, "idempotentHint": True},
+}
 TOOLS = ["echo", "environment", "fail", "hang", "crash", "flood", "long", "junk", *_MARKS]
 
 
@@ -36,6 +42,20 @@ def used(folder, tool, arguments):
     return "word " * 100_000 if tool == "long" else f"{tool} says {arguments.get('text', '')}"
 
 
+def page_of(tools, cursor):
+    if "--empty-page" in sys.argv:
+        pages = {None: (tools[:2], "a"), "a": ([], "b"), "b": (tools[2:], None)}
+    elif "--empty-cursor" in sys.argv:
+        pages = {None: (tools[:2], ""), "": (tools[2:], None)}
+    elif "--empty-cursor-restarts" in sys.argv:
+        pages = {None: (tools, ""), "": (tools, "")}
+    else:
+        pages = {None: (tools, "" if "--empty-cursor-is-refused" in sys.argv else None)}
+    if cursor not in pages:
+        return {"error": {"code": -32602, "message": "No such cursor"}}
+    return {"result": dict(zip(("tools", "nextCursor"), pages[cursor], strict=True))}
+
+
 def reply_to(folder, request):
     method, parameters = request["method"], request.get("params", {})
     if method == "initialize":
@@ -47,7 +67,7 @@ def reply_to(folder, request):
             {"name": name, "inputSchema": schema, "annotations": _MARKS.get(name, {"readOnlyHint": True})}
             for name in TOOLS
         ]
-        return {"result": {"tools": tools}}
+        return page_of(tools, parameters.get("cursor"))
     if method == "tools/call":
         text = used(folder, parameters["name"], parameters.get("arguments") or {})
         return {"result": {"content": [{"type": "text", "text": text}], "isError": parameters["name"] == "fail"}}

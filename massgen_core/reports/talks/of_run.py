@@ -52,11 +52,11 @@ def _tools(cast: Cast) -> Slide | None:
         (cast.name(agent), clipped(tool_use.summary(use for use in uses if use.agent == agent), _MOST_DEEDS_CHARS))
         for agent in users[:_MOST_IDEAS]
     )
-    failed = sum(bool(tool_use.outcome(use)) for use in uses)
+    failed = sum(bool(tool_use.outcome(use)) and not use.may_have_written for use in uses)
     return Slide(
         "tools",
         f"{cast.names(users)} used tools {'once' if len(uses) == 1 else count(len(uses), 'time')}",
-        sentences("No agent saw what another's tools gave.", f"{failed:,} did not succeed." if failed else ""),
+        f"{failed:,} did not succeed." if failed else "",
         figure=Tabulation((), rows),
         source=f"{len(rows)} of {len(users)} agents." if len(users) > len(rows) else "",
     )
@@ -123,6 +123,8 @@ def _answer(cast: Cast) -> Slide | None:
         lead = f"{author} wrote it as chair, from all the answers. Nobody voted on this text."
     else:
         lead = f"{author} wrote it after the vote. Nobody voted on this text."
+    if state.writes_notice:
+        lead = clipped(state.writes_notice, _MOST_CELL_CHARS)
     quotation = Quotation("final", "The final answer", state.final.text)
     if conclusion is None or conclusion.final is None:
         return Slide("answer", f"{label}: this is what {author} wrote", lead, prose=quotation)
@@ -197,6 +199,7 @@ def _summary(cast: Cast) -> Slide:
         "The result": plain(outcome.result),
         "What teamwork added": plain(outcome.added) or outcome.not_added,
         "What it took": spent(state),
+        "What it changed": state.writes_notice,
     }
     rows = tuple((label, clipped(text, _MOST_CELL_CHARS)) for label, text in facts.items() if text)
     conclusion = cast.reading.conclusion

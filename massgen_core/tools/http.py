@@ -1,0 +1,75 @@
+"""The HTTP client under the SDK, which by itself reports no status and sets no limit to a reply."""
+
+from collections.abc import AsyncIterator
+
+import httpx2
+
+from massgen_core.models.waits import stated_wait_s
+
+MOST_REPLY_BYTES = 8_000_000
+
+_USUAL_WAIT_S = 1
+_FAREWELL_S = 2
+
+
+class RefusedError(httpx2.RequestError):
+    """The server turned a request away without carrying it out. The SDK gives this as the cause of that one request."""
+
+    def __init__(self, message: str, retry_in_s: float | None = None, ends_session: bool = False) -> None:
+        super().__init__(message)
+        self.retry_in_s, self.ends_session = retry_in_s, ends_session
+
+
+def http_client(headers: dict[str, str]) -> httpx2.AsyncClient:
+    return httpx2.AsyncClient(
+        headers=headers,
+        timeout=httpx2.Timeout(30, read=None),
+        event_hooks={"request": [_limit_farewell], "response": [_check]},
+    )
+
+
+async def _limit_farewell(request: httpx2.Request) -> None:
+    """Keeps a server that hangs from holding up the end of its session."""
+    if request.method == "DELETE":
+        request.extensions["timeout"] = httpx2.Timeout(_FAREWELL_S).as_dict()
+
+
+async def _check(response: httpx2.Response) -> None:
+    request, status = response.request, response.status_code
+    if request.method != "POST":
+        return
+    if isinstance(response.stream, httpx2.AsyncByteStream):
+        response.stream = _Capped(response.stream)
+    if status == 429:
+        wait_s = stated_wait_s(response.headers, "")
+        asked = "" if wait_s is None else f", and asks for a wait of {wait_s:.0f} s"
+        raise RefusedError(
+            f"It has had too many requests (HTTP 429){asked}.", _USUAL_WAIT_S if wait_s is None else wait_s
+        )
+    # An older server refuses the SDK's probe for the newest protocol in any way, and the SDK then tries the handshake.
+    if not response.is_client_error or request.headers.get("mcp-method") == "server/discover":
+        return
+    body = await response.aread()
+    # The specification says 404 for a session that is gone. Many servers say 400.
+    if "mcp-session-id" in request.headers and (status == 404 or (status == 400 and b"session" in body.lower())):
+        raise RefusedError(f"It no longer knows the session (HTTP {status}).", 0, ends_session=True)
+    if status in (401, 403):
+        raise RefusedError(f"It refused the request (HTTP {status}). Check its headers.")
+    if b'"jsonrpc"' not in body:
+        raise RefusedError(f"It refused the request (HTTP {status} {response.reason_phrase}).")
+
+
+class _Capped(httpx2.AsyncByteStream):
+    def __init__(self, stream: httpx2.AsyncByteStream) -> None:
+        self._stream = stream
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        size = 0
+        async for chunk in self._stream:
+            size += len(chunk)
+            if size > MOST_REPLY_BYTES:
+                raise httpx2.ReadError(f"It sent over {MOST_REPLY_BYTES // 1_000_000} MB in one reply.")
+            yield chunk
+
+    async def aclose(self) -> None:
+        await self._stream.aclose()

@@ -1,0 +1,39 @@
+"""An MCP tool's result as the text that a model is given."""
+
+import json
+
+from mcp import types
+
+
+def text_of(result: types.CallToolResult) -> str:
+    """Gives the content, and after it the structured data, unless the content is only a copy of that."""
+    parts = [text for text in map(_text_in, result.content) if text.strip()]
+    if result.structured_content is not None and not _is_copied(result.structured_content, parts):
+        parts.append(json.dumps(result.structured_content, ensure_ascii=False))
+    return "\n".join(parts) or "It replied with nothing."
+
+
+def _text_in(block: types.ContentBlock) -> str:
+    if isinstance(block, types.TextContent):
+        return block.text
+    if isinstance(block, types.ResourceLink):
+        return f"{block.name}: {block.uri}"
+    if isinstance(block, types.EmbeddedResource) and isinstance(block.resource, types.TextResourceContents):
+        return block.resource.text
+    return f"[{block.type}, which is not passed on]"
+
+
+def _is_copied(data: object, parts: list[str]) -> bool:
+    """Allows for the SDKs, which wrap a value in an object with one key, and give a list's items a block each."""
+    values = [_parsed(part) for part in parts]
+    copies: list[object] = [*values, *parts, values, parts] if parts else []
+    if isinstance(data, dict) and len(data) == 1 and next(iter(data.values())) in copies:
+        return True
+    return data in copies
+
+
+def _parsed(text: str) -> object:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return text
