@@ -1,9 +1,11 @@
 """What every part of a config has in common."""
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import ConfigDict
+
+from massgen_core.validation import FailsFast
 
 
-class Section(BaseModel):
+class Section(FailsFast):
     """A part of a config. Unknown keys are the loader's to report."""
 
     model_config = ConfigDict(

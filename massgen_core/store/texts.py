@@ -12,7 +12,7 @@ A field that holds plain text, as in the first formats, is read as it is.
 from collections.abc import Callable, Iterable, Sequence
 from typing import Annotated, Any, Literal, overload
 
-from pydantic import Field, TypeAdapter
+from pydantic import FailFast, Field, TypeAdapter
 from pydantic_core import from_json
 
 from massgen_core import events as ev
@@ -22,9 +22,9 @@ TextAt = Callable[[int], str]
 
 _LONG_FIELDS = ("prompt", "text", "thinking")
 _Role = Literal["system", "user", "assistant"]
-_Numbers = list[Annotated[int, Field(strict=True, ge=0)]]
+_Numbers = Annotated[list[Annotated[int, Field(strict=True, ge=0)]], FailFast()]
 _NUMBERS = TypeAdapter(_Numbers)
-_SPELLED = TypeAdapter(list[tuple[_Role, _Numbers]])
+_SPELLED: TypeAdapter[list[tuple[_Role, _Numbers]]] = TypeAdapter(Annotated[list[tuple[_Role, _Numbers]], FailFast()])
 
 
 class SpelledMessages(Sequence[ev.Message]):

@@ -8,7 +8,7 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 from pydantic_core import PydanticSerializationError, to_json
 
 from massgen_core import events as ev
@@ -23,6 +23,7 @@ from massgen_core.transfer.layout import first_problem
 from massgen_core.transfer.privacy import disarmed, pathless
 from massgen_core.transfer.rows import RowError, RowReader, to_rows
 from massgen_core.transfer.trees import TOO_LARGE
+from massgen_core.validation import FailsFast
 
 FORMAT = "massgen-dashboard-run"
 VERSION = 2
@@ -39,7 +40,7 @@ class Portable(NamedTuple):
     """Attached images and PDFs, by their SHA-256."""
 
 
-class _File(BaseModel):
+class _File(FailsFast):
     texts: list[str] = []
     events: list[Any]
     files: dict[str, str] = {}

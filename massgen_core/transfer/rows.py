@@ -14,11 +14,12 @@ from collections.abc import Sequence
 from io import StringIO
 from typing import Annotated, Any
 
-from pydantic import BaseModel, Field, TypeAdapter
+from pydantic import Field, TypeAdapter
 
 from massgen_core import events as ev
 from massgen_core.config.limits import MAX_PORTABLE_BYTES, MAX_UPLOAD_BYTES
 from massgen_core.store.texts import Texts, text_of, unpack
+from massgen_core.validation import FailsFast
 
 _Count = Annotated[int, Field(strict=True, ge=0, le=MAX_PORTABLE_BYTES)]
 _Time = Annotated[int, Field(strict=True, ge=-(10**12), le=10**12)] | Annotated[float, Field(strict=True)]
@@ -33,7 +34,7 @@ class RowError(ValueError):
     """What is wrong with a row, for people."""
 
 
-class _Row(BaseModel):
+class _Row(FailsFast):
     at: float
     event: dict[str, Any]
     stream: tuple[Any, Any] = ([], [])

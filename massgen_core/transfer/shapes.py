@@ -3,7 +3,9 @@
 from datetime import UTC, datetime
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field, RootModel, model_validator
+from pydantic import ConfigDict, FailFast, Field, RootModel, model_validator
+
+from massgen_core.validation import FailsFast
 
 LATEST_TIME = datetime(3000, 1, 1, tzinfo=UTC).timestamp()
 
@@ -11,7 +13,7 @@ Time = Annotated[float, Field(ge=0, le=LATEST_TIME)]
 Amount = Annotated[float, Field(ge=0, le=1e15)]
 
 
-class LogPart(BaseModel):
+class LogPart(FailsFast):
     model_config = ConfigDict(coerce_numbers_to_str=True, allow_inf_nan=False, protected_namespaces=())
 
     @model_validator(mode="before")
@@ -93,7 +95,7 @@ class Snapshot(LogPart):
     path: str = ""
 
 
-class Mappings(RootModel[dict[str, Snapshot]]):
+class Mappings(RootModel[Annotated[dict[str, Snapshot], FailFast()]]):
     """`snapshot_mappings.json`"""
 
 
