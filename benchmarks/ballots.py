@@ -89,7 +89,7 @@ async def take_turn(pool: LocalPool, state: RunState, agent: str, replies: dict[
 
 async def first_answers(pool: LocalPool, team: Team, question: Question) -> list[ev.Event]:
     """The events of the first step."""
-    form = answer_form(question.key, question.text)
+    form = answer_form(question.text)
     start = ev.RunStarted(run_id="ballots", prompt=question.text, team=team, seed=0, answer_form=form)
     step = ev.StepStarted(kind="answer", round=1, shown={agent.id: () for agent in team.agents})
     state = state_after([start, step])

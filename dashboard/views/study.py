@@ -60,6 +60,7 @@ def budget_field(budget_usd: float | None) -> float | None:
         value=None,
         format="%g",
         placeholder="No limit",
+        help="It counts this study's own calls. Runs that it reuses from other studies are free.",
         key=widget,
         width=180,
         persist_state="session",

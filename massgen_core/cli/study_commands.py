@@ -12,7 +12,7 @@ _Questions = Annotated[
     str, typer.Option(metavar="FILE", help="CSV, XLSX, JSON, JSONL, Parquet, a folder, or @examples/starter.")
 ]
 _Limit = Annotated[int | None, typer.Option(min=1, help="Use only the first N questions.")]
-_Budget = Annotated[float | None, typer.Option(metavar="USD", help="Stop once the study has cost this.")]
+_Budget = Annotated[float | None, typer.Option(metavar="USD", help="Stop once the study's own calls cost this.")]
 _Judge = Annotated[
     str | None,
     typer.Option(metavar="FILE", help="Its first model judges questions without a key, and reads unclear replies."),

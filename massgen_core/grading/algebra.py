@@ -14,6 +14,7 @@ from contextlib import suppress
 from functools import cache, lru_cache
 
 MOST_S = 10
+_READY = "massgen: ready for formulas"
 _turn = threading.Lock()
 
 
@@ -39,24 +40,25 @@ def same_formula(formula: str, key: str) -> bool | None:
 def _worker() -> subprocess.Popen[str]:
     pipe = subprocess.PIPE
     command = [sys.executable, "-P", __file__]
-    worker = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, text=True)
-    if not (worker.stdout and worker.stdout.readline()):
+    worker = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, errors="replace")
+    if not any(line.endswith(f"{_READY}\n") for line in worker.stdout or ()):  # a library can print as it loads
         raise RuntimeError("math-verify could not be loaded")
     return worker
 
 
 def _serve() -> None:
+    replies, sys.stdout = sys.stdout, sys.stderr
     import math_verify
 
     logging.disable()
-    print("ready", flush=True)
+    print(_READY, file=replies, flush=True)
     for line in sys.stdin:
         boxes = [f"\\boxed{{{each}}}" for each in json.loads(line)]
         given, key = (math_verify.parse(box, fallback_mode="no_fallback", parsing_timeout=None) for box in boxes)
         equal = math_verify.verify(key, given, float_rounding=12, timeout_seconds=None, allow_set_relation_comp=True)
         is_near = "." in line and math_verify.verify(key, given, float_rounding=1, timeout_seconds=None)
         is_known = given and key and (equal or not is_near)
-        print(equal if is_known else None, flush=True)
+        print(equal if is_known else None, file=replies, flush=True)
 
 
 if __name__ == "__main__":

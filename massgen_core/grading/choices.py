@@ -1,11 +1,11 @@
-"""A key that is one lettered option, or a set of them."""
+"""A key that is one lettered option, or a list of them."""
 
 import re
 from itertools import takewhile
 from string import ascii_uppercase
 
 from massgen_core.grading import numbers
-from massgen_core.grading.kinds import ASKS_FOR_ORDER, Kind
+from massgen_core.grading.kinds import Kind, in_another_order
 from massgen_core.grading.texts import tokens_of
 
 _LETTERS = "ABCDEFGHIJ"
@@ -13,6 +13,7 @@ _LETTERS = "ABCDEFGHIJ"
 
 class Choice(Kind):
     is_named_in_passing = True
+    takes_a_gloss = True
     _OPTION = re.compile(r"(?:^|(?<=\s))\(?([A-Z]|[a-z](?=\)))[).:] +(.+?)(?=,? +(?:or +)?\(?[A-Z][).] |\??$)", re.M)
     _WORD = r"[AI] (?!(?:is|and|or|because|since)\b)[a-z*]"
     _LETTER = rf"(?:\([A-Za-z]\)|(?<![A-Za-z\d'’.°-])(?!{_WORD})[A-Z](?![A-Za-z\d'’+-]|\.\w))"
@@ -20,9 +21,8 @@ class Choice(Kind):
 
     def __init__(self, key: str, question: str) -> None:
         super().__init__(self._letters_of(numbers.without_tex(key).strip(), question), question)
-        self.options = self._options_of(question)
-        if self.options:
-            self.form = "the letter of your choice (or, if several are right, their letters with commas between)"
+        self.options = self.options_of(question)
+        self._is_a_set = key.lstrip("\\").startswith("{")
         self._letters = {numbers.without_tex(text).casefold(): letter for letter, text in self.options.items()}
         longest_first = sorted(self._letters, key=len, reverse=True)
         spelled = "|".join(re.escape(text) for text in longest_first if not re.fullmatch("[a-z]?", text))
@@ -33,14 +33,14 @@ class Choice(Kind):
         return bool(cls._letters_of(key, question))
 
     @classmethod
-    def _options_of(cls, question: str) -> dict[str, str]:
+    def options_of(cls, question: str) -> dict[str, str]:
         found = {letter.upper(): text.strip(" .") for letter, text in cls._OPTION.findall(question)}
         options = {letter: found[letter] for letter in takewhile(found.__contains__, ascii_uppercase)}
         return options if len(options) > 1 else {}
 
     @classmethod
     def _letters_of(cls, key: str, question: str) -> str:
-        options = cls._options_of(question)
+        options = cls.options_of(question)
         one = re.fullmatch(r"(?i:option )?(?:\(([A-Za-z])\)(?: (?!and \().*)?|([A-Za-z])[).]?|([A-Z])\) .*)", key)
         letter = "".join(one.groups("")).upper() if one else ""
         if letter and (letter in (options or _LETTERS) or len(key) > 1):
@@ -48,8 +48,10 @@ class Choice(Kind):
         spelled = [letter for letter, text in options.items() if tokens_of(text) == tokens_of(key)]
         if len(spelled) == 1:
             return spelled[0]
-        several = re.sub(r"\band\b|[\s(),;&]", "", key)
-        if (options or "," in key) and set(several) <= set(options or _LETTERS) and not ASKS_FOR_ORDER.search(question):
+        items = re.findall(r"[^\s(){}\\,;&]+", key.replace(" and ", " "))
+        several = "".join(items)
+        is_a_list = len(items) == len(several) or (len(items) == 1 and len(set(several)) == len(several))
+        if is_a_list and (options or "," in key) and set(several) <= set(options or _LETTERS):
             return ", ".join(several)
         return ""
 
@@ -71,7 +73,13 @@ class Choice(Kind):
         return f"({self.value(answer)})"
 
     def value(self, answer: str) -> str:
-        return ", ".join(sorted(set(re.findall(r"\b[A-Z]\b", answer.upper())))) or "none"
+        letters = re.findall(r"\b[A-Z]\b", answer.upper())
+        if len(letters) == 2 and answer.endswith(f", ({letters[0]})") and len(self.key) == 1:
+            letters.pop()  # as in "B, zinc"
+        return ", ".join(sorted(letters) if self._is_a_set else letters) or "none"
 
     def equals(self, answer: str) -> bool | None:
-        return self.value(answer) == self.value(self.key)
+        given, key = self.value(answer).split(", "), self.value(self.key).split(", ")
+        if given != key and sorted(given) == sorted(key):
+            return in_another_order(key)
+        return given == key

@@ -4,6 +4,8 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from massgen_core.grading.json_replies import field, json_objects
+
 _READ_CHARS = 6000
 """Only this much of each end of a reply is read."""
 
@@ -14,7 +16,10 @@ _ANSWER = (
 )
 _LABEL = re.compile(
     rf"(?:{_ANSWER}|答案?|答え|정답)[*_ ]{{0,3}}[:：]|^[#* ]{{1,8}}(?:final )?answer[* ]*$"
-    r'|<answer>|"(?:final_)?answer": *|(?:^|\s)####(?=[^\n]{1,40}\s*\Z)',
+    r"|<answer>|(?:^|\s)####(?=[^\n]{1,40}\s*\Z)"
+    # "Solution:" also heads a piece of working, so it counts only at the end, or before a bare letter or number.
+    r"|\bsolution[*_ ]{0,3}[:：](?=[*_\s]{0,9}[^\n]{1,200}[\s`]*\Z"
+    r"|[*_ ]{0,9}(?:\(?(?-i:[A-Z])\)|(?:(?-i:[A-Z])|-?\d[\d.,/]*)[*_. ]*$))",
     re.IGNORECASE | re.MULTILINE,
 )
 _PHRASE = re.compile(
@@ -25,9 +30,14 @@ _PHRASE = re.compile(
 REPORTED = r"(?<!\bI )(?<!\bI'd )(?<!would )\b(?:says?|said|thinks?|argue[sd]?|claim(?:s|ed)|suggested)\b"
 _DISOWNED = re.compile(
     r"\b(?:if|where|whether|otherwise|wrong|incorrect|common|tempting|previous|original|first|an?other|their"
-    rf"|check|verify)\b|\w['’]s \Z|{REPORTED}",
+    r"|maybe|perhaps|possibly|suppos\w+|assumes?|doubt|expected|sample|example|naive|obvious|intuitive"
+    rf"|check|verify|not \w+ that)\b|\w['’]s \Z|{REPORTED}",
     re.IGNORECASE,
 )
+SECOND_THOUGHT = re.compile(r"[^.\n]*\.[^\w\n]+(?:Or|Maybe|Perhaps|Possibly|Unless|No|Not)\b")
+"""A sentence, and another on its line that takes it back."""
+CORRECTION = re.compile(r"\b(?:Wait|Actually|Correction|On second thoughts?)\b")
+_CODE = re.compile(r"^ *```.*\n(?:(?! *```).*\n){2,}+ *```", re.MULTILINE)
 _SENTENCE_END = re.compile(
     r"(?<!\b[A-Z]\.[A-Z])(?<!\b(?:Mr|Ms|Dr|St))(?<!\bMrs)(?<!^\d)(?:\.|(?<!\d)!)(?=\s+[A-Z*(]|\s*$)"
     r"|(?<=\?) |(?<=[.!]\*\*) |。|\n",
@@ -55,32 +65,51 @@ class Statement(NamedTuple):
     """All that follows the words that announce the answer."""
     labelled: bool
     """Set out with a label or a box, and not just called the answer in a sentence."""
+    lead_in: str
+    """Its sentence, up to those words."""
+    announcement: str
+    at: int
+    """Where in the reply `text` begins."""
 
 
 def statements(reply: str) -> list[Statement]:
     """Each place where the reply says that this is its answer, the last first."""
     text = ends_of(reply)
-    found = {}
+    found = [*_announced(text), *_boxed(text), *_in_json(text)]
+    left_out = len(reply) - len(text)
+    found = [each._replace(at=each.at + left_out) if each.at > _READ_CHARS else each for each in found]
+    return sorted(found, key=lambda each: each.at)[::-1]
+
+
+def _announced(text: str) -> Iterator[Statement]:
+    """In code, "answer:" is a name of the program's."""
+    code = [range(*block.span()) for block in _CODE.finditer(text)]
     for match in (*_PHRASE.finditer(text), *_LABEL.finditer(text)):
         lead_in = re.split(r"[.!?\n]|\b(?:but|so)\b", text[max(0, match.start() - 200) : match.start()])[-1]
-        after = text[match.end() :].partition("</answer>")[0]
-        if match[0].startswith('"'):
-            after = re.split(r'"?(?:, *"|\s*[}\n])', after.lstrip('"'))[0]
-        if not _DISOWNED.search(lead_in):
-            after = re.sub(r"^[*_:：]*(?:\s|:(?=\s)|```\w*\n|\\\[|\$\$)*", "", after)
-            found[match.end()] = Statement(after, match.re is _LABEL)
+        is_code = "ANSWER" not in match[0] and any(match.start() in block for block in code)
+        if not (is_code or _DISOWNED.search(lead_in)):
+            after = re.sub(r"^[*_:：]*(?:\s|:(?=\s)|```\w*\n|\\\[|\$\$)*", "", text[match.end() :])
+            at = len(text) - len(after)
+            yield Statement(after.partition("</answer>")[0], match.re is _LABEL, lead_in, match[0], at)
+
+
+def _boxed(text: str) -> Iterator[Statement]:
+    """The boxes of one line are one statement."""
     for line in re.finditer(r"^.*\\(?:boxed|fbox).*", text, re.MULTILINE):
-        boxes = [box[1].strip() for box in BOXED.finditer(text, line.start()) if box.start() < line.end()]
-        if boxes:
-            found[line.end()] = Statement(", ".join(dict.fromkeys(boxes)), labelled=True)
-    return [found[at] for at in sorted(found, reverse=True)]
+        if boxes := [box for box in BOXED.finditer(text, line.start()) if box.start() < line.end()]:
+            contents = [box[1].strip() for box in boxes]
+            listed = contents if len(set(contents)) > 1 else contents[:1]
+            yield Statement(", ".join(listed), True, "", "boxed", boxes[-1].end() - 1)
 
 
-def declared(reply: str) -> Iterator[tuple[str, str]]:
-    """The first sentence of each of the reply's `statements`, and all of its text."""
-    for statement in statements(reply):
-        for sentence in sentences(statement.text)[:1]:
-            yield sentence, statement.text
+def _in_json(text: str) -> Iterator[Statement]:
+    """Only an object that ends the reply counts, since any other is an example."""
+    text = text.rstrip("`\n\r ")
+    for found in json_objects(text) if text.endswith("}") else ():
+        answer = field(found.fields, "final_answer", "final answer", "answer")
+        if answer is not None and found.end == len(text):
+            spelled = ", ".join(map(str, answer)) if isinstance(answer, list) else str(answer)
+            yield Statement(spelled, True, "", "json", found.end - 1)
 
 
 def ends_of(reply: str) -> str:

@@ -1,23 +1,24 @@
 """What every kind of key can do, and the two simplest kinds."""
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
+from fractions import Fraction
+from itertools import pairwise
 
 from dateutil import parser
 
 from massgen_core.grading import numbers
 
-ASKS_FOR_ORDER = re.compile(r"(?<!any )\b(?:order|sequence|arrange|sort|rank)", re.IGNORECASE)
-
 
 class Kind:
     """Knows what an answer to its key looks like, and when one equals the key."""
 
-    form = "the answer alone, in as few words as it takes"
-    """What the line that ends a reply is to hold."""
     pattern: re.Pattern[str]
     is_named_in_passing = False
     """Whether replies discuss answers that they do not give, so that naming one is not enough."""
+    takes_a_gloss = False
+    """Whether any words may follow an answer, as "plum" does in "B) plum"."""
 
     def __init__(self, key: str, question: str) -> None:
         self.key, self.question = key, question
@@ -42,9 +43,9 @@ class Kind:
     def is_asked_for(self, answer: str) -> bool:
         return False
 
-    def is_only_a_bound(self, answer: str, reply: str) -> bool:
-        """Whether the reply leaves the result open on one side of the answer, as "at least 5" does."""
-        return False
+    def is_understood(self, answer: str, before: str, after: str) -> bool:
+        """Whether the text on either side of an answer leaves its value as it reads."""
+        return True
 
     def shown(self, answer: str) -> str:
         return answer
@@ -61,9 +62,14 @@ class Kind:
         return any(self.equals(match[0]) for match in self.find(self.tidy(text)))
 
 
+def in_another_order(key: Sequence[str] | Sequence[Fraction]) -> bool | None:
+    """Whether the key's items in another order are right. They are not, but a sorted key could be meant as a set."""
+    steps = {(one < other) - (one > other) for one, other in pairwise(key)}  # type: ignore[operator]
+    return None if steps in ({1}, {-1}) else False
+
+
 class YesOrNo(Kind):
     is_named_in_passing = True
-    form = "yes or no, or true or false"
     pattern = re.compile(r"\b(?:yes|no(?![ -]\w)|true|false)\b", re.IGNORECASE)
 
     def value(self, answer: str) -> str:
@@ -71,7 +77,6 @@ class YesOrNo(Kind):
 
 
 class Date(Kind):
-    form = "the date, as YYYY-MM-DD unless the question asks for another form"
     _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
     _DAY = r"\d{1,2}(?:st|nd|rd|th)?"
     pattern = re.compile(

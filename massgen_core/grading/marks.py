@@ -10,11 +10,11 @@ from massgen_core.grading import extraction
 from massgen_core.grading.choices import Choice
 from massgen_core.grading.kinds import Date, Kind, YesOrNo
 from massgen_core.grading.maths import Formula, Quantity
-from massgen_core.grading.numbers import Number, numbers_in, without_tex
+from massgen_core.grading.numbers import without_tex
 from massgen_core.grading.replies import answer_in
 from massgen_core.grading.texts import Text
 
-GRADING = 3
+GRADING = 4
 """Raised when the rules here change, so that stored studies are graded again."""
 
 _SHOWN_CHARS = 120
@@ -37,9 +37,17 @@ class Mark(NamedTuple):
         return not self.right and not self.value
 
 
-def answer_form(key: str, question: str = "") -> str:
-    """What to ask of a writer so that its answer can be graded. It tells the key's type, and nothing of its value."""
-    return f'End with a last line that reads "ANSWER: " and then {_kinds(key, question)[0].form}.'
+def answer_form(question: str) -> str:
+    """What to ask of a writer so that its answer can be graded. It follows from the question, and never from a key."""
+    form = "the answer alone, in as few words as it takes"
+    if Choice.options_of(_evened(question)):
+        form = "the letter of your choice (or, if several are right, their letters with commas between)"
+    return f'End with a last line that reads "ANSWER: " and then {form}.'
+
+
+def type_of_key(key: str, question: str) -> type[Kind]:
+    """The kind of its first alternative."""
+    return _type_of(_alternatives(short_key(key))[0], _evened(question))
 
 
 def short_key(key: str) -> str:
@@ -53,28 +61,47 @@ def grade(reply: str, key: str, question: str = "", cut_off: bool = False, exact
     """`key` may list alternatives, separated by " | ". With `exactly`, a text that adds words to it is wrong."""
     marks = [_grade(reply, kind, cut_off, exactly) for kind in _kinds(key, question)]
     mark = max(marks, key=lambda mark: (mark.right, mark.unclear, bool(mark.extracted)))
+    if not (mark.right or cut_off) and (same := _stated_word_for_word(reply, key)):
+        mark = Mark(same, "right", True)
     return Mark(mark.extracted.strip("*_ .,")[:_SHOWN_CHARS], mark.value[:_SHOWN_CHARS], mark.right)
 
 
-def given_number(reply: str, question: str, cut_off: bool) -> Number | None:
-    """The number that a reply plainly gives as its answer."""
-    return next(iter(numbers_in(answer_in(reply, Quantity("0", question), cut_off).answer)), None)
+def _stated_word_for_word(reply: str, key: str) -> str:
+    """The key or an alternative, if the reply ends by stating just that, so that every key equals itself."""
+    short = short_key(key)
+    for each in filter(None, map(str.strip, (short, *_alternatives(short), key))):
+        before, found, after = reply.rpartition(each)
+        if found and not after.strip("*_`.。 \r\n"):
+            stated = sorted(extraction.statements(f"{before}X"), key=lambda each: not each.labelled)
+            if not before.strip("*_` \r\n") or (stated and stated[0].text.strip("*_` ") == "X"):
+                return each
+    return ""
+
+
+def _alternatives(key: str) -> list[str]:
+    return [_ANNOUNCED.sub("", each) for each in ([key] if "\\" in key else key.split(" | "))]
 
 
 def _kinds(key: str, question: str) -> list[Kind]:
     key = short_key(key)
-    alternatives = [key] if "\\" in key else key.split(" | ")
-    alternatives = [_ANNOUNCED.sub("", each) for each in alternatives]
+    alternatives = _alternatives(key)
     if re.fullmatch(r"-?\d+,\d\d?", key):
         alternatives.append(key.replace(",", "."))  # a list of two, or a decimal comma
     return [_kind_of(each, question) for each in alternatives]
 
 
 def _kind_of(key: str, question: str) -> Kind:
-    question = re.sub(r"[^\S\n]+", " ", question)
+    question = _evened(question)
+    return _type_of(key, question)(key, question)
+
+
+def _type_of(key: str, question: str) -> type[Kind]:
     plain = without_tex(key).strip()
-    fitting = (kind for kind in (Choice, Date, Quantity, YesOrNo, Formula) if kind.suits(plain, question))
-    return next(fitting, Text)(key, question)
+    return next((kind for kind in (Choice, Date, Quantity, YesOrNo, Formula) if kind.suits(plain, question)), Text)
+
+
+def _evened(question: str) -> str:
+    return re.sub(r"[^\S\n]+", " ", question)
 
 
 def _grade(reply: str, kind: Kind, cut_off: bool, exactly: bool) -> Mark:
@@ -82,8 +109,6 @@ def _grade(reply: str, kind: Kind, cut_off: bool, exactly: bool) -> Mark:
     if not answer and isinstance(kind, Choice):
         answer = _option_in_other_words(reply, kind, cut_off)
     if not answer:
-        return Mark()
-    if kind.is_only_a_bound(answer, extraction.ends_of(reply)):
         return Mark()
     equal = kind.equals(answer)
     if equal is None and exactly and isinstance(kind, Text) and kind.occurs_in(answer):

@@ -5,7 +5,8 @@ import unicodedata
 from fractions import Fraction
 from typing import NamedTuple
 
-_SCALES = {"k": 10**3, "thousand": 10**3, "million": 10**6, "billion": 10**9, "trillion": 10**12, "万": 10**4}
+_SCALES = {"thousand": 10**3, "million": 10**6, "billion": 10**9, "trillion": 10**12, "万": 10**4, "亿": 10**8}
+_SCALES |= {"k": 10**3, "m": 10**6, "mn": 10**6, "b": 10**9, "bn": 10**9}
 NUMBER = re.compile(
     r"""
     (?<![A-Za-z\d.)^_√/])(?<![\^_t]\{|\d:)                     # not the end of a word or of a formula
@@ -17,9 +18,10 @@ NUMBER = re.compile(
           |(?P<continental>[1-9]\d{0,2}(?:(?:\.\d{3})+,\d+|(?:\.\d{3}){2,9})|\d{1,30},\d{1,30}(?!,?\d))
           |(?P<digits>\d{1,40}(?:\.\d{1,30})?|\.\d{1,30}))
         (?:/(?P<over>[1-9]\d{0,30})|(?:[eE]|\ ?[x×*·]\ ?10\^)[({]?(?P<power>[-+]?\d{1,3})[)}]?)?+
-        (?![\d^_√π]|/\d|:\d|\ ?\\(?:sqrt|pi)|(?:st|nd|rd|th|[abd-fijnp-rt-z])\b)    # nor the start of one
-        (?P<percent>\ ?%|\ percent\b)?
-        (?:\ ?(?P<scale>(?(money)k|(?!))|thousand|[mb]illion|trillion|万)(?![a-z]))?
+        (?![\d^_√π]|[/:.]\d|\ ?\\(?:sqrt|pi)|(?:st|nd|rd|th|(?(money)(?!)|b)|[ad-fijnp-rt-z])\b)  # nor the start of one
+        (?P<percent>\ ?%|\ per\ ?cent\b)?
+        (?P<scale>(?:(?(money)(?i:k|[mb]n?)|k)                  # without money, 5m can be a length
+          |\ ?(?i:thousand|[mb]illion|trillion|[万亿]))(?![A-Za-z]))?
     )
     (?:\ ?(?!(?:or|and|to|x|is|are|of|in|a|as|at|because|since)\b)
         (?P<unit>[€£]|°[CF]?|(?:square\ |cubic\ )?[A-Za-zμΩ]+(?:\^\d|/[A-Za-z]+|\ per\ [a-z]+)*))?
@@ -49,21 +51,30 @@ class Number(NamedTuple):
     unit: str
     """The word after it."""
 
-    def equals(self, other: "Number") -> bool:
-        return self.compared(other) is True
-
     def compared(self, other: "Number") -> bool | None:
         """25% equals 25 and 0.25, and 1/3 equals 0.333. `None` if one may be the other, rounded."""
-        if self.value == other.value or self.share == other.share:
+        if self.share == other.share:
+            return True
+        if self.percent == other.percent:
+            return self._as_rounded(other)
+        shares = self._replace(value=self.share)._as_rounded(other._replace(value=other.share))
+        if shares is not False:
+            return shares
+        as_written, bare = self._as_rounded(other), other if self.percent else self
+        return None if as_written and abs(bare.value) < 1 else as_written  # 0.5 is as likely to mean 50% as 0.5%
+
+    def _as_rounded(self, other: "Number") -> bool | None:
+        if self.value == other.value:
             return True
         for exact, rounded in ((self, other), (other, self)):
-            decimal = re.search(r"[\d,]*\.(\d+)", rounded.text)
+            decimal = re.search(r"[\d,]*\.(\d+)|^\d+(?= ?%)", rounded.text)
             if not decimal or not rounded.value:
                 continue
+            places = len(decimal[1] or "")
             last_digit = abs(rounded.value) / int(re.sub(r"\D", "", decimal[0]))
             if abs(exact.value - rounded.value) <= last_digit / 2:
-                return True if "/" in exact.text and len(decimal[1]) >= 3 else None
-            if len(decimal[1]) == 3 and abs(rounded.value) >= 1 and rounded.value * 1000 == exact.value:
+                return True if "/" in exact.text and places + 2 * rounded.percent >= 3 else None
+            if places == 3 and abs(rounded.value) >= 1 and rounded.value * 1000 == exact.value:
                 return None  # as thousands are written in much of Europe
         return False
 
@@ -93,7 +104,7 @@ def number_of(match: re.Match[str]) -> Number:
     else:
         digits = re.sub("[, ]", "", match["grouped"] or match["digits"])
     value = Fraction(digits) * Fraction(10) ** int(match["power"] or 0) / int(match["over"] or 1)
-    value = (value + int(match["whole"] or 0)) * _SCALES.get(match["scale"], 1)
+    value = (value + int(match["whole"] or 0)) * _SCALES.get((match["scale"] or "").strip().lower(), 1)
     if match["minus"] or match["late_minus"]:
         value = -value
     unit = (match["unit"] or "").lower()

@@ -1,17 +1,18 @@
 """Reads the answer out of a reply, knowing the kind of answer that is wanted.
 
-An explicit statement is the answer. Without one, an answer can stand in a few places: the opening, the last bold
-passage, the last conclusion or sum, and the close. One of them is taken only if none of the others has a better claim
-in any respect.
+An explicit statement is the answer. Without one, only a sentence that concludes, works out a sum or takes up the
+question's words can give it, and only if no other has a better claim in any respect. A heading is not read. Bold type
+and an opening word never give an answer: they can only cast doubt on another.
 """
 
 import re
 from itertools import pairwise
+from operator import ge
 from typing import NamedTuple
 
 from massgen_core.grading import extraction
 from massgen_core.grading.kinds import Kind
-from massgen_core.grading.texts import FILLER
+from massgen_core.grading.qualifiers import FILLER, is_qualified, says_only
 from massgen_core.text.sentences import words_of
 
 _MOST_STATEMENTS = 20
@@ -21,7 +22,7 @@ _JOINED = re.compile(r"\W*(?:\w+\W+)?(?:or|oder|ou|或者?)\W*(?:\w+\W+)?|[\s*$(
 _NUMBERING = re.compile(r"^([#* ]*)(?:\d{1,2}[.)](?=\** \S)|step \d+\W?)", re.IGNORECASE | re.MULTILINE)
 _WORKING = re.compile(r"=|^\W*(?:first|to \w+|let|we|i need)\b|:\W*$", re.IGNORECASE)
 _SUPPOSED = re.compile(r"^\W*(?:(?:if|had)\b[^=]*\bwould|another|otherwise)\b[^=]*$|\bmight\b|\?\W*$", re.IGNORECASE)
-_CORRECTION = re.compile(r"\b(?:Wait|Actually|Correction|On second thoughts?)\b")
+_HEADING = re.compile(r"^ *#{1,6} .*", re.MULTILINE)
 _EMPTY_WORDS = set(words_of(" ".join(FILLER)))
 
 
@@ -29,21 +30,25 @@ class Extracted(NamedTuple):
     answer: str = ""
     """As written, or empty if none is plain."""
     sure: bool = False
-    """Stated outright, or marked as the answer in two ways, such as by bold type and by the question's own words."""
+    """Stated outright, or marked as the answer in two ways, such as by "so" and by the question's own words."""
 
 
 class _Claim(NamedTuple):
     """How strongly a place in a reply claims to hold its answer."""
 
     emphasis: int
-    """2 for being bold or alone, 1 for concluding, and 2 for a full `echo` or else 1 for a sum."""
+    """1 for concluding, and 2 for an `echo` of 2 or more or else 1 for a sum."""
     echo: int
-    """2 if it takes up half of the question's words, and 1 if any."""
+    """3 if it takes up all of the question's words, 2 if half, and 1 if any."""
     is_new: bool
     """Not one of the question's own figures."""
+    is_set_off: bool
+    """In bold, or alone. That is no ground for taking it, but counts against any other."""
 
     def beats(self, other: "_Claim") -> bool:
-        return self != other and all(mine >= theirs for mine, theirs in zip(self, other, strict=True))
+        mine, theirs = self[:-1], other[:-1]
+        is_in_doubt = other.is_set_off and not self.is_set_off and self.echo < 2
+        return mine != theirs and all(map(ge, mine, theirs)) and not is_in_doubt
 
 
 def answer_in(reply: str, kind: Kind, cut_off: bool = False) -> Extracted:
@@ -51,7 +56,7 @@ def answer_in(reply: str, kind: Kind, cut_off: bool = False) -> Extracted:
         reply = re.sub(r"(?<!\S)\S+\Z", "", reply)
     reply = extraction.ends_of(reply)
     reading = _read(reply, kind, cut_off)
-    *before, last = _CORRECTION.split(reply)
+    *before, last = extraction.CORRECTION.split(reply)
     corrected = _read(last, kind, cut_off).answer if before else ""
     if corrected and reading.answer and kind.value(corrected) != kind.value(reading.answer):
         return Extracted()
@@ -64,6 +69,8 @@ def _read(reply: str, kind: Kind, cut_off: bool) -> Extracted:
     later = statements[: statements.index(label)] if label else statements
     phrase = next((each for each in later if _names_an_answer(each.text, kind)), None)
 
+    if any(extraction.SECOND_THOUGHT.match(each.text) for each in (label, phrase) if each):
+        return Extracted()
     labelled = _leading(label.text, kind) if label else ""
     if phrase:
         said = _leading(phrase.text, kind) or _only_answer(_first_sentence(phrase.text, kind), kind)
@@ -73,7 +80,7 @@ def _read(reply: str, kind: Kind, cut_off: bool) -> Extracted:
     if labelled:
         return Extracted(labelled, sure=True)
     if label and _begins_with_answer(_first_sentence(label.text, kind), kind):
-        return Extracted()  # it offers several
+        return Extracted()  # it offers several, or qualifies the one
     return _plain(label.text if label else reply, kind, cut_off)
 
 
@@ -124,7 +131,20 @@ def _asserts_an_answer(sentence: str, kind: Kind) -> bool:
 
 
 def _only_answer(sentence: str, kind: Kind, leads: bool = False) -> str:
-    """The one answer that a sentence gives."""
+    """The one answer that a sentence gives, unless the rest of the sentence changes it."""
+    answer = _chosen_answer(sentence, kind, leads)
+    if not answer:
+        return ""
+    mentions = [match for match in kind.find(sentence) if kind.value(match[0]) == kind.value(answer)]
+    mention = mentions[-1] if mentions else re.search(re.escape(answer.split("  ")[0].strip()), sentence)
+    if mention is None:
+        return ""
+    before, after = sentence[: mention.start()], sentence[mention.end() :]
+    is_plain = kind.is_understood(mention[0], before, after) and not is_qualified(mention[0], before, after, kind)
+    return answer if is_plain else ""
+
+
+def _chosen_answer(sentence: str, kind: Kind, leads: bool) -> str:
     sentence = _affirmed(sentence, kind)
     if kind.find(main := extraction.without_asides(sentence)):
         sentence = main
@@ -134,11 +154,10 @@ def _only_answer(sentence: str, kind: Kind, leads: bool = False) -> str:
     if any(_are_alternatives(one, other, kind) for one, other in pairwise(found)):
         return ""
     answers = [match[0] for match in found]
-    bold = [match[0] for passage in extraction.bolded(sentence) for match in kind.find(passage)]
     new = [answer for answer in answers if kind.value(answer) not in kind.given]
     asked_for = list(filter(kind.is_asked_for, new))
     first_clause = [match[0] for match in kind.find(re.split(r"[,:] (?!and)", sentence)[0])]
-    for some in (answers[:leads], answers, bold, new, asked_for, first_clause):
+    for some in (answers[:leads], answers, new, asked_for, first_clause):
         if len({kind.value(answer) for answer in some}) == 1:
             return some[0]
     return ""
@@ -148,13 +167,14 @@ def _are_alternatives(one: re.Match[str], other: re.Match[str], kind: Kind) -> b
     between = one.string[one.end() : other.start()]
     is_alike = one.groupdict().get("unit") in (None, other.groupdict().get("unit"))
     is_joined = _JOINED.fullmatch(between) or (is_alike and between.strip(" *$()") in (",", ";"))
+    is_joined = is_joined or (kind.takes_a_gloss and not between.strip(" *().:"))  # a letter with another's text
     return bool(is_joined) and kind.value(one[0]) != kind.value(other[0])
 
 
 def _plain(text: str, kind: Kind, cut_off: bool) -> Extracted:
     if "\n" not in text.strip() and kind.is_whole(first_line(text)):
         return Extracted(first_line(text), sure=True)
-    text = text.replace(", but ", ".\n")
+    text = _HEADING.sub("", text)
     every = _sentences(text, kind)
     body = _sentences(extraction.before_afterword(text), kind)
     body += filter(extraction.concludes, every[len(body) :])
@@ -164,15 +184,19 @@ def _plain(text: str, kind: Kind, cut_off: bool) -> Extracted:
     answers: dict[str, str] = {}
     for sentence in _places(telling, every, kind, cut_off):
         answer = _only_answer(sentence, kind, leads=_stands_alone(sentence, kind))
-        if not kind.is_named_in_passing or _is_put_forward(sentence, answer, every, kind):
-            value, claim = answer and kind.value(answer), _claim(sentence, answer, kind)
+        claim = _claim(sentence, answer, kind)
+        is_put_forward = _is_put_forward(sentence, answer, claim, every, kind)
+        if is_put_forward or claim.is_set_off or not kind.is_named_in_passing:
+            value = answer and kind.value(answer)
             claims[value] = _Claim._make(map(max, claim, claims.get(value, claim)))
-            answers[value] = answer
+            if is_put_forward:
+                answers[value] = answer
     named = {kind.value(match[0]) for sentence in telling for match in kind.find(sentence)}
-    for value, claim in claims.items():
+    for value, answer in answers.items():
+        claim = claims[value]
         is_best = all(claim.beats(rival) for other, rival in claims.items() if other != value)
         if is_best and (claim.emphasis or len(named) == 1 or len(every) <= 2):
-            return Extracted(answers[value], sure=claim.emphasis >= _SURE)
+            return Extracted(answer, sure=claim.emphasis + claim.is_set_off >= _SURE)
     return Extracted()
 
 
@@ -191,15 +215,26 @@ def _places(telling: list[str], every: list[str], kind: Kind, cut_off: bool) -> 
     return places + bold[-1:] + results[-1:] + telling[-1:]
 
 
-def _is_put_forward(sentence: str, answer: str, every: list[str], kind: Kind) -> bool:
-    """In the midst of a reply, "Yes, the terms shrink" only concedes a point."""
-    if sentence == every[0] or extraction.concludes(sentence):
+def _is_put_forward(sentence: str, answer: str, claim: _Claim, every: list[str], kind: Kind) -> bool:
+    """Whether the sentence gives its answer by what it says, and not by how it looks or where it stands."""
+    if extraction.concludes(sentence):
         return True
-    concedes = sentence not in (*every[:2], every[-1]) and re.match(r"\w+, ", sentence)
-    return _is_set_off(sentence, answer, kind) and not concedes
+    if _stands_alone(sentence, kind) and not claim.emphasis:
+        return sentence == every[-1] and all(_adds_nothing(each, answer, kind) for each in every[:-1])
+    if kind.is_named_in_passing:
+        is_the_close = sentence == every[-1]
+        concludes = bool(kind.find(sentence.partition(", so ")[2]))
+        return is_the_close and (concludes or says_only(sentence.replace(answer, " "), kind.question))
+    return bool(claim.emphasis) or sentence == every[-1] or (claim.echo > 0)
+
+
+def _adds_nothing(sentence: str, answer: str, kind: Kind) -> bool:
+    """As "Sure!" does, and "B." before the text of that option."""
+    return says_only(sentence, "") or kind.value(sentence) == kind.value(answer)
 
 
 def _is_its_own(sentence: str) -> bool:
+    sentence = sentence.rpartition(", but ")[2]
     return not (_SUPPOSED.search(sentence) or re.search(extraction.REPORTED, extraction.without_asides(sentence)))
 
 
@@ -230,10 +265,11 @@ def _words_that_ask(question: str) -> set[str]:
 def _claim(sentence: str, answer: str, kind: Kind) -> _Claim:
     asked = _words_that_ask(kind.question[-1000:])
     shared = len(asked & set(words_of(sentence))) or kind.is_asked_for(answer)
-    echo = 2 if shared and 2 * shared >= len(asked) else int(bool(shared))
-    emphasis = 2 * _is_set_off(sentence, answer, kind) + extraction.concludes(sentence)
-    if echo == 2:
+    echo = sum((True, 2 * shared >= len(asked), shared >= len(asked))) if shared else 0
+    emphasis = int(extraction.concludes(sentence))
+    if echo >= 2:
         emphasis += 2
     elif _is_sum(sentence, kind) and not _stands_alone(sentence, kind):  # any step of the working can stand alone
         emphasis += 1
-    return _Claim(emphasis, echo, not answer or kind.value(answer) not in kind.given)
+    is_new = not answer or kind.value(answer) not in kind.given
+    return _Claim(emphasis, echo, is_new, _is_set_off(sentence, answer, kind))

@@ -3,14 +3,10 @@
 import re
 import unicodedata
 
-from massgen_core.grading import extraction, numbers
+from massgen_core.grading import numbers
 from massgen_core.grading.kinds import Kind
+from massgen_core.grading.qualifiers import FILLER, NEVER_IDLE
 
-_FILLER = (
-    "a an the is are was were be it its s that this of in on at to for by as so therefore thus hence answer type "
-    "called known sure however what which who where when how many much do does did has have had he she they his her"
-)
-FILLER = frozenset(_FILLER.split())
 _MOST_WORDS = 4
 """A longer text can be put in other words, so it is never marked wrong."""
 _DECORATION = re.compile(r"(?<!\S)(?:->|[-–—>|])(?!\S)|[→⇒✓✔✅\ufe0f]|^[(\[<]|[)\]>]$")
@@ -18,6 +14,7 @@ _DECORATION = re.compile(r"(?<!\S)(?:->|[-–—>|])(?!\S)|[→⇒✓✔✅\ufe0
 
 
 class Text(Kind):
+    takes_a_gloss = True
     pattern = re.compile(r"[^\s*_].*?(?=, (?!or|and|maybe|perhaps|possibly)[a-z]+ |;| [-–—] |$)")
     """A clause."""
 
@@ -29,17 +26,16 @@ class Text(Kind):
         """Whether the question holds the key, as in "Gold or iron?"."""
 
     def is_whole(self, line: str) -> bool:
-        return tokens_of(line) == self._tokens or not re.search(r"[^\W_]", line)
+        is_the_key = tokens_of(line) == self._tokens and not line.endswith("?")
+        return is_the_key or not re.search(r"[^\W_]", line)
 
     def find(self, tidied: str) -> list[re.Match[str]]:
-        """The bold passages, or else the first clause, that say anything new."""
-        bold = "|".join(map(re.escape, extraction.bolded(tidied)))
+        """The first clause that says anything new."""
         is_name_in_prose = self.key.istitle() and len(tidied.split()) > 3
         words = re.compile(r"(?:\w+ )?\b[A-ZÀ-Þ]\w*" if is_name_in_prose else r"\S+")
         old = FILLER if self._is_offered else self._known
-        found = re.finditer(bold or self.pattern, tidied)
-        telling = [match for match in found if set(tokens_of(" ".join(words.findall(match[0])))) - old]
-        return telling if bold else telling[:1]
+        clauses = self.pattern.finditer(tidied)
+        return [clause for clause in clauses if set(tokens_of(" ".join(words.findall(clause[0])))) - old][:1]
 
     def value(self, answer: str) -> str:
         tokens = tokens_of(answer)
@@ -49,22 +45,32 @@ class Text(Kind):
         given = tokens_of(answer)
         if _words(self._tokens) == self._tokens:
             given = tokens_of(_DECORATION.sub(" ", answer))
-        if self._adds_nothing_to_the_key(given) or self._is_full_name(answer):
+        if self._adds_nothing_to_the_key(given):
+            return True
+        if self.key.startswith("{") and _members(answer) == _members(self.key):
             return True
         if sorted(given) == sorted(self._tokens) or _words(given) == _words(self._tokens):
             return False  # they differ in order, or in signs
         return None if self._may_mean_the_key(answer, given) else False
 
     def _adds_nothing_to_the_key(self, given: list[str]) -> bool:
-        idle = self._known
+        if "," in self.key:
+            return given == self._tokens  # any other word would be a further item
+        idle = self._known - NEVER_IDLE
         if self._is_offered:
             pairs = re.findall(r"(\w+),? or (?:an? |the )?(\w+)", self.question.lower())
             idle = idle.difference(*pairs) if pairs else set(FILLER)
         for start in range(len(given)):
             end = start + len(self._tokens)
             if given[start:end] == self._tokens:
-                return all(token.isalnum() and token in idle for token in given[:start] + given[end:])
+                before, after = given[:start], given[end:]
+                is_longer_name = (before and not self._introduces(before[-1])) or (after and len(after[-1]) == 1)
+                return not is_longer_name and all(token.isalnum() and token in idle for token in before + after)
         return False
+
+    def _introduces(self, word: str) -> bool:
+        """Whether a word before the key is no part of a longer name, as "West" is in "West Virginia"."""
+        return word in FILLER or re.search(rf"\b(?:which|what) {re.escape(word)}\b", self.question, re.I) is not None
 
     def _may_mean_the_key(self, answer: str, given: list[str]) -> bool:
         said, key = ([word.removesuffix("s") for word in _words(each)] for each in (given, self._tokens))
@@ -75,14 +81,12 @@ class Text(Kind):
         is_not_offered = self._is_offered and not set(given) <= self._known
         return said == key or is_sentence or is_longer_or_shorter or is_initials or is_not_offered
 
-    def _is_full_name(self, answer: str) -> bool:
-        """As "Marie Curie" is for "Curie", and "New York" is not for "York"."""
-        asks_who = not self.question or re.search(r"\bwho", self.question, re.IGNORECASE)
-        name = rf"(?:(?!New|North|South|East|West)[A-Z][\w.-]+ ){{1,3}}{re.escape(self.key)}\W*"
-        return bool(asks_who and re.fullmatch(name, answer))
-
     def occurs_in(self, text: str) -> bool:
         return f" {' '.join(self._tokens)} " in f" {' '.join(tokens_of(text))} "
+
+
+def _members(listed: str) -> list[list[str]]:
+    return sorted(map(tokens_of, re.split(r",(?: and )?| and ", listed.strip("{} "))))
 
 
 def _words(tokens: list[str]) -> list[str]:

@@ -5,10 +5,11 @@ from massgen_core.protocol.state import RunState
 
 
 def largest_camp(state: RunState) -> list[str]:
-    """The most authors whose standing answers state one result, or are the same text."""
+    """The most authors whose standing answers state one closed answer: a number, a letter, a name or a yes or no."""
     question, answers = state.start.prompt, [state.standing[agent] for agent in sorted(state.standing)]
     _, positions = grouped(question, [stated(question, each.text, each.hit_length_limit) for each in answers])
-    camps: dict[int | str, list[str]] = {}
+    camps: dict[int, list[str]] = {}
     for answer, position in zip(answers, positions, strict=True):
-        camps.setdefault(position[0] if position else " ".join(answer.text.split()), []).append(answer.agent)
+        if position:
+            camps.setdefault(position[0], []).append(answer.agent)
     return max(camps.values(), key=len, default=[])

@@ -43,6 +43,12 @@ def _debaters(state: RunState, step: Step) -> list[str]:
     return rules.within_caps(state, list(state.standing))
 
 
+def has_skipped_a_round(state: RunState) -> bool:
+    """Whether it went to the vote where these rules would have held another round."""
+    writing = [step for step in state.steps if step.kind in ("answer", "revise")]
+    return bool(state.vote_steps and writing and _debaters(state, writing[-1]))
+
+
 def _reply_job(state: RunState, step: Step, ask: Ask) -> str:
     if state.team.agent(ask.agent).backend.type == "local":
         return _VOTING["revise"].job(state, step, ask)  # a small model cannot follow labels

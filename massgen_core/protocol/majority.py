@@ -22,10 +22,15 @@ def _after_step(state: RunState, step: Step) -> ev.Event:
     return rules.nothing_to_judge(state, step) or _majority(state) or vote.PROTOCOL.after_step(state, step)
 
 
-def _majority(state: RunState) -> ev.WinnerDecided | None:
-    """An agent that dropped out still counts, so that two of five are never called a majority."""
+def agreeing_majority(state: RunState) -> list[str]:
+    """Those who give one answer, if they are more than half of the team, counting any agent that dropped out."""
     camp = largest_camp(state)
-    if 2 * len(camp) <= len(state.names) - len(state.removed):
+    return camp if 2 * len(camp) > len(state.names) - len(state.removed) else []
+
+
+def _majority(state: RunState) -> ev.WinnerDecided | None:
+    camp = agreeing_majority(state)
+    if not camp:
         return None
     drawn = orders.shuffled(state.start.seed, "draw", camp)
     chosen = min((state.standing[agent] for agent in drawn), key=lambda answer: answer.hit_length_limit)

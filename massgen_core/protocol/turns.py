@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from massgen_core import events as ev
-from massgen_core.protocol.ballot import Ballot, read_ballot, read_ranking
+from massgen_core.protocol.ballot import Ballot, read_ballot, read_ranking, read_reason, read_yes_or_no
 from massgen_core.protocol.labels import bare_answer, first_labels, phrases
 from massgen_core.protocol.state import Call, RunState, Step
 from massgen_core.text.sentences import to_last_full_sentence
@@ -218,7 +218,7 @@ def _by_score(state: RunState, step: Step, agent: str, candidates: Sequence[str]
         agent=agent,
         choice=choice,
         version=step.standing[choice].version,
-        reason=phrases(call.text, (choice,), _material(state, step)) if is_whole else (),
+        reason=phrases(read_reason(call.text), (choice,), _material(state, step)) if is_whole else (),
         wants_revision=step.offers_revision and step.standing[choice].text != step.standing[agent].text,
         scores=scores,
         ranking=tuple(best_first) if step.is_ranking else (),
@@ -240,10 +240,8 @@ def _score(call: Call) -> float | None:
         return None
     if call.reply.yes_probability is not None:
         return call.reply.yes_probability
-    word = re.match(r"\W*(yes|no)\b", call.text, re.IGNORECASE)
-    if word is None:
-        return None
-    return float(word[1].lower() == "yes")
+    is_yes = read_yes_or_no(call.text)
+    return None if is_yes is None else float(is_yes)
 
 
 def _material(state: RunState, step: Step) -> list[str]:

@@ -1,11 +1,14 @@
 """Positions on a closed question, found with no model."""
 
+import re
 from collections.abc import Sequence
 
 from massgen_core.grading.numbers import numbers_in
 from massgen_core.grading.stated import Stated, grouped
 from massgen_core.grading.stated import stated as stated
 from massgen_core.readings.notes import Text
+
+_ARITHMETIC = re.compile(r"\d[^\n=]{0,20}(?:[-+*/×÷x]|\\times)[ $]{0,2}\d[^\n=]{0,20}=[ $*\\]{0,4}\d")
 
 
 def closed_positions(question: str, texts: Sequence[Text]) -> tuple[list[str], list[tuple[int, Stated] | None]]:
@@ -14,6 +17,8 @@ def closed_positions(question: str, texts: Sequence[Text]) -> tuple[list[str], l
 
 
 def is_a_sum(question: str, texts: Sequence[Text]) -> bool:
-    """Whether any answer to it plainly comes to a number."""
+    """Whether any answer to it states a number as its result, or does arithmetic."""
+    if any(_ARITHMETIC.search(text.text) for text in texts):
+        return True
     found = (stated(question, text.text, text.is_cut_off) for text in texts)
     return any(each and each.is_exact and numbers_in(each.answer) for each in found)

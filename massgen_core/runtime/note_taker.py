@@ -144,7 +144,11 @@ class NoteTaker(ABC):
         task = self._state.start.prompt
         prompt = await in_analysis_thread(large.prompt_for, task, batch, self._notes, with_positions)
         reply = await self._reply_to(prompt)
-        notes = await in_analysis_thread(large.with_reply, self._notes, batch, reply, with_positions)
+        try:
+            notes = await in_analysis_thread(large.with_reply, self._notes, batch, reply, with_positions)
+        except NonsenseError as trouble:
+            reply = await self._reply_to(large.prompt_again(prompt, trouble))
+            notes = await in_analysis_thread(large.with_reply, self._notes, batch, reply, with_positions)
         self._notes = await in_analysis_thread(large.with_repeats, notes, self._texts)
 
     async def _reply_to(self, prompt: str) -> str:

@@ -13,6 +13,7 @@ from massgen_core.runtime.threads import in_analysis_thread, in_store_thread
 from massgen_core.store.runs import Store
 from massgen_core.store.studies import Slot, Studies
 from massgen_core.studies.disruptions import disruption_of
+from massgen_core.studies.earlier_rules import rests_on_a_guess
 from massgen_core.studies.gradebook import amend
 from massgen_core.studies.grader import Grader
 from massgen_core.studies.judge import (
@@ -38,6 +39,7 @@ from massgen_core.studies.results import (
     spending_of,
     unclear_replies,
 )
+from massgen_core.studies.spending import Reuse, paid_so_far_usd
 from massgen_core.version import VERSION
 
 _WAIT_FOR_OTHERS_S = 0.5
@@ -47,11 +49,15 @@ _NOT_OVER = ("running", "interrupted", "stopped")
 class Cells:
     """The cells of one study. Each method gives `None` if its run was stopped or deleted, and is left for next time."""
 
-    def __init__(self, store: Store, plan: Plan, order: StudyOrder, place: Place, grader: Grader | None = None) -> None:
+    def __init__(
+        self, store: Store, plan: Plan, order: StudyOrder, place: Place, reuse: Reuse, grader: Grader | None = None
+    ) -> None:
         self._store, self._studies, self._plan, self._order, self._place = store, Studies(store), plan, order, place
-        self._grader = grader
+        self._reuse, self._grader = reuse, grader
         self.made = 0
         """How many runs were made, as opposed to found."""
+        self.may_call = True
+        """Once it is false, only a run that exists already can fill a cell."""
 
     async def run(self, slot: Slot) -> Result | None:
         question, settings = self._plan.questions[slot.question], self._plan.settings_of(slot)
@@ -152,25 +158,40 @@ class Cells:
     ) -> RunState | None:
         mix = self._mix_at(slot)
         keys = self._order.keys_at(self._plan, slot)
-        launch = None
-        for run_id in await in_store_thread(self._studies.runs_with, settings):
+        unfinished = None
+        for run_id in await in_store_thread(self._runs_for, slot, settings):
             while await in_store_thread(self._store.is_live, run_id):  # another study has the same cell under way
                 await asyncio.sleep(_WAIT_FOR_OTHERS_S)
             state = await in_store_thread(self._store.state, run_id)
             went_badly = disruption_of(state) or (state.status not in _NOT_OVER and has_failed(state))
             if went_badly and (self._order.retry_failed or not self._is_own(state)):
                 continue
+            if state.status not in _NOT_OVER and await in_analysis_thread(rests_on_a_guess, state):
+                continue
+            if not self._is_own(state):
+                self._reuse.run_ids.add(run_id)
             has_same_limits = limits(state.team) == limits(mix.team)
             met_a_limit = state.status in ("timed_out", "over_budget")
             if state.status not in _NOT_OVER and (has_same_limits or not met_a_limit):
                 return state
             if state.status == "interrupted" and self._place.resumes and has_same_limits:
-                launch = launch or Launch(run_id=run_id, keys=keys, waits_for_all=True)
-        launch = launch or self._new_launch(slot, settings, prompt, keys)
+                unfinished = unfinished or state
+        if not self.may_call:
+            return None
+        if unfinished:
+            launch = Launch(run_id=unfinished.start.run_id, keys=keys, waits_for_all=True)
+            if not self._is_own(unfinished):
+                self._reuse.resumed_at_usd.setdefault(launch.run_id, paid_so_far_usd(unfinished))
+        else:
+            launch = self._new_launch(slot, settings, prompt, keys)
         await in_store_thread(self._studies.put_cell, self._order.study_id, slot, settings, launch.run_id)
         state = await self._place.run(launch)
         self.made += 1
         return None if state.status in _NOT_OVER else state
+
+    def _runs_for(self, slot: Slot, settings: str) -> list[str]:
+        reusable = self._plan.reusable_settings(slot) if slot.versus == -1 else [settings]
+        return [run_id for each in reusable for run_id in self._studies.runs_with(each)]
 
     def _new_launch(self, slot: Slot, settings: str, prompt: str, keys: dict[str, str]) -> Launch:
         mix, is_the_judges = self._mix_at(slot), slot.versus != -1

@@ -16,14 +16,14 @@ from massgen_core.runtime.threads import in_store_thread
 from massgen_core.store.runs import Store
 from massgen_core.store.studies import Slot, Studies
 from massgen_core.studies.cells import Cells
-from massgen_core.studies.gradebook import current_results, to_retry
+from massgen_core.studies.gradebook import current_results, to_run_again
 from massgen_core.studies.grader import Grader
 from massgen_core.studies.orders import StudyOrder, stored_plan
 from massgen_core.studies.places import Place, place_for
 from massgen_core.studies.progress import Progress, progress_of
 from massgen_core.studies.results import Result
 from massgen_core.studies.search import TOO_FEW_TO_CHOOSE, with_finalists_chosen
-from massgen_core.studies.spending import paid_by_run
+from massgen_core.studies.spending import Reuse, paid_by_run
 
 _TICK_S = 0.25
 _AT_ONCE_FOR_A_GRADER = 24
@@ -112,11 +112,13 @@ class Driver:
     def _take_stock(self) -> None:
         study_id = self._order.study_id
         results = current_results(self._store, study_id, self._plan)
-        again = to_retry(results) if self._order.retry_failed else set()
+        again = to_run_again(self._plan, results, self._order.retry_failed)
         again |= self._studies.results(study_id).keys() - results.keys()  # the judgements of deleted runs
+        earlier = progress_of(self._store, study_id)
+        self._progress.resumed_at_usd = earlier.resumed_at_usd
+        self._reuse = Reuse(self._studies.reused_runs(study_id), self._progress.resumed_at_usd)
         # All that was paid for begins as replaced, and stops being so once a result is counted that stands for it.
-        self._progress.replaced_usd = progress_of(self._store, study_id).replaced_usd
-        self._progress.replaced_usd |= paid_by_run(self._store, study_id)
+        self._progress.replaced_usd = earlier.replaced_usd | paid_by_run(self._store, study_id, earlier.resumed_at_usd)
         self._progress.known_cost_usd = math.fsum(self._progress.replaced_usd.values())
         for slot, result in results.items():
             if slot in again:
@@ -130,8 +132,9 @@ class Driver:
 
     def _count_spending(self) -> None:
         """At the end, with the runs that were cut off."""
-        paid = self._progress.replaced_usd | paid_by_run(self._store, self._order.study_id)
-        self._progress.known_cost_usd = math.fsum(paid.values())
+        progress = self._progress
+        paid = progress.replaced_usd | paid_by_run(self._store, self._order.study_id, progress.resumed_at_usd)
+        progress.known_cost_usd = math.fsum(paid.values())
 
     def _count(self, slot: Slot, result: Result) -> None:
         progress = self._progress
@@ -141,7 +144,7 @@ class Driver:
         paid = {reading.run_id: reading.known_cost_usd for reading in result.judges_runs}
         paid[result.run_id] = result.known_cost_usd
         for run_id, cost_usd in paid.items():
-            progress.known_cost_usd += cost_usd - progress.replaced_usd.pop(run_id, 0)
+            progress.known_cost_usd += self._reuse.own_usd(run_id, cost_usd) - progress.replaced_usd.pop(run_id, 0)
         if result.calls and not result.error:  # a run that fails early says nothing of what one costs
             self._dearest_usd[_payer(slot)] = max(self._dearest_usd.get(_payer(slot), 0), sum(paid.values()))
         if slot.versus < 0 and self._plan.judgements and not self._plan.questions[slot.question].key:
@@ -150,15 +153,19 @@ class Driver:
                     self._to_judge += [slot._replace(versus=other), slot._replace(mix=other, versus=slot.mix)]
 
     async def _work(self, place: Place, grader: Grader | None, at_once: int) -> Status:
-        cells = Cells(self._store, self._plan, self._order, place, grader)
+        cells = Cells(self._store, self._plan, self._order, place, self._reuse, grader)
         progress, began, reported = self._progress, time.monotonic(), 0.0
         waiting = (slot for slot in self._plan.slots() if self._is_due(slot))
         upcoming = None
         while True:
             while len(self._tasks) < at_once:
                 upcoming = upcoming or self._next_judgement() or next(waiting, None)
-                if upcoming is None or not self._affordable(upcoming):
+                if upcoming is None:
                     break
+                if cells.may_call and not self._affordable(upcoming):
+                    if self._tasks:
+                        break
+                    cells.may_call = False  # the budget is used up, but runs that exist already cost nothing
                 self._tasks[asyncio.create_task(self._fill(cells, upcoming))] = upcoming
                 upcoming = None
             if not self._tasks:
@@ -177,7 +184,7 @@ class Driver:
                 reported = time.monotonic()
                 if await self._report():
                     return "stopped"
-        if upcoming:
+        if not cells.may_call and progress.done < progress.total:
             progress.note = f"The study used up its budget of ${self._plan.budget_usd:g}. Raise it to go on."
             return "over_budget"
         if progress.done < progress.total and self._held_back:

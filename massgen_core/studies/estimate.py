@@ -10,7 +10,7 @@ from massgen_core.models.prices import cost_usd
 from massgen_core.protocol.interface import protocol_of
 from massgen_core.store.runs import Store
 from massgen_core.store.studies import Slot, Studies
-from massgen_core.studies.gradebook import current_results, to_retry
+from massgen_core.studies.gradebook import current_results, to_run_again
 from massgen_core.studies.orders import as_planned, stored_plan
 from massgen_core.studies.plan import Plan
 from massgen_core.studies.prospects import MOST_SINGLES
@@ -126,7 +126,7 @@ def run_cost_usd(team: Team, prompt_chars: int) -> tuple[float, float]:
 
 def _done(store: Store, plan: Plan, retry_failed: bool) -> dict[Slot, Result]:
     results = current_results(store, plan.id, plan)
-    again = to_retry(results) if retry_failed else set()
+    again = to_run_again(plan, results, retry_failed)
     return {slot: result for slot, result in results.items() if slot not in again}
 
 
@@ -135,12 +135,13 @@ def _not_reusable(store: Store, plan: Plan, slots: list[Slot]) -> list[Slot]:
     studies = Studies(store)
     if not any(row.id != plan.id for row in studies.rows()):
         return slots
-    wanted = {plan.settings_of(slot): slot for slot in slots}
-    # An older result does not say whether its run was disrupted.
+    wanted = {settings: slot for slot in slots for settings in plan.reusable_settings(slot)}
+    # An older result does not say whether its run was disrupted, or rests on a guess.
     for study_id in {study_id for study_id, settings in studies.settings_before(RESULTS_VERSION) if settings in wanted}:
         current_results(store, study_id, stored_plan(store, study_id))
     finished = studies.finished_settings(failures_of=None)
-    return [slot for settings, slot in wanted.items() if settings not in finished]
+    reusable = {slot for settings, slot in wanted.items() if settings in finished}
+    return [slot for slot in slots if slot not in reusable]
 
 
 def _count(batches: list[_Batch]) -> int:

@@ -33,9 +33,15 @@ def current_results(store: Store, study_id: str, plan: Plan) -> dict[Slot, Resul
     return {slot: result for slot, result in results.items() if _has_its_sides(slot, results)}
 
 
-def to_retry(results: dict[Slot, Result]) -> set[Slot]:
-    """The cells that failed or were disrupted, and the judgements of those."""
-    again = {slot for slot, result in results.items() if result.error or result.disruption}
+def to_run_again(plan: Plan, results: dict[Slot, Result], retry_failed: bool) -> set[Slot]:
+    """The cells that an earlier release got wrong, those that failed if that is asked for, and their judgements."""
+    again = {
+        slot
+        for slot, result in results.items()
+        if result.guessed_agreement
+        or (result.told_key_type and plan.earlier_forms is None)
+        or (retry_failed and (result.error or result.disruption))
+    }
     return again | {slot for slot in results if slot.versus >= 0 and not again.isdisjoint(slot.sides)}
 
 

@@ -15,6 +15,7 @@ from typing import Self
 from massgen_core.errors import EngineError
 from massgen_core.logfile import log_fault, log_path
 from massgen_core.paths import child_environment
+from massgen_core.pipes import REPLIES_BEGIN, take_reply_pipe
 from massgen_core.protocol.state import RunState
 from massgen_core.questions.sets import Question
 from massgen_core.store.runs import Store
@@ -41,14 +42,7 @@ class Grader:
 
     async def result_of(self, state: RunState, question: Question) -> Result:
         async with self._turn:
-            self._process = process = self._process or await asyncio.create_subprocess_exec(
-                *(sys.executable, "-P", "-m", __name__, self._home),
-                stdin=PIPE,
-                stdout=PIPE,
-                limit=_LONGEST_LINE,
-                env=child_environment(),
-                start_new_session=True,
-            )
+            process = self._process or await self._start()
             assert process.stdin and process.stdout
             process.stdin.write(json.dumps([state.start.run_id, question.model_dump()]).encode() + b"\n")
             if not (line := await process.stdout.readline()):
@@ -58,12 +52,28 @@ class Grader:
                 )
         return Result.model_validate_json(line)
 
+    async def _start(self) -> Process:
+        self._process = await asyncio.create_subprocess_exec(
+            *(sys.executable, "-P", "-m", __name__, self._home),
+            stdin=PIPE,
+            stdout=PIPE,
+            limit=_LONGEST_LINE,
+            env=child_environment(),
+            start_new_session=True,
+        )
+        assert self._process.stdout
+        with suppress(asyncio.IncompleteReadError):  # it has died, as its first reply will show
+            await self._process.stdout.readuntil(REPLIES_BEGIN)
+        return self._process
+
 
 def _serve(store: Store) -> None:
+    replies = take_reply_pipe()
     for line in sys.stdin.buffer:
         run_id, question = json.loads(line)
         result = result_of(store.state(run_id), Question.model_validate(question), store)
-        print(json.dumps(result.model_dump(mode="json")), flush=True)
+        replies.write(json.dumps(result.model_dump(mode="json")).encode() + b"\n")
+        replies.flush()
 
 
 if __name__ == "__main__":

@@ -16,6 +16,7 @@ from massgen_core.events import Attachment
 from massgen_core.grading.marks import answer_form
 from massgen_core.questions.sets import Question
 from massgen_core.store.studies import Slot
+from massgen_core.studies.earlier_rules import earlier_forms
 from massgen_core.studies.mixes import Mix as Mix
 from massgen_core.studies.mixes import digest, limits, rules_of, told_apart
 from massgen_core.studies.prospects import MOST_SINGLES, MOST_TEAMS, Members
@@ -182,7 +183,7 @@ class Plan(BaseModel):
     def form_for(self, question: int) -> str:
         """How its writers are asked to end, if they are."""
         asked = self.questions[question]
-        return answer_form(asked.key, asked.text) if self.answer_line and asked.key else ""
+        return answer_form(asked.text) if self.answer_line and asked.key else ""
 
     def path_remover(self, home: Path) -> Callable[[str], str]:
         """For error messages that are to leave this computer."""
@@ -198,10 +199,24 @@ class Plan(BaseModel):
 
     def settings_of(self, slot: Slot) -> str:
         """A team or a question that is given twice is run twice, since the point is then to see chance at work."""
+        return self._settings_with(slot, self.form_for(slot.question))
+
+    def reusable_settings(self, slot: Slot) -> list[str]:
+        """The cell's own, and those that an earlier release gave it, unless its request gave a key away."""
+        forms = [self.form_for(slot.question)]
+        if forms[0] and self.earlier_forms:
+            forms.append(self.earlier_forms[slot.question])
+        return [self._settings_with(slot, form) for form in dict.fromkeys(forms)]
+
+    @cached_property
+    def earlier_forms(self) -> list[str] | None:
+        return earlier_forms(self.questions)
+
+    def _settings_with(self, slot: Slot, form: str) -> str:
         mix_copy, question_copy = self._copies[0][slot.mix], self._copies[1][slot.question]
         mix, text = self.mixes[slot.mix], self.questions[slot.question].text
         shaping = [mix.settings, mix_copy, text, question_copy, slot.repeat, *rules_of(mix.team)]
-        if form := self.form_for(slot.question):
+        if form:
             shaping.append(form)
         return digest([*shaping, *self.shared_texts])
 

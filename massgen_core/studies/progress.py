@@ -26,11 +26,14 @@ class Progress(BaseModel):
     judgements: int = 0
     failed: int = 0
     known_cost_usd: float = 0
+    """What this study's own calls cost. A run that it reuses was paid for by another."""
     left_s: float | None = None
     note: str = ""
     on_cluster: bool = False
     replaced_usd: dict[str, float] = {}
     """What each run cost that was cut off, deleted or given up for a retry. It is part of `known_cost_usd`."""
+    resumed_at_usd: dict[str, float] = {}
+    """What each unfinished run of another study had cost when this one took it over."""
     disrupted: int = 0
     """Runs that met a fault which was not their team's. They are among the `failed`, which a retry runs again."""
 
@@ -80,7 +83,8 @@ def recounted(store: Store, study_id: str, progress: Progress, results: Mapping[
     now = progress.model_copy(update={"done": 0, "failed": 0, "disrupted": 0})
     for slot, result in results.items():
         now.count(slot, result)
-    now.known_cost_usd = math.fsum((progress.replaced_usd | paid_by_run(store, study_id)).values())
+    paid = progress.replaced_usd | paid_by_run(store, study_id, progress.resumed_at_usd)
+    now.known_cost_usd = math.fsum(paid.values())
     if now.status == "completed" and now.done < now.total:
         now.status = "stopped"
         now.note = "Some of its runs have been deleted, so those cells are missing."

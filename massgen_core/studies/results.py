@@ -11,17 +11,18 @@ from massgen_core import events as ev
 from massgen_core.analysis.authorship import authorship
 from massgen_core.analysis.borrowing import trace_run
 from massgen_core.analysis.record import agent_errors
-from massgen_core.grading.marks import GRADING, Mark, grade
+from massgen_core.grading.marks import GRADING, Mark, answer_form, grade
 from massgen_core.protocol.state import RunState
 from massgen_core.questions.sets import Question
 from massgen_core.store.derived import derived
 from massgen_core.store.runs import Store
 from massgen_core.store.studies import Slot, Studies
 from massgen_core.studies.disruptions import busy_s, disruption_of
+from massgen_core.studies.earlier_rules import rests_on_a_guess
 from massgen_core.studies.mixes import digest
 from massgen_core.studies.rubric import FULL_MARKS
 
-RESULTS_VERSION = 3
+RESULTS_VERSION = 4
 """Raise it when a result gains something that stored ones lack, so that they are worked out again."""
 
 _SHARES_VERSION = 1
@@ -109,6 +110,9 @@ class Result(BaseModel):
     input_tokens: int = 0
     output_tokens: int = 0
     estimated: bool = False
+    guessed_agreement: bool = False
+    told_key_type: bool = False
+    """Both only in the run of an earlier release: see `earlier_rules.py`."""
 
     @property
     def judges_runs(self) -> list[JudgeReading]:
@@ -269,6 +273,8 @@ def graded(earlier: Result, state: RunState, question: Question) -> Result:
     """`earlier`, marked by today's rules, the judge's readings and the user's own marks. No model is called."""
     result = earlier.model_copy(update={"grading": GRADING, "version": RESULTS_VERSION})
     result.disruption = disruption_of(state)
+    result.guessed_agreement = rests_on_a_guess(state)
+    result.told_key_type = state.start.answer_form not in ("", answer_form(question.text))
     replies = replies_of(state)
     if not replies:
         return result

@@ -1,8 +1,10 @@
 """A rubric: the user's criteria, on which a judge scores each answer that has no key."""
 
 import re
+from typing import Any
 
 from massgen_core.errors import InputError
+from massgen_core.grading.json_replies import field, json_objects, reason_in
 from massgen_core.protocol.labels import defused
 
 FULL_MARKS = 5
@@ -28,7 +30,7 @@ _PLAIN_SCORE = re.compile(
 )
 _REASON = re.compile(r"\bREASON(?:ING)?[*_ ]*:", re.IGNORECASE)
 _SCORE_COLUMN = re.compile(rf"score\W*(?:0\W*|out of )?{FULL_MARKS}?\W*", re.IGNORECASE)
-_LEADING_NUMBER = re.compile(r"(?:criterion )?(\d{1,3})(?:[.):]|$)", re.IGNORECASE)
+_LEADING_NUMBER = re.compile(r"(?:criterion ?)?(\d{1,3})(?:[.):]|$)", re.IGNORECASE)
 
 
 def criteria_in(text: str) -> tuple[str, ...]:
@@ -57,6 +59,8 @@ def scores_in(reply: str, criteria: int) -> list[tuple[int, str]] | None:
     """Each criterion's score and reason. `None` unless each has exactly one, on our scale."""
     plain = _EMPHASIS.sub("", reply)
     parts = _rows_of_a_table(plain) or _sections(plain) or {1: plain}
+    if not any(map(_score_in, parts.values())):
+        parts = _entries_of_json(plain)
     if sorted(parts) != list(range(1, criteria + 1)):
         return None
     scores = [score for number in sorted(parts) if (score := _score_in(parts[number]))]
@@ -91,6 +95,28 @@ def _rows_of_a_table(reply: str) -> dict[int, str]:
             number = _LEADING_NUMBER.match(row[0]) if scores != [0] else None
             parts[int(number[1]) if number else place] = f"SCORE: {row[scores[0]]}\nREASON: {row[reasons[0]]}"
     return parts
+
+
+def _entries_of_json(reply: str) -> dict[int, str]:
+    """Each in the form that was asked for. An entry without a number is taken to be in its place."""
+    entries = [entry for found in json_objects(reply) for entry in _scored("", found.fields)]
+    parts = {}
+    for place, (name, entry) in enumerate(entries, 1):
+        name = str(field(entry, "criterion", "number", "id") or name).replace("_", " ")
+        if not _CLOSING.match(name):
+            number = _LEADING_NUMBER.match(name)
+            parts[int(number[1]) if number else place] = f"SCORE: {entry['score']}\nREASON: {reason_in(entry)}"
+    return parts
+
+
+def _scored(name: str, value: Any) -> list[tuple[str, dict[str, Any]]]:
+    """The innermost objects that have a score, each with the key that it stands under."""
+    if isinstance(value, list):
+        return [entry for each in value for entry in _scored("", {"score": each} if name == "scores" else each)]
+    if not isinstance(value, dict):
+        return [(name, {"score": value})] if _LEADING_NUMBER.fullmatch(name.replace("_", " ")) else []
+    inner = [entry for key, each in value.items() for entry in _scored(key, each)]
+    return inner or [(name, value)] * ("score" in value)
 
 
 def _score_in(part: str) -> tuple[int, str] | None:

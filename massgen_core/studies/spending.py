@@ -1,4 +1,6 @@
-"""What a study has paid for, which is more than its results show: runs that were cut off, replaced or deleted too."""
+"""What a study has paid for: its runs that were cut off, replaced or deleted too, and none that it only reuses."""
+
+from dataclasses import dataclass
 
 from massgen_core.models.exchange import Request
 from massgen_core.models.routing import route
@@ -7,18 +9,33 @@ from massgen_core.store.runs import Store
 from massgen_core.store.studies import Studies
 
 
-def paid_by_run(store: Store, study_id: str) -> dict[str, float]:
-    """The known dollars for the run of each cell, finished or not."""
+@dataclass(frozen=True)
+class Reuse:
+    """The runs that a study took over from others, who paid for them."""
+
+    run_ids: set[str]
+    resumed_at_usd: dict[str, float]
+    """What each that was unfinished had cost by then. The rest is this study's."""
+
+    def own_usd(self, run_id: str, cost_usd: float) -> float:
+        if run_id not in self.run_ids:
+            return cost_usd
+        return max(0, cost_usd - self.resumed_at_usd.get(run_id, cost_usd))
+
+
+def paid_by_run(store: Store, study_id: str, resumed_at_usd: dict[str, float]) -> dict[str, float]:
+    """The known dollars that this study paid for the run of each cell, finished or not."""
+    reuse = Reuse(Studies(store).reused_runs(study_id), resumed_at_usd)
     paid = {}
     for run_id, cost_usd in Studies(store).costs(study_id).items():
         if cost_usd is None and store.exists(run_id):
-            cost_usd = _paid_so_far_usd(store.state(run_id))
-        if cost_usd:
-            paid[run_id] = cost_usd
+            cost_usd = paid_so_far_usd(store.state(run_id))
+        if own_usd := reuse.own_usd(run_id, cost_usd or 0):
+            paid[run_id] = own_usd
     return paid
 
 
-def _paid_so_far_usd(state: RunState) -> float:
+def paid_so_far_usd(state: RunState) -> float:
     """A call that was cut off is reckoned from its length, as it will be when the run is resumed."""
     total_usd = state.spending.known_cost_usd
     for step in state.steps[-1:]:

@@ -1,9 +1,12 @@
 """Whether a stated answer equals a key, for each type of key."""
 
+import os
+from functools import cache
+
 import pytest
 
 from massgen_core.grading import algebra
-from massgen_core.grading.marks import answer_form, grade
+from massgen_core.grading.marks import grade
 
 RIGHT, WRONG, UNCLEAR = "right", "wrong", "unclear"
 METALS = "Which are metals?\n(A) Zinc\n(B) Glass\n(C) Tin\n(D) Chalk"
@@ -63,7 +66,7 @@ def outcomes(answer, key, question=""):
         ("24", "twenty-four", RIGHT),
         ("two and a half", "2", UNCLEAR),
         ("5 or 6", "5", UNCLEAR),
-        ("5-6", "5", WRONG),
+        ("5-6", "5", UNCLEAR),
         ("5, 6, 7", "5", UNCLEAR),
         ("between 5 and 6", "5", UNCLEAR),
         ("more than 5", "5", UNCLEAR),
@@ -87,10 +90,9 @@ def test_numbers(answer, key, expected):
     assert outcomes(answer, key) == {expected}
 
 
-def test_a_bound_is_the_answer_to_a_question_that_asks_for_one():
-    assert outcomes("at least 5", "5", "How many buses are needed?") == {RIGHT}
-    assert outcomes("at most 6", "5", "What is the largest number of teams?") == {WRONG}
-    assert outcomes("at least 5", "5", "How much interest does she earn?") == {UNCLEAR}
+def test_a_bound_is_unclear_whatever_the_question_asks():
+    assert outcomes("at least 5", "5", "How many buses are needed?") == {UNCLEAR}
+    assert outcomes("at least 5", "at least 5", "How many buses are needed?") == {RIGHT}
 
 
 @pytest.mark.parametrize(
@@ -181,10 +183,34 @@ def test_formulas(formula, key, expected):
     assert [outcome(reply, key) for reply in replies] == [expected] * 3
 
 
-def test_solutions_may_come_in_any_order_unless_one_is_asked_for():
-    assert outcome("ANSWER: x = 3 or x = -2", "-2, 3", "Solve x^2 - x = 6.") == RIGHT
-    assert outcome("ANSWER: 3", "-2, 3", "Solve x^2 - x = 6.") == WRONG
-    assert outcome("ANSWER: 3, 1, 2", "1, 2, 3", "Sort the numbers.") == WRONG
+@pytest.mark.parametrize("question", ["", "List all the values.", "Solve it, and give the roots.", "Sort them."])
+@pytest.mark.parametrize(
+    ("answer", "key", "expected"),
+    [
+        ("1,0,1", "1,1,0", WRONG),
+        ("1,0", "1,1,0", WRONG),
+        ("1,0,1", "(1,1,0)", WRONG),
+        ("[1, 1, 0]", "1,1,0", RIGHT),
+        ("3,1,2", "2,3,1", WRONG),
+        ("3", "-2, 3", WRONG),
+        ("3, -2", "-2, 3", UNCLEAR),
+        ("3, -2", "{-2, 3}", RIGHT),
+        ("x = 3 or x = -2", "-2, 3", RIGHT),
+        ("3 or 5", "3, 5", UNCLEAR),
+        ("green, red", "{red, green}", RIGHT),
+        ("green, red", "red, green", WRONG),
+    ],
+)
+def test_only_braces_make_a_list_a_set(answer, key, expected, question):
+    assert outcomes(answer, key, question) == {expected}
+
+
+def test_a_library_that_prints_as_it_loads_shifts_no_formulas_mark(monkeypatch, tmp_path):
+    (tmp_path / "sitecustomize.py").write_text("print('Hello'); print('there', end='')")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
+    monkeypatch.setattr(algebra, "_worker", cache(algebra._worker.__wrapped__))
+    assert [algebra.same_formula(each, "2y+17") for each in ("17+2y", "17-2y")] == [True, False]
+    algebra._worker().communicate()
 
 
 def test_a_formula_that_takes_too_long_is_unclear_and_the_next_is_graded(monkeypatch):
@@ -197,7 +223,16 @@ def test_a_formula_that_takes_too_long_is_unclear_and_the_next_is_graded(monkeyp
 @pytest.mark.parametrize(
     ("answer", "key", "expected"),
     [
-        ("A, C", "C,A", RIGHT),
+        ("C, A", "{A, C}", RIGHT),
+        ("C, A", "A, C", UNCLEAR),
+        ("A, B, C", "B, A, C", WRONG),
+        ("A, B", "A, B, A", WRONG),
+        ("AB, B, AC", "AB, B, AC", RIGHT),
+        ("AB,B,AC", "AB, B, AC", RIGHT),
+        ("B, AB, AC", "AB, B, AC", WRONG),
+        ("A, B, AC", "B, AC", UNCLEAR),
+        ("B, AC", "B", UNCLEAR),
+        ("B) Tin", "B", UNCLEAR),
         ("A, B, C", "A,C", WRONG),
         ("A", "A,C", WRONG),
         ("A, C", "A", WRONG),
@@ -303,24 +338,10 @@ def test_yes_or_no(answer, key, expected):
     assert outcomes(answer, key) == {expected}
 
 
-def test_only_a_person_may_have_more_names_than_the_key():
-    assert outcome("ANSWER: Marie Curie", "Curie", "Who found radium?") == RIGHT
-    assert outcome("ANSWER: Equatorial Guinea", "Guinea", "Which country has Conakry as its capital?") == UNCLEAR
-
-
-@pytest.mark.parametrize(
-    ("keys", "question"),
-    [
-        (["A", "(D)", "A, C", "Tin"], METALS),
-        (["7", "-2.5", "5 km", "4.5e33", r"\sqrt{2}", "x+1"], "How far?"),
-        (["yes", "No", "True", "false"], "Is it?"),
-        (["2024-01-31", "1 May 1900"], "When?"),
-        (["Lima", "C", "K", "] )", "New York | NYC"], "Which?"),
-    ],
-)
-def test_the_form_that_is_asked_for_gives_nothing_of_the_key_away(keys, question):
-    (form,) = {answer_form(key, question) for key in keys}
-    assert "ANSWER: " in form
+def test_a_longer_name_may_be_another_whatever_the_question_says():
+    assert outcome("ANSWER: Lady Macbeth", "Macbeth", "Who kills Duncan?") == UNCLEAR
+    assert outcome("ANSWER: West Virginia", "Virginia", "Which state lies west of the bay?") == UNCLEAR
+    assert outcome("ANSWER: the planet Mars", "Mars", "Which planet is red?") == RIGHT
 
 
 @pytest.mark.parametrize(

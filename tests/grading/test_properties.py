@@ -4,10 +4,15 @@ from datetime import date, timedelta
 from decimal import Decimal
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
 from massgen_core.grading.marks import grade
+from massgen_core.questions.sets import Question
+from massgen_core.studies.judge import reading_prompt
+from massgen_core.studies.plan import make_plan
+from massgen_core.studies.results import Reply
+from tests.support.quiz import mix
 
 FRAMES = st.sampled_from(
     ["{}", "ANSWER: {}", "First 12, then 30.\n\n**ANSWER: {}**", "The answer is {}.", "### Final answer\n{}"]
@@ -16,6 +21,49 @@ AMOUNTS = st.decimals(min_value=Decimal("0.01"), max_value=10**9, places=2)
 WORDS = st.lists(st.sampled_from(["fig", "lime", "oak", "pear", "plum", "yew"]), min_size=2, max_size=5, unique=True)
 LETTERS = st.lists(st.sampled_from("ABCDE"), min_size=1, max_size=4, unique=True)
 OPTIONS = "Which apply?\n(A) oak\n(B) fig\n(C) yew\n(D) elm\n(E) ash"
+
+ITEMS = st.one_of(
+    st.text("ABCDEFGHIJ", min_size=1, max_size=3),
+    st.integers(-(10**12), 10**12).map(str),
+    st.builds("{}{}".format, AMOUNTS, st.sampled_from(["%", "k", "M", "s", " km", " dozen", " °C", " BC", "!", "+"])),
+    st.sampled_from(["yes", "No", "not", "maybe", "or", "Wait", "the answer is", "answer:", "at least", "5-6", "?"]),
+    st.sampled_from([r"\frac{\pi}{4}", "x^2+1", r"\sqrt{2}", "[2, 5)", "$5", "3/4", "3.10", "H₂O", "1990s", "(C)"]),
+    st.dates().map(str),
+    st.text(st.characters(categories=["L", "N", "P", "S"]), min_size=1, max_size=8),
+    st.text("北京東あいうМоскваالقاهرةदिल्लीΑθήνα서울", min_size=1, max_size=6),
+)
+KEYS = st.builds(
+    str.join, st.sampled_from([",", ", ", " ", "; ", " and ", " | ", "\n"]), st.lists(ITEMS, min_size=1, max_size=4)
+)
+QUESTIONS = st.sampled_from(
+    [
+        "",
+        OPTIONS,
+        "List all the values.",
+        "Who? Sort them in order.",
+        "How many dozens?",
+        "Write No, or the step's number.",
+    ]
+)
+
+
+@seed(1)
+@settings(max_examples=300, deadline=None)
+@given(KEYS, QUESTIONS, st.sampled_from(["{}", "ANSWER: {}", "First 12, then (B).\n\n**ANSWER: {}**"]))
+def test_every_key_equals_itself(key, question, frame):
+    assert right(frame, key, key, question)
+
+
+@seed(1)
+@settings(max_examples=60, deadline=None)
+@given(KEYS, KEYS, QUESTIONS)
+def test_the_request_for_an_answer_never_depends_on_the_key(one, other, text):
+    alone = mix({"agents": [{"id": "a", "backend": {"model": "openai/model"}}]}, "alone")
+    questions = [Question(text=text, key=key) for key in (one, other)]
+    plans = [make_plan([alone], some, "a test") for some in (questions, questions[:1], questions[1:])]
+    (form,) = {plan.form_for(number) for plan in plans for number in range(len(plan.questions))}
+    assert "ANSWER: " in form
+    assert len({reading_prompt(alone, question, Reply("Hm.")) for question in questions}) == 1
 
 
 def right(frame, answer, key, question=""):
@@ -65,8 +113,8 @@ def test_a_quantity(frame, count, units):
 @given(FRAMES, LETTERS, LETTERS)
 def test_a_set_of_choices(frame, key, other):
     for spelled in (", ".join(reversed(key)), " and ".join(f"({letter})" for letter in key)):
-        assert right(frame, spelled, ",".join(key), OPTIONS)
-    assert right(frame, ", ".join(other), ",".join(key), OPTIONS) == (set(other) == set(key))
+        assert right(frame, spelled, f"{{{','.join(key)}}}", OPTIONS)
+    assert right(frame, ", ".join(other), f"{{{','.join(key)}}}", OPTIONS) == (set(other) == set(key))
 
 
 @settings(max_examples=40)

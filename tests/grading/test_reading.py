@@ -32,7 +32,7 @@ PENS = "Mia has 4 boxes of 6 pens and sells each pen for $3. How much does she e
 
 def test_background_after_the_answer_is_not_the_answer():
     assert [outcome(SPIDER, key, LEGS) for key in ("8", "6")] == [RIGHT, WRONG]
-    assert outcome(SPIDER, "8") == RIGHT
+    assert outcome(SPIDER, "8") == outcome(SPIDER, "6") == UNCLEAR
 
 
 @pytest.mark.parametrize(
@@ -88,6 +88,34 @@ def test_a_reply_is_not_marked_wrong_on_a_weak_reading_if_it_holds_the_key():
     assert mark.unclear
 
 
+@pytest.mark.parametrize(
+    ("reply", "keys", "question"),
+    [
+        ("Avoid **MongoDB**. Use PostgreSQL.", ("MongoDB", "PostgreSQL"), "Which database should we use?"),
+        ("Yes, it is tempting, but you should not.", ("yes", "no"), "Should I?"),
+        ("Yes, it is tempting. You should not.", ("yes", "no"), "Should I?"),
+        ("It depends. **Yes** if it is cheap. **No** if it is dear.", ("yes", "no"), "Should I?"),
+        ("## Leeds\nToo dear.\n## York\nIdeal.", ("Leeds", "York"), "Where?"),
+        ("Leeds. Just kidding.", ("Leeds",), "Where?"),
+        ("**B** is tempting. It fails, though.", ("A", "B"), METALS),
+        ("## Top 5 reasons\n\nI cannot say.", ("5", "6"), "How many?"),
+        ("Avoid **5**. Use more.", ("5", "6"), "How many?"),
+        ("72\n\nShe has 4 x 6 = 24 pens at 3 each.", ("72", "24"), PENS),
+        ("72. She has 24 pens.", ("72", "24"), PENS),
+        ("She earns $72, but only if all of them sell.", ("72", "24"), PENS),
+    ],
+)
+def test_a_heading_a_bold_word_or_a_first_word_gives_no_answer(reply, keys, question):
+    assert {outcome(reply, key, question) for key in keys} == {UNCLEAR}
+
+
+@pytest.mark.parametrize(
+    "ending", ["Solution: B", "**Solution:** B) Glass", '```json\n{"why": "The answer is A", "answer": "B",}\n```']
+)
+def test_a_solution_line_or_closing_json_states_the_answer(ending):
+    assert [outcome(f"Zinc (A) is tempting.\n\n{ending}", key, METALS) for key in "BA"] == [RIGHT, WRONG]
+
+
 def test_a_last_line_that_was_cut_off_is_unclear():
     assert grade(WORKING + "ANSWER: 7", "7", PENS, cut_off=True).unclear
 
@@ -99,7 +127,7 @@ def test_a_last_line_that_was_cut_off_is_unclear():
         ("Metals conduct, which rules out (B). The others need a closer look.", UNCLEAR),
         ("Let us see.\n\n- **(A) Zinc** is shiny.\n- **(B) Glass** is not.\n- **(C) Tin** is too.", UNCLEAR),
         ("Hence (A), (C) and (D) are incorrect, and (B) is correct.", RIGHT),
-        ("**B. Glass**\n\nTin (C) is softer.\n\nChalk (D) is a rock.", RIGHT),
+        ("**B. Glass**\n\nTin (C) is softer.\n\nChalk (D) is a rock.", UNCLEAR),
         ("Here is why.\n\nA) Zinc: no.\nB) Glass: yes.\n\n**Correct option: B**", RIGHT),
     ],
 )
@@ -107,9 +135,9 @@ def test_an_option_that_is_discussed_is_not_thereby_chosen(reply, expected):
     assert outcome(reply, "B", METALS) == expected
 
 
-def test_a_formula_in_bold_counts_as_one_in_tex():
+def test_a_formula_in_bold_keeps_a_step_before_it_from_being_taken_for_the_answer():
     reply = "- **Outer:** $-3x$\n- **Last:** $5 \\cdot (-3) = -15$\n\nTogether they give **x² + 2x − 15**."
-    assert outcome(reply, "x^2+2x-15", "Expand (x+5)(x-3).") == RIGHT
+    assert outcome(reply, "x^2+2x-15", "Expand (x+5)(x-3).") == UNCLEAR
 
 
 def test_a_step_that_stands_alone_or_a_concession_is_not_taken_for_a_wrong_answer():

@@ -14,7 +14,7 @@ SUM = "How many jars are left?"
 
 def long_answer(result, by):
     steps = "\n".join(f"{n}. **Step {n}:** {by} counts {n * 7} crates, and carries {n + 2}." for n in range(1, 30))
-    return f"## Working\n\n{steps}\n\n## Result\n\nSo there are **{result} jars** left."
+    return f"## Working\n\n{steps}\n\n## Result\n\nSo the answer is **{result} jars**."
 
 
 def answered(protocol, *results, **settings):
@@ -58,9 +58,25 @@ def test_without_more_than_half_of_the_team_it_goes_on_as_a_vote(results):
     assert (table.state.winner.decided_by, table.state.final.text) == ("unanimous", "Done.")
 
 
-def test_open_answers_are_never_taken_for_a_majority_but_the_same_text_is():
-    assert kinds(Table(protocol="majority").answer()) == ["answer", "vote"]
-    assert Table(protocol="majority").say(a="Hello.", b="Hello.", c="Bye.").state.winner.agreed == ("a", "b")
+@pytest.mark.parametrize(
+    "replies",
+    [
+        [f"## Executive Summary\n\nOpen it in {town}, where rents are low." for town in ("Leeds", "York", "Hull")],
+        [f"Avoid **Bath**. Open it in {town}." for town in ("Leeds", "York", "Hull")],
+        ["It depends."] * 3,
+        [f"{town} is one option.\n\nANSWER: It depends" for town in ("Leeds", "York", "Hull")],
+    ],
+)
+def test_only_a_closed_answer_makes_a_majority_or_ends_a_debate(replies):
+    for protocol, second_step in (("majority", "vote"), ("debate", "revise")):
+        table = Table("abc", "Where should we open our second shop?", protocol=protocol)
+        assert kinds(table.say(**dict(zip("abc", replies, strict=True)))) == ["answer", second_step]
+
+
+def test_a_name_makes_a_majority_whether_it_is_stated_or_stands_alone():
+    table = Table("abc", "What is the capital of France?", protocol="majority")
+    table.say(a="The capital is Paris.", b="Lyon was once.\n\n**Solution:** Paris", c="Lyon.")
+    assert table.state.winner.agreed == ("a", "b")
 
 
 def test_a_debate_stops_once_all_agree_even_if_one_came_round_by_copying():

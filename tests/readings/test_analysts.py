@@ -52,7 +52,31 @@ def test_a_text_with_two_positions_has_none_and_one_that_is_passed_over_is_unrea
     assert [(note.agent, note.position) for note in notes.notes] == [("ash", None)]
 
 
-@pytest.mark.parametrize("reply", ["Ash is best.", '{"ideas": [', '{"ideas": 7}', '{"ideas": [{"for": [99]}]}'])
+EXAMPLE = large.prompt_for("To Vienna?", [ASH], BLANK, with_positions=True).splitlines()[-1]
+TRAIN, SAVES = '"positions": [{"label": "Train", "for": [1]}]', '"ideas": [{"label": "Saves", "for": [2]}]'
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        f"{{{TRAIN}, {SAVES},}}".replace("]}]", "],},]"),
+        f'{{"language": "en", {SAVES}, {TRAIN}}}',
+        f"You asked for {EXAMPLE}, so:\n```json\n{{{TRAIN}, {SAVES}}}\n```",
+        f"{{{TRAIN}, {SAVES}}} as in {EXAMPLE}",
+        f'{{"result": {{{TRAIN}, {SAVES}}}}}',
+        f"{{{TRAIN}}}\n{{{SAVES}}}",
+        f"{{ // my reading\n{TRAIN}, {SAVES}}}".replace('"', "'").replace("ideas", "Ideas"),
+    ],
+)
+def test_json_is_read_as_models_write_it(reply):
+    notes = large.with_reply(BLANK, [ASH], reply, with_positions=True)
+    assert (notes.positions, notes.ideas) == (("Train",), ("Saves",))
+
+
+@pytest.mark.parametrize(
+    "reply",
+    ["Ash is best.", '{"ideas": [', '{"ideas": 7}', '{"ideas": [{"for": [99]}]}', EXAMPLE, f"{{{TRAIN}, {SAVES[:-3]}"],
+)
 def test_a_reply_with_nothing_to_use_is_nonsense(reply):
     with pytest.raises(NonsenseError):
         large.with_reply(BLANK, [ASH], reply, with_positions=True)
@@ -148,7 +172,10 @@ def test_a_revision_whose_label_resembles_another_position_is_placed_by_its_text
 
 
 def test_two_answers_that_both_say_no_hold_one_position_whatever_their_labels():
-    notes, texts = BLANK, [Text("ash", 1, "No. Take the train.", 0), Text("birch", 1, "No. Fly there.", 0)]
+    notes, texts = (
+        BLANK,
+        [Text("ash", 1, "Take the train.\nANSWER: No", 0), Text("birch", 1, "Fly there.\nANSWER: No", 0)],
+    )
     for at, text in enumerate(texts):
         notes = asyncio.run(small.with_text_read(Scripted(), "Should I drive?", notes, texts[:at], text, True))
     assert [note.position for note in notes.notes] == [0, 0]

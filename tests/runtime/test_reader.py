@@ -150,6 +150,16 @@ def test_nonsense_is_named_and_an_earlier_reading_outlives_it(store, server, rep
     assert kept.notes == first.notes and "the earlier reading stands" in kept.trouble
 
 
+def test_an_unusable_reply_is_asked_for_once_more(store, server):
+    usual = script()
+    server.script = usual
+    record = run("Write a story.", server.team(*scenes.STORIES))
+    first = afterwards(store, record.id)
+    server.script = lambda seen: usual(seen) if "An earlier try failed" in seen.prompt else '{"ideas": [{"label'
+    second = afterwards(store, record.id)
+    assert (second.status, second.notes, second.usage.calls) == ("done", first.notes, 2 * first.usage.calls)
+
+
 def test_a_priced_analyst_is_not_called_once_the_budget_is_used_up(store, server):
     server.script = script()
     record = run("Write a story.", server.team(*scenes.STORIES, max_cost_usd=1e-6))

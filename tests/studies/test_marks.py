@@ -48,7 +48,7 @@ def test_every_writer_is_asked_for_the_line_and_no_voter(server, protocol):
     server.script = script
     question = Question(text="How many are left?", key="7391")
     studied([mix(server.team("ash", "birch", "cedar", protocol=protocol), "team")], [question])
-    form = answer_form(question.key, question.text)
+    form = answer_form(question.text)
     asked = {seen.purpose for seen in server.seen if seen.prompt.endswith(form)}
     not_asked = {seen.purpose for seen in server.seen if form not in seen.prompt}
     assert asked >= {"answer", "present"} and not_asked == {"ballot" if protocol == "vote" else "ranking"}

@@ -136,6 +136,9 @@ def test_a_score_is_read_only_where_it_is_plain(reply, scores):
         "## Criterion 1\n- **Reason:** Fine.\n- **Score:** **4** / 5\n\n---\n\n## Criterion 2\n- **Reason:** Long.\n"
         "- **Score:** **2** / 5\n\n### Summary\n\nGood, on the whole.",
         "Criterion 1\nReason: Fine.\nScore (0-5): 4.0\nCriterion 2\nReason: Long.\nScore: 2 (out of 5)",
+        '[{"criterion": 2, "score": 2, "reason": "Long."}, {"criterion": 1, "score": 4, "reason": "Fine.",}]',
+        '{"scores": [{"reason": "Fine.", "score": 4}, {"reason": "Long.", "score": "2/5"}], "score": 6}',
+        '{\n"Criterion 1": {\n"Score": 4,\n"Reason": "Fine."},\n"Criterion 2": {\n"Score": 2,\n"Reason": "Long."}\n}',
     ],
 )
 def test_scores_are_read_in_the_forms_that_models_give_them(reply):
@@ -149,6 +152,7 @@ def test_scores_are_read_in_the_forms_that_models_give_them(reply):
 def test_a_range_a_fraction_or_another_scale_is_no_score(score):
     assert scores_in("REASON: Fine.\nSCORE: 4", 1) == [(4, "Fine.")]
     assert scores_in(f"REASON: Fine.\nSCORE: {score}", 1) is None
+    assert scores_in(f'{{"score": "{score}"}}', 1) is None
     assert scores_in("| Criterion | Reason | Score (0-10) |\n|-|-|-|\n| Right | Fine. | 4 |", 1) is None
 
 

@@ -1,3 +1,4 @@
+import os
 import threading
 
 import psutil
@@ -63,7 +64,10 @@ def test_a_mix_given_twice_is_run_twice(server, pair):
     assert [each.mix.name for each in found.mixes] == ["alone", "alone (2)"] and len(server.seen) == 4
 
 
-def test_a_busy_study_is_graded_by_a_second_process_that_ends_with_it(pair):
+def test_a_busy_study_is_graded_by_a_second_process_that_ends_with_it(pair, monkeypatch, tmp_path):
+    (tmp_path / "sitecustomize.py").write_text("print('A library says hello')")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
+
     def graders(*_):
         found = [each for each in psutil.Process().children() if "massgen_core.studies.grader" in each.cmdline()]
         seen.update(found)
@@ -124,7 +128,7 @@ def test_the_budget_is_passed_by_one_run_at_most_and_can_be_raised(server, home)
     each_usd = studied(mixes, sums(1)).progress.known_cost_usd
     assert each_usd == pytest.approx(100 * 0.4e-6 + 20 * 1.6e-6)
     found = studied(mixes, sums(40), budget_usd=5.5 * each_usd)
-    assert (found.progress.status, found.progress.done) == ("over_budget", 6)
+    assert (found.progress.status, found.progress.done) == ("over_budget", 1 + 6)
     assert studied(mixes, sums(40), budget_usd=1).progress.status == "completed" and len(server.seen) == 40
     assert server.seen[-1].headers["authorization"] == "Bearer sk-a-long-secret-key"
     assert b"a-long-secret" not in stored_bytes(home)
