@@ -8,11 +8,12 @@ from collections.abc import Awaitable, Callable
 from typing import Any
 
 from massgen_core.events import CallFinished, TextStreamed
-from massgen_core.models import internals
+from massgen_core.models import internals, tool_calls
 from massgen_core.models.endings import StreamTail
-from massgen_core.models.exchange import Request
+from massgen_core.models.exchange import Request, TrialTaken
 from massgen_core.models.failures import explain, explain_wrong_shape
-from massgen_core.models.library import litellm
+from massgen_core.models.library import close_connections_with_the_loop, litellm
+from massgen_core.models.optional import STREAM, TOKEN_COUNTS, Part
 from massgen_core.models.pauses import Recording
 from massgen_core.models.reply import IncomingReply
 from massgen_core.models.settings import CallPlan, plan_call
@@ -23,6 +24,8 @@ from massgen_core.models.shortcut import take_plain_text
 _NO_READ_TIMEOUT_S = 86_400
 # The routes that stream a chunk for each token.
 _CHAT_COMPLETIONS = ("hosted_vllm", "openai", "azure", "openrouter")
+_STREAM = Part(STREAM, STREAM, ("stream", "streaming"))
+_TOKEN_COUNTS = Part(TOKEN_COUNTS, TOKEN_COUNTS, (TOKEN_COUNTS, "include_usage"))
 
 
 async def call_model(
@@ -31,14 +34,17 @@ async def call_model(
     """Gets one reply, which is either paused, or whole and says something.
 
     Raises `CallError` for what the provider or the connection did. An exception in our own code, or in `on_text` or
-    `on_note`, is raised as itself.
+    `on_note`, is raised as itself. A trial gets no reply: if it is not refused, it raises `TrialTaken`.
     """
+    await close_connections_with_the_loop()
     plan = plan_call(request)
-    for note in plan.notes:
+    for note in () if request.is_trial else plan.notes:
         on_note(note)
-    reply = IncomingReply(request, on_text)
+    reply = IncomingReply(request, (lambda _: None) if request.is_trial else on_text)
     try:
         await _Attempt(plan, reply).make()
+        if request.is_trial:
+            raise TrialTaken(reply.usage_so_far())
         finished = reply.finished()
     except WrongShapeError as error:
         raise explain_wrong_shape(error, request, streamed=reply.begun) from None
@@ -48,8 +54,8 @@ async def call_model(
 
 
 async def _as_one_response(chunks: list[Any]) -> Any:
-    """LiteLLM knows what each provider needs back beside a tool call, such as the signature of its thinking."""
-    return litellm.stream_chunk_builder(chunks)
+    tool_calls.number_streamed_calls(chunks)
+    return internals.as_one_response(litellm, chunks)
 
 
 class _Attempt:
@@ -61,17 +67,20 @@ class _Attempt:
         self._arguments: dict[str, Any] = plan.arguments | {"max_retries": 0, "timeout": _NO_READ_TIMEOUT_S}
         self._line_filter: internals.LineFilter | None = None
         self._tail = StreamTail()
+        self._streams_by_token = (
+            plan.request.route.prefix in _CHAT_COMPLETIONS
+            and not plan.tools
+            and not internals.uses_responses_api(litellm, plan.arguments)
+        )
 
     async def make(self) -> None:
+        request = self._plan.request
         # A stream costs several times the processor, which would limit how many of a study's runs can go at once.
-        if self._streams_by_token() and not self._plan.request.watched:
-            await self._read_at_once()
-        else:
+        wants_a_stream = request.watched or request.is_trial
+        if not self._streams_by_token or (wants_a_stream and self._plan.holds(_STREAM)):
             await self._read_as_stream()
-
-    def _streams_by_token(self) -> bool:
-        uses_responses_api = "/responses/" in self._arguments["model"]
-        return self._plan.request.route.prefix in _CHAT_COMPLETIONS and not self._plan.tools and not uses_responses_api
+        else:
+            await self._read_at_once()
 
     async def _send(self, **options: object) -> Any:
         sending = internals.complete(litellm, self._arguments | options, with_bill=self._plan.request.goes_by_bill)
@@ -89,7 +98,8 @@ class _Attempt:
             counts.cost = internals.billed_usd(response)
 
     async def _read_as_stream(self) -> None:
-        stream = await self._send(stream=True, stream_options={"include_usage": True})
+        counted = {TOKEN_COUNTS: {"include_usage": True}} if self._plan.holds(_TOKEN_COUNTS) else {}
+        stream = await self._send(stream=True, **counted)
         try:
             await self._from_provider(internals.connect(stream))
             reader = internals.line_reader(stream)
@@ -97,6 +107,8 @@ class _Attempt:
             chunks = []
             while (chunk := await self._from_provider(anext(stream, None))) is not None:
                 self._reply.take(Chunk.read(chunk))
+                if self._plan.request.is_trial and self._reply.begun:
+                    return
                 if self._plan.functions:
                     chunks.append(chunk)
             if chunks:
@@ -110,7 +122,7 @@ class _Attempt:
             self._reply.counts = None  # LiteLLM's own estimate, from a text that it has not seen whole
 
     def _filter_lines(self, stream: Any) -> None:
-        if self._streams_by_token():
+        if self._streams_by_token:
             self._line_filter = take_plain_text(stream, self._reply.take_text, self._tail.add)
             return
         if self._plan.request.route.prefix == "anthropic":
@@ -132,5 +144,5 @@ class _Attempt:
         if self._line_filter and self._line_filter.fault is not None:
             raise self._line_filter.fault
         if error is not None:
-            raise explain(error, self._plan.request, self._plan.sent, self._reply.begun, self._tail.error())
+            raise explain(error, self._plan.request, self._plan.sent.values(), self._reply.begun, self._tail.error())
         return result

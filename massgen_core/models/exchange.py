@@ -1,20 +1,14 @@
 """What goes into one model call and what comes out, in our own terms."""
 
+import json
 from dataclasses import dataclass, field
 from typing import Any
 
 from massgen_core.config.schema import Backend
 from massgen_core.events import CallFinished, Failure, Message, Purpose, ToolFinished, Usage
 from massgen_core.models import prices
+from massgen_core.models.optional import IMAGES, TOOLS, Refusal
 from massgen_core.models.routing import Route
-
-SYSTEM_ROLE = "system role"
-"""Counts as an optional setting, since some chat templates lack it."""
-ADDED_PATH = "added path"
-"""Counts as one too: the "/v1" that we add to an address that was typed without a path."""
-
-TOOLS = "tools"
-"""And so do the tools that we run, which some models cannot call."""
 
 _CHARS_PER_TOKEN = 4
 
@@ -25,6 +19,15 @@ class File:
     media_type: str
     content: bytes
 
+    @property
+    def is_image(self) -> bool:
+        return self.media_type.startswith("image/")
+
+    @property
+    def key(self) -> str:
+        """Its key as an optional part. The size tells apart the files of one name that a long chat gathers."""
+        return f"file {self.name} {len(self.content)}"
+
 
 @dataclass(frozen=True)
 class Function:
@@ -34,6 +37,11 @@ class Function:
     description: str
     parameters: dict[str, Any]
     """A JSON Schema."""
+
+    @property
+    def key(self) -> str:
+        """Its key as an optional part."""
+        return f"tool {self.name}"
 
 
 @dataclass(frozen=True)
@@ -47,7 +55,9 @@ class Request:
     files: tuple[File, ...] = ()
     seed: int = 0
     left_out: frozenset[str] = frozenset()
-    """Settings that the provider has already rejected."""
+    """The keys of the optional parts that are not to be sent."""
+    is_trial: bool = False
+    """Whether it is sent only to learn if the provider takes it."""
     watched: bool = True
     """Whether anyone is likely to see the reply arrive."""
     earlier_replies: tuple[CallFinished, ...] = ()
@@ -58,12 +68,35 @@ class Request:
     must_answer: bool = False
     """Whether it may ask for no more tools. They are still listed, which some providers need."""
 
+    def leaves_out(self, file: File) -> bool:
+        return file.key in self.left_out or (file.is_image and IMAGES in self.left_out)
+
+    @property
+    def functions_sent(self) -> list[Function]:
+        return [] if TOOLS in self.left_out else [each for each in self.functions if each.key not in self.left_out]
+
+    @property
+    def prompt_text(self) -> str:
+        return "".join(message.content for message in self.messages)
+
+    @property
+    def tools_text(self) -> str:
+        """What is sent beside the prompt and the tools' results: their schemas, and the turn's earlier replies."""
+        schemas = [each.name + each.description + json.dumps(each.parameters) for each in self.functions_sent]
+        replies = [
+            reply.text + reply.to_send_back if reply.tool_requests else reply.to_send_back or reply.text
+            for reply in self.earlier_replies
+        ]
+        return "".join(schemas + replies)
+
+    @property
+    def whole_text(self) -> str:
+        """All that takes room in the model's window, but for files."""
+        return "".join([self.prompt_text, self.tools_text, *(result.text for result in self.tool_results)])
+
     def usage_from_length(self, written: str) -> Usage:
         """For a call that was cut off before the provider counted it."""
-        sent_chars = sum(len(message.content) for message in self.messages)
-        sent_chars += sum(len(reply.to_send_back or reply.text) for reply in self.earlier_replies)
-        sent_chars += sum(len(result.text) for result in self.tool_results)
-        sent = sent_chars // _CHARS_PER_TOKEN
+        sent = len(self.whole_text) // _CHARS_PER_TOKEN
         received = len(written) // _CHARS_PER_TOKEN
         return Usage(input_tokens=sent, output_tokens=received, cost_usd=self.cost_usd(sent, received), estimated=True)
 
@@ -88,11 +121,22 @@ class CallError(Exception):
         can_pass: bool = False,
         retry_after_s: float | None = None,
         usage: Usage | None = None,
-        rejected_setting: str | None = None,
+        refusal: Refusal | None = None,
+        facts: str = "",
     ) -> None:
         super().__init__(message)
         self.failure = Failure(kind=kind, message=message)
         self.can_pass = can_pass
         self.retry_after_s = retry_after_s
         self.usage = usage
-        self.rejected_setting = rejected_setting
+        self.refusal = refusal
+        self.facts = facts or message
+        """What happened, with no cause or fix, for while those are still being sought."""
+
+
+class TrialTaken(CallError):
+    """The provider took a trial, whose reply was then cut off."""
+
+    def __init__(self, usage: Usage) -> None:
+        message = "A request with fewer optional parts was taken, and was cut off to find which of them is refused."
+        super().__init__("trial", message, usage=usage)

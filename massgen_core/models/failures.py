@@ -1,36 +1,17 @@
 """Explains a provider's error: its cause, the fix, and whether trying again can help."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from massgen_core.events import Usage
 from massgen_core.models import internals
 from massgen_core.models.connections import CERTIFICATE_FIX, certificate_fault, proxy_for
-from massgen_core.models.exchange import ADDED_PATH, SYSTEM_ROLE, TOOLS, CallError, Request
+from massgen_core.models.exchange import CallError, Request
+from massgen_core.models.optional import ADDED_PATH, SYSTEM_ROLE, Part, Refusal, named_in
 from massgen_core.models.shapes import WrongShapeError
 from massgen_core.models.waits import stated_wait_s
 
-# How providers name each optional setting when they reject it.
-_NAMED = {
-    TOOLS: r"(not|n't) support\w* (tools|function|tool[ _](use|call))"
-    r"|(tools?|function call\w*)[\w \"]* (not supported|requires? --)",
-    "temperature": r"temperature",
-    "top_p": r"top_?p\b",
-    "verbosity": r"verbosity",
-    "logprobs": r"logprobs",
-    "web search": r"web_?search|google_?search|search grounding|search tool",
-    "code execution": r"code[_ ]?(interpreter|execution)",
-    "reasoning summary": r"summar",
-    "reasoning effort": r"effort|thinking",
-}
-# A chat template's own complaint, which servers pass on with any status, or inside the stream.
-_NO_SYSTEM_ROLE = re.compile(
-    r"system (role|message|prompt|instruction)s? (is |are )?(not|unsupported)|roles must alternate"
-    r"|only user.{0,20}assistant.{0,20}roles|(not support|unsupported|(unknown|invalid|unexpected) (message )?role)"
-    r"\W+(the |role\W+)?system|developer instruction is not enabled",
-    re.I,
-)
 # Several providers report an empty account as 400, 403 or 429.
 _NO_CREDIT = re.compile(
     r"insufficient_quota|credit.balance|available credits|credits are depleted|spending limit|API usage limits"
@@ -44,8 +25,9 @@ _OVER_THE_WHOLE_ALLOWANCE = re.compile(r"Request too large for")
 _BAD_KEY = re.compile(r"api[ _]key (not valid|expired)|incorrect api key|API_KEY_INVALID", re.I)
 _CUT_OFF = re.compile(r"Stream ended|payload is not completed|server disconnected|connection reset", re.I)
 _UNREACHABLE = re.compile(r"cannot connect|connection (error|refused)|connect call failed|name or service", re.I)
-_ABOUT_THE_MODEL = re.compile(r"\bmodel\b", re.I)
+_ABOUT_THE_MODEL = re.compile(r"\bmodels?\b", re.I)
 _TOO_LONG = re.compile(r"exceeds the (available )?context (length|size)")
+_OUTAGES = range(502, 600)
 _CHECK_SETTINGS = "Check this agent's model and settings."
 _QUOTATION_CHARS = 300
 
@@ -73,11 +55,13 @@ class _Diagnosis:
     can_pass: bool = False
     worth_quoting: bool = True
     """Whether the error's own words add anything."""
-    rejected_setting: str | None = None
 
 
-def explain(error: Exception, request: Request, sent: Sequence[str], streamed: bool, in_stream: str = "") -> CallError:
-    """`sent` names the optional settings in the request; `streamed` is whether any of the reply had arrived;
+def explain(
+    error: Exception, request: Request, sent: Collection[Part], streamed: bool, in_stream: str = ""
+) -> CallError:
+    """Says what went wrong, given the optional parts that were `sent` and whether any of the reply had arrived.
+
     `in_stream` is the error that the provider sent inside its stream.
 
     An error that cannot be explained has the kind "unexpected", and keeps `error` as its `__cause__` for the log.
@@ -86,7 +70,7 @@ def explain(error: Exception, request: Request, sent: Sequence[str], streamed: b
     diagnosis = (
         _account_fault(symptoms, request)
         or _rate_fault(symptoms, request)
-        or _request_fault(symptoms, request, sent)
+        or _request_fault(symptoms, request)
         or _delivery_fault(symptoms, request, streamed)
         or _Diagnosis("unexpected", f"The call failed ({symptoms.class_name})", _CHECK_SETTINGS)
     )
@@ -101,7 +85,8 @@ def explain(error: Exception, request: Request, sent: Sequence[str], streamed: b
         can_pass=diagnosis.can_pass,
         retry_after_s=symptoms.wait_s,
         usage=None if streamed else nothing_used,
-        rejected_setting=diagnosis.rejected_setting,
+        facts=f"{_who(request)} did not take the request{symptoms.http}" + (f": “{quotation}”." if quotation else "."),
+        refusal=None if streamed else _refusal(diagnosis.kind, symptoms, request, sent),
     )
     if diagnosis.kind == "unexpected":
         explained.__cause__ = error
@@ -117,7 +102,7 @@ def explain_wrong_shape(error: WrongShapeError, request: Request, streamed: bool
 def _symptoms(error: Exception, in_stream: str) -> _Symptoms:
     cause = internals.unwrapped(error)
     status = getattr(cause, "status_code", None)
-    details = f"{cause} {internals.error_bodies(error)} {in_stream}"
+    details = f"{internals.error_bodies(error)} {in_stream} {cause}"
     headers = internals.response_headers(cause)
     return _Symptoms(
         status=status if isinstance(status, int) else None,
@@ -165,15 +150,8 @@ def _rate_fault(symptoms: _Symptoms, request: Request) -> _Diagnosis | None:
     return _Diagnosis("rate_limit", what, "Wait a while, or lower max_concurrent_calls.", can_pass=True)
 
 
-def _request_fault(symptoms: _Symptoms, request: Request, sent: Sequence[str]) -> _Diagnosis | None:
+def _request_fault(symptoms: _Symptoms, request: Request) -> _Diagnosis | None:
     who, route, status = _who(request), request.route, symptoms.status
-    if SYSTEM_ROLE in sent and _NO_SYSTEM_ROLE.search(symptoms.details):
-        return _Diagnosis(
-            "rejected", f"{route.model} has no system role", _CHECK_SETTINGS, rejected_setting=SYSTEM_ROLE
-        )
-    if status in (404, 405) and ADDED_PATH in sent and not _ABOUT_THE_MODEL.search(symptoms.text):
-        what = f"Nothing is served at {route.base_url} (HTTP {status})"
-        return _Diagnosis("not_found", what, "Check the address.", rejected_setting=ADDED_PATH)
     if status == 404:
         fix = "Check its name and address."
         if route.facts.successor:
@@ -185,9 +163,7 @@ def _request_fault(symptoms: _Symptoms, request: Request, sent: Sequence[str]) -
         fix = "Shorten the prompt, or set context_window so that answers are trimmed to fit."
         return _Diagnosis("too_long", f"The prompt is too long for {route.model}", fix)
     if status is not None and 400 <= status < 500 and status != 408:
-        what = f"{who} rejected the request (HTTP {status})"
-        setting = _setting_named_in(_own_words(symptoms.text), sent)
-        return _Diagnosis("rejected", what, _CHECK_SETTINGS, rejected_setting=setting)
+        return _Diagnosis("rejected", f"{who} rejected the request (HTTP {status})", _CHECK_SETTINGS)
     return None
 
 
@@ -215,10 +191,26 @@ def _delivery_fault(symptoms: _Symptoms, request: Request, streamed: bool) -> _D
     return None
 
 
-def _setting_named_in(words: str, sent: Sequence[str]) -> str | None:
-    for setting, pattern in _NAMED.items():
-        if setting in sent and re.search(pattern, words, re.I):
-            return setting
+def _refusal(kind: str, symptoms: _Symptoms, request: Request, sent: Collection[Part]) -> Refusal | None:
+    """What the error shows of the parts that were `sent`. `None` if it has another cause, such as a key or a length."""
+    model, status = request.route.model, symptoms.status
+    said = symptoms.details.split("\nTraceback")[0]
+    # A model can be called "vision" or "tool-use".
+    beside_the_model, times_named = re.subn(rf"(?<![\w-]){re.escape(model)}(?![\w-])", " ", said)
+    named = named_in(beside_the_model, sent)
+    if status in (404, 405) and not named:
+        if not _ABOUT_THE_MODEL.search(said):
+            named = frozenset([ADDED_PATH] if request.route.bare_url else [])
+        elif times_named:
+            return None
+    if kind in ("rejected", "not_found"):
+        return Refusal(tuple(sent), named, is_certain=True)
+    if status == 403 and kind == "access" and named:
+        return Refusal(tuple(part for part in sent if part.key in named), named, is_certain=True)
+    # llama.cpp and Ollama answer 500 to an image, a tool or a role that the model does not take.
+    if kind in ("server", "unexpected") and (named or status not in _OUTAGES):
+        # Nothing is lost by moving the role, so that need not wait for proof that the fault lasts.
+        return Refusal(tuple(sent), named, is_certain=named == {SYSTEM_ROLE})
     return None
 
 

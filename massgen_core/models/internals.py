@@ -8,6 +8,7 @@ import inspect
 import json
 import ssl
 from collections.abc import AsyncIterator, Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from importlib.util import find_spec
@@ -34,6 +35,7 @@ SWITCHES = {
 """Attributes to set on the `litellm` module."""
 
 LOGGER_NAME = "LiteLLM"
+_ONE_CLIENT_FOR_ALL_LOOPS = ("anthropic", "gemini", "vertex_ai")
 PRICE_FILE = "model_prices_and_context_window_backup.json"
 
 
@@ -89,7 +91,38 @@ async def complete(litellm: Any, arguments: dict[str, Any], with_bill: bool) -> 
         log.async_success_handler = do_nothing
         if not with_bill:
             log.response_cost_calculator = lambda *_, **__: None
+    prefix = arguments["model"].partition("/")[0]
+    if prefix in _ONE_CLIENT_FOR_ALL_LOOPS:  # whose connections a call in another thread would close
+        arguments["client"] = litellm.llms.custom_httpx.http_handler.get_async_httpx_client(prefix)
     return await litellm.acompletion(**arguments, litellm_logging_obj=log)
+
+
+async def close_clients_of_this_loop(litellm: Any) -> None:
+    """LiteLLM keeps HTTP clients for each event loop, and would keep their connections open after the loop's end."""
+    cache = litellm.in_memory_llm_clients_cache
+    of_this_loop = cache.update_cache_key_with_event_loop("")
+    for key, client in list(cache.cache_dict.items()):
+        if key.endswith(of_this_loop):
+            cache.delete_cache(key)
+            with suppress(Exception):  # one of a program's own can be anything
+                await client.close()
+
+
+def uses_responses_api(litellm: Any, arguments: dict[str, Any]) -> bool:
+    """Whether LiteLLM will send this call there, as it does by itself for some models, and for some with tools."""
+    prefix, _, model = arguments["model"].partition("/")
+    if prefix == "hosted_vllm":  # looking for an unlisted model is slow
+        return bool(model.startswith("responses/"))
+    deciding = {name: arguments.get(name) for name in ("tools", "reasoning_effort", "api_base", "base_model")}
+    facts, _ = litellm.main.responses_api_bridge_check(model, prefix, **deciding)
+    return bool(facts.get("mode") == "responses")
+
+
+def takes_own_tools_beside_ours(litellm: Any, prefix: str, gemini_model: str) -> bool:
+    """Gemini does from version 3. For the others, LiteLLM drops the search in silence."""
+    ours = {"type": "function", "function": {"name": "any"}}
+    sent = settings_as_sent(litellm, prefix, gemini_model, {"tools": [ours], "web_search_options": {}})
+    return bool(sent and sent.get("include_server_side_tool_invocations"))
 
 
 def line_reader(stream: Any) -> Any:
@@ -147,6 +180,22 @@ def whole_output(reader: Any) -> Output:
     if completed is None:
         return Output()
     return Output.read(completed.response)
+
+
+def as_one_response(litellm: Any, chunks: list[Any]) -> Any:
+    """Joins a stream. LiteLLM knows what each provider needs back beside a tool call, such as a signature.
+
+    Of the searches that Gemini needs back, it would keep only the last piece.
+    """
+    field = "server_side_tool_invocations"
+    searches: dict[object, dict[str, Any]] = {}
+    for choice in (choice for chunk in chunks for choice in chunk.choices):
+        for piece in (getattr(choice.delta, "provider_specific_fields", None) or {}).get(field) or ():
+            searches[piece.get("id")] = piece | searches.get(piece.get("id"), {})
+    response = litellm.stream_chunk_builder(chunks)
+    if searches:
+        response.choices[0].message.provider_specific_fields[field] = list(searches.values())
+    return response
 
 
 def provider_counted(stream: Any) -> bool:

@@ -1,8 +1,10 @@
 """LiteLLM, set up so that importing it fetches nothing and reads no stray `.env`. Import it only from here."""
 
+import asyncio
 import logging
 import os
 import warnings
+from collections.abc import AsyncIterator
 
 from massgen_core.models import internals
 from massgen_core.models.connections import new_trusted_context
@@ -18,7 +20,28 @@ internals.make_tls_contexts_with(litellm, new_trusted_context)
 logging.getLogger(internals.LOGGER_NAME).disabled = True
 warnings.filterwarnings("ignore", message="Pydantic serializer warnings|.*is using the `ReadOnly` qualifier")
 
-__all__ = ["litellm", "warm_up"]
+__all__ = ["close_connections_with_the_loop", "litellm", "warm_up"]
+
+_closers: dict[asyncio.AbstractEventLoop, AsyncIterator[None]] = {}
+
+
+async def close_connections_with_the_loop() -> None:
+    """Has the running loop close LiteLLM's connections as it ends. Until then, all its runs share them.
+
+    A loop has no hook for its end, but `asyncio.run` finishes each asynchronous generator that is still open.
+    """
+    loop = asyncio.get_running_loop()
+    if loop not in _closers:
+        _closers[loop] = _closer()
+        await anext(_closers[loop])
+
+
+async def _closer() -> AsyncIterator[None]:
+    try:
+        yield
+    finally:
+        del _closers[asyncio.get_running_loop()]
+        await internals.close_clients_of_this_loop(litellm)
 
 
 async def warm_up() -> None:
@@ -26,6 +49,7 @@ async def warm_up() -> None:
 
     This one is answered inside the library: nothing is sent, and the reply is thrown away.
     """
+    await close_connections_with_the_loop()
     messages = [{"role": "user", "content": "Hello"}]
     async for _ in await litellm.acompletion("openai/gpt-4o", messages, api_key="none", stream=True, mock_response="."):
         pass

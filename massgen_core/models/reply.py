@@ -5,8 +5,8 @@ import re
 import sys
 from collections.abc import Callable
 
-from massgen_core.events import CallFinished, Source, TextStreamed, Usage
-from massgen_core.models import internals, tool_calls
+from massgen_core.events import CallFinished, Source, TextStreamed, ToolRequest, Usage
+from massgen_core.models import internals, schemas, tool_calls
 from massgen_core.models.endings import Ending, ending_of
 from massgen_core.models.exchange import CallError, Request
 from massgen_core.models.pauses import Recording
@@ -106,7 +106,7 @@ class IncomingReply:
             offered = [function.name for function in self._request.functions]
             self._asked_for = tool_calls.asked_for_in(reply.text, self._request.call, offered)
         if self._asked_for and ending not in ("unfinished", "refusal", "length"):
-            requests, message = self._asked_for
+            requests, message = tuple(map(self._with_own_names, self._asked_for.requests)), self._asked_for.message
             return reply.model_copy(update={"paused": True, "tool_requests": requests, "to_send_back": message})
         if ending == "paused" and self.recording:
             return reply.model_copy(update={"paused": True, "to_send_back": self.recording.to_send_back()})
@@ -114,6 +114,16 @@ class IncomingReply:
         if ending == "unknown":
             return reply.model_copy(update={"unknown_ending": self._own_reason})
         return reply.model_copy(update={"hit_length_limit": ending == "length"})
+
+    def usage_so_far(self) -> Usage:
+        return self._usage("".join(self._text + self._thinking))
+
+    def _with_own_names(self, request: ToolRequest) -> ToolRequest:
+        for function in self._request.functions:
+            if function.name == request.tool:
+                arguments = schemas.with_own_names(request.arguments, function.parameters)
+                return request.model_copy(update={"arguments": arguments})
+        return request
 
     def _check_whole(self, reply: CallFinished, ending: Ending) -> None:
         if ending in ("unfinished", "paused"):

@@ -1,15 +1,16 @@
-"""Turns a request into LiteLLM's arguments. A setting that the model rejects is left out, with a note."""
+"""Turns a request into LiteLLM's arguments. A setting that the model is known to reject is left out, with a note."""
 
-import base64
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 
 from massgen_core.config.local_models import KNOWN
-from massgen_core.models import internals, pauses, tool_calls
+from massgen_core.models import internals, pauses, schemas
 from massgen_core.models.connections import reach_directly
-from massgen_core.models.exchange import ADDED_PATH, SYSTEM_ROLE, TOOLS, File, Request
+from massgen_core.models.conversation import conversation
+from massgen_core.models.exchange import Function, Request
 from massgen_core.models.library import litellm
+from massgen_core.models.optional import ADDED_PATH, TOOLS, Part
 
 # Unguided, a small model replies to "why" with a label, an essay, or the answer over again. A limit on its length
 # here would force it to garble a word.
@@ -25,6 +26,19 @@ _CODE_TOOLS: dict[str, dict[str, Any]] = {
 _SEARCH_TOOLS = {"openai": "web_search", "xai": "web_search", "openrouter": "openrouter:web_search"}
 # These routes pass that option on, but what is behind them would not search.
 _NEVER_SEARCH = ("hosted_vllm", "ollama_chat", "azure")
+# What a setting is called in the providers' formats, if not by its own name.
+_NAMES = {
+    "max_tokens": ("max_tokens", "max_output_tokens", "max_completion_tokens"),
+    "reasoning effort": ("reasoning_effort", "effort", "thinking"),
+    "reasoning summary": ("summary", "summaries"),
+    "web search": ("search",),
+    "code execution": ("code_execution", "code_interpreter"),
+}
+_NO_MORE_TOOLS = Part("tool_choice", "tool_choice", ("tool_choice",), is_new=True)
+_TOOL_NAMES = ("tool", "function")
+_STAND_IN = Function("stand_in", "Do not call this.", {"properties": {"text": {"type": "string"}}})
+"""A tool that any model which calls tools would take, to tell one that does not from a fault in our own tools."""
+_PLAIN_SCORES = " Its scores are a plain yes or no, and ties go to the answer it was shown first."
 _NO_KEY = "none"
 _LEAST_CLAUDE_BUDGET, _LEAST_GEMINI_BUDGET = 1024, 128
 
@@ -37,26 +51,34 @@ class CallPlan:
     arguments: dict[str, Any] = field(default_factory=dict)
     tools: list[dict[str, Any]] = field(default_factory=list)
     """The provider's own."""
-    sent: list[str] = field(default_factory=list)
-    """The optional settings that made it in, by their names in messages."""
+    sent: dict[str, Part] = field(default_factory=dict)
+    """The optional parts that made it in, by key."""
     notes: list[str] = field(default_factory=list)
     functions: list[dict[str, Any]] = field(default_factory=list)
     """The tools that we run."""
+
+    def holds(self, part: Part) -> bool:
+        """Notes that `part` is sent, unless the request leaves it out."""
+        if part.key in self.request.left_out:
+            return False
+        self.sent[part.key] = part
+        return True
 
     def offer(self, setting: str, value: object, *, unless: str | None = None, **arguments: Any) -> bool:
         """Adds a setting if it is set and the model takes it. `unless` is a reason to leave it out in any case."""
         if value is None or value is False:
             return False
-        if setting in self.request.left_out:
-            unless = "the provider rejected it"
-        elif not unless and arguments and not self.accepts(arguments):
+        label = setting if value is True else f"{setting} {value}"
+        outcome = _PLAIN_SCORES if setting == "logprobs" else ""
+        if not unless and arguments and not self.accepts(arguments):
             unless = f"{self.request.route.model} does not accept it"
         if unless:
-            named = setting if value is True else f"{setting} {value}"
-            self.notes.append(f"{named} {'were' if setting == TOOLS else 'was'} left out: {unless}.")
+            self.notes.append(f"{label} was left out: {unless}.{outcome}")
+            return False
+        warning = f"{label} was left out: the provider rejected it.{outcome}"
+        if not self.holds(Part(setting, label, _NAMES.get(setting, (setting,)), warning=warning)):
             return False
         self.arguments |= arguments
-        self.sent.append(setting)
         return True
 
     def accepts(self, arguments: dict[str, Any]) -> bool:
@@ -75,6 +97,13 @@ class CallPlan:
             route.prefix in ("bedrock", "vertex_ai") and "claude" in route.facts.name
         )
 
+    @property
+    def mixes_geminis_tools(self) -> bool:
+        """Whether a search or code of Gemini's own would be beside our tools."""
+        route = self.request.route
+        is_gemini = route.prefix == "gemini" or (route.prefix == "vertex_ai" and "gemini" in route.model)
+        return is_gemini and bool(self.functions)
+
 
 def plan_call(request: Request) -> CallPlan:
     route = request.route
@@ -90,11 +119,12 @@ def plan_call(request: Request) -> CallPlan:
     plan.offer("verbosity", request.backend.text.verbosity, verbosity=request.backend.text.verbosity)
     _add_sampling(plan)
     if request.purpose == "score":
-        _add_logprobs(plan)
+        plan.offer("logprobs", True, logprobs=True, top_logprobs=10)
     if request.purpose in ("answer", "revise", "present"):
+        _add_functions(plan)
         _add_web_search(plan)
         _add_code_execution(plan)
-        _add_functions(plan)
+        _add_tool_options(plan)
     _add_reasoning_summary(plan)
     _add_own_server_options(plan)
     _add_destination(plan)
@@ -167,40 +197,59 @@ def _add_sampling(plan: CallPlan) -> None:
     plan.offer("top_p", backend.top_p, unless=obstacle, top_p=backend.top_p)
 
 
-def _add_logprobs(plan: CallPlan) -> None:
-    if not plan.offer("logprobs", True, logprobs=True, top_logprobs=10):
-        plan.notes[-1] += " Its scores are a plain yes or no, and ties go to the answer it was shown first."
-
-
 def _add_web_search(plan: CallPlan) -> None:
     prefix = plan.request.route.prefix
-    wanted = plan.request.backend.enable_web_search
-    obstacle = _obstacle_to_tool(plan.request, supported=prefix not in _NEVER_SEARCH)
+    if not plan.request.backend.enable_web_search:
+        return
+    obstacle = _obstacle_to_tool(plan, supported=prefix not in _NEVER_SEARCH)
     if prefix not in _SEARCH_TOOLS:
-        plan.offer("web search", wanted, unless=obstacle, web_search_options={})
-    elif plan.offer("web search", wanted, unless=obstacle):
+        plan.offer("web search", True, unless=obstacle, web_search_options={})
+    elif plan.offer("web search", True, unless=obstacle):
         plan.tools.append({"type": _SEARCH_TOOLS[prefix]})
 
 
 def _add_code_execution(plan: CallPlan) -> None:
     prefix, backend = plan.request.route.prefix, plan.request.backend
-    wanted = backend.enable_code_interpreter or backend.enable_code_execution
-    obstacle = _obstacle_to_tool(plan.request, supported=prefix in _CODE_TOOLS)
-    if plan.offer("code execution", wanted, unless=obstacle):
+    if not (backend.enable_code_interpreter or backend.enable_code_execution):
+        return
+    if plan.offer("code execution", True, unless=_obstacle_to_tool(plan, supported=prefix in _CODE_TOOLS)):
         plan.tools.append(_CODE_TOOLS[prefix])
 
 
 def _add_functions(plan: CallPlan) -> None:
-    if plan.offer(TOOLS, bool(plan.request.functions)):
-        plan.functions = [{"type": "function", "function": asdict(each)} for each in plan.request.functions]
-        if plan.request.must_answer and plan.accepts({"tools": plan.functions, "tool_choice": "none"}):
-            plan.arguments["tool_choice"] = "none"
+    request = plan.request
+    kind = TOOLS if len(request.functions) > 1 else ""
+    held = request.functions_sent
+    for place, function in enumerate(held):
+        name = function.name
+        names = (name, f"tools.{place}.custom", f"function_declarations[{place}]")  # as Anthropic and Google say
+        warning = f"its tool {name} was left out: the provider rejected it."
+        if not kind:
+            warning = f"tools were left out: the provider rejected its only one, {name}."
+        plan.holds(Part(function.key, name, names, kind, _TOOL_NAMES, is_content=True, warning=warning))
+    if kind and request.is_trial and not held and plan.holds(Part(TOOLS, TOOLS, _TOOL_NAMES, is_content=True)):
+        held = [_STAND_IN]
+    for function in held:
+        described = {"name": function.name, "description": function.description}
+        parameters = schemas.portable(function.parameters)
+        plan.functions.append({"type": "function", "function": described | {"parameters": parameters}})
 
 
-def _obstacle_to_tool(request: Request, supported: bool) -> str | None:
+def _add_tool_options(plan: CallPlan) -> None:
+    if plan.mixes_geminis_tools and plan.sent.keys() & {"web search", "code execution"}:
+        plan.arguments["include_server_side_tool_invocations"] = True
+    must_answer = plan.functions and plan.request.must_answer
+    if must_answer and plan.accepts({"tools": plan.functions, "tool_choice": "none"}) and plan.holds(_NO_MORE_TOOLS):
+        plan.arguments["tool_choice"] = "none"
+
+
+def _obstacle_to_tool(plan: CallPlan, supported: bool) -> str | None:
+    request, route = plan.request, plan.request.route
     if not supported:
-        return f"it is not supported here for {request.route.label}"
-    if request.route.prefix == "openai" and request.backend.reasoning.effort == "minimal":
+        return f"it is not supported here for {route.label}"
+    if plan.mixes_geminis_tools and not internals.takes_own_tools_beside_ours(litellm, route.prefix, route.model):
+        return f"{route.model} does not take it beside other tools"
+    if route.prefix == "openai" and request.backend.reasoning.effort == "minimal":
         return "OpenAI does not offer it at minimal effort"
     return None
 
@@ -222,7 +271,11 @@ def _add_reasoning_summary(plan: CallPlan) -> None:
 
 def _add_own_server_options(plan: CallPlan) -> None:
     request = plan.request
-    body: dict[str, Any] = dict(request.backend.extra_body)
+    body: dict[str, Any] = {
+        name: value
+        for name, value in request.backend.extra_body.items()
+        if plan.holds(Part(f"extra_body.{name}", f"extra_body.{name}", (name,)))
+    }
     if request.route.prefix == "ollama_chat":
         body = {"truncate": False, "shift": False} | body  # an error or a marked end, in place of a silent cut
         if request.route.window_tokens:
@@ -249,10 +302,8 @@ def _add_destination(plan: CallPlan) -> None:
     if route.prefix in ("openai", "xai") and needs_responses_api:
         model = f"responses/{model.removeprefix('responses/')}"
     base_url = route.base_url
-    if route.bare_url and ADDED_PATH in request.left_out:
+    if route.bare_url and not plan.holds(Part(ADDED_PATH, ADDED_PATH)):
         base_url = route.bare_url
-    elif route.bare_url:
-        plan.sent.append(ADDED_PATH)
     # With no address, LiteLLM may still find one on this computer in a variable of its own.
     for url in (base_url,) if base_url else ("http://localhost", "http://127.0.0.1"):
         reach_directly(url)
@@ -267,32 +318,10 @@ def _add_destination(plan: CallPlan) -> None:
 
 def _add_conversation(plan: CallPlan) -> None:
     request = plan.request
-    messages = [message.model_dump() for message in request.messages]
-    if messages[0]["role"] == "system":
-        if SYSTEM_ROLE in request.left_out:
-            role = messages.pop(0)["content"]
-            messages[0]["content"] = f"{role}\n\n{messages[0]['content']}"
-            plan.notes.append("its model has no system role, so its role was put into the user's message.")
-        else:
-            plan.sent.append(SYSTEM_ROLE)
-    if request.files:
-        prompt = {"type": "text", "text": messages[-1]["content"]}
-        messages[-1]["content"] = [*map(_part, request.files), prompt]
-    for reply in request.earlier_replies:
-        if reply.tool_requests:
-            messages += tool_calls.exchange_of(reply, request.tool_results)
-        else:
-            messages += pauses.assistant_messages([reply])
-    plan.arguments["messages"] = messages
+    plan.arguments["messages"], parts = conversation(request, has_tools=bool(plan.functions))
+    plan.sent |= {part.key: part for part in parts}
     if plan.tools or plan.functions:
         plan.arguments["tools"] = plan.tools + plan.functions
     container = pauses.latest_container(request.earlier_replies)
     if container:
         plan.arguments["container"] = container
-
-
-def _part(file: File) -> dict[str, Any]:
-    data = f"data:{file.media_type};base64,{base64.b64encode(file.content).decode()}"
-    if file.media_type.startswith("image/"):
-        return {"type": "image_url", "image_url": {"url": data}}
-    return {"type": "file", "file": {"filename": file.name, "file_data": data}}

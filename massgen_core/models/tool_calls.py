@@ -5,7 +5,9 @@ import json
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any, NamedTuple
+from uuid import uuid4
 
 from massgen_core.events import CallFinished, ToolFinished, ToolRequest
 from massgen_core.models.shapes import SparseShape
@@ -35,6 +37,43 @@ class AskedFor(NamedTuple):
     requests: tuple[ToolRequest, ...]
     message: str
     """As JSON, without its text."""
+
+
+@dataclass
+class _StreamedCall:
+    number: int
+    id: str
+    name: str
+    arguments: str = ""
+
+    def is_continued_by(self, id_: str, name: str, arguments: str) -> bool:
+        """Only a call's first piece needs a name, but some servers repeat it. Some give no ids, or all the same."""
+        if not name or not self.name:
+            return True
+        if id_ and self.id and id_ != self.id:
+            return False
+        return name == self.name and not (arguments.strip() and _is_an_object(self.arguments))
+
+
+def number_streamed_calls(chunks: Sequence[Any]) -> None:
+    """Gives each call in a stream an index of its own, by which LiteLLM joins its pieces. Some servers send only 0."""
+    calls: list[_StreamedCall] = []
+    latest: dict[object, _StreamedCall] = {}  # by the server's id, and by its index
+    pieces = [piece for chunk in chunks for choice in chunk.choices for piece in choice.delta.tool_calls or ()]
+    for piece in (each for each in pieces if getattr(each, "function", None)):
+        id_, name, arguments = piece.id or "", piece.function.name or "", piece.function.arguments or ""
+        call = latest.get((piece.index, id_)) or latest.get(piece.index)
+        if call is None and calls and not (id_ or name):
+            call = calls[-1]
+        if call is None or not call.is_continued_by(id_, name, arguments):
+            call = _StreamedCall(len(calls), id_, name)
+            calls.append(call)
+            piece.id = id_ or f"call_{uuid4().hex[:24]}"  # LiteLLM drops a call that has none
+        call.name, call.arguments = call.name or name, call.arguments + arguments
+        latest[piece.index] = call
+        if id_:
+            latest[piece.index, id_] = call
+        piece.index = call.number
 
 
 def asked_for(response: Any, call: str) -> AskedFor | None:
@@ -100,22 +139,39 @@ def exchange_of(reply: CallFinished, results: Sequence[ToolFinished]) -> list[di
     """The assistant's message, and one for each result. An imported run has kept only the requests."""
     fields = json.loads(reply.to_send_back or "{}") or {"tool_calls": list(map(_as_sent_back, reply.tool_requests))}
     messages = [{"role": "assistant", "content": reply.text.strip() or None, **fields}]
-    for result in results:
-        if result.call == reply.call:
-            request = reply.tool_requests[result.number]
-            content = result.text if result.ok else f"Error: {result.text}"
-            messages.append({"role": "tool", "tool_call_id": request.id, "content": content})
+    for request, result in _with_results(reply, results):
+        messages.append({"role": "tool", "tool_call_id": request.id, "content": result})
     return messages
+
+
+def exchange_in_words(reply: CallFinished, results: Sequence[ToolFinished]) -> list[dict[str, Any]]:
+    """The same as plain messages, for a request that has no tools, in which providers refuse calls of them."""
+    given = [
+        f"{request.tool}({request.arguments}) gave:\n{result}" for request, result in _with_results(reply, results)
+    ]
+    return [
+        {"role": "assistant", "content": reply.text.strip() or "I am using my tools."},
+        {"role": "user", "content": "\n\n".join([*given, "You have no tools now. Answer with what you have."])},
+    ]
+
+
+def _with_results(reply: CallFinished, results: Sequence[ToolFinished]) -> list[tuple[ToolRequest, str]]:
+    own = [result for result in results if result.call == reply.call]
+    return [(reply.tool_requests[each.number], each.text if each.ok else f"Error: {each.text}") for each in own]
 
 
 def _as_sent_back(request: ToolRequest) -> dict[str, Any]:
     """Providers refuse a conversation that holds arguments which are no JSON object, even their own model's."""
-    try:
-        is_an_object = isinstance(json.loads(request.arguments), dict)
-    except (ValueError, RecursionError):
-        is_an_object = False
-    function = {"name": request.tool or "unnamed", "arguments": request.arguments if is_an_object else "{}"}
+    arguments = request.arguments if _is_an_object(request.arguments) else "{}"
+    function = {"name": request.tool or "unnamed", "arguments": arguments}
     return {"id": request.id, "type": "function", "function": function}
+
+
+def _is_an_object(text: str) -> bool:
+    try:
+        return isinstance(json.loads(text), dict)
+    except (ValueError, RecursionError):
+        return False
 
 
 def _storable(text: str) -> str:

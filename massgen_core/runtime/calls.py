@@ -15,13 +15,13 @@ from typing import TYPE_CHECKING, Self
 from massgen_core import events as ev
 from massgen_core.logfile import log, log_fault
 from massgen_core.models import ollama
-from massgen_core.models.exchange import CallError, File, Request
+from massgen_core.models.elimination import Elimination, Keys
+from massgen_core.models.exchange import CallError, Request
 from massgen_core.models.local.pool import LocalPool, LocalServer
 from massgen_core.models.routing import route
-from massgen_core.protocol.prompts import compose
 from massgen_core.protocol.state import Call, ToolUse
 from massgen_core.protocol.turns import Ask
-from massgen_core.runtime.attachments import withheld_from
+from massgen_core.runtime.composer import Composed, Composer
 from massgen_core.runtime.journal import Journal
 from massgen_core.runtime.pace import LONGEST_WAIT_S, Pace
 from massgen_core.runtime.threads import in_store_thread
@@ -33,8 +33,6 @@ if TYPE_CHECKING:
 
 MAX_ATTEMPTS = 3
 _FIRST_WAIT_S = 0.5
-_REPLY_TOKENS = 1024
-_THINKING_REPLY_TOKENS = 8192
 
 
 @dataclass
@@ -47,6 +45,8 @@ class Shared:
     """By endpoint and model."""
     ollama_windows: dict[tuple[str, str], ollama.Window] = field(default_factory=dict)
     """By endpoint and model."""
+    refused: dict[tuple[str, str], Keys] = field(default_factory=dict)
+    """The optional parts that were last found to be refused, by endpoint and model. Each run sends them again."""
     analysts_usd: dict[str, float] = field(default_factory=dict)
     """What has been spent on reading each live run, which counts toward its budget."""
     tool_servers: "ServerPool | None" = None
@@ -101,18 +101,14 @@ class Caller:
         self._may_be_watched = watched and journal.state.start.study is None
         self.servers: dict[str, LocalServer] = {}  # by agent, for those on a local model
         self.toolbox: Toolbox | None = None
-        self.documents: dict[ev.Attachment, str] = {}  # the text of each PDF that some model cannot take
+        self._composer = Composer(journal, store, keys.values(), shared.ollama_windows)
+        self.documents = self._composer.documents
         team = journal.state.team
         self._routes = {
             agent.id: route(agent.backend) for agent in team.agents if agent.id not in journal.state.removed
         }
-        self._rejected: defaultdict[str, set[str]] = defaultdict(set)
+        self._left_out: defaultdict[str, Keys] = defaultdict(frozenset)  # by agent, what its provider has refused
         self._holdups = _Holdups()
-        self._files = {
-            file: File(file.name, file.media_type, store.file(file.sha256))
-            for file in journal.state.start.attachments
-            if file.sha256
-        }
 
     @property
     def is_watched(self) -> bool:
@@ -155,17 +151,26 @@ class Caller:
     async def _make(self, ask: Ask) -> None:
         if ask.continues:
             await self._use_tools(ask)
-        if self._routes[ask.agent].prefix == "ollama_chat":
-            request, opening = await self._request_to_ollama(ask), ""
-        else:
-            request, opening = self._request(ask, self._routes[ask.agent].window_tokens)
+        if self.toolbox:
+            await self.toolbox.refresh(ask.agent)
         server = self.servers.get(ask.agent)
         if server and server.error:
             raise CallError("local", server.error)
+        where = self._routes[ask.agent]
+        earlier = self._shared.refused.get((where.endpoint, where.model), frozenset())
+        elimination = Elimination(self._left_out[ask.agent], earlier)
+        request, opening = await self._composed(ask, elimination)
         async with AsyncExitStack() as place_in_line:
             if server:
                 await place_in_line.enter_async_context(server.reader_of(opening))
-            await self._with_retries(ask, request)
+            reply = await self._with_retries(ask, request, elimination)
+        if elimination.left_out:
+            self._left_out[ask.agent] |= elimination.left_out
+            self._shared.refused[where.endpoint, where.model] = self._left_out[ask.agent]
+            for warning in elimination.warnings():
+                self._warn(ask, warning)
+            self._composer.warn_of_gaps(elimination.left_out)
+        self._journal.record(reply)
 
     async def _use_tools(self, ask: Ask) -> None:
         """Those that the turn's last reply asked for."""
@@ -191,17 +196,16 @@ class Caller:
         fix = f"Raise {_limit_setting(ask)}, or choose a faster model."
         return CallError("timeout", f"It timed out after {self._limit_s(ask):g} s. {fix}")
 
-    async def _with_retries(self, ask: Ask, request: Request) -> None:
+    async def _with_retries(self, ask: Ask, request: Request, elimination: Elimination) -> ev.CallFinished:
         """The time limit covers the attempts and the pauses after faults, but no wait for a turn."""
         limit_s, used_s = self._limit_s(ask), self._used_s(ask)
-        rejected = self._rejected[ask.agent]
         faults = 0
         while used_s < limit_s:
             began = time.monotonic()
             try:
                 async with self._turn(ask), asyncio.timeout(limit_s - used_s):
                     began = time.monotonic()
-                    return await self._attempt(ask, replace(request, left_out=frozenset(rejected)))
+                    return await self._attempt(ask, request)
             except TimeoutError:
                 break
             except CallError as error:
@@ -210,16 +214,20 @@ class Caller:
                 if error.failure.kind == "rate_limit" and error.can_pass:
                     self.give_up(ask, error.failure, error.usage, error.retry_after_s)
                     continue  # the pace does the waiting, and decides when to give up
-                if error.rejected_setting:
-                    rejected.add(error.rejected_setting)  # a setting that is left out cannot be rejected again
-                else:
+                if not elimination.explains(error):
                     faults += 1
-                wait_s = _wait_before_retry_s(error, faults)
-                if wait_s is None:
-                    raise
-                self.give_up(ask, error.failure, error.usage, wait_s)
+                    failure, wait_s = error.failure, _wait_before_retry_s(error, faults)
+                    if faults == MAX_ATTEMPTS - 1:
+                        elimination.goes_on_after(error)  # it may be the server's way of refusing
+                elif elimination.goes_on_after(error):
+                    failure, wait_s = ev.Failure(kind=error.failure.kind, message=error.facts), 0
+                else:
+                    raise elimination.first_error or error from None
+                self.give_up(ask, failure, error.usage, wait_s)
             await asyncio.sleep(min(wait_s, limit_s - used_s))
             used_s += wait_s
+            if elimination.first_error:
+                request, _ = await self._composed(ask, elimination)
         raise self._timed_out(ask)
 
     @asynccontextmanager
@@ -238,11 +246,10 @@ class Caller:
             turn.callback(self._holdups.count, under_way=-1)
             yield
 
-    async def _attempt(self, ask: Ask, request: Request) -> None:
+    async def _attempt(self, ask: Ask, request: Request) -> ev.CallFinished:
         from massgen_core.models.adapter import call_model  # slow to import; the runner has loaded it by now
 
-        journal, name = self._journal, self._journal.state.names[ask.agent]
-        journal.record(
+        self._journal.record(
             ev.CallStarted(
                 call=ask.call,
                 agent=ask.agent,
@@ -252,7 +259,10 @@ class Caller:
                 continues=ask.continues,
             )
         )
-        journal.record(await call_model(request, journal.stream, lambda note: journal.warn(f"{name}: {note}")))
+        return await call_model(request, self._journal.stream, lambda note: self._warn(ask, note))
+
+    def _warn(self, ask: Ask, note: str) -> None:
+        self._journal.warn(f"{self._journal.state.names[ask.agent]}: {note}")
 
     async def _log_failure(self, error: CallError) -> None:
         """The run itself has the provider's words, which can quote a prompt."""
@@ -273,60 +283,31 @@ class Caller:
     def _earlier_replies(self, ask: Ask) -> tuple[ev.CallFinished, ...]:
         return tuple(call.reply for call in self._earlier_calls(ask) if call.reply)
 
-    async def _request_to_ollama(self, ask: Ask) -> Request:
-        """Ollama must be told its window. Releases of it that cut a longer prompt in silence are never sent one."""
-        window = await self._ollama_window(ask.agent)
-        request, _ = self._request(ask, window.most)
-        if window.is_known and request.usage_from_length("").input_tokens > window.most:
-            fix = "Shorten the prompt, or set context_window if the model has a larger one."
-            raise CallError("too_long", f"The prompt is too long for a window of {window.most:,} tokens. {fix}")
-        sent_bytes = sum(len(message.content.encode()) for message in request.messages)
-        size = window.grown_to_hold(sent_bytes // 2, request.backend.max_tokens or _THINKING_REPLY_TOKENS)
-        return replace(request, route=replace(request.route, window_tokens=size))
-
-    async def _ollama_window(self, agent: str) -> ollama.Window:
-        where, known = self._routes[agent], self._shared.ollama_windows
-        if where.window_tokens:
-            return ollama.Window.fixed(where.window_tokens)
-        which = (where.endpoint, where.model)
-        if which in known:
-            return known[which]
-        window = await ollama.window_of(where.endpoint, where.model, self._keys.get(agent))
-        return known.setdefault(which, window) if window.is_known else window
-
-    def _request(self, ask: Ask, window: int | None) -> tuple[Request, str]:
+    async def _composed(self, ask: Ask, elimination: Elimination) -> Composed:
         state = self._journal.state
-        agent, where, key = state.team.agent(ask.agent), self._routes[ask.agent], self._keys.get(ask.agent)
-        room = None
-        if window:
-            room = window - min(agent.backend.max_tokens or _REPLY_TOKENS, window // 2)
-        withheld = withheld_from(agent, state.start.attachments)
-        prompt = compose(state, ask, room, [text for file, text in self.documents.items() if file in withheld])
-        if prompt.trimmed:
-            self._journal.warn(
-                f"{agent.name}: what it read was trimmed evenly to fit a {window:,}-token window. "
-                "If its model has a larger one, set context_window."
-            )
+        where, key = self._routes[ask.agent], self._keys.get(ask.agent)
         if server := self.servers.get(ask.agent):
             where, key = replace(where, base_url=server.url, model="local"), server.key
-        request = Request(
+        toolbox = None if state.steps[-1].is_vote else self.toolbox
+        results = [use.result for call in self._earlier_calls(ask) for use in call.tool_uses if use.result]
+        begun = Request(
             call=ask.call,
             purpose=ask.purpose,
-            backend=agent.backend,
+            backend=state.team.agent(ask.agent).backend,
             route=where,
-            messages=prompt.messages,
+            messages=(),
             key=key,
-            files=tuple(file for attached, file in self._files.items() if attached not in withheld),
             seed=zlib.crc32(f"{state.start.seed}:{len(state.steps)}:{ask.call}".encode()) >> 1,
             watched=self.is_watched,
             earlier_replies=self._earlier_replies(ask),
+            tool_results=tuple(results),
+            functions=toolbox.functions_for(ask.agent) if toolbox else (),
+            must_answer=bool(toolbox and toolbox.has_used_up(ask)),
         )
-        results = [use.result for call in self._earlier_calls(ask) for use in call.tool_uses if use.result]
-        request = replace(request, tool_results=tuple(results))
-        if self.toolbox and not state.steps[-1].is_vote:
-            must_answer = self.toolbox.has_used_up(ask)
-            request = replace(request, functions=self.toolbox.functions_for(ask.agent), must_answer=must_answer)
-        return request, prompt.opening
+        begun = elimination.applied_to(begun)
+        has_lost_its_tools = begun.functions and not begun.functions_sent
+        briefing = toolbox.briefing(ask.agent) if toolbox and not has_lost_its_tools else ""
+        return await self._composer.completed(ask, begun, briefing)
 
     def _gate(self, ask: Ask) -> asyncio.Semaphore:
         """The lowest limit that any agent sets for a provider holds for all its agents."""
@@ -339,12 +320,11 @@ def _limit_setting(ask: Ask) -> str:
     return "initial_round_timeout_seconds" if ask.purpose == "answer" else "subsequent_round_timeout_seconds"
 
 
-def _wait_before_retry_s(error: CallError, faults: int) -> float | None:
-    """`None` if the call is to be given up."""
-    if error.rejected_setting:
-        return error.retry_after_s or 0
-    if not error.can_pass or faults >= MAX_ATTEMPTS:
-        return None
-    if error.retry_after_s is None:
-        return round(_FIRST_WAIT_S * 3.0 ** (faults - 1) * random.uniform(1, 1.5), 1)
-    return error.retry_after_s if error.retry_after_s <= LONGEST_WAIT_S else None
+def _wait_before_retry_s(error: CallError, faults: int) -> float:
+    """Raises `error` if the call is to be given up."""
+    wait_s = error.retry_after_s
+    if wait_s is None:
+        wait_s = round(_FIRST_WAIT_S * 3.0 ** (faults - 1) * random.uniform(1, 1.5), 1)
+    if faults >= MAX_ATTEMPTS or wait_s > LONGEST_WAIT_S or not error.can_pass:
+        raise error
+    return wait_s

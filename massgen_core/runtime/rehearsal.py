@@ -10,6 +10,7 @@ from massgen_core.errors import LocalModelError
 from massgen_core.events import Message
 from massgen_core.keys import environment_keys, without_keys
 from massgen_core.logfile import own_fault
+from massgen_core.models.elimination import Elimination
 from massgen_core.models.exchange import CallError, Request
 from massgen_core.models.local.files import on_disk
 from massgen_core.models.routing import route
@@ -21,7 +22,7 @@ _LIMIT_S = 90
 
 
 async def rehearse(launch: Launch, shared: Shared) -> list[Check]:
-    """Nothing is stored or downloaded, and a call is repeated only to leave out a setting, as a run would."""
+    """Nothing is stored or downloaded, and a call is repeated only to leave out what is refused, as a run would."""
     assert launch.start
     await load_adapter()
     agents = launch.start.team.agents
@@ -60,13 +61,13 @@ async def _call(request: Request) -> list[str]:
     """Returns the notes on the settings that it was made with."""
     from massgen_core.models.adapter import call_model
 
+    elimination = Elimination()
     while True:
         notes: list[str] = []
         try:
-            await call_model(request, lambda _: None, notes.append)
+            await call_model(elimination.applied_to(request), lambda _: None, notes.append)
         except CallError as error:
-            if not error.rejected_setting:
-                raise
-            request = replace(request, left_out=request.left_out | {error.rejected_setting})
+            if not elimination.goes_on_after(error):
+                raise (error.refusal and elimination.first_error) or error from None
         else:
-            return notes
+            return notes + elimination.warnings()

@@ -43,7 +43,7 @@ def test_no_other_module_touches_these_parts():
     parts = re.compile(
         r"completion_stream|streaming_response|completed_response|_hidden_params|final_usage|original_exception"
         r"|litellm_response_headers|get_optional_params|model_cost|model_prices_and|native_finish_reason|LITELLM_"
-        r"|function_setup|litellm_logging_obj"
+        r"|function_setup|litellm_logging_obj|in_memory_llm_clients_cache|get_async_httpx_client|bridge_check"
     )
     sources = [*(ROOT / "massgen_core").rglob("*.py"), *(ROOT / "dashboard").rglob("*.py")]
     users = [path.relative_to(ROOT).as_posix() for path in sources if parts.search(path.read_text(encoding="utf-8"))]

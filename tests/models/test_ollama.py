@@ -1,5 +1,6 @@
 """Ollama's window and its queue."""
 
+import json
 import threading
 import time
 
@@ -7,6 +8,7 @@ import pytest
 
 from massgen_core import run
 from tests.support.loopback import agree
+from tests.support.tooling import equipped
 from tests.support.wire import Say
 
 
@@ -49,6 +51,31 @@ def test_long_answers_are_read_whole_by_a_model_with_room_for_them(server):
     record = run("Hi", on_ollama(server, "one", "two", shown=trained_with(131072)))
     assert all(text.strip().endswith("END") for text in server.asked("ballot")[0].answers.values())
     assert (record.status, record.warnings) == ("completed", [])
+
+
+def reading(times, chars):
+    """A script that has the Python tool print so much, so many times."""
+    use = Say(uses=[("run_python", {"code": f"print('word ' * {chars // 5})"})])
+    return lambda seen: use if len(seen.results) < times else "Done."
+
+
+def sent_tokens(seen):
+    return len(json.dumps([seen.body["messages"], seen.body["tools"]])) / 3
+
+
+@pytest.mark.parametrize("shown", [trained_with(131072), None])
+def test_the_window_grows_with_the_results_of_tools(server, shown):
+    server.script = reading(times=4, chars=19_000)
+    record = run("Hi", equipped(on_ollama(server, "one", shown=shown), tools=["python"]))
+    assert (record.final_answer, record.warnings) == ("Done.", [])
+    assert all(seen.body["options"]["num_ctx"] > sent_tokens(seen) for seen in server.seen)
+
+
+def test_results_that_the_models_whole_window_cannot_hold_are_trimmed(server):
+    server.script = reading(times=3, chars=19_000)
+    record = run("Hi", equipped(on_ollama(server, "one", shown=trained_with(8192)), tools=["python"]))
+    assert record.final_answer == "Done." and "trimmed evenly to fit a 8,192-token window" in record.warnings[0]
+    assert all(sent_tokens(seen) < seen.body["options"]["num_ctx"] == 8192 for seen in server.seen)
 
 
 def test_a_prompt_beyond_the_window_is_refused_and_not_cut(server):

@@ -156,6 +156,8 @@ class _Handler(BaseHTTPRequestHandler):
                 return self._json(say.status, {"error": {"message": say.error, "code": say.status}}, say.headers)
             if spell is wire.chat and not body.get("stream"):
                 return self._json(200, wire.whole_chat(say, seen.model), {})
+            if spell is wire.responses and not body.get("stream"):
+                return self._json(200, wire.whole_response(say, seen.model), {})
             return self._stream(say, spell(say, seen.model))
         except OSError:
             seen.hung_up = self.close_connection = True

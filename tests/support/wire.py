@@ -188,6 +188,12 @@ def responses(say, model):
     yield _event(f"response.{done['status']}", response=done)
 
 
+def whole_response(say, model):
+    """The last event of `responses` holds the reply to a request that does not stream."""
+    *_, last = responses(say, model)
+    return json.loads(last.partition("data: ")[2])["response"]
+
+
 def search_id(query):
     return f"srvtoolu_{zlib.crc32(query.encode())}"
 

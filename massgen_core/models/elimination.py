@@ -1,0 +1,175 @@
+"""Finds which optional parts of a request a provider refuses, so that a refusal costs those and not the call.
+
+No wording is relied on. A part is left out only once the request has been refused with it and taken without it, all
+else being equal. What the error names is tried first, and then the request with nothing optional: if that is refused
+too, no part is the cause. Otherwise the parts are put back, files and tools first, half at a time.
+
+A refusal costs nothing, but a reply does. So an attempt that lacks a part not yet shown to be a cause is a *trial*,
+which is cut off as its reply begins.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+from massgen_core.models.exchange import CallError, Request, TrialTaken
+from massgen_core.models.optional import ADDED_PATH, STREAM, TOKEN_COUNTS, Part, Refusal
+from massgen_core.text.formats import listed
+
+MOST_ATTEMPTS = 30
+_MOST_LISTED = 5
+
+Keys = frozenset[str]
+_NOTHING: Keys = frozenset()
+
+
+class Elimination:
+    """Chooses what each attempt at one call leaves out. It has no I/O."""
+
+    def __init__(self, known: Keys = _NOTHING, earlier: Keys = _NOTHING) -> None:
+        """`known` is left out from the start. `earlier` was the cause in other runs, and is tried after a refusal."""
+        self._known, self._earlier = known, earlier
+        self._parts: dict[str, Part] = {}
+        self._named: set[str] = set()
+        self._tried: list[Keys] = []
+        self._refused: list[Keys] = []
+        """Those of `_tried` that count as proof."""
+        self._taken: list[Keys] = []
+        self._suspects_faults = False
+        self.left_out = _NOTHING
+        """Of the next attempt, beside `known`."""
+        self.first_error: CallError | None = None
+        """The one to report if nothing helps."""
+
+    def applied_to(self, request: Request) -> Request:
+        is_trial = bool(self._unproven()) and not self._has_run_out
+        return replace(request, left_out=self._known | self.left_out, is_trial=is_trial)
+
+    def explains(self, error: CallError) -> bool:
+        """Whether `error` is a matter for `goes_on_after`, and no fault to be retried as it is."""
+        if isinstance(error, TrialTaken):
+            return True
+        return error.refusal is not None and (error.refusal.is_certain or self._suspects_faults or not error.can_pass)
+
+    def goes_on_after(self, error: CallError) -> bool:
+        """Takes in a refusal or a trial that was taken, and says whether leaving out something else may help."""
+        if isinstance(error, TrialTaken):
+            if not self._taken and _NOTHING in self._refused:
+                self._refused.remove(_NOTHING)  # it must be refused again, since one refusal can be chance
+            self._taken.append(self.left_out)
+        elif error.refusal:
+            has_found_the_server = self.left_out == {ADDED_PATH} and ADDED_PATH not in error.refusal.named
+            if has_found_the_server or not self._tried:
+                self.first_error = error
+            self._note(error.refusal)
+        else:
+            return False
+        following = self._following()
+        if following is None:
+            return False
+        self.left_out = following
+        self._suspects_faults |= bool(error.refusal and not error.refusal.is_certain)
+        return True
+
+    def warnings(self) -> list[str]:
+        """What people are told, once an attempt that was no trial has been answered."""
+        unproven = self._unproven()
+        sentences = []
+        for whole in self._wholes():
+            parts = [part for part in self._parts_of(whole) if part.key in self.left_out - unproven]
+            if whole in self.left_out - unproven and any(part.kind for part in parts):
+                sentences.append(f"{whole} were left out: the provider rejected them ({_some_of(parts)}).")
+            else:
+                sentences += [_warning(part) for part in parts if part.key != ADDED_PATH]
+        if doubtful := [part for part in self._parts.values() if unproven & {part.key, part.kind}]:
+            sentences.append(f"the provider rejected some of these, and all were left out: {_some_of(doubtful)}.")
+        return sentences
+
+    def _note(self, refusal: Refusal) -> None:
+        self._parts |= {part.key: part for part in refusal.parts}
+        self._named |= refusal.named
+        if ADDED_PATH in refusal.named and self._tried:
+            self._named.remove(ADDED_PATH)  # nothing is at the other address either
+        self._tried.append(self.left_out)
+        if refusal.is_certain or self._taken:
+            self._refused.append(self.left_out)
+
+    def _following(self) -> Keys | None:
+        taken = next((keys for keys in reversed(self._taken) if not self._is_refused(keys)), None)
+        if self._has_run_out:
+            return taken
+        if taken is None:
+            return next((keys for keys in self._guesses() if not any(keys <= each for each in self._tried)), None)
+        return next((keys for keys in self._narrowings(taken) if keys < taken and not self._is_refused(keys)), taken)
+
+    def _guesses(self) -> Iterator[Keys]:
+        named = frozenset(self._named)
+        new = frozenset(key for key, part in self._parts.items() if part.is_new)
+        yield self._suspected()
+        yield named & new or new
+        yield named
+        # No call is added on the mere chance that the way it asks for its reply is the cause.
+        everything = self._keys_of(set(self._wholes()) - {ADDED_PATH, STREAM, TOKEN_COUNTS})
+        yield named | everything | (self._keys_of([TOKEN_COUNTS]) if len(everything) > 1 else _NOTHING)
+
+    def _narrowings(self, taken: Keys) -> Iterator[Keys]:
+        """What to leave out next, the likeliest first. With a kind's parts alone left out, a stand-in is sent."""
+        wholes = self._wholes()
+        content = [whole for whole in wholes if self._parts_of(whole)[0].is_content]
+        yield taken - self._keys_of(content)
+        for whole in content:  # most refusals are of one of these alone
+            yield frozenset(part.key for part in self._parts_of(whole))
+            yield self._keys_of([whole])
+        yield _NOTHING
+        for some in _halves(wholes):
+            yield taken - self._keys_of(some)
+            if members := [part.key for part in self._parts.values() if [part.kind] == some]:
+                yield taken - {*some}
+                yield from (taken - {*some, *keys} for keys in _halves(members))
+
+    def _unproven(self) -> Keys:
+        if not self.left_out or (self.left_out == self._suspected() and not self._taken):
+            return _NOTHING
+        implied = {key for key, part in self._parts.items() if part.kind in self.left_out}
+        return frozenset(key for key in self.left_out - implied if not self._is_refused(self.left_out - {key}))
+
+    def _suspected(self) -> Keys:
+        return self._keys_of(self._earlier.intersection(self._wholes())) | self._earlier.intersection(self._parts)
+
+    def _is_refused(self, left_out: Keys) -> bool:
+        """A request that holds all that a refused one did would be refused too."""
+        return any(left_out <= keys for keys in self._refused)
+
+    @property
+    def _has_run_out(self) -> bool:
+        return len(self._tried) + len(self._taken) >= MOST_ATTEMPTS - 1
+
+    def _wholes(self) -> list[str]:
+        """The keys of the parts, with one for each kind, in the order in which they are put back."""
+        parts = sorted(self._parts.values(), key=lambda part: not part.is_content)
+        return list(dict.fromkeys(part.kind or part.key for part in parts))
+
+    def _parts_of(self, whole: str) -> list[Part]:
+        members = [part for part in self._parts.values() if part.kind == whole]
+        return members or [part for part in self._parts.values() if part.key == whole]
+
+    def _keys_of(self, wholes: Iterable[str]) -> Keys:
+        parts = [part for whole in wholes for part in self._parts_of(whole)]
+        return frozenset(key for part in parts for key in (part.key, part.kind) if key)
+
+
+def _halves(keys: Sequence[str]) -> Iterator[list[str]]:
+    """All of `keys`, then the first half and its halves, then the second."""
+    yield list(keys)
+    if len(keys) > 1:
+        yield from _halves(keys[: len(keys) // 2])
+        yield from _halves(keys[len(keys) // 2 :])
+
+
+def _warning(part: Part) -> str:
+    return part.warning or f"{part.label} was left out: the provider rejected it."
+
+
+def _some_of(parts: Sequence[Part]) -> str:
+    labels = [part.label for part in parts]
+    more = len(labels) - _MOST_LISTED
+    return listed([*labels[:_MOST_LISTED], f"{more} more"] if more > 0 else labels)

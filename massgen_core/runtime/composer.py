@@ -1,0 +1,112 @@
+"""Composes the request for each call of a run: its prompt, its files and its tools, fitted to the model's window."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import NamedTuple
+
+from massgen_core import events as ev
+from massgen_core.models import ollama
+from massgen_core.models.exchange import CallError, File, Request
+from massgen_core.protocol.prompts import compose
+from massgen_core.protocol.turns import Ask
+from massgen_core.runtime.attachments import pdf_as_text, withheld_from
+from massgen_core.runtime.journal import Journal
+from massgen_core.store.runs import Store
+from massgen_core.text.trim import trim_evenly
+
+_BYTES_PER_TOKEN = 3
+_REPLY_TOKENS = 1024
+_THINKING_REPLY_TOKENS = 8192
+_NOT_GIVEN = "Attached file {name}:\n[You cannot see this file. If the task needs it, say so, and do not guess at it.]"
+
+
+class Composed(NamedTuple):
+    request: Request
+    opening: str
+    """The part of its prompt that other calls in the step begin with too."""
+
+
+class Composer:
+    """Completes the requests of one run."""
+
+    def __init__(
+        self, journal: Journal, store: Store, keys: Iterable[str], windows: dict[tuple[str, str], ollama.Window]
+    ) -> None:
+        self._journal, self._keys, self._ollama_windows = journal, tuple(keys), windows
+        self.documents: dict[ev.Attachment, str] = {}
+        """The text of each PDF that some model cannot take."""
+        self._gaps: dict[str, list[str]] = {}
+        """The warnings on what those texts lack, by the key of each file that was read after a refusal."""
+        self._files = {
+            file: File(file.name, file.media_type, store.file(file.sha256))
+            for file in journal.state.start.attachments
+            if file.sha256
+        }
+
+    async def completed(self, ask: Ask, begun: Request, briefing: str) -> Composed:
+        """Adds the prompt and the files to `begun`. `briefing` is what the model is told about its tools."""
+        for attached, file in self._files.items():
+            if not file.is_image and begun.leaves_out(file) and attached not in self.documents:
+                gaps = self._gaps[file.key] = []
+                self.documents[attached] = await pdf_as_text(file, self._keys, gaps.append)
+        if begun.route.prefix != "ollama_chat":
+            return self._fitted(ask, begun, briefing, begun.route.window_tokens)
+        # Ollama must be told its window. Releases of it that cut a longer prompt in silence are never sent one.
+        window = await self._ollama_window(begun)
+        request, opening = self._fitted(ask, begun, briefing, window.most, can_grow=not window.is_known)
+        if window.is_known and request.usage_from_length("").input_tokens > window.most:
+            fix = "Shorten the prompt, offer fewer tools" if request.functions else "Shorten the prompt"
+            fix += ", or set context_window if the model has a larger one."
+            raise CallError("too_long", f"The prompt is too long for a window of {window.most:,} tokens. {fix}")
+        sent_bytes = len(request.whole_text.encode())
+        size = window.grown_to_hold(sent_bytes // 2, request.backend.max_tokens or _THINKING_REPLY_TOKENS)
+        return Composed(replace(request, route=replace(request.route, window_tokens=size)), opening)
+
+    def warn_of_gaps(self, refused: Iterable[str]) -> None:
+        """Tells people what the texts of these files lack. A file that was only suspected is no concern of theirs."""
+        for key in refused:
+            for gap in self._gaps.get(key, ()):
+                self._journal.warn(gap)
+
+    async def _ollama_window(self, request: Request) -> ollama.Window:
+        where = request.route
+        if where.window_tokens:
+            return ollama.Window.fixed(where.window_tokens)
+        which = (where.endpoint, where.model)
+        if which in self._ollama_windows:
+            return self._ollama_windows[which]
+        window = await ollama.window_of(where.endpoint, where.model, request.key)
+        return self._ollama_windows.setdefault(which, window) if window.is_known else window
+
+    def _fitted(self, ask: Ask, begun: Request, briefing: str, window: int | None, can_grow: bool = False) -> Composed:
+        """Tools take up to half of the room from the prompt, unless the window `can_grow` to hold them."""
+        state = self._journal.state
+        agent = state.team.agent(ask.agent)
+        room = window - min(agent.backend.max_tokens or _REPLY_TOKENS, window // 2) if window else None
+        room_for_prompt = room
+        if room and not can_grow:
+            room_for_prompt = room - min(len(begun.whole_text.encode()) // _BYTES_PER_TOKEN, room // 2)
+        withheld = withheld_from(agent, state.start.attachments)
+        documents = [
+            self.documents.get(attached, _NOT_GIVEN.format(name=attached.name))
+            for attached, file in self._files.items()
+            if attached in withheld or begun.leaves_out(file)
+        ]
+        prompt = compose(state, ask, room_for_prompt, documents, briefing)
+        files = tuple(file for attached, file in self._files.items() if attached not in withheld)
+        request = replace(begun, messages=prompt.messages, files=files)
+        if begun.tool_results and not can_grow:
+            request = _with_results_fitted(request, room)
+        if prompt.trimmed or request.tool_results != begun.tool_results:
+            self._journal.warn(
+                f"{agent.name}: what it read was trimmed evenly to fit a {window:,}-token window. "
+                "If its model has a larger one, set context_window."
+            )
+        return Composed(request, prompt.opening)
+
+
+def _with_results_fitted(request: Request, room_tokens: int | None) -> Request:
+    results = request.tool_results
+    texts = trim_evenly([result.text for result in results], room_tokens, request.prompt_text + request.tools_text)
+    fitted = [result.model_copy(update={"text": text}) for result, text in zip(results, texts, strict=True)]
+    return replace(request, tool_results=tuple(fitted))
