@@ -1,18 +1,15 @@
 """Edits a case study beside its preview. Every change is saved as it is made."""
 
 import re
-import secrets
-import threading
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from functools import partial
 
 import streamlit as st
 
 from dashboard import components, jobs, services
 from dashboard.elements import aside, explained, macros, notice
-from dashboard.navigation import redraw_when_done
 from dashboard.views import case_criteria, mix_picker, tab_keys
+from dashboard.views.case_fields import Field, TextField, is_as_shown, note_shown
 from dashboard.views.downloads import offer_downloads
 from dashboard.views.run_picker import pick_run
 from massgen_core.analysis.record import RunRecord
@@ -21,7 +18,7 @@ from massgen_core.models.routing import route
 from massgen_core.reports.as_html import article
 from massgen_core.reports.case_study import case_study, subjects
 from massgen_core.reports.document import Document, Prose
-from massgen_core.reports.drafts import Draft, PassageText, draft_with_id
+from massgen_core.reports.drafts import Draft, PassageText, StaleEditError, change_draft, draft_with_id
 from massgen_core.reports.model_drafts import false_quotations, ghostwrite
 from massgen_core.reports.subject import Subject
 from massgen_core.runtime.launch import config_of, keys_for, prepare
@@ -31,22 +28,12 @@ from massgen_core.studies.mixes import Mix
 from massgen_core.text.formats import basename, count
 
 _MOST_CHARS = 20_000
-_ONE_CHANGE_AT_A_TIME = threading.Lock()
-
-
-@contextmanager
-def _changing(draft_id: str) -> Iterator[Draft]:
-    """The draft as stored, so that what a second tab or a model wrote elsewhere is kept. A change undoes the review."""
-    with _ONE_CHANGE_AT_A_TIME:
-        draft = draft_with_id(services.store(), draft_id)
-        draft.reviewed = False
-        yield draft
-        draft.save(services.store())
 
 
 def show() -> None:
     store = services.store()
     draft = draft_with_id(store, st.query_params.get("id", ""))
+    note_shown(draft)
     try:
         runs = subjects(store, draft)
         document = case_study(store, draft, runs)
@@ -87,75 +74,57 @@ def _as_saved(draft_id: str) -> Document:
 
 
 def _settings(draft: Draft, document: Document) -> None:
-    title_key = f"title-{draft.id}"
+    def retitle(stored: Draft, title: str) -> None:
+        stored.title = " ".join(title.split())
 
-    def retitle() -> None:
-        title = tab_keys.text_without_keys(title_key)
-        with _changing(draft.id) as stored:
-            stored.title = " ".join(title.split())
+    def set_new_run(stored: Draft, run_id: str | None) -> None:
+        if run_id:
+            stored.set_new_run(run_id)
 
-    st.session_state.setdefault(title_key, draft.title)
-    st.text_input("Title", max_chars=200, key=title_key, on_change=retitle, placeholder=document.title)
+    title = TextField(draft, "title", "Title", lambda stored: stored.title, retitle)
+    st.text_input("Title", title.value, 200, title.key, on_change=title.save, placeholder=document.title)
+    title.offer_unsaved()
     if draft.baseline:
-        new_run = pick_run("New run", f"new-{draft.id}", draft.run, "Choose it once it has been run")
-        if new_run and new_run != draft.run:
-            with _changing(draft.id) as stored:
-                stored.set_new_run(new_run)
-            redraw_when_done()
-        case_criteria.show(draft, _changing)
+        run = Field(draft, "run", "New run", lambda stored: stored.run, set_new_run)
+        pick_run("New run", run.key, run.value, "Choose it once it has been run", run.save)
+        case_criteria.show(draft)
     _pick_study(draft)
 
 
 def _pick_study(draft: Draft) -> None:
-    titles: dict[str | None, str] = {None: "None"}
+    def attach(stored: Draft, study_id: str) -> None:
+        stored.study = study_id or None
+
+    label, titles = "A study as evidence", {"": "None"}
     for row in Studies(services.store()).rows():
         titles[row.id] = row.title
-    titles.setdefault(draft.study, "Deleted")
-    if len(titles) == 1:
-        return
-    chosen = st.selectbox("A study as evidence", titles, list(titles).index(draft.study), titles.__getitem__)
-    if chosen != draft.study:
-        with _changing(draft.id) as stored:
-            stored.study = chosen
-        redraw_when_done()
-
-
-def _field_showing(text: str, place: str) -> str:
-    """The key of the field in `place`. It stays through the person's own edits, since they may be typing on.
-
-    A model's draft or a reset gets a new field, so that a late message from the old one cannot undo it.
-    """
-    key: str | None = st.session_state.get(place)
-    if key is None or st.session_state.get(key) != text:
-        key = f"text-{secrets.token_hex(8)}"
-        st.session_state[place] = key
-        st.session_state[key] = text
-    return key
+    study = Field(draft, "study", label, lambda stored: stored.study or "", attach)
+    titles.setdefault(study.value, "Deleted")
+    if len(titles) > 1:
+        st.selectbox(
+            label, titles, list(titles).index(study.value), titles.__getitem__, study.key, on_change=study.save
+        )
 
 
 def _passage(draft: Draft, runs: Sequence[Subject], passage: Prose) -> None:
-    text = draft.texts.get(passage.key)
-    shown = text.markdown if text else passage.markdown
-    key = _field_showing(shown, f"field-{draft.id}-{passage.key}")
+    def read(stored: Draft) -> str:
+        return stored.texts[passage.key].markdown if passage.key in stored.texts else passage.markdown
 
-    def keep() -> None:
-        markdown = tab_keys.text_without_keys(key)
-        model, from_trimmed = (text.model, text.from_trimmed) if text else ("", False)
-        with _changing(draft.id) as stored:
-            stored.texts[passage.key] = PassageText(
-                markdown=markdown, model=model, edited=True, from_trimmed=from_trimmed
-            )
+    def write(stored: Draft, markdown: str) -> None:
+        earlier = stored.texts.get(passage.key, PassageText(markdown=""))
+        stored.texts[passage.key] = earlier.model_copy(update={"markdown": markdown, "edited": True, "grounds": None})
 
     def reset() -> None:
-        with _changing(draft.id) as stored:
-            stored.texts.pop(passage.key, None)
+        field.change(lambda stored: stored.texts.pop(passage.key, None))
 
     def confirm() -> None:
-        with _changing(draft.id) as stored:
-            stored.confirm(passage.key)
+        field.change(lambda stored: _as_shown(stored).confirm(passage.key))
 
     label = re.sub(r"[^\w ']|_", " ", passage.label)  # it holds an agent's name, and Streamlit reads it as Markdown
-    st.text_area(label, height="content", max_chars=_MOST_CHARS, key=key, on_change=keep, placeholder=passage.hint)
+    field = TextField(draft, f"text-{passage.key}", passage.label, read, write)
+    text, shown, key = draft.texts.get(passage.key), field.value, field.key
+    st.text_area(label, shown, "content", _MOST_CHARS, key, on_change=field.save, placeholder=passage.hint)
+    field.offer_unsaved()
     if text is None:
         return
     outdated = draft.outdated(passage.key)
@@ -171,6 +140,13 @@ def _passage(draft: Draft, runs: Sequence[Subject], passage: Prose) -> None:
         if quotation not in passage.markdown:  # the log's own text quotes settings too, and escapes what it quotes
             notice("warning", f"“{quotation}” is not in the run word for word.")
             break
+
+
+def _as_shown(stored: Draft) -> Draft:
+    """The stored draft, for a change by which the author vouches for what they have read."""
+    if not is_as_shown(stored):
+        raise StaleEditError("The case study has been changed elsewhere since this tab showed it. Read it again.")
+    return stored
 
 
 def _ghostwriter(draft: Draft, runs: Sequence[Subject], document: Document) -> None:
@@ -201,11 +177,16 @@ def _have_drafted(
     backend = writer.team.agents[0].backend
     window_tokens = route(backend).window_tokens
     texts, refusals = ghostwrite(draft, runs, document.passages, basename(backend.model), ask, window_tokens)
-    with _changing(draft.id) as stored:
+    unedited: dict[str, PassageText] = {}
+
+    def add_texts(stored: Draft) -> None:
         if stored.run != draft.run:
             raise InputError("The new run was changed while the model wrote about the old one. Press Draft again.")
-        unedited = {key: text for key, text in texts.items() if stored.texts.get(key) == draft.texts.get(key)}
+        unedited.clear()
+        unedited.update({key: text for key, text in texts.items() if stored.texts.get(key) == draft.texts.get(key)})
         stored.texts |= unedited
+
+    change_draft(services.store(), draft.id, add_texts)
     summary = f"The model wrote {count(len(unedited), 'passage')}."
     if trimmed := sum(text.from_trimmed for text in unedited.values()):
         summary += f" For {trimmed} of them, what it read was trimmed to fit its window."
@@ -215,12 +196,12 @@ def _have_drafted(
 
 
 def _finish(draft: Draft) -> None:
-    def review() -> None:
-        with _changing(draft.id) as stored:
-            stored.reviewed = not draft.reviewed
+    def review(stored: Draft, is_reviewed: bool) -> None:
+        _as_shown(stored).reviewed = is_reviewed
 
     if draft.baseline and draft.run:
-        st.checkbox("I have reviewed this case study", draft.reviewed, f"reviewed-{draft.reviewed}", on_change=review)
+        tick = Field(draft, "reviewed", "Your review", lambda stored: stored.reviewed, review)
+        st.checkbox("I have reviewed this case study", tick.value, tick.key, on_change=tick.save)
     with st.popover("Delete…"):
         st.write("What you wrote is removed. The runs stay.")
         if st.button("Delete for good", type="primary"):

@@ -7,12 +7,13 @@ import streamlit as st
 from dashboard import services
 from dashboard.views.tab_keys import keys_with, typed_keys
 from massgen_core.config.loading import Config
-from massgen_core.events import RunStarted
+from massgen_core.events import Attachment, RunStarted
 from massgen_core.models.exchange import File
 from massgen_core.protocol.state import RunState
 from massgen_core.reports.drafts import draft_for
 from massgen_core.runtime.launch import new_run_id, prepare
 from massgen_core.runtime.what_if import WhatIf, prepare_branch
+from massgen_core.store.drafts import all_drafts
 
 
 def id_for(button: str) -> str:
@@ -31,7 +32,9 @@ def pressed(button: str, clicked: bool) -> bool:
     return clicked
 
 
-def start(prompt: str, config: Config, files: Sequence[File] = (), follows: RunState | None = None) -> None:
+def start(
+    prompt: str, config: Config, files: Sequence[File | Attachment] = (), follows: RunState | None = None
+) -> None:
     """Starts a run and opens its page."""
     open_run(launch(prompt, config, files, follows))
 
@@ -39,7 +42,7 @@ def start(prompt: str, config: Config, files: Sequence[File] = (), follows: RunS
 def launch(
     prompt: str,
     config: Config,
-    files: Sequence[File] = (),
+    files: Sequence[File | Attachment] = (),
     follows: RunState | None = None,
     sibling: RunStarted | None = None,
 ) -> str:
@@ -69,7 +72,8 @@ def open_run(run_id: str) -> None:
 def open_case(run: str | None, baseline: str | None = None) -> None:
     """Opens the draft about these runs, which is made if there is none."""
     draft = draft_for(services.store(), run, baseline)
-    draft.save(services.store())
+    if not all_drafts(services.store(), draft.id):
+        draft.save(services.store())
     st.switch_page(st.session_state["pages"]["case"], query_params={"id": draft.id})
 
 

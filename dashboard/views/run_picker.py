@@ -1,6 +1,7 @@
 """Chooses a stored or recorded run."""
 
 from collections import Counter
+from collections.abc import Callable
 from datetime import datetime
 from functools import cache
 
@@ -15,7 +16,13 @@ from massgen_core.transfer.recordings import recordings
 _LATEST = 200
 
 
-def pick_run(label: str, key: str, chosen: str | None = None, placeholder: str = "Choose a run") -> str | None:
+def pick_run(
+    label: str,
+    key: str,
+    chosen: str | None = None,
+    placeholder: str = "Choose a run",
+    on_change: Callable[[], None] | None = None,
+) -> str | None:
     """Offers the latest runs. An older one is reached from its own page."""
     stored = (run for run in services.store().summaries(_LATEST) if run.status != "running")
     titles = {}
@@ -31,7 +38,7 @@ def pick_run(label: str, key: str, chosen: str | None = None, placeholder: str =
         if services.store().exists(chosen):
             titles[chosen] = _title(summarise(services.run(chosen)))
     index = list(titles).index(chosen) if chosen else None
-    return st.selectbox(label, titles, index, titles.__getitem__, key, placeholder=placeholder)
+    return st.selectbox(label, titles, index, titles.__getitem__, key, on_change=on_change, placeholder=placeholder)
 
 
 @cache

@@ -154,7 +154,7 @@ def _row(run: RunSummary, thread: Thread, above: RunSummary | None) -> None:
         key = f"choose-{run.id}-{st.session_state.get('runs_cleared', 0)}"
         is_chosen = run.id in st.session_state["runs_chosen"]
         st.checkbox(
-            "Select to compare", is_chosen, key, on_change=_toggle, args=(run.id,), label_visibility="collapsed"
+            "Select to compare", is_chosen, key, on_change=_choose, args=(run.id, key), label_visibility="collapsed"
         )
         follows = _followed_prompt(run, thread, above)
         st.html(macros("thread").listed_row(follows, Markup(row_html(run)), is_match=run.id in thread.matching))
@@ -175,12 +175,13 @@ def _followed_prompt(run: RunSummary, thread: Thread, above: RunSummary | None) 
     return start.history[-1].prompt if start and start.history else ""
 
 
-def _toggle(run_id: str) -> None:
+def _choose(run_id: str, widget: str) -> None:
     chosen = st.session_state["runs_chosen"]
-    if run_id in chosen:
-        chosen.remove(run_id)
-    else:
+    is_ticked = st.session_state.get(widget, run_id in chosen)
+    if is_ticked and run_id not in chosen:
         chosen.append(run_id)
+    elif not is_ticked and run_id in chosen:
+        chosen.remove(run_id)
 
 
 def _compare(chosen: list[str]) -> None:

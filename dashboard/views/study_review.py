@@ -83,6 +83,8 @@ def _offer_marks(study_id: str, slot: Slot, question: Question, reply: MarkedRep
     st.session_state[widget] = next(label for label, right in _CHOICES.items() if right is reply.users_mark)
 
     def keep() -> None:
-        set_mark(services.store(), study_id, slot, question, reply.id, _CHOICES[st.session_state[widget]])
+        right = _CHOICES.get(st.session_state.get(widget, ""), reply.users_mark)
+        if right is not reply.users_mark:
+            set_mark(services.store(), study_id, slot, question, reply.id, right)
 
     st.segmented_control("Your mark", _CHOICES, required=True, key=widget, on_change=keep)

@@ -28,7 +28,7 @@ def pick_team(config: Config | None) -> str | None:
 
     def switch() -> None:
         for each, label in labels.items():
-            if label == st.session_state[_BOX]:
+            if label == st.session_state.get(_BOX) and each != (name or NOT_SAVED):
                 draft().load(offers[each].config, each)
 
     if st.session_state.get(_BOX) != labels[name or NOT_SAVED]:

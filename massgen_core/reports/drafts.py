@@ -1,6 +1,7 @@
 """What the author has added to a case study. Everything else is worked out from its runs each time."""
 
 import secrets
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Literal, Self
 
@@ -9,7 +10,7 @@ from pydantic import BaseModel, Field, model_validator
 from massgen_core.errors import InputError
 from massgen_core.reports.document import Block, Prose, Statement
 from massgen_core.reports.markdown_text import escaped
-from massgen_core.store.drafts import all_drafts, save_draft
+from massgen_core.store.drafts import all_drafts, replace_draft, save_draft
 from massgen_core.store.runs import Store
 from massgen_core.text.formats import clipped, listed
 
@@ -18,6 +19,10 @@ CriterionKind = Literal["rounds", "cost", "time", "agreement", "contains", "equa
 _TITLE_CHARS, _WHOLE_TITLE_CHARS = 90, 160
 _ABOUT_THE_BASELINE = ("failures", "desired")
 _ABOUT_THE_OUTCOME = ("summary", "results", "conclusion")
+
+
+class StaleEditError(InputError):
+    """An edit was made to a text that has since been changed elsewhere."""
 
 
 class Criterion(BaseModel):
@@ -123,9 +128,13 @@ class Draft(BaseModel):
             self.criteria = [criterion.model_copy(update={"met_after": False}) for criterion in self.criteria]
         self.run = run_id
 
-    def save(self, store: Store) -> None:
+    def save(self, store: Store, over: str | None = None) -> bool:
+        """Stores it, and says whether it did. Given `over`, it does so only if that is still the stored JSON."""
         self._note_grounds()
+        if over is not None:
+            return replace_draft(store, self.id, over, self.model_dump_json())
         save_draft(store, self.id, self.model_dump_json())
+        return True
 
 
 def drafts(store: Store) -> list[Draft]:
@@ -136,7 +145,27 @@ def drafts(store: Store) -> list[Draft]:
 def draft_with_id(store: Store, draft_id: str) -> Draft:
     for body in all_drafts(store, draft_id):
         return Draft.model_validate_json(body)
-    raise InputError(f"There is no case study “{draft_id}”. The dashboard's Case studies page lists them.")
+    raise _missing(draft_id)
+
+
+def change_draft(store: Store, draft_id: str, change: Callable[[Draft], object]) -> tuple[Draft, Draft]:
+    """Changes a draft as it is stored, and returns it as it was and as it is. An edit undoes the author's review.
+
+    If something else writes meanwhile, `change` is called again on what that wrote.
+    """
+    while bodies := all_drafts(store, draft_id):
+        before, after = Draft.model_validate_json(bodies[0]), Draft.model_validate_json(bodies[0])
+        change(after)
+        if after == before:
+            return before, after
+        after.reviewed &= not before.reviewed
+        if after.save(store, over=bodies[0]):
+            return before, after
+    raise _missing(draft_id)
+
+
+def _missing(draft_id: str) -> InputError:
+    return InputError(f"There is no case study “{draft_id}”. The dashboard's Case studies page lists them.")
 
 
 def draft_for(store: Store, run: str | None, baseline: str | None = None) -> Draft:

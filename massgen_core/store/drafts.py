@@ -10,6 +10,13 @@ def save_draft(store: Store, draft_id: str, body: str) -> None:
         db.execute("INSERT OR REPLACE INTO drafts VALUES (?, ?, ?)", (draft_id, time.time(), body))
 
 
+def replace_draft(store: Store, draft_id: str, before: str, body: str) -> bool:
+    """Replaces a draft only if it is still stored as `before`, and says whether it was."""
+    with store.transaction() as db:
+        update = "UPDATE drafts SET saved_at = ?, body = ? WHERE (id, body) = (?, ?)"
+        return db.execute(update, (time.time(), body, draft_id, before)).rowcount > 0
+
+
 def all_drafts(store: Store, draft_id: str | None = None) -> list[str]:
     """Every draft, the last saved first, or that one."""
     with store.transaction() as db:

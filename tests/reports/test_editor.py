@@ -6,7 +6,7 @@ from streamlit.testing.v1 import AppTest
 from dashboard import services
 from massgen_core import run
 from massgen_core.reports.case_study import case_study
-from massgen_core.reports.drafts import Draft, PassageText
+from massgen_core.reports.drafts import Draft, PassageText, change_draft, draft_with_id
 from massgen_core.reports.model_drafts import false_quotations
 from massgen_core.store.runs import Store
 from tests.support import scenes
@@ -55,3 +55,18 @@ def test_a_false_quotation_is_pointed_out_after_one_that_the_logs_own_text_has(s
     draft.texts["approach:ash"] = PassageText(markdown=f"{from_log} It is “pure magic”.", edited=True)
     warnings = [each.proto.body for each in opened(store, draft).get("html") if "word for word" in each.proto.body]
     assert len(warnings) == 1 and "pure magic" in warnings[0]
+
+
+def test_a_change_is_made_again_on_what_another_process_wrote_meanwhile(store, draft):
+    def retitle(stored):
+        if not stored.texts:
+            with Store() as other:
+                change_draft(other, draft.id, lambda theirs: theirs.texts.update(summary=PassageText(markdown="Hi")))
+        stored.title = "Mine"
+
+    draft.reviewed = True
+    draft.save(store)
+    assert change_draft(store, draft.id, lambda _: None)[1].reviewed
+    change_draft(store, draft.id, retitle)
+    stored = draft_with_id(store, draft.id)
+    assert (stored.title, stored.texts["summary"].markdown, stored.reviewed) == ("Mine", "Hi", False)
