@@ -25,6 +25,13 @@ def _icon(_: Request) -> FileResponse:
     return FileResponse(Path(__file__).with_name("assets") / "icon.svg", headers=_CACHED)
 
 
+def _typeface(request: Request) -> Response:
+    from massgen_core.reports.typeface import FONT_FILES
+
+    file = FONT_FILES.get(request.query_params.get("style", ""), FONT_FILES["normal"])
+    return FileResponse(file, media_type="font/woff2", headers=_CACHED | _UNCOMPRESSED)
+
+
 def _file(request: Request) -> Response:
     """Makes a file that a page has asked for, or says why it cannot."""
     from dashboard.faults import explanation
@@ -148,6 +155,7 @@ def _socket(module: str, handler: str) -> Callable[[WebSocket], Awaitable[None]]
 ROUTES = [
     Route("/watch", _watch),
     Route("/watch/answer", _watched_answer),
+    Route("/watch/typeface", _typeface),
     Route("/talk", _talk),
     Route("/live/talk/text", _quoted_text),
     Route("/live/talk/edit", _talk_edit, methods=["POST"]),

@@ -30,6 +30,7 @@ from massgen_core.reports.talks.as_html import STYLES, slide_html
 from massgen_core.reports.talks.cast import Cast
 from massgen_core.reports.talks.of_live_run import growing_html, live_slide
 from massgen_core.reports.talks.slides import Slide
+from massgen_core.reports.typeface import font_faces
 from massgen_core.store.choices import room_votes
 from massgen_core.store.talks import poll_votes, record_poll_vote
 from massgen_core.web.run_parts import Parts
@@ -169,11 +170,14 @@ def _qr_code(link: str) -> Markup:
 ROOM = Room()
 
 
+def talk_styles() -> Markup:
+    return Markup(font_faces("/watch/typeface") + FILES.text(*STYLES, "talk.css"))
+
+
 def viewers_page() -> str:
     """A plain page, so that a viewer never reaches Streamlit."""
-    styles = FILES.text(*STYLES, "talk.css")
     script = FILES.text(*SLIDE_SCRIPTS, "watch.js")
-    return str(macros("room").page(Markup(styles), Markup(script)))
+    return str(macros("room").page(talk_styles(), Markup(script)))
 
 
 async def serve_viewer(socket: WebSocket) -> None:

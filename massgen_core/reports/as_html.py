@@ -15,6 +15,7 @@ from massgen_core.charts.style import DARK, LIGHT
 from massgen_core.errors import InputError
 from massgen_core.reports.document import Document
 from massgen_core.reports.replay_frames import replay_frames, without_repeats
+from massgen_core.reports.typeface import font_faces
 from massgen_core.web.templates import PLOTLY_JS, Assets
 
 MOST_BYTES = 6_000_000
@@ -43,12 +44,13 @@ def html_page(document: Document) -> str:
     for mode, theme in (("light", LIGHT), ("dark", DARK)):
         charts[mode] = {name: vars(chart) for name, chart in document.charts(theme).items()}
     script = FILES.text("plots.js", "replay.js", "quotes.js", "growing.js", "run.js", "article.js")
+    styles = font_faces() + FILES.text("base.css", "run.css", "reading.css", "replay.css", "article.css", "page.css")
     plotly, plotly_hash = _plotly()
     for replay in _ever_shorter_replays(document):
         page = FILES.templates.get_template("page.html.j2").render(
             title=document.title,
             body=article(document, playable=bool(replay)),
-            styles=Markup(FILES.text("base.css", "run.css", "reading.css", "replay.css", "article.css", "page.css")),
+            styles=Markup(styles),
             script=Markup(script),
             allowed=[_hash(script.encode()), plotly_hash],
             plotly=plotly,

@@ -1,5 +1,6 @@
 """Nothing on any slide is cut off, at any size of screen. The overflow is measured."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,7 @@ from massgen_core.store.runs import Store
 from massgen_core.store.talks import record_poll_vote, talk_id
 from tests.browser.test_sharing import dashboard, phone  # noqa: F401
 from tests.support import bakery, ordeals, quiz
+from tests.support.dashboard import slide_title
 from tests.support.processes import upstream
 
 OVERFLOW = Path(ordeals.__file__).with_name("overflow.js").read_text()
@@ -61,6 +63,21 @@ def test_every_slide_of_a_run_fits(presenter, name):
     stored({name: TABLES[name]})
     assert faults_in(presenter, name) == []
     assert presenter.evaluate("window.ran") is None
+
+
+def test_a_slide_waits_for_its_own_typeface_and_fits_without_it_too(presenter):
+    stored({"story": TABLES["story"]})
+    held = []
+    presenter.route("**/watch/typeface*", lambda route: held.append(route))
+    presenter.goto("/talk?id=story&slide=question", wait_until="commit")
+    expect(presenter.locator('[data-slot="place"]')).to_contain_text("1 of ")
+    expect(slide_title(presenter)).to_have_count(0)
+    for route in held:
+        route.continue_()
+    expect(slide_title(presenter)).to_have_css("font-family", re.compile('^"Source Sans"'))
+    assert presenter.evaluate("[...document.fonts].map((face) => face.status)") == ["loaded", "loaded"]
+    presenter.route("**/watch/typeface*", lambda route: route.abort())
+    assert faults_in(presenter, "story") == []
 
 
 def test_every_slide_of_the_real_councils_fits(presenter):

@@ -27,6 +27,8 @@ LONG_CODE = "```python\n{}\n```".format(
 )
 CHINESE = "我们建议先试行六个月，再决定是否长期采用四天工作制。客服团队应当错开休息日。" * 40
 ARABIC = "نقترح تجربة أسبوع العمل لمدة أربعة أيام قبل اتخاذ القرار النهائي. " * 30
+HINDI = "हमारा सुझाव है कि अंतिम निर्णय से पूर्व छह महीने तक चार दिन के कार्य-सप्ताह की प्रक्रिया को परखें। " * 20
+THAI = "เราขอแนะนำให้ทดลองทำงานสี่วันต่อสัปดาห์เป็นเวลาหกเดือน ก่อนที่ผู้บริหารจะตัดสินใจขั้นสุดท้าย " * 20
 ENDLESS = "https://example.org/" + "a1b2c3" * 400
 HOSTILE = '<img src=x onerror="window.ran=1"> <script>window.ran=1</script>'
 HOSTILE += " =1+1 {{ 7*7 }} \x1b[31m \ufffe ![a](http://x.example/a.png)"
@@ -86,6 +88,7 @@ def tables():
         "table": voted(three, f"The figures:\n\n{WIDE_TABLE}", LONG_CODE + "\nDone.", prompt=ESSAY),
         "code": voted(three, LONG_CODE),
         "chinese": voted({"甲": CHINESE, "乙": ARABIC, "丙": ENDLESS}, CHINESE, prompt=CHINESE[:70]),
+        "tall": voted({"पहला": HINDI, "ผู้ที่สอง": THAI, "الثالث": ARABIC}, THAI, HINDI[99:], prompt=HINDI[:190]),
         "hostile": voted({"=1+1": HOSTILE, "<b>b": f"{HOSTILE} two", "c" * 60: "Three."}, HOSTILE, prompt=HOSTILE),
         "alone": Table("a").say(a=ESSAY),
         "tie": tie,

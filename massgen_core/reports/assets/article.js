@@ -21,6 +21,7 @@ class Article {
     Object.assign(this, JSON.parse(await unpack("data")));
     if (this.replay) this.stageReplay(document.querySelector(".mg-demo .mg-run"));
     document.head.append(Object.assign(document.createElement("script"), { textContent: await unpack("plotly") }));
+    await Promise.allSettled([...document.fonts].map((face) => face.load())); // Plotly measures its labels once
     await this.draw();
     addEventListener("resize", () => this.draw());
     for (const query of ["(prefers-color-scheme: dark)", "print"]) matchMedia(query).onchange = () => this.draw();

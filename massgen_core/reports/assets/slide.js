@@ -3,9 +3,18 @@
 const LARGEST_FIT = 1.2;
 const SMALLEST_FIT = 0.2;
 const FITTING_STEPS = 6;
+// A font's own height is often more than a line's. The browser counts that as overflow, though nothing is cut off.
+// So text may overhang by this much, and boxes and marks not at all.
+const FONT_OVERHANG_EM = 0.3;
+
+// Nothing is worth measuring before this. If the typeface cannot be had, the system's is measured.
+const typefaceLoaded = () => Promise.allSettled([...document.fonts].map((face) => face.load()));
 
 function overflows(box) {
-  return box.scrollHeight > box.clientHeight + 1 || box.scrollWidth > box.clientWidth + 1;
+  const overhang = FONT_OVERHANG_EM * parseFloat(getComputedStyle(box).fontSize);
+  if (box.scrollHeight > box.clientHeight + overhang || box.scrollWidth > box.clientWidth + 1) return true;
+  const bottom = box.getBoundingClientRect().bottom + 1;
+  return [...box.querySelectorAll(":scope > *, .mg-box, figure i")].some((part) => part.getBoundingClientRect().bottom > bottom);
 }
 
 // Gives `box` the largest --fit at which none of `parts` overflows.
@@ -54,7 +63,8 @@ function slideFrom(html) {
 }
 
 // One frame of the video.
-function poseSlide(html, caption, progress) {
+async function poseSlide(html, caption, progress) {
+  await typefaceLoaded();
   const subtitle = document.querySelector(".mg-subtitle");
   const slide = slideFrom(html);
   document.querySelector(".mg-screen").replaceChildren(slide);
