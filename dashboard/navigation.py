@@ -2,10 +2,11 @@
 
 A widget outside a fragment stops the run of the script that is going on, wherever it is: in a button's work, or in the
 callback that saves an edit. A widget inside a fragment waits its turn, and its click is kept. So each page is one
-fragment. Two rules follow for pages:
+fragment. Three rules hold for pages:
 
 - Work that can take long goes to `jobs`, since everything else waits for it.
 - To be drawn again, a page calls `redraw_when_done`. `st.rerun` would drop a click that was waiting further down.
+- `on_change` is also called for widgets that have not changed, as a page is left. So it compares, and never toggles.
 """
 
 from dataclasses import dataclass
@@ -65,6 +66,7 @@ def show_page() -> None:
     }
     st.session_state["pages"] = pages
     run_script("page", _SCRIPT)
+    st.container(key="unseen-reconnected").button("Draw the page again")  # page.js presses it
     st.navigation(list(pages.values()), position="top").run()
     FIRST_PAGE_SHOWN.set()
 

@@ -7,6 +7,7 @@ A rerun can replace what the last one drew before anybody has seen it. So every 
 import secrets
 from collections import deque
 from collections.abc import Callable
+from weakref import WeakValueDictionary
 
 import streamlit as st
 
@@ -14,8 +15,8 @@ from dashboard.elements import Tone, macros, run_script
 
 _MOST_ENTRIES = 20
 
-FILES_ASKED_FOR: dict[str, Callable[[], bytes | str]] = {}
-"""What makes each file, by the id of its entry, until it has been made."""
+FILES_ASKED_FOR: WeakValueDictionary[str, Callable[[], bytes | str]] = WeakValueDictionary()
+"""What makes each file, by the id of its entry, until it has been made or the tab that holds it has closed."""
 
 
 def tell(tone: Tone, text: str) -> None:
@@ -28,7 +29,7 @@ def send_file(name: str, make: Callable[[], bytes | str]) -> None:
     if any(entry.get("file") == name and entry["id"] in FILES_ASKED_FOR for entry in _entries()):
         return
     entry_id = secrets.token_hex(16)
-    FILES_ASKED_FOR[entry_id] = make
+    FILES_ASKED_FOR[entry_id] = st.session_state[f"maker of {name}"] = make
     _entries().append({"id": entry_id, "file": name})
 
 

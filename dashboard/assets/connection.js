@@ -3,6 +3,7 @@
 const CLOSED_FOR_A_FAULT = 1011;
 const CLOSED_AS_FULL = 1013;
 const UNREACHABLE = "The dashboard cannot be reached, so this page may be out of date. Trying again…";
+const RESTARTED = "The dashboard has restarted, and has a new link. Open the one that it printed, and this page will go on.";
 
 // The other half of live/patches.py. It copies what it changes, since a chart is redrawn when its object is new.
 function patched(old, change) {
@@ -27,11 +28,20 @@ class Connection {
     this.socket = new WebSocket(location.origin.replace("http", "ws") + path);
     this.socket.onopen = this.opened;
     this.socket.onmessage = (message) => this.receive(JSON.parse(message.data));
-    this.socket.onclose = ({ code }) => {
-      const hasSaidWhy = code === CLOSED_FOR_A_FAULT || code === CLOSED_AS_FULL;
-      if (!hasSaidWhy) this.stage.warn(UNREACHABLE);
-      this.retry = setTimeout(() => this.open(path), code === CLOSED_AS_FULL ? 5000 : 1000);
-    };
+    this.socket.onclose = ({ code }) => this.closed(path, code);
+  }
+
+  // A socket is not told why it was refused, so the page asks for itself. A stage with `linkEnded` then gives up.
+  async closed(path, code) {
+    const { socket, stage } = this;
+    if (code !== CLOSED_FOR_A_FAULT && code !== CLOSED_AS_FULL) {
+      const response = await fetch(location.pathname, { method: "HEAD", cache: "no-store", signal: AbortSignal.timeout(3000) }).catch(() => null);
+      if (!socket.onclose) return; // closed, or opened anew, meanwhile
+      const hasEnded = response?.status === LINK_HAS_ENDED;
+      if (hasEnded && stage.linkEnded) return stage.linkEnded();
+      stage.warn(hasEnded ? RESTARTED : UNREACHABLE);
+    }
+    this.retry = setTimeout(() => this.open(path), code === CLOSED_AS_FULL ? 5000 : 1000);
   }
 
   // A slow screen skips what it has no time to show.

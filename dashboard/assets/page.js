@@ -20,5 +20,10 @@ window.warmingPlotly ??= setTimeout(async () => {
   Plotly.purge(unseen);
 }, 3000);
 
+// Streamlit keeps the old page when it reconnects, though a dashboard that has restarted knows nothing of that page.
+window.redrawsWhenReconnected ??= streamlit.whenReconnected(() =>
+  setTimeout(() => document.querySelector(".st-key-unseen-reconnected button").click()),
+);
+
 window.switchesInOneStep ??= streamlit.makeSwitchingOneStep();
 streamlit.setIcon("/live/icon.svg");

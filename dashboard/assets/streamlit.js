@@ -30,6 +30,13 @@ const streamlit = {
     return true;
   },
 
+  whenReconnected(act) {
+    const state = "data-test-connection-state";
+    const observer = new MutationObserver(() => this.app().getAttribute(state) === "CONNECTED" && act());
+    observer.observe(this.app(), { attributeFilter: [state] });
+    return observer;
+  },
+
   // Streamlit's own way imports NumPy and Pillow, which holds up the first page.
   setIcon(address) {
     document.querySelector('link[rel~="icon"]').href = address;

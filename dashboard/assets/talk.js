@@ -31,6 +31,10 @@ class Theatre {
     addEventListener("popstate", () => this.readAddress());
     addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
     new ResizeObserver(() => this.draw()).observe(this.screen);
+    typefaceLoaded().then(() => {
+      this.hasTypeface = true;
+      this.draw();
+    });
     this.connection.open(`/live/talk?${this.ids}`);
     if (this.view === "notes") this.startClock();
   }
@@ -174,7 +178,7 @@ class Theatre {
 
   // A slide is built once, and fitted once for each size of screen.
   put(screen, slide) {
-    if (!slide || !this.isReady) return screen.replaceChildren();
+    if (!slide || !this.isReady || !this.hasTypeface) return screen.replaceChildren();
     if (this.drawn.get(slide.key)?.html !== slide.html) this.drawn.set(slide.key, { html: slide.html, element: slideFrom(slide.html) });
     const drawn = this.drawn.get(slide.key);
     if (screen.firstElementChild !== drawn.element) screen.replaceChildren(drawn.element);
@@ -221,7 +225,7 @@ class Theatre {
     if (action) this.act(action);
     else if (edit) this.editor.click(button);
     else if (whole !== undefined) this.wholes.open(this.current, whole);
-    else if (format) this.editor.flush().then(() => this.files.ask(format));
+    else if (format) this.editor.outbox.flush().then(() => this.files.ask(format));
   }
 
   press(event) {

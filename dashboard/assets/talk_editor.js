@@ -1,11 +1,12 @@
-// A talk's editor. Each edit is sent as it is made, in order, and is kept until the server has stored it.
+// A talk's editor. Each edit is sent as it is made, with the text that it replaces.
 
 const TYPING_PAUSE_MS = 300;
-const RETRY_MS = 2000;
 
 class TalkEditor {
   constructor(root, theatre) {
-    Object.assign(this, { theatre, queue: [] });
+    this.theatre = theatre;
+    this.outbox = new Outbox(theatre.ids, () => this.showNews());
+    this.unsaved = root.querySelector(".mg-unsaved");
     this.outline = root.querySelector(".mg-outline");
     this.form = root.querySelector(".mg-form");
     this.status = root.querySelector('[data-slot="saved"]');
@@ -14,8 +15,6 @@ class TalkEditor {
     this.outline.ondragstart = ({ target }) => (this.dragged = target.dataset.key);
     this.outline.ondragover = (event) => event.preventDefault();
     this.outline.ondrop = ({ target }) => this.move(this.dragged, this.keys.indexOf(target.closest("li")?.dataset.key));
-    addEventListener("pagehide", () => this.queue.forEach((edit) => this.post(edit)));
-    addEventListener("beforeunload", (event) => this.isCutOff && event.preventDefault());
   }
 
   get keys() {
@@ -42,13 +41,14 @@ class TalkEditor {
 
   // A field that is being typed in, or whose text is not stored yet, stays as it is.
   setForm(html) {
+    this.latestForm = html;
     const fresh = slideFrom(html);
     const old = this.form.firstElementChild;
     if (!fresh || fresh.dataset.key !== old?.dataset.key) return this.form.replaceChildren(fresh ?? "");
     const focused = old.contains(document.activeElement) ? document.activeElement : null;
     const fields = (form) => [...form.querySelectorAll("textarea, select, button")];
     const place = fields(old).indexOf(focused);
-    if (focused?.matches("textarea") || this.queue.some((edit) => edit.kind === "reword")) return;
+    if (focused?.matches("textarea") || this.outbox.queue.some((edit) => edit.kind === "reword")) return;
     this.form.replaceChildren(fresh);
     fields(fresh)[place]?.focus({ preventScroll: true });
   }
@@ -56,14 +56,18 @@ class TalkEditor {
   click(button) {
     const slide = button.closest("[data-key]").dataset.key;
     const place = this.keys.indexOf(slide);
+    const undo = () => {
+      const seen = Object.fromEntries([...this.form.querySelectorAll("textarea")].map((area) => [area.name, area.value]));
+      this.outbox.add({ kind: "undo", slide, seen });
+    };
     const actions = {
       select: () => this.theatre.go(slide),
-      hide: () => this.send({ kind: "show", slide, shown: false }),
-      show: () => this.send({ kind: "show", slide, shown: true }),
+      hide: () => this.outbox.add({ kind: "show", slide, shown: false }),
+      show: () => this.outbox.add({ kind: "show", slide, shown: true }),
       up: () => this.move(slide, place - 1),
       down: () => this.move(slide, place + 1),
-      undo: () => this.send({ kind: "undo", slide }),
-      remove: () => confirm("Remove this slide, with its text and notes?") && this.send({ kind: "undo", slide }),
+      undo,
+      remove: () => confirm("Remove this slide, with its text and notes?") && undo(),
     };
     actions[button.dataset.edit]();
   }
@@ -71,18 +75,17 @@ class TalkEditor {
   add() {
     const slide = `own-${Date.now().toString(36)}`;
     this.theatre.awaited = slide;
-    this.send({ kind: "add", slide, to: this.keys.indexOf(this.theatre.key) + 1 });
+    this.outbox.add({ kind: "add", slide, to: this.keys.indexOf(this.theatre.key) + 1 });
   }
 
   move(slide, to) {
-    if (slide && to >= 0 && to < this.keys.length) this.send({ kind: "move", slide, to });
+    if (slide && to >= 0 && to < this.keys.length) this.outbox.add({ kind: "move", slide, to });
   }
 
   reword(area) {
-    const edit = { kind: "reword", slide: area.closest("[data-key]").dataset.key, field: area.name, text: area.value };
-    const isReplaced = (earlier) => earlier !== this.underWay && earlier.slide === edit.slide && earlier.field === edit.field;
-    this.queue = this.queue.filter((earlier) => !isReplaced(earlier));
-    this.send(edit, TYPING_PAUSE_MS);
+    const seen = { [area.name]: area.sent ?? area.defaultValue };
+    area.sent = area.value;
+    this.outbox.add({ kind: "reword", slide: area.closest("[data-key]").dataset.key, field: area.name, text: area.value, seen }, TYPING_PAUSE_MS);
   }
 
   requote(select) {
@@ -91,48 +94,38 @@ class TalkEditor {
     if (select === start && end.selectedIndex < start.selectedIndex) end.selectedIndex = end.length - 1;
     if (select === end && end.selectedIndex < start.selectedIndex) start.selectedIndex = end.selectedIndex;
     const span = [Number(start.value), Number(end.value)];
-    this.send({ kind: "quote", slide: group.closest("[data-key]").dataset.key, quotation: group.dataset.quotation, span });
+    this.outbox.add({ kind: "quote", slide: group.closest("[data-key]").dataset.key, quotation: group.dataset.quotation, span });
   }
 
-  send(edit, afterMs = 0) {
-    this.queue.push(edit);
-    if (!this.isCutOff) this.say("Saving…");
-    clearTimeout(this.timer);
-    this.timer = setTimeout(() => this.flush(), afterMs);
+  showNews() {
+    const { queue, obstacle, refused } = this.outbox;
+    let status = queue.length ? "Saving…" : "Saved";
+    if (refused.length) status = "Not saved";
+    if (obstacle) status = `Not saved yet: ${obstacle}`;
+    this.status.textContent = status;
+    this.status.classList.toggle("mg-error", Boolean(obstacle || refused.length));
+    if (this.refused !== refused) this.unsaved.replaceChildren(...refused.map((each) => this.noticeOf(each)));
+    this.refused = refused;
+    if (!queue.length) this.theatre.tellServer();
   }
 
-  // The files are made from what is stored, so whoever asks for one waits for this.
-  flush() {
-    this.flushing ??= this.sendAll().finally(() => (this.flushing = null));
-    return this.flushing;
-  }
-
-  async sendAll() {
-    let refusal = "";
-    while (this.queue.length) {
-      this.underWay = this.queue[0];
-      const response = await this.post(this.underWay).catch(() => null);
-      this.underWay = null;
-      this.isCutOff = !response;
-      if (!response) {
-        this.timer = setTimeout(() => this.flush(), RETRY_MS);
-        return this.say("Not saved yet: the dashboard cannot be reached. Keep this page open.", true);
-      }
-      this.queue.shift();
-      if (!response.ok) refusal = await response.text();
-      this.theatre.tellServer();
-    }
-    this.say(refusal ? `Not saved. ${refusal}` : "Saved", Boolean(refusal));
-  }
-
-  // A browser lets a request of up to 64 kB outlive its page.
-  post(edit) {
-    const body = JSON.stringify(edit);
-    return fetch(`/live/talk/edit?${this.theatre.ids}`, { method: "POST", body, keepalive: body.length < 16_000 });
-  }
-
-  say(text, isError = false) {
-    this.status.textContent = text;
-    this.status.classList.toggle("mg-error", isError);
+  // Says why an edit was refused. A text stays there until the presenter has saved or discarded it.
+  noticeOf({ edit, why, stored }) {
+    const notice = this.theatre.root.querySelector("template.mg-refusal").content.firstElementChild.cloneNode(true);
+    const [reason, own, other] = notice.querySelectorAll("[data-text]");
+    const [save, discard] = notice.querySelectorAll("button");
+    const isText = edit.kind === "reword";
+    reason.textContent = why;
+    own.textContent = edit.text;
+    other.textContent = stored?.[edit.field];
+    own.parentElement.hidden = save.hidden = !isText;
+    other.parentElement.hidden = !(isText && stored);
+    if (!isText) discard.textContent = "Dismiss";
+    save.onclick = () => this.outbox.add({ ...edit, seen: stored ?? edit.seen });
+    discard.onclick = () => {
+      this.outbox.forget(edit);
+      this.setForm(this.latestForm ?? "");
+    };
+    return notice;
   }
 }

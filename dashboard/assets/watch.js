@@ -12,6 +12,11 @@ class Phone {
     showFault(this.root, text);
   }
 
+  linkEnded() {
+    this.root.dataset.hasEnded = "";
+    this.warn("This link has ended, because the presenter's dashboard has restarted. Scan the new code to follow again.");
+  }
+
   update(parts) {
     Object.assign(this.parts, parts);
     if (parts.slide) this.show(slideFrom(parts.slide));

@@ -50,7 +50,7 @@ class Wholes {
     const response = await fetch(`${address}&formatted`).catch(() => null);
     const html = response?.ok ? await response.text() : null;
     if (html !== null) text.innerHTML = html;
-    else text.textContent = response ? "That text is no longer being shown." : "The dashboard cannot be reached.";
+    else text.textContent = response && response.status !== LINK_HAS_ENDED ? "That text is no longer being shown." : "The dashboard cannot be reached.";
   }
 
   // A scroll that a key began would go on in the next text, if that had the same element.

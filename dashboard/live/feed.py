@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, suppress
+from contextlib import AsyncExitStack
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
@@ -16,8 +16,8 @@ from dashboard.live.followers import follower
 from dashboard.live.room import ROOM
 from massgen_core.errors import MassGenError
 from massgen_core.protocol.state import RunState
+from massgen_core.store.live import Signal
 from massgen_core.store.readings import stop_reading
-from massgen_core.store.runs import Signal
 from massgen_core.web.run_parts import Parts
 
 _PACE_EVERY_S = 3
@@ -46,17 +46,32 @@ _MESSAGE: TypeAdapter[_Message] = TypeAdapter(Annotated[_Message, Field(discrimi
 
 async def looks_from(socket: WebSocket, run_ids: list[str]) -> AsyncIterator[Look]:
     """Each thing that the page asks to see. A stop or a skip is passed on to the runs, or to their analysts."""
+    fault = ""
     async for text in socket.iter_text():
-        with suppress(ValidationError, MassGenError):
+        try:
             message = _MESSAGE.validate_json(text)
-            if isinstance(message, Look):
-                yield message
-                continue
-            for run_id in run_ids:
-                if isinstance(message, _StopReading):
-                    await asyncio.to_thread(stop_reading, services.store(), run_id)
-                else:
-                    await asyncio.to_thread(services.store().send_signal, run_id, message)
+        except ValidationError:
+            continue
+        if isinstance(message, Look):
+            yield message
+            continue
+        earlier, fault = fault, await asyncio.to_thread(_pass_on, message, run_ids)
+        if fault != earlier:
+            await socket.send_json({"fault": fault})
+
+
+def _pass_on(message: Signal | _StopReading, run_ids: list[str]) -> str:
+    """Passes a message on to each run, and returns why that failed for any of them."""
+    fault = ""
+    for run_id in run_ids:
+        try:
+            if isinstance(message, _StopReading):
+                stop_reading(services.store(), run_id)
+            else:
+                services.store().send_signal(run_id, message)
+        except MassGenError as error:
+            fault = f"That could not be passed on. {error}"
+    return fault
 
 
 class _Page:

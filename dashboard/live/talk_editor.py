@@ -3,20 +3,20 @@
 from typing import NamedTuple
 
 from pydantic import TypeAdapter, ValidationError
-from starlette.responses import PlainTextResponse, Response
+from starlette.responses import JSONResponse, PlainTextResponse, Response
 
 from dashboard import services
 from dashboard.elements import macros
 from dashboard.live.talk_source import talk_source
 from massgen_core.errors import MassGenError
-from massgen_core.reports.talks.edits import MOST_CHARS, Amendment, Edits, SlideEdit, is_own
+from massgen_core.reports.talks.edits import MOST_CHARS, Amendment, Edits, OverwriteError, SlideEdit, is_own
 from massgen_core.reports.talks.excerpts import Passage, excerpts_on, passage_range, passages_in
 from massgen_core.reports.talks.makers import amend
 from massgen_core.reports.talks.slides import Quotation, Slide, Talk
 from massgen_core.text.formats import clipped
 from massgen_core.web.run_parts import Parts
 
-MOST_BYTES = 200_000
+MOST_BYTES = 400_000
 
 _AMENDMENT: TypeAdapter[Amendment] = TypeAdapter(Amendment)
 _LABEL_CHARS = 90
@@ -62,6 +62,8 @@ def carry_out_edit(ids: list[str], body: bytes) -> Response:
         amend(services.store(), source.ids, source.unedited(), _AMENDMENT.validate_json(body))
     except ValidationError:
         return PlainTextResponse("That is not an edit of a talk.", 400)
+    except OverwriteError as error:
+        return JSONResponse({"why": str(error), "stored": error.stored}, 409)
     except MassGenError as error:
         return PlainTextResponse(str(error), 400)
     return Response(status_code=204)

@@ -3,6 +3,7 @@
 import asyncio
 import secrets
 import threading
+from collections.abc import Callable
 from contextlib import AsyncExitStack, suppress
 from typing import Annotated, Literal
 from urllib.parse import urlencode
@@ -16,12 +17,12 @@ from dashboard import services
 from dashboard.elements import FILES, macros
 from dashboard.faults import explanation
 from dashboard.live.channel import Channel, closing_on_fault
-from dashboard.live.room import ROOM, SLIDE_SCRIPTS
+from dashboard.live.room import ROOM, SLIDE_SCRIPTS, talk_styles
 from dashboard.live.talk_editor import editor_parts
 from dashboard.live.talk_source import TalkSource, talk_source
 from dashboard.tray import FILES_ASKED_FOR
 from massgen_core.errors import InputError
-from massgen_core.reports.talks.as_html import STYLES, slide_html
+from massgen_core.reports.talks.as_html import slide_html
 from massgen_core.reports.talks.edits import outdated
 from massgen_core.reports.talks.files import TalkFormat, talk_file
 from massgen_core.reports.talks.makers import handout
@@ -53,7 +54,7 @@ _REQUEST: TypeAdapter[_Request] = TypeAdapter(Annotated[_Request, Field(discrimi
 
 
 def talk_page(ids: list[str]) -> HTMLResponse:
-    html, styles = macros("talk"), Markup(FILES.text(*STYLES, "talk.css"))
+    html, styles = macros("talk"), talk_styles()
     try:
         source = talk_source(ids)
     except InputError as error:
@@ -62,8 +63,12 @@ def talk_page(ids: list[str]) -> HTMLResponse:
     if len(source.ids) > 1:
         page = "mixes"
     back = f"/{page}?{urlencode([('id', each) for each in source.ids])}"
-    script = FILES.text(*SLIDE_SCRIPTS, "talk_files.js", "talk_editor.js", "talk.js")
+    script = FILES.text(*SLIDE_SCRIPTS, "talk_files.js", "talk_outbox.js", "talk_editor.js", "talk.js")
     return HTMLResponse(html.page(styles, Markup(script), back))
+
+
+class _WindowClosedError(Exception):
+    """Nobody is waiting for the file any more."""
 
 
 class _Window:
@@ -73,6 +78,12 @@ class _Window:
         self.stand = _Stand()
         self._port = socket.scope["server"][1]
         self._export: dict[str, object] = {}
+        self._file: Callable[[], bytes] | None = None
+        """The last file that was made, which can be fetched for as long as it is held here."""
+        self._is_closed = False
+
+    def close(self) -> None:
+        self._is_closed, self._file = True, None
 
     def render(self) -> Parts:
         stand, source = self.stand, self.source
@@ -113,13 +124,18 @@ class _Window:
         try:
             talk = handout(services.store(), self.source.ids)
             content = talk_file(talk, format_, self._tell)
+            self._tell("Saving", 1)
+        except _WindowClosedError:
+            return
         except Exception as error:  # noqa: BLE001  (a download ends here)
             self._export = {"id": entry_id, "error": explanation("making this file", error)}
             return
-        FILES_ASKED_FOR[entry_id] = lambda: content
+        FILES_ASKED_FOR[entry_id] = self._file = lambda: content
         self._export = {"id": entry_id, "name": f"{file_name('talk', talk.title).removesuffix('.md')}.{format_}"}
 
     def _tell(self, doing: str, share: float) -> None:
+        if self._is_closed:
+            raise _WindowClosedError
         self._export = {"doing": doing, "share": round(share, 2)}
 
 
@@ -129,6 +145,7 @@ async def serve_talk(socket: WebSocket) -> None:
     async with closing_on_fault(socket), AsyncExitStack() as held:
         window = await asyncio.to_thread(_Window, socket)
         held.callback(ROOM.leave, window)
+        held.callback(window.close)
         channel = Channel(window.render)
         started = False
         async for text in socket.iter_text():

@@ -46,15 +46,15 @@ def draft(state: RunState, agent: str) -> Call | None:
 
 
 def unfinished(state: RunState, agent: str) -> list[tuple[Step, Call]]:
-    """What the agent had written each time that it was left out, failed or was stopped."""
+    """What the agent had written each time that it was left out, failed, was stopped or was interrupted."""
     found = []
     for step in state.steps:
         call = step.writing.get(agent)
-        if (
-            call is None
-            or not (call.text.strip() or call.thinking or call.tool_uses)
-            or (call.reply and not call.reply.paused)
-        ):
+        if call is None:
+            continue
+        attempts = (attempt for each in step.calls.values() if each.agent == agent for attempt in each.interrupted)
+        found += [(step, attempt) for attempt in attempts if attempt.text.strip()]
+        if not (call.text.strip() or call.thinking or call.tool_uses) or (call.reply and not call.reply.paused):
             continue
         if step.presents:
             is_over = state.final is not None

@@ -3,6 +3,7 @@
 import re
 import threading
 
+import psutil
 import pytest
 from playwright.sync_api import expect
 from pptx import Presentation
@@ -12,6 +13,7 @@ from massgen_core.store.readings import add_with_notes
 from massgen_core.store.runs import Store
 from tests.support import bakery, ordeals, quiz, scenes
 from tests.support.dashboard import button, slide_title, start_run
+from tests.support.processes import wait_until
 from tests.support.wire import Say
 
 
@@ -150,6 +152,24 @@ def test_the_video_shows_its_progress_and_is_saved(page, run_id):
         button(page, "Video").click()
         expect(page.get_by_role("status").filter(has_text=re.compile("Drawing|Encoding"))).to_be_visible()
     assert download.value.path().read_bytes()[4:8] == b"ftyp"
+
+
+def test_a_video_is_given_up_when_its_tab_closes(page, dashboard, run_id):
+    def helpers():
+        children = psutil.Process(dashboard.process.pid).children()
+        return [child for child in children if child != dashboard.engine()]
+
+    tab = page.context.new_page()
+    tab.goto(f"/talk?id={run_id}")
+    expect(tab.get_by_text("A talk of")).to_be_visible()
+    button(tab, "Video").click()
+    wait_until(helpers)
+    drawing = helpers()
+    tab.close()
+    wait_until(lambda: not any(each.is_running() for each in drawing))
+    for _ in range(20):
+        page.wait_for_timeout(100)
+        assert helpers() == [], "ffmpeg was started"
 
 
 def test_a_talk_on_nothing_or_on_a_deleted_run_says_so(page, run_id):

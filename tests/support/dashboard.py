@@ -2,7 +2,7 @@
 
 import os
 import subprocess
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 
 import httpx
 import psutil
@@ -14,17 +14,31 @@ from tests.support.processes import COMMAND, free_port, wait_until
 
 class Dashboard:
     def __init__(self, folder, command=(*COMMAND, "dashboard", "--no-browser", "--port"), host="127.0.0.1"):
-        self._host = host
+        self._host, self._command = host, command
         self.port = free_port()
         self.home, self.url, self._log, self._read = folder / "home", f"http://localhost:{self.port}", folder / "log", 0
-        with self._log.open("w") as log:
+        self._log.write_text("")
+        self._start()
+
+    def _start(self):
+        with self._log.open("a") as log:
             self.process = subprocess.Popen(
-                [*command, str(self.port)],
-                cwd=folder,
+                [*self._command, str(self.port)],
+                cwd=self.home.parent,
                 env={**os.environ, "MASSGEN_HOME": str(self.home)},
                 stdout=log,
                 stderr=log,
             )
+
+    @contextmanager
+    def killed(self):
+        """Kills it with its engine, and afterwards starts it again at the same address."""
+        for process in filter(None, (self.engine(), self.process)):
+            process.kill()
+        self.process.wait()
+        yield
+        self._start()
+        wait_until(self._is_up)
 
     def __enter__(self):
         wait_until(self._is_up)

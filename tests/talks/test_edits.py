@@ -1,7 +1,7 @@
 import pytest
 
 from massgen_core.errors import InputError
-from massgen_core.reports.talks.edits import Add, Edits, Move, Requote, Reword, Show, SlideEdit, Undo
+from massgen_core.reports.talks.edits import Add, Edits, Move, OverwriteError, Requote, Reword, Show, SlideEdit, Undo
 from massgen_core.reports.talks.excerpts import excerpts_on
 from massgen_core.reports.talks.makers import amend, edits_of, handout, run_talk, without_names
 from massgen_core.reports.talks.slides import Audience
@@ -101,3 +101,21 @@ def test_a_talk_and_its_poll_go_with_any_of_its_runs_and_with_no_other(store):
     store.delete("table")
     assert [bool(edits_of(store, ids).slides) for ids in subjects] == [False, True, False]
     assert [bool(poll_votes(store, talk_id(ids))) for ids in subjects] == [False, True, False]
+
+
+@pytest.mark.parametrize(
+    "stale",
+    [
+        Reword(slide="own-1", field="text", text="Mine", seen={"text": "First"}),
+        Undo(slide="own-1", seen={"title": "A slide of your own", "text": "First"}),
+        Undo(slide="vote", seen={"title": "Birch won", "lead": ""}),
+    ],
+)
+def test_words_that_an_editor_has_not_shown_are_not_replaced(store, stale):
+    newer = Reword(slide="own-1", field="text", text="Second", seen={"text": "First"})
+    change(store, Add(slide="own-1", to=0), Reword(slide="own-1", field="text", text="First", seen={"text": ""}))
+    change(store, newer, newer, Reword(slide="vote", field="title", text="Close", seen={"title": "An old finding"}))
+    before = edits_of(store, ["table"])
+    with pytest.raises(OverwriteError, match="changed in another window"):
+        change(store, stale)
+    assert edits_of(store, ["table"]) == before

@@ -18,6 +18,7 @@ from massgen_core.reports.as_html import FILES
 from massgen_core.reports.talks.as_html import STYLES, slide_html
 from massgen_core.reports.talks.layout import HEIGHT_PX, WIDTH_PX
 from massgen_core.reports.talks.slides import Slide
+from massgen_core.reports.typeface import font_faces
 from massgen_core.text.sentences import sentences_of
 
 HOW_TO_GET_FFMPEG = (
@@ -26,7 +27,7 @@ HOW_TO_GET_FFMPEG = (
 )
 
 OnProgress = Callable[[str, float], None]
-"""Is told what is being done, and the share of the whole that is done."""
+"""Is told what is being done, and the share of the whole that is done. It can end the work by raising."""
 
 _LENGTH_S = 60
 _SHORTEST_SHOT_S, _LONGEST_SHOT_S = 3, 12
@@ -103,7 +104,7 @@ def to_video(slides: Sequence[Slide], on_progress: OnProgress) -> bytes:
 
 def _drawn(shots: list[Shot], on_progress: OnProgress) -> Iterator[Image.Image]:
     on_progress("Drawing the slides", 0)
-    html = FILES.macros("slide").film(Markup(FILES.text(*STYLES)), Markup(FILES.text("slide.js")))
+    html = FILES.macros("slide").film(Markup(font_faces() + FILES.text(*STYLES)), Markup(FILES.text("slide.js")))
     with browser.opened(html, WIDTH_PX, printing=False, height_px=HEIGHT_PX, scale=1) as page:
         for number, shot in enumerate(shots, 1):
             page.evaluate("pose => poseSlide(...pose)", [slide_html(shot.slide), shot.caption, number / len(shots)])
@@ -127,13 +128,17 @@ def _encode(command: list[str], length_s: float, on_progress: OnProgress) -> Non
     complaints = []
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as process:
         assert process.stdout
-        for line in process.stdout:
-            name, is_progress, value = line.strip().partition("=")
-            if name == "out_time_us" and value.isdigit():
-                encoded = min(int(value) / 1e6 / length_s, 1)
-                on_progress("Encoding", _SHARE_FOR_DRAWING + (1 - _SHARE_FOR_DRAWING) * encoded)
-            elif not is_progress:
-                complaints.append(line.strip())
+        try:
+            for line in process.stdout:
+                name, is_progress, value = line.strip().partition("=")
+                if name == "out_time_us" and value.isdigit():
+                    encoded = min(int(value) / 1e6 / length_s, 1)
+                    on_progress("Encoding", _SHARE_FOR_DRAWING + (1 - _SHARE_FOR_DRAWING) * encoded)
+                elif not is_progress:
+                    complaints.append(line.strip())
+        except BaseException:
+            process.kill()
+            raise
     if process.returncode:
         cause = complaints[0] if complaints else f"it ended with code {process.returncode}"
         raise InputError(f"ffmpeg could not make the video: {cause}. It needs a build with libx264.")

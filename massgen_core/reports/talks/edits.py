@@ -16,6 +16,16 @@ MOST_CHARS = {"title": 200, "lead": 400, "text": 20_000, "notes": 20_000}
 _OWN = "own-"
 _UNTITLED = "A slide of your own"
 
+TextField = Literal["title", "lead", "notes", "text"]
+
+
+class OverwriteError(InputError):
+    """An edit would replace words that its author has not seen."""
+
+    def __init__(self, title: str, stored: dict[TextField, str]) -> None:
+        super().__init__(f"The slide “{title}” has been changed in another window.")
+        self.stored = stored
+
 
 class SlideEdit(BaseModel):
     """It is stored, so a new field needs a default."""
@@ -41,8 +51,10 @@ class Edits(BaseModel):
 class Reword(BaseModel):
     kind: Literal["reword"] = "reword"
     slide: str
-    field: Literal["title", "lead", "notes", "text"]
+    field: TextField
     text: str
+    seen: dict[TextField, str] = {}
+    """What the editor showed in the field before. Words that were stored since are not replaced."""
 
 
 class Move(BaseModel):
@@ -77,6 +89,8 @@ class Undo(BaseModel):
 
     kind: Literal["undo"] = "undo"
     slide: str
+    seen: dict[TextField, str] = {}
+    """What the editor showed in each field."""
 
 
 Amendment = Annotated[Reword | Move | Show | Requote | Add | Undo, Field(discriminator="kind")]
@@ -106,13 +120,16 @@ def outdated(talk: Talk, edits: Edits) -> list[Slide]:
 def amended(talk: Talk, edits: Edits, change: Amendment) -> Edits:
     """`talk` is the unedited one."""
     edits = edits.model_copy(deep=True)
-    order = [slide.key for slide in edited(talk, edits).slides]
+    slides = {slide.key: slide for slide in edited(talk, edits).slides}
+    order = list(slides)
     if isinstance(change, Add):
         if sum(map(is_own, order)) >= MOST_OWN_SLIDES:
             raise InputError(f"A talk can have {MOST_OWN_SLIDES} slides of your own. Remove one first.")
     elif change.slide not in order:
         raise InputError("That slide is no longer in the talk.")
     edit = edits.slides.setdefault(change.slide, SlideEdit())
+    if isinstance(change, Reword | Undo) and (unseen := _unseen_words(edit, change)):
+        raise OverwriteError(slides[change.slide].title, unseen)
     match change:
         case Move() | Add():
             edits.order = [key for key in order if key != change.slide]
@@ -128,6 +145,19 @@ def amended(talk: Talk, edits: Edits, change: Amendment) -> Edits:
         case Undo():
             edits.slides[change.slide] = SlideEdit(shown=edit.shown, notes=edit.notes)
     return edits
+
+
+def _unseen_words(edit: SlideEdit, change: Reword | Undo) -> dict[TextField, str]:
+    """The presenter's stored words that `change` would replace, and that its editor did not show."""
+    unseen = {}
+    for field, seen in change.seen.items():
+        stored = getattr(edit, field)
+        known = [seen, change.text] if isinstance(change, Reword) else [seen]
+        is_spared = isinstance(change, Undo) and field == "notes" and not is_own(change.slide)
+        is_reworded = stored if field == "title" else stored is not None  # an empty title gives way to the first one
+        if is_reworded and not is_spared and stored.split() not in [text.split() for text in known]:
+            unseen[field] = stored
+    return unseen
 
 
 def _reword(edit: SlideEdit, change: Reword, original: Slide | None) -> None:

@@ -62,6 +62,9 @@ function ownFault(doing, error) {
   return `MassGen Dashboard had a fault of its own while ${doing}. The details are in the browser's console.`;
 }
 
+// The status with which the dashboard refuses a page whose link ended when it restarted.
+const LINK_HAS_ENDED = 403;
+
 function showFault(root, text) {
   if (text) root.dataset.fault = text;
   else delete root.dataset.fault;

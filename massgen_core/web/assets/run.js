@@ -1,6 +1,7 @@
 // Shows a run. The server renders every part; this puts each in its slot and draws the charts.
 
 const FOLLOWED_WITHIN_PX = 30;
+const SIGNAL_AGAIN_MS = 3000;
 
 class Stage {
   // `send` takes what a button asks of the server, and says whether it went.
@@ -163,6 +164,7 @@ class Stage {
     } else if (signal) {
       const sent = this.send(JSON.parse(signal));
       button.disabled = sent && !("again" in button.dataset);
+      setTimeout(() => (button.disabled = false), SIGNAL_AGAIN_MS);
     } else if (talk !== undefined) {
       location.assign(talkAddress(this.root));
     } else if (againRun) {
