@@ -56,6 +56,14 @@ def test_the_command_writes_a_wide_deck_of_placeholders_and_native_charts_with_n
     assert [cell.text for cell in ideas.rows[1].cells] == ["Leases bind", "Cedar", "Kept", "Added"]
 
 
+def test_a_deck_lists_its_notes_master_where_the_schema_has_it():
+    deck = Presentation(BytesIO(to_pptx("", talk_on("bakery").slides)))
+    order = [child.tag.rpartition("}")[2] for child in deck.element]
+    assert order[:4] == ["sldMasterIdLst", "notesMasterIdLst", "sldIdLst", "sldSz"]
+    (listed,) = deck.element.xpath("p:notesMasterIdLst/p:notesMasterId/@r:id")
+    assert deck.part.related_part(listed) is deck.slides[0].notes_slide.part.notes_master.part
+
+
 @pytest.mark.parametrize("name", TABLES)
 def test_every_shape_is_on_its_slide_clear_of_the_others_and_not_empty(name):
     for slide in deck_on(name).values():

@@ -83,6 +83,9 @@ class Deck:
         self._entry = deepcopy(self._listed[0])
         for old in list(self._master.slide_layouts):
             self._master.slide_layouts.remove(old)
+        # python-pptx makes the notes master without listing it, and Keynote is reported to refuse such a deck.
+        notes = self.presentation.part.relate_to(self.presentation.notes_master.part, RELATIONSHIP_TYPE.NOTES_MASTER)
+        self.presentation.element.sldMasterIdLst.addnext(parse_xml(str(XML.notes_masters(notes))))
 
     def add_slide(self, arrangement: str, places: list[Place]) -> tuple[Any, dict[str, Any]]:
         """The slide, and its placeholders by their names."""
