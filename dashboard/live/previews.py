@@ -14,7 +14,7 @@ from starlette.responses import HTMLResponse, PlainTextResponse, Response
 
 from dashboard.elements import FILES, macros
 from dashboard.live.answers import NOT_HERE, texts_in
-from massgen_core.text.built import Built, built_in
+from massgen_core.text.built import PROLOGUE, Built, built_in
 from massgen_core.web.answer_files import with_digest
 
 _POLICY = (
@@ -46,12 +46,15 @@ def _document(built: Built) -> str:
     html = macros("preview")
     page = built.source
     if built.kind == "picture":
-        page = str(html.picture(built.source))
+        page = str(html.picture(PROLOGUE.sub("", built.source, count=1)))
     elif built.kind == "diagram":
         page = str(html.diagram(built.source, _mermaid()))
     doctype = _DOCTYPE.match(page)
     opening = doctype[0] if doctype else ""
-    return opening + str(html.stand_ins(Markup(FILES.text("preview_stand_ins.js")))) + page.removeprefix(opening)
+    scripts = ["preview_stand_ins.js", "preview_dialogs.js"]
+    if built.kind == "page":
+        scripts.append("preview_fit.js")
+    return opening + str(html.stand_ins(Markup(FILES.text(*scripts)))) + page.removeprefix(opening)
 
 
 @cache

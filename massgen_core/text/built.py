@@ -4,58 +4,60 @@ import re
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from massgen_core.text.markdown import parse
+from massgen_core.text.code_blocks import MARKUP_LANGUAGES, CodeBlock, code_blocks
+from massgen_core.text.linked_files import with_first_files, with_linked_files
 
 Kind = Literal["page", "picture", "diagram"]
 
 MOST_IN_AN_ANSWER = 6
 
+PROLOGUE = re.compile(
+    r"(?:\s+|<\?xml[^>]*>|<!--.*?-->|<!doctype svg[^>\[]*(?:\[.*?\])?\s*>)*+", re.IGNORECASE | re.DOTALL
+)
+"""What may stand before a document's first tag."""
+
 _MAY_HOLD_ONE = re.compile(r"<(?:!doctype html|html|svg)\b|(?:```|~~~) *(?:html|mermaid)", re.IGNORECASE)
-_PAGE = re.compile(r"\s*(?:<!--.*?-->\s*)?<(?:!doctype html|html)\b", re.IGNORECASE | re.DOTALL)
-_PICTURE = re.compile(r"\s*(?:<\?xml[^>]*>\s*)?(?:<!--.*?-->\s*)?<svg\b", re.IGNORECASE | re.DOTALL)
-_UNFENCED = re.compile(r"^(?:<!doctype html|<html\b|<svg\b)", re.IGNORECASE | re.MULTILINE)
-_OWN_FILE = r"""(?:href|src)=["'](?!https?:|//)[^"']*\.{}["']"""
+_PAGE = re.compile(rf"{PROLOGUE.pattern}<(?:!doctype html|html)\b", PROLOGUE.flags)
+_PICTURE = re.compile(rf"{PROLOGUE.pattern}<svg\b", PROLOGUE.flags)
+_ENDING = re.compile(r"</(?:html|svg)>\s*(?:<!--[^<>]*-->\s*)*\Z", re.IGNORECASE)
 
 
 class Built(NamedTuple):
     kind: Kind
     source: str
+    is_cut_off: bool = False
+    """Whether the answer ends in the middle of it."""
+    missing: tuple[str, ...] = ()
+    """The style sheets and scripts that it links to, and that the answer does not hold."""
 
 
 @lru_cache(maxsize=256)
 def built_in(answer: str) -> tuple[Built, ...]:
     if not _MAY_HOLD_ONE.search(answer):
         return ()
-    fences = [node for node in parse(answer).walk() if node.type == "fence"]
-    blocks = [(re.split(r"[\s:]", fence.info.strip().lower())[0], fence.content) for fence in fences]
-    found = []
-    for language, code in blocks or [("", _unfenced(answer))]:
-        if language == "mermaid":
-            found.append(Built("diagram", code))
-        elif language in ("", "svg", "xml", "html") and _PICTURE.match(code) and code.rstrip().endswith("</svg>"):
-            found.append(Built("picture", code))
-        elif language == "html" or (not language and _PAGE.match(code)):
-            found.append(Built("page", _with_its_files(code, blocks)))
-    # Beside a whole page, a piece of HTML is there to explain it.
-    has_whole_page = any(_PAGE.match(each.source) for each in found)
-    found = [each for each in found if each.kind != "page" or not has_whole_page or _PAGE.match(each.source)]
-    return tuple(found[:MOST_IN_AN_ANSWER])
+    blocks = code_blocks(answer)
+    pages = [at for at, block in enumerate(blocks) if block.language in MARKUP_LANGUAGES and _PAGE.match(block.code)]
+    found: list[Built] = []
+    for at, block in enumerate(blocks):
+        if block.language == "mermaid":
+            found.append(Built("diagram", block.code, _is_cut_off(block)))
+        elif _is_a_picture(block):
+            found.append(Built("picture", block.code, _is_cut_off(block)))
+        elif at in pages or (block.language == "html" and not pages):  # beside a whole page, a piece only explains it
+            # The files of a second design follow it, and may have the same names as those of the first.
+            own_first = blocks[at:] + blocks[:at] if any(each.kind == "page" for each in found) else blocks
+            page = (with_linked_files if pages else with_first_files)(block.code, own_first)
+            found.append(Built("page", page.source, any(map(_is_cut_off, [block, *page.blocks])), page.missing))
+        if len(found) == MOST_IN_AN_ANSWER:
+            break
+    return tuple(found)
 
 
-def _unfenced(answer: str) -> str:
-    opening = _UNFENCED.search(answer)
-    if opening is None:
-        return ""
-    closing = "</svg>" if opening[0].lower() == "<svg" else "</html>"
-    code, found, _ = answer[opening.start() :].rpartition(closing)
-    return code + found
+def _is_a_picture(block: CodeBlock) -> bool:
+    if block.language not in MARKUP_LANGUAGES or not _PICTURE.match(block.code):
+        return False
+    return bool(_ENDING.search(block.code)) or (_is_cut_off(block) and "</svg>" not in block.code)
 
 
-def _with_its_files(page: str, blocks: list[tuple[str, str]]) -> str:
-    """Models often give a page's style sheet and its script as files of their own."""
-    is_a_piece = not _PAGE.match(page)
-    if is_a_piece or re.search(_OWN_FILE.format("css"), page):
-        page += "".join(f"<style>\n{code}</style>\n" for language, code in blocks if language == "css")
-    if is_a_piece or re.search(_OWN_FILE.format("js"), page):
-        page += "".join(f"<script>\n{code}</script>\n" for language, code in blocks if language in ("js", "javascript"))
-    return page
+def _is_cut_off(block: CodeBlock) -> bool:
+    return not block.is_closed and not _ENDING.search(block.code)

@@ -1,0 +1,114 @@
+"""An answer's blocks of code, with each page or picture whole, even one with no fence or with a fence inside it."""
+
+import re
+from collections import Counter
+from typing import NamedTuple
+
+from markdown_it.tree import SyntaxTreeNode
+
+from massgen_core.text.markdown import parse
+
+MARKUP_LANGUAGES = ("", "html", "svg", "xml")
+
+_MOST_REPAIRS = 6
+_UNFENCED = re.compile(
+    r"^(?:<\?xml[^<>]*>\s*)?(?:<!doctype svg[^<>]*>\s*)?<(?:!doctype )?(html|svg)\b[^<>]*>\s*<",
+    re.IGNORECASE | re.MULTILINE,
+)
+_MARK = re.compile(
+    r"""<!--.*?(?:-->|\Z)
+    | <(?P<raw>script|style|textarea)\b[^<>]*(?<!/)>.*?(?:</(?P=raw)\s*>|(?P<endless>\Z))
+    | <(?P<closes>/?)(?P<name>html|svg|pre|code|template)\b[^<>]*(?<!/)>
+    | (?P<another>^[ ]*(?:```|~~~)[ ]*(?:html|svg|xml)\b)""",
+    re.IGNORECASE | re.DOTALL | re.MULTILINE | re.VERBOSE,
+)
+
+
+class CodeBlock(NamedTuple):
+    language: str
+    code: str
+    info: str
+    """All that follows its opening fence."""
+    lead_in: str
+    """The line before it."""
+    is_closed: bool
+
+
+def code_blocks(answer: str) -> list[CodeBlock]:
+    lines = re.split(r"\r\n?|\n", answer)
+    fence = "~" * (3 + max(map(len, re.findall("~+", answer)), default=0))
+    nodes, start = _fences(lines), 0
+    for _ in range(_MOST_REPAIRS):
+        repair = _fence_in_markup(lines, nodes, start, fence) or _unfenced(lines, nodes, start, fence)
+        if repair is None:
+            break
+        lines, start = repair
+        nodes = _fences(lines)
+    return [_block(lines, node) for node in nodes]
+
+
+def _fences(lines: list[str]) -> list[SyntaxTreeNode]:
+    return [node for node in parse("\n".join(lines) + "\n").walk() if node.type == "fence"]
+
+
+def _span(node: SyntaxTreeNode) -> tuple[int, int]:
+    """The numbers of its first line, and of the line after its last."""
+    assert node.map
+    return node.map
+
+
+def _block(lines: list[str], node: SyntaxTreeNode) -> CodeBlock:
+    first, end = _span(node)
+    lead_in = next((line for line in reversed(lines[max(first - 3, 0) : first]) if line.strip()), "")
+    language = re.split(r"[\s:]", node.info.strip().lower())[0]
+    return CodeBlock(language, node.content, node.info, lead_in, node.content.count("\n") < end - first - 1)
+
+
+def _fence_in_markup(
+    lines: list[str], nodes: list[SyntaxTreeNode], start: int, fence: str
+) -> tuple[list[str], int] | None:
+    """Gives a longer fence to the first block from `start` that a fence closed in the middle of an element."""
+    markup = [node for node in nodes if _span(node)[0] >= start and _block(lines, node).language in MARKUP_LANGUAGES]
+    for node in markup[: 2 * _MOST_REPAIRS]:
+        first, end = _span(node)
+        if not node.content.lstrip().startswith("<"):
+            continue
+        last = _last_line_of_markup(lines, first + 1, end - 2)
+        if last is None or last < end:
+            continue
+        closing = next((at for at in range(last, len(lines)) if lines[at].strip() == node.markup), len(lines))
+        opening = lines[first].replace(node.markup, fence, 1)
+        ending = [line.replace(node.markup, fence) for line in lines[closing : closing + 1]]
+        return [*lines[:first], opening, *lines[first + 1 : closing], *ending, *lines[closing + 1 :]], closing + 1
+    return None
+
+
+def _unfenced(lines: list[str], nodes: list[SyntaxTreeNode], start: int, fence: str) -> tuple[list[str], int] | None:
+    """Puts a fence round the first page or picture that has none."""
+    fenced = {number for node in nodes for number in range(*_span(node))}
+    text = "\n".join("" if number in fenced else line for number, line in enumerate(lines))
+    opening = _UNFENCED.search(text)
+    if opening is None:
+        return None
+    first = text.count("\n", 0, opening.start())
+    closing = next((at for at in range(first, len(lines)) if f"</{opening[1].lower()}>" in lines[at].lower()), None)
+    last = None if closing is None else _last_line_of_markup(lines, first, closing)
+    if last is None:
+        return [*lines[:first], fence, *lines[first:]], start
+    return [*lines[:first], fence, *lines[first : last + 1], fence, *lines[last + 1 :]], start
+
+
+def _last_line_of_markup(lines: list[str], first: int, earliest: int) -> int | None:
+    """The first line from `earliest` that leaves nothing open, in the markup that begins at the line `first`."""
+    text = "\n".join(lines[first:])
+    at_least = len("\n".join(lines[first : earliest + 1]))
+    depth, end = Counter[str](), 0
+    for mark in _MARK.finditer(text):
+        if mark.start() >= at_least and not +depth:
+            break
+        if mark["endless"] is not None or (mark["another"] and not (depth["pre"] or depth["code"])):
+            return None
+        if mark["name"]:
+            depth[mark["name"].lower()] += -1 if mark["closes"] else 1
+        end = mark.end()
+    return None if +depth else max(earliest, first + text.count("\n", 0, end))
