@@ -2,7 +2,18 @@
 
 import sys
 
-from benchmarks import command_line, endpoint, growth, live_pages, long_answers, runaways, stored_pages, study, talks
+from benchmarks import (
+    command_line,
+    documents,
+    endpoint,
+    growth,
+    live_pages,
+    long_answers,
+    runaways,
+    stored_pages,
+    study,
+    talks,
+)
 from benchmarks.bench import bench
 
 PARTS = {
@@ -17,6 +28,7 @@ PARTS = {
     "portable": long_answers.measure_portable,
     "study": study.measure,
     "serve": endpoint.measure,
+    "documents": documents.measure,
 }
 
 if unknown := set(sys.argv[1:]) - set(PARTS):

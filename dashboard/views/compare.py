@@ -51,8 +51,7 @@ def _one_prompt() -> None:
         "Prompt",
         key="compare_prompt",
         placeholder="Ask a question or set a task",
-        on_change=tab_keys.text_without_keys,
-        args=("compare_prompt",),
+        on_change=_take_keys_out,
         persist_state="session",
     )
     warnings = mix_warnings(mixes) + downloads_ahead([mix.team for mix in mixes])
@@ -68,6 +67,10 @@ def _one_prompt() -> None:
                 verb = "is" if len(mixes) == 1 else "are"
                 raise InputError(f"Choose two to four mixes; {len(mixes)} {verb} chosen.")
             side_by_side.start(prompt or "", mixes, blind=blind)
+
+
+def _take_keys_out() -> None:
+    tab_keys.text_without_keys("compare_prompt")
 
 
 def _earlier_comparisons() -> None:

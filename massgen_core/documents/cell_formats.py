@@ -9,12 +9,14 @@ _LITERALS = re.compile(r'"[^"]*"|\\.|\[[^]]*\]|[_*].')
 
 
 def shown(number: float, number_format: str, counts_from_1904: bool = False) -> str:
+    plain = f"{number:.15g}"
     if number_format.lower() in ("general", "@"):
-        return f"{number:.15g}"  # Excel shows as many digits as the column has room for
+        return plain  # Excel shows as many digits as the column has room for
     try:
-        return str(format_value(number, _unambiguous(number_format), counts_from_1904)).strip()
+        text = str(format_value(number, _unambiguous(number_format), counts_from_1904)).strip()
     except (ValueError, ArithmeticError):
-        return f"{number:.15g}"
+        return plain
+    return plain if text.startswith("##") else text  # as for a date that cannot be
 
 
 @cache

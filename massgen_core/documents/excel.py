@@ -9,9 +9,8 @@ from typing import Any
 from openpyxl.reader.strings import read_string_table
 from openpyxl.styles.numbers import BUILTIN_FORMATS
 from openpyxl.utils import get_column_letter, range_boundaries
-from openpyxl.utils.datetime import to_excel
 from openpyxl.utils.escape import unescape
-from openpyxl.worksheet._reader import FORMULA_TAG, WorkSheetParser
+from openpyxl.worksheet._reader import FORMULA_TAG, VALUE_TAG, WorkSheetParser
 
 from massgen_core.documents import drawings
 from massgen_core.documents.cell_formats import shown
@@ -33,8 +32,11 @@ def lines(package: Package, gaps: Gaps) -> Iterator[str]:
             continue
         yield from _Sheet(workbook, name, package.parts[part], gaps).lines()
         yield from _comments(package, part)
+        yield from (
+            gaps.mark("embedded object", f"sheet {name}") for _ in range(package.parts[part].count(b"<objectPr "))
+        )
         for drawing in package.related(part, "drawing"):
-            yield from _drawn(package, drawing, gaps, name)
+            yield from _drawn(package, drawing, gaps, f"sheet {name}")
 
 
 class _Workbook:
@@ -78,13 +80,13 @@ class _Sheet(WorkSheetParser):
             if self.row_dimensions.pop(str(number), {}).get("hidden") in TRUE:
                 if texts:
                     hidden_rows += 1
-                    self._gaps.mark("hidden row", self._name)
+                    self._gaps.mark("hidden row", f"sheet {self._name}")
             elif row := self._joined(texts):
                 yield f"Row {number}: {row}"
         if hidden_rows:
             yield f"[Not read: hidden or filtered rows, {hidden_rows:,} in all]"
         for column in sorted(self._hidden_with_values):
-            yield self._gaps.mark("hidden column", self._name, get_column_letter(column))
+            yield self._gaps.mark("hidden column", f"sheet {self._name}", get_column_letter(column))
 
     def parse_cell(self, element: Element) -> dict[str, Any]:
         cell: dict[str, Any] = super().parse_cell(element)
@@ -97,7 +99,8 @@ class _Sheet(WorkSheetParser):
     def _lacks_its_result(self, cell: dict[str, Any], element: Element) -> bool:
         """A program that cannot calculate stores nothing or 0, and asks Excel to calculate when the file is opened."""
         if cell["value"] is None:
-            return element.get("t") != "str" or not self._workbook.was_calculated
+            gave_no_text = element.get("t") == "str" and element.find(VALUE_TAG) is not None
+            return not (gave_no_text and self._workbook.was_calculated)
         return cell["value"] == 0 and not self._workbook.was_calculated
 
     def _text(self, cell: dict[str, Any]) -> str:
@@ -107,11 +110,11 @@ class _Sheet(WorkSheetParser):
             return self._gaps.mark(cell["gap"], place, value)
         if isinstance(value, bool):
             return str(value).upper()
+        if isinstance(value, date | time | timedelta):  # the strict form of the format spells them out
+            return str(value).removesuffix(" 00:00:00")
         if isinstance(value, str):
             return " ".join(unescape(value).split())
         number_format = self._workbook.formats.get(cell["style_id"] or 0, "General")
-        if isinstance(value, date | time | timedelta):
-            return shown(to_excel(value), number_format)
         return shown(value, number_format, self._workbook.counts_from_1904)
 
     def _joined(self, texts: dict[int, str]) -> str:
@@ -147,11 +150,11 @@ def _comments(package: Package, sheet: str) -> Iterator[str]:
             yield f"[Comment on {comment.get('ref')}: {text_in(comment)}]"
 
 
-def _drawn(package: Package, part: str, gaps: Gaps, sheet: str) -> Iterator[str]:
+def _drawn(package: Package, part: str, gaps: Gaps, place: str) -> Iterator[str]:
     drawing = package.xml(part)
     choose_forms(drawing)
     yield from (f"[Text box] {text}" for box in drawing.iter("{*}txBody") if (text := text_in(box)))
     for graphic in drawing.iter("{*}graphicData"):
-        yield drawings.graphic_lines(package, part, graphic, Gaps(), sheet)[0]  # a chart's values are in the cells
+        yield drawings.graphic_lines(package, part, graphic, Gaps(), place)[0]  # a chart's values are in the cells
     for picture in drawing.iter("{*}pic"):
-        yield drawings.picture_mark(picture.find(".//{*}cNvPr"), gaps, sheet)
+        yield drawings.picture_mark(picture.find(".//{*}cNvPr"), gaps, place)

@@ -24,6 +24,7 @@ Element = Any
 
 _STRICT = re.compile(rb"http://purl\.oclc\.org/ooxml/(\w+)/")
 _PARSER = etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True)
+_BREAKS = ("{*}p", "{*}br", "{*}tab")
 _RAISED = str.maketrans("0123456789+-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻")
 
 
@@ -93,7 +94,7 @@ def name_of(element: Element) -> str:
 
 def text_in(element: Element) -> str:
     """The words under an element, on one line."""
-    pieces = (each.text or "" if name_of(each) == "t" else " " for each in element.iter("{*}t", "{*}p", "{*}br"))
+    pieces = (each.text or "" if name_of(each) == "t" else " " for each in element.iter("{*}t", *_BREAKS))
     return " ".join("".join(pieces).split())
 
 

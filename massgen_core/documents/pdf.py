@@ -12,8 +12,7 @@ from massgen_core.documents import kinds
 from massgen_core.documents.document import Gaps, UnreadableError
 from massgen_core.documents.pdf_forms import filled_in
 
-_SCAN_SHARE, _SCAN_CHARS = 0.5, 300  # a scan can have a stamp, a header or a page number as text
-_PICTURE_SHARE = 0.02
+_SCAN_SHARE, _PICTURE_SHARE = 0.5, 0.02
 _FEWEST_OUTLINES = 20  # text that was turned into shapes; a rule or a frame is no content
 _GARBLED_SHARE = 0.1
 _NO_CHARACTER = re.compile(r"[\x00\x01\x03-\x08\x0e-\x1f\ue000-\uefff\ufffd]")
@@ -56,9 +55,10 @@ def _page_lines(page: Any, gaps: Gaps, place: str) -> Iterator[str]:
     width, height = page.get_size()
     shapes = list(_shapes(objects, 1 / (width * height)))
     pictures = [share for is_picture, share in shapes if is_picture]
-    has_only_shapes = not printed.strip() and (pictures or len(shapes) >= _FEWEST_OUTLINES)
-    if has_only_shapes or (sum(pictures) > _SCAN_SHARE and len(printed) < _SCAN_CHARS):
+    if not printed.strip() and (pictures or len(shapes) >= _FEWEST_OUTLINES):
         yield gaps.mark("scanned or drawn page", place)
+    elif sum(pictures) > _SCAN_SHARE:  # a scan can have a header or a page number as text
+        yield gaps.mark("page-sized picture", place, "perhaps a scan")
     elif sum(pictures) > _PICTURE_SHARE:
         yield from (gaps.mark("picture", place) for _ in range(max(1, sum(each > _PICTURE_SHARE for each in pictures))))
 

@@ -10,9 +10,11 @@ from pypdfium2 import raw
 from massgen_core.documents.document import Gaps
 
 _TICKED = (raw.FPDF_FORMFIELD_CHECKBOX, raw.FPDF_FORMFIELD_RADIOBUTTON)
+_TICKS = {True: "☒ ticked", False: "☐ not ticked"}
 _LISTS = (raw.FPDF_FORMFIELD_COMBOBOX, raw.FPDF_FORMFIELD_LISTBOX)
 _UNSEEN = raw.FPDF_ANNOT_FLAG_HIDDEN | raw.FPDF_ANNOT_FLAG_NOVIEW
 _DRAWN = {raw.FPDF_ANNOT_INK: "handwritten mark", raw.FPDF_ANNOT_STAMP: "stamp"}
+_LEAST_SHARED_POINTS = 3
 _WITHOUT_WORDS = (raw.FPDF_ANNOT_LINK, raw.FPDF_ANNOT_POPUP)
 
 
@@ -34,7 +36,9 @@ def filled_in(page: Any, characters: Any, printed: str, gaps: Gaps, place: str) 
 def _position(area: Any, boxes: dict[int, tuple[float, float, float, float]]) -> tuple[int, bool]:
     """The index of the character that an area comes before, and whether nothing is printed beside the area."""
     bottom, top = sorted((area.bottom, area.top))
-    beside = {index: box for index, box in boxes.items() if bottom <= (box[1] + box[3]) / 2 <= top}
+    shared = {index: min(top, box[3]) - max(bottom, box[1]) for index, box in boxes.items()}
+    least = max(_LEAST_SHARED_POINTS, 0.6 * max(shared.values(), default=0))  # it may touch the next line too
+    beside = {index: box for index, box in boxes.items() if shared[index] >= least}
     if to_the_left := [index for index, box in beside.items() if box[0] < area.left]:
         return max(to_the_left, key=lambda index: (round(beside[index][0]), index)) + 1, False
     if beside:
@@ -69,15 +73,15 @@ def _additions(page: Any, gaps: Gaps, place: str) -> Iterator[tuple[Any, str]]:
 def _field(form: Any, widget: Any) -> str:
     kind = raw.FPDFAnnot_GetFormFieldType(form, widget)
     if kind < 0:  # some programs drop the list of fields when they join or split files
-        value = _string(raw.FPDFAnnot_GetStringValue, widget, b"V")
-        return f"[Field {_string(raw.FPDFAnnot_GetStringValue, widget, b'T')}: {value or '(blank)'}]"
+        name, value, state = (_string(raw.FPDFAnnot_GetStringValue, widget, key) for key in (b"T", b"V", b"AS"))
+        return f"[Field {name}: {_TICKS[state != 'Off'] if state else value or '(blank)'}]"
     if kind == raw.FPDF_FORMFIELD_PUSHBUTTON:
         return ""
     name = _string(raw.FPDFAnnot_GetFormFieldAlternateName, form, widget)
     name = name or _string(raw.FPDFAnnot_GetFormFieldName, form, widget).rpartition(".")[2]
     value = _string(raw.FPDFAnnot_GetFormFieldValue, form, widget)
     if kind in _TICKED:
-        value = "☒ ticked" if raw.FPDFAnnot_IsChecked(form, widget) else "☐ not ticked"
+        value = _TICKS[bool(raw.FPDFAnnot_IsChecked(form, widget))]
         if kind == raw.FPDF_FORMFIELD_RADIOBUTTON:
             name += f", {_string(raw.FPDFAnnot_GetFormFieldExportValue, form, widget)}"
     elif kind in _LISTS:

@@ -11,12 +11,14 @@ from massgen_core.documents import drawings
 from massgen_core.documents.blocks import package_lines
 from massgen_core.documents.document import Gaps
 from massgen_core.documents.office import OFFICE, TRUE, Element, Package, choose_forms, raised, replace, text_in
+from massgen_core.documents.symbols import in_unicode
 
 _P, _A = (f"{{{OFFICE}/{kind}/2006/main}}" for kind in ("presentationml", "drawingml"))
 
 
 def lines(package: Package, gaps: Gaps) -> Iterator[str]:
-    for number, entry in enumerate(package.xml(package.main).iterfind(f"{_P}sldIdLst/{_P}sldId"), 1):
+    entries = package.xml(package.main).findall(f"{_P}sldIdLst/{_P}sldId")
+    for number, entry in enumerate(entries, 1):
         part = package.target(package.main, entry)
         slide = package.xml(part)
         _show(package, part, gaps, f"slide {number}")
@@ -26,7 +28,7 @@ def lines(package: Package, gaps: Gaps) -> Iterator[str]:
         shapes.append(_shape(*_comments(package, part)))
         for notes in package.related(part, "notesSlide"):
             _label_notes(package.xml(notes))
-    return package_lines(package, "pptx")
+    return package_lines(package, "pptx") if entries else iter(())
 
 
 def _show(package: Package, part: str, gaps: Gaps, place: str) -> None:
@@ -43,10 +45,12 @@ def _show(package: Package, part: str, gaps: Gaps, place: str) -> None:
         replace(picture, _shape(drawings.picture_mark(picture.find(f".//{_P}cNvPr"), gaps, place)))
     for _ in list(slide.iter(f"{_A}blipFill")):  # as the background, or as the fill of a shape
         slide.find(f"{_P}cSld/{_P}spTree").append(_shape(gaps.mark("picture", place)))
-    for properties in slide.iterfind(f".//{_A}rPr[@baseline]"):
-        if not properties.get("baseline").startswith(("0", "-")):
-            for text in properties.itersiblings(f"{_A}t"):
-                text.text = raised(text.text or "")
+    for properties in slide.iter(f"{_A}rPr"):
+        for text in properties.itersiblings(f"{_A}t"):
+            words = text.text or ""
+            font = properties.find(f"{_A}sym" if "\uf000" <= max(words, default="") <= "\uf0ff" else f"{_A}latin")
+            words = in_unicode(words, "" if font is None else font.get("typeface", ""), gaps)
+            text.text = words if properties.get("baseline", "0").startswith(("0", "-")) else raised(words)
 
 
 def _comments(package: Package, part: str) -> Iterator[str]:

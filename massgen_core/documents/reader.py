@@ -12,7 +12,7 @@ import threading
 import time
 from collections import OrderedDict
 from collections.abc import Callable, Iterator
-from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from hashlib import sha256
 from typing import Self, TypeVar
@@ -161,7 +161,7 @@ class _Worker:
     """The child process, and a thread that waits on its pipes so that the caller is free to watch it."""
 
     def __init__(self) -> None:
-        self._process = subprocess.Popen(
+        self._process: subprocess.Popen[bytes] = subprocess.Popen(
             [sys.executable, "-P", "-m", "massgen_core.documents.worker"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
@@ -169,28 +169,36 @@ class _Worker:
             env=child_environment(),
             **APART_FROM_CTRL_C,
         )
-        self._thread = ThreadPoolExecutor(1, "parser-pipes")
+        self._exchanging: threading.Thread | None = None
         self._has_begun = False
 
     def parse(self, content: bytes, most_chars: int, check: Callable[[], None]) -> Document | str:
         """The document, or why it is none. Raises `UnreadableError` if this worker is of no more use."""
         began_s, (began_cpu_s, _) = time.monotonic(), self._usage()
-        reply = self._thread.submit(self._exchange, content, most_chars)
-        while not wait([reply], _POLL_S).done:
+        reply, arrived = bytearray(), threading.Event()
+
+        def exchange() -> None:
+            reply.extend(self._exchange(content, most_chars))
+            arrived.set()
+
+        self._exchanging = threading.Thread(target=exchange, daemon=True)  # so that a program can exit meanwhile
+        self._exchanging.start()
+        while not arrived.wait(_POLL_S):
             check()
             cpu_s, memory_bytes = self._usage()
             if memory_bytes > MOST_MEMORY_BYTES:
                 raise UnreadableError(_TOO_MUCH.format(f"{MOST_MEMORY_BYTES / 1e9:g} GB of memory"))
             if cpu_s - began_cpu_s > MOST_CPU_S or time.monotonic() - began_s > _MOST_WAIT_S:
                 raise UnreadableError(_TOO_MUCH.format(f"{MOST_CPU_S} s"))
-        if not reply.result().endswith(b"\n"):
+        if not reply.endswith(b"\n"):
             raise UnreadableError("could not be read: its parser ended early. It may be damaged, so save it again.")
-        result = json.loads(reply.result())
+        result = json.loads(reply)
         return result if isinstance(result, str) else Document(**result)
 
     def end(self) -> None:
         self._process.kill()
-        self._thread.shutdown()
+        if self._exchanging:
+            self._exchanging.join()
         with suppress(OSError):  # about input that it never took
             self._process.communicate()
 

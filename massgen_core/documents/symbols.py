@@ -1,22 +1,29 @@
-"""The common characters of the Symbol and Wingdings fonts, which Word stores by their place in the font."""
+"""Text in the Symbol and Wingdings fonts, which Office stores by its place in the font: the μ of 5 μg is an m."""
+
+from massgen_core.documents.document import Gaps
 
 _LATIN = "abcdefghijklmnopqrstuvwxyzABCDEFGHIKLMNOPQRSTUWXYZ"
 _GREEK = "αβχδεφγηιϕκλμνοπθρστυϖωξψζΑΒΧΔΕΦΓΗΙΚΛΜΝΟΠΘΡΣΤΥΩΞΨΖ"
+_UNCHANGED = "0123456789!#%&()+,./:;<=>?[]_{|}"
 _FONTS = {
-    "symbol": dict(
-        zip(
-            f"{_LATIN} +-<=>\xa3\xa5\xac\xad\xae\xaf\xb0\xb1\xb3\xb4\xb7\xb8\xb9\xbb\xd2\xd3\xd4\xd6\xde\xe5",
-            f"{_GREEK} +−<=>≤∞←↑→↓°±≥×•÷≠≈®©™√⇒∑",
-            strict=True,
-        )
+    "symbol": (
+        f"{_LATIN}{_UNCHANGED}-\xa3\xa5\xac\xad\xae\xaf\xb0\xb1\xb3\xb4\xb7\xb8\xb9\xbb\xd2\xd3\xd4\xd6\xde\xe5",
+        f"{_GREEK}{_UNCHANGED}−≤∞←↑→↓°±≥×•÷≠≈®©™√⇒∑",
     ),
-    "wingdings": dict(zip("JLloqx\xa7\xa8\xd8\xdf\xe0\xe8\xfb\xfc\xfd\xfe", "☺☹●☐☐☒▪☐➢←→→✗✓☒☑", strict=True)),
-    "wingdings 2": dict(zip("OPQRST\xa3", "✗✓☒☑☒☒☐", strict=True)),
+    "wingdings": ("JLloqx\xa7\xa8\xd8\xdf\xe0\xe8\xfb\xfc\xfd\xfe", "☺☹●☐☐☒▪☐➢←→→✗✓☒☑"),
+    "wingdings 2": ("OPQRST\xa3", "✗✓☒☑☒☒☐"),
 }
+_CHARACTERS = {font: dict(zip(f" {places}", f" {shown}", strict=True)) for font, (places, shown) in _FONTS.items()}
 
 
-def character(font: str, code: int) -> str:
-    """The Unicode character at that place in the font, or nothing if it is not known."""
-    if font.lower() in _FONTS or code >> 8 == 0xF0:
-        return _FONTS.get(font.lower(), {}).get(chr(code & 0xFF), "")
-    return chr(code)
+def in_unicode(text: str, font: str, gaps: Gaps) -> str:
+    """The text as the font shows it. Its places count from 0, or from F000 in Unicode's private area."""
+    known = _CHARACTERS.get(font.lower())
+
+    def shown(letter: str) -> str:
+        page, place = divmod(ord(letter), 0x100)
+        if page == 0xF0 or (known and page == 0):
+            return (known or {}).get(chr(place)) or gaps.mark("symbol")
+        return letter
+
+    return "".join(map(shown, text)) if known or max(text, default="") >= "\uf000" else text

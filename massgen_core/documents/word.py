@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from lxml import etree
 
-from massgen_core.documents import drawings, symbols
+from massgen_core.documents import drawings
 from massgen_core.documents.blocks import package_lines
 from massgen_core.documents.document import Gaps
 from massgen_core.documents.office import (
@@ -23,6 +23,7 @@ from massgen_core.documents.office import (
     replace,
     text_in,
 )
+from massgen_core.documents.symbols import in_unicode
 
 _W = f"{{{OFFICE}/wordprocessingml/2006/main}}"
 _REMOVALS = (f"{_W}del", f"{_W}moveFrom", f"{_W}cellDel")
@@ -32,8 +33,11 @@ _WRAPPERS = [_W + name for name in ("ins", "moveTo", "sdt", "sdtContent", "smart
 
 def lines(package: Package, gaps: Gaps) -> Iterator[str]:
     editor = _Editor(package, gaps)
-    for part in (package.main, *package.related(package.main, "footnotes"), *package.related(package.main, "endnotes")):
-        editor.show(part)
+    for kind in ("comments", "footnotes", "endnotes"):
+        for part in package.related(package.main, kind):
+            editor.show(part)
+    editor.show(package.main)
+    _join_lists(package)
     body = package.xml(package.main).find(f"{_W}body")
     headers, footers = (_margin(package, kind) for kind in ("Header", "Footer"))
     body[:0] = headers
@@ -41,11 +45,26 @@ def lines(package: Package, gaps: Gaps) -> Iterator[str]:
     return package_lines(package, "docx")
 
 
+def _join_lists(package: Package) -> None:
+    """Gives one id to lists that share a definition and do not restart, since Word numbers them as one."""
+    first: dict[str, str] = {}
+    same = {
+        each.get(f"{_W}numId"): first.setdefault(_value(each.find(f"{_W}abstractNumId")), each.get(f"{_W}numId"))
+        for part in package.related(package.main, "numbering")
+        for each in package.xml(part).iter(f"{_W}num")
+        if each.find(f"{_W}lvlOverride") is None
+    }
+    for part in (package.main, *package.related(package.main, "styles")):
+        for reference in package.xml(part).iter(f"{_W}numId"):
+            reference.set(f"{_W}val", same.get(_value(reference), _value(reference)))
+
+
 def _margin(package: Package, kind: str) -> list[Element]:
     """A paragraph for each different header or footer that is in use."""
     settings = map(package.xml, package.related(package.main, "settings"))
     has_even = any(_is_on(each.find(f"{_W}evenAndOddHeaders")) for each in settings)
-    parts, in_force = [], {}
+    parts = []
+    in_force: dict[str, Element] = {}
     for section in package.xml(package.main).iter(f"{_W}sectPr"):
         in_force |= {each.get(f"{_W}type"): each for each in section.iter(f"{_W}{kind.lower()}Reference")}
         in_use = {"first": _is_on(section.find(f"{_W}titlePg")), "even": has_even}
@@ -108,17 +127,22 @@ class _Editor:
             return
         if _is_on(self._property("vanish", own, paragraph_style)):
             replace(run)
-        elif _value(self._property("vertAlign", own, paragraph_style)) == "superscript":
-            for text in run.iter(f"{_W}t"):
-                text.text = raised(text.text or "")
+            return
+        fonts = self._property("rFonts", own, None)
+        is_raised = _value(self._property("vertAlign", own, None)) == "superscript"
+        for text in run.iterfind(f"{_W}t"):
+            words = in_unicode(text.text or "", "" if fonts is None else fonts.get(f"{_W}ascii", ""), self._gaps)
+            text.text = raised(words) if is_raised else words
 
     def _property(self, name: str, own: Element, paragraph_style: Element) -> Element:
         """A run's property, from the run itself, its style or its paragraph's style."""
         if own is not None and (found := own.find(_W + name)) is not None:
             return found
         for reference in (None if own is None else own.find(f"{_W}rStyle"), paragraph_style):
-            seen = set()
-            while reference is not None and (style := self._styles.get(_value(reference))) not in (None, *seen):
+            seen: set[Element] = set()
+            while reference is not None and (style := self._styles.get(_value(reference))) is not None:
+                if style in seen:
+                    break
                 if (found := style.find(f"{_W}rPr/{_W}{name}")) is not None:
                     return found
                 seen.add(style)
@@ -148,8 +172,8 @@ class _Editor:
     def _spelt(self, element: Element) -> str:
         match name_of(element):
             case "sym":
-                symbol = symbols.character(element.get(f"{_W}font", ""), int(element.get(f"{_W}char", "0"), 16))
-                return symbol or self._gaps.mark("symbol")
+                letter = chr(int(element.get(f"{_W}char", "20"), 16))
+                return in_unicode(letter, element.get(f"{_W}font", ""), self._gaps)
             case "commentReference":
                 if (comment := self._comments.get(element.get(f"{_W}id"))) is None:
                     return ""

@@ -162,7 +162,7 @@ def _attachment(file: File, reader: Reader) -> Attachment:
 def _refuse_if_locked(pdf: File, reader: Reader) -> None:
     """Refuses a PDF that needs a password, as every provider would. Many that are encrypted need none."""
     try:
-        reader.read(pdf.name, pdf.content, MOST_PDF_CHARS)
+        reader.read(pdf.name, pdf.content, most_chars=0)
     except InputError as error:
         if str(error).endswith(LOCKED):
             raise

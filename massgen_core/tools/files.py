@@ -97,7 +97,7 @@ class SharedFiles:
         if len(names) > _MOST_NAMED:
             names[_MOST_NAMED:] = [f"{len(names) - _MOST_NAMED:,} more"]
         return (
-            f"Left out of the shared files, as hidden, holding keys or linked from elsewhere: {listed(names)}. "
+            f"Left out of the shared files, as hidden, holding keys or out of reach: {listed(names)}. "
             "To share one, add its own path."
         )
 
@@ -200,14 +200,17 @@ class SharedFiles:
                 yield name, place
             for folder, inner, files in os.walk(place):
                 prefix = "/".join([name, *Path(folder).relative_to(place).parts])
-                shut = [each for each in sorted(inner) if not self._name_of(Path(folder, each))]
+                shut = [each for each in sorted(inner) if not self._can_enter(Path(folder, each))]
                 inner[:] = sorted(each for each in inner if each not in shut and not is_kept_out(Path(folder, each)))
                 for file in sorted(files):
                     path = Path(folder, file)
                     if not _CLUTTER.fullmatch(file) and os.path.isfile(path):  # noqa: PTH113
                         is_shared = self._name_of(path) and (path in self._roots.values() or not is_kept_out(path))
-                        yield f"{prefix}/{file}", path if is_shared else None
-                yield from ((f"{prefix}/{each}/", None) for each in shut)
+                        yield _printable(f"{prefix}/{file}"), path if is_shared else None
+                yield from ((_printable(f"{prefix}/{each}/"), None) for each in shut)
+
+    def _can_enter(self, folder: Path) -> bool:
+        return bool(self._name_of(folder)) and os.access(folder, os.R_OK | os.X_OK)
 
     def _document(self, name: str, path: Path, unread: _Unread, reader: Reader) -> Document:
         try:
@@ -222,6 +225,11 @@ class SharedFiles:
         if document.is_cut:
             unread.partly.append(f"Only the first {MOST_CHARS:,} characters of {name} can be read.")
         return document
+
+
+def _printable(name: str) -> str:
+    """A name that can be stored and sent, even if the system's is not UTF-8."""
+    return name.encode(errors="replace").decode()
 
 
 def _content(name: str, path: Path) -> bytes:
