@@ -117,6 +117,7 @@ def _set_up(agents: list[Agent], questions: list[Question], source: str) -> None
     halves = f"The finalists are chosen on {count(len(plan.to_choose_on), 'question')}, and measured on the others."
     notice("info", f"{halves} {estimate(services.store(), plan).sentence}")
     tab_keys.key_fields(agent.backend for mix in plan.teams for agent in mix.team.agents)
+    tab_keys.secret_fields([server for mix in plan.teams for server in mix.team.mcp_servers])
     if st.button("Start the search", type="primary"):
         keys = tab_keys.keys_with(*(mix.team for mix in plan.teams))  # first, so that a file's key is known for one
         study.start(search(without_api_keys(questions), source), keys=keys)

@@ -63,6 +63,7 @@ def _set_up(mixes: list[Mix], questions: list[Question], source: str) -> None:
         notice("warning", "\n".join(warnings))
     notice("info", estimate(services.store(), plan).sentence)
     tab_keys.key_fields(agent.backend for mix in plan.teams for agent in mix.team.agents)
+    tab_keys.secret_fields([server for mix in plan.teams for server in mix.team.mcp_servers])
     if st.button("Start the study", type="primary"):
         keys = tab_keys.keys_with(*(mix.team for mix in plan.teams))  # first, so that a file's key is known for one
         study.start(plan_for(without_api_keys(questions), source, answer_line=line_choice), keys=keys)
