@@ -7,7 +7,7 @@ const SHOWN_MS = 6000;
 const DIALOG = `<style>
   form { position: fixed; inset: 12px 12px auto; z-index: 2147483647; display: flex; flex-wrap: wrap; gap: 8px 14px; align-items: center; max-width: 620px;
     max-height: 70vh; margin: auto; padding: 12px 16px; overflow: auto; border-radius: 10px; background: #1f2430; color: #fff; font: 20px/1.3 system-ui, sans-serif; box-shadow: 0 2px 14px #0006; }
-  span { flex: 1 1 60%; white-space: pre-wrap; overflow-wrap: anywhere; } input, button { font: inherit; } input { flex: 1; min-width: 0; }
+  span { flex: 1 1 60%; white-space: pre-wrap; overflow-wrap: anywhere; } input, button { font: inherit; } input { flex: 1 1 60%; min-width: 0; }
 </style><form role="status"><span></span><input aria-label="Your answer"><button>OK</button></form>`;
 
 let dialog = null;

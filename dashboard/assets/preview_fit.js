@@ -51,7 +51,7 @@ async function fit() {
     if (times <= 1.01) return;
     if (times === Infinity) continue;
     await grow(before * times * 1.02);
-    if (need() <= MARGINS) return;
+    if (need() <= MARGINS) return grow(growth * Math.max(need(), 1));
     await grow(before);
   }
 }

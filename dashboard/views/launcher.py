@@ -32,13 +32,6 @@ def pressed(button: str, clicked: bool) -> bool:
     return clicked
 
 
-def start(
-    prompt: str, config: Config, files: Sequence[File | Attachment] = (), follows: RunState | None = None
-) -> None:
-    """Starts a run and opens its page."""
-    open_run(launch(prompt, config, files, follows))
-
-
 def launch(
     prompt: str,
     config: Config,
@@ -58,7 +51,7 @@ def launch(
 
 
 def branch(original: RunState, what_if: WhatIf) -> None:
-    """Starts a what-if, as `start` does a run."""
+    """Starts a what-if and opens its page."""
     run_id = id_for(f"what-if {original.start.run_id}")
     if not services.store().exists(run_id):
         services.ENGINE.launch(prepare_branch(services.store(), original, what_if, typed_keys(), run_id))

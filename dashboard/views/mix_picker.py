@@ -131,6 +131,7 @@ def _is_known(agent: Agent) -> bool:
 
 def ask_for_keys(mixes: list[Mix]) -> None:
     tab_keys.key_fields(agent.backend for mix in mixes for agent in mix.team.agents)
+    tab_keys.secret_fields([server for mix in mixes for server in mix.team.mcp_servers])
 
 
 @cache

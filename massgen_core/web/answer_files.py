@@ -27,6 +27,8 @@ def with_digest(wanted: str, texts: Iterable[str]) -> str | None:
 def answer_texts(state: RunState) -> list[str]:
     """The final answer, every version, and whatever was left half written."""
     texts = [answer.text for answer in (state.final, *state.answers) if answer]
+    if state.final:
+        texts.append(state.told_answer)
     return texts + [written(call) for agent in state.names for _, call in unfinished(state, agent)]
 
 
