@@ -32,13 +32,14 @@ class Elimination:
         self._named: set[str] = set()
         self._tried: list[Keys] = []
         self._refused: list[Keys] = []
-        """Those of `_tried` that count as proof."""
+        """What the refused attempts left out: all of them, and those that count as proof."""
         self._taken: list[Keys] = []
         self._suspects_faults = False
+        """Whether a server's fault may be its way of refusing."""
         self.left_out = _NOTHING
-        """Of the next attempt, beside `known`."""
+        """What the next attempt leaves out, beside `known`."""
         self.first_error: CallError | None = None
-        """The one to report if nothing helps."""
+        """The error to report if nothing helps."""
 
     def applied_to(self, request: Request) -> Request:
         is_trial = bool(self._unproven()) and not self._has_run_out
@@ -136,7 +137,7 @@ class Elimination:
         return self._keys_of(self._earlier.intersection(self._wholes())) | self._earlier.intersection(self._parts)
 
     def _is_refused(self, left_out: Keys) -> bool:
-        """A request that holds all that a refused one did would be refused too."""
+        """Whether such a request holds all that a refused one did, and so would be refused too."""
         return any(left_out <= keys for keys in self._refused)
 
     @property

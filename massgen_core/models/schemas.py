@@ -14,14 +14,13 @@ _COMBINERS = ("allOf", "anyOf", "oneOf")
 _NOT_AT_THE_TOP = (*_COMBINERS, "not", "enum", "const", "$ref")
 _HOLD_SCHEMAS = (*_COMBINERS, "items", "prefixItems", "additionalProperties", "not", "if", "then", "else")
 _HOLD_NAMED_SCHEMAS = ("properties", "patternProperties", "$defs", "definitions")
-_DEEPEST_REFERENCE = 5
 
 Schema = dict[str, Any]
 
 
 def portable(schema: Schema) -> Schema:
-    """One object with plainly named properties, in which every array has `items`."""
-    top = _with_items(_as_one_object(schema, schema))
+    """Gives the schema as one object with plainly named properties, in which every array has `items`."""
+    top = _with_items(_as_one_object(schema, schema, set()))
     sent_as = _new_names(top["properties"])
     top["properties"] = {
         sent_as.get(name, name): _described(each, f"Stands for {name}.") if name in sent_as else each
@@ -33,24 +32,28 @@ def portable(schema: Schema) -> Schema:
 
 
 def with_own_names(arguments: str, schema: Schema) -> str:
-    """A model's arguments for `portable(schema)`, under the names that the tool knows."""
-    own = {new: name for name, new in _new_names(_as_one_object(schema, schema)["properties"]).items()}
+    """Gives a model's arguments for `portable(schema)` under the names that the tool knows."""
+    own = {new: name for name, new in _new_names(_as_one_object(schema, schema, set())["properties"]).items()}
     with suppress(ValueError, RecursionError):
         if own and isinstance(values := json.loads(arguments), dict):
             return json.dumps({own.get(name, name): value for name, value in values.items()})
     return arguments
 
 
-def _as_one_object(schema: Schema, root: Schema, depth: int = 0) -> Schema:
-    """It has the properties of all the schema's alternatives, and requires what all of them do."""
+def _as_one_object(schema: Schema, root: Schema, followed: set[str]) -> Schema:
+    """Gives an object with the properties of all the schema's alternatives, which requires what all of them do.
+
+    Each reference is `followed` only once, so that this ends.
+    """
     properties = dict(_table(schema.get("properties")))
     required = [name for name in _list(schema.get("required")) if isinstance(name, str)]
     merged = {word: value for word, value in schema.items() if word not in (*_NOT_AT_THE_TOP, "required")}
-    for combiner in _COMBINERS if depth < _DEEPEST_REFERENCE else ():
+    for combiner in _COMBINERS:
         listed = _list(schema.get(combiner))
-        if combiner == "allOf" and "$ref" in schema:
-            listed = [*listed, _referred_to(schema["$ref"], root)]
-        branches = [_as_one_object(_table(each), root, depth + 1) for each in listed]
+        if combiner == "allOf" and isinstance(reference := schema.get("$ref"), str) and reference not in followed:
+            followed.add(reference)
+            listed = [*listed, _referred_to(reference, root)]
+        branches = [_as_one_object(_table(each), root, followed) for each in listed]
         for name in dict.fromkeys(name for branch in branches for name in branch["properties"]):
             forms = [branch["properties"][name] for branch in branches if name in branch["properties"]]
             properties.setdefault(name, forms[0] if all(form == forms[0] for form in forms) else {"anyOf": forms})
@@ -63,9 +66,9 @@ def _as_one_object(schema: Schema, root: Schema, depth: int = 0) -> Schema:
     return merged | ({"required": list(dict.fromkeys(required))} if required else {})
 
 
-def _referred_to(reference: object, root: Schema) -> Schema:
+def _referred_to(reference: str, root: Schema) -> Schema:
     found = root
-    for step in str(reference).split("/")[1:]:
+    for step in reference.split("/")[1:]:
         found = _table(found.get(step))
     return found
 
@@ -88,7 +91,7 @@ def _with_items(schema: Any) -> Any:
 
 
 def _new_names(properties: Schema) -> dict[str, str]:
-    """For those whose own names Anthropic and Google refuse."""
+    """Gives a new name for each property whose own Anthropic or Google would refuse."""
     renamed: dict[str, str] = {}
     for name in properties:
         new = stem = _NOT_IN_A_NAME.sub("_", name)[:_LONGEST_NAME_CHARS] or "_"

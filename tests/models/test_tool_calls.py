@@ -83,7 +83,7 @@ def test_a_schema_that_providers_refuse_is_mended_and_the_tool_gets_its_own_name
                 "required": ["do"],
             },
         ),
-        ({"$ref": "#"}, {"properties": {}}),
+        ({"oneOf": [{"$ref": "#"}] * 200}, {"properties": {}}),
     ],
 )
 def test_mending_keeps_all_that_a_schema_allows(schema, mended):
