@@ -15,7 +15,6 @@ from massgen_core.atomic import replace_files
 from massgen_core.cli.terminal import result, say
 from massgen_core.errors import InputError
 from massgen_core.protocol.state import RunState
-from massgen_core.protocol.writes import told_answer, writes_notice
 from massgen_core.store.runs import Store
 
 EXIT_CODES = {"completed": 0, "failed": 2, "timed_out": 3, "over_budget": 3, "stopped": 4, "interrupted": 4}
@@ -50,17 +49,17 @@ def report(state: RunState, style: Style) -> int:
     """Prints how a run ended, and returns the exit code for it."""
     if style.progress or state.status != "completed":
         say(f"{plain(narrate(state))} ({spent(state)})\n")
-    if (writes := writes_notice(state)) and (style.json or not state.final or not sys.stdout.isatty()):
+    if (writes := state.writes_notice) and (style.json or not state.final or not sys.stdout.isatty()):
         say(writes)
     if style.json:
         print_json(run_record(state).model_dump(mode="json"))
     elif style.automation:
         result(_labelled_lines(state))
     elif state.final:
-        result(told_answer(state))
+        result(state.told_answer)
     if style.file and state.final:
         try:
-            replace_files({style.file: f"{told_answer(state)}\n".encode()})
+            replace_files({style.file: f"{state.told_answer}\n".encode()})
         except OSError as error:
             raise InputError(
                 f"Cannot write {style.file}: {error.strerror}. The run is kept: massgen show {state.start.run_id}"
@@ -128,5 +127,5 @@ def _labelled_lines(state: RunState) -> str:
         lines.append(f"COMPLETED: {len(state.standing)} of {len(state.names)} agents answered")
     if state.final:
         # Indented, so that no line of an answer can pass for one of these.
-        lines.append("ANSWER: " + told_answer(state).replace("\n", "\n  "))
+        lines.append("ANSWER: " + state.told_answer.replace("\n", "\n  "))
     return "\n".join(lines)
