@@ -303,7 +303,7 @@ class VoteCast(Fact):
     version: int
     reason: tuple[Phrase, ...] = ()
     wants_revision: bool = False
-    scores: dict[str, float] = {}
+    scores: dict[str, float] = Field(default={})
     """On a score ballot, the probability of "yes" for each author's answer."""
     ranking: tuple[str, ...] = ()
     """In a ranking, every author that it was shown, best first. `choice` is the first."""

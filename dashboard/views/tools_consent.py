@@ -22,15 +22,16 @@ _SCROLLED_PX = 320
 
 def ask_before_a_new_run(team: Team) -> None:
     """Stands under Run, so that a team from a file cannot start anything unseen."""
-    agreed_now: set[str] = st.session_state.setdefault("servers_to_list", set())
-    agreed_now.update(server.reach for server in _ask_to_agree(team.mcp_servers, "new-"))
+    # By reach, the servers that were allowed here, and whether each has been started since. It may lack a key at first.
+    allowed: dict[str, bool] = st.session_state.setdefault("servers_allowed", {})
+    allowed |= {server.reach: False for server in _ask_to_agree(team.mcp_servers, "new-")}
     tab_keys.secret_fields(team.mcp_servers)
     for server in {server.reach: server for server in team.mcp_servers}.values():
-        if server.reach in agreed_now and not lacking_secrets([server], tab_keys.typed_keys()):
-            agreed_now.remove(server.reach)
+        if allowed.get(server.reach) is False and not lacking_secrets([server], tab_keys.typed_keys()):
+            allowed[server.reach] = True
             list_tools(server)
-        if not st.session_state.get("editing"):  # the editor shows the same
-            show_tools(server)
+        if server.reach in allowed:
+            show_tools(server, "new-")
 
 
 def ask_before_going_on(state: RunState, team: Team, place: str, has_failed: bool = False) -> None:
@@ -53,7 +54,7 @@ def list_tools(server: McpServer) -> None:
     redraw_when_done()
 
 
-def show_tools(server: McpServer) -> None:
+def show_tools(server: McpServer, place: str) -> None:
     """Shows a server's tools, once they have been listed, with a tick for each that it does not mark read-only."""
     if jobs.is_under_way(_job(server)):
         aside(f"Starting “{server.name}” to list its tools…")
@@ -65,7 +66,7 @@ def show_tools(server: McpServer) -> None:
     marked = consent.read_only(server)
     with st.container(height=_SCROLLED_PX if len(others) > _MOST_UNSCROLLED else "content", gap=None):
         for tool in others:
-            key, is_marked = f"only-reads-{hash((server.name, server.reach))}-{tool.name}", tool.name in marked
+            key, is_marked = f"only-reads-{place}-{tool.name}-{hash(server.reach)}", tool.name in marked
             st.session_state[key] = is_marked
             with st.container(horizontal=True, vertical_alignment="center"):
                 label = f"{tab_keys.code(tool.name)} only reads"

@@ -57,8 +57,7 @@ def _edit_server(team: TeamDraft, given: GivenServer) -> None:
         if st.button("Remove this server", key=f"once-remove-{which}", type="tertiary"):
             team.tools.servers.remove(given)
             redraw_when_done()
-    if given is next((each for each in team.tools.servers if each.server.reach == server.reach), None):
-        tools_consent.show_tools(server)
+    tools_consent.show_tools(server, which)
 
 
 def _offer_to_add(team: TeamDraft) -> None:

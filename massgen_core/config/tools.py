@@ -1,6 +1,5 @@
 """The parts of a config that give agents tools: MCP servers, files, and planning mode."""
 
-import os
 import re
 import shlex
 from collections.abc import Callable, Iterator, Mapping
@@ -70,9 +69,9 @@ class McpServer(Section):
         values = [*self.headers.values(), *(value for name, value in named if is_secret_name(name))]
         return list(dict.fromkeys(VARIABLE.findall(" ".join(values))))
 
-    def values(self, secrets: Mapping[str, str]) -> dict[str, str]:
+    def values(self, secrets: Mapping[str, str], environment: Mapping[str, str]) -> dict[str, str]:
         """Finds each variable's value among `secrets`, which are by `${VARIABLE}`, or else in the environment."""
-        return {name: secrets.get(f"${{{name}}}") or os.environ.get(name, "") for name in self.variables}
+        return {name: secrets.get(f"${{{name}}}") or environment.get(name, "") for name in self.variables}
 
     def unset_in(self, values: Mapping[str, str]) -> str:
         """Says why it cannot be started with these values, if it cannot."""

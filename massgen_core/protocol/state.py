@@ -8,7 +8,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from massgen_core import events as ev
 from massgen_core.config.schema import Team
-from massgen_core.protocol.writes import told_answer, writes_notice
+from massgen_core.protocol.writes import writes_notice
 
 
 @dataclass(frozen=True)
@@ -305,6 +305,11 @@ class RunState:
         return writes_notice(self)
 
     @property
+    def told_answer(self) -> str:
+        """The final answer with that notice above it, for wherever only one text is passed on."""
+        return "\n\n".join(filter(None, [self.writes_notice, self.final.text if self.final else ""]))
+
+    @property
     def private_texts(self) -> list[str]:
         """What people and models have written in it, none of which may reach the log file."""
         start = self.start
@@ -326,7 +331,7 @@ class RunState:
         """What a follow-up to this run is told of it, and of those before it."""
         if self.final is None:
             return ()
-        return (*self.start.history, ev.Exchange(prompt=self.start.prompt, answer=told_answer(self)))
+        return (*self.start.history, ev.Exchange(prompt=self.start.prompt, answer=self.told_answer))
 
     def answer(self, agent: str, version: int) -> ev.AnswerSubmitted:
         return next(answer for answer in self.answers if (answer.agent, answer.version) == (agent, version))

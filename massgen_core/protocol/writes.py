@@ -29,11 +29,6 @@ def writes_notice(state: "RunState") -> str:
     return " ".join(sentences)
 
 
-def told_answer(state: "RunState") -> str:
-    """Gives the final answer with the notice above it, for wherever only one text is passed on."""
-    return "\n\n".join(filter(None, [writes_notice(state), state.final.text if state.final else ""]))
-
-
 def _told(name: str, use: "ToolUse") -> str:
     arguments = clipped(use.request.arguments, _MOST_ARGUMENT_CHARS)
     call = use.request.short_name + ("" if arguments in ("", "{}") else f" with {arguments}")

@@ -32,7 +32,7 @@ def server_warnings(team: Team) -> list[str]:
     """Says, without starting any, which of the team's servers a run would have to do without."""
     warnings, secrets = consent.warnings_for(team.mcp_servers), secrets_of(team.mcp_servers, {})
     for server in team.mcp_servers:
-        if fault := server.unset_in(server.values(secrets)):
+        if fault := server.unset_in(server.values(secrets, os.environ)):
             warnings.append(going_without(fault))
     return list(dict.fromkeys(warnings))
 
@@ -54,7 +54,11 @@ def servers_kept_from(state: RunState, team: Team) -> list[McpServer]:
 
 def require_secrets(state: RunState, team: Team, typed: Mapping[str, str]) -> None:
     """Raises `MissingKeyError` if `team`, in going on from that run, would lose a server for want of its key."""
-    if lacking := lacking_secrets(servers_kept_from(state, team), typed):
+    require_secrets_of(servers_kept_from(state, team), typed)
+
+
+def require_secrets_of(servers: Sequence[McpServer], typed: Mapping[str, str]) -> None:
+    if lacking := lacking_secrets(servers, typed):
         lines = "\n".join(
             f"{variable} is not set, and is needed by the MCP server “{name}”." for variable, name in lacking.items()
         )

@@ -9,7 +9,6 @@ from massgen_core.analysis.narration import plain, result
 from massgen_core.analysis.record import agent_errors
 from massgen_core.analysis.tool_use import doing
 from massgen_core.protocol.state import RunState
-from massgen_core.protocol.writes import told_answer, writes_notice
 from massgen_core.serve.refusals import RUN_FAILED, RefusalError
 
 KEEP_ALIVE = b": the team is at work\n\n"
@@ -32,10 +31,10 @@ def progress_in(state: RunState, event: ev.Event) -> str:
 def final_answer(state: RunState) -> str:
     """Raises `RefusalError` unless the run was completed. A fallback is not the team's answer."""
     if state.status == "completed" and state.final:
-        return told_answer(state)
+        return state.told_answer
     causes = [f"{state.names[agent]}: {error}" for agent, error in agent_errors(state).items()]
     message = " ".join(
-        [f"Run {state.start.run_id} gave no answer. {state.ending_note}", *causes, writes_notice(state)]
+        [f"Run {state.start.run_id} gave no answer. {state.ending_note}", *causes, state.writes_notice]
     ).strip()
     raise RefusalError(RUN_FAILED, state.status, message)
 

@@ -6,7 +6,6 @@ from itertools import zip_longest
 
 from massgen_core import events as ev
 from massgen_core.analysis.summary import RunSummary
-from massgen_core.protocol.writes import told_answer
 from massgen_core.store import index
 from massgen_core.store.follow_ups import Links
 from massgen_core.store.runs import Store
@@ -93,7 +92,7 @@ def questions_of(store: Store, runs: list[RunSummary], below: str | None = None)
 
 def _answer_of(store: Store, start: ev.RunStarted) -> str:
     """Reads the whole run only if it has MCP servers, whose writes must be told of above its answer."""
-    return told_answer(store.state(start.run_id)) if start.team.mcp_servers else store.final_answer(start.run_id)
+    return store.state(start.run_id).told_answer if start.team.mcp_servers else store.final_answer(start.run_id)
 
 
 def _links(store: Store) -> Links:

@@ -10,7 +10,6 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Any, NamedTuple, TypeVar
 
-import httpx2
 from mcp import Client, MCPError, StdioServerParameters, types
 from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamable_http_client
@@ -19,7 +18,7 @@ from mcp.client.subscriptions import ListenNotSupportedError, SubscriptionLost
 from massgen_core.config.tools import McpServer
 from massgen_core.models.connections import reach_directly
 from massgen_core.text.formats import clipped
-from massgen_core.tools.http import MOST_REPLY_BYTES, RefusedError, http_client
+from massgen_core.tools.http import MOST_REPLY_BYTES, HttpClient, RefusedError
 from massgen_core.tools.tool import ToolError
 
 _MOST_TOOLS, _MOST_PAGES = 1000, 1000
@@ -27,7 +26,6 @@ _TETHER = str(Path(__file__).with_name("tether.py"))
 _MOST_CAUSE_CHARS = 700
 _LAST_WORDS_S = 0.3
 _REFUSALS = (types.INVALID_PARAMS, types.METHOD_NOT_FOUND)
-_UNSENT = (RefusedError, httpx2.ConnectError, httpx2.ConnectTimeout)
 
 _Returned = TypeVar("_Returned")
 
@@ -125,7 +123,8 @@ class Connection:
             if task.done() and not task.cancelled() and error is None:
                 return task.result()
             if isinstance(error, MCPError) and error.code != types.CONNECTION_CLOSED:
-                raise ToolError(self._told(failure, str(error)), is_unknown=error.code not in _REFUSALS)
+                is_unknown = may_have_acted and error.code not in _REFUSALS
+                raise ToolError(self._told(failure, str(error)), is_unknown=is_unknown)
             if not (task.done() or self._holder.done()):
                 self._is_spent = True
                 silence = f"It did not reply within {self._server.timeout:g} s. {self._last_words()}"
@@ -145,7 +144,7 @@ class Connection:
         if self._server.command:
             await asyncio.sleep(_LAST_WORDS_S)
         cause = self._cause or self._last_words() or _cause_of(error)
-        return ToolError(self._told(failure, cause), is_unknown=may_have_acted and not isinstance(error, _UNSENT))
+        return ToolError(self._told(failure, cause), is_unknown=may_have_acted and not isinstance(error, RefusedError))
 
     def _told(self, failure: str, cause: str) -> str:
         return f"The MCP server “{self._server.name}” {failure}. {clipped(cause, _MOST_CAUSE_CHARS)}"
@@ -203,7 +202,7 @@ class Connection:
         server = self._server
         if server.url:
             reach_directly(server.url)
-            http = await held.enter_async_context(http_client(server.headers))
+            http = await held.enter_async_context(HttpClient(server.headers))
             return streamable_http_client(
                 server.url, http_client=http, max_sse_event_size=MOST_REPLY_BYTES, keep_open_on_network_error=True
             )
@@ -241,8 +240,6 @@ def _innermost(error: BaseException | None) -> BaseException | None:
 
 
 def _cause_of(error: BaseException | None) -> str:
-    if isinstance(error, httpx2.ConnectError):
-        return f"Nothing answers at its address ({error})."
     if error is None:
         return "The connection was closed."
     return str(error) or type(error).__name__

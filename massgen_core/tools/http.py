@@ -1,6 +1,7 @@
 """The HTTP client under the SDK, which by itself reports no status and sets no limit to a reply."""
 
 from collections.abc import AsyncIterator
+from typing import Any
 
 import httpx2
 
@@ -13,25 +14,26 @@ _FAREWELL_S = 2
 
 
 class RefusedError(httpx2.RequestError):
-    """The server turned a request away without carrying it out. The SDK gives this as the cause of that one request."""
+    """A request did not arrive, or was turned away. The SDK gives this as the cause of that one request's failure."""
 
     def __init__(self, message: str, retry_in_s: float | None = None, ends_session: bool = False) -> None:
         super().__init__(message)
         self.retry_in_s, self.ends_session = retry_in_s, ends_session
 
 
-def http_client(headers: dict[str, str]) -> httpx2.AsyncClient:
-    return httpx2.AsyncClient(
-        headers=headers,
-        timeout=httpx2.Timeout(30, read=None),
-        event_hooks={"request": [_limit_farewell], "response": [_check]},
-    )
+class HttpClient(httpx2.AsyncClient):
+    def __init__(self, headers: dict[str, str]) -> None:
+        super().__init__(headers=headers, timeout=httpx2.Timeout(30, read=None), event_hooks={"response": [_check]})
 
-
-async def _limit_farewell(request: httpx2.Request) -> None:
-    """Keeps a server that hangs from holding up the end of its session."""
-    if request.method == "DELETE":
-        request.extensions["timeout"] = httpx2.Timeout(_FAREWELL_S).as_dict()
+    async def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
+        if request.method == "DELETE":  # a server that hangs must not hold up the end of its session
+            request.extensions["timeout"] = httpx2.Timeout(_FAREWELL_S).as_dict()
+        try:
+            return await super().send(request, **options)
+        except (httpx2.ConnectError, httpx2.ConnectTimeout) as error:
+            if request.method != "POST":
+                raise  # the SDK is looking for the reply to a request that did arrive
+            raise RefusedError(f"Nothing answers at its address. {error}", ends_session=True) from error
 
 
 async def _check(response: httpx2.Response) -> None:
@@ -55,8 +57,10 @@ async def _check(response: httpx2.Response) -> None:
         raise RefusedError(f"It no longer knows the session (HTTP {status}).", 0, ends_session=True)
     if status in (401, 403):
         raise RefusedError(f"It refused the request (HTTP {status}). Check its headers.")
-    if b'"jsonrpc"' not in body:
-        raise RefusedError(f"It refused the request (HTTP {status} {response.reason_phrase}).")
+    if status in (400, 404) and b'"jsonrpc"' in body:
+        return  # an error of the protocol's own, from some of which the SDK recovers
+    said = "" if "html" in response.headers.get("content-type", "") else response.text
+    raise RefusedError(f"It refused the request (HTTP {status} {response.reason_phrase}). {said}")
 
 
 class _Capped(httpx2.AsyncByteStream):

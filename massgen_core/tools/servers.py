@@ -1,6 +1,7 @@
 """The MCP servers of one runtime. Each is started once for every agent and run, and again if it fails."""
 
 import asyncio
+import os
 import re
 import time
 from collections.abc import Awaitable, Callable, Mapping
@@ -130,7 +131,7 @@ class ServerPool:
 
     def take(self, server: McpServer, keys: Mapping[str, str]) -> SharedServer:
         """Give it back with `let_go`. Raises `ToolError` if one of its variables is not set."""
-        values = server.values(keys)
+        values = server.values(keys, os.environ)
         if fault := server.unset_in(values):
             raise ToolError(fault)
 

@@ -1,63 +1,18 @@
-"""Giving agents tools in the page, watching them work, and previewing what they built."""
+"""Giving agents tools in the page, and watching them work."""
 
 import json
-import selectors
-import socket
 from pathlib import Path
 
-import pytest
 from playwright.sync_api import expect
 
-from massgen_core import run
-from tests.support import scenes
-from tests.support.dashboard import button, card, expect_status, load_team, slide_title
+from massgen_core import consent, run
+from massgen_core.config.loading import load_config
+from tests.support.dashboard import button, card, expect_status, load_team, open_editor, slide_title, start_run
 from tests.support.processes import stored_bytes, wait_until
-from tests.support.tooling import equipped, noted, still_running, trial_server, using
+from tests.support.tooling import equipped, noted, over_http, still_running, trial_server, using
+from tests.support.wire import Say
 
 SECRET = "hunter2-but-longer"
-COUNTER = """```html
-<!doctype html><h1>{name}</h1>
-<button onclick="localStorage.setItem('n', ++this.value); this.textContent = 'Pressed ' + localStorage.getItem('n')">Press</button>
-```"""
-# It tries each way out, to addresses that the test itself listens on, and then writes down what it could see.
-ESCAPER = """```html
-<!doctype html><link rel="preconnect" href="{url}"><link rel="stylesheet" href="{url}/css"><link rel="prefetch" href="{url}/pre">
-<img src="{url}/img"><iframe src="{url}/frame"></iframe><script src="{url}/js"></script><object data="{url}/object"></object>
-<form action="{url}/form"></form><pre></pre>
-<script>
-const tries = {{
-  fetch: () => fetch("{url}/fetch", {{mode: "no-cors"}}), dashboard: () => fetch("{dashboard}/_stcore/health", {{mode: "no-cors"}}),
-  cookie: () => document.cookie, page: () => top.document.title, around: () => parent.document.title,
-  others: () => top.frames[0].postMessage("hi", "*"), popup: () => window.open("{url}/popup").focus(),
-  call: () => new RTCPeerConnection({{iceServers: [{{urls: "stun:{udp}"}}]}}),
-  top: () => (top.location = "{url}/top"), up: () => (parent.location = "{url}/up"),
-}};
-(async () => {{
-  const worked = [];
-  for (const [name, attempt] of Object.entries(tries)) try {{ await attempt(); worked.push(name); }} catch {{}}
-  navigator.sendBeacon("{url}/beacon");
-  try {{ new WebSocket("{url}/socket".replace("http", "ws")); }} catch {{}}
-  document.querySelector("pre").textContent = `Worked: [${{worked}}]`;
-  window.leave = () => {{ document.forms[0].submit(); location = "{url}/self"; }};
-}})();
-</script>
-```"""
-# A frame of its own making has WebRTC again, which no content security policy covers.
-CALLER = """```html
-<!doctype html><iframe srcdoc="<script>const call = new RTCPeerConnection({{iceServers: [{{urls: 'stun:{udp}'}}]}});
-call.createDataChannel('a'); call.setLocalDescription()</script>"></iframe>
-```"""
-
-
-def shown(page, text):
-    """The frame of the preview that holds `text`."""
-
-    def found():
-        page.wait_for_timeout(100)
-        inner = [frame for frame in page.frames if frame.url == "about:srcdoc"]
-        return next((frame for frame in inner if frame.get_by_text(text).count()), None)
-
-    return wait_until(found)
 
 
 def test_a_pasted_server_shows_its_tools_and_its_use_is_watched_until_stop(page, server, home):
@@ -73,7 +28,7 @@ def test_a_pasted_server_shows_its_tools_and_its_use_is_watched_until_stop(page,
     expect(page.get_by_text("Until you allow them")).to_be_visible()
     assert noted("starts") == []
     button(page, "Allow it, and list its tools").click()
-    expect(page.locator(".mg-server li").filter(has_text="save_slowly")).to_contain_text("for the presenter alone")
+    expect(page.get_by_role("checkbox", name="`save_slowly` only reads")).not_to_be_checked()
     expect(page.get_by_text("Until you allow them")).to_have_count(0)
     assert SECRET not in page.content()
 
@@ -104,62 +59,57 @@ def test_tool_calls_are_in_the_answers_sources_the_case_study_and_the_talk_but_n
     assert "PRIVATE" not in viewer.content() + page.content()
 
 
-def test_what_they_built_runs_side_by_side_and_can_be_saved(page, server):
-    server.script = scenes.with_exceptions(
-        answer_one=COUNTER.format(name="First page"),
-        answer_two='```svg\n<svg viewBox="0 0 90 30"><text y="20">A picture</text></svg>\n```',
-        answer_three="```mermaid\ngraph TD; Flour-->Dough\n```\n```mermaid\nno such </script> kind\n```",
-        present=COUNTER.format(name="Last page"),
+def test_a_newcomer_allows_a_teams_server_and_ticks_a_tool_which_is_saved_with_the_team(page, server, home):
+    server.script = using(("mcp__trial__unmarked", {}))
+    load_team(page, equipped(server.team("one", "two"), mcp_servers=[trial_server(read_only_tools=["append_row"])]))
+    button(page, "Close the editor").click()
+    expect(page.locator(".mg-notice.mg-server")).to_contain_text("every agent may call them: append_row")
+    button(page, "Allow these servers").click()
+    expect(page.get_by_role("checkbox", name="`append_row` only reads")).to_be_checked()
+    page.get_by_text("unmarked only reads").click()
+    page.get_by_text("append_row only reads").click()
+    expect(page.get_by_role("checkbox", name="`append_row` only reads")).not_to_be_checked()
+    open_editor(page)
+    expect(page.get_by_role("checkbox", name="`unmarked` only reads", checked=True)).to_have_count(2)
+    page.get_by_role("button", name="Save team").click()
+    page.get_by_label("Save it as").fill("Office")
+    button(page, "Save").click()
+    expect(page.get_by_text("Saved as “Office”.")).to_be_visible()
+    assert load_config("Office").team.mcp_servers[0].marks == ["unmarked"]
+    page.keyboard.press("Escape")
+    page.get_by_label("Prompt", exact=True).fill("Go.")
+    button(page, "Run").click()
+    expect_status(page, "completed")
+    expect(page.get_by_text("go to the presenter alone, after the vote: append_row.")).to_be_visible()
+    assert noted("calls") == ["unmarked"] * 2
+
+
+def test_after_a_crash_resume_asks_for_the_servers_key_and_the_page_tells_of_the_write(page, server, dashboard):
+    sending = using(("mcp__trial__save", {"text": "<b>the note</b>"}), purpose="present")
+    server.script = lambda seen: Say(wait_s=60) if seen.results else sending(seen)
+    with over_http(SECRET) as url:
+        mcp = {"name": "trial", "url": url, "headers": {"Authorization": f"Bearer {SECRET}"}}
+        team = equipped(server.team("one", "two"), mcp_servers=[mcp])
+        consent.agree_to(load_config(team).team.mcp_servers)
+        run_id = start_run(page, team)
+        wait_until(lambda: any(seen.results for seen in server.seen))
+        with dashboard.killed():
+            page.goto("about:blank")
+        server.script = lambda seen: Say(status=400)
+        page.goto(f"/run?id={run_id}")
+        button(page, "Resume").click()
+        expect(page.get_by_text("is needed by the MCP server “trial”")).to_be_visible()
+        for key, outcome in (("a-wrong-key", "HTTP 401"), (SECRET, "The final answer was written before that.")):
+            page.get_by_label("for the MCP server `trial`").first.fill(key)
+            button(page, "Resume").click()
+            expect(page.get_by_text(outcome).first).to_be_visible()
+    expect(page.locator(".mg-final")).to_contain_text(
+        'called save with {"text": "<b>the note</b>"}, and it was carried out'
     )
-    page.goto(f"/run?id={run('Build it.', server.team('one', 'two', 'three')).id}")
-    page.locator("mg-preview").first.scroll_into_view_if_needed()
-    counter = shown(page, "First page")
-    counter.get_by_role("button").dispatch_event("click")
-    expect(counter.get_by_role("button")).to_have_text("Pressed 1")
-    expect(shown(page, "Dough").locator("svg").first).to_be_visible()
-    assert shown(page, "A picture") and shown(page, "This diagram cannot be drawn")
-    button(page.locator(".mg-built"), "Final answer").click()
-    assert shown(page, "Last page")
+    assert noted("calls") == ["save"]
     with page.expect_download() as download:
-        page.locator(".mg-built").get_by_role("link", name="Download").click()
-    assert download.value.suggested_filename.endswith("-final-answer.html")
-    assert download.value.path().read_text().startswith("<!doctype html><h1>Last page")
-    page.goto(f"{page.url}&at=1")
-    expect(card(page, "One")).to_be_visible()
-    expect(page.locator("mg-preview")).to_have_count(0)
-
-
-def test_a_preview_reaches_no_address_cookie_page_or_other_preview(browser, dashboard, server):
-    with socket.create_server(("127.0.0.1", 0)) as tcp, socket.socket(type=socket.SOCK_DGRAM) as udp:
-        udp.bind(("127.0.0.1", 0))
-        url, stun = f"http://127.0.0.1:{tcp.getsockname()[1]}", f"127.0.0.1:{udp.getsockname()[1]}"
-        escaper = ESCAPER.format(url=url, udp=stun, dashboard=dashboard.url)
-        server.script = scenes.with_exceptions(answer_one=COUNTER.format(name="Neighbour"), answer_two=escaper)
-        address = f"{dashboard.url}/run?id={run('Build it.', server.team('one', 'two')).id}"
-        with browser.new_page(viewport={"width": 1440, "height": 1400}) as page:
-            page.context.add_cookies([{"name": "secret", "value": "1", "url": dashboard.url}])
-            page.goto(address)
-            frame = shown(page, "Worked: [")
-            expect(frame.locator("pre")).to_have_text("Worked: []")
-            page.wait_for_timeout(2000)
-            frame.evaluate("leave()")
-            page.wait_for_timeout(2000)
-            assert (page.url, len(page.context.pages)) == (address, 1)
-        with selectors.DefaultSelector() as listening:
-            for name, each in {"TCP": tcp, "UDP": udp}.items():
-                listening.register(each, selectors.EVENT_READ, name)
-            assert [key.data for key, _ in listening.select(0)] == []
-
-
-def test_a_preview_that_gets_hold_of_webrtc_is_ended_by_the_browser_and_sends_nothing(browser, dashboard, server):
-    with socket.socket(type=socket.SOCK_DGRAM) as udp:
-        udp.bind(("127.0.0.1", 0))
-        udp.settimeout(2)
-        server.script = scenes.with_exceptions(answer_one=CALLER.format(udp=f"127.0.0.1:{udp.getsockname()[1]}"))
-        run_id = run("Build it.", server.team("one", "two")).id
-        # Playwright reports the end of any frame's process as the page's.
-        with browser.new_page(viewport={"width": 1440, "height": 1400}) as page:
-            with page.expect_event("crash"):
-                page.goto(f"{dashboard.url}/run?id={run_id}", wait_until="commit")
-            with pytest.raises(TimeoutError):
-                udp.recv(1)
+        page.locator(".mg-final").get_by_text("Download", exact=True).click()
+    assert download.value.path().read_text().startswith("Already done")
+    page.reload()  # which forgets the key
+    button(page, "Run again").click()
+    expect(page.get_by_role("dialog").get_by_label("Needs a key for the MCP server `trial`")).to_be_visible()

@@ -71,8 +71,12 @@ class OverHttp:
         return self
 
     def __exit__(self, *args):
-        self._stop()
         self._listener.close()
+        self._stop()
+
+    def go_down(self):
+        self._listener.close()
+        self._server.should_exit = True
 
     def restart(self, **changes):
         """Forgets every session."""

@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager
 
 import pytest
 from mcp import types
+from starlette.background import BackgroundTask
 from starlette.responses import Response
 
 from massgen_core import run
@@ -115,6 +116,17 @@ def test_a_refused_write_was_not_made_and_one_that_met_a_fault_may_have_been(ref
         http.refusals["tools/call"] = [refusal]
         error = called(http, "send_email", text="Hello")
         assert cause in str(error) and (error.is_unknown, http.requests.count("tools/call")) == (is_unknown, 1)
+
+
+def test_a_write_may_have_been_made_if_the_server_went_down_after_taking_it_but_not_if_before():
+    with OverHttp() as http:
+        resumable = "id: 1\nretry: 500\ndata:\n\n"
+        taken = Response(resumable, media_type="text/event-stream", background=BackgroundTask(http.go_down))
+        http.refusals["tools/call"] = [taken]
+        assert called(http, "send_email", text="Hello").is_unknown
+    with OverHttp() as http:
+        error = called(http, "send_email", http.__exit__, text="Hello")
+        assert "Nothing answers" in str(error) and not error.is_unknown
 
 
 @pytest.mark.parametrize("settings", [{}, {"json_response": True}, {"has_sessions": False}])

@@ -183,7 +183,7 @@ def test_the_endpoint_tells_of_a_write_in_an_answer_in_an_error_and_to_a_client_
 
     server.script = stopped_after_the_write
     for streams in (False, True):
-        with pytest.raises(openai.APIError, match="gave no answer.* and it was carried out"):
+        with pytest.raises(openai.APIError, match=r"gave no answer.* and it was carried out"):
             list(endpoint.ask(stream=streams))
 
     server.script = waiting
