@@ -1,13 +1,14 @@
 """A number as Excel shows it under a number format."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 
 from xlfmt import format_value
 
 _LITERALS = re.compile(r'"[^"]*"|\\.|\[[^]]*\]|[_*].')
 
 
+@lru_cache(maxsize=20_000)  # formatting is most of the time that a sheet takes, and its dates and prices recur
 def shown(number: float, number_format: str, counts_from_1904: bool = False) -> str:
     plain = f"{number:.15g}"
     if number_format.lower() in ("general", "@"):
