@@ -272,6 +272,6 @@ def test_a_run_without_tools_imports_none_of_them(server):
 import sys
 from massgen_core import run
 run("Go.", {server.team("one", "two")!r})
-print([name for name in ("massgen_core.tools", "pydantic_monty", "pypdf", "docx", "mcp") if name in sys.modules])
+print([name for name in ("massgen_core.tools", "pydantic_monty", "pypdfium2", "anydoc", "mcp") if name in sys.modules])
 """
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
