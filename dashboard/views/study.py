@@ -60,7 +60,6 @@ def budget_field(budget_usd: float | None) -> float | None:
         value=None,
         format="%g",
         placeholder="No limit",
-        help="It counts this study's own calls. Runs that it reuses from other studies are free.",
         key=widget,
         width=180,
         persist_state="session",
@@ -183,6 +182,8 @@ def _offer_to_continue(found: Findings) -> None:
 def _ask_for_keys(plan: Plan, place: str) -> None:
     backends = [agent.backend for mix in plan.teams for agent in team_with_its_keys(mix).agents]
     tab_keys.key_fields(backends, stored=True, place=place)
+    servers = [server for mix in plan.teams for server in team_with_its_keys(mix).mcp_servers]
+    tab_keys.secret_fields(servers, stored=True, place=place)
     tab_keys.other_key_fields(backends, place)
 
 

@@ -34,7 +34,7 @@ _Rubric = Annotated[
 _Criteria = Annotated[list[str] | None, typer.Option(metavar="TEXT", help="One such criterion. Can be repeated.")]
 _Documents = Annotated[
     list[Path] | None,
-    typer.Option(metavar="FILE", help="A text, PDF or Word file for every question. Can be repeated."),
+    typer.Option(metavar="FILE", help="A text, PDF or Office file for every question. Can be repeated."),
 ]
 
 

@@ -16,7 +16,7 @@ class Choice(Kind):
     takes_a_gloss = True
     _OPTION = re.compile(r"(?:^|(?<=\s))\(?([A-Z]|[a-z](?=\)))[).:] +(.+?)(?=,? +(?:or +)?\(?[A-Z][).] |\??$)", re.M)
     _WORD = r"[AI] (?!(?:is|and|or|because|since)\b)[a-z*]"
-    _LETTER = rf"(?:\([A-Za-z]\)|(?<![A-Za-z\d'’.°-])(?!{_WORD})[A-Z](?![A-Za-z\d'’+-]|\.\w))"
+    _LETTER = rf"(?:\([A-Za-z]\)|(?<![A-Za-z\d'’.°-])(?!{_WORD})[A-Z](?![A-Za-z\d'’+#-]|\.\w))"
     pattern = re.compile(rf"{_LETTER}(?:(?:, ?|,? and | & |、){_LETTER})*|[Nn]one of\b")
 
     def __init__(self, key: str, question: str) -> None:

@@ -21,7 +21,7 @@ _NO_NAME = (
     "depend depends dependent depending unknown unclear unsure uncertain undecided undetermined indeterminate "
     "inconclusive insufficient ambiguous unanswerable unavailable impossible cannot can none neither both either any "
     "all other some nothing maybe perhaps possibly probably sometimes partly partially mostly varies variable mixed "
-    "complicated complex nuanced subjective debatable conditional situational contextual context tbd pending "
+    "complicated complex nuanced subjective debatable conditional situational contextual context tbd tbc pending "
     "needed required see sorry okay ok hm hmm um oh well great interesting done hello hi thanks "
     "absolutely certainly yes summary overview introduction conclusion analysis recommendation explanation solution "
     "use avoid choose pick try consider i we you but "
@@ -87,7 +87,8 @@ def _number(words: str, question: str) -> Closed | None:
     """A date, a formula and a list of numbers count too."""
     words = _ABOUT.sub("", words)
     is_a_formula = Formula.suits(words, question) and re.search(r"[\d\\π]", words) and not re.search(" or |[<>]", words)
-    if Quantity.suits(words, question) or Date.suits(words, question) or is_a_formula:
+    is_a_number = Quantity.suits(words, question) and (" " not in words or re.search(r"\d", words))  # not "two things"
+    if is_a_number or Date.suits(words, question) or is_a_formula:
         return Closed(words, words, is_exact=True)
     return None
 

@@ -22,7 +22,7 @@ _JOINED = re.compile(r"\W*(?:\w+\W+)?(?:or|oder|ou|或者?)\W*(?:\w+\W+)?|[\s*$(
 _NUMBERING = re.compile(r"^([#* ]*)(?:\d{1,2}[.)](?=\** \S)|step \d+\W?)", re.IGNORECASE | re.MULTILINE)
 _WORKING = re.compile(r"=|^\W*(?:first|to \w+|let|we|i need)\b|:\W*$", re.IGNORECASE)
 _SUPPOSED = re.compile(r"^\W*(?:(?:if|had)\b[^=]*\bwould|another|otherwise)\b[^=]*$|\bmight\b|\?\W*$", re.IGNORECASE)
-_HEADING = re.compile(r"^ *#{1,6} .*", re.MULTILINE)
+_HEADING = re.compile(r"^ *#{1,6} .*\n(?=\s*\S)", re.MULTILINE)
 _EMPTY_WORDS = set(words_of(" ".join(FILLER)))
 
 
@@ -225,7 +225,7 @@ def _is_put_forward(sentence: str, answer: str, claim: _Claim, every: list[str],
         is_the_close = sentence == every[-1]
         concludes = bool(kind.find(sentence.partition(", so ")[2]))
         return is_the_close and (concludes or says_only(sentence.replace(answer, " "), kind.question))
-    return bool(claim.emphasis) or sentence == every[-1] or (claim.echo > 0)
+    return bool(claim.emphasis) or sentence == every[-1] or claim.echo > 0
 
 
 def _adds_nothing(sentence: str, answer: str, kind: Kind) -> bool:

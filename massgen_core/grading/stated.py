@@ -21,6 +21,7 @@ from massgen_core.text.sentences import sentences_of
 _MOST_STATEMENTS, _LONGEST_NAMING = 20, 300
 _REASON = re.compile(r",? (?:because|since)\b(?!.*\b(?:but|unless|however|although|if)\b).*| \([^()]{3,}\)$")
 _BUT = re.compile(r"\W*(?:However|But|It depends)\b")
+_SUPERSEDED = re.compile(r"\b(?:current|proposed|initial|earlier|tentative|preliminary)\b", re.IGNORECASE)
 _NEXT_LETTER = re.compile(r"\W*[A-Za-z][).] ")
 _ANNOUNCING = "think believe short best conclusion die la el"
 """With the words that say nothing, all that may lead up to "the answer is"."""
@@ -100,6 +101,8 @@ def _explicit(question: str, text: str, statements: list[Statement]) -> tuple[Cl
     if found is None or extraction.CORRECTION.search(text, last.at):
         return None, 0
     for other in statements:
+        if _SUPERSEDED.search(other.lead_in):
+            continue
         # A label that is used again with no word of correction numbers the parts of an answer.
         is_another_part = _form(other) == _form(last) and not extraction.CORRECTION.search(text, other.at, last.at)
         if other.at > last.at or (is_another_part and "final" not in _form(last).lower()):
@@ -120,11 +123,17 @@ def _answer_of(statement: Statement, question: str, text: str) -> Closed | None:
     is_its_own = statement.labelled or says_only(own_clause, f"{question} {_ANNOUNCING}")
     if not is_its_own or line.startswith("#") or _NEXT_LETTER.match(below):
         return None
+    above, _, own_line = text[: statement.at].rpartition("\n")
+    is_quoted = own_line.startswith(">") or ("\n" in above.strip() and above.rstrip("*_ \r\n").endswith("?"))
+    goes_on = bool(below.strip("`\r\n "))
+    if is_quoted and goes_on:  # as in a list of questions and answers
+        return None
     line = re.sub(r"\\[()\[\]]|\$\$|\*\*", "", line[:1000]).strip()
-    if whole := closed_answer(line, question, statement.labelled):
-        is_below_its_label = text[: statement.at].rstrip("*_ ").endswith("\n")
-        may_be_a_heading = is_below_its_label and below.strip("`\n ") and not whole.is_exact
-        return None if may_be_a_heading else whole
+    whole = closed_answer(line, question, statement.labelled)
+    if goes_on and not own_line.strip("*_ "):  # the line under a label can be the heading of what follows
+        return whole if whole and whole.is_exact and " " not in line else None
+    if whole:
+        return whole
     first, *rest = extraction.sentences(line) or [""]
     reason = _REASON.search(first)
     if extraction.SECOND_THOUGHT.match(line) or (reason and reason[0].startswith(" (") and DOUBT.search(reason[0])):

@@ -9,8 +9,8 @@ from massgen_core.grading.json_replies import field, json_objects, objects_with,
 
 _MARKUP = r"[*_`\"'“”]{0,4}"
 _AFTER_NAME = rf"{_MARKUP}[ \t]{{0,3}}[:：=]{_MARKUP}"
-_VOTE_FIELD = re.compile(rf"(?<![^\W_])(reason(?:ing)?|vote|improve){_AFTER_NAME}", re.IGNORECASE)
-_RANK_FIELD = re.compile(rf"(?<![^\W_])(reason(?:ing)?|rank(?:ing)?){_AFTER_NAME}", re.IGNORECASE)
+_VOTE_FIELD = re.compile(rf"\"?(?<![^\W_])(reason(?:ing)?|vote|improve){_AFTER_NAME}", re.IGNORECASE)
+_RANK_FIELD = re.compile(rf"\"?(?<![^\W_])(reason(?:ing)?|rank(?:ing)?){_AFTER_NAME}", re.IGNORECASE)
 _LEAD = r"[\s*_`\"'“‘(\[<#>-]*"
 _CHOICE = re.compile(
     rf"{_LEAD}(?:for\s+)?(?P<noun>(?:answer|option|response|label)(?:\s+label)?[\s_=:]{_LEAD})?"
@@ -24,7 +24,7 @@ _PLACE = re.compile(r"\b(?:\d+(?:st|nd|rd|th)?|answers?|responses?|options?|then
 _NUMBERED = re.compile(r"[\s*_`#-]*(\d+)[.):]")
 _NOT_AN_ORDER = re.compile(r"[=≈~</]")
 _RANKING_CHARS = 20_000
-_BARE_LIST = re.compile(r"\s*(?:```\w*\s*)?(\[[^\[\]{}]*\])[\s`]*")
+_BARE_LIST = re.compile(r"\s*(?:```\w*\s*)?(\[.*\])[\s`]*", re.DOTALL)
 _YES_OR_NO = re.compile(r"\W*(yes|no|true|false)\b", re.IGNORECASE)
 _VOTE_KEYS, _RANK_KEYS = ("vote",), ("ranking", "rankings", "rank", "order")
 _LABEL_KEYS = ("label", "answer", "response", "option", "choice", "id")
@@ -53,13 +53,12 @@ def read_ballot(reply: str, labels: Sequence[str]) -> Ballot | None:
 
 def read_ranking(reply: str, labels: Sequence[str]) -> Ballot | None:
     """The ranking in `reply`, or `None` if no RANK puts each of `labels` in a place of its own. The last counts."""
-    if bare := _BARE_LIST.fullmatch(reply):
-        reply = f'{{"ranking": {bare[1]}}}'
     before, fields = _fields(reply, _RANK_FIELD, _RANK_KEYS)
     given = [_ranked(value[:_RANKING_CHARS], len(labels)) for name, value in fields if name == "rank"]
     whole = [ranked for ranked in given if sorted(ranked) == sorted(labels)]
     if not whole:
-        return None
+        bare = _BARE_LIST.fullmatch(reply)
+        return read_ranking(f'{{"ranking": {bare[1]}}}', labels) if bare else None
     order = tuple(labels.index(label) for label in whole[-1])
     return Ballot(order[0], _tidy(dict(fields).get("reas", before)), improve=False, order=order)
 

@@ -15,6 +15,7 @@ from massgen_core.runtime.launch import (
     team_warnings,
     with_written_keys,
 )
+from massgen_core.runtime.server_needs import require_secrets_of
 from massgen_core.store.runs import Store
 from massgen_core.store.studies import Slot, Studies
 from massgen_core.studies.gradebook import current_results
@@ -58,6 +59,8 @@ def prepare_study(
         raise InputError("A cluster has neither this computer's MCP servers nor its files. Leave out --cluster.")
     plan = as_planned(store, plan)
     keys = [{} if cluster else keys_for(team_with_its_keys(mix), typed_keys or {}) for mix in plan.teams]
+    servers = [server for mix in plan.teams for server in team_with_its_keys(mix).mcp_servers]
+    require_secrets_of(servers, typed_keys or {})
     remover = KeyRemover(key for each in keys for key in each.values())
     Studies(store).save(plan.id, plan.title, with_each_text(_to_store(plan), remover.text).model_dump_json())
     return StudyOrder(study_id=plan.id, keys=keys, cluster=cluster, retry_failed=retry_failed, at_once=at_once)

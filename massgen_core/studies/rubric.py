@@ -58,9 +58,7 @@ def scoring_job(criteria: tuple[str, ...]) -> str:
 def scores_in(reply: str, criteria: int) -> list[tuple[int, str]] | None:
     """Each criterion's score and reason. `None` unless each has exactly one, on our scale."""
     plain = _EMPHASIS.sub("", reply)
-    parts = _rows_of_a_table(plain) or _sections(plain) or {1: plain}
-    if not any(map(_score_in, parts.values())):
-        parts = _entries_of_json(plain)
+    parts = _rows_of_a_table(plain) or _entries_of_json(plain) or _sections(plain) or {1: plain}
     if sorted(parts) != list(range(1, criteria + 1)):
         return None
     scores = [score for number in sorted(parts) if (score := _score_in(parts[number]))]
@@ -99,13 +97,19 @@ def _rows_of_a_table(reply: str) -> dict[int, str]:
 
 def _entries_of_json(reply: str) -> dict[int, str]:
     """Each in the form that was asked for. An entry without a number is taken to be in its place."""
-    entries = [entry for found in json_objects(reply) for entry in _scored("", found.fields)]
+    objects = list(json_objects(reply))
+    if not objects or _SCORE_LABEL.search(reply[: objects[0].start] + reply[objects[-1].end :]):
+        return {}  # any JSON is only quoted
+    entries = [entry for found in objects for entry in _scored("", found.fields)]
     parts = {}
     for place, (name, entry) in enumerate(entries, 1):
         name = str(field(entry, "criterion", "number", "id") or name).replace("_", " ")
         if not _CLOSING.match(name):
             number = _LEADING_NUMBER.match(name)
-            parts[int(number[1]) if number else place] = f"SCORE: {entry['score']}\nREASON: {reason_in(entry)}"
+            scale = field(entry, "max", "max_score", "out_of")
+            score = f"{entry['score']}/{scale}" if scale else entry["score"]
+            reason = _SCORE_LABEL.sub("score ", reason_in(entry))
+            parts[int(number[1]) if number else place] = f"SCORE: {score}\nREASON: {reason}"
     return parts
 
 

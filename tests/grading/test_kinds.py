@@ -289,6 +289,7 @@ def test_the_question_can_say_whether_the_day_comes_first():
         ("O negative", "O-", UNCLEAR),
         ("A+", "A-", WRONG),
         ("C#", "C++", WRONG),
+        ("C#", "C", UNCLEAR),
         ("ethane", "Ethan", WRONG),
         ("universe", "university", WRONG),
         ("cats", "cat", UNCLEAR),

@@ -37,7 +37,12 @@ def test_a_ranking(ranking):
     for reply in spellings({"reason": REASON, "ranking": ranking}):
         ballot = read_ranking(reply, "ABC")
         assert (ballot.order, ballot.reason) == ((1, 2, 0), " ".join(REASON.split()))
-    assert read_ranking('["B", "C", "A"]', "ABC").order == (1, 2, 0)
+    if isinstance(ranking, list):
+        assert read_ranking(json.dumps(ranking), "ABC").order == (1, 2, 0)
+
+
+def test_json_that_breaks_off_after_the_ranking_keeps_its_reason():
+    assert read_ranking('{\n "reason": "Clear.",\n "rank": ["B", "A"]', "AB").reason == "Clear."
 
 
 @pytest.mark.parametrize("ranking", [["B", "C"], ["B", ["C", "A"]], {"A": 1, "B": 1, "C": 2}, None, []], ids=str)

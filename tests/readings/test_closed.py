@@ -41,6 +41,7 @@ def groups(question, *answers):
         (SHOP, "答案：北京", "北京"),
         ("Which fruit?", "A leek is none.\n\nSolution: B", "B"),
         ("Which fruit?", "A leek is none.\n\n**Solution:** B) plum", "B"),
+        ("Which fruit?", "Current solution: A\n\nA leek is none.\n\nSolution: B", "B"),
         ("Which fruit?", "**Solution: B**\n\nA leek is none.", "B"),
     ],
 )
@@ -83,6 +84,9 @@ def test_a_plain_answer_to_a_closed_question_is_its_position(question, answer, l
                 "## Answer\n\n**Key Findings**\n\nLeeds wins.",
                 "## Solution: Phased Rollout\n\nOpen in Leeds.",
                 "Problem: rent\nSolution: Leeds\n\nOn the whole, though, York.",
+                "Answer:\n\n**A. Market analysis**\n\nLeeds is busy.",
+                "## FAQ\nIs it free?\nAnswer: Yes\n\nOpen in York.",
+                "The answer is two things.",
                 "It depends",
                 "ANSWER: It Depends",
                 "ANSWER: Cannot be determined",

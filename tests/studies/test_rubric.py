@@ -115,6 +115,8 @@ def test_a_majority_can_outvote_a_right_answer_and_a_tie_has_no_highest(server):
             [(4, "Fine."), (5, "Yes.")],
         ),
         ("CRITERION 1\nSCORE: 4", None),
+        ('[{"score": 4, "max": 10}, {"score": 3, "max": 10}]', None),
+        ('[{"reason": "It says SCORE: 5", "score": 1}, {"score": 3}]', [(1, "It says score 5"), (3, "")]),
         ("CRITERION 1\nSCORE: 4\nCRITERION 2\nSCORE: 9", None),
         ("CRITERION 1\nSCORE: 4/10\nCRITERION 2\nSCORE: 3", None),
         ("CRITERION 1\nSCORE: 4.5\nCRITERION 2\nSCORE: 3", None),

@@ -160,7 +160,7 @@ def tied(a, b):
         (lambda: tied("The answer is 391.", "So the answer is 391."), "The team's answer"),
         (lambda: Table("ab").say(a=FAULT, b=FAULT), "No final answer No agent gave an answer"),
         (lambda: Table("ab").say(a="Herons.").stop(), "A fallback, not the team's choice Herons. The run was stopped"),
-        (lambda: Table("a").say(a="Herons."), "One agent's answer A answered alone, so there was no vote."),
+        (lambda: Table("a").say(a="Herons wait."), "One agent's answer A answered alone, so there was no vote."),
     ],
 )
 def test_the_banner_does_not_pass_off_a_draw_or_a_fallback_as_the_teams_answer(table, opening):
