@@ -10,8 +10,10 @@ import pytest
 
 from massgen_core import consent, run
 from massgen_core.config.loading import load_config
+from massgen_core.errors import MissingKeyError
 from massgen_core.runtime.saved_teams import save_team
 from massgen_core.studies.mixes import Mix
+from tests.support import quiz
 from tests.support.processes import COMMAND, free_port, saved
 from tests.support.tooling import equipped, noted, trial_server
 
@@ -76,6 +78,13 @@ def test_at_a_terminal_the_user_agrees_and_picks_the_tools_that_only_read(server
     assert "3. unmarked" in said and "Give numbers from 1 to 5" in said and "Read-only from now on: unmarked." in said
     assert UNMARKED in server.seen[0].offered and "mcp__trial__append_row" not in server.seen[0].offered
     assert offered_early(server, team_of(server))[0] == {"one", "two"}
+
+
+def test_a_study_does_not_start_without_the_key_of_its_server(server):
+    team = team_of(server, env={"KEY": "${NOT_SET_KEY}"})
+    consent.agree_to(load_config(team).team.mcp_servers)
+    with pytest.raises(MissingKeyError, match="NOT_SET_KEY"):
+        quiz.studied([quiz.mix(team, "team")], quiz.sums(1))
 
 
 def test_serve_says_at_its_start_which_saved_team_lacks_a_key_or_consent(server):
