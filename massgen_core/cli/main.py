@@ -47,7 +47,7 @@ def ask(
     test_team: Annotated[bool, typer.Option("--test-team", help="Make one tiny call for each agent.")] = False,
     list_examples: Annotated[bool, typer.Option("--list-examples", help="List the packaged teams.")] = False,
     attach: Annotated[
-        list[Path] | None, typer.Option(metavar="FILE", help="A text file, image, PDF or Word file. Can be repeated.")
+        list[Path] | None, typer.Option(metavar="FILE", help="A text file, image, PDF or Office file. Can be repeated.")
     ] = None,
     follow_latest: Annotated[bool, typer.Option("--continue", help="Follow up the latest run.")] = False,
     session_id: Annotated[str | None, typer.Option(metavar="ID", help="Follow up that run.")] = None,
