@@ -85,6 +85,11 @@ class Field(Generic[Value]):
 class TextField(Field[str]):
     """A field whose text is kept in the tab if it cannot be stored."""
 
+    def save(self) -> None:
+        if st.session_state.get(self.key, self._widget.shown) != self._widget.shown:
+            tab_keys.text_without_keys(self.key)
+        super().save()
+
     def offer_unsaved(self) -> None:
         """Shows the text that could not be stored, if any. It goes under the widget."""
         if (brought_along := st.session_state[self.key]) != self.value:
@@ -101,9 +106,9 @@ class TextField(Field[str]):
             st.button("Discard it", key=f"once-discard-{self.key}", type="tertiary", on_click=self._discard)
 
     def _store(self, entered: str) -> bool:
-        text, earlier = tab_keys.without_own_keys(entered), _unsaved().get(self._place)
-        _unsaved()[self._place] = text
-        is_stored = super()._store(text)
+        earlier = _unsaved().get(self._place)
+        _unsaved()[self._place] = entered  # first, so that not even a fault of our own loses it
+        is_stored = super()._store(entered)
         if is_stored and earlier is not None:
             _unsaved()[self._place] = earlier
         elif is_stored:
