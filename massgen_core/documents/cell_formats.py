@@ -17,7 +17,11 @@ def shown(number: float, number_format: str, counts_from_1904: bool = False) -> 
         text = str(format_value(number, _unambiguous(number_format), counts_from_1904)).strip()
     except (ValueError, ArithmeticError):
         return plain
-    return plain if text.startswith("##") else text  # as for a date that cannot be
+    if text.startswith("##"):  # as for a date that cannot be
+        return plain
+    if number < 0 and "[" in number_format and text == shown(-number, number_format, counts_from_1904):
+        return text and f"-{text}"  # only its colour says that it is negative
+    return text
 
 
 @cache

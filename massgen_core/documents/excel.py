@@ -6,7 +6,7 @@ from datetime import date, time, timedelta
 from io import BytesIO
 from typing import Any
 
-from openpyxl.reader.strings import read_string_table
+from lxml import etree
 from openpyxl.styles.numbers import BUILTIN_FORMATS
 from openpyxl.utils import get_column_letter, range_boundaries
 from openpyxl.utils.escape import unescape
@@ -16,6 +16,7 @@ from massgen_core.documents import drawings
 from massgen_core.documents.cell_formats import shown
 from massgen_core.documents.document import Gaps, repeated
 from massgen_core.documents.office import TRUE, Element, Package, choose_forms, text_in
+from massgen_core.documents.symbols import raised
 
 _MERGED = re.compile(rb'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
 _EAST_ASIAN_DATES = dict.fromkeys([*range(27, 32), 36, *range(50, 59)], "yyyy-mm-dd")
@@ -48,13 +49,17 @@ class _Workbook:
         self.was_calculated = not any(each.get("fullCalcOnLoad") in TRUE for each in root.iter("{*}calcPr"))
         self.strings: list[str] = []
         for part in package.related(package.main, "sharedStrings"):
-            self.strings = read_string_table(BytesIO(package.parts[part]))
+            self.strings = list(_strings(package.parts[part]))
+        self.struck_styles: set[int] = set()
         self.formats: dict[int, str] = {}
         for styles in map(package.xml, package.related(package.main, "styles")):
             own = {int(each.get("numFmtId")): each.get("formatCode") for each in styles.iterfind("{*}numFmts/*")}
             known = _EAST_ASIAN_DATES | dict(BUILTIN_FORMATS) | own
+            struck_fonts = {index for index, font in enumerate(styles.iterfind("{*}fonts/*")) if _is_struck(font)}
             for index, style in enumerate(styles.iterfind("{*}cellXfs/*")):
                 self.formats[index] = known.get(int(style.get("numFmtId", 0)), "General")
+                if int(style.get("fontId", 0)) in struck_fonts:
+                    self.struck_styles.add(index)
 
 
 class _Sheet(WorkSheetParser):
@@ -74,6 +79,8 @@ class _Sheet(WorkSheetParser):
             texts = {column: text for column, (bottom, text) in carried.items() if number <= bottom}
             for cell in cells:
                 if cell["value"] is not None and (text := self._text(cell)):
+                    if cell["style_id"] in self._workbook.struck_styles and "~~" not in text:
+                        text = f"~~{text}~~"
                     texts[cell["column"]] = text
                     if bottom := self._merged_down_to.get((number, cell["column"])):
                         carried[cell["column"]] = (bottom, repeated(text))
@@ -136,6 +143,26 @@ class _Sheet(WorkSheetParser):
     def parse_column_dimensions(self, columns: Element) -> None:
         if columns.get("hidden") in TRUE:
             self._hidden_columns.update(range(int(columns.get("min")), int(columns.get("max")) + 1))
+
+
+def _strings(source: bytes) -> Iterator[str]:
+    """The texts that cells share. openpyxl would drop what is raised or struck within one."""
+    for _, string in etree.iterparse(BytesIO(source), tag="{*}si", resolve_entities=False):
+        yield string.findtext("{*}t", "") + "".join(map(_run_text, string.iterfind("{*}r")))
+        string.clear()
+
+
+def _run_text(run: Element) -> str:
+    text, font = run.findtext("{*}t", ""), run.find("{*}rPr")
+    if font is None or not text.strip():
+        return str(text)
+    if font.find("{*}vertAlign[@val='superscript']") is not None:
+        text = raised(text)
+    return f"~~{text}~~" if _is_struck(font) else text
+
+
+def _is_struck(font: Element) -> bool:
+    return any(each.get("val", "1") in TRUE for each in font.iterfind("{*}strike"))
 
 
 def _merged_ranges(source: bytes) -> Iterator[Any]:

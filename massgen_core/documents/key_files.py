@@ -17,11 +17,11 @@ _ALWAYS = re.compile(
 )
 _WORDS = r"secret|credential|password|passwd|token|key"
 _PERHAPS = re.compile(rf"(?=.*({_WORDS}))([^.]*|.*\.({_SETTINGS}|txt|csv|xml))", re.IGNORECASE)
-# A setting such as `password = x`, or a line that is one word with a figure in it, such as `admin:hunter2`.
-_SECRET = re.compile(
-    rf"""({_WORDS})\w{{0,20}}("\s*:\s*"|[ \t]*=|:[ \t]*\S*\d\S*\s*$)|^(?=.*\d)(?=.*[a-z])[^\s,;/]{{6,}}\s*$""",
-    re.IGNORECASE | re.MULTILINE,
-)
+# "Key" is part of many innocent names, such as key-dates and turkey.
+_LIKELY = re.compile(r"secret|credential|passw|token|(^|[^a-z]|api|ssh)keys?(\.\w+)?$|api.?key", re.IGNORECASE)
+_SETTING = re.compile(rf"""({_WORDS})\w{{0,20}}("\s*:\s*"|[ \t]*=|:[ \t]*\S*\d\S*\s*$)""", re.I | re.MULTILINE)
+_PASSWORD_LINE = re.compile(r"(?=.*\d)(?=.*[a-z])[^\s,;/]{6,}", re.IGNORECASE)
+"""One word with a figure in it, such as `admin:hunter2`. A heading such as `2024-Q3` is one too."""
 _HEAD_BYTES = 8000
 
 
@@ -36,4 +36,8 @@ def is_kept_out(path: Path) -> bool:
             head = file.read(_HEAD_BYTES).decode(errors="replace")
     except OSError:
         return False  # reading it will say why it cannot be read
-    return bool(_SECRET.search(head)) or looks_random(re.sub(r"https?://\S+", "", head))
+    if looks_random(re.sub(r"https?://\S+", "", head)):
+        return True
+    lines = [bool(_PASSWORD_LINE.fullmatch(line.strip())) for line in head.splitlines() if line.strip()]
+    fewest = 1 if re.search("passw|credential", path.name, re.IGNORECASE) else max(1, len(lines) / 2)
+    return bool(_LIKELY.search(path.name) and (_SETTING.search(head) or sum(lines) >= fewest))

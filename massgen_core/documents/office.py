@@ -25,7 +25,6 @@ Element = Any
 _STRICT = re.compile(rb"http://purl\.oclc\.org/ooxml/(\w+)/")
 _PARSER = etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True)
 _BREAKS = ("{*}p", "{*}br", "{*}tab")
-_RAISED = str.maketrans("0123456789+-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻")
 
 
 class Package:
@@ -109,8 +108,3 @@ def choose_forms(root: Element) -> None:
     for forms in list(root.iter("{*}AlternateContent")):
         rich = (each for each in forms if next(each.iter("{*}t", "{*}graphicData"), None) is not None)
         replace(forms, *next(rich, forms[-1] if len(forms) else ()))
-
-
-def raised(text: str) -> str:
-    """Superscript text, written so that 10⁶ is not read as 106."""
-    return text.translate(_RAISED)

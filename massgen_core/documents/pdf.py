@@ -11,11 +11,13 @@ from pypdfium2 import raw
 from massgen_core.documents import kinds
 from massgen_core.documents.document import Gaps, UnreadableError
 from massgen_core.documents.pdf_forms import filled_in
+from massgen_core.documents.symbols import raised
 
 _SCAN_SHARE, _PICTURE_SHARE = 0.5, 0.02
 _FEWEST_OUTLINES = 20  # text that was turned into shapes; a rule or a frame is no content
 _GARBLED_SHARE = 0.1
 _NO_CHARACTER = re.compile(r"[\x00\x01\x03-\x08\x0e-\x1f\ue000-\uefff\ufffd]")
+_FIGURES = re.compile(r"\d[\d.,−-]*\d")
 _PLAIN = str.maketrans({"\r": "", "\x02": "-", "\ufffe": "-", "ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl"})
 """PDFium has codes of its own for a hyphen at the end of a line."""
 
@@ -50,6 +52,7 @@ def _page_lines(page: Any, gaps: Gaps, place: str) -> Iterator[str]:
     if len(_NO_CHARACTER.findall(printed)) > _GARBLED_SHARE * len(printed):
         yield gaps.mark("garbled page", place)
         return
+    printed = _FIGURES.sub(lambda figures: _with_raised_end(figures, characters), printed)
     yield filled_in(page, characters, printed, gaps, place).translate(_PLAIN).strip()
     objects = [raw.FPDFPage_GetObject(page, index) for index in range(raw.FPDFPage_CountObjects(page))]
     width, height = page.get_size()
@@ -61,6 +64,20 @@ def _page_lines(page: Any, gaps: Gaps, place: str) -> Iterator[str]:
         yield gaps.mark("page-sized picture", place, "perhaps a scan")
     elif sum(pictures) > _PICTURE_SHARE:
         yield from (gaps.mark("picture", place) for _ in range(max(1, sum(each > _PICTURE_SHARE for each in pictures))))
+
+
+def _with_raised_end(figures: re.Match[str], characters: Any) -> str:
+    """Keeps a power or a footnote's number apart from the number before it, which would make 10⁶ read as 106."""
+
+    def span(place: int) -> tuple[float, float]:
+        index = raw.FPDFText_GetCharIndexFromTextIndex(characters, figures.start() + place)
+        raw.FPDFText_GetLooseCharBox(characters, index, box := raw.FS_RECTF())
+        return box.bottom, box.top - box.bottom
+
+    (bottom, height), end = span(0), len(figures[0])
+    while end > 1 and (last := span(end - 1))[1] < 0.9 * height and last[0] > bottom + 0.15 * height:
+        end -= 1
+    return figures[0][:end] + raised(figures[0][end:])
 
 
 def _shapes(objects: list[Any], scale: float) -> Iterator[tuple[bool, float]]:

@@ -10,8 +10,8 @@ from lxml import etree
 from massgen_core.documents import drawings
 from massgen_core.documents.blocks import package_lines
 from massgen_core.documents.document import Gaps
-from massgen_core.documents.office import OFFICE, TRUE, Element, Package, choose_forms, raised, replace, text_in
-from massgen_core.documents.symbols import in_unicode
+from massgen_core.documents.office import OFFICE, TRUE, Element, Package, choose_forms, replace, text_in
+from massgen_core.documents.symbols import in_unicode, raised
 
 _P, _A = (f"{{{OFFICE}/{kind}/2006/main}}" for kind in ("presentationml", "drawingml"))
 

@@ -40,6 +40,10 @@ _Returned = TypeVar("_Returned")
 _Key = tuple[bytes, int]
 
 
+class _InterruptedError(Exception):
+    """Parsing failed for a cause that may pass, so the file is parsed again when it is next asked for."""
+
+
 class _Results:
     """The documents that were parsed most recently, or why each could not be."""
 
@@ -111,8 +115,12 @@ class Reader:
         key = (sha256(content).digest(), most_chars)
         with self._holding(_RESULTS.turn(key)):
             if (result := _RESULTS.get(key)) is None:
-                with self._holding(_SLOTS):
-                    result = self._parsed(content, most_chars)
+                try:
+                    with self._holding(_SLOTS):
+                        result = self._parsed(content, most_chars)
+                except _InterruptedError as error:
+                    self._end_worker()
+                    return str(error)
                 _RESULTS.keep(key, result)
             return result
 
@@ -173,7 +181,7 @@ class _Worker:
         self._has_begun = False
 
     def parse(self, content: bytes, most_chars: int, check: Callable[[], None]) -> Document | str:
-        """The document, or why it is none. Raises `UnreadableError` if this worker is of no more use."""
+        """The document, or why it is none. If it raises, this worker is of no more use."""
         began_s, (began_cpu_s, _) = time.monotonic(), self._usage()
         reply, arrived = bytearray(), threading.Event()
 
@@ -188,10 +196,16 @@ class _Worker:
             cpu_s, memory_bytes = self._usage()
             if memory_bytes > MOST_MEMORY_BYTES:
                 raise UnreadableError(_TOO_MUCH.format(f"{MOST_MEMORY_BYTES / 1e9:g} GB of memory"))
-            if cpu_s - began_cpu_s > MOST_CPU_S or time.monotonic() - began_s > _MOST_WAIT_S:
+            if cpu_s - began_cpu_s > MOST_CPU_S:
                 raise UnreadableError(_TOO_MUCH.format(f"{MOST_CPU_S} s"))
+            if time.monotonic() - began_s > _MOST_WAIT_S:
+                raise _InterruptedError(
+                    f"was not read within {_MOST_WAIT_S} s. The computer may be busy, so try again."
+                )
         if not reply.endswith(b"\n"):
-            raise UnreadableError("could not be read: its parser ended early. It may be damaged, so save it again.")
+            raise _InterruptedError(
+                "could not be read: its parser ended early. Try again, or save it again if that fails."
+            )
         result = json.loads(reply)
         return result if isinstance(result, str) else Document(**result)
 

@@ -1,5 +1,7 @@
 """Text in the Symbol and Wingdings fonts, which Office stores by its place in the font: the μ of 5 μg is an m."""
 
+import re
+
 from massgen_core.documents.document import Gaps
 
 _LATIN = "abcdefghijklmnopqrstuvwxyzABCDEFGHIKLMNOPQRSTUWXYZ"
@@ -14,6 +16,8 @@ _FONTS = {
     "wingdings 2": ("OPQRST\xa3", "✗✓☒☑☒☒☐"),
 }
 _CHARACTERS = {font: dict(zip(f" {places}", f" {shown}", strict=True)) for font, (places, shown) in _FONTS.items()}
+_RAISED = str.maketrans("0123456789+-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻")
+_NEEDS_NO_CARET = re.compile(r"[\d\s,+−*†‡®™°()[\]-]*|(st|nd|rd|th)\s*")
 
 
 def in_unicode(text: str, font: str, gaps: Gaps) -> str:
@@ -27,3 +31,10 @@ def in_unicode(text: str, font: str, gaps: Gaps) -> str:
         return letter
 
     return "".join(map(shown, text)) if known or max(text, default="") >= "\uf000" else text
+
+
+def raised(text: str) -> str:
+    """Superscript text, written so that 10⁶ is not read as 106, nor 2ⁿ as 2n."""
+    if _NEEDS_NO_CARET.fullmatch(text):
+        return text.translate(_RAISED)
+    return text.replace(text.strip(), f"^({text.strip()})")

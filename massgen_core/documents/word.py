@@ -19,11 +19,10 @@ from massgen_core.documents.office import (
     Package,
     choose_forms,
     name_of,
-    raised,
     replace,
     text_in,
 )
-from massgen_core.documents.symbols import in_unicode
+from massgen_core.documents.symbols import in_unicode, raised
 
 _W = f"{{{OFFICE}/wordprocessingml/2006/main}}"
 _REMOVALS = (f"{_W}del", f"{_W}moveFrom", f"{_W}cellDel")

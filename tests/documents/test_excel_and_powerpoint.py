@@ -29,6 +29,9 @@ def read(content):
         (0.1 + 0.2, "General", "0.3"),
         (1234567890123, "General", "1234567890123"),
         (-1234.5, '"£"#,##0.00;("£"#,##0.00)', "(£1,234.50)"),
+        (-1234, "#,##0;[Red]#,##0", "-1,234"),
+        (-1234, "#,##0_);[Red](#,##0)", "(1,234)"),
+        (-1234, "#,##0;[Red]-#,##0", "-1,234"),
         (2_500_000, '0.0,,"M"', "2.5M"),
         (123, "00000", "00123"),
         (46115, 14, "2026-04-03"),
@@ -47,6 +50,16 @@ def test_a_value_is_as_its_cell_shows_it(value, number_format, text):
         lambda book: book.add_worksheet("A").write(0, 0, value, book.add_format({"num_format": number_format}))
     )
     assert read(content).text == f"[Sheet “A”]\nRow 1: {text}"
+
+
+def test_what_is_raised_or_struck_in_a_cell_is_not_read_as_ordinary_text():
+    def fill(book):
+        sheet, struck = book.add_worksheet("A"), book.add_format({"font_strikeout": True})
+        sheet.write_rich_string("A1", "10", book.add_format({"font_script": 1}), "6")
+        sheet.write_rich_string("B1", "is ", struck, "not", " paid")
+        sheet.write("C1", 500, struck)
+
+    assert read(workbook(fill)).text.endswith("Row 1: 10⁶ | is ~~not~~ paid | ~~500~~")
 
 
 def test_dates_that_count_from_1904_are_the_same_days():

@@ -108,3 +108,11 @@ def test_a_pdf_that_gives_no_text_says_why(content, cause):
 
 def test_a_pdf_that_only_forbids_changes_is_read():
     assert parse(locked(pdf(printed("Pay")), password=""), 1000).text == "Pay"
+
+
+def test_a_power_or_a_footnotes_number_is_kept_apart_from_the_number_before_it():
+    def with_small_end(number, end, rise):
+        return f"/Font 12 Tf 0 Ts ( {number}) Tj /Font 8 Tf {rise} Ts ({end}) Tj "
+
+    pieces = [with_small_end("10", "-6", 4), with_small_end("$1,500", "12", 4), with_small_end("3.", "25", 0)]
+    assert lines_of(read(f"BT 50 700 Td {''.join(pieces)} ET")) == ["10⁻⁶ $1,500¹² 3.25"]

@@ -77,6 +77,20 @@ def test_a_file_past_a_cap_is_refused_and_the_next_is_read(monkeypatch, cap, val
         assert one.read("next.pdf", pdf(printed(cap))).text == cap
 
 
+def test_a_file_whose_parser_was_killed_or_starved_is_parsed_again(monkeypatch):
+    killed, starved = pdf(printed("Killed")), pdf(printed("Starved"))
+    with Reader() as one:
+        one.read("first.pdf", pdf(printed("Starts the parser")))
+        [parser] = parsers(psutil.Process())
+        parser.kill()
+        with pytest.raises(InputError, match="ended early"):
+            one.read("killed.pdf", killed)
+        with monkeypatch.context() as patch, pytest.raises(InputError, match="may be busy"):
+            patch.setattr(reader, "_MOST_WAIT_S", 0)
+            one.read("starved.pdf", starved)
+        assert [one.read("again.pdf", each).text for each in (killed, starved)] == ["Killed", "Starved"]
+
+
 def test_a_file_is_parsed_once_however_many_ask_for_it():
     content = pdf(printed("Once"))
     with ThreadPoolExecutor(4) as threads:

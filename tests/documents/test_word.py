@@ -65,6 +65,8 @@ SHOWN = {
     "struck": (paragraph(run("not", "<w:strike/>"), " ", run("never", "<w:dstrike/>")), "~~not~~ ~~never~~"),
     "emphasis": (paragraph("is ", run("not", "<w:b/>"), " 2*3_x &lt;b>"), "is not 2*3_x <b>"),
     "power": (paragraph("10", run("-6", '<w:vertAlign w:val="superscript"/>')), "10⁻⁶"),
+    "letter as a power": (paragraph("2", run("n+1 ", '<w:vertAlign w:val="superscript"/>'), "ways"), "2^(n+1) ways"),
+    "ordinal": (paragraph("2", run("nd", '<w:vertAlign w:val="superscript"/>')), "2nd"),
     "text box": (paragraph("One ", text_box("Boxed"), "sentence."), "One sentence.\nBoxed"),
     "text box in a cell": (table(row("a", paragraph(text_box("Boxed")))), "a | Boxed"),
     "deleted text box": (paragraph("a", f"<w:del {BY}>{text_box('x')}</w:del>"), "a"),
