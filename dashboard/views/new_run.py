@@ -121,7 +121,8 @@ def _how_they_work() -> str:
 
 
 def _prompt_box() -> str:
-    st.session_state.setdefault("prompt", os.environ.get("MASSGEN_PROMPT", ""))
+    if given := os.environ.get("MASSGEN_PROMPT"):  # an empty one would wipe what a tab brings along after a restart
+        st.session_state.setdefault("prompt", given)
 
     def use_example() -> None:
         if example := st.session_state.get("example"):
