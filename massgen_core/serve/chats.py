@@ -19,7 +19,7 @@ from massgen_core.serve.refusals import RefusalError
 MOST_MESSAGES, MOST_FILES = 1000, 20
 
 _MOST_PARTS = 1000
-_MOST_COMMAS = 500_000  # each value of JSON takes many times its length in memory
+_MOST_VALUES = 500_000  # each value of JSON takes many times its length in memory
 _NO_WORDS = "(No text.)"
 _LEFT_OUT = "(An image or a file was here. It is no longer attached.)"
 
@@ -143,8 +143,8 @@ def read_chat(content: bytes) -> Chat:
 
 
 def _body(content: bytes) -> _Body:
-    if content.count(b",") > _MOST_COMMAS:
-        raise InputError(f"The request has over {_MOST_COMMAS:,} values. Send less.")
+    if sum(map(content.count, b",[{")) > _MOST_VALUES:
+        raise InputError(f"The request has over {_MOST_VALUES:,} values. Send less.")
     try:
         body = _Body.model_validate_json(content)
     except ValidationError as error:

@@ -131,3 +131,8 @@ def test_a_flood_of_wrong_values_is_refused_at_the_first(values, cause):
         chat({"role": "user", "content": [1] * values})
     found = raised.value.__context__
     assert found is None or found.error_count() <= 2
+
+
+def test_nested_lists_count_as_values():
+    with pytest.raises(InputError, match="500,000 values"):
+        chat({"role": "user", "content": [json.loads("[" * 100 + "]" * 100)] * 10_000})
