@@ -16,6 +16,7 @@ from massgen_core.config.schema import PROTOCOLS, Agent, Team
 from massgen_core.config.stored import StoredTeam
 from massgen_core.errors import InputError
 from massgen_core.models.routing import route
+from massgen_core.protocol import evidence
 from massgen_core.protocol.interface import protocol_named, protocol_of
 from massgen_core.protocol.prompts import LOCAL_PROMPTS_VERSION, PROMPTS_VERSION, TOOL_PROMPTS_VERSION
 from massgen_core.text.formats import basename
@@ -147,7 +148,7 @@ def rules_of(team: Team) -> list[str | int]:
     rules: list[str | int] = [protocol.name, protocol.version, PROMPTS_VERSION]
     if any(agent.backend.type == "local" or team.ballot_of(agent) == "score" for agent in team.agents):
         rules.append(LOCAL_PROMPTS_VERSION)
-    if team.mcp_servers or (team.has_tools and len(team.agents) > 1):
+    if team.mcp_servers or (evidence.is_expected(team) and len(team.agents) > 1):
         rules += ["tools", TOOL_PROMPTS_VERSION]
     return [] if rules == ["vote", 1, 1] else rules
 

@@ -110,6 +110,8 @@ class Result(BaseModel):
     input_tokens: int = 0
     output_tokens: int = 0
     estimated: bool = False
+    warnings: list[str] = []
+    """What the run said of its agents' calls, such as that a provider refused a setting or a tool."""
     guessed_agreement: bool = False
     told_key_type: bool = False
     """Both only in the run of an earlier release: see `earlier_rules.py`."""
@@ -203,6 +205,7 @@ def spending_of(state: RunState) -> Result:
     """The part of a result that a judge's run has too."""
     calls = [call for step in state.steps for call in step.calls.values()]
     cause = next(iter(agent_errors(state).values()), state.ending_note)
+    agents = tuple(f"{name}: " for name in state.names.values())
     return Result(
         run_id=state.start.run_id,
         error="" if state.final else cause or "It gave no answer.",
@@ -213,6 +216,7 @@ def spending_of(state: RunState) -> Result:
         input_tokens=state.spending.input_tokens,
         output_tokens=state.spending.output_tokens,
         estimated=state.spending.estimated,
+        warnings=[text for text in state.warnings if text.startswith(agents) and text not in state.start.warnings],
         duration_s=round(min(busy_s(calls), state.duration_s), 3),
         grading=GRADING,
         version=RESULTS_VERSION,
