@@ -189,6 +189,8 @@ class CallStarted(Fact):
     """In a run that was read back, they are put together from its texts only when looked at."""
     continues: int = 0
     """How many paused calls of the same turn it goes on from. Their replies were sent after `messages`."""
+    writers_held_back: bool = False
+    """Whether the team has tools that may change things, and this call was offered none of them."""
 
 
 class TextStreamed(Fact):

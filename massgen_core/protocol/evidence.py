@@ -6,6 +6,7 @@ It is made from the run's events. Whatever a model or a tool wrote in it is quot
 import json
 from collections import Counter
 
+from massgen_core.config.schema import Team
 from massgen_core.protocol.labels import TOOLS_TAG
 from massgen_core.protocol.state import RunState, ToolUse
 from massgen_core.text.formats import clipped, count
@@ -22,17 +23,25 @@ _FEWEST_USE_CHARS, _MOST_USE_CHARS = 150, 600
 _MOST_NAMES = 10
 
 
+def is_expected(team: Team) -> bool:
+    """Says whether one of the team's agents has tools, or its provider's search."""
+    return team.has_tools or any(agent.backend.enable_web_search for agent in team.agents)
+
+
 def is_given(state: RunState) -> bool:
     """Says whether answers get such a line. An imported run has lost its tools, but not its uses of them."""
-    return state.team.has_tools or bool(state.tool_uses)
+    return is_expected(state.team) or bool(state.tool_uses)
 
 
 def legend(state: RunState) -> str:
     """Explains the lines. Its caveat is about the whole team, since one about a single answer would mark its author."""
     backends = [agent.backend for agent in state.team.agents]
+    unlogged = []
     if any(backend.enable_code_execution or backend.enable_code_interpreter for backend in backends):
-        return f"{_LEGEND} Only code that a model ran at its own provider is missing from the log."
-    return _LEGEND
+        unlogged.append("code that a model ran at its own provider")
+    if any(backend.enable_web_search for backend in backends):
+        unlogged.append("a web search that its provider did not report")
+    return f"{_LEGEND} Only {' or '.join(unlogged)} is missing from the log." if unlogged else _LEGEND
 
 
 def tools_line(state: RunState, author: str, most_chars: int) -> str:
@@ -40,6 +49,7 @@ def tools_line(state: RunState, author: str, most_chars: int) -> str:
     calls = [call for step in state.steps[:-1] for call in step.calls.values() if call.agent == author]
     uses = [use for call in calls for use in call.tool_uses if use.started_at is not None]
     searches = [query for call in calls for query in call.searches]
+    cited = {source.url: source for call in calls if call.reply for source in call.reply.sources}
     distinct = list({(use.request.tool, use.request.arguments, _gave(use)): use for use in uses}.values())
     latest = distinct[-max(1, most_chars // _FEWEST_USE_CHARS) :]
     sentences = []
@@ -49,6 +59,9 @@ def tools_line(state: RunState, author: str, most_chars: int) -> str:
     sentences += [_told(use, min(_MOST_USE_CHARS, max(_FEWEST_USE_CHARS, most_chars // len(latest)))) for use in latest]
     if searches:
         sentences.append(f"Searched the web for {_quoted('; '.join(searches), _FEWEST_USE_CHARS)}.")
+    if cited:  # some providers report a search's pages, and not its query
+        pages = "; ".join(source.title or source.url for source in cited.values())
+        sentences.append(f"Its provider cited {count(len(cited), 'web page')}: {_quoted(pages, _FEWEST_USE_CHARS)}.")
     return " ".join(sentences) or "Used no tools."
 
 

@@ -113,7 +113,15 @@ def _with_outcome(state: RunState, outcome: ev.Outcome) -> RunState:
 
 def _call_after(call: Call | None, event: _CallEvent, at: float) -> Call:
     if isinstance(event, ev.CallStarted):
-        attempt = Call(event.agent, event.purpose, at, event.about, event.messages, continues=event.continues)
+        attempt = Call(
+            event.agent,
+            event.purpose,
+            at,
+            event.about,
+            event.messages,
+            continues=event.continues,
+            writers_held_back=event.writers_held_back,
+        )
         if call is None:
             return attempt
         interrupted = call.interrupted

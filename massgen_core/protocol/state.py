@@ -63,6 +63,7 @@ class Call:
     retried_at: float | None = None
     """When the latest attempt began, if it is not the first."""
     tool_uses: tuple[ToolUse, ...] = ()
+    writers_held_back: bool = False
     interrupted: tuple["Call", ...] = ()
     """The earlier attempts that were under way when the run was interrupted, as far as they had got."""
 
@@ -301,7 +302,7 @@ class RunState:
 
     @property
     def writes_notice(self) -> str:
-        """What must be said beside the final answer, or in its place, of the writes that were made."""
+        """What must be said beside the final answer, or in its place, of the writes that were made or not made."""
         return writes_notice(self)
 
     @property

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from massgen_core.text.formats import clipped
+from massgen_core.text.formats import clipped, listed
 
 if TYPE_CHECKING:
     from massgen_core.protocol.state import RunState, ToolUse
@@ -11,7 +11,7 @@ _MOST_ARGUMENT_CHARS = 140
 
 
 def writes_notice(state: "RunState") -> str:
-    """Tells of each write that was made, or may have been. It is empty while the presenter can still tell of them.
+    """Tells of each write that was made or may have been, or else that none was. It is empty until the run's end.
 
     A presenter that finished has seen its tools' results, so then only a write with no result is told of.
     """
@@ -26,7 +26,29 @@ def writes_notice(state: "RunState") -> str:
     ]
     if sentences and state.final and not is_presented:
         sentences.append("The final answer was written before that.")
-    return " ".join(sentences)
+    return " ".join(sentences) or _nothing_done(state)
+
+
+def _nothing_done(state: "RunState") -> str:
+    """Says so if every write failed or none could be made, since the answer may then pass a plan off as done."""
+    if state.status == "interrupted":  # a resume can still make the writes
+        return ""
+    if writes := [use for use in state.tool_uses if use.may_write]:
+        if any(use.has_written or use.may_have_written for use in writes):
+            return ""
+        failed = listed(list(dict.fromkeys(use.request.short_name for use in writes)))
+        return f"Not done: every call of {failed} failed."
+    is_presented = state.final is not None and state.final.presented
+    steps = state.steps[-1:] if is_presented else state.steps
+    if not any(call.writers_held_back for step in steps for call in step.calls.values()):
+        return ""
+    if is_presented:
+        why = "the presenter had none"
+    elif state.presenter:
+        why = "the presenter did not finish"
+    else:
+        why = "this run had no presentation"
+    return f"Nothing was carried out. Tools that may change things go only to the presenter, and {why}."
 
 
 def _told(name: str, use: "ToolUse") -> str:
@@ -34,5 +56,4 @@ def _told(name: str, use: "ToolUse") -> str:
     call = use.request.short_name + ("" if arguments in ("", "{}") else f" with {arguments}")
     if use.has_written:
         return f"Already done: {name} called {call}, and it was carried out."
-    unknown = "No reply came, so it is not known whether it did anything."
-    return f"Possibly done: {name} called {call}, and it may have been carried out. {unknown}"
+    return f"Possibly done: {name} called {call}, and it may have been carried out. No result confirmed it."

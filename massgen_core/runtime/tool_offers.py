@@ -102,6 +102,11 @@ class ToolOffers:
             self._journal.warn(f"{name} is offered the first {MOST_OFFERED} of its tools. Choose with allowed_tools.")
         return {tool.function.name: tool for tool in tools[:MOST_OFFERED]}
 
+    def holds_back_writers(self, agent: str) -> bool:
+        """Says whether the team has writers, of which the agent gets none in this step."""
+        owners = {owner for owner in self._served if any(tool.conduct != "reads" for tool in self._tools_of(owner))}
+        return bool(owners) and not (self._may_write and agent in owners)
+
     def briefing(self, agent: str) -> str:
         """Words what the agent must know of its tools: when writers can be called, and its servers' instructions."""
         paragraphs = []

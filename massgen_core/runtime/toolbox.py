@@ -45,6 +45,9 @@ class Toolbox:
     def functions_for(self, agent: str) -> tuple[Function, ...]:
         return tuple(tool.function for tool in self._offers.offered(agent).values())
 
+    def holds_back_writers(self, agent: str) -> bool:
+        return not self._state.steps[-1].is_vote and self._offers.holds_back_writers(agent)
+
     def briefing(self, agent: str) -> str:
         """Words what the agent is told about its tools in this step, which in a vote is nothing."""
         return "" if self._state.steps[-1].is_vote else self._offers.briefing(agent)
@@ -91,7 +94,7 @@ class Toolbox:
         except ToolError as error:
             # If a repeat fails, the first try may still have been carried out.
             is_unknown = error.is_unknown or use.may_have_written
-            text = f"{error} {_NOT_KNOWN}" if is_unknown and (use.may_write or _writes(tool)) else str(error)
+            text = f"{error}\n{_NOT_KNOWN}" if is_unknown and (use.may_write or _writes(tool)) else str(error)
             return blank.model_copy(update={"text": text, "is_unknown": is_unknown})
         return blank.model_copy(update={"ok": True, "text": output.text, "sources": output.sources})
 

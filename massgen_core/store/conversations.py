@@ -86,13 +86,8 @@ def questions_of(store: Store, runs: list[RunSummary], below: str | None = None)
         after = ""
         if start.follows != above and start.history:
             after = start.history[-1].prompt
-        yield Question(start.prompt, _answer_of(store, start), run, after)
+        yield Question(start.prompt, store.state(run.id).told_answer, run, after)
         above = run.id
-
-
-def _answer_of(store: Store, start: ev.RunStarted) -> str:
-    """Reads the whole run only if it has MCP servers, whose writes must be told of above its answer."""
-    return store.state(start.run_id).told_answer if start.team.mcp_servers else store.final_answer(start.run_id)
 
 
 def _links(store: Store) -> Links:

@@ -75,6 +75,22 @@ def test_a_reviser_that_copies_the_line_does_not_keep_it(server):
     assert "Better." in [answer.text for answer in record.answers]
 
 
+@pytest.mark.parametrize(
+    ("kind", "told"),
+    [("gemini", 'Searched the web for "time in Tokyo". Its provider cited'), ("openrouter", "Its provider cited")],
+)
+def test_a_team_with_only_its_providers_search_is_told_who_searched(server, kind, told):
+    found = Say("It is 09:41.", search=("time in Tokyo", "https://clock.example", "World clock"))
+    invented = "It is noon. I searched."
+    server.script = lambda seen: (found if seen.model == "one" else invented) if not seen.answers else agree(seen)
+    team = server.team("one", "two")
+    team["agents"][0]["backend"] |= {"type": kind, "api_key": "unused", "enable_web_search": True}
+    run("What time is it?", team)
+    [ballot] = server.asked("ballot", "two")
+    lines = {"It is 09:41": f'{told} 1 web page: "World clock".', "It is noon.": "Used no tools."}
+    assert lines_by_answer(ballot) == lines and "did not report" in ballot.prompt
+
+
 def test_a_run_without_tools_has_no_such_line(server):
     run("Go.", server.team("one", "two"))
     assert not any("tool" in str(seen.body["messages"]) for seen in server.seen)

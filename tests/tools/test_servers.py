@@ -223,7 +223,7 @@ def test_after_kill_9_no_process_is_left_and_a_resume_repeats_only_the_unfinishe
 def test_a_write_whose_outcome_is_unknown_is_not_repeated_unasked_even_if_the_model_asks(server, flags, writes):
     done = massgen("resume", interrupted_in(server, "save_slowly").id, *flags)
     assert done.returncode == 0 and noted("calls") == ["echo", *["save_slowly"] * writes]
-    assert ("it is not known whether it did" in done.stderr) == (not flags)
+    assert ("may have been carried out" in done.stderr) == (not flags)
 
 
 @pytest.mark.parametrize(

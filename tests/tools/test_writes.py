@@ -7,6 +7,7 @@ from zipfile import ZipFile
 
 import openai
 import pytest
+from starlette.responses import Response
 
 from massgen_core import consent, run
 from massgen_core.analysis.record import run_record
@@ -20,12 +21,14 @@ from massgen_core.runtime.what_if import WhatIf, prepare_branch
 from massgen_core.store.runs import Store
 from tests.support.loopback import agree
 from tests.support.processes import COMMAND, massgen, saved, wait_until
+from tests.support.sdk_server import OverHttp
 from tests.support.serving import Served
 from tests.support.tooling import equipped, noted, over_http, trial_server
 from tests.support.wire import Say
 
 SEND = ("mcp__trial__unmarked", {"text": "the note"})
 DONE = 'Already done: One called unmarked with {"text": "the note"}, and it was carried out.'
+NOTHING = "Nothing was carried out. Tools that may change things go only to the presenter, and"
 PLAN = "I plan to send the note, says one."
 SECRET = "hunter2-but-longer"
 
@@ -85,6 +88,61 @@ def test_a_write_that_got_no_reply_is_not_tried_in_other_words_and_is_told_of_wh
     record = run("Send it.", team_of(server, trial_server(timeout=2)), allow_tools=True)
     assert noted("calls") == ["save_slowly"] and "may have been carried out" in record.warnings[-1]
     assert [call.may_have_written for call in record.tool_calls[-2:]] == [True, False]
+
+
+def failing(*, purposes=("answer",), models=("one", "two", "zed")):
+    return lambda seen: Say(status=401) if seen.purpose in purposes and seen.model in models else agree(seen)
+
+
+@pytest.mark.parametrize(
+    ("settings", "script", "why"),
+    [
+        ({"protocol": "majority"}, lambda seen: "ANSWER: 42", "this run had no presentation"),
+        ({"skip_final_presentation": True}, agree, "this run had no presentation"),
+        ({}, failing(models=("two", "zed")), "this run had no presentation"),
+        ({}, failing(), "this run had no presentation"),
+        ({}, failing(purposes=("present",)), "the presenter did not finish"),
+    ],
+    ids=["majority", "skipped", "uncontested", "failed", "presenter fails"],
+)
+def test_a_run_in_which_nobody_could_write_says_so_above_its_answer(server, settings, script, why):
+    server.script = script
+    record = run("Send it.", team_of(server, **settings), allow_tools=True)
+    told = f"{NOTHING} {why}."
+    assert told in record.warnings and latest().told_answer.startswith(told) and not noted("calls")
+
+
+def test_a_presenter_that_lacks_the_writers_is_not_taken_at_its_word(server):
+    team = server.team("one", "two", "zed")
+    team["agents"][2]["backend"]["mcp_servers"] = [trial_server()]
+    assert run("Send it.", team, allow_tools=True).presenter == "one"
+    assert latest().writes_notice == f"{NOTHING} the presenter had none."
+
+
+@pytest.mark.parametrize(
+    ("settings", "mcp"), [({}, {}), ({"skip_final_presentation": True}, {"allowed_tools": ["echo"]})]
+)
+def test_there_is_no_notice_if_the_presenter_chose_not_to_write_or_no_tool_writes(server, settings, mcp):
+    run("Say hello.", team_of(server, trial_server(**mcp), **settings), allow_tools=True)
+    assert latest().writes_notice == ""
+
+
+def test_a_write_that_failed_is_told_of_whatever_the_presenter_says(server):
+    with OverHttp() as http:
+        http.refusals["tools/call"] = [Response(status_code=401)]
+        server.script = sending(("mcp__office__send_email", {"text": "Hi"}))
+        run("Send it.", team_of(server, http.config), allow_tools=True)
+    assert latest().told_answer == "Not done: every call of send_email failed.\n\nIt is sent."
+
+
+def test_an_imported_run_keeps_its_notice_in_a_transcript(server, monkeypatch, tmp_path):
+    server.script = sending(SEND, then=Say(status=401))
+    run_id = run("Send it.", team_of(server), allow_tools=True).id
+    assert massgen("export", run_id, "-o", "run.json").returncode == 0
+    monkeypatch.setenv("MASSGEN_HOME", str(tmp_path / "elsewhere"))
+    assert massgen("import", "run.json").returncode == 0
+    with Store() as store:
+        assert not latest().team.mcp_servers and DONE in transcript(store, store.summaries())
 
 
 def test_when_the_presenter_fails_after_its_write_every_account_of_the_run_tells_of_it(server):
