@@ -4,7 +4,7 @@ import asyncio
 import logging
 import os
 import sys
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack, suppress
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -163,7 +163,13 @@ class Connection:
                     giving_up = asyncio.create_task(self._give_up_when_ended(starting))
                     try:
                         # A result that breaks its own schema is still the only word on whether a write was made.
-                        client = Client(transport, cache=None, message_handler=self._hear, validate_tool_results=False)
+                        client = Client(
+                            transport,
+                            cache=None,
+                            message_handler=self._hear,
+                            middleware=[_completed],
+                            validate_tool_results=False,
+                        )
                         self._opened.set_result(await held.enter_async_context(client))
                     finally:
                         giving_up.cancel()
@@ -211,6 +217,18 @@ class Connection:
             command=sys.executable, args=arguments, env=server.env, cwd=server.cwd or None
         )
         return stdio_client(parameters, self._errors)
+
+
+async def _completed(message: Any, send: Callable[[Any], Awaitable[dict[str, Any]]]) -> dict[str, Any]:
+    """Fills in what servers often leave out, for which the SDK would refuse the whole list or the whole result."""
+    result = await send(message)
+    if message.method == "tools/call" and "structuredContent" in result:
+        result["content"] = result.get("content") or []
+    if message.method == "tools/list":
+        for tool in result.get("tools", []):
+            tool["inputSchema"] = (tool.get("inputSchema") or {}) | {"type": "object"}
+            tool.pop("outputSchema", None)  # results are not checked against it
+    return result
 
 
 async def _every_tool(client: Client) -> dict[str, types.Tool]:

@@ -67,7 +67,12 @@ def reply_to(folder, request):
             {"name": name, "inputSchema": schema, "annotations": _MARKS.get(name, {"readOnlyHint": True})}
             for name in TOOLS
         ]
+        if "--careless" in sys.argv:
+            del tools[0]["inputSchema"]
+            tools[1] |= {"inputSchema": {}, "outputSchema": {"type": "array"}}
         return page_of(tools, parameters.get("cursor"))
+    if method == "tools/call" and "--careless" in sys.argv:
+        return {"result": {"structuredContent": {"rows": 2}}}
     if method == "tools/call":
         text = used(folder, parameters["name"], parameters.get("arguments") or {})
         return {"result": {"content": [{"type": "text", "text": text}], "isError": parameters["name"] == "fail"}}

@@ -167,6 +167,15 @@ def test_every_page_of_tools_is_read_once(paging):
     assert asyncio.run(names()) == mcp_server.TOOLS
 
 
+def test_a_tool_without_a_schema_costs_no_tool_and_a_result_without_content_keeps_its_data():
+    async def use():
+        async with connected(trial_server("--careless")) as shared:
+            tools = await tools_of(shared)
+            return list(tools), (await tools["echo"].call({})).text
+
+    assert asyncio.run(use()) == (mcp_server.TOOLS, '{"rows": 2}')
+
+
 @pytest.mark.parametrize("transport", ["2025", "2026", "stdio"])
 def test_a_changed_list_brings_new_tools_and_withdraws_one_that_lost_its_mark(server, transport):
     # A notice of the change has a stream of its own, so a call in between gives it the time to arrive.
