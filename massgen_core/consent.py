@@ -3,6 +3,7 @@
 A config can come from anyone. A server is any program at all, and a false mark lets every agent call a writer.
 """
 
+import json
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -32,7 +33,7 @@ def lacking(servers: Iterable[McpServer]) -> list[McpServer]:
     """Picks the servers that may not be started."""
     servers = list(servers)
     agreed = _read().servers if servers else []
-    return [server for server in servers if _digest(server) not in agreed]
+    return [server for server in servers if _digest(server) not in agreed and not _carried_over(server, agreed)]
 
 
 def to_ask_about(servers: Iterable[McpServer]) -> list[McpServer]:
@@ -100,14 +101,27 @@ def as_agreed(config: Config) -> Config:
     return replace(config, team=team, warnings=(*config.warnings, *warnings_for(config.team.mcp_servers)))
 
 
+def _carried_over(server: McpServer, agreed: list[str]) -> bool:
+    """Keeps a consent that an earlier release stored, which left in sight a secret that is now hidden."""
+    if not server.secrets or _digest(server, as_written=True) not in agreed:
+        return False
+    with own_files.changing():
+        record = _read()
+        record.servers.append(_digest(server))
+        own_files.write(_file(), record)
+    return True
+
+
 def _unagreed_marks(server: McpServer) -> list[str]:
     return sorted(set(server.marks).difference(read_only(server)))
 
 
-def _digest(server: McpServer) -> str:
+def _digest(server: McpServer, as_written: bool = False) -> str:
     """In another folder, "python server.py" is another program."""
     folder = "" if server.url else str(Path.cwd())
     settings = server.model_dump_json(include={"command", "args", "env", "cwd", "url", "headers"})
+    for variable, secret in server.secrets.items() if as_written else ():
+        settings = settings.replace(f"${{{variable}}}", json.dumps(secret.get_secret_value(), ensure_ascii=False)[1:-1])
     return sha256(f"{folder}\n{settings}".encode(errors="replace")).hexdigest()
 
 

@@ -20,8 +20,14 @@ _ABOUT_SOMETHING = re.compile(
 )
 _SWITCH = re.compile(r"true|false|yes|no|on|off|none|[01]", re.I)
 _NUMBER_OR_VERSION = re.compile(r"\d{1,5}|v?\d{1,4}(?:[.-]\d{1,4})+|v\d{1,3}")
-_PATH = re.compile(r"(?:~|\.{1,2}|[A-Za-z]:|file://)[/\\]|\\\\|/.*[/.]")
-_BASE64 = re.compile(r"[A-Za-z0-9+/]{30,}=*")
+_PATH = re.compile(r"(?:~|\.{1,2}|[A-Za-z]:|file://)[/\\]|\\\\|/.*[/.]|[\w./ -]+\.(?:json|ya?ml|toml|pem|txt)$")
+_BASE64 = re.compile(r"(?=.*[A-Z])[A-Za-z0-9+/]{30,}=*")
+_NAME_ENDING = r"(?:api[_-]?key|access[_-]?key|token|secret|password|passwd|pwd)"
+_NAMED_WITHIN = re.compile(
+    rf"""(?:(?<![\w./\\-])[\w-]*?{_NAME_ENDING}["']?(?:=|:\s*)|(?<!\S)--[\w-]*?{_NAME_ENDING} +)"""
+    r"""(?:"([^"]+)"|'([^']+)'|([^\s"';$-][^\s"';]*))""",
+    re.I,
+)
 _LOGIN = re.compile(r"://[^/\s]*:[^/\s]*@|\bBearer \S")
 _HEX = re.compile(r"(?<![0-9a-f])(?<!@)(?<!sha256:)(?<!\.git#)[0-9a-f]{32}")
 """A commit or an image's digest is a version."""
@@ -49,6 +55,12 @@ def is_secret(name: str, value: str) -> bool:
     if "://" in value and any(is_secret_name(key) for key, _ in parse_qsl(value.partition("?")[2])):
         return True
     return is_secret_name(name) or _holds_a_key(value)
+
+
+def secrets_within(text: str) -> list[tuple[int, int]]:
+    """Finds where a longer text, such as JSON, a connection string or a command line, has a secret by its name."""
+    spans = [found.span(found.lastindex or 0) for found in _NAMED_WITHIN.finditer(text)]
+    return [(start, end) for start, end in spans if is_secret("token", text[start:end].rstrip(",}"))]
 
 
 def is_secret_in_a_request(name: str, value: str) -> bool:

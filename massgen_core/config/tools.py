@@ -10,7 +10,13 @@ from typing import Annotated, Any, Self
 from pydantic import Field, SecretStr, model_validator
 
 from massgen_core.config.sections import Section
-from massgen_core.config.server_secrets import is_secret, is_secret_address, is_secret_in_a_request, is_secret_name
+from massgen_core.config.server_secrets import (
+    is_secret,
+    is_secret_address,
+    is_secret_in_a_request,
+    is_secret_name,
+    secrets_within,
+)
 
 VARIABLE = re.compile(r"\$\{(?:env:|input:)?([\w-]+)\}")
 
@@ -133,7 +139,11 @@ def _without_secrets(name: str, given: Mapping[str, Any]) -> dict[str, Any]:
         if not isinstance(text, str | int | float):
             return value  # for the schema to refuse
         text = str(text)
-        if not text or VARIABLE.search(text) or not must_hide(text):
+        if not text or VARIABLE.search(text):
+            return text
+        if not must_hide(text):
+            for number, (start, end) in reversed(list(enumerate(secrets_within(text), 1))):
+                text = f"{text[:start]}{hidden(f'{setting}_{number}', text[start:end], bool)}{text[end:]}"
             return text
         scheme = _SCHEME.match(text)
         opening = scheme[0] if scheme else ""

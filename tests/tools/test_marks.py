@@ -49,13 +49,15 @@ def test_one_agents_mark_is_asked_about_though_another_has_the_same_server_witho
     assert offered_early(server, team, allow_tools=True)[0] == {"one"}
 
 
-def test_consent_that_an_earlier_release_stored_still_holds(server, home):
-    settings = '{"command":"uvx","args":["mcp-server-time"],"env":{},"cwd":"","url":"","headers":{}}'
+@pytest.mark.parametrize("argument", ["mcp-server-time", "Server=db;Password=hunter2", "Authorization: Bearer abc"])
+def test_consent_that_an_earlier_release_stored_still_holds(server, home, argument):
+    settings = f'{{"command":"uvx","args":["{argument}"],"env":{{}},"cwd":"","url":"","headers":{{}}}}'
     home.mkdir(exist_ok=True)
     digest = sha256(f"{Path.cwd()}\n{settings}".encode()).hexdigest()
     (home / "allowed-tools.yaml").write_text(f"servers:\n- {digest}\n")
-    team = equipped(server.team("one"), mcp_servers={"time": {"command": "uvx", "args": ["mcp-server-time"]}})
-    assert consent.to_ask_about(load_config(team).team.mcp_servers) == []
+    team = equipped(server.team("one"), mcp_servers={"time": {"command": "uvx", "args": [argument]}})
+    [given] = load_config(team).team.mcp_servers
+    assert consent.to_ask_about([given, given.model_copy(update={"secrets": {}})]) == consent.lacking([given]) == []
 
 
 def test_a_mark_is_saved_with_its_team_and_a_study_reuses_no_run_that_had_other_marks(server):

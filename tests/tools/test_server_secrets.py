@@ -31,6 +31,9 @@ def secrets_in(settings):
         "@Scope/My-MCP-Server-Tools2@2026.1.14",
         f"git+https://example.org/a/b@{'0a' * 20}",
         f"mcp/time@sha256:{'0a' * 32}",
+        "/data/3f2504e04f8911d39a0c0305e82c3301/notes",
+        "--credentials=account.json",
+        "example/vault-secret:latest",
         "--keyword=budget",
         "--auth-type=oauth",
         "--key-file=~/.ssh/id_ed25519",
@@ -83,3 +86,22 @@ def test_a_random_key_is_hidden_even_with_no_name():
     draw = random.Random(0)
     keys = ["A1b" + "".join(draw.choices(string.ascii_letters + string.digits + "-_", k=29)) for _ in range(500)]
     assert [key for key in keys if not secrets_in({"args": [key]})] == []
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        '{"user": "ann", "apiKey": "SECRET", "maxToken": 1, "useToken": false}',
+        "Server=db;User=ann;Password=SECRET;Encrypt=true",
+        "host=db password='SECRET' sslmode=require",
+        "X-API-Key:SECRET",
+        "--env=API_KEY=SECRET",
+        "node server.js --token SECRET --no-token --verbose",
+    ],
+)
+def test_a_secret_within_a_longer_value_is_hidden_and_the_rest_stays_in_sight(form):
+    given = {"command": "x", "args": [form.replace("SECRET", "hunter2")]}
+    server = McpServer.model_validate(servers_in({"a": given}, [])[0])
+    [(variable, secret)] = server.secrets.items()
+    assert server.args == (form.replace("SECRET", f"${{{variable}}}"),)
+    assert secret.get_secret_value() == "hunter2" and server.secret_variables == [variable]
