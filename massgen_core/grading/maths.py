@@ -76,7 +76,9 @@ class Quantity(Formula):
 
     def __init__(self, key: str, question: str) -> None:
         super().__init__(key, question)
-        self.given = {str(number.share) for number in numbers.numbers_in(self.tidy(question[-6000:]))}
+        in_question = list(numbers.numbers_in(self.tidy(question[-6000:])))
+        self.given = {str(number.share) for number in in_question}
+        self._units = {"dollar", *(number.unit for number in in_question if number.unit)}
         counted = re.findall(r"how many (?:more |total )?(\w+)|\bin (\w+s)[?,]", question[-300:].lower())
         self._asked_unit = "".join(counted[-1]) if counted else ""
         if not counted and "how much" in question[-300:].lower():
@@ -103,7 +105,7 @@ class Quantity(Formula):
     def is_understood(self, answer: str, before: str, after: str) -> bool:
         match = self.pattern.fullmatch(answer)
         if not match:
-            return True
+            return not re.fullmatch(r"[\d.]+ ?[x×]", answer)  # ten times, or a product
         number, key = numbers.number_of(match), self._amount(self.key)[0]
         is_a_decade = re.fullmatch(r"\d+0s", answer) and not re.search(r"second|\d ?s$", f"{self.question} {self.key}")
         may_be_a_factorial = after.startswith("!") and answer.isdigit() and number.value <= _LARGEST_FACTORIAL
@@ -130,8 +132,11 @@ class Quantity(Formula):
         if not (is_same_word or (self._has_a_plain_unit(answer) and self._has_a_plain_unit(self.key))):
             return None
         equal = units.same_amount(given, given_unit, key, key_unit)
-        if key_unit or not self._asked_unit:
+        if key_unit:
             return equal
+        if not self._asked_unit:  # the key may be in another of the question's units
+            may_equal = equal is False and any(units.same_amount(given, given_unit, key, each) for each in self._units)
+            return None if may_equal else equal
         if equal is False:
             return units.same_amount(given, given_unit, key, self._asked_unit)
         return None if units.differ_in_size(given_unit, self._asked_unit) else equal

@@ -133,7 +133,8 @@ def _answer_of(statement: Statement, question: str, text: str) -> Closed | None:
     if goes_on and not own_line.strip("*_ "):  # the line under a label can be the heading of what follows
         return whole if whole and whole.is_exact and " " not in line else None
     if whole:
-        return whole
+        rest = f"{question}\n{above}\n{below}"
+        return None if goes_on and _may_be_a_title(whole, own_line, rest) else whole
     first, *rest = extraction.sentences(line) or [""]
     reason = _REASON.search(first)
     if extraction.SECOND_THOUGHT.match(line) or (reason and reason[0].startswith(" (") and DOUBT.search(reason[0])):
@@ -141,6 +142,13 @@ def _answer_of(statement: Statement, question: str, text: str) -> Closed | None:
     first = _REASON.sub("", first)
     found = _only_named(question, first) if statement.labelled else closed_answer(first, question, is_bare=False)
     return None if any(map(_BUT.match, rest)) and not first[-1:].isdigit() else found
+
+
+def _may_be_a_title(found: Closed, own_line: str, rest: str) -> bool:
+    """Whether a name above further text could be a title, as in "Answer: Key Points". The rest would repeat a name."""
+    if found.is_exact or found.answer in ("yes", "no"):
+        return False
+    return (" " in found.answer or own_line.lstrip().startswith("#")) and found.answer not in rest
 
 
 def _only_named(question: str, reply: str) -> Closed | None:

@@ -126,3 +126,17 @@ def test_the_seven_gemini_log_has_its_cities_only_in_prose_and_so_has_no_positio
     with Store() as store:
         (state,) = import_path(store, upstream("massgen/logs/v0.1.1-seven-geminis"))
     assert len(state.answers) == 7 and reading_of(state).positions == ()
+
+
+@pytest.mark.parametrize(
+    ("answer", "label"),
+    [
+        ("### Answer: Key Considerations\n\nLeeds is best.", None),
+        ("## Answer: Highlights\n\nLeeds is best.", None),
+        ("**Short answer:** Proceed With Caution\n\nRents in Leeds are low.", None),
+        ("### Answer: Milton Keynes\n\nRents in Milton Keynes are low.", "Milton Keynes"),
+        ("**Answer:** Leeds\n\nRents there are low.", "Leeds"),
+    ],
+)
+def test_a_title_after_a_label_is_no_position(answer, label):
+    assert groups(SHOP, answer) == [label]
