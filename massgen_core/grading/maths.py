@@ -105,7 +105,7 @@ class Quantity(Formula):
     def is_understood(self, answer: str, before: str, after: str) -> bool:
         match = self.pattern.fullmatch(answer)
         if not match:
-            return not re.fullmatch(r"[\d.]+ ?[x×]", answer)  # ten times, or a product
+            return True
         number, key = numbers.number_of(match), self._amount(self.key)[0]
         is_a_decade = re.fullmatch(r"\d+0s", answer) and not re.search(r"second|\d ?s$", f"{self.question} {self.key}")
         may_be_a_factorial = after.startswith("!") and answer.isdigit() and number.value <= _LARGEST_FACTORIAL
@@ -127,6 +127,8 @@ class Quantity(Formula):
     def equals(self, answer: str) -> bool | None:
         (given, given_unit), (key, key_unit) = self._amount(answer), self._amount(self.key)
         if not (given and key):
+            if re.fullmatch(r"[\d.]+x", answer):  # so many times, or a product
+                return None
             return algebra.same_formula(_as_tex(answer), _as_tex(self.key))
         is_same_word = given.unit.removesuffix("s") == key.unit.removesuffix("s")
         if not (is_same_word or (self._has_a_plain_unit(answer) and self._has_a_plain_unit(self.key))):
