@@ -108,6 +108,5 @@ def _listed() -> dict[str, list[OfferedTool]]:
     return listed
 
 
-def _list(trial: ServerTrial, listed: dict[str, list[OfferedTool]]) -> jobs.Message:
+def _list(trial: ServerTrial, listed: dict[str, list[OfferedTool]]) -> None:
     listed[trial.server.reach] = services.ENGINE.try_server(trial)
-    return "ok", f"“{trial.server.name}” works, and its tools are listed."
