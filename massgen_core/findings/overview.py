@@ -27,6 +27,7 @@ from massgen_core.text.formats import count, listed
 
 _UNFINISHED = "The study is unfinished. Stopping when a verdict first appears makes a false one likelier."
 _ASSUMED_PRICES = "These small models ran locally, for nothing. Their prices are assumed, and go by their size."
+_MOST_WARNINGS = 3
 _UNEVEN = (
     "The mixes' scores rest on different questions, so they do not compare directly. The verdict and "
     "“Head to head” use only the questions that both mixes of a pair have."
@@ -177,6 +178,7 @@ class Findings:
             kind = "an opinion" if self.plan.rubric else "a preference"
             caveat = f"Questions without a key were judged by {self.plan.judge.name}: {kind}, not a grade."
             doubts.append(Doubt(f"{caveat} {judges_own_stake(self.plan)}".strip()))
+        doubts += _warned_of("The judge", [result for slot, result in self.results.items() if slot.versus >= 0])
         if errors := [result.error for slot, result in self.results.items() if slot.versus >= 0 and result.error]:
             doubts.append(Doubt(f"{count(len(errors), 'judgement')} failed, and those pairs are left out.", errors[0]))
         return doubts
@@ -245,7 +247,14 @@ def _mishaps(mix: Mix, runs: Collection[Result]) -> list[Doubt]:
     short_handed = sum(0 < len(run.first) < len(mix.team.agents) for run in scored)
     if short_handed:
         doubts.append(Doubt(f"{name}: an agent dropped out of {count(short_handed, 'run')}."))
-    return doubts
+    return doubts + _warned_of(name, scored)
+
+
+def _warned_of(name: str, runs: Collection[Result]) -> list[Doubt]:
+    """A model that lost a setting or a tool is not quite the one that the study names."""
+    warnings = Counter(text for run in runs for text in run.warnings)
+    statement = f"{name}: {count(sum(bool(run.warnings) for run in runs), 'run')} had a warning about a model's calls."
+    return [Doubt(statement, " ".join(text for text, _ in warnings.most_common(_MOST_WARNINGS)))] if warnings else []
 
 
 def _commonest(causes: Iterable[str]) -> str:

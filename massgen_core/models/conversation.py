@@ -64,7 +64,8 @@ def _files(request: Request) -> tuple[list[File], list[Part]]:
             parts.append(Part(file.key, file.name, (file.name,), kind, _IMAGE_NAMES, is_content=True))
         else:
             warning = f"the provider rejected {file.name}, so any text in it was sent in its place."
-            parts.append(Part(file.key, file.name, (file.name, "file", "pdf"), is_content=True, warning=warning))
+            label = f"the PDF form of {file.name}"
+            parts.append(Part(file.key, label, (file.name, "file", "pdf"), is_content=True, warning=warning))
     if kind and request.is_trial and IMAGES not in request.left_out and not any(file.is_image for file in files):
         files.append(_stand_in())
         parts.append(Part(IMAGES, IMAGES, _IMAGE_NAMES, is_content=True))

@@ -6,13 +6,16 @@ too, no part is the cause. Otherwise the parts are put back, files and tools fir
 
 A refusal costs nothing, but a reply does. So an attempt that lacks a part not yet shown to be a cause is a *trial*,
 which is cut off as its reply begins.
+
+A request can also be sound, but too much for the model. Trials would then be dear or show nothing, so that one call
+*sheds* long results, tools or files, a kind at a time, and keeps the first reply.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from massgen_core.models.exchange import CallError, Request, TrialTaken
-from massgen_core.models.optional import ADDED_PATH, STREAM, TOKEN_COUNTS, Part, Refusal
+from massgen_core.models.optional import ADDED_PATH, STREAM, Part, Refusal
 from massgen_core.text.formats import listed
 
 MOST_ATTEMPTS = 30
@@ -36,6 +39,10 @@ class Elimination:
         self._taken: list[Keys] = []
         self._suspects_faults = False
         """Whether a server's fault may be its way of refusing."""
+        self._burden: Refusal | None = None
+        self._to_shed: list[Keys] = []
+        self.shed = _NOTHING
+        """What this call alone goes without, because of `_burden`."""
         self.left_out = _NOTHING
         """What the next attempt leaves out, beside `known`."""
         self.first_error: CallError | None = None
@@ -43,7 +50,7 @@ class Elimination:
 
     def applied_to(self, request: Request) -> Request:
         is_trial = bool(self._unproven()) and not self._has_run_out
-        return replace(request, left_out=self._known | self.left_out, is_trial=is_trial)
+        return replace(request, left_out=self._known | self.shed | self.left_out, is_trial=is_trial)
 
     def explains(self, error: CallError) -> bool:
         """Whether `error` is a matter for `goes_on_after`, and no fault to be retried as it is."""
@@ -57,6 +64,9 @@ class Elimination:
             if not self._taken and _NOTHING in self._refused:
                 self._refused.remove(_NOTHING)  # it must be refused again, since one refusal can be chance
             self._taken.append(self.left_out)
+        elif error.refusal and error.refusal.burden:
+            self.first_error = error
+            return self._sheds_more(error.refusal)
         elif error.refusal:
             has_found_the_server = self.left_out == {ADDED_PATH} and ADDED_PATH not in error.refusal.named
             if has_found_the_server or not self._tried:
@@ -83,15 +93,31 @@ class Elimination:
                 sentences += [_warning(part) for part in parts if part.key != ADDED_PATH]
         if doubtful := [part for part in self._parts.values() if unproven & {part.key, part.kind}]:
             sentences.append(f"the provider rejected some of these, and all were left out: {_some_of(doubtful)}.")
+        if self._burden:
+            shed = _some_of([part for part in self._burden.parts if part.key in self.shed])
+            sentences.append(f"a call was made without {shed}, since {self._burden.burden}.")
         return sentences
+
+    def _sheds_more(self, refusal: Refusal) -> bool:
+        if self._burden is None:
+            self._burden = refusal
+            alike: dict[tuple[str, ...], Keys] = {}
+            for part in refusal.parts:
+                alike[part.kind_names] = alike.get(part.kind_names, _NOTHING) | {part.key, part.kind or part.key}
+            self._to_shed = list(dict.fromkeys([*alike.values(), _NOTHING.union(*alike.values())]))
+        if not self._to_shed:
+            return False
+        self.shed = self._to_shed.pop(0)
+        return True
 
     def _note(self, refusal: Refusal) -> None:
         self._parts |= {part.key: part for part in refusal.parts}
         self._named |= refusal.named
         if ADDED_PATH in refusal.named and self._tried:
             self._named.remove(ADDED_PATH)  # nothing is at the other address either
+        could_be_chance = not (self._tried or refusal.named or any(part.is_new for part in refusal.parts))
         self._tried.append(self.left_out)
-        if refusal.is_certain or self._taken:
+        if self._taken or (refusal.is_certain and not could_be_chance):
             self._refused.append(self.left_out)
 
     def _following(self) -> Keys | None:
@@ -108,9 +134,8 @@ class Elimination:
         yield self._suspected()
         yield named & new or new
         yield named
-        # No call is added on the mere chance that the way it asks for its reply is the cause.
-        everything = self._keys_of(set(self._wholes()) - {ADDED_PATH, STREAM, TOKEN_COUNTS})
-        yield named | everything | (self._keys_of([TOKEN_COUNTS]) if len(everything) > 1 else _NOTHING)
+        # A trial that is not streamed cannot be cut off, so streaming goes only if it is named.
+        yield named | self._keys_of(set(self._wholes()) - {ADDED_PATH, STREAM})
 
     def _narrowings(self, taken: Keys) -> Iterator[Keys]:
         """What to leave out next, the likeliest first. With a kind's parts alone left out, a stand-in is sent."""

@@ -8,7 +8,16 @@ from massgen_core.events import Usage
 from massgen_core.models import internals
 from massgen_core.models.connections import CERTIFICATE_FIX, certificate_fault, proxy_for
 from massgen_core.models.exchange import CallError, Request
-from massgen_core.models.optional import ADDED_PATH, SYSTEM_ROLE, Part, Refusal, named_in
+from massgen_core.models.optional import (
+    ADDED_PATH,
+    KEPT_RESULT_CHARS,
+    LONG_RESULTS,
+    SYSTEM_ROLE,
+    TOKEN_COUNTS,
+    Part,
+    Refusal,
+    named_in,
+)
 from massgen_core.models.shapes import WrongShapeError
 from massgen_core.models.waits import stated_wait_s
 
@@ -27,6 +36,7 @@ _CUT_OFF = re.compile(r"Stream ended|payload is not completed|server disconnecte
 _UNREACHABLE = re.compile(r"cannot connect|connection (error|refused)|connect call failed|name or service", re.I)
 _ABOUT_THE_MODEL = re.compile(r"\bmodels?\b", re.I)
 _TOO_LONG = re.compile(r"exceeds the (available )?context (length|size)")
+_LONG_RESULTS = Part(LONG_RESULTS, "the ends of its tools' long results", kind_names=(LONG_RESULTS,))
 _OUTAGES = range(502, 600)
 _CHECK_SETTINGS = "Check this agent's model and settings."
 _QUOTATION_CHARS = 300
@@ -43,6 +53,8 @@ class _Symptoms:
     """The text, with the provider's codes and details."""
     wait_s: float | None
     certificate_fault: str
+    in_stream: str
+    """The error that the provider sent inside its stream, if any."""
     http: str
     """For the end of a sentence: the status, if a response had it and LiteLLM did not make it up."""
 
@@ -86,7 +98,7 @@ def explain(
         retry_after_s=symptoms.wait_s,
         usage=None if streamed else nothing_used,
         facts=f"{_who(request)} did not take the request{symptoms.http}" + (f": “{quotation}”." if quotation else "."),
-        refusal=None if streamed else _refusal(diagnosis.kind, symptoms, request, sent),
+        refusal=_refusal(diagnosis.kind, symptoms, request, sent, streamed),
     )
     if diagnosis.kind == "unexpected":
         explained.__cause__ = error
@@ -111,6 +123,7 @@ def _symptoms(error: Exception, in_stream: str) -> _Symptoms:
         details=details,
         wait_s=stated_wait_s(headers, details),
         certificate_fault=certificate_fault(error),
+        in_stream=in_stream,
         http=f" (HTTP {status})" if headers and not in_stream else "",
     )
 
@@ -162,6 +175,8 @@ def _request_fault(symptoms: _Symptoms, request: Request) -> _Diagnosis | None:
     if symptoms.class_name == "ContextWindowExceededError" or _TOO_LONG.search(symptoms.text):
         fix = "Shorten the prompt, or set context_window so that answers are trimmed to fit."
         return _Diagnosis("too_long", f"The prompt is too long for {route.model}", fix)
+    if "tool_use_failed" in symptoms.details:  # Groq's 400 for what its model wrote, which differs each time
+        return _Diagnosis("server", "The model's call of a tool was garbled", "Run again.", can_pass=True)
     if status is not None and 400 <= status < 500 and status != 408:
         return _Diagnosis("rejected", f"{who} rejected the request (HTTP {status})", _CHECK_SETTINGS)
     return None
@@ -191,9 +206,20 @@ def _delivery_fault(symptoms: _Symptoms, request: Request, streamed: bool) -> _D
     return None
 
 
-def _refusal(kind: str, symptoms: _Symptoms, request: Request, sent: Collection[Part]) -> Refusal | None:
-    """What the error shows of the parts that were `sent`. `None` if it has another cause, such as a key or a length."""
+def _refusal(
+    kind: str, symptoms: _Symptoms, request: Request, sent: Collection[Part], streamed: bool
+) -> Refusal | None:
+    """What the error shows of the parts that were `sent`. `None` if it has another cause, such as a key."""
     model, status = request.route.model, symptoms.status
+    content = tuple(part for part in sent if part.is_content)
+    if kind == "too_long":
+        if any(len(result.text) > KEPT_RESULT_CHARS for result in request.tool_results):
+            content = (_LONG_RESULTS, *content)
+        return Refusal(content, frozenset(), is_certain=True, burden="the prompt was too long") if content else None
+    if streamed:
+        named = named_in(symptoms.in_stream, content)
+        parts = tuple(part for part in content if part.key in named)
+        return Refusal(parts, named, is_certain=False, burden="the reply had broken off") if parts else None
     said = symptoms.details.split("\nTraceback")[0]
     # A model can be called "vision" or "tool-use".
     beside_the_model, times_named = re.subn(rf"(?<![\w-]){re.escape(model)}(?![\w-])", " ", said)
@@ -203,9 +229,13 @@ def _refusal(kind: str, symptoms: _Symptoms, request: Request, sent: Collection[
             named = frozenset([ADDED_PATH] if request.route.bare_url else [])
         elif times_named:
             return None
+    if kind != "rejected" and TOKEN_COUNTS not in named:  # nearly every call has it, so any fault would cost a trial
+        sent = [part for part in sent if part.key != TOKEN_COUNTS]
     if kind in ("rejected", "not_found"):
         return Refusal(tuple(sent), named, is_certain=True)
-    if status == 403 and kind == "access" and named:
+    if kind == "refusal":  # the provider's policy may be against a file alone
+        named &= {file.key for file in request.files}
+    if named and (kind == "refusal" or (kind == "access" and status == 403)):
         return Refusal(tuple(part for part in sent if part.key in named), named, is_certain=True)
     # llama.cpp and Ollama answer 500 to an image, a tool or a role that the model does not take.
     if kind in ("server", "unexpected") and (named or status not in _OUTAGES):

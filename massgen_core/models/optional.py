@@ -13,6 +13,9 @@ STREAM = "streaming"
 TOKEN_COUNTS = "stream_options"
 ADDED_PATH = "added path"
 """The "/v1" that we add to an address that was typed without a path."""
+LONG_RESULTS = "long results"
+KEPT_RESULT_CHARS = 2000
+"""What stays of each tool's result when `LONG_RESULTS` are left out, for a window whose size is not known."""
 
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 _MOST_CHARS_READ = 5000
@@ -48,6 +51,8 @@ class Refusal:
     """The keys of those that the error names."""
     is_certain: bool
     """False for a server's fault, which may pass by itself."""
+    burden: str = ""
+    """What went wrong, if the request was sound but too much for the model, such as "the prompt was too long"."""
 
 
 def named_in(error: str, parts: Iterable[Part]) -> frozenset[str]:

@@ -167,9 +167,9 @@ class Caller:
         if elimination.left_out:
             self._left_out[ask.agent] |= elimination.left_out
             self._shared.refused[where.endpoint, where.model] = self._left_out[ask.agent]
-            for warning in elimination.warnings():
-                self._warn(ask, warning)
-            self._composer.warn_of_gaps(elimination.left_out)
+        for warning in elimination.warnings():
+            self._warn(ask, warning)
+        self._composer.warn_of_gaps(elimination.left_out | elimination.shed)
         self._journal.record(reply)
 
     async def _use_tools(self, ask: Ask) -> None:
@@ -257,6 +257,7 @@ class Caller:
                 about=ask.about,
                 messages=request.messages,
                 continues=ask.continues,
+                writers_held_back=bool(self.toolbox and self.toolbox.holds_back_writers(ask.agent)),
             )
         )
         return await call_model(request, self._journal.stream, lambda note: self._warn(ask, note))

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from massgen_core import events as ev
 from massgen_core.models import ollama
 from massgen_core.models.exchange import CallError, File, Request
+from massgen_core.models.optional import KEPT_RESULT_CHARS, LONG_RESULTS, TOOLS
 from massgen_core.protocol.prompts import compose
 from massgen_core.protocol.turns import Ask
 from massgen_core.runtime.attachments import pdf_as_text, withheld_from
@@ -17,6 +18,7 @@ from massgen_core.text.trim import trim_evenly
 _BYTES_PER_TOKEN = 3
 _REPLY_TOKENS = 1024
 _THINKING_REPLY_TOKENS = 8192
+_TRIMMED = "what it read was trimmed evenly"
 _NOT_GIVEN = "Attached file {name}:\n[You cannot see this file. If the task needs it, say so, and do not guess at it.]"
 
 
@@ -49,15 +51,25 @@ class Composer:
             if not file.is_image and begun.leaves_out(file) and attached not in self.documents:
                 gaps = self._gaps[file.key] = []
                 self.documents[attached] = await pdf_as_text(file, self._keys, gaps.append)
+        if LONG_RESULTS in begun.left_out:
+            begun = _with_results(begun, map(_shortened, begun.tool_results))
         if begun.route.prefix != "ollama_chat":
-            return self._fitted(ask, begun, briefing, begun.route.window_tokens)
+            request, opening, is_trimmed = self._fitted(ask, begun, briefing, begun.route.window_tokens)
+            if is_trimmed:
+                self._warn_of_window(ask, _TRIMMED, begun.route.window_tokens)
+            return Composed(request, opening)
         # Ollama must be told its window. Releases of it that cut a longer prompt in silence are never sent one.
         window = await self._ollama_window(begun)
-        request, opening = self._fitted(ask, begun, briefing, window.most, can_grow=not window.is_known)
+        request, opening, is_trimmed = self._fitted(ask, begun, briefing, window.most, can_grow=not window.is_known)
         if window.is_known and request.usage_from_length("").input_tokens > window.most:
-            fix = "Shorten the prompt, offer fewer tools" if request.functions else "Shorten the prompt"
-            fix += ", or set context_window if the model has a larger one."
-            raise CallError("too_long", f"The prompt is too long for a window of {window.most:,} tokens. {fix}")
+            if not request.functions_sent:
+                fix = "Shorten the prompt, or set context_window if the model has a larger one."
+                raise CallError("too_long", f"The prompt is too long for a window of {window.most:,} tokens. {fix}")
+            composed = await self.completed(ask, replace(begun, left_out=begun.left_out | {TOOLS}), "")
+            self._warn_of_window(ask, "a call was made without its tools", window.most)
+            return composed
+        if is_trimmed:
+            self._warn_of_window(ask, _TRIMMED, window.most)
         sent_bytes = len(request.whole_text.encode())
         size = window.grown_to_hold(sent_bytes // 2, request.backend.max_tokens or _THINKING_REPLY_TOKENS)
         return Composed(replace(request, route=replace(request.route, window_tokens=size)), opening)
@@ -78,8 +90,19 @@ class Composer:
         window = await ollama.window_of(where.endpoint, where.model, request.key)
         return self._ollama_windows.setdefault(which, window) if window.is_known else window
 
-    def _fitted(self, ask: Ask, begun: Request, briefing: str, window: int | None, can_grow: bool = False) -> Composed:
-        """Tools take up to half of the room from the prompt, unless the window `can_grow` to hold them."""
+    def _warn_of_window(self, ask: Ask, what: str, window: int | None) -> None:
+        self._journal.warn(
+            f"{self._journal.state.names[ask.agent]}: {what} to fit a {window:,}-token window. "
+            "If its model has a larger one, set context_window."
+        )
+
+    def _fitted(
+        self, ask: Ask, begun: Request, briefing: str, window: int | None, can_grow: bool = False
+    ) -> tuple[Request, str, bool]:
+        """Gives the request, its opening, and whether anything was trimmed.
+
+        Tools take up to half of the room from the prompt, unless the window `can_grow` to hold them.
+        """
         state = self._journal.state
         agent = state.team.agent(ask.agent)
         room = window - min(agent.backend.max_tokens or _REPLY_TOKENS, window // 2) if window else None
@@ -96,17 +119,17 @@ class Composer:
         files = tuple(file for attached, file in self._files.items() if attached not in withheld)
         request = replace(begun, messages=prompt.messages, files=files)
         if begun.tool_results and not can_grow:
-            request = _with_results_fitted(request, room)
-        if prompt.trimmed or request.tool_results != begun.tool_results:
-            self._journal.warn(
-                f"{agent.name}: what it read was trimmed evenly to fit a {window:,}-token window. "
-                "If its model has a larger one, set context_window."
-            )
-        return Composed(request, prompt.opening)
+            texts = [result.text for result in begun.tool_results]
+            request = _with_results(request, trim_evenly(texts, room, request.prompt_text + request.tools_text))
+        return request, prompt.opening, prompt.trimmed or request.tool_results != begun.tool_results
 
 
-def _with_results_fitted(request: Request, room_tokens: int | None) -> Request:
+def _shortened(result: ev.ToolFinished) -> str:
+    is_long = len(result.text) > KEPT_RESULT_CHARS
+    return f"{result.text[:KEPT_RESULT_CHARS]}\n[Cut off: there is no room for the rest.]" if is_long else result.text
+
+
+def _with_results(request: Request, texts: Iterable[str]) -> Request:
     results = request.tool_results
-    texts = trim_evenly([result.text for result in results], room_tokens, request.prompt_text + request.tools_text)
     fitted = [result.model_copy(update={"text": text}) for result, text in zip(results, texts, strict=True)]
     return replace(request, tool_results=tuple(fitted))

@@ -83,6 +83,14 @@ def test_a_prompt_beyond_the_window_is_refused_and_not_cut(server):
     assert "too long for a window of 8,192 tokens" in record.agents[0].error and server.seen == []
 
 
+def test_tools_whose_schemas_overflow_the_window_cost_only_themselves(server):
+    team = on_ollama(server, "one", shown=trained_with(256))
+    team["orchestrator"] = {"context_paths": ["."]}
+    record = run("Hi", equipped(team, tools=["python"]))
+    assert record.status == "completed" and not server.seen[-1].offered
+    assert record.warnings[-1].startswith("One: a call was made without its tools to fit a 256-token window.")
+
+
 def test_ollamas_own_refusal_of_a_long_prompt_is_understood(server):
     server.script = lambda seen: Say(status=400, body={"error": "the input length exceeds the context length"})
     assert "The prompt is too long" in run("Hi", on_ollama(server, "one")).agents[0].error

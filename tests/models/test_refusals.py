@@ -9,6 +9,7 @@ import pytest
 
 from massgen_core import run
 from massgen_core.config.loading import load_config
+from massgen_core.runtime.attachments import read_file
 from massgen_core.runtime.host import Runtime
 from massgen_core.runtime.launch import prepare
 from massgen_core.runtime.rehearsal import rehearse
@@ -194,7 +195,8 @@ def test_of_two_parts_that_are_refused_only_together_the_setting_goes(server):
         (Say(status=401, error="No key for tools"), 1, "rejected the key"),
         (Say(status=403, error="Not in your region"), 1, "denied access"),
         (Say(status=402, error="Tools cost extra"), 1, "out of credit"),
-        (Say(status=400, error="Your tools exceeds the context length"), 1, "too long"),
+        (Say(status=400, error="Your tools exceeds the context length"), 2, "too long"),
+        (Say(status=400, error="The prompt was flagged"), 2, "was flagged"),
         (Say(status=500), 3, "had a fault"),
     ],
 )
@@ -209,7 +211,7 @@ def test_an_attempt_is_stored_without_a_cause_that_is_not_yet_known(server):
     server.script = refusing(lambda seen: seen.offered, Say(status=404, error="No such endpoint"))
     record = run("Hi", equipped(server.team("one"), tools=["python"]))
     with Store() as store:
-        (failed,) = (entry.event for entry in store.entries(record.id) if entry.event.type == "call_failed")
+        failed, *_ = (entry.event for entry in store.entries(record.id) if entry.event.type == "call_failed")
     assert failed.failure.message == "The server did not take the request (HTTP 404): “No such endpoint”."
 
 
@@ -224,6 +226,72 @@ def test_a_fault_that_passes_by_itself_costs_nothing(server, faults):
     server.script = lambda seen: left.pop() if left else agree(seen)
     record = run("Hi", rich(server, "one"))
     assert (record.status, record.warnings) == ("completed", []) and server.seen[-1].body == server.seen[0].body
+
+
+@pytest.mark.parametrize("is_crowded", [False, True])
+def test_one_refusal_that_names_nothing_does_not_cost_an_only_image(server, is_crowded):
+    async def warnings():
+        async with Runtime() as runtime:
+            runtime.shared.is_crowded = is_crowded  # replies are then not streamed
+            files = [read_file(Path(saved_picture()))]
+            launch = prepare(await runtime.store(), "Hi", load_config(server.team("one")), files=files)
+            return (await runtime.run(launch)).warnings
+
+    server.script = refusing(lambda seen: len(server.seen) == 1, UNTOLD[0])
+    assert len(asyncio.run(warnings())) == 1 and holds("image_url")(server.seen[-1])
+
+
+def test_a_garbled_call_that_is_reported_as_400_does_not_cost_an_only_tool(server):
+    garbled = Say(status=400, body={"error": {"message": "Failed to call a function.", "code": "tool_use_failed"}})
+    server.script = refusing(lambda seen: len(server.seen) == 1, garbled)
+    record = run("Hi", equipped(server.team("one"), tools=["python"]))
+    assert (record.status, record.warnings) == ("completed", []) and server.seen[-1].offered
+
+
+@pytest.mark.parametrize("backend", [{}, {"tools": ["python"]}])
+def test_stream_options_that_are_refused_with_no_word_of_why_cost_only_themselves(server, backend):
+    server.script = refusing(holds("stream_options"), UNTOLD[0])
+    record = run("Hi", equipped(server.team("one"), **backend))
+    assert record.warnings == ["One: stream_options was left out: the provider rejected it."]
+    assert record.status == "completed" and bool(server.seen[-1].offered) == bool(backend)
+
+
+@pytest.mark.parametrize(
+    ("burden", "kept", "named"), [("run_python", "image_url", "run_python"), ("image_url", "run_python", "chart.png")]
+)
+def test_a_call_that_is_too_long_goes_without_its_tools_or_its_files_and_makes_no_trial(server, burden, kept, named):
+    server.script = refusing(holds(burden), Say(status=400, error="The request exceeds the available context size"))
+    record = run("Hi", equipped(server.team("one"), tools=["python"]), files=[saved_picture()])
+    assert record.warnings[1:] == [f"One: a call was made without {named}, since the prompt was too long."]
+    assert holds(kept)(server.seen[-1]) and sum(not holds(burden)(seen) for seen in server.seen) == 1
+
+
+def test_a_result_that_overflows_a_window_of_unknown_size_is_cut_and_the_tools_stay(server):
+    def use_once(seen):
+        return "Done." if seen.results else Say(uses=[("run_python", {"code": "print('x' * 9000)"})])
+
+    server.script = refusing(holds("x" * 5000), Say(status=400, error="It exceeds the context length"), use_once)
+    record = run("Hi", equipped(server.team("one"), tools=["python"]))
+    assert record.final_answer == "Done." and "without the ends of its tools' long results" in record.warnings[0]
+    assert server.seen[-1].offered and server.seen[-1].results[0].endswith("no room for the rest.]")
+
+
+def test_a_reply_that_keeps_breaking_off_over_tools_is_asked_for_without_them(server):
+    begun = {"choices": [{"index": 0, "delta": {"content": "Let me see"}}]}
+    broken = Say(parts=[f"data: {json.dumps(begun)}\n\n", *error_in_stream({"message": "Bad tool call"})])
+    server.script = refusing(lambda seen: seen.offered, broken)
+    record = run("Hi", equipped(server.team("one"), tools=["python"]))
+    assert (record.final_answer, len(server.seen)) == ("The answer of one.", 3)
+    assert record.warnings == ["One: a call was made without run_python, since the reply had broken off."]
+
+
+@pytest.mark.parametrize(("flagged", "status"), [("image_url", "completed"), ("Hi", "failed")])
+def test_a_content_policy_costs_an_image_only_if_it_is_against_that_image(server, flagged, status):
+    error = {"message": "Your text or image is not allowed by our safety system.", "code": "content_policy_violation"}
+    server.script = refusing(holds(flagged), Say(status=400, body={"error": error | {"type": "invalid_request_error"}}))
+    record = run("Hi", rich(server, "one"), files=[saved_picture()])
+    assert (record.status, len(server.seen)) == (status, 2) and server.seen[-1].offered
+    assert any("left out" in warning for warning in record.warnings) == (status == "completed")
 
 
 def test_a_trial_is_cut_off_as_its_reply_begins_and_none_of_it_is_shown(server):

@@ -29,7 +29,9 @@ def priced(server, *models, **orchestrator):
 def test_each_lasting_failure_names_its_own_cause_and_is_not_retried(server):
     server.script = lambda seen: Say(status=int(seen.model))
     record = run("Hi", server.team("401", "402", "403", "404", "400"))
-    assert (record.status, record.winner, record.final_answer, len(server.seen)) == ("failed", None, None, 5)
+    assert (record.status, record.winner, record.final_answer) == ("failed", None, None)
+    assert sorted(int(seen.model) for seen in server.seen) == [400, 400, 401, 402, 403, 404]
+    assert [seen.model for seen in server.seen if "stream_options" not in seen.body] == ["400"]  # it may be the cause
     for agent, cause in zip(
         record.agents,
         ["rejected the key", "out of credit", "denied access", "could not find", "rejected the request"],
