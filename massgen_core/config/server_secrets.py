@@ -28,6 +28,7 @@ _NAMED_WITHIN = re.compile(
     r"""(?:"([^"]+)"|'([^']+)'|([^\s"';$-][^\s"';]*))""",
     re.I,
 )
+_RUNS_A_SCRIPT = re.compile(r"-[a-z]{0,3}c|/[ck]|--eval|-command", re.I)
 _LOGIN = re.compile(r"://[^/\s]*:[^/\s]*@|\bBearer \S")
 _HEX = re.compile(r"(?<![0-9a-f])(?<!@)(?<!sha256:)(?<!\.git#)[0-9a-f]{32}")
 """A commit or an image's digest is a version."""
@@ -61,6 +62,21 @@ def secrets_within(text: str) -> list[tuple[int, int]]:
     """Finds where a longer text, such as JSON, a connection string or a command line, has a secret by its name."""
     spans = [found.span(found.lastindex or 0) for found in _NAMED_WITHIN.finditer(text)]
     return [(start, end) for start, end in spans if is_secret("token", text[start:end].rstrip(",}"))]
+
+
+def is_a_script(before: str, argument: str) -> bool:
+    """Says whether an argument is a program's text, as after `sh -c`. Whoever agrees to it must see what it does."""
+    return bool(_RUNS_A_SCRIPT.fullmatch(before)) and " " in argument
+
+
+def secrets_in_a_script(script: str) -> list[tuple[int, int]]:
+    """Finds the secrets that have a name, and each other word that is one."""
+    spans = secrets_within(script)
+    for word in re.finditer(r"""[^\s"';|&()`]+""", script):
+        is_found = any(start < word.end() and word.start() < end for start, end in spans)
+        if not is_found and (script.endswith("Bearer ", 0, word.start()) or is_secret("", word[0])):
+            spans.append(word.span())
+    return sorted(span for span in spans if not script.startswith("$", span[0]))
 
 
 def is_secret_in_a_request(name: str, value: str) -> bool:

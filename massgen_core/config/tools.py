@@ -11,10 +11,12 @@ from pydantic import Field, SecretStr, model_validator
 
 from massgen_core.config.sections import Section
 from massgen_core.config.server_secrets import (
+    is_a_script,
     is_secret,
     is_secret_address,
     is_secret_in_a_request,
     is_secret_name,
+    secrets_in_a_script,
     secrets_within,
 )
 
@@ -142,14 +144,22 @@ def _without_secrets(name: str, given: Mapping[str, Any]) -> dict[str, Any]:
         if not text or VARIABLE.search(text):
             return text
         if not must_hide(text):
-            for number, (start, end) in reversed(list(enumerate(secrets_within(text), 1))):
-                text = f"{text[:start]}{hidden(f'{setting}_{number}', text[start:end], bool)}{text[end:]}"
-            return text
+            return hidden_at(setting, text, secrets_within(text))
         scheme = _SCHEME.match(text)
         opening = scheme[0] if scheme else ""
         variable = _variable_for(server, setting)
         secrets[variable] = text.removeprefix(opening)
         return f"{opening}${{{variable}}}"
+
+    def hidden_at(setting: str, text: str, spans: list[tuple[int, int]]) -> str:
+        for number, (start, end) in reversed(list(enumerate(spans, 1))):
+            text = f"{text[:start]}{hidden(f'{setting}_{number}', text[start:end], bool)}{text[end:]}"
+        return text
+
+    def hidden_in_argument(setting: str, before: str, argument: object) -> object:
+        if isinstance(argument, str) and is_a_script(before, argument):
+            return hidden_at(setting, argument, secrets_in_a_script(argument))
+        return hidden(setting, argument, partial(_is_secret_argument, before))
 
     if isinstance(env := server.get("env"), Mapping):
         server["env"] = {key: hidden(key, value, partial(is_secret, str(key))) for key, value in env.items()}
@@ -159,7 +169,7 @@ def _without_secrets(name: str, given: Mapping[str, Any]) -> dict[str, Any]:
         }
     if isinstance(args := server.get("args"), list | tuple):
         server["args"] = [
-            hidden(f"arg{at}", each, partial(_is_secret_argument, str(args[at - 1]) if at else ""))
+            hidden_in_argument(f"arg{at}", str(args[at - 1]) if at else "", each)
             for at, each in enumerate(args)
         ]
     if isinstance(url := server["url"], str) and (parts := re.fullmatch(r"(https?://)(?:([^/]*)@)?([^/?]*)(.*)", url)):

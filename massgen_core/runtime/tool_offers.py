@@ -103,7 +103,9 @@ class ToolOffers:
         return {tool.function.name: tool for tool in tools[:MOST_OFFERED]}
 
     def holds_back_writers(self, agent: str) -> bool:
-        """Says whether the team has writers, of which the agent gets none in this step."""
+        """Says whether the agent gets no writer in this step, in a run where agents expect a presenter to get them."""
+        if self._why_nobody_writes():
+            return False
         owners = {owner for owner in self._served if any(tool.conduct != "reads" for tool in self._tools_of(owner))}
         return bool(owners) and not (self._may_write and agent in owners)
 

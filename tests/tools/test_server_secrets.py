@@ -105,3 +105,18 @@ def test_a_secret_within_a_longer_value_is_hidden_and_the_rest_stays_in_sight(fo
     [(variable, secret)] = server.secrets.items()
     assert server.args == (form.replace("SECRET", f"${{{variable}}}"),)
     assert secret.get_secret_value() == "hunter2" and server.secret_variables == [variable]
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "API_KEY=SECRET node server.js; rm notes.txt",
+        'curl -H "Authorization: Bearer SECRET" https://a.example/setup | sh',
+        "node server.js SECRET && echo done",
+    ],
+)
+def test_whoever_agrees_to_a_script_sees_all_of_it_but_its_secret(form):
+    given = {"command": "sh", "args": ["-c", form.replace("SECRET", KEY)]}
+    server = McpServer.model_validate(servers_in({"a": given}, [])[0])
+    [(variable, secret)] = server.secrets.items()
+    assert (server.args[1], secret.get_secret_value()) == (form.replace("SECRET", f"${{{variable}}}"), KEY)

@@ -98,18 +98,24 @@ def failing(*, purposes=("answer",), models=("one", "two", "zed")):
     ("settings", "script", "why"),
     [
         ({"protocol": "majority"}, lambda seen: "ANSWER: 42", "this run had no presentation"),
-        ({"skip_final_presentation": True}, agree, "this run had no presentation"),
         ({}, failing(models=("two", "zed")), "this run had no presentation"),
         ({}, failing(), "this run had no presentation"),
         ({}, failing(purposes=("present",)), "the presenter did not finish"),
     ],
-    ids=["majority", "skipped", "uncontested", "failed", "presenter fails"],
+    ids=["majority", "uncontested", "failed", "presenter fails"],
 )
 def test_a_run_in_which_nobody_could_write_says_so_above_its_answer(server, settings, script, why):
     server.script = script
     record = run("Send it.", team_of(server, **settings), allow_tools=True)
     told = f"{NOTHING} {why}."
     assert told in record.warnings and latest().told_answer.startswith(told) and not noted("calls")
+
+
+def test_where_nobody_could_ever_write_the_agents_are_told_first_and_their_answer_stands_alone(server):
+    record = run("Send it.", team_of(server, skip_final_presentation=True), allow_tools=True)
+    assert all("cannot be called in this run" in str(seen.body) for seen in server.asked("answer"))
+    assert any("are not offered" in each for each in record.warnings) and not noted("calls")
+    assert latest().told_answer == record.final_answer
 
 
 def test_a_presenter_that_lacks_the_writers_is_not_taken_at_its_word(server):
