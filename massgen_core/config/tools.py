@@ -169,8 +169,7 @@ def _without_secrets(name: str, given: Mapping[str, Any]) -> dict[str, Any]:
         }
     if isinstance(args := server.get("args"), list | tuple):
         server["args"] = [
-            hidden_in_argument(f"arg{at}", str(args[at - 1]) if at else "", each)
-            for at, each in enumerate(args)
+            hidden_in_argument(f"arg{at}", str(args[at - 1]) if at else "", each) for at, each in enumerate(args)
         ]
     if isinstance(url := server["url"], str) and (parts := re.fullmatch(r"(https?://)(?:([^/]*)@)?([^/?]*)(.*)", url)):
         scheme, user, host, rest = parts.groups()

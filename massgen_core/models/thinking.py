@@ -40,6 +40,7 @@ _CODE = re.compile(
 _BEFORE_A_WORD = re.compile(r"""(?:[^\s.!?…。！？][ \t]+|(?:\A|\s)(?:["'*_]+|\d+\. )|[(\[“‘«「=/]["']?)\Z""")
 _AFTER_A_WORD = re.compile(r"""["'*_]*(?:[)\]”’»」,;:]|[.?!](?:\s|\Z))|["'](?:\s|\Z)""")
 _SENTENCE_GOES_ON = re.compile(r" +[a-z(–—-]")
+_SENTENCE_BEGINS = re.compile(r"[A-Z0-9#]")
 _CONTEXT_CHARS = 8
 _HARMONY_HEADER = re.compile(
     r"(?:<\|(?:end|call|start|message)\|>(?:(?<=<\|start\|>)assistant)?|<\|channel\|>\w+(?: to=\S+)?)+"
@@ -119,6 +120,8 @@ def split_unopened(text: str) -> tuple[str, str]:
 def _is_spoken_of(marker: re.Match[str]) -> bool:
     text, start, end = marker.string, marker.start(), marker.end()
     before = text[max(start - _CONTEXT_CHARS, 0) : start]
+    if before.endswith(" ") and _SENTENCE_BEGINS.match(text, end):
+        return False
     if _BEFORE_A_WORD.search(before) or _AFTER_A_WORD.match(text, end):
         return True
     stands_apart = not before or before[-1].isspace()

@@ -102,3 +102,7 @@ def test_an_answer_that_only_resembles_thinking_stays_whole(server, reply):
 )
 def test_a_closing_tag_with_no_opening_ends_the_thinking(thinking, answer):
     assert split_unopened(f"{thinking}</think>{answer}") == (answer, thinking)
+
+
+def test_a_closing_tag_that_the_answer_follows_at_once_ends_thinking_that_broke_off():
+    assert split_unopened("or a pear </think>A plum.") == ("A plum.", "or a pear ")
