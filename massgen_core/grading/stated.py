@@ -133,8 +133,8 @@ def _answer_of(statement: Statement, question: str, text: str) -> Closed | None:
     if goes_on and not own_line.strip("*_ "):  # the line under a label can be the heading of what follows
         return whole if whole and whole.is_exact and " " not in line else None
     if whole:
-        rest = f"{question}\n{above}\n{below}"
-        return None if goes_on and _may_be_a_title(whole, own_line, rest) else whole
+        elsewhere = f"{question}\n{above}\n{below}"
+        return None if goes_on and _may_be_a_title(whole, own_line, elsewhere) else whole
     first, *rest = extraction.sentences(line) or [""]
     reason = _REASON.search(first)
     if extraction.SECOND_THOUGHT.match(line) or (reason and reason[0].startswith(" (") and DOUBT.search(reason[0])):
