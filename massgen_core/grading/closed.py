@@ -87,7 +87,8 @@ def _number(words: str, question: str) -> Closed | None:
     """A date, a formula and a list of numbers count too."""
     words = _ABOUT.sub("", words)
     is_a_formula = Formula.suits(words, question) and re.search(r"[\d\\π]", words) and not re.search(" or |[<>]", words)
-    is_a_number = Quantity.suits(words, question) and (" " not in words or re.search(r"\d", words))  # not "two things"
+    counts_what_was_asked = says_only(words.partition(" ")[2], question)  # "twelve legs", but not "two things"
+    is_a_number = Quantity.suits(words, question) and (counts_what_was_asked or re.search(r"\d", words))
     if is_a_number or Date.suits(words, question) or is_a_formula:
         return Closed(words, words, is_exact=True)
     return None

@@ -16,6 +16,7 @@ _RANGE = re.compile(rf"{_END_OF_RANGE}(?: ?- ?{_END_OF_RANGE})+(?: ?[a-z]{{2,}})
 """Such as 5-6 or 1990s, which is no difference or product."""
 _MORE_OF_THE_NUMBER = re.compile(r" ?(?:±|\\pm|\+/-|‰|\+(?! ?[\w($])|['’]s\b|-(?:ish|odd|fold)\b|and an? \w+)")
 _LARGEST_FACTORIAL = 20
+_FACTOR = re.compile(r"\b(?:times|factor|multipl|ratio|faster|slower|speed)", re.IGNORECASE)
 _VERSION = re.compile(r"\b(?:version|release)", re.IGNORECASE)
 _ITEM_ENDS = re.compile(r"(?:,(?: ?(?:and|or) )?| and | or )(?![^(){}\[\]]*[)}\]])")
 _CURRENCIES = {"$": "dollar", "€": "euro", "£": "pound", "¥": "yen"}
@@ -127,7 +128,7 @@ class Quantity(Formula):
     def equals(self, answer: str) -> bool | None:
         (given, given_unit), (key, key_unit) = self._amount(answer), self._amount(self.key)
         if not (given and key):
-            if re.fullmatch(r"[\d.]+x", answer):  # so many times, or a product
+            if re.fullmatch(r"[\d.]+x", answer) and _FACTOR.search(self.question):  # so many times, or a product
                 return None
             return algebra.same_formula(_as_tex(answer), _as_tex(self.key))
         is_same_word = given.unit.removesuffix("s") == key.unit.removesuffix("s")

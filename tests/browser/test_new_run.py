@@ -229,6 +229,7 @@ def test_with_no_keychain_the_page_says_how_to_keep_a_key_in_a_dotenv_file(page)
 
 
 def test_a_typed_name_means_the_listed_model_and_the_team_is_then_no_longer_its_preset(page):
+    page.set_viewport_size({"width": 1440, "height": 1500})  # a list closes if the page is still scrolling to its box
     page.goto("/")
     open_editor(page)
     model, preset = page.get_by_role("combobox", name="Model").first, team_box(page)
