@@ -194,6 +194,8 @@ def test_calls_are_streamed_for_watchers_only_while_few_requests_are_under_way(s
             clients.enter_context(served.waiting())
             wait_until(lambda under_way=under_way: len(server.seen) == under_way)
     wait_until(lambda: statuses() == ["stopped"] * 5)
+    with Store() as store:  # a run's end is stored a moment before it lets go, and its request counts until then
+        wait_until(lambda: not any(store.is_live(run.id) for run in store.summaries()))
     server.script = agree
     served.ask()
     assert [bool(seen.body.get("stream")) for seen in server.seen] == [True] * 4 + [False, True]
