@@ -21,8 +21,7 @@ from massgen_core.paths import data_home
 from massgen_core.protocol.reducer import fold
 from massgen_core.protocol.state import RunState
 from massgen_core.store import connection, follow_ups, index
-from massgen_core.store.live import LiveWork
-from massgen_core.store.live import Signal as Signal
+from massgen_core.store.live import LiveWork, Signal
 from massgen_core.store.search import searched
 from massgen_core.store.texts import Texts, unpack_json
 

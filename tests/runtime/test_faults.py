@@ -7,7 +7,8 @@ import time
 import pytest
 
 from massgen_core import run
-from massgen_core.store.runs import Signal, Store
+from massgen_core.store.live import Signal
+from massgen_core.store.runs import Store
 from tests.support.loopback import agree
 from tests.support.processes import wait_until
 from tests.support.scenes import with_exceptions
