@@ -15,12 +15,12 @@ from tempfile import TemporaryDirectory
 
 from benchmarks.labelled_runs import FOLDER, LabelledRun
 from benchmarks.reading_scores import score, summary
+from massgen_core.analysis.reading import reading_of
+from massgen_core.analyst.orders import own_analyst, prepare_reading
+from massgen_core.analyst.reader import Reader
 from massgen_core.config.loading import load_config
 from massgen_core.config.schema import Agent
-from massgen_core.readings.reading import reading_of
-from massgen_core.runtime.analysts import own_analyst, prepare_reading
 from massgen_core.runtime.host import Runtime
-from massgen_core.runtime.reader import Reader
 from massgen_core.store.runs import Store
 
 

@@ -10,10 +10,10 @@ import json
 import sys
 from pathlib import Path
 
+from massgen_core.analysis.notes import Notes, texts_of
+from massgen_core.analyst import large
 from massgen_core.models.library import litellm
 from massgen_core.protocol.state import RunState
-from massgen_core.readings import large
-from massgen_core.readings.notes import Notes, texts_of
 from tests.support.table import Table
 
 _TASK = "A question of about this length, since the file keeps none? " * 3

@@ -14,10 +14,10 @@ from dashboard.live.patches import changes
 from massgen_core import events as ev
 from massgen_core import run
 from massgen_core.analysis.replay import History
-from massgen_core.charts.style import LIGHT
 from massgen_core.protocol.reducer import fold
+from massgen_core.render.charts.style import LIGHT
+from massgen_core.render.html.run_parts import Parts, RunView
 from massgen_core.store.runs import Store
-from massgen_core.web.run_parts import Parts, RunView
 
 # Twice the growth of the text itself. It is our own line for "no faster than the job needs".
 _SLACK = 2

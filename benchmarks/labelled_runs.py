@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from massgen_core import events as ev
+from massgen_core.analysis.notes import FINAL, Note, Notes, Point, Span
 from massgen_core.config.loading import load_config
-from massgen_core.readings.notes import FINAL, Note, Notes, Point, Span
 from massgen_core.text.sentences import sentences_of
 
 FOLDER = Path(__file__).with_name("teamwork")

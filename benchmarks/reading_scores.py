@@ -4,9 +4,9 @@ from collections import Counter
 from itertools import combinations
 
 from benchmarks.labelled_runs import LabelledRun
+from massgen_core.analysis.notes import Text, texts_of
+from massgen_core.analysis.reading import Idea, Position, Quote, Reading, reading_of
 from massgen_core.protocol.state import RunState
-from massgen_core.readings.notes import Text, texts_of
-from massgen_core.readings.reading import Idea, Position, Quote, Reading, reading_of
 
 
 def score(run: LabelledRun, state: RunState, reading: Reading) -> Counter[str]:

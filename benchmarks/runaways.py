@@ -11,13 +11,13 @@ from benchmarks.stored_pages import WHOLE_RUN, until
 from benchmarks.texts import RUNAWAYS, Runaway, formatted
 from massgen_core import events as ev
 from massgen_core import run
-from massgen_core.charts.style import LIGHT
 from massgen_core.protocol.reducer import fold
+from massgen_core.render.charts.style import LIGHT
+from massgen_core.render.html.run_parts import RunView
 from massgen_core.reports.as_html import article
 from massgen_core.reports.case_study import document_for
 from massgen_core.store.runs import Store
 from massgen_core.text.markdown import render_growing
-from massgen_core.web.run_parts import RunView
 
 CHARS = 200_000
 """About 50,000 tokens."""

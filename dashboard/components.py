@@ -8,7 +8,7 @@ import streamlit as st
 from dashboard.elements import FILES, charts_in_both_themes
 from dashboard.sharing import SHARING
 from dashboard.streamlit_internals import component_data
-from massgen_core.charts.style import Chart, Theme
+from massgen_core.render.charts.style import Chart, Theme
 
 _live = st.components.v2.component(
     "live_run",

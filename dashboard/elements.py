@@ -12,8 +12,8 @@ import streamlit as st
 
 from dashboard.faults import explanation
 from massgen_core import reports
-from massgen_core.charts.style import DARK, LIGHT, Chart, Theme
-from massgen_core.web.templates import Assets
+from massgen_core.render.charts.style import DARK, LIGHT, Chart, Theme
+from massgen_core.render.html.templates import Assets
 
 Tone = Literal["error", "warning", "info", "ok"]
 

@@ -19,8 +19,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
 from dashboard.sharing import LINKS, SHARING, Role, is_same_secret
-from massgen_core.accounts import is_from_own_account
-from massgen_core.network import LOOPBACK
+from massgen_core.system.accounts import is_from_own_account
+from massgen_core.system.network import LOOPBACK
 
 VOTER_COOKIE = "massgen_voter"
 

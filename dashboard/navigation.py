@@ -98,7 +98,7 @@ def _page(visit: _Visit) -> None:
     watcher = st.container(key="unseen-jobs")  # its place makes it the same fragment on every page
     with explained("showing this page"):
         # A view is imported when it is first shown, so that the first page does not wait for the others.
-        view = import_module(f"dashboard.views.{_VIEWS.get(visit.name, visit.name)}")
+        view = import_module(f"dashboard.views.{_VIEWS.get(visit.name, visit.name)}.page")
         view.show()
     if jobs.any_under_way():
         with watcher:

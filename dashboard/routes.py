@@ -16,7 +16,7 @@ _UNCOMPRESSED = {"content-encoding": "identity"}
 
 def _plotly(_: Request) -> FileResponse:
     """From the installed package, never from a CDN. Compressing it would take longer than sending it."""
-    from massgen_core.web.templates import PLOTLY_JS
+    from massgen_core.render.html.templates import PLOTLY_JS
 
     return FileResponse(PLOTLY_JS, headers=_CACHED | _UNCOMPRESSED)
 

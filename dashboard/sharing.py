@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from secrets import compare_digest, token_urlsafe
 from typing import Literal
 
-from massgen_core.accounts import can_tell_accounts_apart
+from massgen_core.system.accounts import can_tell_accounts_apart
 
 Role = Literal["presenter", "viewer"]
 

@@ -8,7 +8,7 @@ from importlib import import_module
 from dashboard import services
 from dashboard.elements import FILES
 from dashboard.faults import explanation
-from massgen_core.web.templates import SHARED
+from massgen_core.render.html.templates import SHARED
 
 FIRST_PAGE_SHOWN = threading.Event()
 
@@ -26,11 +26,11 @@ def warm_up() -> None:
 
 def _load_in_turn() -> None:
     """The engine takes a whole core to start, so it waits for the first page, and the rest for the engine."""
-    import_module("dashboard.views.new_run").warm_up()
+    import_module("dashboard.views.new_run.page").warm_up()
     FIRST_PAGE_SHOWN.wait(_FIRST_PAGE_S)
     time.sleep(_DRAWING_S)
     services.ENGINE.start()
-    import_module("dashboard.views.run")
+    import_module("dashboard.views.run.page")
     SHARED.compile()
     FILES.compile()
     time.sleep(_ENGINE_S)

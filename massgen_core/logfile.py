@@ -15,8 +15,8 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from massgen_core.keys import KeyRemover
-from massgen_core.paths import data_home, make_private_home
+from massgen_core.config.keys import KeyRemover
+from massgen_core.system.paths import data_home, make_private_home
 from massgen_core.version import VERSION
 
 MOST_BYTES = 1_000_000

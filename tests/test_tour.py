@@ -6,14 +6,14 @@ from importlib import import_module
 from types import ModuleType
 
 from massgen_core import run
-from massgen_core.analysis.narration import narrate, plain
-from massgen_core.charts.style import LIGHT, OWN_SCALES
 from massgen_core.config.schema import PROTOCOLS
+from massgen_core.findings.run.narration import narrate, plain
 from massgen_core.protocol.reducer import fold
+from massgen_core.render.charts.style import LIGHT, OWN_SCALES
+from massgen_core.render.html.run_parts import RunView
 from massgen_core.reports.as_markdown import to_markdown
 from massgen_core.reports.case_study import document_for
 from massgen_core.store.runs import Store
-from massgen_core.web.run_parts import RunView
 from tests.support.processes import ROOT
 from tests.support.table import split_table
 

@@ -9,10 +9,10 @@ from dashboard.live.columns import MOST_COLUMNS
 from dashboard.live.followers import follower
 from dashboard.live.room import ROOM
 from dashboard.live.talk_source import talk_source
+from massgen_core.render.html.answer_files import answer_texts, with_digest
 from massgen_core.reports.talks.slides import Slide
 from massgen_core.text.markdown import render
 from massgen_core.text.marked_changes import side_by_side
-from massgen_core.web.answer_files import answer_texts, with_digest
 
 NOT_HERE = "That answer is not here. Its run may have been deleted."
 _HEADERS = {

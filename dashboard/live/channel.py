@@ -13,8 +13,8 @@ from starlette.websockets import WebSocket, WebSocketDisconnect, WebSocketState
 
 from dashboard.faults import explanation
 from dashboard.live.patches import changes
-from massgen_core.charts.style import DARK, LIGHT, Theme
-from massgen_core.web.run_parts import Parts
+from massgen_core.render.charts.style import DARK, LIGHT, Theme
+from massgen_core.render.html.run_parts import Parts
 
 Explain = Callable[[Exception], str]
 

@@ -13,14 +13,14 @@ from dashboard.live.channel import Channel, closing_on_fault, theme_of
 from dashboard.live.feed import looks_from
 from dashboard.live.followers import follower
 from massgen_core.analysis.captions import team_title
-from massgen_core.charts.style import Scales, Theme
+from massgen_core.analysis.contrast import Contrast, contrast_of
+from massgen_core.analysis.excerpts import as_inline_markdown
+from massgen_core.analysis.notes import Notes
+from massgen_core.analysis.reading import Quote, reading_of
 from massgen_core.protocol.state import RunState
-from massgen_core.readings.contrast import Contrast, contrast_of
-from massgen_core.readings.excerpts import as_inline_markdown
-from massgen_core.readings.notes import Notes
-from massgen_core.readings.reading import Quote, reading_of
+from massgen_core.render.charts.style import Scales, Theme
+from massgen_core.render.html.run_parts import Parts, RunView
 from massgen_core.store.contrasts import ContrastShelf
-from massgen_core.web.run_parts import Parts, RunView
 
 MOST_COLUMNS = 4
 

@@ -16,9 +16,9 @@ from dashboard.live.followers import follower
 from dashboard.live.room import ROOM
 from massgen_core.errors import MassGenError
 from massgen_core.protocol.state import RunState
+from massgen_core.render.html.run_parts import Parts
 from massgen_core.store.live import Signal
 from massgen_core.store.readings import stop_reading
-from massgen_core.web.run_parts import Parts
 
 _PACE_EVERY_S = 3
 

@@ -11,14 +11,14 @@ from weakref import WeakValueDictionary
 from dashboard import services
 from dashboard.faults import explanation
 from massgen_core.analysis.borrowing import Tracer
+from massgen_core.analysis.notes import Notes
 from massgen_core.analysis.replay import History, disguised
-from massgen_core.charts.style import Theme
 from massgen_core.protocol.state import RunState
-from massgen_core.readings.notes import Notes
+from massgen_core.render.charts.style import Theme
+from massgen_core.render.html.byline import unnamed
+from massgen_core.render.html.run_parts import Parts, RunView, is_long
 from massgen_core.store.readings import notes_on
 from massgen_core.store.runs import Store, as_seen
-from massgen_core.web.byline import unnamed
-from massgen_core.web.run_parts import Parts, RunView, is_long
 
 _FRESH_S = 0.025
 _PROBE_EVERY_S = 0.5

@@ -12,7 +12,7 @@ from typing import Any
 
 from rapidfuzz.distance import Prefix
 
-from massgen_core.web.run_parts import Parts
+from massgen_core.render.html.run_parts import Parts
 
 _WORTH_KEEPING = 100
 

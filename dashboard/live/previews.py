@@ -14,8 +14,8 @@ from starlette.responses import HTMLResponse, PlainTextResponse, Response
 
 from dashboard.elements import FILES, macros
 from dashboard.live.answers import NOT_HERE, texts_in
+from massgen_core.render.html.answer_files import with_digest
 from massgen_core.text.built import PROLOGUE, Built, built_in
-from massgen_core.web.answer_files import with_digest
 
 _POLICY = (
     "sandbox allow-scripts allow-forms; default-src 'none'; script-src 'unsafe-inline' 'unsafe-eval'; "

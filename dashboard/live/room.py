@@ -26,6 +26,7 @@ from dashboard.sharing import SHARING
 from massgen_core.analysis.votes import current_vote
 from massgen_core.errors import MassGenError
 from massgen_core.protocol.state import RunState
+from massgen_core.render.html.run_parts import Parts
 from massgen_core.reports.talks.as_html import STYLES, slide_html
 from massgen_core.reports.talks.cast import Cast
 from massgen_core.reports.talks.of_live_run import growing_html, live_slide
@@ -33,7 +34,6 @@ from massgen_core.reports.talks.slides import Slide
 from massgen_core.reports.typeface import font_faces
 from massgen_core.store.choices import room_votes
 from massgen_core.store.talks import poll_votes, record_poll_vote
-from massgen_core.web.run_parts import Parts
 
 MOST_VIEWERS = 300
 MOST_VOTES = 2000

@@ -9,12 +9,12 @@ from dashboard import services
 from dashboard.elements import macros
 from dashboard.live.talk_source import talk_source
 from massgen_core.errors import MassGenError
+from massgen_core.render.html.run_parts import Parts
 from massgen_core.reports.talks.edits import MOST_CHARS, Amendment, Edits, OverwriteError, SlideEdit, is_own
 from massgen_core.reports.talks.excerpts import Passage, excerpts_on, passage_range, passages_in
 from massgen_core.reports.talks.makers import amend
 from massgen_core.reports.talks.slides import Quotation, Slide, Talk
 from massgen_core.text.formats import clipped
-from massgen_core.web.run_parts import Parts
 
 MOST_BYTES = 400_000
 

@@ -22,13 +22,13 @@ from dashboard.live.talk_editor import editor_parts
 from dashboard.live.talk_source import TalkSource, talk_source
 from dashboard.tray import FILES_ASKED_FOR
 from massgen_core.errors import InputError
+from massgen_core.render.html.answer_files import file_name
+from massgen_core.render.html.run_parts import Parts
 from massgen_core.reports.talks.as_html import slide_html
 from massgen_core.reports.talks.edits import outdated
 from massgen_core.reports.talks.files import TalkFormat, talk_file
 from massgen_core.reports.talks.makers import handout
 from massgen_core.store.talks import reset_poll
-from massgen_core.web.answer_files import file_name
-from massgen_core.web.run_parts import Parts
 
 
 class _Stand(BaseModel):

@@ -1,1 +1,1 @@
-"""One file for each page, and the parts they are built from."""
+"""The Streamlit pages, each in a folder whose `page.py` shows it."""

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import NoReturn
 
 from massgen_core.errors import InputError
-from massgen_core.network import LOOPBACK, own_addresses
-from massgen_core.paths import PACKAGES_FOLDER, child_environment
+from massgen_core.system.network import LOOPBACK, own_addresses
+from massgen_core.system.paths import PACKAGES_FOLDER, child_environment
 
 _FIRST_PORT = 8501
 

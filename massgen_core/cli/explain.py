@@ -2,21 +2,21 @@
 
 import asyncio
 
+from massgen_core.analysis.notes import Notes
+from massgen_core.analysis.reading import Idea, Position, Reading, reading_of
+from massgen_core.analyst.orders import ReadingOrder, own_analyst, prepare_reading
+from massgen_core.analyst.reader import Reader
 from massgen_core.cli.output import print_json
 from massgen_core.cli.terminal import result, say, stop_on_kill
 from massgen_core.config.loading import load_config
 from massgen_core.config.schema import NO_ANALYST, Team
 from massgen_core.errors import ConfigError, InputError
+from massgen_core.findings.run.banner import banner_of
+from massgen_core.findings.run.record import reading_record
 from massgen_core.models.routing import load_dotenv
 from massgen_core.protocol.state import RunState
-from massgen_core.readings.banner import banner_of
-from massgen_core.readings.notes import Notes
-from massgen_core.readings.reading import Idea, Position, Reading, reading_of
-from massgen_core.readings.record import reading_record
-from massgen_core.runtime.analysts import ReadingOrder, own_analyst, prepare_reading
 from massgen_core.runtime.host import Runtime
 from massgen_core.runtime.launch import downloads_ahead
-from massgen_core.runtime.reader import Reader
 from massgen_core.runtime.warmup import load_in_own_process
 from massgen_core.store.readings import notes_on
 from massgen_core.store.runs import Store

@@ -8,14 +8,14 @@ from datetime import datetime
 from pathlib import Path
 
 from massgen_core.analysis.captions import STATUS_WORDS, spent, step_title
-from massgen_core.analysis.narration import narrate, plain
 from massgen_core.analysis.record import agent_errors, run_record, run_warnings
 from massgen_core.analysis.votes import vote_text
-from massgen_core.atomic import replace_files
 from massgen_core.cli.terminal import result, say
 from massgen_core.errors import InputError
+from massgen_core.findings.run.narration import narrate, plain
 from massgen_core.protocol.state import RunState
 from massgen_core.store.runs import Store
+from massgen_core.system.atomic import replace_files
 
 EXIT_CODES = {"completed": 0, "failed": 2, "timed_out": 3, "over_budget": 3, "stopped": 4, "interrupted": 4}
 

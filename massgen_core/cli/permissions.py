@@ -3,9 +3,9 @@
 import asyncio
 from collections.abc import Sequence
 
-from massgen_core import consent
 from massgen_core.analysis.tool_use import lost_writes
 from massgen_core.cli.terminal import agrees, answer_to, can_ask, say
+from massgen_core.config import consent
 from massgen_core.config.schema import Team
 from massgen_core.config.tools import McpServer
 from massgen_core.errors import ConfigError

@@ -11,11 +11,11 @@ from rich.text import Text
 
 from massgen_core import events as ev
 from massgen_core.analysis.activity import activity, models_in_progress, preparation, progress_text
-from massgen_core.analysis.developments import developments, problems
-from massgen_core.analysis.narration import narrate, plain
-from massgen_core.charts.style import DARK
 from massgen_core.cli.terminal import printable
+from massgen_core.findings.run.developments import developments, problems
+from massgen_core.findings.run.narration import narrate, plain
 from massgen_core.protocol.state import RunState
+from massgen_core.render.charts.style import DARK
 from massgen_core.runtime.journal import Watcher
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
 
+from massgen_core.api.runs import carry_out
 from massgen_core.cli.output import Style, report
 from massgen_core.cli.permissions import ask_about_lost_writes, ask_about_servers
 from massgen_core.cli.progress import live_progress
@@ -16,7 +17,6 @@ from massgen_core.errors import InputError
 from massgen_core.models.retirement import with_latest_models
 from massgen_core.models.routing import load_dotenv
 from massgen_core.protocol.state import RunState
-from massgen_core.runtime.api import carry_out
 from massgen_core.runtime.attachments import read_file
 from massgen_core.runtime.launch import Launch, config_of, prepare, prepare_resume
 from massgen_core.runtime.outlook import local_outlook

@@ -11,7 +11,6 @@ import uvicorn
 from starlette.middleware.cors import CORSMiddleware
 from starlette.types import ASGIApp
 
-from massgen_core.accounts import can_tell_accounts_apart
 from massgen_core.cli.permissions import ask_about_servers
 from massgen_core.cli.terminal import say, stop_on_kill
 from massgen_core.errors import InputError
@@ -24,6 +23,7 @@ from massgen_core.runtime.warmup import load_adapter, load_in_own_process
 from massgen_core.serve.app import Endpoint
 from massgen_core.serve.guard import KEY_VARIABLE, is_loopback
 from massgen_core.serve.teams import Teams
+from massgen_core.system.accounts import can_tell_accounts_apart
 
 _TO_FINISH_S = 1
 

@@ -2,9 +2,9 @@
 
 import asyncio
 
-from massgen_core import keychain
 from massgen_core.cli.output import print_json
 from massgen_core.cli.terminal import result
+from massgen_core.config import keychain
 from massgen_core.config.examples import example_names
 from massgen_core.config.loading import Config, load_config
 from massgen_core.config.saved import saved_servers

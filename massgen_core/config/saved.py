@@ -9,10 +9,10 @@ from urllib.parse import unquote
 
 from pydantic import BaseModel, Field, model_validator
 
-from massgen_core import own_files
+from massgen_core.config import yaml_files
 from massgen_core.config.schema import Agent, Backend, Section, Team
 from massgen_core.errors import ConfigError, InputError
-from massgen_core.paths import data_home
+from massgen_core.system.paths import data_home
 
 MAX_NAME_CHARS = 60
 
@@ -52,17 +52,17 @@ class Shelf:
 
     def put(self, name: str, record: BaseModel, replace: bool = False) -> Path:
         path = self._path_for(name)
-        with own_files.changing():
+        with yaml_files.changing():
             if existing := self.find(name):
                 if not replace:
                     raise self._taken(existing)
                 existing.replace(path)  # the name may be spelled otherwise now
-            own_files.write(path, record)
+            yaml_files.write(path, record)
         return path
 
     def rename(self, name: str, new_name: str) -> Path:
         path = self._path_for(new_name)
-        with own_files.changing():
+        with yaml_files.changing():
             old, existing = self.find(name), self.find(new_name)
             if old is None:
                 raise InputError(f"No {self.noun} is saved as “{name}” any more.")
@@ -72,7 +72,7 @@ class Shelf:
         return path
 
     def delete(self, name: str) -> None:
-        with own_files.changing():
+        with yaml_files.changing():
             if path := self.find(name):
                 path.unlink()
 
@@ -129,7 +129,7 @@ def saved_servers() -> tuple[dict[str, Server], dict[str, str]]:
     servers, faults = {}, {}
     for name, path in SERVERS.files().items():
         try:
-            servers[name] = own_files.read(path, Server)
+            servers[name] = yaml_files.read(path, Server)
         except ConfigError as error:
             faults[name] = str(error)
     return servers, faults

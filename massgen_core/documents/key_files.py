@@ -4,7 +4,7 @@ import os
 import re
 from pathlib import Path
 
-from massgen_core.keys import looks_random
+from massgen_core.config.keys import looks_random
 
 PRIVATE_KEY = re.compile(r"-----BEGIN [A-Z ]*PRIVATE KEY|PuTTY-User-Key-File-\d")
 

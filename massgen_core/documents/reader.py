@@ -23,8 +23,8 @@ import psutil
 from massgen_core.documents import kinds
 from massgen_core.documents.document import Document, UnreadableError
 from massgen_core.errors import InputError
-from massgen_core.paths import APART_FROM_CTRL_C, child_environment
-from massgen_core.pipes import REPLIES_BEGIN
+from massgen_core.system.paths import APART_FROM_CTRL_C, child_environment
+from massgen_core.system.pipes import REPLIES_BEGIN
 
 MOST_CPU_S = 30
 MOST_MEMORY_BYTES = 1_000_000_000

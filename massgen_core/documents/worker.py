@@ -16,7 +16,7 @@ from typing import BinaryIO
 
 from massgen_core.documents import kinds
 from massgen_core.documents.document import Document, Gaps, UnreadableError, has_words
-from massgen_core.pipes import take_parents_pipe, take_reply_pipe
+from massgen_core.system.pipes import take_parents_pipe, take_reply_pipe
 from massgen_core.text.formats import UNPRINTABLE
 
 _READERS = {"document": "word", "workbook": "excel", "presentation": "powerpoint"}

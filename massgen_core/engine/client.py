@@ -12,14 +12,14 @@ from typing import Any
 from pydantic import BaseModel
 
 from massgen_core.analysis.record import RunRecord
+from massgen_core.analyst.contrast_orders import ContrastOrder
+from massgen_core.analyst.orders import ReadingOrder
 from massgen_core.errors import EngineError
 from massgen_core.logfile import log_path
-from massgen_core.paths import APART_FROM_CTRL_C, child_environment
-from massgen_core.pipes import REPLIES_BEGIN
-from massgen_core.runtime.analysts import ReadingOrder
-from massgen_core.runtime.contrast_orders import ContrastOrder
 from massgen_core.runtime.launch import Check, Launch
 from massgen_core.runtime.server_trial import OfferedTool, ServerTrial
+from massgen_core.system.paths import APART_FROM_CTRL_C, child_environment
+from massgen_core.system.pipes import REPLIES_BEGIN
 
 
 def _gone() -> str:

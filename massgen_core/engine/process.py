@@ -12,22 +12,22 @@ import sys
 from typing import Any, BinaryIO
 
 from massgen_core.analysis.record import run_record
+from massgen_core.analyst.contrast_orders import ContrastOrder
+from massgen_core.analyst.contrast_reader import ContrastReader
+from massgen_core.analyst.orders import ReadingOrder, reads_by_itself
+from massgen_core.analyst.reader import Reader
 from massgen_core.errors import MassGenError
 from massgen_core.logfile import log_fault, own_fault
-from massgen_core.pipes import take_parents_pipe, take_reply_pipe
 from massgen_core.protocol.reducer import fold
-from massgen_core.runtime.analysts import ReadingOrder, reads_by_itself
-from massgen_core.runtime.contrast_orders import ContrastOrder
-from massgen_core.runtime.contrast_reader import ContrastReader
 from massgen_core.runtime.host import Runtime
 from massgen_core.runtime.launch import Launch
-from massgen_core.runtime.reader import Reader
 from massgen_core.runtime.rehearsal import rehearse
 from massgen_core.runtime.server_trial import ServerTrial, try_server
 from massgen_core.runtime.threads import favour_the_event_loop, in_store_thread
 from massgen_core.runtime.warmup import load_in_own_process
 from massgen_core.studies.driver import start_study
 from massgen_core.studies.orders import StudyOrder
+from massgen_core.system.pipes import take_parents_pipe, take_reply_pipe
 
 
 class _Engine:

@@ -1,1 +1,1 @@
-"""What a study has found: its statistics, verdicts, charts and sheets."""
+"""What we tell people about a run, a comparison or a study. It draws nothing."""

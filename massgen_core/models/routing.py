@@ -12,12 +12,12 @@ from urllib.parse import urlsplit
 
 from dotenv import dotenv_values
 
-from massgen_core import keychain
+from massgen_core.config import keychain
+from massgen_core.config.keychain import KeySlot
+from massgen_core.config.keys import server_variable
 from massgen_core.config.providers import ALIASES, PROVIDERS, Provider, provider_at
 from massgen_core.config.schema import Backend
 from massgen_core.errors import ConfigError
-from massgen_core.keychain import KeySlot
-from massgen_core.keys import server_variable
 from massgen_core.models import catalogue
 from massgen_core.models.addresses import base_url_and_bare
 from massgen_core.models.local.files import CONTEXT_TOKENS, SLOTS

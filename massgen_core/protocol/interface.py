@@ -48,7 +48,7 @@ class Protocol:
     """Which of `max_rounds` and `chair` it reads."""
     charts_title: str
     charts: Mapping[str, str]
-    """The charts of how it decided, by their names in `web/run_parts.py`, each with its tab's label."""
+    """The charts of how it decided, by their names in `render/html/run_parts.py`, each with its tab's label."""
     may_end_after_first_answers: bool = False
 
     def shortest(self, rounds: int) -> list[ev.StepKind]:

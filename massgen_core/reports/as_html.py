@@ -11,12 +11,12 @@ from typing import Any
 
 from markupsafe import Markup
 
-from massgen_core.charts.style import DARK, LIGHT
 from massgen_core.errors import InputError
+from massgen_core.render.charts.style import DARK, LIGHT
+from massgen_core.render.html.templates import PLOTLY_JS, Assets
 from massgen_core.reports.document import Document
 from massgen_core.reports.replay_frames import replay_frames, without_repeats
 from massgen_core.reports.typeface import font_faces
-from massgen_core.web.templates import PLOTLY_JS, Assets
 
 MOST_BYTES = 6_000_000
 _FRAMES_BETWEEN_STEPS = 150

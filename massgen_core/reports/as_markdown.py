@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from typing import assert_never
 from urllib.parse import quote
 
-from massgen_core.charts.style import LIGHT
+from massgen_core.render.charts.style import LIGHT
 from massgen_core.reports import document as doc
 from massgen_core.reports.markdown_text import escaped, fenced, indented, rewritten, table
 

@@ -5,9 +5,9 @@ from functools import partial
 from typing import Any
 
 from massgen_core.analysis.captions import STATUS_WORDS
+from massgen_core.analysis.contrast import contrast_of
+from massgen_core.analysis.notes import Notes
 from massgen_core.config.schema import Team
-from massgen_core.readings.contrast import contrast_of
-from massgen_core.readings.notes import Notes
 from massgen_core.reports import criteria, descriptions, facts, opening, thinking
 from massgen_core.reports.appendix import WORDING_IS_NO_CREDIT, full_answers
 from massgen_core.reports.document import Block, Heading, Items, PageEnd, Picture, Quoted, SideBySide, Statement, Table

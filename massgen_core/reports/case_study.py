@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from datetime import datetime
 from functools import partial
 
-from massgen_core.charts.style import Chart, Scales, Theme
 from massgen_core.errors import InputError
-from massgen_core.findings.charts import study_charts
 from massgen_core.findings.overview import Findings, findings_of
+from massgen_core.render.charts.study import study_charts
+from massgen_core.render.charts.style import Chart, Scales, Theme
 from massgen_core.reports.before_after import before_after
 from massgen_core.reports.document import Block, Document, Statement
 from massgen_core.reports.drafts import Draft, Passages, draft_for, draft_with_id

@@ -6,12 +6,12 @@ Whatever the reading does not know is said to be unknown. Shared wording never s
 from massgen_core.analysis.agreement import agreement_by_round
 from massgen_core.analysis.captions import has_chair, has_ranking
 from massgen_core.analysis.fairness import fairness
-from massgen_core.analysis.narration import line_of, narrate, plain
+from massgen_core.analysis.reading import Idea
 from massgen_core.analysis.record import agent_errors
 from massgen_core.analysis.votes import agreement, changed_mind, level_places
 from massgen_core.config.schema import Agent
+from massgen_core.findings.run.narration import line_of, narrate, plain
 from massgen_core.protocol.state import RunState, Step
-from massgen_core.readings.reading import Idea
 from massgen_core.reports.subject import Subject
 from massgen_core.text.formats import basename, clipped, count, dollars, duration, in_words, listed
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from massgen_core import events as ev
 from massgen_core.analysis.borrowing import Tracer
-from massgen_core.charts.style import Chart, Theme
-from massgen_core.readings.notes import Notes
+from massgen_core.analysis.notes import Notes
+from massgen_core.render.charts.style import Chart, Theme
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ from massgen_core.analysis import tool_use
 from massgen_core.analysis.borrowing import Traced
 from massgen_core.analysis.captions import has_chair, step_title
 from massgen_core.analysis.fairness import fairness
-from massgen_core.analysis.narration import narrate, story
 from massgen_core.analysis.votes import changed_mind, earlier_choice
+from massgen_core.findings.run.narration import narrate, story
 from massgen_core.protocol.state import RunState, Step
 from massgen_core.reports.document import Block, Code, Demo, Heading, Items, Quoted, RichText, Statement, Strong, Table
 from massgen_core.reports.subject import Subject

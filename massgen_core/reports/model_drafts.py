@@ -6,10 +6,10 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 from massgen_core.analysis.captions import step_title
-from massgen_core.analysis.narration import plain
 from massgen_core.analysis.record import RunRecord
 from massgen_core.analysis.votes import reason_text, vote_text
 from massgen_core.config.limits import MAX_PROMPT_CHARS
+from massgen_core.findings.run.narration import plain
 from massgen_core.protocol.labels import defused
 from massgen_core.protocol.state import RunState
 from massgen_core.reports import criteria, descriptions

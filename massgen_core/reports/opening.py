@@ -1,12 +1,12 @@
 """A case study's first page, which stands alone: the conclusion, the positions and what teamwork added."""
 
-from massgen_core.readings.contrast import Contrast
-from massgen_core.readings.excerpts import as_inline_markdown
+from massgen_core.analysis.contrast import Contrast
+from massgen_core.analysis.excerpts import as_inline_markdown
+from massgen_core.render.html.outcome import outcome_of
 from massgen_core.reports import descriptions, facts
 from massgen_core.reports.document import Block, Citation, Citations, Picture, Quoted, Statement, Strong
 from massgen_core.reports.subject import Subject
 from massgen_core.text.formats import basename
-from massgen_core.web.outcome import outcome_of
 
 
 def conclusion(run: Subject, briefly: bool = False) -> list[Block]:

@@ -7,12 +7,12 @@ from rapidfuzz.distance import Prefix
 
 from massgen_core import events as ev
 from massgen_core.analysis.borrowing import Tracer
+from massgen_core.analysis.notes import Notes
 from massgen_core.analysis.replay import History
-from massgen_core.charts.style import LIGHT
-from massgen_core.readings.notes import Notes
+from massgen_core.render.charts.style import LIGHT
+from massgen_core.render.html.run_parts import Parts, RunView
+from massgen_core.render.html.templates import SHARED
 from massgen_core.store.runs import as_seen
-from massgen_core.web.run_parts import Parts, RunView
-from massgen_core.web.templates import SHARED
 
 _SHOWN = (
     "scene",

@@ -8,29 +8,29 @@ from functools import cached_property
 from massgen_core import events as ev
 from massgen_core.analysis.authorship import Authorship, authorship
 from massgen_core.analysis.borrowing import Borrowing, Tracer
-from massgen_core.analysis.narration import Line as Phrases
-from massgen_core.charts.agreement import agreement_chart
-from massgen_core.charts.borrowing import borrowing_chart
-from massgen_core.charts.positions import positions_chart
-from massgen_core.charts.style import OWN_SCALES, Chart, Scales, Theme
-from massgen_core.charts.votes import HOVER_HINT, backing_chart, rounds_chart
+from massgen_core.analysis.excerpts import as_inline_markdown
+from massgen_core.analysis.notes import FINAL, Notes
+from massgen_core.analysis.reading import Quote, Reading, reading_of
+from massgen_core.analysis.stands import Stand, stands_of
 from massgen_core.config.examples import example_names
 from massgen_core.config.loading import load_config, to_yaml
 from massgen_core.config.schema import Team
 from massgen_core.errors import InputError
+from massgen_core.findings.run.banner import Banner, Teamwork, banner_of, teamwork_of
+from massgen_core.findings.run.narration import Line as Phrases
 from massgen_core.protocol.reducer import fold
 from massgen_core.protocol.state import RunState
-from massgen_core.readings.banner import Banner, Teamwork, banner_of, teamwork_of
-from massgen_core.readings.excerpts import as_inline_markdown
-from massgen_core.readings.notes import FINAL, Notes
-from massgen_core.readings.reading import Quote, Reading, reading_of
-from massgen_core.readings.stands import Stand, stands_of
+from massgen_core.render.charts.agreement import agreement_chart
+from massgen_core.render.charts.borrowing import borrowing_chart
+from massgen_core.render.charts.positions import positions_chart
+from massgen_core.render.charts.style import OWN_SCALES, Chart, Scales, Theme
+from massgen_core.render.charts.votes import HOVER_HINT, backing_chart, rounds_chart
+from massgen_core.render.html.run_parts import seats_of
 from massgen_core.reports.document import RichText, Strong
 from massgen_core.store.readings import notes_on
 from massgen_core.store.runs import Store, as_seen
 from massgen_core.transfer.portable import shareable_entries
 from massgen_core.transfer.recordings import stored_run
-from massgen_core.web.run_parts import seats_of
 
 
 @dataclass(frozen=True)

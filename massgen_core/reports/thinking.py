@@ -1,10 +1,10 @@
 """What the agents thought, from a run's reading, with their own sentences as evidence. The author cannot edit it."""
 
 from massgen_core import events as ev
-from massgen_core.analysis.narration import line_of
-from massgen_core.analysis.story import Part
-from massgen_core.readings.reading import Fate, Idea, Position, Quote
-from massgen_core.readings.stands import Stand
+from massgen_core.analysis.reading import Fate, Idea, Position, Quote
+from massgen_core.analysis.stands import Stand
+from massgen_core.findings.run.narration import line_of
+from massgen_core.findings.run.story import Part
 from massgen_core.reports import facts
 from massgen_core.reports.document import Block, Citation, Citations, RichText, Strong, Table
 from massgen_core.reports.subject import Subject

@@ -6,6 +6,7 @@ from hashlib import sha256
 from io import BytesIO
 from pathlib import Path
 
+from massgen_core.config.keys import KeyRemover
 from massgen_core.config.limits import MAX_PROMPT_CHARS, MAX_UPLOAD_BYTES
 from massgen_core.config.schema import Agent, Team
 from massgen_core.documents.document import PLACE, unread_warning
@@ -13,7 +14,6 @@ from massgen_core.documents.kinds import LOCKED, PDF, SIGNATURES, TEXT, media_ty
 from massgen_core.documents.reader import Reader, with_reader
 from massgen_core.errors import InputError
 from massgen_core.events import Attachment
-from massgen_core.keys import KeyRemover
 from massgen_core.models.exchange import File
 from massgen_core.models.file_limits import past_a_limit
 from massgen_core.models.routing import route

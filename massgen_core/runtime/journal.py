@@ -8,7 +8,7 @@ from pathlib import Path
 from rapidfuzz.distance import Prefix
 
 from massgen_core import events as ev
-from massgen_core.keys import REMOVED, KeyRemover, with_each_text
+from massgen_core.config.keys import REMOVED, KeyRemover, with_each_text
 from massgen_core.logfile import log_fault
 from massgen_core.protocol.reducer import apply
 from massgen_core.protocol.state import RunState

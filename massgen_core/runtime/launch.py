@@ -11,7 +11,8 @@ from pathlib import Path
 from pydantic import BaseModel, Field, SecretStr
 
 from massgen_core import events as ev
-from massgen_core import keychain
+from massgen_core.config import keychain
+from massgen_core.config.keys import is_no_key, server_variable
 from massgen_core.config.limits import checked_prompt
 from massgen_core.config.loading import Config, load_config
 from massgen_core.config.providers import provider_at
@@ -19,7 +20,6 @@ from massgen_core.config.schema import Agent, Backend, Team
 from massgen_core.config.stored import check_for_a_new_run
 from massgen_core.documents.reader import Reader
 from massgen_core.errors import ConfigError, InputError, MissingKeyError
-from massgen_core.keys import is_no_key, server_variable
 from massgen_core.models.exchange import File
 from massgen_core.models.prices import cost_usd
 from massgen_core.models.retirement import retirement_warnings

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from functools import cache
 
-from massgen_core import keychain
+from massgen_core.config import keychain
 from massgen_core.config.examples import DEFAULT_TEAM, example_names
+from massgen_core.config.keys import is_placeholder
 from massgen_core.config.loading import Config, load_config
 from massgen_core.config.schema import Backend
-from massgen_core.keys import is_placeholder
 from massgen_core.models.routing import find_key, key_slots
 from massgen_core.runtime.saved_teams import last_team, saved_teams
 

@@ -10,7 +10,7 @@ from massgen_core.analysis.duration import expected_duration
 from massgen_core.config.local_models import KNOWN, KnownModel
 from massgen_core.config.schema import Team
 from massgen_core.models.local.files import CONTEXT_TOKENS, SLOTS, cached_folder, free_bytes, on_disk
-from massgen_core.paths import data_home
+from massgen_core.system.paths import data_home
 from massgen_core.text.formats import basename, listed
 
 _PROCESS_GB = 0.3  # beside a model's weights and its cache

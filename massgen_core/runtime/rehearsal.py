@@ -5,10 +5,10 @@ import time
 from contextlib import AsyncExitStack
 from dataclasses import replace
 
+from massgen_core.config.keys import environment_keys, without_keys
 from massgen_core.config.schema import Agent
 from massgen_core.errors import LocalModelError
 from massgen_core.events import Message
-from massgen_core.keys import environment_keys, without_keys
 from massgen_core.logfile import own_fault
 from massgen_core.models.elimination import Elimination
 from massgen_core.models.exchange import CallError, Request

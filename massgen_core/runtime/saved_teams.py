@@ -7,15 +7,15 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from massgen_core import own_files
+from massgen_core.config import yaml_files
+from massgen_core.config.keys import KeyRemover, with_each_text
 from massgen_core.config.loading import Config, load_config, load_named
 from massgen_core.config.providers import PROVIDERS
 from massgen_core.config.saved import SERVERS, TEAMS, Server, checked_name, saved_servers
 from massgen_core.config.schema import Team
 from massgen_core.errors import ConfigError, InputError, StoreError
-from massgen_core.keys import KeyRemover, with_each_text
-from massgen_core.paths import data_home
 from massgen_core.runtime.launch import team_to_store, with_written_keys
+from massgen_core.system.paths import data_home
 
 
 class _LastTeam(BaseModel):
@@ -91,14 +91,14 @@ def note_last_team(config: Config, name: str | None, typed_keys: Iterable[str] =
     else:
         keyless = with_each_text(team_to_store(config.team), _remover(config.team, typed_keys).text)
         last = _LastTeam(team=keyless, config_path=config.path)
-    with suppress(StoreError), own_files.changing():
-        own_files.write(_last_path(), last)
+    with suppress(StoreError), yaml_files.changing():
+        yaml_files.write(_last_path(), last)
 
 
 def last_team() -> tuple[Config, str | None] | None:
     """The team, and its name if it is a packaged or saved one. `None` if it is gone, or can no longer be read."""
     with suppress(ConfigError):
-        last = own_files.read(_last_path(), _LastTeam)
+        last = yaml_files.read(_last_path(), _LastTeam)
         if last.name:
             return load_named(last.name), last.name
         if last.team:

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 
-from massgen_core import consent
+from massgen_core.config import consent
 from massgen_core.config.schema import Team
 from massgen_core.config.tools import McpServer
 from massgen_core.errors import MissingKeyError

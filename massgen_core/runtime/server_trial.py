@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from pydantic import BaseModel, Field
 
-from massgen_core import consent
+from massgen_core.config import consent
 from massgen_core.config.tools import McpServer
 from massgen_core.errors import ConfigError
 

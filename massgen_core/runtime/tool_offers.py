@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from massgen_core import consent
+from massgen_core.config import consent
 from massgen_core.config.schema import Agent
 from massgen_core.config.tools import McpServer
 from massgen_core.errors import StuckError

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from massgen_core import events as ev
+from massgen_core.config.keys import KeyRemover, with_each_text
 from massgen_core.config.limits import checked_prompt
 from massgen_core.config.schema import Backend, Team
 from massgen_core.errors import InputError
-from massgen_core.keys import KeyRemover, with_each_text
 from massgen_core.protocol.interface import protocol_of
 from massgen_core.protocol.reducer import fold
 from massgen_core.protocol.state import RunState

@@ -4,10 +4,10 @@ import json
 
 from massgen_core import events as ev
 from massgen_core.analysis.activity import models_in_progress, progress_text
-from massgen_core.analysis.developments import developments, problems
-from massgen_core.analysis.narration import plain, result
 from massgen_core.analysis.record import agent_errors
 from massgen_core.analysis.tool_use import doing
+from massgen_core.findings.run.developments import developments, problems
+from massgen_core.findings.run.narration import plain, result
 from massgen_core.protocol.state import RunState
 from massgen_core.serve.refusals import RUN_FAILED, RefusalError
 

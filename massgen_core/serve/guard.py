@@ -7,8 +7,8 @@ from urllib.parse import urlsplit
 from starlette.datastructures import Headers
 from starlette.requests import Request
 
-from massgen_core.accounts import is_from_own_account
 from massgen_core.serve.refusals import RefusalError
+from massgen_core.system.accounts import is_from_own_account
 
 KEY_VARIABLE = "MASSGEN_SERVE_KEY"
 

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from massgen_core.paths import make_private_home
 from massgen_core.store.migrations import is_current, migrate
+from massgen_core.system.paths import make_private_home
 
 BUSY_TIMEOUT_S = 20
 

@@ -9,8 +9,8 @@ from hashlib import sha256
 from filelock import BaseFileLock
 from pydantic import ValidationError
 
+from massgen_core.analysis.notes import Notes
 from massgen_core.errors import InputError
-from massgen_core.readings.notes import Notes
 from massgen_core.store import derived
 from massgen_core.store.runs import Store
 

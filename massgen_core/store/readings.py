@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from filelock import BaseFileLock
 from pydantic import ValidationError
 
+from massgen_core.analysis.notes import Notes
 from massgen_core.errors import InputError
 from massgen_core.events import Entry
 from massgen_core.protocol.reducer import fold
 from massgen_core.protocol.state import RunState
-from massgen_core.readings.notes import Notes
 from massgen_core.store import derived
 from massgen_core.store.runs import Store
 

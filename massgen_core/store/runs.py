@@ -17,13 +17,13 @@ from massgen_core import events as ev
 from massgen_core.analysis.summary import Kind, RunSummary, summarise
 from massgen_core.errors import InputError, StoreError
 from massgen_core.logfile import log_fault
-from massgen_core.paths import data_home
 from massgen_core.protocol.reducer import fold
 from massgen_core.protocol.state import RunState
 from massgen_core.store import connection, follow_ups, index
 from massgen_core.store.live import LiveWork, Signal
 from massgen_core.store.search import searched
 from massgen_core.store.texts import Texts, unpack_json
+from massgen_core.system.paths import data_home
 
 _CHANGES_SUMMARY = (ev.RunStarted, ev.StepStarted, ev.WinnerDecided, ev.RunEnded)
 

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 
-from massgen_core import keychain
 from massgen_core.analysis.summary import RunSummary
+from massgen_core.config import keychain
 from massgen_core.config.providers import PROVIDERS
 from massgen_core.config.schema import Backend, Team
 from massgen_core.errors import MassGenError

@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 
 from pydantic import BaseModel, ConfigDict
 
-from massgen_core import consent
+from massgen_core.config import consent
 from massgen_core.config.loading import Config
 from massgen_core.config.schema import PROTOCOLS, Agent, Team
 from massgen_core.config.stored import StoredTeam

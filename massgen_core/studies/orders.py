@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 
 from pydantic import BaseModel, Field
 
+from massgen_core.config.keys import REMOVED, KeyRemover, with_each_text
 from massgen_core.config.schema import Team
 from massgen_core.errors import InputError
-from massgen_core.keys import REMOVED, KeyRemover, with_each_text
 from massgen_core.runtime.launch import (
     downloads_ahead,
     is_unpriced,

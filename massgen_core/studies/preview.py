@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from massgen_core import events as ev
+from massgen_core.config.keys import KeyRemover
 from massgen_core.grading.marks import short_key
-from massgen_core.keys import KeyRemover
 from massgen_core.protocol.prompts import compose
 from massgen_core.protocol.reducer import apply
 from massgen_core.protocol.rules import next_move

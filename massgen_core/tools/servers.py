@@ -11,9 +11,9 @@ from typing import Any, NamedTuple, TypeVar
 
 from mcp import types
 
+from massgen_core.config.keys import without_keys
 from massgen_core.config.tools import VARIABLE, McpServer
 from massgen_core.events import Source
-from massgen_core.keys import without_keys
 from massgen_core.models.exchange import Function
 from massgen_core.tools.connection import Connection, SendAgainError
 from massgen_core.tools.results import text_of

@@ -12,9 +12,9 @@ from pydantic import ValidationError
 from pydantic_core import PydanticSerializationError, to_json
 
 from massgen_core import events as ev
+from massgen_core.analysis.notes import Notes
 from massgen_core.config.limits import MAX_PORTABLE_BYTES, MAX_UPLOAD_BYTES
 from massgen_core.errors import InputError
-from massgen_core.readings.notes import Notes
 from massgen_core.store.readings import notes_on
 from massgen_core.store.runs import Store
 from massgen_core.store.texts import Texts

@@ -7,14 +7,14 @@ from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from massgen_core import events as ev
+from massgen_core.config.keys import REMOVED, KeyRemover, looks_random, server_variable, without_keys
 from massgen_core.config.providers import PROVIDERS
 from massgen_core.config.schema import Backend, Team
 from massgen_core.errors import InputError
-from massgen_core.keys import REMOVED, KeyRemover, looks_random, server_variable, without_keys
-from massgen_core.paths import data_home
+from massgen_core.system.paths import data_home
 from massgen_core.text.formats import listed
 
-# Which of a config's settings hold keys. What becomes of a text is for `massgen_core.keys` to decide.
+# Which of a config's settings hold keys. What becomes of a text is for `massgen_core.config.keys` to decide.
 _NAMES_A_KEY = re.compile(
     r"((api|secret|access|auth)[_-]?(keys?|token)|\btoken|(?-i:_TOKEN)"
     r"|secrets?|password|authorization|credentials?|_pat)$",

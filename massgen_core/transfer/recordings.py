@@ -3,9 +3,9 @@
 from functools import cache
 
 from massgen_core import events as ev
+from massgen_core.analysis.notes import Notes
 from massgen_core.config.examples import FOLDER
 from massgen_core.protocol.state import RunState
-from massgen_core.readings.notes import Notes
 from massgen_core.store.readings import add_with_notes
 from massgen_core.store.runs import Store
 from massgen_core.transfer.portable import read_with_notes

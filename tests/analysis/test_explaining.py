@@ -11,12 +11,12 @@ from benchmarks.authorship import measure
 from massgen_core.analysis.authorship import authorship
 from massgen_core.analysis.borrowing import trace_run
 from massgen_core.analysis.fairness import fairness
-from massgen_core.analysis.narration import plain, story
 from massgen_core.analysis.replay import History, disguised
+from massgen_core.findings.run.narration import plain, story
 from massgen_core.protocol.reducer import fold
+from massgen_core.render.html.credits import marked
 from massgen_core.text.changes import changes
 from massgen_core.text.markdown import render
-from massgen_core.web.credits import marked
 from tests.support import scenes
 from tests.support.table import FAULT, Table, split_table
 

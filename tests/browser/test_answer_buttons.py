@@ -7,10 +7,10 @@ import pytest
 from playwright.sync_api import expect
 
 from massgen_core import run
+from massgen_core.render.html.answer_files import digest
 from massgen_core.reports.case_study import document_for
 from massgen_core.reports.exports import export
 from massgen_core.store.runs import Store
-from massgen_core.web.answer_files import digest
 from tests.browser.test_sharing import dashboard, opened, phone  # noqa: F401
 from tests.support import scenes
 from tests.support.dashboard import button, card

@@ -11,10 +11,10 @@ from websockets.sync.client import connect
 from massgen_core.analysis.duration import expected_duration
 from massgen_core.config.loading import load_config
 from massgen_core.protocol.reducer import fold
+from massgen_core.render.html.outcome import what_happened
 from massgen_core.runtime.outlook import local_outlook
 from massgen_core.store.runs import Store
 from massgen_core.transfer.recordings import recorded_notes, recordings
-from massgen_core.web.outcome import what_happened
 from tests.support import scenes
 from tests.support.dashboard import (
     button,

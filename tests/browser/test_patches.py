@@ -7,8 +7,8 @@ from statistics import fmean
 from dashboard.elements import FILES
 from dashboard.live.patches import changes
 from massgen_core.analysis.replay import History
-from massgen_core.charts.style import LIGHT
-from massgen_core.web.run_parts import RunView
+from massgen_core.render.charts.style import LIGHT
+from massgen_core.render.html.run_parts import RunView
 from tests.support.table import crowded_table
 
 RECEIVE = """(message) => {

@@ -6,7 +6,7 @@ import yaml
 from playwright.sync_api import expect
 
 from massgen_core import run
-from massgen_core.keys import server_variable
+from massgen_core.config.keys import server_variable
 from massgen_core.store.runs import Store
 from massgen_core.transfer.portable import to_portable
 from tests.support.dashboard import button, expect_status, load_team, open_editor, start_run

@@ -14,7 +14,7 @@ from websockets.sync.client import connect
 from dashboard.live.room import MOST_VIEWERS
 from massgen_core import run
 from massgen_core.errors import InputError
-from massgen_core.network import ranked
+from massgen_core.system.network import ranked
 from tests.support import scenes
 from tests.support.dashboard import Dashboard, button, slide_title, start_run
 from tests.support.processes import COMMAND, massgen, stored_bytes

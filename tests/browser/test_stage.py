@@ -2,9 +2,9 @@
 
 from playwright.sync_api import expect
 
-from massgen_core.charts.style import LIGHT
-from massgen_core.web.run_parts import RunView
-from massgen_core.web.templates import PLOTLY_JS, SHARED
+from massgen_core.render.charts.style import LIGHT
+from massgen_core.render.html.run_parts import RunView
+from massgen_core.render.html.templates import PLOTLY_JS, SHARED
 from tests.support.dashboard import card, plot
 from tests.support.table import Table, split_table
 

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
-from massgen_core import consent, run
+from massgen_core import run
+from massgen_core.config import consent
 from massgen_core.config.loading import load_config
 from tests.support.dashboard import button, card, expect_status, load_team, open_editor, slide_title, start_run
 from tests.support.processes import stored_bytes, wait_until

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from massgen_core.atomic import replace_files
 from massgen_core.logfile import log, log_path
 from massgen_core.store.runs import Store
+from massgen_core.system.atomic import replace_files
 from tests.support.processes import massgen
 from tests.support.table import Table
 

@@ -16,7 +16,7 @@ from massgen_core import arun
 from massgen_core.documents import reader
 from massgen_core.documents.reader import Reader, with_reader
 from massgen_core.errors import InputError
-from massgen_core.paths import child_environment
+from massgen_core.system.paths import child_environment
 from tests.support.documents import paragraph, parsers, pdf, printed, slow_pdf, slow_workbook, unzipped, word, zipped
 from tests.support.files import picture
 from tests.support.processes import wait_until

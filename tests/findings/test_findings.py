@@ -5,14 +5,14 @@ import openpyxl
 import pytest
 
 from dashboard.elements import macros
-from massgen_core.charts.style import LIGHT
 from massgen_core.findings import summaries
-from massgen_core.findings.charts import study_charts
 from massgen_core.findings.grid import questions_where
 from massgen_core.findings.record import study_record
 from massgen_core.findings.spreadsheets import to_csv, to_xlsx
 from massgen_core.findings.teamwork import EFFECTS
 from massgen_core.questions.sets import Question
+from massgen_core.render.charts.study import study_charts
+from massgen_core.render.charts.style import LIGHT
 from massgen_core.store.runs import Store
 from tests.support.quiz import mix, number_of, pupils, studied, sums
 from tests.support.wire import Say

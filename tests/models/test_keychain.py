@@ -3,12 +3,12 @@
 import pytest
 from keyring.backends.chainer import ChainerBackend
 
-from massgen_core import keychain as remembered
 from massgen_core import run
+from massgen_core.config import keychain as remembered
+from massgen_core.config.keychain import KeychainError, KeySlot
 from massgen_core.config.loading import load_config
 from massgen_core.config.schema import Backend
 from massgen_core.errors import MissingKeyError, StoreError
-from massgen_core.keychain import KeychainError, KeySlot
 from massgen_core.logfile import log, log_path
 from massgen_core.models.routing import key_slots, missing_key
 from massgen_core.runtime.launch import keys_for

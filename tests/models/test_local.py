@@ -19,8 +19,8 @@ from massgen_core.models.local.fetch import fetch
 from massgen_core.models.local.files import kept_path, on_disk
 from massgen_core.models.local.quants import choose_gguf
 from massgen_core.models.routing import route
-from massgen_core.paths import data_home
 from massgen_core.store.runs import Store
+from massgen_core.system.paths import data_home
 from tests.models.calling import call
 from tests.support.hub import SMALL_MODEL, Hub
 from tests.support.processes import saved, spawn, wait_until

@@ -15,7 +15,7 @@ from massgen_core.errors import InputError
 from massgen_core.models import connections
 from massgen_core.models.exchange import CallError
 from massgen_core.models.servers import list_models
-from massgen_core.paths import child_environment
+from massgen_core.system.paths import child_environment
 from tests.models.calling import BACKENDS, call, request_to
 from tests.support.loopback import Loopback
 from tests.support.wire import Say

@@ -7,15 +7,15 @@ from hypothesis import strategies as st
 from massgen_core import events as ev
 from massgen_core.analysis.activity import activity
 from massgen_core.analysis.fairness import fairness
-from massgen_core.analysis.narration import narrate, plain
 from massgen_core.analysis.record import run_record
-from massgen_core.charts.style import LIGHT
-from massgen_core.charts.votes import rounds_chart
 from massgen_core.config.loading import load_config
 from massgen_core.errors import ConfigError
+from massgen_core.findings.run.narration import narrate, plain
 from massgen_core.protocol.ballot import read_ranking
+from massgen_core.render.charts.style import LIGHT
+from massgen_core.render.charts.votes import rounds_chart
+from massgen_core.render.html.run_parts import RunView
 from massgen_core.transfer.checks import check_run
-from massgen_core.web.run_parts import RunView
 from tests.support.table import FAULT, Table
 
 

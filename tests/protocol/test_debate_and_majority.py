@@ -1,12 +1,12 @@
 import pytest
 
-from massgen_core.analysis.gist import gist
-from massgen_core.analysis.narration import narrate, plain, story
 from massgen_core.analysis.record import run_record
-from massgen_core.charts.style import LIGHT
-from massgen_core.charts.votes import rounds_chart
+from massgen_core.findings.run.gist import gist
+from massgen_core.findings.run.narration import narrate, plain, story
+from massgen_core.render.charts.style import LIGHT
+from massgen_core.render.charts.votes import rounds_chart
+from massgen_core.render.html.cards import card_for
 from massgen_core.transfer.portable import dump_portable, read_portable
-from massgen_core.web.cards import card_for
 from tests.support.table import FAULT, Table
 
 SUM = "How many jars are left?"

@@ -6,10 +6,10 @@ import pytest
 from PIL import Image
 
 from massgen_core import run
+from massgen_core.api.runs import carry_out
+from massgen_core.config.keys import server_variable
 from massgen_core.errors import MissingKeyError
-from massgen_core.keys import server_variable
 from massgen_core.runtime.again import prepare_again
-from massgen_core.runtime.api import carry_out
 from massgen_core.runtime.what_if import WhatIf, prepare_branch
 from massgen_core.store.runs import Store
 from tests.support.interrupted import KEY, checking_the_key, interrupted, keyed

@@ -4,9 +4,9 @@ import pytest
 
 from massgen_core import run
 from massgen_core.analysis.record import run_record
+from massgen_core.api.runs import carry_out
 from massgen_core.config.schema import Backend
 from massgen_core.errors import InputError
-from massgen_core.runtime.api import carry_out
 from massgen_core.runtime.what_if import WhatIf, prepare_branch
 from massgen_core.store.index import Filter
 from massgen_core.store.runs import Store

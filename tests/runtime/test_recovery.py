@@ -9,8 +9,8 @@ import pytest
 
 from massgen_core import resume, run
 from massgen_core.analysis.record import run_record
+from massgen_core.config.keys import server_variable
 from massgen_core.errors import MissingKeyError
-from massgen_core.keys import server_variable
 from massgen_core.runtime.what_if import WhatIf, prepare_branch
 from massgen_core.store.runs import Store
 from massgen_core.transfer.imports import import_upload

@@ -6,12 +6,12 @@ import pytest
 
 from massgen_core import run
 from massgen_core.analysis.record import run_record
+from massgen_core.api.runs import carry_out
 from massgen_core.errors import InputError
 from massgen_core.protocol.reducer import fold
 from massgen_core.protocol.turns import MAX_CALLS_IN_A_TURN
 from massgen_core.reports.as_markdown import to_markdown
 from massgen_core.reports.case_study import document_for
-from massgen_core.runtime.api import carry_out
 from massgen_core.runtime.launch import Launch
 from massgen_core.runtime.what_if import WhatIf, prepare_branch
 from massgen_core.store.runs import Store

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import pytest
 
+from massgen_core.analysis.notes import Notes
 from massgen_core.analysis.record import run_record
 from massgen_core.errors import StoreError
 from massgen_core.findings.overview import findings_of
 from massgen_core.findings.record import study_record
-from massgen_core.readings.notes import Notes
 from massgen_core.reports.as_markdown import to_markdown
 from massgen_core.reports.case_study import document_for
 from massgen_core.reports.drafts import drafts

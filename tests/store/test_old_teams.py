@@ -4,14 +4,14 @@ import pytest
 
 from massgen_core import run
 from massgen_core.analysis.record import run_record
-from massgen_core.charts.style import LIGHT
 from massgen_core.errors import ConfigError
+from massgen_core.render.charts.style import LIGHT
+from massgen_core.render.html.run_parts import RunView
 from massgen_core.reports.as_markdown import to_markdown
 from massgen_core.reports.case_study import document_for
 from massgen_core.store.runs import Store
 from massgen_core.transfer.imports import import_upload
 from massgen_core.transfer.portable import to_portable
-from massgen_core.web.run_parts import RunView
 from tests.support.table import Table
 
 

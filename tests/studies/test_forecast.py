@@ -2,10 +2,10 @@
 
 import pytest
 
-from massgen_core import keychain as remembered
 from massgen_core import run
+from massgen_core.config import keychain as remembered
+from massgen_core.config.keychain import KeySlot
 from massgen_core.config.loading import load_config
-from massgen_core.keychain import KeySlot
 from massgen_core.models.routing import route
 from massgen_core.store.runs import Store
 from massgen_core.studies.estimate import run_cost_usd

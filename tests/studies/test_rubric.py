@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from massgen_core.charts.style import LIGHT
 from massgen_core.errors import InputError
-from massgen_core.findings.charts import study_charts
+from massgen_core.render.charts.study import study_charts
+from massgen_core.render.charts.style import LIGHT
 from massgen_core.studies.rubric import criteria_in, scores_in
 from tests.support import quiz
 from tests.support.processes import massgen, record_of, saved

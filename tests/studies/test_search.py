@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pytest
 
-from massgen_core.charts.style import LIGHT
 from massgen_core.config.loading import load_config
 from massgen_core.findings import summaries
-from massgen_core.findings.charts import study_charts
 from massgen_core.findings.overview import findings_of
+from massgen_core.render.charts.study import study_charts
+from massgen_core.render.charts.style import LIGHT
 from massgen_core.reports.talks.of_study import study_slides
 from massgen_core.store.runs import Store
 from massgen_core.studies.prospects import LoneAnswer, prospects

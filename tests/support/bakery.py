@@ -1,6 +1,6 @@
 """A small run whose reading is known. Ash comes round, Cedar holds out, and the presenter adds an idea of its own."""
 
-from massgen_core.readings.notes import AnalystUsage, Note, Notes, Point, texts_of
+from massgen_core.analysis.notes import AnalystUsage, Note, Notes, Point, texts_of
 from massgen_core.text.sentences import sentences_of
 from tests.support.table import Table
 

@@ -10,7 +10,7 @@ from keyring.backend import KeyringBackend
 from keyring.backends import fail
 from keyring.errors import KeyringLocked
 
-from massgen_core import keychain
+from massgen_core.config import keychain
 
 _FOLDER = "STAND_IN_KEYCHAIN"
 

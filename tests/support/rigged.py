@@ -17,7 +17,7 @@ METHODS = (
     "massgen_core.store.runs:Store.is_live",
     "massgen_core.store.runs:Store.summaries",
     "massgen_core.store.studies:Studies.rows",
-    "massgen_core.web.run_parts:RunView.parts",
+    "massgen_core.render.html.run_parts:RunView.parts",
 )
 PRIVATE = "something that the person typed"
 

@@ -6,10 +6,10 @@ import pytest
 
 from massgen_core.analysis.authorship import authorship
 from massgen_core.analysis.borrowing import trace_run
+from massgen_core.render.html.run_parts import credited_text
 from massgen_core.text import changes
 from massgen_core.text.matching import Corpus, Spot
 from massgen_core.text.sentences import sentences_of, words_of
-from massgen_core.web.run_parts import credited_text
 from tests.support.table import Table
 
 

@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from massgen_core import consent, run
+from massgen_core import run
+from massgen_core.config import consent
 from massgen_core.config.loading import load_config
 from massgen_core.errors import MissingKeyError
 from massgen_core.runtime.saved_teams import save_team

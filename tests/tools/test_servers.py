@@ -6,10 +6,11 @@ from pathlib import Path
 
 import pytest
 
-from massgen_core import consent, run
+from massgen_core import run
+from massgen_core.api.runs import resume
+from massgen_core.config import consent
 from massgen_core.config.loading import load_config, parse_servers, to_yaml
 from massgen_core.errors import ConfigError
-from massgen_core.runtime.api import resume
 from massgen_core.store.runs import Store
 from massgen_core.transfer.imports import import_upload
 from massgen_core.transfer.portable import to_portable

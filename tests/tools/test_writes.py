@@ -9,14 +9,15 @@ import openai
 import pytest
 from starlette.responses import Response
 
-from massgen_core import consent, run
+from massgen_core import run
 from massgen_core.analysis.record import run_record
 from massgen_core.analysis.tool_use import summary
+from massgen_core.api.runs import resume
+from massgen_core.config import consent
 from massgen_core.config.loading import load_config
 from massgen_core.errors import MissingKeyError
 from massgen_core.reports.transcript import transcript
 from massgen_core.runtime.again import prepare_again
-from massgen_core.runtime.api import resume
 from massgen_core.runtime.what_if import WhatIf, prepare_branch
 from massgen_core.store.runs import Store
 from tests.support.loopback import agree

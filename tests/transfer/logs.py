@@ -9,15 +9,15 @@ import yaml
 
 from massgen_core.analysis.activity import activity
 from massgen_core.analysis.borrowing import trace_run
-from massgen_core.analysis.narration import narrate
 from massgen_core.analysis.record import run_record
 from massgen_core.analysis.summary import summarise
-from massgen_core.charts.agreement import agreement_chart
-from massgen_core.charts.borrowing import borrowing_chart
-from massgen_core.charts.style import LIGHT
-from massgen_core.charts.timeline import timeline_chart
-from massgen_core.charts.votes import backing_chart, rounds_chart
+from massgen_core.findings.run.narration import narrate
 from massgen_core.protocol.reducer import apply
+from massgen_core.render.charts.agreement import agreement_chart
+from massgen_core.render.charts.borrowing import borrowing_chart
+from massgen_core.render.charts.style import LIGHT
+from massgen_core.render.charts.timeline import timeline_chart
+from massgen_core.render.charts.votes import backing_chart, rounds_chart
 
 START = 1_700_000_000.0
 RUN = "log_20231114_221320/turn_1/attempt_1"

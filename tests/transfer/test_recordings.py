@@ -1,7 +1,7 @@
+from massgen_core.analysis.reading import reading_of
+from massgen_core.analysis.stands import stands_of
 from massgen_core.config.loading import load_config
 from massgen_core.protocol.reducer import fold
-from massgen_core.readings.reading import reading_of
-from massgen_core.readings.stands import stands_of
 from massgen_core.transfer.recordings import recorded_notes, recordings
 
 STATES = [fold(entries) for entries in recordings().values()]

@@ -6,7 +6,7 @@ import shutil
 from pathlib import Path
 
 from massgen_core.config.local_models import KNOWN, SMOLLM2
-from massgen_core.paths import data_home
+from massgen_core.system.paths import data_home
 
 DEFAULT_MODEL = SMOLLM2  # the quick team's
 SLOTS = 3  # replies written at once; further calls wait their turn

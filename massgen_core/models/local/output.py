@@ -12,7 +12,7 @@ from typing import Literal
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
-from massgen_core.keys import KeyRemover
+from massgen_core.config.keys import KeyRemover
 from massgen_core.logfile import log_error
 
 _KEPT_LINES = 60

@@ -13,7 +13,7 @@ from massgen_core.events import ModelProgressed
 from massgen_core.logfile import log_fault, own_fault
 from massgen_core.models.local.files import CONTEXT_TOKENS, on_disk
 from massgen_core.models.local.output import Failed, Preparing, Serving, StartupOutput
-from massgen_core.paths import APART_FROM_CTRL_C, child_environment
+from massgen_core.system.paths import APART_FROM_CTRL_C, child_environment
 
 _KEEP_IDLE_S = 900
 _REPORT_EVERY_S = 0.5

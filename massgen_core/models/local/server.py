@@ -16,7 +16,7 @@ import xllamacpp
 
 from massgen_core.errors import LocalModelError
 from massgen_core.models.local.files import SLOTS, kept_path
-from massgen_core.pipes import take_parents_pipe
+from massgen_core.system.pipes import take_parents_pipe
 
 _MAX_THREADS = 8
 _AS_MANY_AS_FIT = -1  # none, if the wheel was built without a GPU backend

@@ -6,20 +6,20 @@ from datetime import datetime
 from functools import cached_property
 
 from massgen_core import events as ev
+from massgen_core.analysis.notes import Notes
+from massgen_core.analysis.reading import Reading, reading_of
 from massgen_core.analysis.replay import nameless
 from massgen_core.analysis.votes import current_vote, reason_text
 from massgen_core.protocol.interface import protocol_of
 from massgen_core.protocol.orders import reseated
 from massgen_core.protocol.state import RunState
-from massgen_core.readings.notes import Notes
-from massgen_core.readings.reading import Reading, reading_of
+from massgen_core.render.html.byline import byline_of, unnamed
+from massgen_core.render.html.run_parts import seats_of, weak_judge
 from massgen_core.reports.talks import common
 from massgen_core.reports.talks.common import Contender, capitalised, counted, short_name
 from massgen_core.reports.talks.layout import MOST_PANELS
 from massgen_core.reports.talks.slides import Audience, Panel, Quotation, Slide
 from massgen_core.text.formats import basename, listed
-from massgen_core.web.byline import byline_of, unnamed
-from massgen_core.web.run_parts import seats_of, weak_judge
 
 _MOST_NAMED = 3
 

@@ -5,8 +5,8 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
+from massgen_core.analysis.notes import Span
 from massgen_core.errors import InputError
-from massgen_core.readings.notes import Span
 from massgen_core.reports.talks.slides import Quotation, Slide, Talk
 
 FEWEST_SLIDES, MOST_SLIDES = 6, 12

@@ -9,7 +9,7 @@ from itertools import accumulate, pairwise
 
 from markdown_it.tree import SyntaxTreeNode
 
-from massgen_core.readings.notes import Span
+from massgen_core.analysis.notes import Span
 from massgen_core.reports.talks.layout import PROSE_SPACE, Space, quotation_space
 from massgen_core.reports.talks.paragraphs import lines_of, longest_word_in, pieces_in
 from massgen_core.reports.talks.slides import Quotation, Slide

@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from massgen_core.analysis.notes import Notes
 from massgen_core.errors import InputError
 from massgen_core.findings.overview import findings_of
 from massgen_core.protocol.state import RunState
-from massgen_core.readings.notes import Notes
 from massgen_core.reports.drafts import draft_with_id
 from massgen_core.reports.talks.cast import Cast
 from massgen_core.reports.talks.edits import Amendment, Edits, amended, edited, outdated

@@ -5,13 +5,13 @@ from dataclasses import replace
 
 from massgen_core import events as ev
 from massgen_core.analysis.captions import step_title
-from massgen_core.analysis.narration import line_of, plain
-from massgen_core.analysis.story import told
-from massgen_core.charts.positions import paths_of
-from massgen_core.charts.style import initials
+from massgen_core.analysis.reading import Position
+from massgen_core.analysis.stands import Stand, stands_of
+from massgen_core.findings.run.narration import line_of, plain
+from massgen_core.findings.run.story import told
 from massgen_core.protocol.state import Step
-from massgen_core.readings.reading import Position
-from massgen_core.readings.stands import Stand, stands_of
+from massgen_core.render.charts.positions import paths_of
+from massgen_core.render.charts.style import initials
 from massgen_core.reports.talks.cast import Cast
 from massgen_core.reports.talks.common import capitalised, counted, sentences
 from massgen_core.reports.talks.excerpts import passages_in

@@ -5,17 +5,17 @@ from dataclasses import dataclass
 from string import ascii_uppercase
 
 from massgen_core.analysis.captions import spent, team_title
-from massgen_core.analysis.narration import plain
+from massgen_core.analysis.contrast import Contrast, contrast_of
+from massgen_core.analysis.notes import Notes
+from massgen_core.findings.run.narration import plain
 from massgen_core.protocol.interface import protocol_of
 from massgen_core.protocol.orders import reseated
-from massgen_core.readings.contrast import Contrast, contrast_of
-from massgen_core.readings.notes import Notes
+from massgen_core.render.html.outcome import outcome_of
 from massgen_core.reports.talks import common
 from massgen_core.reports.talks.cast import Cast
 from massgen_core.reports.talks.common import Contender, capitalised, counted, sentences, short_name, title_and_lead
 from massgen_core.reports.talks.slides import Amount, Audience, Panel, Quotation, Slide, Tabulation
 from massgen_core.text.formats import basename, clipped, dollars, duration, in_words
-from massgen_core.web.outcome import outcome_of
 
 _MOST_IDEAS = 7
 _MOST_CELL_CHARS = 260

@@ -5,7 +5,7 @@ from dataclasses import replace
 from massgen_core import events as ev
 from massgen_core.analysis.activity import activity
 from massgen_core.analysis.captions import step_title
-from massgen_core.analysis.narration import narrate, plain
+from massgen_core.findings.run.narration import narrate, plain
 from massgen_core.protocol.state import RunState
 from massgen_core.protocol.turns import written
 from massgen_core.reports.talks.cast import Cast

@@ -6,18 +6,18 @@ from massgen_core import events as ev
 from massgen_core.analysis import tool_use
 from massgen_core.analysis.captions import has_chair, spent
 from massgen_core.analysis.fairness import fairness, self_votes
-from massgen_core.analysis.narration import narrate, plain, story
+from massgen_core.analysis.reading import Idea
 from massgen_core.analysis.votes import changed_mind, current_vote, earned
+from massgen_core.findings.run.banner import banner_of, teamwork_of
+from massgen_core.findings.run.narration import narrate, plain, story
 from massgen_core.protocol.state import Step
-from massgen_core.readings.banner import banner_of, teamwork_of
-from massgen_core.readings.reading import Idea
+from massgen_core.render.html.outcome import outcome_of
 from massgen_core.reports.talks import minds
 from massgen_core.reports.talks.cast import Cast
 from massgen_core.reports.talks.common import counted, sentences, title_and_lead
 from massgen_core.reports.talks.layout import MOST_PANELS
 from massgen_core.reports.talks.slides import Amount, Audience, BarChart, BarRow, Quotation, Slide, Tabulation
 from massgen_core.text.formats import clipped, count, dollars, duration
-from massgen_core.web.outcome import outcome_of
 
 _MOST_REASONS = 3
 _MOST_IDEAS = 7

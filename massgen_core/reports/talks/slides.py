@@ -6,7 +6,7 @@ A slide can be shown to a room, so none holds the message of a failure, which ca
 from dataclasses import dataclass
 from typing import Literal
 
-from massgen_core.readings.notes import Span
+from massgen_core.analysis.notes import Span
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from pptx.enum.chart import (
 from pptx.oxml import parse_xml
 from xlsxwriter import Workbook
 
-from massgen_core.charts.style import LIGHT
+from massgen_core.render.charts.style import LIGHT
 from massgen_core.reports.talks.powerpoint.layouts import XML, colour, describe, emu, rgb
 from massgen_core.reports.talks.powerpoint.texts import points, printable
 from massgen_core.reports.talks.slides import BarChart, PathChart

@@ -7,7 +7,7 @@ from io import BytesIO
 from itertools import groupby
 from typing import Any
 
-from massgen_core.charts.style import LIGHT
+from massgen_core.render.charts.style import LIGHT
 from massgen_core.reports.talks import layout
 from massgen_core.reports.talks.excerpts import Excerpt, excerpts_on
 from massgen_core.reports.talks.layout import Box

@@ -11,7 +11,7 @@ from pptx.oxml import parse_xml
 from pptx.parts.slide import SlideLayoutPart
 from pptx.util import Emu
 
-from massgen_core.charts.style import LIGHT
+from massgen_core.render.charts.style import LIGHT
 from massgen_core.reports.as_html import FILES
 from massgen_core.reports.talks import layout
 from massgen_core.reports.talks.layout import Box

@@ -1,0 +1,218 @@
+"""Edits a case study beside its preview. Every change is saved as it is made."""
+
+import re
+from collections.abc import Sequence
+from functools import partial
+
+import streamlit as st
+
+from dashboard import components, jobs, services
+from dashboard.elements import aside, explained, macros, notice
+from dashboard.views.case_editor import case_criteria
+from dashboard.views.case_editor.case_fields import Field, TextField, is_as_shown, note_shown
+from dashboard.views.common import mix_picker, tab_keys
+from dashboard.views.common.downloads import offer_downloads
+from dashboard.views.common.run_picker import pick_run
+from massgen_core.analysis.record import RunRecord
+from massgen_core.errors import InputError
+from massgen_core.models.routing import route
+from massgen_core.reports.as_html import article
+from massgen_core.reports.case_study import case_study, subjects
+from massgen_core.reports.document import Document, Prose
+from massgen_core.reports.drafts import Draft, PassageText, StaleEditError, change_draft, draft_with_id
+from massgen_core.reports.model_drafts import false_quotations, ghostwrite
+from massgen_core.reports.subject import Subject
+from massgen_core.runtime.launch import config_of, keys_for, prepare
+from massgen_core.store.drafts import delete_draft
+from massgen_core.store.studies import Studies
+from massgen_core.studies.mixes import Mix
+from massgen_core.text.formats import basename, count
+
+_MOST_CHARS = 20_000
+
+
+def show() -> None:
+    store = services.store()
+    draft = draft_with_id(store, st.query_params.get("id", ""))
+    note_shown(draft)
+    try:
+        runs = subjects(store, draft)
+        document = case_study(store, draft, runs)
+    except InputError as error:
+        _without_its_run(draft, error)
+        return
+    with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
+        st.title("Edit the case study", anchor=False, width="content")
+        offer_downloads(partial(_as_saved, draft.id), "case-study", as_issue=not draft.run, about=document.title)
+    editor, preview = st.columns([2, 3], gap="medium")
+    with editor:
+        aside("Each change is saved when you leave its field. Tables, votes and charts come from the log.")
+        _point_to_the_analyst(runs)
+        with explained():
+            _settings(draft, document)
+        with explained():
+            _ghostwriter(draft, runs, document)
+        for passage in document.passages:
+            with explained():
+                _passage(draft, runs, passage)
+        _finish(draft)
+    with preview, st.container(key="preview"), explained("drawing the preview"):
+        components.sheet("article", article(document), document.charts)
+
+
+def _point_to_the_analyst(runs: Sequence[Subject]) -> None:
+    """The run's own page is where a reading is started and followed."""
+    for run in runs:
+        if len(run.state.answers) > 1 and not (run.notes and run.notes.status == "done"):
+            which = {"baseline": "the baseline", "new": "the new run"}.get(run.role, "this run")
+            notice("info", f"No analyst has finished reading {which}, so the case study says less of its ideas.")
+            st.html(macros("compare").link_to_run(run.state.start.run_id, f"Open {which} to have it read"))
+
+
+def _as_saved(draft_id: str) -> Document:
+    store = services.store()
+    return case_study(store, draft_with_id(store, draft_id))
+
+
+def _settings(draft: Draft, document: Document) -> None:
+    def retitle(stored: Draft, title: str) -> None:
+        stored.title = " ".join(title.split())
+
+    def set_new_run(stored: Draft, run_id: str | None) -> None:
+        if run_id:
+            stored.set_new_run(run_id)
+
+    title = TextField(draft, "title", "Title", lambda stored: stored.title, retitle)
+    st.text_input("Title", title.value, 200, title.key, on_change=title.save, placeholder=document.title)
+    title.offer_unsaved()
+    if draft.baseline:
+        run = Field(draft, "run", "New run", lambda stored: stored.run, set_new_run)
+        pick_run("New run", run.key, run.value, "Choose it once it has been run", run.save)
+        case_criteria.show(draft)
+    _pick_study(draft)
+
+
+def _pick_study(draft: Draft) -> None:
+    def attach(stored: Draft, study_id: str) -> None:
+        stored.study = study_id or None
+
+    label, titles = "A study as evidence", {"": "None"}
+    for row in Studies(services.store()).rows():
+        titles[row.id] = row.title
+    study = Field(draft, "study", label, lambda stored: stored.study or "", attach)
+    titles.setdefault(study.value, "Deleted")
+    if len(titles) > 1:
+        st.selectbox(
+            label, titles, list(titles).index(study.value), titles.__getitem__, study.key, on_change=study.save
+        )
+
+
+def _passage(draft: Draft, runs: Sequence[Subject], passage: Prose) -> None:
+    def read(stored: Draft) -> str:
+        return stored.texts[passage.key].markdown if passage.key in stored.texts else passage.markdown
+
+    def write(stored: Draft, markdown: str) -> None:
+        earlier = stored.texts.get(passage.key, PassageText(markdown=""))
+        stored.texts[passage.key] = earlier.model_copy(update={"markdown": markdown, "edited": True, "grounds": None})
+
+    def reset() -> None:
+        field.change(lambda stored: stored.texts.pop(passage.key, None))
+
+    def confirm() -> None:
+        field.change(lambda stored: _as_shown(stored).confirm(passage.key))
+
+    label = re.sub(r"[^\w ']|_", " ", passage.label)  # it holds an agent's name, and Streamlit reads it as Markdown
+    field = TextField(draft, f"text-{passage.key}", passage.label, read, write)
+    text, shown, key = draft.texts.get(passage.key), field.value, field.key
+    st.text_area(label, shown, "content", _MOST_CHARS, key, on_change=field.save, placeholder=passage.hint)
+    field.offer_unsaved()
+    if text is None:
+        return
+    outdated = draft.outdated(passage.key)
+    if outdated:
+        notice("warning", outdated)
+    with st.container(horizontal=True):
+        if outdated:
+            st.button("It still holds", key=f"once-confirm-{key}", type="tertiary", on_click=confirm)
+        if passage.markdown:
+            st.button("Use the text from the log", key=f"once-reset-{key}", type="tertiary", on_click=reset)
+    labels = [label for run in runs for label in run.labels]
+    for quotation in false_quotations(shown, [run.state for run in runs], labels):
+        if quotation not in passage.markdown:  # the log's own text quotes settings too, and escapes what it quotes
+            notice("warning", f"“{quotation}” is not in the run word for word.")
+            break
+
+
+def _as_shown(stored: Draft) -> Draft:
+    """The stored draft, for a change by which the author vouches for what they have read."""
+    if not is_as_shown(stored):
+        raise StaleEditError("The case study has been changed elsewhere since this tab showed it. Read it again.")
+    return stored
+
+
+def _ghostwriter(draft: Draft, runs: Sequence[Subject], document: Document) -> None:
+    job = f"draft {draft.id}"
+    with st.expander("Have a model draft the descriptions and the conclusion"):
+        own_mix = Mix.of(config_of(services.store(), services.run(draft.run or draft.baseline or "")))
+        writer = mix_picker.pick_model("Model", [own_mix])
+        is_stored = writer.name in mix_picker.models_of([own_mix])
+        backends = [writer.team.agents[0].backend]
+        tab_keys.key_fields(backends, stored=is_stored)
+        if is_stored:
+            tab_keys.other_key_fields(backends)
+        aside("Its passages are marked as model-written. One with a false quotation is rejected. Yours are kept.")
+        if st.button("Draft"):
+            keys = tab_keys.typed_keys() if is_stored else tab_keys.keys_with(writer.team)
+            keys_for(writer.team, keys)  # a missing key is named here, beside its field
+            jobs.start(job, "having a model draft", partial(_have_drafted, draft, runs, document, writer, keys))
+        if jobs.is_under_way(job):
+            notice("info", "The model is writing. One on this computer takes a few minutes. You can go on editing.")
+
+
+def _have_drafted(
+    draft: Draft, runs: Sequence[Subject], document: Document, writer: Mix, keys: dict[str, str]
+) -> jobs.Message:
+    def ask(prompt: str) -> RunRecord:
+        return services.ENGINE.consult(prepare(services.store(), prompt, writer.config, typed_keys=keys))
+
+    backend = writer.team.agents[0].backend
+    window_tokens = route(backend).window_tokens
+    texts, refusals = ghostwrite(draft, runs, document.passages, basename(backend.model), ask, window_tokens)
+    unedited: dict[str, PassageText] = {}
+
+    def add_texts(stored: Draft) -> None:
+        if stored.run != draft.run:
+            raise InputError("The new run was changed while the model wrote about the old one. Press Draft again.")
+        unedited.clear()
+        unedited.update({key: text for key, text in texts.items() if stored.texts.get(key) == draft.texts.get(key)})
+        stored.texts |= unedited
+
+    change_draft(services.store(), draft.id, add_texts)
+    summary = f"The model wrote {count(len(unedited), 'passage')}."
+    if trimmed := sum(text.from_trimmed for text in unedited.values()):
+        summary += f" For {trimmed} of them, what it read was trimmed to fit its window."
+    if refusals:
+        return "warning", "\n".join([summary, *refusals])
+    return "ok", summary
+
+
+def _finish(draft: Draft) -> None:
+    def review(stored: Draft, is_reviewed: bool) -> None:
+        _as_shown(stored).reviewed = is_reviewed
+
+    if draft.baseline and draft.run:
+        tick = Field(draft, "reviewed", "Your review", lambda stored: stored.reviewed, review)
+        st.checkbox("I have reviewed this case study", tick.value, tick.key, on_change=tick.save)
+    with st.popover("Delete…"):
+        st.write("What you wrote is removed. The runs stay.")
+        if st.button("Delete for good", type="primary"):
+            delete_draft(services.store(), draft.id)
+            st.switch_page(st.session_state["pages"]["cases"])
+
+
+def _without_its_run(draft: Draft, error: InputError) -> None:
+    st.title("This case study cannot be shown", anchor=False)
+    notice("error", f"{error}\nIf you exported the run, import it again. What you wrote is kept:")
+    for text in draft.texts.values():
+        st.code(text.markdown, None, wrap_lines=True)
+    _finish(draft.model_copy(update={"run": None}))

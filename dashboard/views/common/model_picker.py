@@ -1,0 +1,199 @@
+"""The searchable list of models, and the servers that add to it."""
+
+from contextlib import suppress
+from functools import cache
+from typing import Any
+
+import streamlit as st
+from pydantic import ValidationError
+
+from dashboard.elements import Tone, notice
+from dashboard.views.common import tab_keys
+from massgen_core.config.keys import server_variable
+from massgen_core.config.loading import load_config
+from massgen_core.config.providers import PROVIDERS
+from massgen_core.config.saved import MAX_NAME_CHARS, Server, saved_servers
+from massgen_core.config.schema import Agent, Backend, Team
+from massgen_core.errors import MassGenError, MissingKeyError
+from massgen_core.models import catalogue
+from massgen_core.models.local.files import DOWNLOAD_GB
+from massgen_core.models.routing import route
+from massgen_core.runtime.launch import keys_for
+from massgen_core.runtime.saved_teams import save_server
+from massgen_core.text.formats import basename, count
+
+_LISTED_TYPES = ("openai", "claude", "gemini", "grok")
+_SERVER_TYPES = ("ollama", "lmstudio", "vllm")
+_WHERE = ("type", "model", "base_url")
+_MOST_NAMED = 8
+
+
+def pick_model(backend: dict[str, Any], key: str) -> dict[str, Any]:
+    """Returns the backend. A listed model starts from plain settings; a key stays with its server."""
+    # The first model stays on offer: a list that changed would reset the widget.
+    first = st.session_state.setdefault(f"{key}-first", backend)
+    own = _own_models()
+    first_label = next((label for label, option in own.items() if _is_at(option, first)), _label(first))
+    options = {st.session_state.setdefault(f"{key}-label", first_label): first}
+    for label, option in (own | listed_models()).items():
+        options.setdefault(label, option)
+
+    typed = st.session_state.setdefault(f"{key}-typed", {})
+
+    def read_typed_name() -> None:
+        """The box then shows where that model is, as it does for a listed one."""
+        name = st.session_state[key]
+        if name and name not in options and name not in typed:
+            meant = _typed(name.strip(), backend, options)
+            st.session_state[key] = _label(meant)
+            typed[_label(meant)] = meant
+
+    chosen = st.selectbox(
+        "Model",
+        options,
+        key=key,
+        on_change=read_typed_name,
+        accept_new_options=True,
+        persist_state="session",
+        help="Type to search. On a server of your own, a typed name is a model of that server. Elsewhere any LiteLLM "
+        "name works, such as `openrouter/vendor/model`, and so does `local/owner/repository` for a model on Hugging "
+        "Face. Prices are per million tokens in and out.",
+    )
+    picked = typed.get(chosen) or options.get(chosen) or backend
+    if _is_at(picked, backend):
+        return backend
+    if picked.get("base_url") and picked["base_url"] == backend.get("base_url"):
+        return picked | {name: backend[name] for name in ("api_key", "api_key_env") if backend.get(name)}
+    return dict(picked)
+
+
+def offer(backends: list[Backend]) -> None:
+    """Adds models on the user's own servers to every picker in this tab."""
+    found = [backend.model_dump(include={*_WHERE, "api_key_env"}) for backend in backends]
+    st.session_state.setdefault("server_models", {}).update({_label(backend): backend for backend in found})
+
+
+def connect_server() -> None:
+    """Nothing is contacted until the button is pressed."""
+    kind = st.radio("Kind", _SERVER_TYPES, format_func=lambda name: PROVIDERS[name].label, horizontal=True)
+    address = st.text_input("Address", PROVIDERS[kind].base_url, key=f"address-{kind}") or ""
+    name = st.text_input("Call it", max_chars=MAX_NAME_CHARS, placeholder="Optional", key=f"server-name-{kind}")
+    outcomes = st.session_state.setdefault("servers_listed", {})
+    if st.button("List its models"):
+        outcomes[kind, address] = _add_models_of(kind, address, name)
+    if (kind, address) in outcomes:
+        notice(*outcomes[kind, address])
+    if keyed := _keyed_servers().get((kind, address)):
+        tab_keys.key_field(keyed, "server")
+
+
+def _keyed_servers() -> dict[tuple[str, str], Backend]:
+    """Those that have asked for a key, by their kind and their address as typed."""
+    servers: dict[tuple[str, str], Backend] = st.session_state.setdefault("keyed_servers", {})
+    return servers
+
+
+def _add_models_of(kind: str, address: str, name: str) -> tuple[Tone, str]:
+    from massgen_core.models.servers import KeyRefusedError  # httpx is slow to import
+
+    try:
+        backends = _ask_for_models(kind, address)
+    except KeyRefusedError as error:
+        return "error", f"{error} Give it one below, then list its models again."
+    except MassGenError as error:
+        return "error", str(error)
+    models = tuple(backend.model for backend in backends)
+    found = f"Found {count(len(models), 'model')}, now in each agent's list: {', '.join(models[:_MOST_NAMED])}"
+    if len(models) > _MOST_NAMED:
+        found += " and more"
+    server = Server(models=models, **backends[0].model_dump(include={"type", "base_url", "api_key_env"}))
+    try:
+        name = save_server(name, server, tab_keys.typed_keys().values())
+    except MassGenError as error:
+        offer(backends)
+        return "warning", f"{found}. But the server is not saved. {error}"
+    return "ok", f"{found}. The server is saved as “{name}”."
+
+
+def _ask_for_models(kind: str, address: str) -> list[Backend]:
+    """A key is sent only to a server that has asked for one."""
+    from massgen_core.models.servers import KeyRefusedError, list_models, server_url
+
+    with suppress(KeyRefusedError):
+        return list_models(kind, address)
+    url = server_url(address)
+    keyed = Backend(type=kind, model="any", base_url=url, api_key_env=server_variable(url))
+    _keyed_servers()[kind, address] = keyed
+    try:
+        keys = keys_for(Team(agents=(Agent(id="it", name="the server", backend=keyed),)), tab_keys.keys_with())
+    except MissingKeyError:
+        raise KeyRefusedError(f"{url} needs a key.") from None
+    backends = list_models(kind, address, keys["it"])
+    return [backend.model_copy(update={"api_key_env": keyed.api_key_env}) for backend in backends]
+
+
+def _own_models() -> dict[str, dict[str, Any]]:
+    """Those on saved servers, and on any that could only be added to this tab."""
+    servers, _ = saved_servers()
+    options = {}
+    for name, server in servers.items():
+        host = server.base_url.partition("://")[2]
+        for backend in server.backends():
+            options[f"{backend.model} · {name} · {host}"] = backend.model_dump(include={*_WHERE, "api_key_env"})
+    unsaved: dict[str, dict[str, Any]] = st.session_state.get("server_models", {})
+    return options | {label: backend for label, backend in unsaved.items() if backend not in options.values()}
+
+
+def _is_at(backend: dict[str, Any], other: dict[str, Any]) -> bool:
+    return all(backend.get(name) == other.get(name) for name in _WHERE)
+
+
+def _typed(name: str, backend: dict[str, Any], options: dict[str, dict[str, Any]]) -> dict[str, Any]:
+    """What a name means that was typed in place of `backend`'s."""
+    if not name:
+        return backend
+    if " · " in name:  # the start of an option, which says where its model is
+        return next((option for label, option in options.items() if label.startswith(name)), backend)
+    if name.startswith("local/"):
+        return {"type": "local", "model": name.removeprefix("local/")}
+    if backend.get("base_url") or backend.get("type") in _SERVER_TYPES:
+        # Servers name their models like "Qwen/Qwen3-8B" and "openai/gpt-oss-20b", so no name leads away from one.
+        if not backend.get("type"):  # then the name has to say how the server is spoken to
+            prefix = f"{_protocol_prefix(backend['model'])}/"
+            name = prefix + name.removeprefix(prefix)
+        return backend | {"model": name, "base_model": None}
+    for listed in options.values():
+        if name in (listed["model"], basename(listed["model"])):
+            return listed
+    return {"model": name}
+
+
+def _protocol_prefix(model: str) -> str:
+    prefix, slash, _ = model.partition("/")
+    return prefix if slash else catalogue.prefix_of(model) or "openai"
+
+
+@cache
+def listed_models() -> dict[str, dict[str, Any]]:
+    short = load_config().team.agents[0].backend.model_dump(exclude_defaults=True)  # the default team's settings
+    backends = [short | {"model": model} for model in DOWNLOAD_GB]
+    for kind in _LISTED_TYPES:
+        backends += [{"type": kind, "model": facts.name} for facts in catalogue.current_models(PROVIDERS[kind].prefix)]
+    return {_label(backend): backend for backend in backends}
+
+
+def _label(backend: dict[str, Any]) -> str:
+    model = str(backend["model"])
+    if backend.get("type") == "local":
+        return f"{basename(model)} · on this computer · free"
+    try:
+        where = route(Backend.model_validate({name: backend.get(name) for name in _WHERE}))
+    except (MassGenError, ValidationError):
+        return model
+    sent_usd = where.facts.cost_usd(10**6, 0)
+    received_usd = where.facts.cost_usd(0, 10**6)
+    if sent_usd and received_usd is not None:
+        detail = f"${sent_usd:.2f} in, ${received_usd:.2f} out"
+    else:
+        detail = (where.base_url or "").partition("://")[2]
+    return " · ".join(filter(None, [model, where.label, detail]))

@@ -1,0 +1,1 @@
+"""The page that sets up a comparison, a study or a search for the best team."""

@@ -1,0 +1,93 @@
+"""Compare: several mixes on one prompt, or on a set of questions; and the search for the best team."""
+
+from urllib.parse import urlencode
+
+import streamlit as st
+
+from dashboard import services
+from dashboard.elements import day_and_time, explained, macros, notice
+from dashboard.live.columns import MOST_COLUMNS
+from dashboard.views.common import launcher, mix_picker, tab_keys
+from dashboard.views.compare import best_team, new_study
+from dashboard.views.side_by_side import page as side_by_side
+from massgen_core.errors import InputError
+from massgen_core.runtime.launch import downloads_ahead
+from massgen_core.store.choices import comparisons
+from massgen_core.studies.orders import mix_warnings
+from massgen_core.studies.plan import MAX_MIXES
+from massgen_core.studies.recording import RECORDED_ID
+from massgen_core.text.formats import clipped, count
+
+_MOST_LISTED = 50
+_SEARCH = "Find the best team"
+
+
+def show() -> None:
+    st.title("Compare mixes", anchor=False)
+    kind = st.segmented_control(
+        "What to compare on",
+        ["One prompt", "Study", _SEARCH],
+        default="One prompt",
+        required=True,
+        key="on",
+        bind="query-params",
+    )
+    st.html(macros("pages").recorded_study(RECORDED_ID))
+    if kind == _SEARCH:
+        best_team.show()
+    elif kind == "Study":
+        st.caption("Each mix answers a set of questions, and you learn which is better and whether teamwork helped.")
+        new_study.show(mix_picker.pick_mixes(MAX_MIXES))
+    else:
+        with explained():
+            _one_prompt()
+        _earlier_comparisons()
+
+
+def _one_prompt() -> None:
+    st.caption(
+        "Two to four mixes answer at once, side by side. To compare runs that you already have, select them in Runs."
+    )
+    mixes = mix_picker.pick_mixes(MOST_COLUMNS)
+    prompt = st.text_area(
+        "Prompt",
+        key="compare_prompt",
+        placeholder="Ask a question or set a task",
+        on_change=_take_keys_out,
+        persist_state="session",
+    )
+    warnings = mix_warnings(mixes) + downloads_ahead([mix.team for mix in mixes])
+    if warnings:
+        notice("warning", "\n".join(warnings))
+    mix_picker.ask_for_keys(mixes)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        clicked = launcher.pressed(side_by_side.button_for([]), st.button("Run side by side", type="primary"))
+        blind = st.checkbox("Let me pick blind before I see who wrote what")
+    if clicked:
+        with explained():
+            if not 2 <= len(mixes) <= MOST_COLUMNS:
+                verb = "is" if len(mixes) == 1 else "are"
+                raise InputError(f"Choose two to four mixes; {len(mixes)} {verb} chosen.")
+            side_by_side.start(prompt or "", mixes, blind=blind)
+
+
+def _take_keys_out() -> None:
+    tab_keys.text_without_keys("compare_prompt")
+
+
+def _earlier_comparisons() -> None:
+    earlier = comparisons(services.store(), _MOST_LISTED)
+    if not earlier:
+        return
+    st.header("Your comparisons", anchor=False)
+    with st.container(gap="xsmall"):
+        for runs, blind, picks in earlier:
+            query = [("id", run.id) for run in runs]
+            detail = " vs ".join(clipped(", ".join(run.agent_names), 30) for run in runs)
+            if blind:
+                query.append(("pick", "1"))
+                detail = f"Waiting for a blind pick · {detail}"
+            elif picks:
+                detail = f"{count(picks, 'blind pick')} · {detail}"
+            when = day_and_time(max(run.started_at for run in runs))
+            st.html(macros("pages").link_row(f"mixes?{urlencode(query)}", clipped(runs[0].prompt, 120), detail, when))

@@ -1,0 +1,110 @@
+"""Chooses a study's questions: the starter set, files with their columns, or typed lines."""
+
+from collections.abc import Sequence
+
+import streamlit as st
+from streamlit.typing import UploadedFile
+
+from dashboard.elements import macros, notice
+from dashboard.views.common import tab_keys
+from massgen_core.errors import InputError
+from massgen_core.grading.marks import short_key
+from massgen_core.questions.columns import ColumnChoice, ColumnRoles, guess_choices, guess_context, roles_of
+from massgen_core.questions.folders import joined_table
+from massgen_core.questions.sets import STARTER, Question, load_questions, question_set, typed_questions
+from massgen_core.questions.tables import SUFFIXES, FileTable, quoted, read_table
+
+_PREVIEWED = 4
+_KINDS = "CSV, XLSX, JSON, JSONL or Parquet"
+
+
+def pick_questions() -> tuple[list[Question], str]:
+    """The questions and where they came from. Raises `InputError` if they cannot be read."""
+    sources = ["The starter set", "A file", "Several files", "Type them"]
+    source = st.radio("Questions", sources, horizontal=True, key="question_source", persist_state="session")
+    if source == "The starter set":
+        return load_questions(STARTER)[0], "the starter set"
+    if source == "Type them":
+        text = st.text_area(
+            "One question on each line. To have it graded, put the answer after =>",
+            placeholder="What is 17 × 3? => 51\nSuggest a name for a bakery.",
+            key="typed_questions",
+            persist_state="session",
+        )
+        return typed_questions(text or ""), "a typed list"
+    if source == "A file":
+        upload = st.file_uploader(_KINDS, SUFFIXES)
+        uploads = [upload] if upload else []
+    else:
+        uploads = st.file_uploader(f"{_KINDS}, all with the same columns", SUFFIXES, accept_multiple_files=True)
+    if not uploads:
+        return [], ""
+    return _from_files(uploads)
+
+
+def preview(questions: list[Question]) -> None:
+    shown = [(each.text, short_key(each.key), each.category) for each in questions[:_PREVIEWED]]
+    st.html(macros("compare").preview(shown, len(questions)))
+
+
+def without_api_keys(questions: list[Question]) -> list[Question]:
+    texts = tab_keys.all_without_keys([question.text for question in questions])
+    return [question.model_copy(update={"text": text}) for question, text in zip(questions, texts, strict=True)]
+
+
+def _from_files(uploads: Sequence[UploadedFile]) -> tuple[list[Question], str]:
+    """A large file takes seconds to read, so it is read once, not on every click."""
+    ids = [upload.file_id for upload in uploads]
+    if st.session_state.get("question_file", (None,))[0] != ids:
+        table = _table_of(uploads)
+        st.session_state["question_file"] = (ids, table, _guess(table), {})
+    _, table, guess, read = st.session_state["question_file"]
+    roles = _pick_columns(table, guess, f"{ids[0]}-{len(ids)}")
+    if roles is None:
+        notice("info", "The names do not settle which column is which. Choose the questions', and the keys' if any.")
+        return [], ""
+    if roles not in read:
+        read.clear()
+        read[roles] = question_set(table, roles)
+    found = read[roles]
+    said = list(found.notes)
+    if found.unused:
+        said.append(f"Unused columns: {quoted(list(found.unused))}.")
+    if said:
+        notice("info", "\n".join(said))
+    return list(found.questions), table.name
+
+
+def _table_of(uploads: Sequence[UploadedFile]) -> FileTable:
+    if len(uploads) == 1:
+        return read_table(uploads[0].getvalue(), uploads[0].name)
+    by_name = sorted(uploads, key=lambda upload: upload.name)
+    return joined_table(((upload.name, upload.getvalue()) for upload in by_name), f"{len(uploads)} files")
+
+
+def _guess(table: FileTable) -> ColumnRoles:
+    try:
+        return roles_of(table)
+    except InputError:  # the person chooses instead
+        return ColumnRoles(ColumnChoice(""), guess_context(table), guess_choices(table))
+
+
+def _pick_columns(table: FileTable, guess: ColumnRoles, widget: str) -> ColumnRoles | None:
+    chosen = []
+    with st.container(horizontal=True):
+        for role, guessed in vars(guess.main).items():
+            options = list(table.columns) if role == "question" else [None, *table.columns]
+            index = options.index(guessed) if guessed in options else None
+            label = f"{role.title()} column"
+            chosen.append(st.selectbox(label, options, index, lambda name: name or "(none)", f"{role}-{widget}"))
+    with st.container(horizontal=True):
+        context = st.multiselect(
+            "Sent before the question", table.columns, guess.context, key=f"context-{widget}", placeholder="Nothing"
+        )
+        choices = st.multiselect(
+            "Choices, added after it", table.columns, guess.choices, key=f"choices-{widget}", placeholder="None"
+        )
+    question, key, category = chosen
+    if not question:
+        return None
+    return roles_of(table, question=question, key=key or "", category=category or "", context=context, choices=choices)

@@ -1,0 +1,223 @@
+"""The first page: a prompt, the team, Run, and the recorded runs."""
+
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import date
+from functools import cache, partial
+
+import streamlit as st
+
+from dashboard import jobs, services
+from dashboard.elements import aside, explained, macros, notice
+from dashboard.navigation import redraw_when_done
+from dashboard.views.common import attachments, launcher, tab_keys, tools_consent
+from dashboard.views.common.model_picker import listed_models
+from dashboard.views.new_run import earlier_run
+from dashboard.views.team import team_saving
+from dashboard.views.team.team_choice import pick_team
+from dashboard.views.team.team_draft import draft
+from dashboard.views.team.team_editor import edit_team
+from massgen_core.analysis.summary import RunSummary
+from massgen_core.analysis.tool_use import tools_in_words
+from massgen_core.config.loading import Config
+from massgen_core.config.schema import Team
+from massgen_core.errors import ConfigError, StoreError
+from massgen_core.events import Attachment
+from massgen_core.models.exchange import File
+from massgen_core.models.local.files import is_small
+from massgen_core.models.retirement import with_latest_models
+from massgen_core.models.routing import route
+from massgen_core.protocol.interface import protocol_named
+from massgen_core.protocol.reducer import fold
+from massgen_core.render.html.outcome import what_happened
+from massgen_core.runtime.attachments import reading_warnings
+from massgen_core.runtime.launch import Launch, prepare_rehearsal, team_warnings
+from massgen_core.runtime.outlook import local_outlook
+from massgen_core.runtime.saved_teams import note_last_team
+from massgen_core.studies.forecast import earlier_runs, forecast
+from massgen_core.transfer.recordings import recorded_notes, recordings
+
+_TEST = "test the team"
+_FILES = "new"
+_EXAMPLES = (
+    "Write a short story about a robot who discovers music.",
+    "What's the right approach to super intelligence",
+    "Explain to a child why the sky is blue.",
+)
+
+
+def show() -> None:
+    if (run_id := st.session_state.get("starting")) and services.store().exists(run_id):
+        launcher.open_run(run_id)  # a second click interrupted the first on its way there
+    with st.container(key="first-page"):
+        _form()
+        st.html(_recordings())
+
+
+def warm_up() -> None:
+    """Reads what the page needs, while the browser is still loading its scripts."""
+    _recordings()
+    listed_models()
+
+
+@cache
+def _recordings() -> str:
+    cards = []
+    for run_id, entries in recordings().items():
+        state = fold(entries)
+        cards.append((state, what_happened(state, recorded_notes(run_id))))
+    return str(macros("first_page").recordings(cards))
+
+
+def _form() -> None:
+    """Whatever comes and goes lies below Run, which must not move between the press and the release."""
+    invitation = st.container()
+    if (sent := st.session_state.pop("sent prompt", None)) is not None:
+        st.session_state["prompt"] = sent  # a widget's value can be set only before it is drawn
+    with st.container(key="origin"), explained("filling in the earlier run"):
+        earlier_run.fill_in()
+        if origin := earlier_run.origin():
+            earlier_run.explain(origin)
+    place = earlier_run.FILES if earlier_run.origin() else _FILES
+    prompt = _prompt_box()
+    with st.container(key="team-panel"):
+        team_side, run_side = st.columns([5, 1], gap="medium")
+        messages = st.container(key="team-messages", gap="xsmall")
+    with team_side, st.container(gap="xsmall"):
+        choice = st.container(horizontal=True, vertical_alignment="center")
+        chips, expectations = st.container(), st.container()
+    with run_side, st.container(gap="xsmall"):
+        clicked = launcher.pressed("run", st.button("Run", type="primary", key="run", width="stretch"))
+        attachments.attach_button(place, width="stretch")
+
+    tested = False
+    with st.container(key="editor"), explained("showing the team's editor"):
+        if st.session_state.get("editing"):
+            _, tested = edit_team()
+    with messages:
+        config = _usable_team()  # only now is every edit known
+    invitation.html(macros("first_page").invitation(_how_they_work()))
+    chips.html(macros("first_page").chips(list(draft().agents.values()), draft().seated_chair))
+    with choice:
+        name = pick_team(config)
+        _editor_button()
+    with messages, explained():
+        team_saving.mention_damage()
+        files = attachments.attached_files(place)
+        attached = attachments.read_so_far(place)
+        if config:
+            expectations.html(_expectations(config.team, prompt, attached))
+            _warn(config, prompt, attached)
+            _test_if_asked(config.team, tested)
+        if config and clicked:
+            _start(prompt, config, name, files)
+
+
+def _how_they_work() -> str:
+    if len(draft().agents) == 1:
+        return "One agent answers alone. Add another to see them work together."
+    with suppress(ConfigError):
+        return protocol_named(draft().protocol).description
+    return ""
+
+
+def _prompt_box() -> str:
+    if given := os.environ.get("MASSGEN_PROMPT"):  # an empty one would wipe what a tab brings along after a restart
+        st.session_state.setdefault("prompt", given)
+
+    def use_example() -> None:
+        if example := st.session_state.get("example"):
+            st.session_state.update(prompt=example, example=None)
+
+    with st.container(gap="xsmall"):
+        prompt = st.text_area(
+            "Prompt",
+            key="prompt",
+            height=112,
+            placeholder="Ask a question or set a task",
+            label_visibility="collapsed",
+            persist_state="session",
+        )
+        st.pills("Example prompts", _EXAMPLES, key="example", on_change=use_example, label_visibility="collapsed")
+    return prompt or ""
+
+
+def _usable_team() -> Config | None:
+    try:
+        config = draft().config()
+        for agent in config.team.agents:
+            route(agent.backend)
+    except ConfigError as error:
+        notice("error", f"{error}\nMend that in the team's editor, or choose another team.")
+        return None
+    return config
+
+
+def _editor_button() -> None:
+    """It acts after the editor has been drawn, so that an edit which the same click ended is not lost."""
+    is_open = bool(st.session_state.get("editing"))
+    if st.button("Close the editor" if is_open else "Edit team", key="once-editor"):
+        st.session_state["editing"] = not is_open
+        redraw_when_done()
+
+
+def _expectations(team: Team, prompt: str, attached: Sequence[Attachment]) -> str:
+    outlook = local_outlook([team])
+    sent_chars = len(prompt or team.prompt) + sum(len(each.text) for each in attached)
+    if (origin := earlier_run.origin()) and origin.follows:
+        sent_chars += sum(len(exchange.prompt) + len(exchange.answer) for exchange in origin.start.history)
+    earlier: list[RunSummary] = []
+    with suppress(StoreError):  # Run says what is wrong with the store
+        earlier = earlier_runs(services.store(), team)
+    expected = forecast(team, sent_chars, tab_keys.keys_with(), earlier, outlook.duration)
+    has_small = any(agent.backend.type == "local" and is_small(agent.backend.model) for agent in team.agents)
+    return str(macros("first_page").expectations(expected, outlook, has_small))
+
+
+def _warn(config: Config, prompt: str, attached: Sequence[Attachment]) -> None:
+    team = config.team
+    tab_keys.key_fields(tab_keys.backends_of(team), place="new-")
+    tools_consent.ask_before_a_new_run(team)
+    if team.has_tools:
+        aside(tools_in_words(team))
+    if team.prompt and not prompt.strip():
+        aside(f"With the box empty, Run sends the team's own prompt: {team.prompt}")
+    if warnings := [*config.warnings, *team_warnings(team), *reading_warnings(team, attached)]:
+        notice("warning", "\n".join(warnings))
+    latest, changes = with_latest_models(team, date.today())
+    if changes:
+        st.button(
+            "Use the latest models",
+            on_click=draft().load,
+            args=(Config(latest, (*config.warnings, *changes), config.path),),
+        )
+
+
+def _test_if_asked(team: Team, tested: bool) -> None:
+    if tested:
+        launch = prepare_rehearsal(team, tab_keys.keys_with())
+        jobs.start(_TEST, "testing the team", partial(_test_team, launch))
+    if jobs.is_under_way(_TEST):
+        notice("info", "Making one tiny call for each agent…")
+
+
+def _test_team(launch: Launch) -> jobs.Message:
+    checks = services.ENGINE.rehearse(launch)
+    lines = [f"{'✓' if check.ok else '✕'} {check.name}: {check.message}" for check in checks]
+    return "ok" if all(check.ok for check in checks) else "error", "\n".join(lines)
+
+
+def _start(prompt: str, config: Config, name: str | None, files: Sequence[File | Attachment]) -> None:
+    origin = earlier_run.origin()
+    sibling = origin.start if origin and origin.follows else None
+    with st.spinner("Starting…"):
+        run_id = launcher.launch(prompt if prompt.strip() else config.team.prompt, config, files, sibling=sibling)
+    note_last_team(config, name, tab_keys.typed_keys().values())
+    if origin:
+        origin.started.append(run_id)
+    attachments.replace_all(_FILES)
+    # The stored prompt has lost any key that was typed in it.
+    st.session_state["sent prompt"] = services.run(run_id).start.prompt if prompt.strip() else ""
+    st.session_state["editing"] = False
+    launcher.open_run(run_id)

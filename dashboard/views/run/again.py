@@ -1,0 +1,90 @@
+"""Run again. One click starts the run, unless there is something to say or to ask for first."""
+
+import streamlit as st
+
+from dashboard import services, tray
+from dashboard.elements import explained, macros, notice
+from dashboard.faults import explanation
+from dashboard.views.common import launcher, tab_keys, tools_consent
+from massgen_core.analysis.duration import expected_duration
+from massgen_core.errors import ConfigError
+from massgen_core.protocol.state import RunState
+from massgen_core.runtime.again import prepare_again
+from massgen_core.runtime.launch import config_of, downloads_ahead, keys_for
+from massgen_core.text.formats import listed
+
+
+def respond(state: RunState, clicked: bool) -> None:
+    """For every drawing of a run's page, whether or not its button was `clicked`."""
+    if not launcher.pressed(_button(state), clicked):
+        return
+    try:
+        if _needs_a_word(state):
+            _confirm(state)
+        else:
+            with st.spinner("Starting…"):
+                _start(state)
+    except Exception as error:  # noqa: BLE001  (a click ends here; the tray can be seen during a replay too)
+        tray.tell("error", explanation("running this again", error))
+
+
+def _button(state: RunState) -> str:
+    return f"again {state.start.run_id}"
+
+
+def _start(state: RunState) -> None:
+    store = services.store()
+    run_id = launcher.id_for(_button(state))
+    if not store.exists(run_id):
+        services.ENGINE.launch(prepare_again(store, state, tab_keys.typed_keys(), run_id))
+    launcher.open_run(run_id)
+
+
+def _needs_a_word(state: RunState) -> bool:
+    team = config_of(services.store(), state).team
+    try:
+        keys_for(team, tab_keys.typed_keys())
+    except ConfigError:
+        return True
+    return bool(_cautions(state) or downloads_ahead([team]) or tools_consent.lack_anything(state, team))
+
+
+def _cautions(state: RunState) -> list[str]:
+    cautions = []
+    if state.start.imported_from and not state.start.branch:
+        models = listed(list(dict.fromkeys(agent.backend.model for agent in state.team.agents)))
+        cautions.append(
+            f"This run was made by {state.start.imported_from}. The new one asks {models}, but by this dashboard's "
+            "rules, and without the roles, tools and other settings that the import left behind."
+        )
+    if writes := list(dict.fromkeys(use.request.short_name for use in state.tool_uses if use.may_write)):
+        cautions.append(f"This run called {listed(writes)}, which can change things. The new one may do so again.")
+    refused = [state.names[agent] for agent, failure in state.dropped.items() if failure.kind == "key"]
+    if refused:
+        cautions.append(f"Last time, the key was rejected for {listed(refused)}. You can give another one below.")
+    return cautions
+
+
+@st.dialog("Run again", width="medium", on_dismiss="rerun")
+def _confirm(state: RunState) -> None:
+    with explained("running this again"):
+        team = config_of(services.store(), state).team
+        backends = tab_keys.backends_of(team)
+        for caution in _cautions(state):
+            notice("warning", caution)
+        if downloads := downloads_ahead([team]):
+            notice("info", "\n".join(downloads))
+        if duration := expected_duration(team):
+            st.html(macros("again").duration(duration, is_what_if=bool(state.start.branch)))
+        tab_keys.key_fields(backends, stored=True, place="again-")
+        tools_consent.ask_before_going_on(state, team, "again-")
+        obstacle = tab_keys.obstacle(team)
+        if obstacle:
+            notice("error", obstacle)
+        with st.container(horizontal=True, vertical_alignment="center"):
+            started = st.button("Start the run", type="primary", key="once-again", disabled=bool(obstacle))
+            st.html(macros("again").edit_link(state.start.run_id), width="content")
+            tab_keys.other_key_fields(backends, place="again-")
+        if started:
+            _start(state)
+    tray.show("dialog")

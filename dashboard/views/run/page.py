@@ -1,0 +1,163 @@
+"""Run: one run, live or stored. Everything down to the final answer is drawn by `live/`."""
+
+import streamlit as st
+
+from dashboard import components, services
+from dashboard.elements import aside, explained, macros, notice
+from dashboard.live.followers import follower
+from dashboard.navigation import redraw_when_done
+from dashboard.views.common import attachments, launcher, tab_keys, tools_consent
+from dashboard.views.run import again, analyst, thread, what_if
+from massgen_core.analysis.captions import step_title
+from massgen_core.analysis.summary import RunSummary
+from massgen_core.analysis.tool_use import lost_writes
+from massgen_core.config.schema import Backend
+from massgen_core.errors import InputError
+from massgen_core.protocol.state import RunState
+from massgen_core.render.charts.style import DARK, LIGHT
+from massgen_core.runtime.attachments import reading_warnings
+from massgen_core.runtime.launch import config_of, downloads_ahead, prepare_resume
+from massgen_core.store.conversations import later_runs
+
+
+def show() -> None:
+    run_id = st.query_params.get("id", "")
+    try:
+        state = _followed(run_id)
+    except InputError:
+        st.title("This run is not here", anchor=False)
+        st.write("It may have been deleted, or be stored in another data folder. Or the link is incomplete.")
+        st.page_link(st.session_state["pages"]["runs"], label="See all runs")
+        return
+    launcher.arrived(run_id)
+    before = st.container(key="before-run", gap="xsmall")
+    later: list[RunSummary] = []
+    with before, explained():
+        later = later_runs(services.store(), run_id)
+    with before, explained():
+        _before(state, later)
+    pressed = components.live("/live/run", [run_id], state.status)
+    with st.container(key="after-run"):
+        _after(state, later)
+    with before:
+        again.respond(state, pressed.again == run_id)
+        if pressed.read == run_id:
+            analyst.offer_reading(state)
+
+
+def _before(state: RunState, later: list[RunSummary]) -> None:
+    with explained():
+        thread.show_earlier(state)
+    title = services.store().title(state.start.run_id)
+    if title:
+        aside(title)
+    thread.point_to_later(later)
+    if state.status == "interrupted":
+        with explained():
+            _offer_resume(state)
+    what_if.compare(state)
+
+
+def _after(state: RunState, later: list[RunSummary]) -> None:
+    with explained():
+        thread.show_later(state.start.run_id, later)
+    if state.final and state.status != "interrupted":
+        if later:
+            aside("A question asked here follows this page's answer. To go on from a follow-up, open that one.")
+        with explained():
+            _follow_up(state)
+    if state.steps and state.status not in ("running", "interrupted"):
+        with explained():
+            if st.button("Make a case study"):
+                launcher.open_case(state.start.run_id)
+        with explained():
+            what_if.show(state)
+    details = st.expander("Details", key="details", on_change="rerun")
+    if details.open:
+        with details, explained():
+            _details(state)
+
+
+def _followed(run_id: str) -> RunState:
+    """The run now. Its rendering starts at once, so that it is ready by the time the browser asks for it."""
+    run = follower(run_id)
+    state = None
+    if services.store().exists(run_id):  # a follower outlives a deleted run
+        state = run.now(afresh=True)
+    if state is None:
+        state = services.run(run_id)  # adds a recorded run, or says that there is none
+    if state.status != "running":
+        run.prepare(DARK if st.context.theme.type == "dark" else LIGHT)
+    return state
+
+
+def _backends(state: RunState) -> list[Backend]:
+    return tab_keys.backends_of(config_of(services.store(), state).team)
+
+
+def _offer_resume(state: RunState) -> None:
+    fault = services.ENGINE.faults.get(state.start.run_id)
+    cause = fault or "The program running it was closed or crashed, or could not reach its models."
+    notice("warning", f"{cause}\nResuming finishes the run without repeating a finished call.")
+    repeats = False
+    if lost_writes(state):
+        notice("warning", state.writes_notice)
+        repeats = st.checkbox("Call it again when resuming")
+    tab_keys.key_fields(_backends(state), stored=True)
+    team = config_of(services.store(), state).team
+    tools_consent.ask_before_going_on(state, team, "resume-", has_failed=bool(fault))
+    with st.container(horizontal=True, vertical_alignment="center"):
+        resumed = st.button("Resume", type="primary")
+        is_stuck = bool(fault) or tools_consent.lack_anything(state, team)
+        leaving_out = is_stuck and st.button("Go on without those out of reach")
+        tab_keys.other_key_fields(_backends(state))
+    if resumed or leaving_out:
+        keys = tab_keys.typed_keys()
+        services.ENGINE.launch(
+            prepare_resume(services.store(), state, keys, waits_for_all=resumed, repeats_writes=repeats)
+        )
+        redraw_when_done()
+
+
+def _follow_up(state: RunState) -> None:
+    button = f"follow-up {state.start.run_id}"
+    with st.form(button, border=False), st.container(horizontal=True, vertical_alignment="bottom"):
+        prompt = st.text_input(
+            "Follow-up",
+            placeholder="Ask a follow-up…",
+            key=f"follow-{state.start.run_id}",
+            label_visibility="collapsed",
+        )
+        asked = st.form_submit_button("Ask")
+    clicked = launcher.pressed(button, asked)
+    config = config_of(services.store(), state)
+    if downloads := downloads_ahead([config.team]):
+        notice("info", "\n".join(downloads))
+    tab_keys.key_fields(_backends(state), stored=True)
+    tools_consent.ask_before_going_on(state, config.team, "follow-up-")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        attachments.attach_button(state.start.run_id)
+        tab_keys.other_key_fields(_backends(state))
+    files = attachments.attached_files(state.start.run_id)
+    if warnings := reading_warnings(config.team, attachments.read_so_far(state.start.run_id)):
+        notice("warning", "\n".join(warnings))
+    if clicked:
+        run_id = launcher.launch(prompt, config, files, follows=state)
+        attachments.replace_all(state.start.run_id)  # they have been sent
+        launcher.open_run(run_id)
+
+
+def _details(state: RunState) -> None:
+    spending = state.spending
+    tokens = f"{spending.input_tokens:,} tokens in and {spending.output_tokens:,} out"
+    if spending.estimated:
+        tokens += ", partly estimated"
+    if state.start.imported_from and not spending.input_tokens:
+        tokens = "tokens unknown"
+    aside(f"Run {state.start.run_id}, seed {state.start.seed}: {tokens}.")
+    if any(step.calls for step in state.steps):
+        titles = [step_title(step) for step in state.steps]
+        index = st.radio(
+            "Prompts and raw replies in", range(len(titles)), format_func=titles.__getitem__, horizontal=True
+        )
+        st.html(macros("pages").calls(state, state.steps[index]))

@@ -1,0 +1,1 @@
+"""The list of stored runs."""

@@ -1,0 +1,1 @@
+"""The page that shows several teams' runs of one prompt."""

@@ -1,0 +1,66 @@
+"""The box on the first page that switches between teams."""
+
+from dataclasses import replace
+
+import streamlit as st
+
+from dashboard.views.team.team_draft import NOT_SAVED, draft
+from massgen_core.config.loading import Config
+from massgen_core.errors import ConfigError
+from massgen_core.runtime.launch import team_to_store
+from massgen_core.runtime.offered_teams import Offer, offered_teams
+
+_BOX = "team"
+
+
+def pick_team(config: Config | None) -> str | None:
+    """`config` is the draft, unless that has a problem. Returns its name, if it is a packaged or saved team."""
+    offers = offered_teams()
+    name = _name_among(offers, config)
+    # An edited team stays in the list, so that a look at another one loses nothing.
+    if name is None:
+        st.session_state["unsaved team"] = config
+    unsaved: Config | None = st.session_state.get("unsaved team")
+    if unsaved or name is None:
+        own = unsaved or replace(draft().source, team=draft().source.team.model_copy(update={"name": ""}))
+        offers = {NOT_SAVED: Offer(own, "not saved"), **offers}
+    labels = {each: _label(offer) for each, offer in offers.items()}
+
+    def switch() -> None:
+        for each, label in labels.items():
+            if label == st.session_state.get(_BOX) and each != (name or NOT_SAVED):
+                draft().load(offers[each].config, each)
+
+    if st.session_state.get(_BOX) != labels[name or NOT_SAVED]:
+        st.session_state[_BOX] = labels[name or NOT_SAVED]
+    st.selectbox("Team", list(labels.values()), key=_BOX, on_change=switch, label_visibility="collapsed", width=420)
+    return name
+
+
+def name_of(config: Config) -> str | None:
+    """Of the packaged or saved team that is the same as this one."""
+    return next((name for name, offer in offered_teams().items() if _is_the_same(offer.config, config)), None)
+
+
+def now_saved() -> None:
+    st.session_state.pop("unsaved team", None)
+
+
+def _name_among(offers: dict[str, Offer], config: Config | None) -> str | None:
+    """None, too, if another tab has replaced or deleted the saved team that this one came from."""
+    name = draft().preset
+    if config and name in offers and _is_the_same(offers[name].config, config):
+        return name
+    return None
+
+
+def _is_the_same(offered: Config, config: Config) -> bool:
+    try:
+        return team_to_store(offered.team) == team_to_store(config.team)
+    except ConfigError:
+        return False
+
+
+def _label(offer: Offer) -> str:
+    title = offer.config.team.name or "Your own team"
+    return f"{title} · {offer.note}" if offer.note else title

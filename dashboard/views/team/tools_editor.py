@@ -1,0 +1,80 @@
+"""Giving the team tools."""
+
+import streamlit as st
+
+from dashboard import tray
+from dashboard.elements import macros, notice
+from dashboard.navigation import redraw_when_done
+from dashboard.views.common import tools_consent
+from dashboard.views.team.team_draft import TeamDraft, kept
+from dashboard.views.team.tools_draft import GivenServer
+from massgen_core.config import consent
+from massgen_core.config.loading import parse_servers
+from massgen_core.errors import ConfigError
+
+_EXAMPLE = '{"mcpServers": {"time": {"command": "uvx", "args": ["mcp-server-time"]}}}'
+
+
+def edit_tools(team: TeamDraft) -> None:
+    tools, edition = team.tools, team.tools_edition
+    own, served = st.columns([2, 3], gap="medium")
+    with own:
+        tools.python = _pick_agents("Agents that can check things in Python", team, tools.python, "python")
+        paths = st.text_area(
+            "Files and folders that all agents can read, one to a line",
+            key=kept(f"paths-{edition}", "\n".join(tools.paths)),
+            help="They are on the computer that runs the dashboard. What an agent reads goes to its model's provider.",
+        )
+        tools.paths = [line.strip().strip("\"'") for line in paths.splitlines() if line.strip()]
+        tools.plans_first = st.toggle(
+            "Plan first",
+            key=kept(f"plans-{edition}", tools.plans_first),
+            help="Until the vote, agents are told to say what they would do, and to change nothing.",
+        )
+    with served:
+        for given in list(tools.servers):
+            with st.container(border=True, gap="xsmall"):
+                _edit_server(team, given)
+        _offer_to_add(team)
+
+
+def _pick_agents(label: str, team: TeamDraft, chosen: list[str], which: str) -> list[str]:
+    names = team.names
+    # The box knows its choices by what it shows, so it is made anew when a name changes.
+    key = kept(f"{which}-{team.tools_edition}-{hash(tuple(names.items()))}", [each for each in chosen if each in names])
+    return st.multiselect(label, names, format_func=names.__getitem__, key=key, placeholder="None of them")
+
+
+def _edit_server(team: TeamDraft, given: GivenServer) -> None:
+    server, which = given.server, f"server-{id(given)}"
+    st.html(macros("tools").server(server))
+    given.agents = _pick_agents("Agents that have it", team, given.agents, which)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        label = "Allow it, and list its tools" if consent.to_ask_about([server]) else "List its tools"
+        if st.button(label, key=f"once-list-{which}"):
+            consent.agree_to([server])
+            tools_consent.list_tools(server)
+        if st.button("Remove this server", key=f"once-remove-{which}", type="tertiary"):
+            team.tools.servers.remove(given)
+            redraw_when_done()
+    tools_consent.show_tools(server, which)
+
+
+def _offer_to_add(team: TeamDraft) -> None:
+    def add() -> None:
+        """The box is emptied once it has been read, since it can hold a key."""
+        try:
+            servers, notes = parse_servers(st.session_state["pasted_servers"])
+        except ConfigError as error:
+            st.session_state["pasting_fault"] = str(error)
+            return
+        for server in servers:
+            team.tools.add(server, list(team.names))
+        for note in notes:
+            tray.tell("warning", note)
+        st.session_state["pasted_servers"] = ""
+
+    st.text_area("Add an MCP server: paste its JSON", key="pasted_servers", placeholder=_EXAMPLE)
+    st.button("Add the server", key="once-add-server", on_click=add)
+    if fault := st.session_state.pop("pasting_fault", ""):
+        notice("error", fault)

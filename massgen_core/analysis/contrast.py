@@ -1,0 +1,238 @@
+"""Several runs' final answers against each other: whether they conclude the same, and which ideas only one has.
+
+Labels from separate readings cannot be compared, so the notes here come from one analyst that read all the answers
+together. In them, and in each `Quote`, a run's id stands where an agent's would.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from massgen_core.analysis.captions import has_chair
+from massgen_core.analysis.closed import closed_positions
+from massgen_core.analysis.notes import Note, Notes, Span, Text, as_label
+from massgen_core.analysis.reading import Quote
+from massgen_core.protocol.state import RunState
+from massgen_core.text.formats import in_words, listed
+
+Obstacle = Literal["running", "other prompts", "too few", "same text"]
+"""Why there is nothing for an analyst to compare."""
+
+
+@dataclass(frozen=True)
+class Conclusion:
+    label: str
+    quotes: dict[str, Quote]
+    """By the id of each run that reached it."""
+
+
+@dataclass(frozen=True)
+class ContrastedIdea:
+    text: str
+    stated: dict[str, Quote]
+    opposed: dict[str, Quote]
+    doubted_in: tuple[str, ...]
+    """The runs whose answer was not read, or of which the analyst was unsure."""
+
+
+@dataclass(frozen=True)
+class Contrast:
+    run_ids: tuple[str, ...]
+    answered: tuple[str, ...]
+    """Those that have a final answer."""
+    obstacle: Obstacle | None = None
+    conclusions: tuple[Conclusion, ...] = ()
+    by_rule: bool = True
+    """Whether the conclusions were found with no model."""
+    ideas: tuple[ContrastedIdea, ...] = ()
+    notes: Notes | None = None
+    unread: tuple[str, ...] = ()
+    unchosen: tuple[str, ...] = ()
+    """Those whose answer was left to a draw or a fallback."""
+
+    def conclusion_of(self, run_id: str) -> Conclusion | None:
+        return next((each for each in self.conclusions if run_id in each.quotes), None)
+
+    def only_in(self, run_id: str) -> list[ContrastedIdea]:
+        """The ideas that it states, and that every other answer surely does not."""
+        return [idea for idea in self.ideas if list(idea.stated) == [run_id] and not idea.doubted_in]
+
+    @property
+    def shared(self) -> dict[tuple[str, ...], list[ContrastedIdea]]:
+        """The ideas that several answers state, by those runs, the most first."""
+        shared: dict[tuple[str, ...], list[ContrastedIdea]] = {}
+        for idea in sorted(self.ideas, key=lambda idea: -len(idea.stated)):
+            if len(idea.stated) > 1:
+                shared.setdefault(tuple(idea.stated), []).append(idea)
+        return shared
+
+    @property
+    def doubted(self) -> list[ContrastedIdea]:
+        """Those that one answer states and another may."""
+        return [idea for idea in self.ideas if len(idea.stated) == 1 and idea.doubted_in]
+
+    def verdict(self, names: Mapping[str, str]) -> str:
+        """`names` are by run id."""
+        if self.obstacle == "running":
+            return "Whether they reach the same conclusion is not known until all have finished."
+        if self.obstacle == "other prompts":
+            return "They had different prompts, so their conclusions are not compared."
+        if len(self.run_ids) == 1:
+            return "It is one and the same run."
+        sentences = [self._agreement(names)]
+        if self.answered and (silent := [names[each] for each in self.run_ids if each not in self.answered]):
+            sentences.append(f"{listed(silent)} gave no final answer.")
+        if self.unchosen and self.conclusions:
+            whose = listed([names[run_id] for run_id in self.unchosen])
+            sentences.append(f"For {whose}, that rests on a draw or a fallback.")
+        return " ".join(sentence[0].upper() + sentence[1:] for sentence in sentences)
+
+    def _agreement(self, names: Mapping[str, str]) -> str:
+        if self.obstacle == "too few":
+            return "There are no two answers to compare." if self.answered else "None of them gave a final answer."
+        if self.obstacle == "same text":
+            return f"{self._who(self.answered, names)} gave the same final answer, word for word."
+        known = [run_id for run_id in self.answered if self.conclusion_of(run_id)]
+        if len(known) < 2:
+            return "It is not known whether they reached the same conclusion."
+        if len(self.conclusions) == 1:
+            said = f"{self._who(known, names)} reached the same conclusion: “{self.conclusions[0].label}”."
+        else:
+            each = [f"{listed([names[run] for run in one.quotes])} said “{one.label}”" for one in self.conclusions]
+            said = f"They reached different conclusions: {'; '.join(each)}."
+        if unknown := [names[run_id] for run_id in self.answered if run_id not in known]:
+            said += f" It is not known what {listed(unknown)} concluded."
+        return said
+
+    def _who(self, run_ids: Sequence[str], names: Mapping[str, str]) -> str:
+        if len(run_ids) < len(self.run_ids):
+            return listed([names[run_id] for run_id in run_ids])
+        return "Both" if len(run_ids) == 2 else f"All {in_words(len(run_ids))}"
+
+
+def contrast_of(states: Sequence[RunState], notes: Notes | None = None) -> Contrast:
+    """Without `notes`, it has only the conclusions that need no model."""
+    run_ids = tuple(dict.fromkeys(state.start.run_id for state in states))
+    finals = _finals(states)
+    answered = tuple(text.agent for text in finals)
+    obstacle = obstacle_to_reading(states)
+    if obstacle in ("running", "other prompts", "too few"):
+        return Contrast(run_ids, answered, obstacle, notes=notes)
+    conclusions, are_exact = _by_rule(states[0].start.prompt, finals)
+    unchosen = tuple(dict.fromkeys(state.start.run_id for state in states if _is_unchosen(state)))
+    if notes is None or obstacle:
+        return Contrast(run_ids, answered, obstacle, conclusions, unread=answered, unchosen=unchosen)
+    noted = _noted(finals, notes)
+    by_analyst = _by_analyst(finals, noted, notes)
+    by_rule = are_exact or _known(by_analyst) < _known(conclusions) or not by_analyst
+    return Contrast(
+        run_ids,
+        answered,
+        conclusions=conclusions if by_rule else by_analyst,
+        by_rule=by_rule,
+        ideas=_ideas(finals, noted, notes),
+        notes=notes,
+        unread=tuple(run_id for run_id in answered if run_id not in noted),
+        unchosen=unchosen,
+    )
+
+
+def obstacle_to_reading(states: Sequence[RunState]) -> Obstacle | None:
+    if len({state.start.prompt for state in states}) > 1:
+        return "other prompts"
+    if any(state.status == "running" for state in states):
+        return "running"
+    if len(_finals(states)) < 2:
+        return "too few"
+    return "same text" if len(finals_to_read(states)) < 2 else None
+
+
+def finals_to_read(states: Sequence[RunState]) -> list[Text]:
+    """Equal answers are read once, so that they cannot be told apart. The order of the runs makes no difference."""
+    distinct: dict[str, Text] = {}
+    for text in sorted(_finals(states), key=lambda text: (text.text, text.agent)):
+        distinct.setdefault(text.text, text)
+    return list(distinct.values())
+
+
+def _finals(states: Sequence[RunState]) -> list[Text]:
+    """Each as a first answer, since none was written with another in view."""
+    finals = {}
+    for state in states:
+        if state.final and state.winner:
+            winning = state.answer(state.winner.agent, state.winner.version)
+            is_cut_off = winning.hit_length_limit and winning.text == state.final.text
+            finals[state.start.run_id] = Text(state.start.run_id, 1, state.final.text, 0, is_cut_off)
+    return list(finals.values())
+
+
+def _is_unchosen(state: RunState) -> bool:
+    """A chair writes from all the answers, whichever of them was drawn."""
+    if not (state.final and state.winner) or (has_chair(state) and state.final.presented):
+        return False
+    return state.winner.decided_by in ("draw", "fallback")
+
+
+def _noted(finals: list[Text], notes: Notes) -> dict[str, Note]:
+    """By run id. Equal answers share a note."""
+    by_words = {text.text: notes.by_text[text.key] for text in finals if text.key in notes.by_text}
+    return {text.agent: by_words[text.text] for text in finals if text.text in by_words}
+
+
+def _quote(text: Text, span: Span) -> Quote | None:
+    start, end = span
+    if not 0 <= start < end <= len(text.text):
+        return None
+    return Quote(text.agent, text.version, start, end, text.text[start:end])
+
+
+def _known(conclusions: tuple[Conclusion, ...]) -> int:
+    return sum(len(conclusion.quotes) for conclusion in conclusions)
+
+
+def _by_rule(prompt: str, finals: list[Text]) -> tuple[tuple[Conclusion, ...], bool]:
+    """With whether each answer plainly gives a letter or a number, on which no analyst could improve."""
+    labels, held = closed_positions(prompt, finals)
+    quotes = [(each[0], _quote(text, each[1].span)) for text, each in zip(finals, held, strict=True) if each]
+    return _conclusions(labels, quotes), all(each and each[1].is_exact for each in held)
+
+
+def _by_analyst(finals: list[Text], noted: dict[str, Note], notes: Notes) -> tuple[Conclusion, ...]:
+    quotes = []
+    for text in finals:
+        note = noted.get(text.agent)
+        if note and note.position is not None and 0 <= note.position < len(notes.positions):
+            quotes.append((note.position, _quote(text, note.span)))
+    return _conclusions([as_label(label) for label in notes.positions], quotes)
+
+
+def _conclusions(labels: list[str], quotes: list[tuple[int, Quote | None]]) -> tuple[Conclusion, ...]:
+    by_position: dict[int, dict[str, Quote]] = {}
+    for position, quote in quotes:
+        if quote:
+            by_position.setdefault(position, {})[quote.agent] = quote
+    return tuple(Conclusion(labels[position], its_quotes) for position, its_quotes in by_position.items())
+
+
+def _ideas(finals: list[Text], noted: dict[str, Note], notes: Notes) -> tuple[ContrastedIdea, ...]:
+    ideas = (_idea(index, as_label(label), finals, noted) for index, label in enumerate(notes.ideas))
+    return tuple(idea for idea in ideas if idea.stated)
+
+
+def _idea(index: int, label: str, finals: list[Text], noted: dict[str, Note]) -> ContrastedIdea:
+    stated, opposed, doubted_in = {}, {}, []
+    for text in finals:
+        if text.agent not in noted:
+            doubted_in.append(text.agent)
+            continue
+        point = next((point for point in noted[text.agent].points if point.idea == index), None)
+        if point is None:
+            continue
+        quote = _quote(text, point.span)
+        if quote is None or point.stance == "unsure":
+            doubted_in.append(text.agent)
+        elif point.stance == "for":
+            stated[text.agent] = quote
+        else:
+            opposed[text.agent] = quote
+    return ContrastedIdea(label, stated, opposed, tuple(doubted_in))

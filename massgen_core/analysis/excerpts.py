@@ -1,0 +1,28 @@
+"""A sentence of an answer, made fit to be shown away from its place."""
+
+import re
+
+from massgen_core.analysis.reading import Quote
+
+_MOST_CHARS = 320
+_FENCE = re.compile(r"^[ \t]*```", re.MULTILINE)
+_BAR = re.compile(r"\s*(?<!\\)\|\s*")
+_WOULD_OPEN_A_BLOCK = re.compile(r"[-+=#>]|\d+[.)](?= |$)|~~~")
+
+
+def as_inline_markdown(quote: Quote, whole: str) -> str:
+    """`whole` is the text that it is from. Code stays code, and a table's row becomes its cells on one line."""
+    words = " ".join(quote.text.split())
+    if len(words) > _MOST_CHARS:
+        words = words[:_MOST_CHARS].rsplit(" ", 1)[0] + " …"
+    if len(_FENCE.findall(whole, 0, quote.start)) % 2:
+        fence = "`" * (max(map(len, re.findall("`+", words)), default=0) + 1)
+        return f"{fence} {words} {fence}"
+    line_start = whole.rfind("\n", 0, quote.start) + 1
+    if whole[line_start : quote.end].lstrip().startswith("|"):
+        words = " · ".join(filter(None, _BAR.split(words)))
+    if words.count("**") % 2 or (words.startswith("**") and words.endswith("**")):
+        words = words.replace("**", "")
+    if opening := _WOULD_OPEN_A_BLOCK.match(words):
+        return f"{words[: opening.end() - 1]}\\{words[opening.end() - 1 :]}"
+    return words

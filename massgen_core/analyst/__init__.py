@@ -1,0 +1,1 @@
+"""Asks a model which positions and ideas the answers of one or several runs hold."""

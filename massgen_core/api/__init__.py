@@ -1,0 +1,1 @@
+"""The functions that `massgen_core` offers at its root."""

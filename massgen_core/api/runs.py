@@ -1,0 +1,129 @@
+"""Runs a team from Python, in the caller's own process."""
+
+import asyncio
+from collections.abc import Coroutine, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from massgen_core.analysis.record import RunRecord, run_record
+from massgen_core.config import consent
+from massgen_core.config.loading import ConfigSource, load_config
+from massgen_core.documents.reader import Reader, with_reader
+from massgen_core.errors import StuckError
+from massgen_core.events import Entry
+from massgen_core.models.routing import load_dotenv
+from massgen_core.protocol.state import RunState
+from massgen_core.runtime.attachments import read_file
+from massgen_core.runtime.calls import Shared
+from massgen_core.runtime.host import Runtime
+from massgen_core.runtime.journal import Watcher
+from massgen_core.runtime.launch import Launch, config_of, prepare, prepare_resume, replacement_name
+from massgen_core.runtime.threads import in_store_thread
+from massgen_core.store.runs import Store
+
+
+async def arun(
+    prompt: str,
+    config: ConfigSource = None,
+    *,
+    files: Sequence[str | Path] = (),
+    follows: str | None = None,
+    watcher: Watcher | None = None,
+    allow_tools: bool = False,
+) -> RunRecord:
+    """Runs a team on `prompt`, stores the run and returns its record. Cancelling it stops the run.
+
+    `config` is a path, `@examples/NAME` or a mapping. Without one, the team is that of the run whose id is
+    `follows`, or else the default local team. Bad input raises `InputError`; a failed run is a record.
+
+    `allow_tools` agrees to the team's MCP servers, now and from now on.
+    """
+    load_dotenv()
+    async with Runtime() as runtime:
+        launch = await with_reader(partial(_prepare, await runtime.store(), prompt, config, files, follows))
+        if allow_tools and launch.start:
+            await in_store_thread(consent.agree_to, launch.start.team.mcp_servers)
+        return run_record(await _run(runtime, launch, watcher))
+
+
+def run(
+    prompt: str,
+    config: ConfigSource = None,
+    *,
+    files: Sequence[str | Path] = (),
+    follows: str | None = None,
+    watcher: Watcher | None = None,
+    allow_tools: bool = False,
+) -> RunRecord:
+    """`arun`, for code that does not await."""
+    return _awaited(arun(prompt, config, files=files, follows=follows, watcher=watcher, allow_tools=allow_tools))
+
+
+async def aresume(
+    run_id: str, *, keys: Mapping[str, str] | None = None, waits_for_all: bool = True, watcher: Watcher | None = None
+) -> RunRecord:
+    """Finishes an interrupted run, without repeating a finished call. A run that has ended is returned as it is.
+
+    `keys` are by variable name; a missing one raises `MissingKeyError`. If an agent cannot be reached, the record is
+    still `interrupted` and its last warning says why, unless `waits_for_all` is false.
+    """
+    load_dotenv()
+    async with Runtime() as runtime:
+        store = await runtime.store()
+        state = await in_store_thread(store.state, run_id)
+        if state.status in ("running", "interrupted"):
+            given = {name: key for own, key in (keys or {}).items() for name in (own, replacement_name(own))}
+            launch = await in_store_thread(prepare_resume, store, state, given, waits_for_all=waits_for_all)
+            state = await _run(runtime, launch, watcher)
+        return run_record(state)
+
+
+def resume(
+    run_id: str, *, keys: Mapping[str, str] | None = None, waits_for_all: bool = True, watcher: Watcher | None = None
+) -> RunRecord:
+    """`aresume`, for code that does not await."""
+    return _awaited(aresume(run_id, keys=keys, waits_for_all=waits_for_all, watcher=watcher))
+
+
+def _awaited(running: Coroutine[Any, Any, RunRecord]) -> RunRecord:
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        pass
+    else:  # a notebook's thread already has a loop
+        with ThreadPoolExecutor(1) as thread:
+            return thread.submit(asyncio.run, running).result()
+    return asyncio.run(running)
+
+
+async def carry_out_unstored(launch: Launch, shared: Shared) -> list[Entry]:
+    """`Runtime.run_unstored`, for a caller that has no runtime."""
+    return await Runtime(shared=shared).run_unstored(launch)
+
+
+async def carry_out(store: Store, launch: Launch, watcher: Watcher | None = None) -> RunState:
+    """Runs one prepared order, then stops any local model that it started."""
+    async with Runtime(store) as runtime:
+        return await _run(runtime, launch, watcher)
+
+
+async def _run(runtime: Runtime, launch: Launch, watcher: Watcher | None) -> RunState:
+    """A run that is stuck is returned as the store has it, with the cause as its `ending_note`."""
+    try:
+        return await runtime.run(launch, watcher)
+    except StuckError as error:
+        store = await runtime.store()
+        return replace(await in_store_thread(store.state, launch.run_id), ending_note=str(error))
+
+
+def _prepare(
+    store: Store, prompt: str, config: ConfigSource, files: Sequence[str | Path], follows: str | None, reader: Reader
+) -> Launch:
+    earlier = store.state(follows) if follows else None
+    if earlier and config is None:
+        config = config_of(store, earlier)
+    attached = [read_file(Path(file)) for file in files]
+    return prepare(store, prompt, load_config(config), files=attached, follows=earlier, reader=reader)

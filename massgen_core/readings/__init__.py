@@ -1,1 +1,0 @@
-"""What the agents thought: their positions and ideas, and who gets the credit. No I/O."""

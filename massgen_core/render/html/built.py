@@ -1,0 +1,60 @@
+"""What the panel of previews shows: for each version, what each agent had built by then."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple, get_args
+
+from massgen_core.analysis.captions import step_title
+from massgen_core.protocol.state import RunState
+from massgen_core.render.html.answer_files import file_name
+from massgen_core.text.built import Built, Kind, built_in
+
+_EXTENSIONS = {"page": "html", "picture": "svg", "diagram": "mmd"}
+
+
+class _Answer(NamedTuple):
+    agent: str
+    label: str
+    text: str
+    hit_length_limit: bool = False
+
+
+class Exhibit(NamedTuple):
+    answer: _Answer
+    number: int
+    """Its place among the things that the answer holds."""
+    built: Built
+    file_name: str
+
+
+def exhibits(state: RunState) -> dict[str, list[list[Exhibit]]]:
+    """The rows of previews, by the title of a step. A step in which nothing new was built is left out."""
+    rows = {}
+    for step in state.steps:
+        if any(built_in(answer.text) for answer in step.answers):
+            latest = step.standing | {answer.agent: answer for answer in step.answers}
+            answers = [latest[agent] for agent in state.names if agent in latest]
+            rows[step_title(step)] = _rows(
+                state,
+                [_Answer(each.agent, f"version {each.version}", each.text, each.hit_length_limit) for each in answers],
+            )
+    is_a_repeat = len(state.names) == 1 and state.final is not None and not state.final.presented
+    if state.final and state.final_author and built_in(state.final.text) and not is_a_repeat:
+        rows["Final answer"] = _rows(state, [_Answer(state.final_author, "final answer", state.final.text)])
+    return rows
+
+
+def _rows(state: RunState, answers: Sequence[_Answer]) -> list[list[Exhibit]]:
+    """Puts like beside like: every agent's first page in one row, their second pages in the next, and so on."""
+    rows: dict[tuple[int, int], list[Exhibit]] = {}
+    names = Counter[tuple[str, Kind]]()
+    for answer in answers:
+        kinds = Counter[Kind]()
+        stem = file_name(state.start.prompt, state.names[answer.agent], answer.label).removesuffix(".md")
+        for number, built in enumerate(built_in(answer.text)):
+            kinds[built.kind] += 1
+            names[stem, built.kind] += 1
+            suffix = f"-{built.kind}-{names[stem, built.kind]}" if names[stem, built.kind] > 1 else ""
+            exhibit = Exhibit(answer, number, built, f"{stem}{suffix}.{_EXTENSIONS[built.kind]}")
+            rows.setdefault((get_args(Kind).index(built.kind), kinds[built.kind]), []).append(exhibit)
+    return [rows[place] for place in sorted(rows)]

@@ -1,0 +1,111 @@
+"""The final answer with a note in its margin beside each idea, saying who raised it."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from markupsafe import Markup
+
+from massgen_core.analysis.reading import Idea, Reading
+from massgen_core.protocol.state import RunState
+from massgen_core.render.html.credits import label_of_each_piece
+from massgen_core.render.html.templates import SHARED
+from massgen_core.text.rendered import Marking, Rendered, rendered
+from massgen_core.text.sentences import Sentence, sentences_of
+
+
+@dataclass(frozen=True)
+class MarginNote:
+    """The ideas in one block of the final answer that came from the same agents."""
+
+    key: str
+    raised_by: tuple[str, ...]
+    """Empty if only the presenter wrote them."""
+    piece: int
+    """Where the first of them begins."""
+    ideas: list[Idea] = field(default_factory=list, compare=False)
+    sentences: list[int] = field(default_factory=list, compare=False)
+
+
+def with_credits(state: RunState, reading: Reading, seats: dict[str, int]) -> Markup | None:
+    """`None` if there is nobody to credit. An idea whose source is not known gets no note."""
+    assert state.final
+    ideas = [idea for idea in reading.ideas if idea.final and (idea.raised_by or idea.fate == "new")]
+    if not ideas or len(state.names) == 1:
+        return None
+    whole = rendered(state.final.text)
+    sentence_of_piece = _sentence_of_each_piece(state.final.text, whole)
+    notes = _notes(state.final.text, ideas, whole, sentence_of_piece, seats)
+    if not notes:
+        return None
+    html = SHARED.macros("ideas")
+    marking = Marking(whole)
+    beside: defaultdict[int, str] = defaultdict(str)
+    notes_on: defaultdict[int | None, tuple[MarginNote, ...]] = defaultdict(tuple)
+    for note in notes:
+        piece = whole.pieces[note.piece]
+        button = str(html.margin_note(note, state.names, seats))
+        if whole.is_in_prose(piece):
+            beside[note.piece] += button
+        else:
+            marking.put_before(piece.block, button)
+        marking.put_after(piece.block, html.sources(note, state, seats))
+        for sentence in note.sentences:
+            notes_on[sentence] += (note,)
+
+    def passage(its_notes: tuple[MarginNote, ...], words: str) -> Markup:
+        return Markup(html.passage(its_notes, Markup(words), seats))
+
+    marking.wrap([notes_on.get(sentence) for sentence in sentence_of_piece], passage, before=beside)
+    return marking.html()
+
+
+def _sentence_of_each_piece(text: str, whole: Rendered) -> list[int | None]:
+    sentences = sentences_of(text)
+    words = [word for sentence in sentences for word in sentence.words]
+    numbers = [number for number, sentence in enumerate(sentences) for _ in sentence.words]
+    found = label_of_each_piece(whole, words, numbers)
+    _place_formulas(whole, sentences, found)
+    return found
+
+
+def _place_formulas(whole: Rendered, sentences: Sequence[Sentence], found: list[int | None]) -> None:
+    """A formula on a line of its own has no word to go by. It is placed if only one sentence is left for it."""
+    for at, piece in enumerate(whole.pieces):
+        if not piece.is_formula or found[at] is not None:
+            continue
+        previous = found[at - 1] if at else -1
+        following = found[at + 1] if at + 1 < len(found) else len(sentences)
+        if previous is not None and following == previous + 2:
+            found[at] = previous + 1
+
+
+def _notes(
+    text: str, ideas: list[Idea], whole: Rendered, sentence_of_piece: list[int | None], seats: dict[str, int]
+) -> list[MarginNote]:
+    first_pieces: dict[int | None, int] = {}
+    for at, sentence in enumerate(sentence_of_piece):
+        first_pieces.setdefault(sentence, at)
+    notes: dict[str, MarginNote] = {}
+    for idea in sorted(ideas, key=_place):
+        sentences = [number for number in _sentences_with(text, idea) if number in first_pieces]
+        if not sentences:
+            continue
+        piece = first_pieces[sentences[0]]
+        raised_by = tuple(sorted(idea.raised_by, key=seats.__getitem__))
+        key = "-".join(map(str, ["credit", whole.pieces[piece].block, *(seats[agent] for agent in raised_by)]))
+        note = notes.setdefault(key, MarginNote(key, raised_by, piece))
+        note.ideas.append(idea)
+        note.sentences.extend(sentences)
+    return list(notes.values())
+
+
+def _place(idea: Idea) -> int:
+    assert idea.final
+    return idea.final.start
+
+
+def _sentences_with(text: str, idea: Idea) -> list[int]:
+    quote = idea.final
+    assert quote
+    return [at for at, each in enumerate(sentences_of(text)) if each.start < quote.end and quote.start < each.end]

@@ -1,0 +1,46 @@
+"""Where a run stands, as far as that decides how its page is laid out."""
+
+from massgen_core.analysis.captions import step_title, steps_ahead
+from massgen_core.protocol.state import RunState
+from massgen_core.render.html.outcome import is_short
+
+_FITS_A_COLUMN_CHARS = 1500
+
+
+def scene(state: RunState) -> dict[str, str | bool]:
+    """The page gets each of these as a `data-` attribute."""
+    return {"stage": _stage(state), "writing": state.status == "running", "answer": _length(state)}
+
+
+def step_list(state: RunState) -> list[tuple[str, str]]:
+    """Each step's title, and whether it is done, current or ahead."""
+    titles = [step_title(step) for step in state.steps if not step.presents] or ["First answers"]
+    ahead = steps_ahead(state)
+    if state.winner:
+        titles += ahead
+    steps = [(title, "done") for title in titles[:-1]]
+    steps.append((titles[-1], "current"))
+    if state.status == "running" and not state.winner:
+        steps += [(title, "ahead") for title in ahead]
+    return steps
+
+
+def _stage(state: RunState) -> str:
+    if state.winner:
+        return "final"
+    if state.steps and state.steps[-1].is_vote:
+        return "vote"
+    return "write"
+
+
+def _length(state: RunState) -> str:
+    """Of the final answer. A "short" one stands in the banner, and a "long" one needs the page's whole width.
+
+    Until it is written, it is taken to be as long as the winning answer.
+    """
+    if state.winner is None:
+        return "unknown"
+    answer = state.final or state.answer(state.winner.agent, state.winner.version)
+    if is_short(answer.text):
+        return "short"
+    return "medium" if len(answer.text) <= _FITS_A_COLUMN_CHARS else "long"

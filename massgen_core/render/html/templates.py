@@ -1,0 +1,68 @@
+"""The templates, styles and scripts that show runs and studies. All text put into a template is escaped."""
+
+from functools import lru_cache
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from massgen_core.analysis import captions, tool_use
+from massgen_core.protocol.interface import protocol_of
+from massgen_core.render.charts.style import DARK, LIGHT, initials_of
+from massgen_core.render.html.answer_files import digest, file_name
+from massgen_core.text import formats
+from massgen_core.text.changes import changes
+from massgen_core.text.markdown import render, render_growing
+
+PLOTLY_JS = Path(str(files("plotly"))) / "package_data" / "plotly.min.js"
+
+_SHARED = Path(__file__).with_name("assets")
+
+
+class Assets:
+    """The files in `folders`, and those that everything shares."""
+
+    def __init__(self, *folders: Path) -> None:
+        self._loader = FileSystemLoader([*folders, _SHARED])
+        self.templates = Environment(
+            loader=self._loader,
+            autoescape=True,
+            undefined=StrictUndefined,
+            trim_blocks=True,
+            lstrip_blocks=True,
+            auto_reload=False,
+        )
+        self.templates.filters.update(
+            markdown=render, growing=render_growing, tint=_tint, basename=formats.basename, digest=digest
+        )
+        self.templates.globals.update(
+            captions=captions,
+            protocol_of=protocol_of,
+            formats=formats,
+            tool_use=tool_use,
+            changes=lru_cache(maxsize=128)(changes),
+            file_name=file_name,
+            initials_of=initials_of,
+        )
+
+    def macros(self, template: str) -> Any:
+        """The macros in one `.html.j2` file, as functions that return HTML."""
+        return self.templates.get_template(f"{template}.html.j2").module
+
+    def compile(self) -> None:
+        """Ahead of the first page that needs each template."""
+        for name in self.templates.list_templates(["j2"]):
+            self.templates.get_template(name)
+
+    def text(self, *names: str) -> str:
+        """Several scripts or style sheets as one."""
+        return "\n".join(self._loader.get_source(self.templates, name)[0] for name in names)
+
+
+def _tint(position: int) -> str:
+    """An agent's colour in both themes, as inline CSS."""
+    return f"--c:light-dark({LIGHT.colour_of(position)},{DARK.colour_of(position)})"
+
+
+SHARED = Assets()

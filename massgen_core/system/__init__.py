@@ -1,0 +1,1 @@
+"""What the product needs of the operating system: folders, files, pipes, addresses and accounts."""
