@@ -2,7 +2,7 @@
 
 import pytest
 
-from dashboard.views.team.team_draft import TeamDraft
+from dashboard.views.team.draft import TeamDraft
 from massgen_core.config.loading import load_config
 
 AGENTS = [{"id": name, "backend": {"model": f"openai/{name}"}} for name in ("ash", "birch")]

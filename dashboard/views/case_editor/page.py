@@ -8,11 +8,12 @@ import streamlit as st
 
 from dashboard import components, jobs, services
 from dashboard.elements import aside, explained, macros, notice
-from dashboard.views.case_editor import case_criteria
-from dashboard.views.case_editor.case_fields import Field, TextField, is_as_shown, note_shown
-from dashboard.views.common import mix_picker, tab_keys
+from dashboard.views.case_editor import criteria
+from dashboard.views.case_editor.fields import Field, TextField, is_as_shown, note_shown
+from dashboard.views.common import tab_keys
 from dashboard.views.common.downloads import offer_downloads
 from dashboard.views.common.run_picker import pick_run
+from dashboard.views.team import team_picker
 from massgen_core.analysis.record import RunRecord
 from massgen_core.errors import InputError
 from massgen_core.models.routing import route
@@ -88,7 +89,7 @@ def _settings(draft: Draft, document: Document) -> None:
     if draft.baseline:
         run = Field(draft, "run", "New run", lambda stored: stored.run, set_new_run)
         pick_run("New run", run.key, run.value, "Choose it once it has been run", run.save)
-        case_criteria.show(draft)
+        criteria.show(draft)
     _pick_study(draft)
 
 
@@ -154,8 +155,8 @@ def _ghostwriter(draft: Draft, runs: Sequence[Subject], document: Document) -> N
     job = f"draft {draft.id}"
     with st.expander("Have a model draft the descriptions and the conclusion"):
         own_mix = Mix.of(config_of(services.store(), services.run(draft.run or draft.baseline or "")))
-        writer = mix_picker.pick_model("Model", [own_mix])
-        is_stored = writer.name in mix_picker.models_of([own_mix])
+        writer = team_picker.pick_model("Model", [own_mix])
+        is_stored = writer.name in team_picker.models_of([own_mix])
         backends = [writer.team.agents[0].backend]
         tab_keys.key_fields(backends, stored=is_stored)
         if is_stored:

@@ -7,12 +7,12 @@ import streamlit as st
 
 from dashboard import services
 from dashboard.elements import aside, explained, notice
-from dashboard.views.common import mix_picker, tab_keys
+from dashboard.views.common import tab_keys
 from dashboard.views.common.model_picker import listed_models
 from dashboard.views.compare import judging, study_list
 from dashboard.views.compare.question_picker import pick_questions, preview, without_api_keys
 from dashboard.views.study import page as study
-from dashboard.views.team import settings
+from dashboard.views.team import settings, team_picker
 from massgen_core.config.loading import Config
 from massgen_core.config.schema import Agent, Backend, Price, Team
 from massgen_core.questions.sets import Question
@@ -37,7 +37,7 @@ def show() -> None:
 
 
 def _pick_models() -> list[Agent]:
-    known = mix_picker.models_of([*mix_picker.known_mixes().values(), *_listed()])
+    known = team_picker.models_of([*team_picker.known_teams().values(), *_listed()])
     st.session_state["models"] = [label for label in st.session_state.get("models", []) if label in known]
     labels = st.multiselect(
         "Models to choose from",

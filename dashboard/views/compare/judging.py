@@ -3,7 +3,8 @@
 import streamlit as st
 
 from dashboard.elements import notice
-from dashboard.views.common import attachments, mix_picker, tab_keys
+from dashboard.views.common import attachments, tab_keys
+from dashboard.views.team import team_picker
 from massgen_core.events import Attachment
 from massgen_core.questions.sets import Question
 from massgen_core.runtime.attachments import as_documents, unread_warnings
@@ -18,7 +19,7 @@ def pick_judge(mixes: list[Mix], questions: list[Question]) -> Mix | None:
     """Each label names its server, so the judge that is shown is the one that is called."""
     if not mixes:
         return None
-    models = mix_picker.models_of([*mixes, *mix_picker.known_mixes().values()])
+    models = team_picker.models_of([*mixes, *team_picker.known_teams().values()])
     has_work = len(mixes) > 1 or st.session_state.get("rubric")
     if has_work and not all(each.key for each in questions):
         return models[st.selectbox("Judge, for questions without a key", models, key="judge", width=340)]

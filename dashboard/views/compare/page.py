@@ -7,9 +7,10 @@ import streamlit as st
 from dashboard import services
 from dashboard.elements import day_and_time, explained, macros, notice
 from dashboard.live.columns import MOST_COLUMNS
-from dashboard.views.common import launcher, mix_picker, tab_keys
+from dashboard.views.common import launcher, tab_keys
 from dashboard.views.compare import best_team, new_study
 from dashboard.views.side_by_side import page as side_by_side
+from dashboard.views.team import team_picker
 from massgen_core.errors import InputError
 from massgen_core.runtime.launch import downloads_ahead
 from massgen_core.store.choices import comparisons
@@ -37,7 +38,7 @@ def show() -> None:
         best_team.show()
     elif kind == "Study":
         st.caption("Each mix answers a set of questions, and you learn which is better and whether teamwork helped.")
-        new_study.show(mix_picker.pick_mixes(MAX_MIXES))
+        new_study.show(team_picker.pick_teams(MAX_MIXES))
     else:
         with explained():
             _one_prompt()
@@ -48,7 +49,7 @@ def _one_prompt() -> None:
     st.caption(
         "Two to four mixes answer at once, side by side. To compare runs that you already have, select them in Runs."
     )
-    mixes = mix_picker.pick_mixes(MOST_COLUMNS)
+    mixes = team_picker.pick_teams(MOST_COLUMNS)
     prompt = st.text_area(
         "Prompt",
         key="compare_prompt",
@@ -59,7 +60,7 @@ def _one_prompt() -> None:
     warnings = mix_warnings(mixes) + downloads_ahead([mix.team for mix in mixes])
     if warnings:
         notice("warning", "\n".join(warnings))
-    mix_picker.ask_for_keys(mixes)
+    team_picker.ask_for_keys(mixes)
     with st.container(horizontal=True, vertical_alignment="center"):
         clicked = launcher.pressed(side_by_side.button_for([]), st.button("Run side by side", type="primary"))
         blind = st.checkbox("Let me pick blind before I see who wrote what")

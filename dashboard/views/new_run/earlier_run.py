@@ -7,8 +7,8 @@ import streamlit as st
 from dashboard import services
 from dashboard.elements import macros, notice
 from dashboard.views.common import attachments, tab_keys
-from dashboard.views.team import team_choice
-from dashboard.views.team.team_draft import NOT_SAVED, draft
+from dashboard.views.team import choice as team_choice
+from dashboard.views.team.draft import NOT_SAVED, draft
 from massgen_core import events as ev
 from massgen_core.errors import InputError
 from massgen_core.models.exchange import File

@@ -11,13 +11,13 @@ import streamlit as st
 from dashboard import jobs, services
 from dashboard.elements import aside, explained, macros, notice
 from dashboard.navigation import redraw_when_done
-from dashboard.views.common import attachments, launcher, tab_keys, tools_consent
+from dashboard.views.common import attachments, launcher, tab_keys
 from dashboard.views.common.model_picker import listed_models
 from dashboard.views.new_run import earlier_run
-from dashboard.views.team import team_saving
-from dashboard.views.team.team_choice import pick_team
-from dashboard.views.team.team_draft import draft
-from dashboard.views.team.team_editor import edit_team
+from dashboard.views.team import saving, tools_consent
+from dashboard.views.team.choice import pick_team
+from dashboard.views.team.draft import draft
+from dashboard.views.team.editor import edit_team
 from massgen_core.analysis.summary import RunSummary
 from massgen_core.analysis.tool_use import tools_in_words
 from massgen_core.config.loading import Config
@@ -103,7 +103,7 @@ def _form() -> None:
         name = pick_team(config)
         _editor_button()
     with messages, explained():
-        team_saving.mention_damage()
+        saving.mention_damage()
         files = attachments.attached_files(place)
         attached = attachments.read_so_far(place)
         if config:

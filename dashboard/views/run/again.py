@@ -5,7 +5,8 @@ import streamlit as st
 from dashboard import services, tray
 from dashboard.elements import explained, macros, notice
 from dashboard.faults import explanation
-from dashboard.views.common import launcher, tab_keys, tools_consent
+from dashboard.views.common import launcher, tab_keys
+from dashboard.views.team import tools_consent
 from massgen_core.analysis.duration import expected_duration
 from massgen_core.errors import ConfigError
 from massgen_core.protocol.state import RunState

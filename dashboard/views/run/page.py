@@ -6,8 +6,9 @@ from dashboard import components, services
 from dashboard.elements import aside, explained, macros, notice
 from dashboard.live.followers import follower
 from dashboard.navigation import redraw_when_done
-from dashboard.views.common import attachments, launcher, tab_keys, tools_consent
+from dashboard.views.common import attachments, launcher, tab_keys
 from dashboard.views.run import again, analyst, thread, what_if
+from dashboard.views.team import tools_consent
 from massgen_core.analysis.captions import step_title
 from massgen_core.analysis.summary import RunSummary
 from massgen_core.analysis.tool_use import lost_writes

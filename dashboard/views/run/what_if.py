@@ -4,9 +4,10 @@ import streamlit as st
 
 from dashboard import services
 from dashboard.elements import explained, notice
-from dashboard.views.common import launcher, tab_keys, tools_consent
+from dashboard.views.common import launcher, tab_keys
 from dashboard.views.common.model_picker import offer, pick_model
 from dashboard.views.runs.page import row_html
+from dashboard.views.team import tools_consent
 from massgen_core.analysis.captions import has_chair, step_title
 from massgen_core.config.schema import Backend, Team
 from massgen_core.findings.run.story import difference

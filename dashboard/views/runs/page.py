@@ -11,7 +11,7 @@ from streamlit.typing import UploadedFile
 from dashboard import services
 from dashboard.elements import Tone, aside, day_and_time, explained, macros, notice
 from dashboard.live.columns import MOST_COLUMNS
-from dashboard.views.runs.run_manager import manage
+from dashboard.views.runs.manager import manage
 from dashboard.views.side_by_side import page as side_by_side
 from massgen_core.analysis.captions import STATUS_WORDS
 from massgen_core.analysis.summary import Kind, RunSummary, summarise

@@ -12,8 +12,9 @@ import streamlit as st
 from dashboard import components, services
 from dashboard.elements import aside, explained, macros, notice, present_button
 from dashboard.live.columns import MOST_COLUMNS, column_titles, status_of
-from dashboard.views.common import launcher, mix_picker, tab_keys
-from dashboard.views.side_by_side import compare_analyst
+from dashboard.views.common import launcher, tab_keys
+from dashboard.views.side_by_side import analyst
+from dashboard.views.team import team_picker
 from massgen_core.errors import InputError, StoreError
 from massgen_core.protocol.state import RunState
 from massgen_core.runtime.launch import config_of, prepare
@@ -46,7 +47,7 @@ def start(prompt: str, mixes: Sequence[Mix], blind: bool = False, beside: Sequen
         launches.append(launch)
     for launch in launches:
         services.ENGINE.launch(launch)
-    compare_analyst.read_when_done(launches, beside)
+    analyst.read_when_done(launches, beside)
     open_runs([*(state.start.run_id for state in beside), *(launch.run_id for launch in launches)], blind)
 
 
@@ -74,14 +75,14 @@ def show() -> None:
         if len(states) == 2 and st.button("Make a case study", help="With A as the baseline, and B as the new run."):
             launcher.open_case(run_ids[1], baseline=run_ids[0])
         with explained():
-            compare_analyst.offer(states)
+            analyst.offer(states)
         if len(states) < MOST_COLUMNS and len({state.start.prompt for state in states}) == 1:
             _offer_baseline(states)
     components.live("/live/compare", run_ids, status_of(states))
 
 
 def _offer_baseline(states: list[RunState]) -> None:
-    alone = mix_picker.baselines_for([Mix.of(config_of(services.store(), state)) for state in states])
+    alone = team_picker.baselines_for([Mix.of(config_of(services.store(), state)) for state in states])
     if not alone:
         return
     button = button_for(states)

@@ -7,9 +7,10 @@ import streamlit as st
 
 from dashboard import components, services, tray
 from dashboard.elements import aside, explained, macros, notice, present_button
-from dashboard.views.common import mix_picker, tab_keys
+from dashboard.views.common import tab_keys
 from dashboard.views.common.downloads import download_button, offer_downloads
-from dashboard.views.study import recommendation, study_review
+from dashboard.views.study import recommendation, review
+from dashboard.views.team import team_picker
 from massgen_core.findings import summaries
 from massgen_core.findings.grid import FILTERS, questions_where, row_of
 from massgen_core.findings.overview import Findings, findings_of
@@ -120,7 +121,7 @@ def _findings(study_id: str) -> None:
             components.sheet("findings", html, partial(study_charts, found))
     st.header("Question by question", anchor="questions")
     with explained():
-        study_review.show(found)
+        review.show(found)
         if is_at_rest:
             _offer_a_reader(found)
     with explained():
@@ -197,7 +198,7 @@ def _offer_a_reader(found: Findings) -> None:
         if plan.judge and plan.needs_a_judge:
             judge = plan.judge
         else:
-            judge = mix_picker.pick_model("Judge", list(plan.mixes))
+            judge = team_picker.pick_model("Judge", list(plan.mixes))
         plan = plan.read_by(judge)
         aside(f"{judge.name} sees each reply without the key, and says what it answers: {count(unread, 'call')}.")
         _ask_for_keys(plan, "read-")

@@ -8,7 +8,7 @@ import streamlit as st
 from dashboard import components, tray
 from dashboard.elements import macros
 from dashboard.views.common import tab_keys
-from dashboard.views.team.team_draft import draft
+from dashboard.views.team.draft import draft
 from massgen_core.config.loading import Config
 from massgen_core.config.saved import MAX_NAME_CHARS, NameTakenError
 from massgen_core.config.schema import Team

@@ -9,7 +9,7 @@ import streamlit as st
 from pydantic import ValidationError
 
 from dashboard.elements import aside
-from dashboard.views.team.team_draft import kept
+from dashboard.views.team.draft import kept
 from massgen_core.config.keys import server_variable
 from massgen_core.config.schema import Agent, Backend, Effort, Price, Team
 from massgen_core.errors import ConfigError

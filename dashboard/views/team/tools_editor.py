@@ -5,8 +5,8 @@ import streamlit as st
 from dashboard import tray
 from dashboard.elements import macros, notice
 from dashboard.navigation import redraw_when_done
-from dashboard.views.common import tools_consent
-from dashboard.views.team.team_draft import TeamDraft, kept
+from dashboard.views.team import tools_consent
+from dashboard.views.team.draft import TeamDraft, kept
 from dashboard.views.team.tools_draft import GivenServer
 from massgen_core.config import consent
 from massgen_core.config.loading import parse_servers

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import streamlit as st
 
-from dashboard.views.team.team_draft import NOT_SAVED, draft
+from dashboard.views.team.draft import NOT_SAVED, draft
 from massgen_core.config.loading import Config
 from massgen_core.errors import ConfigError
 from massgen_core.runtime.launch import team_to_store

@@ -8,7 +8,7 @@ from dashboard import jobs, services
 from dashboard.elements import aside, macros
 from dashboard.navigation import redraw_when_done
 from dashboard.views.common import tab_keys
-from dashboard.views.team.team_draft import draft
+from dashboard.views.team.draft import draft
 from massgen_core.config import consent
 from massgen_core.config.schema import Team
 from massgen_core.config.tools import McpServer

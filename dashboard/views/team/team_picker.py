@@ -8,7 +8,7 @@ import streamlit as st
 from dashboard import tray
 from dashboard.elements import explained, notice
 from dashboard.views.common import tab_keys
-from dashboard.views.team.team_draft import draft
+from dashboard.views.team.draft import draft
 from massgen_core.analysis.captions import team_title
 from massgen_core.config.examples import example_names
 from massgen_core.config.loading import Config, load_config, parse_config
@@ -22,9 +22,9 @@ from massgen_core.studies.mixes import Mix, model_choices, told_apart
 _DRAFT = "My team from New run"
 
 
-def pick_mixes(most: int) -> list[Mix]:
+def pick_teams(most: int) -> list[Mix]:
     """The choice is kept while the browser tab is open, and is the same for one prompt and for a study."""
-    known = known_mixes()
+    known = known_teams()
     st.session_state["mixes"] = [name for name in st.session_state.get("mixes", []) if name in known]
     names = st.multiselect(
         "Mixes", known, key="mixes", placeholder=f"Choose up to {most} teams", persist_state="session"
@@ -57,7 +57,7 @@ def pick_mixes(most: int) -> list[Mix]:
     return mixes
 
 
-def known_mixes() -> dict[str, Mix]:
+def known_teams() -> dict[str, Mix]:
     """Everything on offer, by name."""
     known: dict[str, Mix] = st.session_state.get("added_mixes", {}) | {mix.name: mix for mix in _packaged()}
     teams, _ = saved_teams()
@@ -80,7 +80,7 @@ def _beside(known: dict[str, Mix], saved: dict[str, Config]) -> dict[str, Mix]:
 
 def pick_model(label: str, first: list[Mix]) -> Mix:
     """One model, alone, from the mixes in `first` or from any on offer. A choice holds while it is on offer."""
-    models = models_of([*first, *known_mixes().values()])
+    models = models_of([*first, *known_teams().values()])
     chosen = st.session_state.setdefault("chosen_models", {})
     options = list(models)
     index = options.index(chosen[label]) if chosen.get(label) in models else 0

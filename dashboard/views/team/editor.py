@@ -12,8 +12,8 @@ from dashboard.elements import aside, macros, notice
 from dashboard.navigation import redraw_when_done
 from dashboard.views.common.model_picker import connect_server, pick_model
 from dashboard.views.common.tab_keys import backends_of
-from dashboard.views.team import settings, team_saving, tools_editor
-from dashboard.views.team.team_draft import TeamDraft, draft, kept
+from dashboard.views.team import saving, settings, tools_editor
+from dashboard.views.team.draft import TeamDraft, draft, kept
 from massgen_core.config.limits import MAX_AGENTS, MAX_ROUNDS
 from massgen_core.config.loading import Config, parse_config, to_yaml
 from massgen_core.config.schema import NO_ANALYST, PROTOCOLS, Agent, Team
@@ -57,8 +57,8 @@ def edit_team() -> tuple[Config | None, bool]:
         if st.button("Export YAML", disabled=not config) and config:
             _download(config.team)
         tested = st.button("Test this team", disabled=not config)
-        team_saving.offer_to_save(config)
-        team_saving.manage()
+        saving.offer_to_save(config)
+        saving.manage()
     return config, tested
 
 

@@ -9,8 +9,8 @@ from dashboard import tray
 from dashboard.elements import aside, explained, macros, notice
 from dashboard.navigation import redraw_when_done
 from dashboard.views.common import tab_keys
-from dashboard.views.team import team_choice
-from dashboard.views.team.team_draft import draft
+from dashboard.views.team import choice as team_choice
+from dashboard.views.team.draft import draft
 from massgen_core.config import keychain
 from massgen_core.config.keys import REMOVED, KeyRemover
 from massgen_core.config.loading import Config

@@ -8,7 +8,8 @@ import streamlit as st
 from dashboard import services
 from dashboard.elements import aside, explained, notice
 from dashboard.navigation import redraw_when_done
-from dashboard.views.common import mix_picker, tab_keys
+from dashboard.views.common import tab_keys
+from dashboard.views.team import team_picker
 from massgen_core.analysis.contrast import obstacle_to_reading
 from massgen_core.analyst.contrast_orders import contrast_after, lender_of_analyst, prepare_contrast, reads_unasked
 from massgen_core.analyst.orders import analyst_of, as_analyst, model_of
@@ -75,8 +76,8 @@ def _offer_to_stop(run_ids: list[str]) -> None:
 def _request(states: Sequence[RunState], run_ids: list[str]) -> None:
     usual = Mix.of(Config(Team(agents=(_usual_analyst(states),))))
     own_mixes = [usual, *(Mix.of(config_of(services.store(), state)) for state in states)]
-    chosen = mix_picker.pick_model("Analyst", own_mixes)
-    is_stored = chosen.name in mix_picker.models_of(own_mixes)
+    chosen = team_picker.pick_model("Analyst", own_mixes)
+    is_stored = chosen.name in team_picker.models_of(own_mixes)
     analyst = chosen.team.agents[0]
     if analyst.backend != usual.team.agents[0].backend:
         analyst = as_analyst(analyst)
