@@ -32,7 +32,6 @@ from massgen_core.reports.talks.cast import Cast
 from massgen_core.reports.talks.of_live_run import growing_html, live_slide
 from massgen_core.reports.talks.slides import Slide
 from massgen_core.reports.typeface import font_faces
-from massgen_core.store.choices import room_votes
 from massgen_core.store.talks import poll_votes, record_poll_vote
 
 MOST_VIEWERS = 300
@@ -100,7 +99,7 @@ class Room:
 
     def for_presenter(self, state: RunState, port: int | None) -> Parts:
         """For the run's page: the room's vote and, given the `port` of a dashboard that shows it, the invitation."""
-        tally = _tally(state, room_votes(services.store(), state.start.run_id))
+        tally = _tally(state, poll_votes(services.store(), state.start.run_id))
         return {"room": tally, "invite": self.invitation(port) if port else ""}
 
     def invitation(self, port: int) -> str:

@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from massgen_core.cli.output import write_file
 from massgen_core.cli.terminal import result, say
 from massgen_core.errors import InputError
 from massgen_core.reports.case_study import document_for
@@ -10,6 +9,7 @@ from massgen_core.reports.exports import Format, export
 from massgen_core.reports.talks.files import TalkFormat, talk_file
 from massgen_core.reports.talks.makers import handout, subjects_named
 from massgen_core.store.runs import Store
+from massgen_core.system.atomic import write_file
 
 
 def export_document(any_id: str, baseline: str | None, format_: Format, output: Path | None) -> int:

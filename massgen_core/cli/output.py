@@ -2,7 +2,6 @@
 
 import json
 import sys
-from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -32,17 +31,6 @@ class Style:
 
 def print_json(value: object) -> None:
     print(json.dumps(value, indent=2))
-
-
-def write_file(path: Path, content: bytes, beside: Mapping[str, bytes] | None = None) -> None:
-    """Writes a file and those that go `beside` it, by relative path. After a fault, what was there before is whole."""
-    others = {path.parent / name: each for name, each in (beside or {}).items()}
-    try:
-        for other in others:
-            other.parent.mkdir(exist_ok=True)
-        replace_files({**others, path: content})
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}. Choose another place with -o.") from None
 
 
 def report(state: RunState, style: Style) -> int:

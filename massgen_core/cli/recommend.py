@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from massgen_core.cli.output import EXIT_CODES, print_json, write_file
+from massgen_core.cli.output import EXIT_CODES, print_json
 from massgen_core.cli.permissions import ask_about_servers
 from massgen_core.cli.study import StudyOptions, carry_out, say_how_it_stands
 from massgen_core.cli.terminal import result, say
@@ -18,6 +18,7 @@ from massgen_core.studies.estimate import estimate
 from massgen_core.studies.orders import study_warnings
 from massgen_core.studies.plan import Plan
 from massgen_core.studies.search import make_search
+from massgen_core.system.atomic import write_file
 
 
 def plan_search(models: str, options: StudyOptions, margin_points: float, allow_tools: bool) -> Plan:

@@ -12,7 +12,7 @@ from rich.console import Console
 from rich.progress import BarColumn, TextColumn
 from rich.progress import Progress as Bar
 
-from massgen_core.cli.output import EXIT_CODES, print_json, write_file
+from massgen_core.cli.output import EXIT_CODES, print_json
 from massgen_core.cli.permissions import ask_about_servers
 from massgen_core.cli.terminal import result, say, stop_on_kill
 from massgen_core.config.loading import load_config
@@ -37,6 +37,7 @@ from massgen_core.studies.plan import Plan, make_plan
 from massgen_core.studies.preview import BEGUN_WITHOUT_THE_LINE, first_prompt
 from massgen_core.studies.progress import Progress
 from massgen_core.studies.rubric import criteria_in
+from massgen_core.system.atomic import write_file
 from massgen_core.text.formats import count, dollars, duration, listed
 
 _LINE_EVERY_S = 5

@@ -3,10 +3,11 @@
 from pathlib import Path
 
 from massgen_core.analysis.record import run_record
-from massgen_core.cli.output import print_json, write_file
+from massgen_core.cli.output import print_json
 from massgen_core.cli.terminal import result
 from massgen_core.findings.run.narration import narrate, plain
 from massgen_core.store.runs import Store
+from massgen_core.system.atomic import write_file
 from massgen_core.transfer.imports import PartlyImportedError, import_path
 from massgen_core.transfer.portable import to_portable
 from massgen_core.transfer.recordings import stored_run

@@ -7,6 +7,8 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
+from massgen_core.errors import InputError
+
 
 def replace_files(contents: Mapping[Path, bytes], new_mode: int = 0o666) -> None:
     """Writes each file beside its place, and moves them in once all are on the disk. Raises `OSError`.
@@ -34,6 +36,17 @@ def replace_files(contents: Mapping[Path, bytes], new_mode: int = 0o666) -> None
         for draft in staged.values():
             with suppress(OSError):
                 draft.unlink()
+
+
+def write_file(path: Path, content: bytes, beside: Mapping[str, bytes] | None = None) -> None:
+    """Writes a file and those that go `beside` it, by relative path. After a fault, what was there before is whole."""
+    others = {path.parent / name: each for name, each in (beside or {}).items()}
+    try:
+        for other in others:
+            other.parent.mkdir(exist_ok=True)
+        replace_files({**others, path: content})
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}. Choose another place.") from None
 
 
 def _mode_of(old: Path) -> int:

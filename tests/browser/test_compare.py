@@ -4,7 +4,7 @@ import yaml
 from playwright.sync_api import expect
 
 from massgen_core import run
-from massgen_core.store.choices import picks
+from massgen_core.store.choices import picks_between
 from massgen_core.store.runs import Store
 from tests.support import scenes
 from tests.support.dashboard import button, choose
@@ -71,7 +71,7 @@ def test_runs_are_selected_from_the_list_and_picked_blind(page, server):
     fine.get_by_role("button", name="Pick answer").click()
     expect(page.get_by_text("which came from A · Laurel")).to_be_visible()
     with Store() as store:
-        assert picks(store, ids[::-1]) == {ids[0]: 1}
+        assert picks_between(store, ids[::-1])[frozenset(ids[::-1])] == {ids[0]: 1}
 
 
 def test_a_run_can_be_compared_with_itself(page, server):

@@ -10,7 +10,7 @@ from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 from massgen_core import run
 from massgen_core.reports.drafts import Draft, draft_with_id
-from massgen_core.store.choices import picks
+from massgen_core.store.choices import picks_between
 from massgen_core.store.runs import Store
 from tests.support.dashboard import Dashboard, button
 from tests.support.processes import wait_until
@@ -186,7 +186,7 @@ def test_a_late_second_click_neither_picks_again_nor_leads_back(page, wire, serv
     wire.until(lambda: wire.finished >= 2)
     wire.repeat_last_click()
     with Store() as store:
-        assert picks(store, run_ids).total() == 1
+        assert picks_between(store, run_ids)[frozenset(run_ids)].total() == 1
 
     button(page, "Make a case study").click()
     expect(page.locator(".mg-article")).to_be_visible()

@@ -14,7 +14,7 @@ from massgen_core.reports.as_markdown import to_markdown
 from massgen_core.reports.case_study import document_for
 from massgen_core.reports.drafts import drafts
 from massgen_core.reports.talks.makers import handout
-from massgen_core.store.choices import picks, room_votes
+from massgen_core.store.choices import picks_between
 from massgen_core.store.contrasts import ContrastShelf
 from massgen_core.store.derived import derived
 from massgen_core.store.index import Filter
@@ -22,6 +22,7 @@ from massgen_core.store.migrations import MIGRATIONS
 from massgen_core.store.readings import keep_notes, notes_on
 from massgen_core.store.runs import Store
 from massgen_core.store.studies import Studies
+from massgen_core.store.talks import poll_votes
 from massgen_core.studies.estimate import estimate
 from massgen_core.studies.orders import stored_plan
 from massgen_core.transfer.imports import import_upload
@@ -65,8 +66,8 @@ def test_the_studies_drafts_and_choices_of_format_2_open_whole(home):
         )
         assert contains([draft.model_dump() for draft in drafts(store)], frozen["drafts"])
         assert "Agree sooner." in to_markdown(document_for(store, frozen["drafts"][0]["id"]))
-        assert picks(store, frozen["picks"]) == frozen["picks"]
-        assert room_votes(store, frozen["drafts"][0]["run"]) == frozen["room_votes"]
+        assert picks_between(store, frozen["picks"])[frozenset(frozen["picks"])] == frozen["picks"]
+        assert poll_votes(store, frozen["drafts"][0]["run"]) == frozen["room_votes"]
         # The hashes still match, so nothing that was finished would be run again.
         for study in frozen["studies"]:
             plan = stored_plan(store, study["id"])
