@@ -1,10 +1,10 @@
-"""Numbers, lists, times and money, as people write them."""
+"""Numbers, lists, names, times and money, formatted as people write them."""
 
 import re
 from collections.abc import Iterable, Sequence
 
 UNPRINTABLE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
-"""What XML cannot hold, and the controls that a terminal would obey."""
+"""Matches the characters that XML cannot hold, and the control characters that a terminal would obey."""
 
 MOST_LABEL_CHARS = 120
 
@@ -13,6 +13,7 @@ _NUMBERS = ("none", "one", "two", "three", "four", "five", "six", "seven", "eigh
 
 
 def in_words(number: int) -> str:
+    """Spells out a number up to ten, and gives a larger one in digits."""
     return _NUMBERS[number] if number < len(_NUMBERS) else str(number)
 
 
@@ -28,31 +29,40 @@ def basename(model: str) -> str:
 
 
 def clipped(text: str, most: int) -> str:
-    """On one line, and cut after a word if it is longer."""
+    """Puts `text` on one line and, if it has more than `most` characters, cuts it after a word and adds "…"."""
     text = " ".join(text.split())
     return text if len(text) <= most else f"{text[:most].rsplit(' ', 1)[0].rstrip(',;:')}…"
 
 
 def as_label(words: str) -> str:
-    """A model's name for a position or an idea, fit to be shown on one line."""
+    """Tidies a model's name for a position or an idea, so that it can be shown on one line."""
     label = " ".join(words.replace("**", "").split()).strip(' ."“”')
     if len(label) > MOST_LABEL_CHARS:
-        label = label[: MOST_LABEL_CHARS - 1].rsplit(" ", 1)[0] + "…"
+        label = clipped(label, MOST_LABEL_CHARS - 1)
     first_word = label.partition(" ")[0]
     if first_word.isalpha() and first_word.islower() and len(first_word) > 1:
         return label[0].upper() + label[1:]
     return label
 
 
-def count(number: int, noun: str) -> str:
-    if number != 1:
-        noun += "s"
-    return f"{number:,} {noun}"
+def plural(number: float, one: str, many: str = "") -> str:
+    """Chooses the words that agree with `number`, such as "was" or "were". By default `many` is `one` with an s."""
+    return one if number == 1 else many or f"{one}s"
+
+
+def count(number: int, one: str, many: str = "") -> str:
+    """Gives a number with its noun, such as "1 agent" or "1,200 replies"."""
+    return f"{number:,} {plural(number, one, many)}"
+
+
+def count_in_words(number: int, one: str, many: str = "") -> str:
+    """Gives a number in words with its noun, such as "one agent" or "three agents"."""
+    return f"{in_words(number)} {plural(number, one, many)}"
 
 
 def points(earned: float) -> str:
-    """Of a ranking, in which there can be halves."""
-    return "1 point" if earned == 1 else f"{earned:g} points"
+    """Formats the points earned in a ranking, which can include a half."""
+    return f"{earned:g} {plural(earned, 'point')}"
 
 
 def listed(items: Sequence[str]) -> str:
@@ -61,7 +71,7 @@ def listed(items: Sequence[str]) -> str:
 
 
 def score(votes: Iterable[int]) -> str:
-    """For example 2–1, or 3–0."""
+    """Formats vote counts as a score, such as 2–1 or 3–0."""
     ranked = sorted(votes, reverse=True)
     if len(ranked) < 2:
         ranked.append(0)

@@ -27,6 +27,7 @@ _MARKER = re.compile(r"^[ \t]*+(?:(?:(?:[-*+>]|#{1,6}|\d{1,3}[.)])[ \t]++)++|```
 _FULL_STOP = re.compile(r"""[.!?…。！？]["'”’)*_」』]{0,3}$""")
 _LEFT_OPEN = re.compile(r"\n[ \t]*(?:[-*+>]|#{1,6}|\d{1,3}[.)])\Z")  # the marker of a line that has been taken away
 
+_LAST_WORD = re.compile(r"(?<=\S)\s+\S{1,40}\Z")
 _MOST_WORDS = 300
 """Comparing two sentences takes the product of their lengths, so one that never ends is taken in parts."""
 
@@ -95,6 +96,30 @@ def to_last_full_sentence(text: str) -> str:
         return text
     kept = text[: sentences[-1].start]
     return _LEFT_OPEN.sub("", kept.rstrip(" ")).rstrip()
+
+
+def excerpt(markdown: str, most_chars: int) -> str:
+    """Shortens Markdown to about `most_chars`, and ends it with "…" if anything was left out.
+
+    It cuts after a paragraph or else a sentence, where no code, formula or bold passage is open. Failing that, it cuts
+    after a word.
+    """
+    if len(markdown) <= most_chars:
+        return markdown
+    sentences = sentences_of(markdown[: 2 * most_chars])
+    ends = [each.end for each in sentences if most_chars / 3 < each.end <= most_chars]
+    ends = [end for end in ends if _leaves_nothing_open(markdown[:end])]
+    ends = [end for end in ends if markdown.startswith("\n\n", end)] or ends
+    if not ends:
+        return f"{_LAST_WORD.sub('', markdown[:most_chars].rstrip())} …"
+    kept = markdown[: ends[-1]]
+    return f"{kept}\n\n…" if kept.endswith(("|", "\\]", "$$")) else f"{kept} …"
+
+
+def _leaves_nothing_open(markdown: str) -> bool:
+    if any(markdown.count(mark) % 2 for mark in ("```", "$$", "**")):
+        return False
+    return markdown.count("\\[") == markdown.count("\\]") and markdown.count("\\(") == markdown.count("\\)")
 
 
 def pieces_of(text: str) -> list[str]:
