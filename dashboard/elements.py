@@ -1,7 +1,6 @@
 """HTML for the pages. Text from people and models goes through here, never through Streamlit's Markdown."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
 from datetime import datetime
 from pathlib import Path
@@ -9,9 +8,12 @@ from typing import Literal
 from urllib.parse import urlencode
 
 import streamlit as st
+from markupsafe import Markup
 
-from dashboard.faults import explanation
 from massgen_core import reports
+from massgen_core.analysis.summary import RunSummary
+from massgen_core.errors import MissingKeyError
+from massgen_core.faults import Fault, contained
 from massgen_core.render.charts.style import DARK, LIGHT, Chart, Theme
 from massgen_core.render.html.templates import Assets
 
@@ -20,6 +22,8 @@ Tone = Literal["error", "warning", "info", "ok"]
 ASSETS = Path(__file__).with_name("assets")
 FILES = Assets(ASSETS, Path(reports.__file__).with_name("assets"))
 macros = FILES.macros
+
+_KEY_ADVICE = "Paste it under “Needs a key”, or put it in a .env file in the folder where you start the dashboard."
 
 
 def notice(kind: Tone, text: str) -> None:
@@ -31,7 +35,7 @@ def aside(text: str) -> None:
 
 
 def present_button(ids: Sequence[str]) -> None:
-    """Opens the talk on a study, or on several runs."""
+    """Shows a button that opens the talk on a study, or on several runs."""
     query = urlencode([*(("id", each) for each in ids), ("theme", st.context.theme.type or "")])
     st.html(macros("pages").link_button("Present", f"/talk?{query}"), width="content")
 
@@ -40,23 +44,31 @@ def day_and_time(timestamp: float) -> str:
     return f"{datetime.fromtimestamp(timestamp):%d %b %Y, %H:%M}"
 
 
+def run_row(run: RunSummary) -> Markup:
+    """Returns a run's row in a list, which links to its page."""
+    return Markup(macros("pages").run_row(run, day_and_time(run.started_at)))
+
+
 def run_script(name: str, code: str) -> None:
     """Runs JavaScript whenever `code` is new to the page."""
     with st.container(key=f"unseen-{name}"):
         st.html(f"<script>{{{code}}}</script>", unsafe_allow_javascript=True)
 
 
-@contextmanager
-def explained(doing: str = "working on this part of the page") -> Iterator[None]:
-    """A fault in one part of a page is shown there, and leaves the rest."""
-    try:
-        yield
-    except Exception as error:  # noqa: BLE001  (a part of a page ends here; a rerun or a stop is no `Exception`)
-        notice("error", explanation(doing, error))
+def explained(doing: str = "working on this part of the page") -> contained[None]:
+    """Shows a fault in one part of a page in that part's place, and leaves the rest of the page."""
+    return contained(doing, lambda fault: notice("error", with_advice(fault)))
+
+
+def with_advice(fault: Fault) -> str:
+    """Returns a fault's message, in which the advice on a missing key is the dashboard's own."""
+    if isinstance(fault.error, MissingKeyError):
+        return f"{fault.error.lacking}\n{_KEY_ADVICE}"
+    return fault.message
 
 
 def charts_in_both_themes(charts: Callable[[Theme], Mapping[str, Chart]]) -> dict[str, dict[str, object]]:
-    """Only the browser knows which theme is on."""
+    """Draws the charts in both themes, since only the browser knows which one is on."""
     figures: dict[str, dict[str, object]] = {}
     for mode, theme in {"light": LIGHT, "dark": DARK}.items():
         figures[mode] = {name: asdict(chart) for name, chart in charts(theme).items()}

@@ -4,38 +4,33 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import Future, wait
 
-import streamlit as st
-
 from dashboard import tray
-from dashboard.elements import Tone
-from dashboard.faults import explanation
+from dashboard.elements import Tone, with_advice
+from dashboard.session import per_tab
+from massgen_core.faults import contained
 
 Message = tuple[Tone, str]
 
+_jobs = per_tab(dict[str, Future[Message | None]])
+
 
 def start(name: str, doing: str, work: Callable[[], Message | None]) -> None:
-    """Does nothing while this tab has a job of that name. `work` cannot use Streamlit. Any message goes to the tray."""
+    """Starts a job, unless this tab has one of that name. `work` cannot use Streamlit. Its message goes to the tray."""
     if is_under_way(name):
         return
     outcome = _jobs()[name] = Future[Message | None]()
-
-    def carry_out() -> None:
-        try:
-            outcome.set_result(work())
-        except Exception as error:  # noqa: BLE001  (a job ends here)
-            outcome.set_result(("error", explanation(doing, error)))
-
-    threading.Thread(target=carry_out, daemon=True).start()
+    guarded = contained[Message | None](doing, lambda fault: ("error", with_advice(fault)))
+    threading.Thread(target=lambda: outcome.set_result(guarded.call(work)), daemon=True).start()
 
 
 def wait_for(name: str, most_s: float) -> None:
-    """For a job that is usually quick. If it ends in that time, its message is passed on at once."""
+    """Waits a little for a job that is usually quick, so that its message can be passed on at once."""
     wait([_jobs()[name]], most_s)
     report_ended()
 
 
 def is_under_way(name: str) -> bool:
-    """Until its message has been passed on, so that a page drawn while it ends is drawn again."""
+    """Says whether a job's message is yet to be passed on, so that a page drawn while it ends is drawn again."""
     return name in _jobs()
 
 
@@ -51,8 +46,3 @@ def report_ended() -> bool:
         if message := jobs.pop(name).result():
             tray.tell(*message)
     return bool(ended)
-
-
-def _jobs() -> dict[str, Future[Message | None]]:
-    jobs: dict[str, Future[Message | None]] = st.session_state.setdefault("jobs", {})
-    return jobs

@@ -12,13 +12,15 @@ fragment. Three rules hold for pages:
 from dataclasses import dataclass
 from functools import partial
 from importlib import import_module
+from typing import Literal, NoReturn
 
 import streamlit as st
 
 from dashboard import jobs, streamlit_internals, tray
-from dashboard.elements import FILES, explained, run_script
-from dashboard.faults import explanation
+from dashboard.elements import FILES, explained, run_script, with_advice
+from dashboard.session import per_tab
 from dashboard.warmup import FIRST_PAGE_SHOWN
+from massgen_core.faults import fault_of
 
 _STYLES = FILES.text(
     "base.css",
@@ -34,10 +36,22 @@ _STYLES = FILES.text(
     "article.css",
 )
 _SCRIPT = FILES.text("plots.js", "streamlit.js", "tray.js", "once.js", "page.js")
-_LISTED = {"new": "New run", "runs": "Runs", "compare": "Compare", "cases": "Case studies"}
+
+PageName = Literal["new_run", "runs", "compare", "cases", "run", "side_by_side", "study", "case_editor"]
+"""A page, by its folder in `views/`."""
+
+_PATHS_AND_TITLES: dict[PageName, tuple[str, str]] = {
+    "new_run": ("new", "New run"),
+    "runs": ("runs", "Runs"),
+    "compare": ("compare", "Compare"),
+    "cases": ("cases", "Case studies"),
+    "run": ("run", "Run"),
+    "side_by_side": ("mixes", "Side by side"),
+    "study": ("study", "Study"),
+    "case_editor": ("case", "Case study"),
+}
 # A link in the bar keeps the address's query if its page is already open, so whatever takes an id has its own page.
-_UNLISTED = {"run": "Run", "mixes": "Side by side", "study": "Study", "case": "Case study"}
-_VIEWS = {"new": "new_run", "mixes": "side_by_side", "case": "case_editor"}
+_IN_THE_BAR = ("new_run", "runs", "compare", "cases")
 _SAYS_WHAT_IS_SHOWN = ("id", "pick")
 _JOB_POLL_S = 0.5
 
@@ -46,48 +60,68 @@ _JOB_POLL_S = 0.5
 class _Visit:
     """A page as it was opened."""
 
-    name: str
+    name: PageName
     page: str
     query: dict[str, list[str]]
 
 
+@dataclass
+class _Frame:
+    must_redraw: bool = False
+    is_recovering: bool = False
+
+
+_frame = per_tab(_Frame)
+
+
 def show_page() -> None:
+    """Draws the frame, and in it the page that the address names."""
+    st.session_state["pages"] = {path: _page_named(name) for name, (path, _) in _PATHS_AND_TITLES.items()}
     st.set_page_config(page_title="MassGen Dashboard", layout="wide")
     st.html(f"<style>{_STYLES}</style>")
-    pages = {
-        name: st.Page(
-            partial(_open, name),
-            title=title,
-            url_path=name,
-            default=name == "new",
-            visibility="visible" if name in _LISTED else "hidden",
-        )
-        for name, title in (_LISTED | _UNLISTED).items()
-    }
-    st.session_state["pages"] = pages
     run_script("page", _SCRIPT)
     st.container(key="unseen-reconnected").button("Draw the page again")  # page.js presses it
-    st.navigation(list(pages.values()), position="top").run()
+    st.navigation([_page_named(name) for name in _PATHS_AND_TITLES], position="top").run()
     FIRST_PAGE_SHOWN.set()
 
 
+def go_to(name: PageName, **query: str | list[str]) -> NoReturn:
+    """Opens another page, with `query` in its address."""
+    st.switch_page(_page_named(name), query_params=query)
+
+
+def link_to(name: PageName, label: str, **query: str) -> None:
+    st.page_link(_page_named(name), label=label, query_params=query)
+
+
 def redraw_when_done() -> None:
-    """For a page that has changed something that it has already drawn."""
-    st.session_state["redraw"] = True
+    """Has the page drawn again once this drawing ends, because it has changed something that it has already drawn."""
+    _frame().must_redraw = True
 
 
 def recover(error: Exception) -> None:
-    """For an exception in a callback, which leaves the page undrawn, or in this frame."""
-    sentence = explanation("carrying out your last action", error)
-    if st.session_state.get("recovering"):  # the frame itself fails, and would again
+    """Reports an exception in a callback or in this frame, and draws the page that it has left undrawn."""
+    sentence = with_advice(fault_of("carrying out your last action", error))
+    if _frame().is_recovering:  # the frame itself fails, and would again
         st.text(sentence)
         return
-    st.session_state["recovering"] = True
+    _frame().is_recovering = True
     tray.tell("error", sentence)
     streamlit_internals.rerun_after_error()
 
 
-def _open(name: str) -> None:
+def _page_named(name: PageName) -> st.Page:
+    path, title = _PATHS_AND_TITLES[name]
+    return st.Page(
+        partial(_open, name),
+        title=title,
+        url_path=path,
+        default=name == "new_run",
+        visibility="visible" if name in _IN_THE_BAR else "hidden",
+    )
+
+
+def _open(name: PageName) -> None:
     query = {key: st.query_params.get_all(key) for key in st.query_params}
     _page(_Visit(name, streamlit_internals.requested_page(), query))
 
@@ -98,14 +132,14 @@ def _page(visit: _Visit) -> None:
     watcher = st.container(key="unseen-jobs")  # its place makes it the same fragment on every page
     with explained("showing this page"):
         # A view is imported when it is first shown, so that the first page does not wait for the others.
-        view = import_module(f"dashboard.views.{_VIEWS.get(visit.name, visit.name)}.page")
-        view.show()
+        import_module(f"dashboard.views.{visit.name}.page").show()
     if jobs.any_under_way():
         with watcher:
             _watch_jobs(visit)
     tray.show("page")
-    st.session_state["recovering"] = False
-    if st.session_state.pop("redraw", False):
+    _frame().is_recovering = False
+    if _frame().must_redraw:
+        _frame().must_redraw = False
         st.rerun()
 
 
@@ -117,8 +151,8 @@ def _watch_jobs(visit: _Visit) -> None:
 
 
 def _drop_late_request(visit: _Visit) -> None:
-    """The second click of a double click can come from the page that the first has left. It must not lead back."""
+    """Ignores a request from a page that has been left, such as the second click of a double click."""
     same_page = streamlit_internals.requested_page() == visit.page
     same_subject = all(st.query_params.get_all(key) == visit.query.get(key, []) for key in _SAYS_WHAT_IS_SHOWN)
     if not (same_page and same_subject):
-        st.switch_page(st.session_state["pages"][visit.name], query_params=visit.query)
+        go_to(visit.name, **visit.query)

@@ -9,19 +9,28 @@ from collections import deque
 from collections.abc import Callable
 from weakref import WeakValueDictionary
 
-import streamlit as st
-
-from dashboard.elements import Tone, macros, run_script
+from dashboard.elements import Tone, macros, run_script, with_advice
+from dashboard.session import per_tab
+from massgen_core.faults import contained
 
 _MOST_ENTRIES = 20
+
+_entries = per_tab(lambda: deque[dict[str, str]](maxlen=_MOST_ENTRIES))
+_file_makers = per_tab(dict[str, Callable[[], bytes | str]])
+"""What makes each file that this tab has asked for, by the file's name. It keeps `FILES_ASKED_FOR` alive."""
 
 FILES_ASKED_FOR: WeakValueDictionary[str, Callable[[], bytes | str]] = WeakValueDictionary()
 """What makes each file, by the id of its entry, until it has been made or the tab that holds it has closed."""
 
 
 def tell(tone: Tone, text: str) -> None:
-    """For what has no place on a page: the outcome of a callback or of a job."""
+    """Shows a message that has no place on a page, such as the outcome of a callback or of a job."""
     _entries().append({"id": secrets.token_hex(16), "tone": tone, "text": text})
+
+
+def reported(doing: str) -> contained[None]:
+    """Tells of a fault in a block of work here, where the block has no place on the page to show it."""
+    return contained(doing, lambda fault: tell("error", with_advice(fault)))
 
 
 def send_file(name: str, make: Callable[[], bytes | str]) -> None:
@@ -29,16 +38,11 @@ def send_file(name: str, make: Callable[[], bytes | str]) -> None:
     if any(entry.get("file") == name and entry["id"] in FILES_ASKED_FOR for entry in _entries()):
         return
     entry_id = secrets.token_hex(16)
-    FILES_ASKED_FOR[entry_id] = st.session_state[f"maker of {name}"] = make
+    FILES_ASKED_FOR[entry_id] = _file_makers()[name] = make
     _entries().append({"id": entry_id, "file": name})
 
 
 def show(place: str) -> None:
-    """Ends every page, and every fragment that may add an entry. `place` tells them apart."""
+    """Sends the entries, at the end of every page and of every fragment that may add one. `place` tells those apart."""
     if _entries():
         run_script(f"tray-{place}", macros("pages").tray_script(list(_entries())))
-
-
-def _entries() -> deque[dict[str, str]]:
-    entries: deque[dict[str, str]] = st.session_state.setdefault("tray", deque(maxlen=_MOST_ENTRIES))
-    return entries

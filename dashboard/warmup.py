@@ -7,7 +7,7 @@ from importlib import import_module
 
 from dashboard import services
 from dashboard.elements import FILES
-from dashboard.faults import explanation
+from massgen_core.faults import contained
 from massgen_core.render.html.templates import SHARED
 
 FIRST_PAGE_SHOWN = threading.Event()
@@ -17,15 +17,9 @@ _DRAWING_S = 1.5
 _ENGINE_S = 8
 
 
+@contained("getting ready", lambda _: None)  # a page that needs the rest loads it
 def warm_up() -> None:
-    try:
-        _load_in_turn()
-    except Exception as error:  # noqa: BLE001  (the thread ends here, and a page that needs the rest loads it)
-        explanation("getting ready", error)
-
-
-def _load_in_turn() -> None:
-    """The engine takes a whole core to start, so it waits for the first page, and the rest for the engine."""
+    """Loads the first page, then the engine, and then the rest, since the engine takes a whole core to start."""
     import_module("dashboard.views.new_run.page").warm_up()
     FIRST_PAGE_SHOWN.wait(_FIRST_PAGE_S)
     time.sleep(_DRAWING_S)
