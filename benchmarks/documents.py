@@ -10,7 +10,7 @@ import psutil
 from pptx import Presentation
 
 from benchmarks.bench import Bench
-from massgen_core.documents.reader import Reader, with_reader
+from massgen_core.documents.reader import DocumentReader, with_reader
 from massgen_core.errors import InputError
 from massgen_core.tools.files import SharedFiles
 from tests.support import documents as made
@@ -37,7 +37,7 @@ def measure(bench: Bench) -> None:
 
 def _seconds_to_read(content: bytes, *expected: type[Exception]) -> float:
     began = time.monotonic()
-    with suppress(*expected), Reader() as reader:
+    with suppress(*expected), DocumentReader() as reader:
         reader.read("file", content)
     return time.monotonic() - began
 

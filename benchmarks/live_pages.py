@@ -16,10 +16,10 @@ WATCH_WORDS = """() => {
   const newest = new Map();
   window.delays = [];
   new MutationObserver(() => requestAnimationFrame(() => {
-    document.querySelectorAll(".mg-draft, [data-grows]").forEach((draft, seat) => {
+    document.querySelectorAll(".mg-draft, [data-grows]").forEach((draft, index) => {
       const times = (draft.textContent.slice(-1500).match(/\\d{13}/g) ?? []).map(Number);
-      if (newest.has(seat)) window.delays.push(...times.filter((t) => t > newest.get(seat)).map((t) => Date.now() - t));
-      if (times.length) newest.set(seat, times.at(-1));
+      if (newest.has(index)) window.delays.push(...times.filter((t) => t > newest.get(index)).map((t) => Date.now() - t));
+      if (times.length) newest.set(index, times.at(-1));
     });
   })).observe(document.body, { childList: true, subtree: true });
 }"""

@@ -15,7 +15,7 @@ from starlette.responses import HTMLResponse, PlainTextResponse, Response
 from dashboard.elements import FILES, macros
 from dashboard.live.answers import NOT_HERE, texts_in
 from massgen_core.render.html.answer_files import with_digest
-from massgen_core.text.built import PROLOGUE, Built, built_in
+from massgen_core.text.artifacts import PROLOGUE, Artifact, artifacts_in
 
 _POLICY = (
     "sandbox allow-scripts allow-forms; default-src 'none'; script-src 'unsafe-inline' 'unsafe-eval'; "
@@ -33,7 +33,7 @@ _DOCTYPE = re.compile(r"\s*<!doctype[^>]*>", re.IGNORECASE)
 
 
 def preview(run_id: str, digest: str, number: str, download: bool) -> Response:
-    things = {str(at): built for at, built in enumerate(built_in(with_digest(digest, texts_in([run_id])) or ""))}
+    things = {str(at): built for at, built in enumerate(artifacts_in(with_digest(digest, texts_in([run_id])) or ""))}
     if number not in things:
         return PlainTextResponse(NOT_HERE, 404)
     if download:
@@ -42,7 +42,7 @@ def preview(run_id: str, digest: str, number: str, download: bool) -> Response:
     return HTMLResponse(macros("preview").frame(_document(things[number])), headers=_HEADERS)
 
 
-def _document(built: Built) -> str:
+def _document(built: Artifact) -> str:
     html = macros("preview")
     page = built.source
     if built.kind == "picture":

@@ -8,7 +8,7 @@ from itertools import groupby, islice
 from massgen_core import events as ev
 from massgen_core.analysis.captions import step_title
 from massgen_core.config.schema import Agent, Backend
-from massgen_core.protocol.orders import reseated
+from massgen_core.protocol.orders import reshuffled
 from massgen_core.protocol.reducer import fold
 from massgen_core.protocol.state import RunState
 
@@ -93,24 +93,24 @@ def _stretches(entries: Iterable[ev.Entry]) -> Iterator[list[ev.Entry]]:
 
 
 def disguised(state: RunState) -> RunState:
-    """The run with its agents reseated and, until it ends, unnamed, so that a room can guess who is who."""
+    """The run with its agents reshuffled and, until it ends, unnamed, so that a room can guess who is who."""
     if state.status == "running":
         return nameless(state)
-    return _with_agents(state, _reseated(state))
+    return _with_agents(state, _reshuffled(state))
 
 
 def nameless(state: RunState) -> RunState:
-    """The run with its agents reseated, and without their names or models."""
+    """The run with its agents reshuffled, and without their names or models."""
     unknown = Backend(model="Which model is it?")
     agents = [
         agent.model_copy(update={"name": f"Agent {number}", "backend": unknown})
-        for number, agent in enumerate(_reseated(state), 1)
+        for number, agent in enumerate(_reshuffled(state), 1)
     ]
     return replace(_with_agents(state, agents), warnings=(), models={})
 
 
-def _reseated(state: RunState) -> list[Agent]:
-    return [state.team.agent(agent) for agent in reseated(state.start.seed, "disguise", list(state.names))]
+def _reshuffled(state: RunState) -> list[Agent]:
+    return [state.team.agent(agent) for agent in reshuffled(state.start.seed, "disguise", list(state.names))]
 
 
 def _with_agents(state: RunState, agents: list[Agent]) -> RunState:

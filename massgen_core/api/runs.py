@@ -11,7 +11,7 @@ from typing import Any
 from massgen_core.analysis.record import RunRecord, run_record
 from massgen_core.config import consent
 from massgen_core.config.loading import ConfigSource, load_config
-from massgen_core.documents.reader import Reader, with_reader
+from massgen_core.documents.reader import DocumentReader, with_reader
 from massgen_core.errors import StuckError
 from massgen_core.events import Entry
 from massgen_core.models.routing import load_dotenv
@@ -120,7 +120,12 @@ async def _run(runtime: Runtime, launch: Launch, watcher: Watcher | None) -> Run
 
 
 def _prepare(
-    store: Store, prompt: str, config: ConfigSource, files: Sequence[str | Path], follows: str | None, reader: Reader
+    store: Store,
+    prompt: str,
+    config: ConfigSource,
+    files: Sequence[str | Path],
+    follows: str | None,
+    reader: DocumentReader,
 ) -> Launch:
     earlier = store.state(follows) if follows else None
     if earlier and config is None:

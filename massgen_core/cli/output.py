@@ -44,10 +44,10 @@ def report(state: RunState, style: Style) -> int:
     elif style.automation:
         result(_labelled_lines(state))
     elif state.final:
-        result(state.told_answer)
+        result(state.answer_with_notice)
     if style.file and state.final:
         try:
-            replace_files({style.file: f"{state.told_answer}\n".encode()})
+            replace_files({style.file: f"{state.answer_with_notice}\n".encode()})
         except OSError as error:
             raise InputError(
                 f"Cannot write {style.file}: {error.strerror}. The run is kept: massgen show {state.start.run_id}"
@@ -115,5 +115,5 @@ def _labelled_lines(state: RunState) -> str:
         lines.append(f"COMPLETED: {len(state.standing)} of {len(state.names)} agents answered")
     if state.final:
         # Indented, so that no line of an answer can pass for one of these.
-        lines.append("ANSWER: " + state.told_answer.replace("\n", "\n  "))
+        lines.append("ANSWER: " + state.answer_with_notice.replace("\n", "\n  "))
     return "\n".join(lines)

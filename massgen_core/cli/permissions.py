@@ -32,7 +32,7 @@ def ask_about_servers(teams: Sequence[Team], is_allowed: bool) -> None:
                 f"    The config says that these only read, so every agent gets them: {listed(server.marks)}"
             )
     if is_allowed or agrees("Allow them, now and from now on?"):
-        new = {server.reach: server for server in consent.lacking(servers)}
+        new = {server.reach: server for server in consent.not_agreed(servers)}
         consent.agree_to(servers)
         for server in () if is_allowed else new.values():
             _ask_for_marks(server)

@@ -29,7 +29,7 @@ class _Agreed(BaseModel):
     """By digest, the tools that the user has marked so, for every team."""
 
 
-def lacking(servers: Iterable[McpServer]) -> list[McpServer]:
+def not_agreed(servers: Iterable[McpServer]) -> list[McpServer]:
     """Picks the servers that may not be started."""
     servers = list(servers)
     agreed = _read().servers if servers else []
@@ -38,7 +38,7 @@ def lacking(servers: Iterable[McpServer]) -> list[McpServer]:
 
 def to_ask_about(servers: Iterable[McpServer]) -> list[McpServer]:
     """Picks the servers that may not be started, or whose config has a mark that the user has not seen."""
-    return [server for server in servers if lacking([server]) or _unagreed_marks(server)]
+    return [server for server in servers if not_agreed([server]) or _unagreed_marks(server)]
 
 
 def agree_to(servers: Iterable[McpServer]) -> None:
@@ -75,7 +75,7 @@ def read_only(server: McpServer) -> list[str]:
 def warnings_for(servers: Iterable[McpServer]) -> list[str]:
     """Says which servers and marks do not count yet, and how to agree to them."""
     asked = to_ask_about(servers)
-    refused, warnings = lacking(asked), []
+    refused, warnings = not_agreed(asked), []
     if refused:
         names = listed([f"“{name}”" for name in dict.fromkeys(server.name for server in refused)])
         warnings.append(f"MCP servers are not started until you agree to them, so the agents work without {names}.")
@@ -94,7 +94,7 @@ def as_agreed(config: Config) -> Config:
         return config
     agents = []
     for agent in config.team.agents:
-        allowed = [server for server in agent.backend.mcp_servers if not lacking([server])]
+        allowed = [server for server in agent.backend.mcp_servers if not not_agreed([server])]
         marked = [server.model_copy(update={"read_only_tools": tuple(read_only(server))}) for server in allowed]
         agents.append(agent.with_backend(mcp_servers=tuple(marked)))
     team = config.team.model_copy(update={"agents": tuple(agents)})

@@ -76,7 +76,7 @@ _RESULTS = _Results()
 _SLOTS = threading.Semaphore(MOST_AT_ONCE)
 
 
-class Reader:
+class DocumentReader:
     """Reads files one after another, in one child process that ends with its `with` block."""
 
     def __init__(self) -> None:
@@ -147,9 +147,9 @@ class Reader:
             self._worker = None
 
 
-async def with_reader(work: Callable[[Reader], _Returned]) -> _Returned:
+async def with_reader(work: Callable[[DocumentReader], _Returned]) -> _Returned:
     """Calls `work` in a thread of its own. Cancelling this stops the reader, and waits for `work` to notice."""
-    reader, thread = Reader(), ThreadPoolExecutor(1, "reader")
+    reader, thread = DocumentReader(), ThreadPoolExecutor(1, "reader")
 
     def carry_out() -> _Returned:
         with reader:

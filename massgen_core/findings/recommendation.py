@@ -14,9 +14,9 @@ from massgen_core.studies.results import Result
 from massgen_core.studies.search import (
     Yardstick,
     complete_rows,
+    expense_of,
     is_enough_to_choose,
     lone_answers,
-    outlay_of,
     prospects_of,
     yardstick,
 )
@@ -44,7 +44,7 @@ class Candidate:
     def cost_per_1000_usd(self) -> float | None:
         return None if self.cost_usd is None else 1000 * self.cost_usd
 
-    def outlay(self, by: Yardstick) -> float | None:
+    def expense(self, by: Yardstick) -> float | None:
         return self.cost_usd if by == "cost" else self.seconds
 
 
@@ -75,9 +75,9 @@ def recommendation_of(plan: Plan, results: Mapping[Slot, Result]) -> Recommendat
     for column, members in enumerate(plan.finalists.values() if rows else ()):
         runs = [row[column] for row in rows.values()]
         merits[members] = _merits(plan, rows, column)
-        cost_usd = outlay_of(runs, "cost") if all(run.priced for run in runs if not run.error) else None
+        cost_usd = expense_of(runs, "cost") if all(run.priced for run in runs if not run.error) else None
         score = finalists_score(merits[members])
-        measured.append(Candidate(members, plan.mix_of(members), score, cost_usd, outlay_of(runs, "time"), True))
+        measured.append(Candidate(members, plan.mix_of(members), score, cost_usd, expense_of(runs, "time"), True))
     measured.sort(key=lambda each: (len(each.members), each.members))
     pick = _pick(measured, by, plan.search.margin)
     verdict = "Too few questions to tell yet: the finalists have no result on one that they share."
@@ -116,10 +116,12 @@ def finalists_score(merits: Sequence[Interval]) -> Score:
 
 
 def _pick(measured: Sequence[Candidate], by: Yardstick, margin: float) -> Candidate | None:
-    """One that never answered has no outlay, and is not picked."""
-    outlays = {each.members: outlay for each in measured if (outlay := each.outlay(by)) is not None}
+    """One that never answered has no expense, and is not picked."""
+    expenses = {each.members: expense for each in measured if (expense := each.expense(by)) is not None}
     prospects = [
-        Prospect(each.members, each.score.share, outlays[each.members]) for each in measured if each.members in outlays
+        Prospect(each.members, each.score.share, expenses[each.members])
+        for each in measured
+        if each.members in expenses
     ]
     if not prospects:
         return None
@@ -135,8 +137,8 @@ def _estimated(plan: Plan, results: Mapping[Slot, Result], lone_rows: Mapping[in
         score = Score(by_cost.merit, (0, 1), len(lone_rows))
         if len(members) == 1:  # its unclear replies are known, and are not to be passed off as wrong
             score = finalists_score(_merits(plan, lone_rows, members[0]))
-        cost_usd = by_cost.outlay if unpriced.isdisjoint(members) else None
-        candidates.append(Candidate(members, plan.mix_of(members), score, cost_usd, by_time.outlay, False))
+        cost_usd = by_cost.expense if unpriced.isdisjoint(members) else None
+        candidates.append(Candidate(members, plan.mix_of(members), score, cost_usd, by_time.expense, False))
     return sorted(candidates, key=lambda each: (-each.score.share, len(each.members)))
 
 
@@ -145,7 +147,7 @@ def _verdict(
 ) -> str:
     """`leads` has each finalist's over the pick."""
     assert plan.search
-    figures = f"{pick.name} {_scored(plan, pick)} on {count(pick.score.questions, 'question')}, {_outlay(pick, by)}"
+    figures = f"{pick.name} {_scored(plan, pick)} on {count(pick.score.questions, 'question')}, {_expense(pick, by)}"
     rivals = [each for each in measured if each is not pick]
     if not rivals or not pick.score.share:
         return f"Nothing can be recommended with confidence: {figures}."
@@ -160,7 +162,7 @@ def _verdict(
         return f"One model alone is enough: {figures}, and {at_worst}."
     singles = [each for each in rivals if len(each.members) == 1]
     single = max(singles, key=lambda each: each.score.share)
-    against = f"{figures}, against {single.score.spelled} for {single.name}, {_outlay(single, by)}"
+    against = f"{figures}, against {single.score.spelled} for {single.name}, {_expense(single, by)}"
     teams = len(measured) - len(singles)  # each had its chance to come out ahead by luck
     if teams * leads[single.members].p_value >= ALPHA or leads[single.members].mean > 0:
         return f"Too few questions to tell whether a team is worth it: {against}; {at_worst}."
@@ -173,8 +175,8 @@ def _scored(plan: Plan, candidate: Candidate) -> str:
     return f"was right {candidate.score.spelled} of the time"
 
 
-def _outlay(candidate: Candidate, by: Yardstick) -> str:
-    if candidate.outlay(by) is None:
+def _expense(candidate: Candidate, by: Yardstick) -> str:
+    if candidate.expense(by) is None:
         return "with no answer"
     if by == "time":
         return f"in {duration(candidate.seconds or 0)} each"

@@ -56,7 +56,7 @@ class Elimination:
         """Whether `error` is a matter for `goes_on_after`, and no fault to be retried as it is."""
         if isinstance(error, TrialTaken):
             return True
-        return error.refusal is not None and (error.refusal.is_certain or self._suspects_faults or not error.can_pass)
+        return error.refusal is not None and (error.refusal.is_certain or self._suspects_faults or not error.retryable)
 
     def goes_on_after(self, error: CallError) -> bool:
         """Takes in a refusal or a trial that was taken, and says whether leaving out something else may help."""

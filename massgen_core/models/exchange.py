@@ -118,7 +118,7 @@ class CallError(Exception):
         kind: str,
         message: str,
         *,
-        can_pass: bool = False,
+        retryable: bool = False,
         retry_after_s: float | None = None,
         usage: Usage | None = None,
         refusal: Refusal | None = None,
@@ -126,7 +126,7 @@ class CallError(Exception):
     ) -> None:
         super().__init__(message)
         self.failure = Failure(kind=kind, message=message)
-        self.can_pass = can_pass
+        self.retryable = retryable
         self.retry_after_s = retry_after_s
         self.usage = usage
         self.refusal = refusal

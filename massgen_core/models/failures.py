@@ -64,7 +64,7 @@ class _Diagnosis:
     kind: str
     what: str
     fix: str
-    can_pass: bool = False
+    retryable: bool = False
     worth_quoting: bool = True
     """Whether the error's own words add anything."""
 
@@ -94,7 +94,7 @@ def explain(
     explained = CallError(
         diagnosis.kind,
         f"{what}. {diagnosis.fix}",
-        can_pass=diagnosis.can_pass,
+        retryable=diagnosis.retryable,
         retry_after_s=symptoms.wait_s,
         usage=None if streamed else nothing_used,
         facts=f"{_who(request)} did not take the request{symptoms.http}" + (f": “{quotation}”." if quotation else "."),
@@ -108,7 +108,7 @@ def explain(
 def explain_wrong_shape(error: WrongShapeError, request: Request, streamed: bool) -> CallError:
     """A reply that began well may be whole the next time; one that was junk from its start will be junk again."""
     message = f"{_who(request)} sent a reply of the wrong shape (in {error}). {_CHECK_SETTINGS}"
-    return CallError("broken", message, can_pass=streamed)
+    return CallError("broken", message, retryable=streamed)
 
 
 def _symptoms(error: Exception, in_stream: str) -> _Symptoms:
@@ -160,7 +160,7 @@ def _rate_fault(symptoms: _Symptoms, request: Request) -> _Diagnosis | None:
         what = f"{who} says the day's quota for {model} is used up{symptoms.http}"
         return _Diagnosis("rate_limit", what, "Try again tomorrow, or raise the account's limit.")
     what = f"{who} is limiting the rate of calls{symptoms.http}"
-    return _Diagnosis("rate_limit", what, "Wait a while, or lower max_concurrent_calls.", can_pass=True)
+    return _Diagnosis("rate_limit", what, "Wait a while, or lower max_concurrent_calls.", retryable=True)
 
 
 def _request_fault(symptoms: _Symptoms, request: Request) -> _Diagnosis | None:
@@ -176,7 +176,7 @@ def _request_fault(symptoms: _Symptoms, request: Request) -> _Diagnosis | None:
         fix = "Shorten the prompt, or set context_window so that answers are trimmed to fit."
         return _Diagnosis("too_long", f"The prompt is too long for {route.model}", fix)
     if "tool_use_failed" in symptoms.details:  # Groq's 400 for what its model wrote, which differs each time
-        return _Diagnosis("server", "The model's call of a tool was garbled", "Run again.", can_pass=True)
+        return _Diagnosis("server", "The model's call of a tool was garbled", "Run again.", retryable=True)
     if status is not None and 400 <= status < 500 and status != 408:
         return _Diagnosis("rejected", f"{who} rejected the request (HTTP {status})", _CHECK_SETTINGS)
     return None
@@ -191,7 +191,7 @@ def _delivery_fault(symptoms: _Symptoms, request: Request, streamed: bool) -> _D
         return _Diagnosis("certificate", what, CERTIFICATE_FIX, worth_quoting=False)
     if streamed or _CUT_OFF.search(symptoms.text):
         what, fix = "The reply broke off before its end", "Check the connection, then run again."
-        return _Diagnosis("broken", what, fix, can_pass=True, worth_quoting=from_provider)
+        return _Diagnosis("broken", what, fix, retryable=True, worth_quoting=from_provider)
     if _UNREACHABLE.search(symptoms.text) or symptoms.class_name == "Timeout":
         what = f"Could not reach {route.base_url or route.label}"
         fix = "Check that the server is running at that address." if route.base_url else "Check the connection."
@@ -199,10 +199,10 @@ def _delivery_fault(symptoms: _Symptoms, request: Request, streamed: bool) -> _D
         if proxy:
             what += f" through the proxy {proxy}"
             fix = "Check the proxy, or name the host in NO_PROXY."
-        return _Diagnosis("unreachable", what, fix, can_pass=True, worth_quoting=False)
+        return _Diagnosis("unreachable", what, fix, retryable=True, worth_quoting=False)
     if symptoms.status is not None and from_provider:
         what = f"{_who(request)} had a fault (HTTP {symptoms.status})"
-        return _Diagnosis("server", what, "Try again later.", can_pass=True)
+        return _Diagnosis("server", what, "Try again later.", retryable=True)
     return None
 
 

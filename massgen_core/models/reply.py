@@ -128,7 +128,7 @@ class IncomingReply:
     def _check_whole(self, reply: CallFinished, ending: Ending) -> None:
         if ending in ("unfinished", "paused"):
             message = f"The reply broke off before its end ({self._own_reason}). Run again."
-            raise CallError("broken", message, can_pass=True, usage=reply.usage)
+            raise CallError("broken", message, retryable=True, usage=reply.usage)
         if self._refused or ending == "refusal":
             message = "The model refused. Reword the prompt, or choose another model."
             raise CallError("refusal", message, usage=reply.usage)

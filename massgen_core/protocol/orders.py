@@ -9,7 +9,7 @@ def shuffled(seed: int, occasion: str, agents: Sequence[str]) -> tuple[str, ...]
     return tuple(sorted(agents, key=lambda agent: sha256(f"{seed}:{occasion}:{agent}".encode()).digest()))
 
 
-def reseated(seed: int, occasion: str, agents: Sequence[str]) -> tuple[str, ...]:
+def reshuffled(seed: int, occasion: str, agents: Sequence[str]) -> tuple[str, ...]:
     """For an audience that is to guess who is who. It is never the order given, and so does depend on that."""
     order = shuffled(seed, occasion, agents)
     if len(order) > 1 and order == tuple(agents):

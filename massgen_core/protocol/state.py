@@ -248,10 +248,10 @@ class RunState:
 
     @property
     def names(self) -> dict[str, str]:
-        return dict(self.cast)
+        return dict(self.roster)
 
     @cached_property
-    def cast(self) -> tuple[tuple[str, str], ...]:
+    def roster(self) -> tuple[tuple[str, str], ...]:
         """`names`, in a form that can be a key."""
         return tuple((agent.id, agent.name) for agent in self.team.agents)
 
@@ -306,7 +306,7 @@ class RunState:
         return writes_notice(self)
 
     @property
-    def told_answer(self) -> str:
+    def answer_with_notice(self) -> str:
         """The final answer with that notice above it, for wherever only one text is passed on."""
         return "\n\n".join(filter(None, [self.writes_notice, self.final.text if self.final else ""]))
 
@@ -332,7 +332,7 @@ class RunState:
         """What a follow-up to this run is told of it, and of those before it."""
         if self.final is None:
             return ()
-        return (*self.start.history, ev.Exchange(prompt=self.start.prompt, answer=self.told_answer))
+        return (*self.start.history, ev.Exchange(prompt=self.start.prompt, answer=self.answer_with_notice))
 
     def answer(self, agent: str, version: int) -> ev.AnswerSubmitted:
         return next(answer for answer in self.answers if (answer.agent, answer.version) == (agent, version))
@@ -363,7 +363,7 @@ def per_step(
 
     @wraps(make)
     def remembered(state: RunState, step: Step, /, *args: More.args, **derived: More.kwargs) -> Made:
-        key = (make, state.cast, args)
+        key = (make, state.roster, args)
         made: Made | None = step.derived.get(key)
         if made is None:
             made = step.derived[key] = make(state, step, *args, **derived)

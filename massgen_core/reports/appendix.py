@@ -38,7 +38,7 @@ def full_answers(run: Subject, title: str) -> list[Block]:
     shown = _as_many_as_fit(answers)
     for agent in state.names:
         if its_own := [answer for answer in shown if answer.agent == agent]:
-            blocks.append(Heading(4, state.names[agent], run.seats[agent]))
+            blocks.append(Heading(4, state.names[agent], run.colour_indexes[agent]))
             blocks += [Quoted(answer.text, label=_label(run, answer)) for answer in its_own]
     if left_out := len(answers) - len(shown):
         note = f"Left out for length: {count(left_out, 'version')}. The run's JSON export has them all."

@@ -12,7 +12,7 @@ from massgen_core.render.charts.style import Chart, Theme
 @dataclass(frozen=True)
 class Strong:
     text: str
-    seat: int | None = None
+    colour_index: int | None = None
     """For a name, the position that gives its colour."""
 
 
@@ -23,7 +23,7 @@ RichText = Sequence[str | Strong]
 class Heading:
     level: int
     text: str
-    seat: int | None = None
+    colour_index: int | None = None
 
 
 @dataclass(frozen=True)

@@ -49,7 +49,7 @@ def _approaches(run: Subject, prose: Passages) -> list[Block]:
     blocks: list[Block] = []
     for agent in run.state.team.agents:
         described = prose(f"approach:{agent.id}", f"{agent.name}'s approach", descriptions.approach(run, agent))
-        name = Heading(4, agent.name, run.seats[agent.id])
+        name = Heading(4, agent.name, run.colour_indexes[agent.id])
         blocks.append(SideBySide([name, *described], thinking.approach(run, agent.id)))
     return [Heading(3, "Each agent's approach"), *blocks]
 

@@ -185,9 +185,9 @@ def _spelled(cell: Cell) -> str:
 
 def _table(found: Findings, rows: summaries.Rows) -> Table:
     """A mix's name in the first column gets its colour."""
-    seats = {mix.name: number for number, mix in enumerate(found.plan.mixes)}
+    colour_indexes = {mix.name: number for number, mix in enumerate(found.plan.mixes)}
     coloured: list[RichText] = [rows[0]]
     for name, *rest in rows[1:]:
-        first = Strong(name, seats.get(name)) if name else ""
+        first = Strong(name, colour_indexes.get(name)) if name else ""
         coloured.append([first, *rest])
     return Table(coloured)

@@ -25,7 +25,7 @@ from massgen_core.render.charts.borrowing import borrowing_chart
 from massgen_core.render.charts.positions import positions_chart
 from massgen_core.render.charts.style import OWN_SCALES, Chart, Scales, Theme
 from massgen_core.render.charts.votes import HOVER_HINT, backing_chart, rounds_chart
-from massgen_core.render.html.run_parts import seats_of
+from massgen_core.render.html.run_parts import colour_indexes_of
 from massgen_core.reports.document import RichText, Strong
 from massgen_core.store.readings import notes_on
 from massgen_core.store.runs import Store, as_seen
@@ -98,11 +98,11 @@ class Subject:
         return authorship(self.borrowing.final) if self.borrowing.final else None
 
     @cached_property
-    def seats(self) -> dict[str, int]:
-        return seats_of(self.state)
+    def colour_indexes(self) -> dict[str, int]:
+        return colour_indexes_of(self.state)
 
     def name(self, agent: str) -> Strong:
-        return Strong(self.state.names[agent], self.seats[agent])
+        return Strong(self.state.names[agent], self.colour_indexes[agent])
 
     def line(self, phrases: Phrases) -> RichText:
         return [self.name(phrase.agent) if phrase.agent else phrase.text for phrase in phrases]

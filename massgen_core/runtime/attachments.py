@@ -11,7 +11,7 @@ from massgen_core.config.limits import MAX_PROMPT_CHARS, MAX_UPLOAD_BYTES
 from massgen_core.config.schema import Agent, Team
 from massgen_core.documents.document import PLACE, unread_warning
 from massgen_core.documents.kinds import LOCKED, PDF, SIGNATURES, TEXT, media_type_of
-from massgen_core.documents.reader import Reader, with_reader
+from massgen_core.documents.reader import DocumentReader, with_reader
 from massgen_core.errors import InputError
 from massgen_core.events import Attachment
 from massgen_core.models.exchange import File
@@ -40,19 +40,22 @@ def read_file(path: Path) -> File:
 
 
 def attach(
-    prompt: str, files: Sequence[File | Attachment], earlier: Sequence[Attachment] = (), reader: Reader | None = None
+    prompt: str,
+    files: Sequence[File | Attachment],
+    earlier: Sequence[Attachment] = (),
+    reader: DocumentReader | None = None,
 ) -> tuple[Attachment, ...]:
     """The conversation's earlier attachments, then `files`. Whoever passes a `reader` can stop the reading."""
     _check_size(files)
-    with reader or Reader() as reading:
+    with reader or DocumentReader() as reading:
         added = [_attachment(file, reading) if isinstance(file, File) else file for file in files]
     return _within_the_limit(prompt, (*earlier, *added))
 
 
-def as_documents(files: Sequence[File | Attachment], reader: Reader | None = None) -> tuple[Attachment, ...]:
+def as_documents(files: Sequence[File | Attachment], reader: DocumentReader | None = None) -> tuple[Attachment, ...]:
     """Their texts alone, so that every model in a study is given the same."""
     _check_size(files)
-    with reader or Reader() as reading:
+    with reader or DocumentReader() as reading:
         texts = tuple(_as_text(file, reading) if isinstance(file, File) else file for file in files)
     return _within_the_limit("", texts)
 
@@ -145,7 +148,7 @@ def _within_the_limit(prompt: str, attachments: tuple[Attachment, ...]) -> tuple
     return attachments
 
 
-def _attachment(file: File, reader: Reader) -> Attachment:
+def _attachment(file: File, reader: DocumentReader) -> Attachment:
     if file.media_type not in SIGNATURES:
         return _as_text(file, reader)
     if file.media_type == PDF and b"/Encrypt" in file.content:
@@ -159,7 +162,7 @@ def _attachment(file: File, reader: Reader) -> Attachment:
     )
 
 
-def _refuse_if_locked(pdf: File, reader: Reader) -> None:
+def _refuse_if_locked(pdf: File, reader: DocumentReader) -> None:
     """Refuses a PDF that needs a password, as every provider would. Many that are encrypted need none."""
     try:
         reader.read(pdf.name, pdf.content, most_chars=0)
@@ -168,7 +171,7 @@ def _refuse_if_locked(pdf: File, reader: Reader) -> None:
             raise
 
 
-def _as_text(file: File, reader: Reader) -> Attachment:
+def _as_text(file: File, reader: DocumentReader) -> Attachment:
     if not file.content:
         raise InputError(f"{file.name} is empty. Remove it, or attach the right file.")
     is_named_otherwise = file.name.lower().endswith(".webp") or mimetypes.guess_type(file.name)[0] in SIGNATURES

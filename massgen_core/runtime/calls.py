@@ -211,7 +211,7 @@ class Caller:
             except CallError as error:
                 used_s += time.monotonic() - began
                 await self._log_failure(error)
-                if error.failure.kind == "rate_limit" and error.can_pass:
+                if error.failure.kind == "rate_limit" and error.retryable:
                     self.give_up(ask, error.failure, error.usage, error.retry_after_s)
                     continue  # the pace does the waiting, and decides when to give up
                 if not elimination.explains(error):
@@ -326,6 +326,6 @@ def _wait_before_retry_s(error: CallError, faults: int) -> float:
     wait_s = error.retry_after_s
     if wait_s is None:
         wait_s = round(_FIRST_WAIT_S * 3.0 ** (faults - 1) * random.uniform(1, 1.5), 1)
-    if faults >= MAX_ATTEMPTS or wait_s > LONGEST_WAIT_S or not error.can_pass:
+    if faults >= MAX_ATTEMPTS or wait_s > LONGEST_WAIT_S or not error.retryable:
         raise error
     return wait_s

@@ -18,7 +18,7 @@ from massgen_core.config.loading import Config, load_config
 from massgen_core.config.providers import provider_at
 from massgen_core.config.schema import Agent, Backend, Team
 from massgen_core.config.stored import check_for_a_new_run
-from massgen_core.documents.reader import Reader
+from massgen_core.documents.reader import DocumentReader
 from massgen_core.errors import ConfigError, InputError, MissingKeyError
 from massgen_core.models.exchange import File
 from massgen_core.models.prices import cost_usd
@@ -103,7 +103,7 @@ def prepare(
     files: Sequence[File | ev.Attachment] = (),
     follows: RunState | None = None,
     run_id: str | None = None,
-    reader: Reader | None = None,
+    reader: DocumentReader | None = None,
 ) -> Launch:
     """The order for a new run. Raises `InputError` with the fix if it could not succeed."""
     prompt, team = checked_prompt(prompt), config.team

@@ -54,7 +54,7 @@ class Pace:
     async def turn(self, gate: asyncio.Semaphore) -> AsyncIterator[None]:
         """One attempt, which also holds a place at `gate`.
 
-        A rate limit that is raised in it leaves with `retry_after_s` set to the wait, or with `can_pass` false if
+        A rate limit that is raised in it leaves with `retry_after_s` set to the wait, or with `retryable` false if
         nothing gets through any more. Those still in line then get that error too.
         """
         started_at = await self._wait_in_line(gate)
@@ -62,7 +62,7 @@ class Pace:
         try:
             yield
         except CallError as error:
-            if error.failure.kind == "rate_limit" and error.can_pass:
+            if error.failure.kind == "rate_limit" and error.retryable:
                 self._note_refusal(error, started_at)
             raise
         else:
@@ -124,10 +124,10 @@ class Pace:
             self._closings_in_a_row += 1
         stated_s = error.retry_after_s or 0
         if stated_s > LONGEST_WAIT_S:
-            error.can_pass = False
+            error.retryable = False
             return
         if self._is_hopeless(now):
-            error.can_pass = False
+            error.retryable = False
             self._given_up = error
             self._opens_at = now + stated_s
             self._forget()

@@ -97,7 +97,7 @@ class Recovery:
     def why_stuck(self, state: RunState) -> str:
         names_by_cause: dict[str, list[str]] = {}
         failures = self._left_out | self.unreachable
-        for agent, name in state.cast:
+        for agent, name in state.roster:
             if agent in failures:
                 names_by_cause.setdefault(failures[agent].message, []).append(name)
         causes = [f"{listed(names)}: {cause}" for cause, names in names_by_cause.items()]

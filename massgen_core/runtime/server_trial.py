@@ -30,14 +30,14 @@ async def try_server(trial: ServerTrial, pool: "ServerPool") -> list[OfferedTool
     """Raises `ConfigError` with the cause. A server that works is kept for the run that is likely to follow."""
     from massgen_core.tools.tool import ToolError
 
-    if consent.lacking([trial.server]):
+    if consent.not_agreed([trial.server]):
         raise ConfigError(" ".join(consent.warnings_for([trial.server])))
     try:
         server = pool.take(trial.server, trial.keys)
         try:
             tools, _ = await server.offer(trial.server.name)
         finally:
-            await server.let_go(at_once=False)
+            await server.release(at_once=False)
     except ToolError as error:
         raise ConfigError(str(error)) from None
     return [

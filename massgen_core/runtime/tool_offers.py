@@ -24,7 +24,7 @@ from massgen_core.tools.tool import Tool, ToolError
 
 if TYPE_CHECKING:
     from massgen_core.tools.files import SharedFiles
-    from massgen_core.tools.servers import Offer, SharedServer
+    from massgen_core.tools.servers import ServerTools, SharedServer
 
 MOST_RESULT_CHARS = 20_000
 MOST_OFFERED = 128
@@ -43,7 +43,7 @@ class _Served:
     shared: "SharedServer"
     marks: tuple[str, ...]
     """The tools that are read-only on the user's word."""
-    offer: "Offer"
+    offer: "ServerTools"
 
     @property
     def tools(self) -> list[Tool]:
@@ -85,7 +85,7 @@ class ToolOffers:
         """A server waits a while for the next run, unless this one was stopped."""
         task = asyncio.current_task()
         was_stopped = self._state.status in ("stopped", "running") or bool(task and task.cancelling())
-        await asyncio.gather(*(server.let_go(was_stopped) for server in self._taken))
+        await asyncio.gather(*(server.release(was_stopped) for server in self._taken))
 
     async def refresh(self, agent: str) -> None:
         """Takes in what that agent's servers have changed in their tools. One that is down keeps its last list."""
@@ -189,7 +189,7 @@ class ToolOffers:
 
     async def _start(self, agent: Agent, server: McpServer) -> _Served | None:
         is_needed = self._launch.waits_for_all and not self._state.start.study and not went_without(self._state, server)
-        if await asyncio.to_thread(consent.lacking, [server]):
+        if await asyncio.to_thread(consent.not_agreed, [server]):
             if is_needed:
                 self._lost.append(f"You have not agreed to the MCP server “{server.name}” in this folder.")
             return None

@@ -11,7 +11,7 @@ from starlette.responses import JSONResponse
 from starlette.types import Receive, Scope, Send
 
 from massgen_core import events as ev
-from massgen_core.documents.reader import Reader, with_reader
+from massgen_core.documents.reader import DocumentReader, with_reader
 from massgen_core.errors import ConfigError, InputError, MassGenError
 from massgen_core.logfile import own_fault
 from massgen_core.protocol.state import RunState
@@ -89,7 +89,7 @@ class Endpoint:
         self._under_way += more
         self._runtime.shared.is_crowded = self._under_way > _MOST_WATCHED
 
-    def _prepare(self, store: Store, body: bytes, reader: Reader) -> tuple[Chat, Launch]:
+    def _prepare(self, store: Store, body: bytes, reader: DocumentReader) -> tuple[Chat, Launch]:
         chat = read_chat(body)
         config = self._teams.named(chat.model)
         if is_housekeeping(chat):

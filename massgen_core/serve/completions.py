@@ -31,7 +31,7 @@ def progress_in(state: RunState, event: ev.Event) -> str:
 def final_answer(state: RunState) -> str:
     """Raises `RefusalError` unless the run was completed. A fallback is not the team's answer."""
     if state.status == "completed" and state.final:
-        return state.told_answer
+        return state.answer_with_notice
     causes = [f"{state.names[agent]}: {error}" for agent, error in agent_errors(state).items()]
     message = " ".join(
         [f"Run {state.start.run_id} gave no answer. {state.ending_note}", *causes, state.writes_notice]

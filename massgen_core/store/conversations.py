@@ -86,7 +86,7 @@ def questions_of(store: Store, runs: list[RunSummary], below: str | None = None)
         after = ""
         if start.follows != above and start.history:
             after = start.history[-1].prompt
-        yield Question(start.prompt, store.state(run.id).told_answer, run, after)
+        yield Question(start.prompt, store.state(run.id).answer_with_notice, run, after)
         above = run.id
 
 

@@ -31,24 +31,24 @@ _Pattern = tuple[LoneAnswer, ...]
 class Prospect(NamedTuple):
     members: Members
     merit: float
-    outlay: float
+    expense: float
     """For one question, in dollars or in seconds."""
 
 
 def prospects(
-    answers: Sequence[Sequence[LoneAnswer]], outlays: Mapping[int, float], side_by_side: Collection[int] = ()
+    answers: Sequence[Sequence[LoneAnswer]], expenses: Mapping[int, float], side_by_side: Collection[int] = ()
 ) -> list[Prospect]:
-    """`answers` has every model's to each question. Only the models in `outlays` are used.
+    """`answers` has every model's to each question. Only the models in `expenses` are used.
 
-    Outlays add up, but for the times of models that work `side_by_side`, where the longest counts.
+    Expenses add up, but for the times of models that work `side_by_side`, where the longest counts.
     """
     patterns = tuple(Counter(map(_pattern, answers)).items())
     found = []
-    for members, merit, votes in _totals(patterns, tuple(outlays)):
-        in_turn = sum(outlays[member] for member in members if member not in side_by_side)
-        for_answers = max(in_turn, *(outlays[member] for member in members))
-        outlay = for_answers * (1 + _VOTE_OVER_ANSWERS * votes / len(answers))
-        found.append(Prospect(members, merit / len(answers), outlay))
+    for members, merit, votes in _totals(patterns, tuple(expenses)):
+        in_turn = sum(expenses[member] for member in members if member not in side_by_side)
+        for_answers = max(in_turn, *(expenses[member] for member in members))
+        expense = for_answers * (1 + _VOTE_OVER_ANSWERS * votes / len(answers))
+        found.append(Prospect(members, merit / len(answers), expense))
     return found
 
 
@@ -102,19 +102,19 @@ def most_promising(found: Sequence[Prospect], margin: float, questions: int) -> 
 def frontier(found: Sequence[Prospect]) -> list[Prospect]:
     """Those that do better than everything cheaper, cheapest first."""
     kept: list[Prospect] = []
-    for each in sorted(found, key=lambda each: (each.outlay, -each.merit, len(each.members))):
+    for each in sorted(found, key=lambda each: (each.expense, -each.merit, len(each.members))):
         if not kept or each.merit > kept[-1].merit + _HAIR:
             kept.append(each)
     return kept
 
 
 def _best(found: Sequence[Prospect]) -> Prospect:
-    return min(found, key=lambda each: (-round(each.merit, 9), each.outlay, len(each.members)))
+    return min(found, key=lambda each: (-round(each.merit, 9), each.expense, len(each.members)))
 
 
 def _cheapest(found: Sequence[Prospect], least_merit: float) -> Prospect | None:
     good_enough = [each for each in found if each.merit >= least_merit - _HAIR]
-    return min(good_enough, key=lambda each: (each.outlay, len(each.members), -each.merit), default=None)
+    return min(good_enough, key=lambda each: (each.expense, len(each.members), -each.merit), default=None)
 
 
 def pick_among(measured: Sequence[Prospect], margin: float) -> Prospect:

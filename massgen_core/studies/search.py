@@ -70,10 +70,10 @@ def yardstick(plan: Plan) -> tuple[Yardstick, str]:
     return "cost", ""
 
 
-def outlay_of(runs: Sequence[Result], by: Yardstick) -> float | None:
+def expense_of(runs: Sequence[Result], by: Yardstick) -> float | None:
     """Of an average run that answered, since one that fails at once would look cheap. `None` if none did."""
-    outlays = [run.known_cost_usd if by == "cost" else run.duration_s for run in runs if not run.error]
-    return fmean(outlays) if outlays else None
+    expenses = [run.known_cost_usd if by == "cost" else run.duration_s for run in runs if not run.error]
+    return fmean(expenses) if expenses else None
 
 
 def complete_rows(
@@ -96,9 +96,9 @@ def lone_answers(plan: Plan, results: Mapping[Slot, Result]) -> dict[int, list[R
 def prospects_of(plan: Plan, results: Mapping[Slot, Result], by: Yardstick) -> list[Prospect]:
     rows = lone_answers(plan, results)
     answers = [[_lone_answer(run, plan.questions[question]) for run in runs] for question, runs in rows.items()]
-    outlays = {model: outlay_of(runs, by) for model, runs in enumerate(zip(*rows.values(), strict=True))}
+    expenses = {model: expense_of(runs, by) for model, runs in enumerate(zip(*rows.values(), strict=True))}
     hosted = [model for model, mix in enumerate(plan.models) if not mix.team.agents[0].backend.is_on_this_computer]
-    known = {model: outlay for model, outlay in outlays.items() if outlay is not None}
+    known = {model: expense for model, expense in expenses.items() if expense is not None}
     return prospects(answers, known, side_by_side=hosted if by == "time" else ())
 
 

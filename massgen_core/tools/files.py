@@ -16,7 +16,7 @@ from massgen_core.analysis.tool_use import LIST_FILES, READ_FILE, SEARCH_FILES
 from massgen_core.config.limits import MAX_UPLOAD_BYTES
 from massgen_core.documents.document import Document, unread_warning
 from massgen_core.documents.key_files import PRIVATE_KEY, is_kept_out
-from massgen_core.documents.reader import MOST_CHARS, Reader, with_reader
+from massgen_core.documents.reader import MOST_CHARS, DocumentReader, with_reader
 from massgen_core.documents.search import matches_in
 from massgen_core.errors import InputError
 from massgen_core.events import Source
@@ -102,7 +102,7 @@ class SharedFiles:
         )
 
     def _in_a_thread(
-        self, work: Callable[[_Given, _Unread, Reader], ToolOutput]
+        self, work: Callable[[_Given, _Unread, DocumentReader], ToolOutput]
     ) -> Callable[[_Given], Awaitable[ToolOutput]]:
         async def call(given: _Given) -> ToolOutput:
             unread = _Unread()
@@ -120,7 +120,7 @@ class SharedFiles:
             names[-1] = "[There are more. List one folder at a time.]"
         return ToolOutput("\n".join(names) or "There is no file there.")
 
-    def _read(self, page_chars: int, given: _Page, unread: _Unread, reader: Reader) -> ToolOutput:
+    def _read(self, page_chars: int, given: _Page, unread: _Unread, reader: DocumentReader) -> ToolOutput:
         name, path = self._found(given.path)
         if not path.is_file():
             raise ToolError(f"{name} is not a file. If it is a folder, list it.")
@@ -133,7 +133,7 @@ class SharedFiles:
             page += "\n[The file goes on, but no more of it can be read.]"
         return ToolOutput(page, (Source(url="", title=name),))
 
-    def _search(self, given: _Search, unread: _Unread, reader: Reader) -> ToolOutput:
+    def _search(self, given: _Search, unread: _Unread, reader: DocumentReader) -> ToolOutput:
         """The matches, and a remark on whatever was not searched."""
         deadline = time.monotonic() + MOST_SEARCH_S
         matches: list[tuple[str, str]] = []
@@ -212,7 +212,7 @@ class SharedFiles:
     def _can_enter(self, folder: Path) -> bool:
         return bool(self._name_of(folder)) and os.access(folder, os.R_OK | os.X_OK)
 
-    def _document(self, name: str, path: Path, unread: _Unread, reader: Reader) -> Document:
+    def _document(self, name: str, path: Path, unread: _Unread, reader: DocumentReader) -> Document:
         try:
             document = reader.read(name, _content(name, path))
             if path not in self._roots.values() and PRIVATE_KEY.search(document.text):

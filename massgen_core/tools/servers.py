@@ -29,7 +29,7 @@ _ADDRESS = re.compile(r"https?://[^\s\"'<>\\]*[^\s\"'<>\\.,;:)\]]")
 _Returned = TypeVar("_Returned")
 
 
-class Offer(NamedTuple):
+class ServerTools(NamedTuple):
     """A server's tools, and its advice to models on using them."""
 
     tools: list[Tool]
@@ -55,7 +55,7 @@ class SharedServer:
         if self._idle:
             self._idle.cancel()
 
-    async def let_go(self, at_once: bool) -> None:
+    async def release(self, at_once: bool) -> None:
         self._users -= 1
         if not self._users and at_once:
             await self.close()
@@ -66,7 +66,7 @@ class SharedServer:
         connections, self._connections = self._connections, []
         await asyncio.gather(*(connection.closed() for connection in connections))
 
-    async def offer(self, name: str) -> Offer:
+    async def offer(self, name: str) -> ServerTools:
         """Gives what it offers now. `name` is the one that it has in the agent's config."""
         listing = await self._sent(Connection.listing)
         tools = [
@@ -79,7 +79,7 @@ class SharedServer:
             )
             for tool in listing.tools.values()
         ]
-        return Offer(tools, without_keys(listing.instructions.strip(), self._secrets))
+        return ServerTools(tools, without_keys(listing.instructions.strip(), self._secrets))
 
     async def _call(self, tool: types.Tool, arguments: dict[str, Any]) -> ToolOutput:
         async def call(connection: Connection) -> types.CallToolResult:
@@ -130,7 +130,7 @@ class ServerPool:
         self._servers: dict[str, SharedServer] = {}
 
     def take(self, server: McpServer, keys: Mapping[str, str]) -> SharedServer:
-        """Give it back with `let_go`. Raises `ToolError` if one of its variables is not set."""
+        """Give it back with `release`. Raises `ToolError` if one of its variables is not set."""
         values = server.values(keys, os.environ)
         if fault := server.unset_in(values):
             raise ToolError(fault)

@@ -111,8 +111,8 @@ def test_pick_agents_type_a_prompt_see_text_arrive_and_both_charts_draw(page, se
     button(page, "List its models").click()
     expect(page.get_by_text("Found 3 models")).to_be_visible()
     page.keyboard.press("Escape")
-    for seat, model in enumerate(server.models):
-        choose(page, page.get_by_role("combobox", name="Model").nth(seat), f"{model} · vLLM")
+    for index, model in enumerate(server.models):
+        choose(page, page.get_by_role("combobox", name="Model").nth(index), f"{model} · vLLM")
     page.get_by_label("Name", exact=True).first.fill("Poet")
     page.get_by_label("Prompt", exact=True).fill("Tell a story.")
     button(page, "Run").click()

@@ -85,9 +85,9 @@ def test_a_server_and_a_team_on_it_are_there_after_a_restart_and_in_compare(brow
         expect(page.get_by_text("The server is saved as “Attic”")).to_be_visible()
         page.keyboard.press("Escape")
         models = page.get_by_role("combobox", name="Model")
-        for seat, model in enumerate(["ash", "birch", "ash"]):
-            choose(page, models.nth(seat), f"{model} · Attic")
-            expect(page.locator(".mg-chips .mg-aside").nth(seat)).to_have_text(model)
+        for index, model in enumerate(["ash", "birch", "ash"]):
+            choose(page, models.nth(index), f"{model} · Attic")
+            expect(page.locator(".mg-chips .mg-aside").nth(index)).to_have_text(model)
         save_as(page, "*Board* / 1")
         expect(team_box(page)).to_have_value("*Board* / 1 · saved")
         page.keyboard.press("Escape")

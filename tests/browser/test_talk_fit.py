@@ -10,13 +10,13 @@ from massgen_core.store.readings import add_with_notes
 from massgen_core.store.runs import Store
 from massgen_core.store.talks import record_poll_vote, talk_id
 from tests.browser.test_sharing import dashboard, phone  # noqa: F401
-from tests.support import bakery, ordeals, quiz
+from tests.support import bakery, hard_runs, quiz
 from tests.support.dashboard import slide_title
 from tests.support.processes import upstream
 
-OVERFLOW = Path(ordeals.__file__).with_name("overflow.js").read_text()
+OVERFLOW = Path(hard_runs.__file__).with_name("overflow.js").read_text()
 SCREENS = [(1280, 720), (1920, 1080), (1024, 768)]
-TABLES = ordeals.tables()
+TABLES = hard_runs.tables()
 
 
 @pytest.fixture
@@ -29,7 +29,7 @@ def stored(tables):
     with Store() as store:
         for name, table in tables.items():
             notes = bakery.notes(table.state) if name == "bakery" else None
-            add_with_notes(store, ordeals.entries_of(table, name), notes)
+            add_with_notes(store, hard_runs.entries_of(table, name), notes)
             record_poll_vote(store, name, "viewer", next(iter(table.state.names)))
 
 
@@ -81,7 +81,7 @@ def test_a_slide_waits_for_its_own_typeface_and_fits_without_it_too(presenter):
 
 
 def test_every_slide_of_the_real_councils_fits(presenter):
-    councils = ordeals.councils(upstream("teamwork/frontier-councils.json"))
+    councils = hard_runs.councils(upstream("teamwork/frontier-councils.json"))
     stored(councils)
     assert [fault for name in councils for fault in faults_in(presenter, name)] == []
 

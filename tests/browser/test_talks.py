@@ -11,7 +11,7 @@ from pptx import Presentation
 from massgen_core import run
 from massgen_core.store.readings import add_with_notes
 from massgen_core.store.runs import Store
-from tests.support import bakery, ordeals, quiz, scenes
+from tests.support import bakery, hard_runs, quiz, scenes
 from tests.support.dashboard import button, slide_title, start_run
 from tests.support.processes import wait_until
 from tests.support.wire import Say
@@ -21,7 +21,7 @@ from tests.support.wire import Say
 def run_id(request):
     name, table = re.sub(r"\W", "", request.node.name)[-40:], bakery.table()
     with Store() as store:
-        add_with_notes(store, ordeals.entries_of(table, name), bakery.notes(table.state))
+        add_with_notes(store, hard_runs.entries_of(table, name), bakery.notes(table.state))
     return name
 
 

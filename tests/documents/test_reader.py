@@ -14,7 +14,7 @@ import pytest
 
 from massgen_core import arun
 from massgen_core.documents import reader
-from massgen_core.documents.reader import Reader, with_reader
+from massgen_core.documents.reader import DocumentReader, with_reader
 from massgen_core.errors import InputError
 from massgen_core.system.paths import child_environment
 from tests.support.documents import paragraph, parsers, pdf, printed, slow_pdf, slow_workbook, unzipped, word, zipped
@@ -28,7 +28,7 @@ LETTER = word(paragraph(*(f"Sentence {number}. " for number in range(200))))
 
 
 def read(content):
-    with Reader() as one:
+    with DocumentReader() as one:
         return one.read("file.x", content)
 
 
@@ -70,7 +70,7 @@ def test_a_refusal_names_the_file_and_the_cause(make, cause):
     ("cap", "value", "cause"), [("MOST_CPU_S", 0.5, "0.5 s"), ("MOST_MEMORY_BYTES", 10**6, "memory")]
 )
 def test_a_file_past_a_cap_is_refused_and_the_next_is_read(monkeypatch, cap, value, cause):
-    with Reader() as one:
+    with DocumentReader() as one:
         with monkeypatch.context() as patch, pytest.raises(InputError, match=rf"slow\.pdf takes over .*{cause}"):
             patch.setattr(reader, cap, value)
             one.read("slow.pdf", slow_pdf(cap))
@@ -79,7 +79,7 @@ def test_a_file_past_a_cap_is_refused_and_the_next_is_read(monkeypatch, cap, val
 
 def test_a_file_whose_parser_was_killed_or_starved_is_parsed_again(monkeypatch):
     killed, starved = pdf(printed("Killed")), pdf(printed("Starved"))
-    with Reader() as one:
+    with DocumentReader() as one:
         one.read("first.pdf", pdf(printed("Starts the parser")))
         [parser] = parsers(psutil.Process())
         parser.kill()
@@ -139,7 +139,7 @@ def test_six_slow_files_hold_up_no_other_run_and_end_when_their_runs_are_stopped
 
 def test_parsing_ends_when_our_process_is_killed():
     Path("slow.pdf").write_bytes(slow_pdf())
-    code = "from massgen_core.documents.reader import Reader; Reader().read('a', open('slow.pdf', 'rb').read())"
+    code = "from massgen_core.documents.reader import DocumentReader; DocumentReader().read('a', open('slow.pdf', 'rb').read())"
     with subprocess.Popen([sys.executable, "-c", code], env=child_environment()) as parent:
         wait_until(lambda: any(each.cpu_times().user > 0.3 for each in parsers(psutil.Process(parent.pid))))
         [parser] = parsers(psutil.Process(parent.pid))

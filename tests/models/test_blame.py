@@ -94,7 +94,7 @@ def test_junk_that_litellm_passes_on_is_named_without_being_quoted(server, field
     server.script = lambda seen: Say("It is", extra={"content": " Oslo", "provider_specific_fields": fields})
     with pytest.raises(CallError, match="sent a reply of the wrong shape") as raised:
         call(request_to(server, "vllm"))
-    assert "secret" not in str(raised.value) and raised.value.can_pass
+    assert "secret" not in str(raised.value) and raised.value.retryable
 
 
 def test_half_a_character_in_a_source_can_be_stored(server):

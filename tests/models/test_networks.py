@@ -132,7 +132,7 @@ def company(tmp_path, environment):
 def test_an_untrusted_certificate_is_named_and_nothing_is_sent(company, provider):
     with pytest.raises(CallError, match=r"certificate of https://.* was not accepted.*trust store") as raised:
         call(request_to(company, provider))
-    assert (raised.value.failure.kind, raised.value.can_pass, company.seen) == ("certificate", False, [])
+    assert (raised.value.failure.kind, raised.value.retryable, company.seen) == ("certificate", False, [])
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="Only there can a variable stand in for the system's store.")

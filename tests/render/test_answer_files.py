@@ -43,7 +43,7 @@ def test_while_names_are_hidden_no_card_holds_one_in_any_attribute():
     state = disguised(history.at(history.stops[-2]))
     parts = RunView(LIGHT, charts=False).parts(state, replayed=True)
     assert sorted(offered(state))[0] == "say-something-agent-1-version-1.md"
-    assert not re.search(r"\b(ash|birch|cedar)\b", " ".join(parts[f"versions-{seat}"] for seat in range(3)), re.I)
+    assert not re.search(r"\b(ash|birch|cedar)\b", " ".join(parts[f"versions-{index}"] for index in range(3)), re.I)
 
 
 def test_an_answer_is_not_sent_a_second_time_for_its_buttons():

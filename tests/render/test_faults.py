@@ -21,8 +21,8 @@ def broken(*_):
     raise ZeroDivisionError
 
 
-def for_each_seat(*names):
-    return {f"{name}-{seat}" for name in names for seat in range(3)}
+def for_each_agent(*names):
+    return {f"{name}-{index}" for name in names for index in range(3)}
 
 
 @pytest.mark.parametrize(
@@ -35,7 +35,7 @@ def for_each_seat(*names):
         ("outcome_of", {"banner"}),
         ("idea_table", {"ideas"}),
         ("positions_chart", {"chart-positions"}),
-        ("stands_of", for_each_seat("position")),
+        ("stands_of", for_each_agent("position")),
         ("byline_of", {"byline", "reading-cost", "reading-action", "reading-trouble"}),
         ("reading_of", set()),
         ("borrowing_chart", {"chart-borrowing"}),
@@ -44,9 +44,9 @@ def for_each_seat(*names):
         ("fairness", {"chart-fairness", "fairness"}),
         ("narrate", {"narration"}),
         ("story", {"story"}),
-        ("card_for", for_each_seat("versions", "vote")),
-        ("activity", for_each_seat("help")),
-        ("draft", for_each_seat("draft")),
+        ("card_for", for_each_agent("versions", "vote")),
+        ("activity", for_each_agent("help")),
+        ("draft", for_each_agent("draft")),
         ("preparation", {"notices"}),
     ],
 )

@@ -19,7 +19,7 @@ GRANITE, SMOLLM3 = "ibm-granite/granite-3.3-2b-instruct", "HuggingFaceTB/SmolLM3
 
 def started(*models, then=()):
     backend = {"type": "local", "max_tokens": 480}
-    agents = [{"id": f"a{seat}", "backend": backend | {"model": model}} for seat, model in enumerate(models)]
+    agents = [{"id": f"a{index}", "backend": backend | {"model": model}} for index, model in enumerate(models)]
     start = ev.RunStarted(run_id="local", prompt="Hi", team=load_config({"agents": agents}).team, seed=1)
     return fold([ev.Entry(0, event) for event in (start, *then)])
 

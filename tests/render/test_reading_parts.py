@@ -41,7 +41,7 @@ def test_the_banner_says_what_was_decided_who_changed_who_held_out_and_what_was_
 
 def test_each_card_has_its_position_and_what_it_was():
     parts = parts_of()
-    assert [said(parts[f"position-{seat}"]) for seat in range(3)] == [
+    assert [said(parts[f"position-{index}"]) for index in range(3)] == [
         "Wholesale was: Second shop",
         "Wholesale",
         "Stay put",

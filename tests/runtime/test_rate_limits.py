@@ -57,7 +57,7 @@ def error_of(server, provider, say, **fields):
 )
 def test_the_wait_is_found_wherever_it_is_given(server, provider, say, wait_s):
     error = error_of(server, provider, say)
-    assert (error.failure.kind, error.can_pass, error.retry_after_s) == ("rate_limit", True, wait_s)
+    assert (error.failure.kind, error.retryable, error.retry_after_s) == ("rate_limit", True, wait_s)
     assert ("HTTP 429" in str(error)) == (say.status == 429)
 
 
@@ -71,7 +71,7 @@ def test_the_wait_is_found_wherever_it_is_given(server, provider, say, wait_s):
 )
 def test_an_empty_account_is_known_by_its_code(server, provider, say):
     error = error_of(server, provider, say)
-    assert (error.failure.kind, error.can_pass) == ("credit", False) and "out of credit" in str(error)
+    assert (error.failure.kind, error.retryable) == ("credit", False) and "out of credit" in str(error)
 
 
 @pytest.mark.parametrize(

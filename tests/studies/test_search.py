@@ -81,7 +81,7 @@ def test_a_price_that_was_lacking_adds_the_finalists_that_it_would_have_chosen(s
 
 def test_hosted_models_answer_side_by_side_and_those_on_one_computer_in_turn():
     agreed = [[LoneAnswer(1, "7")] * 3]
-    seconds = {each.members: each.outlay for each in prospects(agreed, {0: 2, 1: 3, 2: 4}, side_by_side=[2])}
+    seconds = {each.members: each.expense for each in prospects(agreed, {0: 2, 1: 3, 2: 4}, side_by_side=[2])}
     assert (seconds[0, 1], seconds[0, 2], seconds[0, 1, 2]) == (5, 4, 5)
 
 

@@ -97,7 +97,7 @@ def crowded_table():
     line = {a: f"The {a * 4} heron waits beside {a * 5} water until {a * 6} light." for a in agents}
     table.say(f=FAULT, **line)
     for number in range(1, 4):
-        table.say(e=FAULT).vote(**{a: agents[(number + seat) % 5] for seat, a in enumerate("abcd")})
+        table.say(e=FAULT).vote(**{a: agents[(number + index) % 5] for index, a in enumerate("abcd")})
         texts = {a: " ".join([*(line[b] for b in agents if b != a), f"Round {a} 🎵 " * number]) for a in "abcd"}
         table.say(**texts, e=FAULT)
     return table.vote(a="b", b="b", c="b", d="a", e="a").say(b=" ".join(line.values()))

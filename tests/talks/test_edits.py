@@ -8,7 +8,7 @@ from massgen_core.reports.talks.slides import Audience
 from massgen_core.store.readings import keep_notes
 from massgen_core.store.runs import Store
 from massgen_core.store.talks import poll_votes, record_poll_vote, talk_id
-from tests.support import bakery, ordeals
+from tests.support import bakery, hard_runs
 
 
 @pytest.fixture
@@ -93,7 +93,7 @@ def test_the_presenters_words_give_no_hidden_name_away(store):
 
 
 def test_a_talk_and_its_poll_go_with_any_of_its_runs_and_with_no_other(store):
-    store.add(ordeals.entries_of(bakery.table(), "table2"))
+    store.add(hard_runs.entries_of(bakery.table(), "table2"))
     subjects = (["table"], ["table2"], ["table2", "table"])
     for ids in subjects:
         change(store, Show(slide="vote", shown=False), ids=ids)

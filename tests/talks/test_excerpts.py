@@ -8,7 +8,7 @@ from massgen_core.reports.talks.paragraphs import TextTable, lines_of, pieces_in
 from massgen_core.reports.talks.slides import Quotation
 from massgen_core.text.markdown import render
 from massgen_core.text.markdown.linear import on_one_line
-from tests.support import ordeals
+from tests.support import hard_runs
 
 SMALL = Space(24, 4)
 STEPS = "First, warm the pot. Next, add the leaves. Then pour on the water. Last, wait for it to brew."
@@ -39,7 +39,7 @@ def test_a_cut_leaves_no_emphasis_formula_or_code_open():
         "Use `x. Y` for that.",
         "The end.",
     ]
-    assert quoted(ordeals.LONG_CODE, PROSE_SPACE).markdown.endswith(")\n```")
+    assert quoted(hard_runs.LONG_CODE, PROSE_SPACE).markdown.endswith(")\n```")
 
 
 def test_a_part_from_deep_in_a_list_is_not_taken_for_code():
@@ -49,13 +49,13 @@ def test_a_part_from_deep_in_a_list_is_not_taken_for_code():
 
 
 def test_a_wide_table_keeps_its_first_rows_and_columns_and_says_that_there_is_more():
-    part = quoted(ordeals.WIDE_TABLE, PROSE_SPACE)
+    part = quoted(hard_runs.WIDE_TABLE, PROSE_SPACE)
     (table,) = pieces_in(part.markdown)
     assert isinstance(table, TextTable) and part.ends_early and 5 < len(table.rows) < 41
     assert [cell.text for cell in table.rows[1]][:2] == ["101.25", "102.25"] and table.rows[1][-1].text == "…"
 
 
-@pytest.mark.parametrize("text", ordeals.TEXTS, ids=lambda text: ascii(text[:12]))
+@pytest.mark.parametrize("text", hard_runs.TEXTS, ids=lambda text: ascii(text[:12]))
 @pytest.mark.parametrize("space", [Space(30, 8), PROSE_SPACE])
 def test_any_kind_of_text_is_quoted_within_its_space(text, space):
     part = quoted(text, space)

@@ -16,17 +16,19 @@ from massgen_core.reports.talks.powerpoint.deck import to_pptx
 from massgen_core.store.readings import add_with_notes
 from massgen_core.store.runs import Store
 from massgen_core.store.talks import record_poll_vote
-from tests.support import bakery, ordeals, quiz
+from tests.support import bakery, hard_runs, quiz
 from tests.support.processes import massgen
 from tests.support.table import Table
 
-TABLES = ordeals.tables()
+TABLES = hard_runs.tables()
 
 
 def talk_on(name):
     table = TABLES[name]
     with Store() as store:
-        add_with_notes(store, ordeals.entries_of(table, name), bakery.notes(table.state) if name == "bakery" else None)
+        add_with_notes(
+            store, hard_runs.entries_of(table, name), bakery.notes(table.state) if name == "bakery" else None
+        )
         record_poll_vote(store, name, "viewer", next(iter(table.state.names)))
         return handout(store, [name])
 
@@ -79,12 +81,12 @@ def test_a_long_answer_is_quoted_in_part_with_a_native_table_and_is_whole_in_the
     answer = deck_on("table")["answer"]
     table = next(shape.table for shape in answer.shapes if shape.has_table)
     assert table.cell(1, 0).text == "101.25"
-    assert ordeals.WIDE_TABLE in answer.notes_slide.notes_text_frame.text
+    assert hard_runs.WIDE_TABLE in answer.notes_slide.notes_text_frame.text
 
 
 def test_text_stays_text_in_slides_and_in_the_charts_workbooks():
     deck = deck_on("hostile")
-    assert deck["question"].shapes.title.text == ordeals.HOSTILE.replace("\x1b", "\ufffd").replace("\ufffe", "\ufffd")
+    assert deck["question"].shapes.title.text == hard_runs.HOSTILE.replace("\x1b", "\ufffd").replace("\ufffe", "\ufffd")
     sheet = load_workbook(BytesIO(chart_on(deck["vote"]).part.chart_workbook.xlsx_part.blob)).active
     assert (sheet["A3"].value, sheet["A3"].data_type, sheet["B2"].value) == ("=1+1", "s", 2)
     with ZipFile(BytesIO(to_pptx("", talk_on("hostile").slides))) as archive:

@@ -3,7 +3,7 @@ import re
 import pytest
 
 from massgen_core.analysis.replay import History, nameless
-from massgen_core.protocol.orders import reseated
+from massgen_core.protocol.orders import reshuffled
 from massgen_core.reports.talks.as_html import slide_html
 from massgen_core.reports.talks.common import title_and_lead
 from massgen_core.reports.talks.edits import Edits, edited
@@ -11,12 +11,12 @@ from massgen_core.reports.talks.makers import comparison_talk, handout, run_talk
 from massgen_core.reports.talks.of_live_run import growing_html
 from massgen_core.reports.talks.slides import Audience
 from massgen_core.store.runs import Store
-from tests.support import bakery, ordeals, quiz, scenes
+from tests.support import bakery, hard_runs, quiz, scenes
 from tests.support.table import FAULT, Table, split_table
 from tests.support.wire import Say
 
 ROOM = Audience(has_phones=True)
-TABLES = ordeals.tables()
+TABLES = hard_runs.tables()
 
 
 def slides_of(state, notes=None, **audience):
@@ -30,7 +30,7 @@ def read_bakery(**audience):
 
 def renamed(table, run_id):
     history = History()
-    history.extend(ordeals.entries_of(table, run_id))
+    history.extend(hard_runs.entries_of(table, run_id))
     return history.latest
 
 
@@ -62,7 +62,7 @@ def test_without_a_reading_a_revision_is_not_called_a_change_of_mind():
 
 
 def test_a_change_to_a_position_that_nobody_held_is_credited_to_nobody():
-    table = ordeals.voted({"a": "ANSWER: 1", "b": "ANSWER: 2", "c": "ANSWER: 3"}, "ANSWER: 2", "So.\nANSWER: 7")
+    table = hard_runs.voted({"a": "ANSWER: 1", "b": "ANSWER: 2", "c": "ANSWER: 3"}, "ANSWER: 2", "So.\nANSWER: 7")
     assert slides_of(table.state)["changes"].title == "A changed its mind after reading the others"
 
 
@@ -87,10 +87,10 @@ def test_hidden_names_show_on_the_last_slide_alone():
 
 
 @pytest.mark.parametrize("agents", ["ab", "abc"])
-def test_the_hidden_seating_always_differs(agents):
+def test_the_hidden_order_always_differs(agents):
     for seed in range(40):
         assert list(nameless(Table(agents, seed=seed).state).names) != list(agents)
-        assert sorted(reseated(seed, "poll", agents)) == list(agents)
+        assert sorted(reshuffled(seed, "poll", agents)) == list(agents)
 
 
 def test_the_poll_is_unnamed_and_its_result_stands_beside_the_agents():

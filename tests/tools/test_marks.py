@@ -58,7 +58,7 @@ def test_consent_that_an_earlier_release_stored_still_holds(server, home, argume
     (home / "allowed-tools.yaml").write_text(f"servers:\n- {digest}\n")
     team = equipped(server.team("one"), mcp_servers={"time": {"command": "uvx", "args": [argument]}})
     [given] = load_config(team).team.mcp_servers
-    assert consent.to_ask_about([given, given.model_copy(update={"secrets": {}})]) == consent.lacking([given]) == []
+    assert consent.to_ask_about([given, given.model_copy(update={"secrets": {}})]) == consent.not_agreed([given]) == []
 
 
 def test_a_mark_is_saved_with_its_team_and_a_study_reuses_no_run_that_had_other_marks(server):

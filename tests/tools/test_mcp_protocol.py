@@ -78,7 +78,7 @@ def test_a_later_run_sees_the_tools_of_a_restarted_server(has_sessions):
     async def two_runs():
         async with connected(http.config) as shared:
             before = await tools_of(shared)
-            await shared.let_go(at_once=False)
+            await shared.release(at_once=False)
             await asyncio.to_thread(http.restart, lookup_marks=None)
             shared.take()
             return before["lookup"].conduct, (await tools_of(shared))["lookup"].conduct

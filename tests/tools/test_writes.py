@@ -109,14 +109,14 @@ def test_a_run_in_which_nobody_could_write_says_so_above_its_answer(server, sett
     server.script = script
     record = run("Send it.", team_of(server, **settings), allow_tools=True)
     told = f"{NOTHING} {why}."
-    assert told in record.warnings and latest().told_answer.startswith(told) and not noted("calls")
+    assert told in record.warnings and latest().answer_with_notice.startswith(told) and not noted("calls")
 
 
 def test_where_nobody_could_ever_write_the_agents_are_told_first_and_their_answer_stands_alone(server):
     record = run("Send it.", team_of(server, skip_final_presentation=True), allow_tools=True)
     assert all("cannot be called in this run" in str(seen.body) for seen in server.asked("answer"))
     assert any("are not offered" in each for each in record.warnings) and not noted("calls")
-    assert latest().told_answer == record.final_answer
+    assert latest().answer_with_notice == record.final_answer
 
 
 def test_a_presenter_that_lacks_the_writers_is_not_taken_at_its_word(server):
@@ -139,7 +139,7 @@ def test_a_write_that_failed_is_told_of_whatever_the_presenter_says(server):
         http.refusals["tools/call"] = [Response(status_code=401)]
         server.script = sending(("mcp__office__send_email", {"text": "Hi"}))
         run("Send it.", team_of(server, http.config), allow_tools=True)
-    assert latest().told_answer == "Not done: every call of send_email failed.\n\nIt is sent."
+    assert latest().answer_with_notice == "Not done: every call of send_email failed.\n\nIt is sent."
 
 
 def test_an_imported_run_keeps_its_notice_in_a_transcript(server, monkeypatch, tmp_path):

@@ -13,7 +13,7 @@ import streamlit as st
 from dashboard import jobs
 from dashboard.elements import aside, notice
 from massgen_core.config.limits import MAX_UPLOAD_BYTES
-from massgen_core.documents.reader import Reader
+from massgen_core.documents.reader import DocumentReader
 from massgen_core.errors import InputError
 from massgen_core.events import Attachment
 from massgen_core.models.exchange import File
@@ -22,14 +22,14 @@ from massgen_core.runtime.attachments import attach, named_file
 _MOST_MB = MAX_UPLOAD_BYTES // 1_000_000
 _USUAL_S = 1.0
 
-Read = Callable[[File, Reader], object]
+Read = Callable[[File, DocumentReader], object]
 
 
 @dataclass
 class _Upload:
     file: File | Attachment
     """An attachment, if it is the text of an earlier run's file."""
-    reader: Reader = field(default_factory=Reader)
+    reader: DocumentReader = field(default_factory=DocumentReader)
 
 
 def attach_button(
@@ -94,7 +94,7 @@ def replace_all(place: str, files: Sequence[File | Attachment] = ()) -> None:
     st.session_state[f"attached-{place}"] = {secrets.token_hex(4): _Upload(file) for file in files}
 
 
-def _read_ahead(read: Read, file: File, reader: Reader) -> None:
+def _read_ahead(read: Read, file: File, reader: DocumentReader) -> None:
     with suppress(InputError, CancelledError):  # the page says why a file cannot be used, for as long as it is attached
         read(file, reader)
 

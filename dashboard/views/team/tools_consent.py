@@ -44,7 +44,7 @@ def ask_before_going_on(state: RunState, team: Team, place: str, has_failed: boo
 def lack_anything(state: RunState, team: Team) -> bool:
     """Says whether one of the run's servers now lacks its key, or the user's consent."""
     servers = servers_kept_from(state, team)
-    return bool(consent.lacking(servers) or lacking_secrets(servers, tab_keys.typed_keys()))
+    return bool(consent.not_agreed(servers) or lacking_secrets(servers, tab_keys.typed_keys()))
 
 
 def list_tools(server: McpServer) -> None:
@@ -77,7 +77,7 @@ def show_tools(server: McpServer, place: str) -> None:
 def _ask_to_agree(servers: list[McpServer], place: str) -> list[McpServer]:
     """Returns those that this click has agreed to."""
     if asked := consent.to_ask_about(servers):
-        st.html(macros("tools").unagreed(asked, consent.lacking(asked)))
+        st.html(macros("tools").unagreed(asked, consent.not_agreed(asked)))
         shown = hash(tuple((each.reach, *each.marks) for each in asked))
         if st.button("Allow these servers", key=f"once-allow-{place}{shown}"):
             consent.agree_to(asked)

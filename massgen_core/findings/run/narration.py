@@ -59,7 +59,7 @@ def line_of(state: RunState, parts: list[Part]) -> Line:
 def _named(state: RunState, agents: list[str]) -> Line:
     if len(agents) > _MOST_NAMED:
         return [ev.Phrase(text=f"{len(agents)} agents")]
-    names = [ev.Phrase(text=name, agent=agent) for agent, name in state.cast if agent in agents]
+    names = [ev.Phrase(text=name, agent=agent) for agent, name in state.roster if agent in agents]
     line = names[:1]
     for name in names[1:]:
         line += [ev.Phrase(text=" and " if name is names[-1] else ", "), name]

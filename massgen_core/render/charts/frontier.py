@@ -15,9 +15,9 @@ _MOST_TEAMS_ESTIMATED = 60
 def frontier_chart(plan: Plan, found: Recommendation, theme: Theme) -> Chart:
     by_cost = found.ranked_by == "cost"
     places = {
-        each.members: outlay * (1000 if by_cost else 1)
+        each.members: expense * (1000 if by_cost else 1)
         for each in found.candidates
-        if (outlay := each.outlay(found.ranked_by)) is not None
+        if (expense := each.expense(found.ranked_by)) is not None
     }
     drawn = [each for each in found.candidates if each.members in places]
     measured = [each for each in drawn if each.measured]
@@ -32,7 +32,7 @@ def frontier_chart(plan: Plan, found: Recommendation, theme: Theme) -> Chart:
     data = []
     if len(best) > 1:
         line = {"mode": "lines", "name": "Frontier", "line": {"color": theme.muted, "dash": "dash"}}
-        data.append(style.xy([(each.outlay, each.merit) for each in best]) | line | {"hoverinfo": "skip"})
+        data.append(style.xy([(each.expense, each.merit) for each in best]) | line | {"hoverinfo": "skip"})
     if estimated:
         rings = {
             "mode": "markers",
@@ -42,9 +42,9 @@ def frontier_chart(plan: Plan, found: Recommendation, theme: Theme) -> Chart:
             "hovertext": [_hover(each, by_cost) for each in estimated],
         }
         data.append(style.xy([(places[each.members], each.score.share) for each in estimated]) | rings)
-    seats = {members: seat for seat, members in plan.finalists.items()}
+    colour_indexes = {members: colour_index for colour_index, members in plan.finalists.items()}
     for each in measured:
-        colour = theme.colour_of(seats[each.members])
+        colour = theme.colour_of(colour_indexes[each.members])
         data.append(
             _point(each, places[each.members], colour, each is found.pick) | {"hovertext": _hover(each, by_cost)}
         )
@@ -72,11 +72,11 @@ def _point(candidate: Candidate, x: float, colour: str, is_picked: bool) -> dict
 
 
 def _hover(candidate: Candidate, by_cost: bool) -> str:
-    outlay = (
+    expense = (
         f"{dollars(candidate.cost_per_1000_usd)} per 1,000 questions" if by_cost else duration(candidate.seconds or 0)
     )
     how = "measured" if candidate.measured else "estimated"
-    return style.inert(f"{candidate.name}: {candidate.score.spelled}, {outlay}; {how}.")
+    return style.inert(f"{candidate.name}: {candidate.score.spelled}, {expense}; {how}.")
 
 
 def _layout(plan: Plan, by_cost: bool, most: float, theme: Theme) -> dict[str, Any]:

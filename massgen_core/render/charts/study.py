@@ -17,7 +17,7 @@ from massgen_core.text.formats import basename, dollars, duration, in_words
 _SYMBOLS = ("circle", "square", "diamond", "triangle-up", "cross", "x", "star", "triangle-down")
 
 
-class _Outlay(NamedTuple):
+class _ExpenseAxis(NamedTuple):
     """What quality is drawn against."""
 
     title: str
@@ -35,14 +35,14 @@ def _cost_of_1000(mix: MixFindings) -> Expense | None:
     return replace(mix.cost_usd, mean=1000 * mix.cost_usd.mean, interval=(1000 * low, 1000 * high))
 
 
-_COST = _Outlay(
+_COST = _ExpenseAxis(
     "Cost of 1,000 questions",
     _cost_of_1000,
     lambda usd: f"{dollars(usd)} for 1,000 questions",
     "cost least",
     {"tickprefix": "$", "tickformat": ",~r"},
 )
-_TIME = _Outlay(
+_TIME = _ExpenseAxis(
     "Time of a run",
     lambda mix: mix.duration_s,
     lambda seconds: f"{duration(seconds)} a run",
@@ -68,23 +68,23 @@ def study_charts(found: Findings, theme: Theme) -> dict[str, Chart]:
     return charts
 
 
-def _quality_against(outlay: _Outlay, found: Findings, theme: Theme) -> Chart:
+def _quality_against(measure: _ExpenseAxis, found: Findings, theme: Theme) -> Chart:
     scores = found.comparisons[0].scores if found.comparisons else {}
     if not any(found.mixes[number].duration_s for number in scores):
         return Chart("It is drawn once there are results.")
-    expenses = {number: outlay.of(found.mixes[number]) for number in scores}
+    expenses = {number: measure.of(found.mixes[number]) for number in scores}
     known = {number: expense for number, expense in expenses.items() if expense}
     if not known:
         return Chart("No price is known for these models, so their cost cannot be drawn.")
-    if outlay is _COST and not any(expense.mean for expense in known.values()):
+    if measure is _COST and not any(expense.mean for expense in known.values()):
         return Chart("Models on this computer cost nothing, so there is no cost to draw.")
 
     names = [mix.mix.name for mix in found.mixes]
-    lowest = outlay.spelled(min(expense.mean for expense in known.values()))
-    least = [number for number, expense in known.items() if outlay.spelled(expense.mean) == lowest]
+    lowest = measure.spelled(min(expense.mean for expense in known.values()))
+    least = [number for number, expense in known.items() if measure.spelled(expense.mean) == lowest]
     best = max(known, key=lambda number: scores[number].share)
     level = sum(math.isclose(scores[number].share, scores[best].share) for number in known)
-    caption = f"{names[least[0]]} {outlay.least}, at {lowest}"
+    caption = f"{names[least[0]]} {measure.least}, at {lowest}"
     if len(least) > 1:
         caption = f"{in_words(len(least)).capitalize()} mixes are level, at {lowest}"
     is_open = any(scores[other].share + scores[other].unclear > scores[best].share for other in known if other != best)
@@ -101,23 +101,23 @@ def _quality_against(outlay: _Outlay, found: Findings, theme: Theme) -> Chart:
     caption += " Lines are 95% intervals."
     if any(scores[number].unclear for number in known):
         caption += " A point counts only the replies that are clearly right."
-    if outlay is _COST and len(known) < len(scores):
+    if measure is _COST and len(known) < len(scores):
         caption += " A mix with no known price is left out."
 
     points = [
-        _point(names[number], number, scores[number], expense, outlay.spelled(expense.mean), theme)
+        _point(names[number], number, scores[number], expense, measure.spelled(expense.mean), theme)
         for number, expense in known.items()
     ]
     most = max(expense.interval[1] for expense in known.values())
     quality = QUALITIES[found.comparisons[0].measure]
-    return Chart(caption, style.figure(theme, 0, points, **_quality_layout(outlay, most, quality, theme)))
+    return Chart(caption, style.figure(theme, 0, points, **_quality_layout(measure, most, quality, theme)))
 
 
-def _quality_layout(outlay: _Outlay, most: float, quality: str, theme: Theme) -> dict[str, Any]:
+def _quality_layout(measure: _ExpenseAxis, most: float, quality: str, theme: Theme) -> dict[str, Any]:
     grid = {"showgrid": True, "gridcolor": theme.line, "fixedrange": True}
     return {
         "height": 300,
-        "xaxis": style.axis(title={"text": outlay.title}, range=[0, 1.15 * most], **grid, **outlay.ticks),
+        "xaxis": style.axis(title={"text": measure.title}, range=[0, 1.15 * most], **grid, **measure.ticks),
         "yaxis": style.axis(title={"text": quality}, range=[-0.04, 1.04], tickformat=".0%", **grid),
         "showlegend": True,
         "legend": {"orientation": "h", "y": 1.02, "yanchor": "bottom", "font": {"color": theme.text}},

@@ -31,11 +31,11 @@ class Theme:
     surface: str
     agents: tuple[str, ...]
 
-    def colour_of(self, seat: int) -> str:
-        return self.agents[seat % len(self.agents)]
+    def colour_of(self, colour_index: int) -> str:
+        return self.agents[colour_index % len(self.agents)]
 
     def colours(self, state: RunState) -> dict[str, str]:
-        return {agent: self.colour_of(seat) for seat, agent in enumerate(state.names)}
+        return {agent: self.colour_of(colour_index) for colour_index, agent in enumerate(state.names)}
 
 
 LIGHT = Theme(
@@ -112,15 +112,15 @@ def initials(state: RunState) -> dict[str, str]:
 
 
 def initials_of(names: Iterable[str]) -> list[str]:
-    """One or two characters for each, no two alike: from the names if they differ enough, or else their seats."""
+    """One or two characters for each, no two alike: from the names if they differ enough, or else their numbers."""
     split = [re.findall(r"\d+|[^\W\d_]+", name) or ["?"] for name in names]
     choices = (
         [words[0][0].upper()[0] for words in split],
         [words[-1][-2:] if words[-1].isdigit() else words[-1][0].upper()[0] for words in split],
         [words[0][:2].capitalize() for words in split],
     )
-    seats = [str(seat) for seat in range(1, len(split) + 1)]
-    return next((each for each in choices if len(set(each)) == len(split)), seats)
+    colour_indexes = [str(colour_index) for colour_index in range(1, len(split) + 1)]
+    return next((each for each in choices if len(set(each)) == len(split)), colour_indexes)
 
 
 def faded(colour: str, opacity: float) -> str:

@@ -28,7 +28,7 @@ def answer_texts(state: RunState) -> list[str]:
     """The final answer, every version, and whatever was left half written."""
     texts = [answer.text for answer in (state.final, *state.answers) if answer]
     if state.final:
-        texts.append(state.told_answer)
+        texts.append(state.answer_with_notice)
     return texts + [written(call) for agent in state.names for _, call in unfinished(state, agent)]
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple, get_args
 from massgen_core.analysis.captions import step_title
 from massgen_core.protocol.state import RunState
 from massgen_core.render.html.answer_files import file_name
-from massgen_core.text.built import Built, Kind, built_in
+from massgen_core.text.artifacts import Artifact, Kind, artifacts_in
 
 _EXTENSIONS = {"page": "html", "picture": "svg", "diagram": "mmd"}
 
@@ -23,7 +23,7 @@ class Exhibit(NamedTuple):
     answer: _Answer
     number: int
     """Its place among the things that the answer holds."""
-    built: Built
+    built: Artifact
     file_name: str
 
 
@@ -31,7 +31,7 @@ def exhibits(state: RunState) -> dict[str, list[list[Exhibit]]]:
     """The rows of previews, by the title of a step. A step in which nothing new was built is left out."""
     rows = {}
     for step in state.steps:
-        if any(built_in(answer.text) for answer in step.answers):
+        if any(artifacts_in(answer.text) for answer in step.answers):
             latest = step.standing | {answer.agent: answer for answer in step.answers}
             answers = [latest[agent] for agent in state.names if agent in latest]
             rows[step_title(step)] = _rows(
@@ -39,7 +39,7 @@ def exhibits(state: RunState) -> dict[str, list[list[Exhibit]]]:
                 [_Answer(each.agent, f"version {each.version}", each.text, each.hit_length_limit) for each in answers],
             )
     is_a_repeat = len(state.names) == 1 and state.final is not None and not state.final.presented
-    if state.final and state.final_author and built_in(state.final.text) and not is_a_repeat:
+    if state.final and state.final_author and artifacts_in(state.final.text) and not is_a_repeat:
         rows["Final answer"] = _rows(state, [_Answer(state.final_author, "final answer", state.final.text)])
     return rows
 
@@ -51,7 +51,7 @@ def _rows(state: RunState, answers: Sequence[_Answer]) -> list[list[Exhibit]]:
     for answer in answers:
         kinds = Counter[Kind]()
         stem = file_name(state.start.prompt, state.names[answer.agent], answer.label).removesuffix(".md")
-        for number, built in enumerate(built_in(answer.text)):
+        for number, built in enumerate(artifacts_in(answer.text)):
             kinds[built.kind] += 1
             names[stem, built.kind] += 1
             suffix = f"-{built.kind}-{names[stem, built.kind]}" if names[stem, built.kind] > 1 else ""

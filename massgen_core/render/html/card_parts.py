@@ -25,17 +25,17 @@ class CardParts:
         self._words = SHARED.macros("words")
         self._stand_ins = SHARED.macros("faults")
 
-    def settled(self, state: RunState, agent: str, seats: dict[str, int]) -> Parts:
+    def settled(self, state: RunState, agent: str, colour_indexes: dict[str, int]) -> Parts:
         """What changes only with an answer or a vote."""
-        seat = seats[agent]
+        colour_index = colour_indexes[agent]
         card = cache(partial(card_for, state, agent))
         latest = state.standing[agent].text if agent in state.standing else ""
         return {
-            f"versions-{seat}": self._faults.answer(lambda: self._versions(card()), latest),
-            f"vote-{seat}": self._faults.html(lambda: self._cards.card_foot(card(), seats)),
+            f"versions-{colour_index}": self._faults.answer(lambda: self._versions(card()), latest),
+            f"vote-{colour_index}": self._faults.html(lambda: self._cards.card_foot(card(), colour_indexes)),
         }
 
-    def live(self, state: RunState, agent: str, seat: int, replayed: bool) -> Parts:
+    def live(self, state: RunState, agent: str, colour_index: int, replayed: bool) -> Parts:
         """What can change with any event."""
         badge, help_ = self._faults.contain(
             "telling what this agent is doing",
@@ -43,9 +43,9 @@ class CardParts:
             lambda sentence: ("", self._stand_ins.fault(sentence)),
         )
         return {
-            f"badge-{seat}": badge,
-            f"help-{seat}": help_,
-            f"draft-{seat}": self._faults.html(partial(self._draft, state, agent)),
+            f"badge-{colour_index}": badge,
+            f"help-{colour_index}": help_,
+            f"draft-{colour_index}": self._faults.html(partial(self._draft, state, agent)),
         }
 
     def _versions(self, card: Card) -> Markup:

@@ -27,7 +27,7 @@ class MarginNote:
     sentences: list[int] = field(default_factory=list, compare=False)
 
 
-def with_credits(state: RunState, reading: Reading, seats: dict[str, int]) -> Markup | None:
+def with_credits(state: RunState, reading: Reading, colour_indexes: dict[str, int]) -> Markup | None:
     """`None` if there is nobody to credit. An idea whose source is not known gets no note."""
     assert state.final
     ideas = [idea for idea in reading.ideas if idea.final and (idea.raised_by or idea.fate == "new")]
@@ -35,7 +35,7 @@ def with_credits(state: RunState, reading: Reading, seats: dict[str, int]) -> Ma
         return None
     whole = rendered(state.final.text)
     sentence_of_piece = _sentence_of_each_piece(state.final.text, whole)
-    notes = _notes(state.final.text, ideas, whole, sentence_of_piece, seats)
+    notes = _notes(state.final.text, ideas, whole, sentence_of_piece, colour_indexes)
     if not notes:
         return None
     html = SHARED.macros("ideas")
@@ -44,17 +44,17 @@ def with_credits(state: RunState, reading: Reading, seats: dict[str, int]) -> Ma
     notes_on: defaultdict[int | None, tuple[MarginNote, ...]] = defaultdict(tuple)
     for note in notes:
         piece = whole.pieces[note.piece]
-        button = str(html.margin_note(note, state.names, seats))
+        button = str(html.margin_note(note, state.names, colour_indexes))
         if whole.is_in_prose(piece):
             beside[note.piece] += button
         else:
             marking.put_before(piece.block, button)
-        marking.put_after(piece.block, html.sources(note, state, seats))
+        marking.put_after(piece.block, html.sources(note, state, colour_indexes))
         for sentence in note.sentences:
             notes_on[sentence] += (note,)
 
     def passage(its_notes: tuple[MarginNote, ...], words: str) -> Markup:
-        return Markup(html.passage(its_notes, Markup(words), seats))
+        return Markup(html.passage(its_notes, Markup(words), colour_indexes))
 
     marking.wrap([notes_on.get(sentence) for sentence in sentence_of_piece], passage, before=beside)
     return marking.html()
@@ -81,7 +81,7 @@ def _place_formulas(whole: Rendered, sentences: Sequence[Sentence], found: list[
 
 
 def _notes(
-    text: str, ideas: list[Idea], whole: Rendered, sentence_of_piece: list[int | None], seats: dict[str, int]
+    text: str, ideas: list[Idea], whole: Rendered, sentence_of_piece: list[int | None], colour_indexes: dict[str, int]
 ) -> list[MarginNote]:
     first_pieces: dict[int | None, int] = {}
     for at, sentence in enumerate(sentence_of_piece):
@@ -92,8 +92,8 @@ def _notes(
         if not sentences:
             continue
         piece = first_pieces[sentences[0]]
-        raised_by = tuple(sorted(idea.raised_by, key=seats.__getitem__))
-        key = "-".join(map(str, ["credit", whole.pieces[piece].block, *(seats[agent] for agent in raised_by)]))
+        raised_by = tuple(sorted(idea.raised_by, key=colour_indexes.__getitem__))
+        key = "-".join(map(str, ["credit", whole.pieces[piece].block, *(colour_indexes[agent] for agent in raised_by)]))
         note = notes.setdefault(key, MarginNote(key, raised_by, piece))
         note.ideas.append(idea)
         note.sentences.extend(sentences)

@@ -33,7 +33,7 @@ class ReadingParts:
         self._stand_ins = SHARED.macros("faults")
 
     def parts(
-        self, state: RunState, notes: Notes | None, seats: dict[str, int], replayed: bool, scales: Scales
+        self, state: RunState, notes: Notes | None, colour_indexes: dict[str, int], replayed: bool, scales: Scales
     ) -> Parts:
         """They change only with an answer, a decision or the notes."""
         reading = self._faults.contain(
@@ -43,8 +43,8 @@ class ReadingParts:
         stands = cache(partial(stands_of, state, reading))
         byline = cache(partial(byline_of, state, reading, replayed))
         parts: Parts = {
-            "banner": html(partial(self._outcome, state, reading, seats)),
-            "ideas": html(lambda: self._ideas.table(idea_table(state, reading, replayed), state, seats)),
+            "banner": html(partial(self._outcome, state, reading, colour_indexes)),
+            "ideas": html(lambda: self._ideas.table(idea_table(state, reading, replayed), state, colour_indexes)),
             "byline": html(lambda: self._banner.byline(byline())),
             "reading-cost": html(lambda: self._banner.cost(byline())),
             "reading-action": html(lambda: self._banner.action(byline(), state.start.run_id)),
@@ -55,20 +55,20 @@ class ReadingParts:
         def position(agent: str) -> str:
             return self._position(state, reading, stands().get(agent))
 
-        for agent, seat in seats.items():
-            parts[f"position-{seat}"] = html(partial(position, agent))
+        for agent, colour_index in colour_indexes.items():
+            parts[f"position-{colour_index}"] = html(partial(position, agent))
         if state.final:
             parts["final"] = self._faults.contain(
                 "formatting this answer and crediting its ideas",
-                partial(self._final_answer, state, reading, seats),
+                partial(self._final_answer, state, reading, colour_indexes),
                 partial(self._stand_ins.final, state),
             )
         return parts
 
-    def _outcome(self, state: RunState, reading: Reading, seats: dict[str, int]) -> str:
+    def _outcome(self, state: RunState, reading: Reading, colour_indexes: dict[str, int]) -> str:
         if state.status == "running":
             return ""
-        return Markup(self._banner.banner(outcome_of(state, reading), seats))
+        return Markup(self._banner.banner(outcome_of(state, reading), colour_indexes))
 
     def _position(self, state: RunState, reading: Reading, stand: Stand | None) -> str:
         """While no answer has a known position, the cards say nothing of any."""
@@ -81,12 +81,12 @@ class ReadingParts:
         is_revising = state.status == "running" and step.gives_answers and stand.agent in step.waiting_for
         return Markup(self._cards.position(stand, is_being_read, is_revising))
 
-    def _final_answer(self, state: RunState, reading: Reading, seats: dict[str, int]) -> Markup:
+    def _final_answer(self, state: RunState, reading: Reading, colour_indexes: dict[str, int]) -> Markup:
         assert state.final
         call = state.steps[-1].writing.get(state.presenter) if state.presenter else None
-        draw = partial(self._final.final, state, seats, call)
+        draw = partial(self._final.final, state, colour_indexes, call)
         if self._glance:
             return Markup(draw(self._words.beginning(state.final.text)))
-        if credited := with_credits(state, reading, seats):
+        if credited := with_credits(state, reading, colour_indexes):
             return Markup(draw(credited, has_margin=True))
         return Markup(draw(render(state.final.text)))

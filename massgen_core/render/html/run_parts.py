@@ -81,7 +81,7 @@ class RunView:
         parts |= self._once(
             "reading",
             (answers, notes, replayed),
-            lambda: self._reading.parts(state, notes, seats_of(state), replayed, sizes),
+            lambda: self._reading.parts(state, notes, colour_indexes_of(state), replayed, sizes),
         )
         parts |= self._once("moment", moment, lambda: self._at_moment(state, replayed, sizes))
         parts |= self._once("second", timed, lambda: self._at_second(state, scales))
@@ -111,7 +111,7 @@ class RunView:
             parts = self.borrowing_part(state, scales)
             parts |= self._charts(agreement=lambda: agreement_chart(state, self._theme))
         parts["built"] = self._faults.html(
-            lambda: SHARED.macros("built").built(state, exhibits(state), seats_of(state))
+            lambda: SHARED.macros("built").built(state, exhibits(state), colour_indexes_of(state))
         )
         parts["wording"] = self._faults.html(partial(self._reused_wording, state))
         return parts
@@ -135,33 +135,33 @@ class RunView:
 
     def _at_moment(self, state: RunState, replayed: bool, scales: Scales) -> Parts:
         """What changes with each vote too."""
-        seats = seats_of(state)
+        colour_indexes = colour_indexes_of(state)
         step = state.steps[-1] if state.steps else None
         # Some parts change only as a step begins, gets its first outcome, or ends.
-        phase = (state.cast, state.status, state.winner, bool(state.final), len(state.steps))
+        phase = (state.roster, state.status, state.winner, bool(state.final), len(state.steps))
         begun = step is not None and bool(step.answers or step.votes)
         ended = step is not None and not step.waiting_for
         parts = {
             "scene": scene(state),
             "actions": self._faults.html(lambda: self._page.actions(state, replayed)),
             "steps": self._html("steps", phase, lambda: self._page.steps(step_list(state))),
-            "narration": self._faults.html(lambda: self._words.line(narrate(state), seats)),
-            "story": self._html("story", (phase, ended), lambda: self._story(state, seats)),
-            **self._votes(state, seats, scales),
+            "narration": self._faults.html(lambda: self._words.line(narrate(state), colour_indexes)),
+            "story": self._html("story", (phase, ended), lambda: self._story(state, colour_indexes)),
+            **self._votes(state, colour_indexes, scales),
         }
-        for agent, seat in seats.items():
+        for agent, colour_index in colour_indexes.items():
             finished = step is not None and agent in step.outcomes
-            draw = partial(self._cards.settled, state, agent, seats)
-            parts |= self._once(f"card-{seat}", (phase, begun, finished), draw)
+            draw = partial(self._cards.settled, state, agent, colour_indexes)
+            parts |= self._once(f"card-{colour_index}", (phase, begun, finished), draw)
         return parts
 
-    def _votes(self, state: RunState, seats: dict[str, int], scales: Scales) -> Parts:
+    def _votes(self, state: RunState, colour_indexes: dict[str, int], scales: Scales) -> Parts:
         """The panel on how they voted."""
         audit = cache(partial(fairness, state))
 
         def findings() -> str:
             found = audit()
-            return self._page.fairness(found, state.names, seats) if found else ""
+            return self._page.fairness(found, state.names, colour_indexes) if found else ""
 
         def flag() -> str:
             found = audit()
@@ -179,9 +179,11 @@ class RunView:
             **charts,
         }
 
-    def _story(self, state: RunState, seats: dict[str, int]) -> Markup:
+    def _story(self, state: RunState, colour_indexes: dict[str, int]) -> Markup:
         chapters = [
-            self._once(f"chapter-{at}", (chapter, seats), partial(self._page.chapter, at, *chapter, seats))
+            self._once(
+                f"chapter-{at}", (chapter, colour_indexes), partial(self._page.chapter, at, *chapter, colour_indexes)
+            )
             for at, chapter in enumerate(story(state))
         ]
         return Markup(self._page.story(chapters))
@@ -192,19 +194,21 @@ class RunView:
 
     def _at_token(self, state: RunState, replayed: bool) -> Parts:
         """What can change with any event."""
-        seats = seats_of(state)
+        colour_indexes = colour_indexes_of(state)
         parts: Parts = {}
         if not state.final:
-            parts["final"] = self._final_to_come(state, seats)
-        for agent, seat in seats.items():
-            parts |= self._cards.live(state, agent, seat, replayed)
+            parts["final"] = self._final_to_come(state, colour_indexes)
+        for agent, colour_index in colour_indexes.items():
+            parts |= self._cards.live(state, agent, colour_index, replayed)
         return parts
 
-    def _final_to_come(self, state: RunState, seats: dict[str, int]) -> str:
+    def _final_to_come(self, state: RunState, colour_indexes: dict[str, int]) -> str:
         call = _presenting(state)
         if call is None:
-            return self._faults.html(lambda: self._final.final_to_come(state, seats, None, ""))
-        return self._faults.answer(lambda: self._final.final_to_come(state, seats, call, written(call)), call.text)
+            return self._faults.html(lambda: self._final.final_to_come(state, colour_indexes, None, ""))
+        return self._faults.answer(
+            lambda: self._final.final_to_come(state, colour_indexes, call, written(call)), call.text
+        )
 
     def _notices(self, state: RunState, replayed: bool) -> Markup:
         expected = ""
@@ -218,10 +222,10 @@ def credited_text(state: RunState, credits: Authorship) -> Markup:
     assert state.final
     html = SHARED.macros("final")
     names = state.names
-    seats = seats_of(state)
+    colour_indexes = colour_indexes_of(state)
 
     def mark(credit: Credit, words: str) -> Markup:
-        return Markup(html.credited(words, credit, names[credit.author], seats[credit.author]))
+        return Markup(html.credited(words, credit, names[credit.author], colour_indexes[credit.author]))
 
     return marked(state.final.text, credits, mark)
 
@@ -231,8 +235,8 @@ def is_long(state: RunState) -> bool:
     return sum(len(answer.text) for answer in (*state.answers, state.final) if answer) > _LONG_CHARS
 
 
-def seats_of(state: RunState) -> dict[str, int]:
-    return {agent: seat for seat, agent in enumerate(state.names)}
+def colour_indexes_of(state: RunState) -> dict[str, int]:
+    return {agent: colour_index for colour_index, agent in enumerate(state.names)}
 
 
 def weak_judge(state: RunState) -> bool:

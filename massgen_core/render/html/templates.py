@@ -34,7 +34,12 @@ class Assets:
             auto_reload=False,
         )
         self.templates.filters.update(
-            markdown=render, growing=render_growing, tint=_tint, basename=formats.basename, digest=digest
+            markdown=render,
+            growing=render_growing,
+            tint=_tint,
+            basename=formats.basename,
+            digest=digest,
+            clipped=formats.clipped,
         )
         self.templates.globals.update(
             captions=captions,

@@ -11,10 +11,10 @@ from massgen_core.analysis.reading import Reading, reading_of
 from massgen_core.analysis.replay import nameless
 from massgen_core.analysis.votes import current_vote, reason_text
 from massgen_core.protocol.interface import protocol_of
-from massgen_core.protocol.orders import reseated
+from massgen_core.protocol.orders import reshuffled
 from massgen_core.protocol.state import RunState
 from massgen_core.render.html.byline import byline_of, unnamed
-from massgen_core.render.html.run_parts import seats_of, weak_judge
+from massgen_core.render.html.run_parts import colour_indexes_of, weak_judge
 from massgen_core.reports.talks import common
 from massgen_core.reports.talks.common import Contender, capitalised, counted, short_name
 from massgen_core.reports.talks.layout import MOST_PANELS
@@ -40,8 +40,8 @@ class Cast:
         return reading_of(self.state, unnamed(self.notes) if self.notes and self.is_blind else self.notes)
 
     @cached_property
-    def seats(self) -> dict[str, int]:
-        return seats_of(self.state)
+    def colour_indexes(self) -> dict[str, int]:
+        return colour_indexes_of(self.state)
 
     @cached_property
     def byline(self) -> str:
@@ -61,7 +61,7 @@ class Cast:
         """Or, if there are many, their number."""
         if len(agents) > _MOST_NAMED:
             return f"{len(agents)} agents"
-        return listed([self.name(agent) for agent in self.seats if agent in agents])
+        return listed([self.name(agent) for agent in self.colour_indexes if agent in agents])
 
     def answer(self, answer: ev.AnswerSubmitted) -> Quotation:
         """From the sentence that states its position, if that is known."""
@@ -75,7 +75,7 @@ class Cast:
     def answer_panel(self, answer: ev.AnswerSubmitted, detail: str = "") -> Panel:
         position = self.reading.position_of(answer.agent, answer.version)
         headline = position.label if position else ""
-        return Panel(self.name(answer.agent), self.seats[answer.agent], detail, headline, self.answer(answer))
+        return Panel(self.name(answer.agent), self.colour_indexes[answer.agent], detail, headline, self.answer(answer))
 
     def reason(self, vote: ev.VoteCast) -> Quotation:
         return Quotation(f"{vote.agent} reason", f"{self.name(vote.agent)}'s reason", reason_text(self.state, vote))
@@ -84,7 +84,7 @@ class Cast:
         choice = "its own answer" if vote.choice == vote.agent else self.name(vote.choice)
         detail = f"ranked {choice} first" if vote.ranking else f"voted for {choice}"
         quotation = self.reason(vote) if vote.reason else None
-        return Panel(self.name(vote.agent), self.seats[vote.agent], detail, quotation=quotation)
+        return Panel(self.name(vote.agent), self.colour_indexes[vote.agent], detail, quotation=quotation)
 
     def poll(self, audience: Audience) -> list[Slide]:
         """Among the answers that the agents chose from."""
@@ -92,9 +92,9 @@ class Cast:
         points = vote.points if vote and not vote.waiting_for else {}
         standing = [agent for agent in self.state.names if agent in self.state.standing]
         offered = sorted(standing, key=lambda agent: (-points.get(agent, 0), agent))[:MOST_PANELS]
-        order = reseated(self.real.start.seed, "poll", [agent for agent in self.real.names if agent in offered])
+        order = reshuffled(self.real.start.seed, "poll", [agent for agent in self.real.names if agent in offered])
         contenders = [
-            Contender(agent, self.name(agent), self.seats[agent], self.answer(self.state.standing[agent]))
+            Contender(agent, self.name(agent), self.colour_indexes[agent], self.answer(self.state.standing[agent]))
             for agent in order
         ]
         return common.poll_slides(contenders, audience, points)
@@ -118,14 +118,14 @@ class Cast:
         return [self._team("names", "Who was who")] if self.is_blind else []
 
     def _team(self, key: str, title: str) -> Slide:
-        agents = [self.real.team.agent(agent) for agent in self.seats]
+        agents = [self.real.team.agent(agent) for agent in self.colour_indexes]
         panels = []
-        for seat, agent in enumerate(agents[:MOST_PANELS]):
+        for colour_index, agent in enumerate(agents[:MOST_PANELS]):
             name, model = short_name(agent.name), short_name(basename(agent.backend.model))
             role = Quotation(f"{agent.id} role", f"{name}'s role", agent.system_message)
             has_role = bool(agent.system_message.strip())
             heading, detail = (self.name(agent.id), f"was {name}") if self.is_blind else (name, "")
-            panels.append(Panel(heading, seat, detail, model, role if has_role else None))
+            panels.append(Panel(heading, colour_index, detail, model, role if has_role else None))
         lead = "An agent is an AI model with a name."
         if any(panel.quotation for panel in panels):
             lead = "An agent is an AI model with a name, and a role that it is told to play."

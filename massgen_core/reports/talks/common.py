@@ -16,7 +16,7 @@ _MOST_TITLE_WIDTH = 150
 _MOST_NAME_CHARS = 48
 _MOST_MODELS_NAMED = 5
 _WORTH_A_MULTIPLE = 1.5
-_OUTLAYS = {
+_EXPENSES = {
     "time": ("was quickest", "the slowest took {:.1f} times as long"),
     "cost": ("cost least", "the dearest cost {:.1f} times as much"),
 }
@@ -27,7 +27,7 @@ class Contender(NamedTuple):
 
     choice: str
     name: str
-    seat: int
+    colour_index: int
     answer: Quotation
 
 
@@ -123,7 +123,7 @@ def _poll_result(
     rows = [
         BarRow(
             f"{letters[each.choice]} · {short_name(each.name)}",
-            each.seat,
+            each.colour_index,
             tuple(_share(tally, each.choice) for tally in tallies.values()),
         )
         for each in contenders
@@ -156,9 +156,11 @@ def _poll_title(room: list[str], agents: list[str] | None = None) -> str:
     return f"{title}; the agents chose {agents[0]}" if len(agents) == 1 else f"{title}; the agents were split"
 
 
-def least_slide(key: Literal["time", "cost"], amounts: dict[str, Amount], seats: dict[str, int], lead: str) -> Slide:
-    """`amounts` are by name, for those of `seats` whose figure is known."""
-    praise, multiple = _OUTLAYS[key]
+def least_slide(
+    key: Literal["time", "cost"], amounts: dict[str, Amount], colour_indexes: dict[str, int], lead: str
+) -> Slide:
+    """`amounts` are by name, for those of `colour_indexes` whose figure is known."""
+    praise, multiple = _EXPENSES[key]
     least = min(amounts.values(), key=lambda amount: amount.value)
     best = [name for name, amount in amounts.items() if amount.text == least.text]
     most = max(amount.value for amount in amounts.values())
@@ -167,7 +169,7 @@ def least_slide(key: Literal["time", "cost"], amounts: dict[str, Amount], seats:
         title = f"{capitalised(counted(len(best), 'team'))} were level on {key}"
     elif least.value and most / least.value >= _WORTH_A_MULTIPLE:
         title += f"; {multiple.format(most / least.value)}"
-    left_out = [name for name in seats if name not in amounts]
-    rows = tuple(BarRow(name, seats[name], (amount,)) for name, amount in amounts.items())
+    left_out = [name for name in colour_indexes if name not in amounts]
+    rows = tuple(BarRow(name, colour_indexes[name], (amount,)) for name, amount in amounts.items())
     source = f"Left out, with no such figure: {listed(left_out)}." if left_out else ""
     return Slide(key, title, lead, figure=BarChart((key.capitalize(),), rows), source=source)

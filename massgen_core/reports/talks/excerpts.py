@@ -15,7 +15,7 @@ from massgen_core.reports.talks.paragraphs import lines_of, longest_word_in, pie
 from massgen_core.reports.talks.slides import Quotation, Slide
 from massgen_core.text.formats import clipped
 from massgen_core.text.markdown import parse
-from massgen_core.text.markdown.formulas import Formula, code_and_formulas
+from massgen_core.text.markdown.formulas import FormulaSpan, code_and_formulas
 from massgen_core.text.sentences import pieces_of, sentences_of
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n|\Z)")
@@ -105,7 +105,7 @@ def _sentences(text: str, start: int, end: int) -> Iterator[Passage]:
     """A paragraph is not cut inside emphasis, code or a formula, or after a mere label such as "A."."""
     paragraph = text[start:end]
     unbroken = [
-        range(each.start, each.end) if isinstance(each, Formula) else range(*each.span())
+        range(each.start, each.end) if isinstance(each, FormulaSpan) else range(*each.span())
         for each in code_and_formulas(paragraph)
     ]
     opened = words = 0

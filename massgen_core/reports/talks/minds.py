@@ -29,7 +29,9 @@ def first_answers(cast: Cast) -> Slide | None:
     state = cast.state
     if len(state.names) == 1 or not state.answers:
         return None
-    firsts = sorted((each for each in state.answers if each.version == 1), key=lambda each: cast.seats[each.agent])
+    firsts = sorted(
+        (each for each in state.answers if each.version == 1), key=lambda each: cast.colour_indexes[each.agent]
+    )
     held = [cast.reading.position_of(answer.agent, 1) for answer in firsts]
     # If there is no room for all, each position is shown before any is shown twice.
     by_need = sorted(range(len(firsts)), key=lambda number: held[:number].count(held[number]))
@@ -174,7 +176,7 @@ def paths(cast: Cast) -> Slide | None:
     for agent, path in stops.items():
         row_by_step = {stop.column: rows.index(stop.position) for stop in path}
         its_rows = tuple(row_by_step.get(column) for column in range(len(steps)))
-        tracks.append(Track(cast.name(agent), letters[agent], cast.seats[agent], its_rows))
+        tracks.append(Track(cast.name(agent), letters[agent], cast.colour_indexes[agent], its_rows))
     titles = [step_title(step) for step in steps]
     if len(steps) > _MOST_STEPS:
         titles = ["Start", *map(str, range(2, len(steps) + 1))]

@@ -9,7 +9,7 @@ from massgen_core.analysis.contrast import Contrast, contrast_of
 from massgen_core.analysis.notes import Notes
 from massgen_core.findings.run.narration import plain
 from massgen_core.protocol.interface import protocol_of
-from massgen_core.protocol.orders import reseated
+from massgen_core.protocol.orders import reshuffled
 from massgen_core.render.html.outcome import outcome_of
 from massgen_core.reports.talks import common
 from massgen_core.reports.talks.cast import Cast
@@ -24,7 +24,7 @@ _MOST_CELL_CHARS = 260
 @dataclass(frozen=True)
 class _Side:
     cast: Cast
-    seat: int
+    colour_index: int
     name: str
     real_name: str
 
@@ -61,9 +61,15 @@ def _sides(casts: Sequence[Cast], is_blind: bool) -> list[_Side]:
     lettered = zip(by_id.items(), ascii_uppercase, strict=False)
     titles = {run_id: f"{short_name(team_title(cast.real.team))} ({letter})" for (run_id, cast), letter in lettered}
     if not is_blind:
-        return [_Side(by_id[run_id], seat, title, title) for seat, (run_id, title) in enumerate(titles.items())]
-    order = reseated(casts[0].real.start.seed, "disguise", list(by_id))
-    return [_Side(by_id[run_id], seat, f"Team {seat + 1}", titles[run_id]) for seat, run_id in enumerate(order)]
+        return [
+            _Side(by_id[run_id], colour_index, title, title)
+            for colour_index, (run_id, title) in enumerate(titles.items())
+        ]
+    order = reshuffled(casts[0].real.start.seed, "disguise", list(by_id))
+    return [
+        _Side(by_id[run_id], colour_index, f"Team {colour_index + 1}", titles[run_id])
+        for colour_index, run_id in enumerate(order)
+    ]
 
 
 def _question(sides: list[_Side]) -> Slide:
@@ -72,7 +78,7 @@ def _question(sides: list[_Side]) -> Slide:
     if len(set(prompts)) == 1:
         return common.question_slide(sides[0].cast.state.start, asked)
     panels = [
-        Panel(side.name, side.seat, quotation=Quotation(side.run_id, f"The question to {side.name}", prompt))
+        Panel(side.name, side.colour_index, quotation=Quotation(side.run_id, f"The question to {side.name}", prompt))
         for side, prompt in zip(sides, prompts, strict=True)
     ]
     return Slide("question", f"{asked} different questions", panels=tuple(panels))
@@ -85,7 +91,7 @@ def _teams(sides: list[_Side], key: str, title: str) -> Slide:
         detail = f"was {side.real_name}" if side.name != side.real_name else "one agent alone"
         if side.name == side.real_name and len(team.agents) > 1:
             detail = f"{counted(len(team.agents), 'agent')}; {protocol_of(team).label.lower()}"
-        panels.append(Panel(side.name, side.seat, detail, common.models_of(team)))
+        panels.append(Panel(side.name, side.colour_index, detail, common.models_of(team)))
     return Slide(key, title, "Each worked by itself, and saw nothing of the others.", panels=tuple(panels))
 
 
@@ -101,10 +107,12 @@ def _final(side: _Side, contrast: Contrast | None = None) -> Quotation | None:
 
 def _poll(sides: list[_Side], casts: Sequence[Cast], audience: Audience) -> list[Slide]:
     contenders = {
-        side.run_id: Contender(side.run_id, side.name, side.seat, final) for side in sides if (final := _final(side))
+        side.run_id: Contender(side.run_id, side.name, side.colour_index, final)
+        for side in sides
+        if (final := _final(side))
     }
     answered = [cast.real.start.run_id for cast in casts if cast.real.start.run_id in contenders]
-    order = reseated(casts[0].real.start.seed, "poll", answered)
+    order = reshuffled(casts[0].real.start.seed, "poll", answered)
     return common.poll_slides([contenders[run_id] for run_id in order], audience)
 
 
@@ -121,7 +129,9 @@ def _conclusion(side: _Side, contrast: Contrast) -> str:
 
 
 def _conclusions(sides: list[_Side], contrast: Contrast, byline: str) -> Slide:
-    panels = [Panel(side.name, side.seat, "", _conclusion(side, contrast), _final(side, contrast)) for side in sides]
+    panels = [
+        Panel(side.name, side.colour_index, "", _conclusion(side, contrast), _final(side, contrast)) for side in sides
+    ]
     title, lead = _verdict(sides, contrast)
     return Slide("conclusions", title, lead or "These are their final answers.", panels=tuple(panels), source=byline)
 
@@ -172,7 +182,7 @@ def _time(sides: list[_Side]) -> Slide:
     if len(amounts) < 2:
         return Slide("time", "Too few of them finished for their times to be compared")
     lead = "This is one run of each, and times vary from run to run."
-    return common.least_slide("time", amounts, {side.name: side.seat for side in sides}, lead)
+    return common.least_slide("time", amounts, {side.name: side.colour_index for side in sides}, lead)
 
 
 def _cost(sides: list[_Side]) -> Slide | None:
@@ -182,7 +192,7 @@ def _cost(sides: list[_Side]) -> Slide | None:
         return None
     amounts = {name: Amount(1000 * cost, dollars(1000 * cost)) for name, cost in costs.items()}
     lead = "This is what 1,000 such questions would cost."
-    return common.least_slide("cost", amounts, {side.name: side.seat for side in sides}, lead)
+    return common.least_slide("cost", amounts, {side.name: side.colour_index for side in sides}, lead)
 
 
 def _summary(sides: list[_Side], contrast: Contrast, byline: str) -> Slide:

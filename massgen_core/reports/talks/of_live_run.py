@@ -52,9 +52,9 @@ def _panel(cast: Cast, agent: str) -> Panel:
     doing = activity(state, agent).label
     outcome = step.outcomes.get(agent)
     if not step.is_vote and agent in step.waiting_for:
-        return Panel(cast.name(agent), cast.seats[agent], doing, writer=agent)
+        return Panel(cast.name(agent), cast.colour_indexes[agent], doing, writer=agent)
     if isinstance(outcome, ev.VoteCast):
         return cast.ballot(outcome)
     if agent in state.standing:
         return cast.answer_panel(state.standing[agent], doing)
-    return Panel(cast.name(agent), cast.seats[agent], doing)
+    return Panel(cast.name(agent), cast.colour_indexes[agent], doing)

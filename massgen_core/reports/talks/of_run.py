@@ -47,7 +47,7 @@ def _tools(cast: Cast) -> Slide | None:
     uses = cast.state.tool_uses
     if not uses:
         return None
-    users = [agent for agent in cast.seats if any(use.agent == agent for use in uses)]
+    users = [agent for agent in cast.colour_indexes if any(use.agent == agent for use in uses)]
     rows = tuple(
         (cast.name(agent), clipped(tool_use.summary(use for use in uses if use.agent == agent), _MOST_DEEDS_CHARS))
         for agent in users[:_MOST_IDEAS]
@@ -87,13 +87,13 @@ def _vote(cast: Cast) -> Slide | None:
 
 
 def _tally(cast: Cast, step: Step) -> BarChart:
-    standing = sorted(step.standing, key=lambda agent: (-step.points.get(agent, 0), cast.seats[agent]))
+    standing = sorted(step.standing, key=lambda agent: (-step.points.get(agent, 0), cast.colour_indexes[agent]))
     rows = []
     for agent in standing[:MOST_PANELS]:
         text = earned(step, agent)
         if cast.state.winner and cast.state.winner.agent == agent:
             text += " ★"
-        rows.append(BarRow(cast.name(agent), cast.seats[agent], (Amount(step.points.get(agent, 0), text),)))
+        rows.append(BarRow(cast.name(agent), cast.colour_indexes[agent], (Amount(step.points.get(agent, 0), text),)))
     return BarChart(("Points from the rankings" if step.is_ranking else "Votes received",), tuple(rows))
 
 
@@ -101,7 +101,7 @@ def _most_telling(cast: Cast, step: Step) -> list[ev.VoteCast]:
     """First one for the leader from another agent, then one against it, then those that changed."""
 
     def interest(vote: ev.VoteCast) -> tuple[bool, bool, int]:
-        return vote.choice == vote.agent, not changed_mind(cast.state, step, vote), cast.seats[vote.agent]
+        return vote.choice == vote.agent, not changed_mind(cast.state, step, vote), cast.colour_indexes[vote.agent]
 
     votes = sorted(step.votes, key=interest)
     backers = [vote for vote in votes if vote.choice in step.leaders]
@@ -172,7 +172,7 @@ def _effort(cast: Cast) -> Slide:
     state = cast.state
     calls = Counter(call.agent for step in state.steps for call in step.calls.values())
     rows = [
-        BarRow(cast.name(agent), cast.seats[agent], (Amount(times, count(times, "call")),))
+        BarRow(cast.name(agent), cast.colour_indexes[agent], (Amount(times, count(times, "call")),))
         for agent, times in calls.most_common(MOST_PANELS)
     ]
     cost_usd = state.spending.cost_usd

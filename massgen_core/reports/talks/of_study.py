@@ -46,19 +46,19 @@ def _names(found: Findings) -> list[str]:
 def _labels(found: Findings) -> list[str]:
     """Short names, all different. A search's teams have their models' names, and often begin alike."""
     labels = []
-    for seat, name in enumerate(_names(found)):
+    for colour_index, name in enumerate(_names(found)):
         label = short_name(name)
-        if label != name and seat >= len(found.plan.models):
-            label = f"Team {seat - len(found.plan.models) + 1}"
-        labels.append(f"{label} ({seat + 1})" if label in labels else label)
+        if label != name and colour_index >= len(found.plan.models):
+            label = f"Team {colour_index - len(found.plan.models) + 1}"
+        labels.append(f"{label} ({colour_index + 1})" if label in labels else label)
     return labels
 
 
-def _seats(found: Findings) -> dict[str, int]:
+def _colour_indexes(found: Findings) -> dict[str, int]:
     """By label. In a search, only the finalists'."""
-    seats = sorted(found.plan.finalists) if found.plan.search else range(len(found.mixes))
+    colour_indexes = sorted(found.plan.finalists) if found.plan.search else range(len(found.mixes))
     labels = _labels(found)
-    return {labels[seat]: seat for seat in seats}
+    return {labels[colour_index]: colour_index for colour_index in colour_indexes}
 
 
 def _opening(found: Findings) -> Slide:
@@ -80,12 +80,14 @@ def _unfinished(found: Findings) -> str:
 
 def _mixes(found: Findings) -> Slide:
     panels, labels = [], _labels(found)
-    for seat, mix in enumerate(found.plan.mixes):
+    for colour_index, mix in enumerate(found.plan.mixes):
         detail = "one agent alone"
-        if seat in found.teams:
+        if colour_index in found.teams:
             detail = f"{counted(len(mix.team.agents), 'agent')}; {protocol_of(mix.team).label.lower()}"
         models = common.models_of(mix.team)
-        panels.append(Panel(labels[seat], seat, detail, "" if models == labels[seat] else models))
+        panels.append(
+            Panel(labels[colour_index], colour_index, detail, "" if models == labels[colour_index] else models)
+        )
     alone = len(panels) - len(found.teams)
     title = f"{capitalised(counted(len(panels), 'team'))} took part"
     if alone and found.teams:
@@ -130,7 +132,9 @@ def _singles(found: Findings) -> Slide | None:
         return None
     labels, asked = _labels(found), count(found.recommendation.chosen_on, "question")
     scores = {each.members[0]: each.score for each in found.recommendation.singles}
-    rows = tuple(BarRow(labels[seat], seat, (_amount(score),)) for seat, score in scores.items())
+    rows = tuple(
+        BarRow(labels[colour_index], colour_index, (_amount(score),)) for colour_index, score in scores.items()
+    )
     return Slide(
         "alone",
         f"First, each model answered {asked} alone",
@@ -162,9 +166,9 @@ def _scores(comparison: Comparison, labels: list[str]) -> BarChart | None:
 
 
 def _teamwork(found: Findings) -> Iterator[Slide]:
-    climbed = [(seat, mix, mix.ladder) for seat, mix in enumerate(found.mixes) if mix.ladder]
+    climbed = [(colour_index, mix, mix.ladder) for colour_index, mix in enumerate(found.mixes) if mix.ladder]
     climbed.sort(key=lambda each: -each[2].final.share)
-    for place, (seat, mix, ladder) in enumerate(climbed):
+    for place, (colour_index, mix, ladder) in enumerate(climbed):
         agents = sorted(mix.mix.team.agents, key=lambda agent: -ladder.first[agent.id].share)
         rows = [
             BarRow(f"{short_name(agent.name)} alone", None, (_amount(ladder.first[agent.id]),))
@@ -172,11 +176,11 @@ def _teamwork(found: Findings) -> Iterator[Slide]:
         ]
         part = f"The best {len(rows)} of its {len(agents)} agents." if len(agents) > len(rows) else ""
         rows.append(BarRow("Majority of first answers", None, (_amount(ladder.majority),)))
-        rows.append(BarRow("The team's final answer", seat, (_amount(ladder.final),)))
+        rows.append(BarRow("The team's final answer", colour_index, (_amount(ladder.final),)))
         title, lead = title_and_lead(ladder.verdict)
         yield Slide(
-            f"teamwork-{seat}",
-            f"{_labels(found)[seat]}: {title[0].lower()}{title[1:]}",
+            f"teamwork-{colour_index}",
+            f"{_labels(found)[colour_index]}: {title[0].lower()}{title[1:]}",
             lead,
             figure=BarChart((QUALITIES["accuracy"],), tuple(rows), is_share=True),
             source=sentences(part, _INTERVALS),
@@ -240,8 +244,8 @@ def _per_thousand(mix: MixFindings) -> str:
 
 def _cost(found: Findings) -> Slide | None:
     priced = {}
-    for label, seat in _seats(found).items():
-        mix = found.mixes[seat]
+    for label, colour_index in _colour_indexes(found).items():
+        mix = found.mixes[colour_index]
         if mix.cost_usd:
             priced[label] = Amount(1000 * mix.cost_usd.mean, _per_thousand(mix))
     if len(priced) < 2 or not any(amount.value for amount in priced.values()):
@@ -252,8 +256,8 @@ def _cost(found: Findings) -> Slide | None:
 
 def _time(found: Findings) -> Slide | None:
     timed = {}
-    for label, seat in _seats(found).items():
-        if taken := found.mixes[seat].duration_s:
+    for label, colour_index in _colour_indexes(found).items():
+        if taken := found.mixes[colour_index].duration_s:
             timed[label] = Amount(taken.mean, duration(taken.mean))
     if len(timed) < 2:
         return None
@@ -261,7 +265,7 @@ def _time(found: Findings) -> Slide | None:
 
 
 def _least(found: Findings, key: Literal["time", "cost"], amounts: dict[str, Amount], lead: str) -> Slide:
-    slide = common.least_slide(key, amounts, _seats(found), lead)
+    slide = common.least_slide(key, amounts, _colour_indexes(found), lead)
     return replace(slide, title=f"Among the finalists: {slide.title}") if found.plan.search else slide
 
 
@@ -289,7 +293,7 @@ def _summary(found: Findings) -> Slide:
     ]
     pick = found.recommendation.pick if found.recommendation else None
     rows = []
-    for label, number in _seats(found).items():
+    for label, number in _colour_indexes(found).items():
         mix = found.mixes[number]
         is_picked = pick is not None and found.plan.finalists[number] == pick.members
         scores = [each.scores[number].spelled if number in each.scores else "–" for each in found.comparisons]

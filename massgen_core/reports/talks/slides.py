@@ -28,7 +28,7 @@ class Panel:
     """A box on a slide, for one agent or one mix."""
 
     heading: str
-    seat: int | None = None
+    colour_index: int | None = None
     """The position that gives its colour."""
     detail: str = ""
     headline: str = ""
@@ -47,7 +47,7 @@ class Amount:
 @dataclass(frozen=True)
 class BarRow:
     label: str
-    seat: int | None
+    colour_index: int | None
     amounts: tuple[Amount, ...]
     """One for each series."""
 
@@ -79,7 +79,7 @@ class BarChart:
 class Track:
     name: str
     initial: str
-    seat: int
+    colour_index: int
     rows: tuple[int | None, ...]
     """The row that it stood in after each step, or `None` where it had no answer."""
 

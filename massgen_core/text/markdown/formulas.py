@@ -40,7 +40,7 @@ _ATTACHED_AFTER = re.compile(r"(?!th\b)[A-Za-z\d_{]")
 _AMOUNT_BESIDE = re.compile(r"(?<=\d )\$|\$[^$]*\$ \d")
 
 
-class Formula(NamedTuple):
+class FormulaSpan(NamedTuple):
     start: int
     end: int
     tex: str | None
@@ -48,7 +48,7 @@ class Formula(NamedTuple):
     opening: str
 
 
-def formula_at(text: str, start: int, limit: int) -> Formula | None:
+def formula_at(text: str, start: int, limit: int) -> FormulaSpan | None:
     """The formula that opens at `start`. One that is not closed takes all up to `limit`."""
     match = _OPENING.match(text, start, limit)
     if match is None:
@@ -62,19 +62,19 @@ def formula_at(text: str, start: int, limit: int) -> Formula | None:
         is_price = opening == "$$" and not rest.strip()
         if not is_certain and (is_price or _is_prose(rest)):
             return None
-        return Formula(start, limit, None, opening)
+        return FormulaSpan(start, limit, None, opening)
     end = closed_at + len(closing)
     if opening not in _CLOSINGS:
-        return Formula(start, end, text[start:end], opening)
+        return FormulaSpan(start, end, text[start:end], opening)
     tex = text[match.end() : closed_at]
     if opening == "$$" and not is_certain and (_is_prose(tex) or text.startswith("$", end)):
         return None  # restaurants at $$ or $$$
     if opening == r"\[" and tex == tex.strip() and (tex.isdigit() or _is_prose(tex)):
         return None  # escaped brackets, as in \[1\]
-    return Formula(start, end, tex, opening)
+    return FormulaSpan(start, end, tex, opening)
 
 
-def code_and_formulas(line: str) -> Iterator[re.Match[str] | Formula]:
+def code_and_formulas(line: str) -> Iterator[re.Match[str] | FormulaSpan]:
     """The stretches in which other marks have no meaning."""
     at = 0
     while match := _CODE_OR_MATHS.search(line, at):
@@ -94,7 +94,7 @@ def _is_prose(text: str) -> bool:
     return bool(_NO_FORMULA.search(text) or (_WORDS.search(text) and not _SIGN.search(text)))
 
 
-def _between_dollars(text: str, start: int, limit: int) -> Formula | None:
+def _between_dollars(text: str, start: int, limit: int) -> FormulaSpan | None:
     """Most single dollars are prices or variables, so the less it looks like TeX, the more is asked of it."""
     match = _BETWEEN_DOLLARS.match(text, start, limit)
     if match is None or _PRICE.match(match[1]) or _NO_FORMULA.search(match[1]):
@@ -103,7 +103,7 @@ def _between_dollars(text: str, start: int, limit: int) -> Formula | None:
     is_tex = bool(_TEX.search(tex))
     if not match[2]:
         is_arriving = is_tex and not (tex[0].isspace() or _WORDS.search(tex) or _OPENING.search(tex))
-        return Formula(start, limit, None, "$") if is_arriving else None
+        return FormulaSpan(start, limit, None, "$") if is_arriving else None
     if tex[0].isspace() and tex[-1].isspace():  # $ x = 1 $
         has_letter = any(map(str.isalpha, tex))
         fits = is_tex or (has_letter and not _WORDS.search(tex) and not _AMOUNT_BESIDE.match(text, start))
@@ -114,7 +114,7 @@ def _between_dollars(text: str, start: int, limit: int) -> Formula | None:
     else:
         is_attached = _ATTACHED_BEFORE.match(text, start) or _ATTACHED_AFTER.match(text, match.end())
         fits = not is_attached and (is_tex or tex[-1] != "-")
-    return Formula(start, match.end(), tex, "$") if fits else None
+    return FormulaSpan(start, match.end(), tex, "$") if fits else None
 
 
 def _open_at_end(line: str) -> tuple[str, str] | None:

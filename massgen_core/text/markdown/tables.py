@@ -8,7 +8,7 @@ from markdown_it.rules_block import StateBlock, table
 from markdown_it.rules_block.table import getLine
 from markdown_it.token import Token
 
-from massgen_core.text.markdown.formulas import Formula, code_and_formulas
+from massgen_core.text.markdown.formulas import FormulaSpan, code_and_formulas
 
 _HIDDEN = "\0"
 """Stands in for a character that must not be taken for a mark. markdown-it has removed any from the text."""
@@ -91,7 +91,7 @@ def _with_spans(text: str, change: Callable[[str], str]) -> str:
     parts = []
     at = 0
     for found in code_and_formulas(text):
-        start, end = (found.start, found.end) if isinstance(found, Formula) else found.span()
+        start, end = (found.start, found.end) if isinstance(found, FormulaSpan) else found.span()
         parts += [text[at:start], change(text[start:end])]
         at = end
     return "".join(parts) + text[at:]

@@ -62,7 +62,7 @@ def add_bars(placeholder: Any, figure: BarChart) -> None:
         amounts = [row.amounts[number] for row in figure.rows]
         for point, row, amount in zip(drawn.points, figure.rows, amounts, strict=True):
             if len(series) == 1:
-                _fill(point.format, rgb(_SECOND_SERIES) if row.seat is None else colour(row.seat))
+                _fill(point.format, rgb(_SECOND_SERIES) if row.colour_index is None else colour(row.colour_index))
             if not amount.interval:
                 _label(point.data_label.text_frame, amount.text, font_px, LIGHT.text)
                 point.data_label.position = XL_LABEL_POSITION.OUTSIDE_END
@@ -91,11 +91,11 @@ def add_paths(placeholder: Any, figure: PathChart) -> None:
     drawn = list(chart.series)
     for line, track in zip(drawn, figure.tracks, strict=False):
         line.smooth = False
-        line.format.line.color.rgb, line.format.line.width = colour(track.seat), emu(4)
+        line.format.line.color.rgb, line.format.line.width = colour(track.colour_index), emu(4)
         line.marker.style, line.marker.size = XL_MARKER_STYLE.CIRCLE, round(0.8 * font_px)
-        _fill(line.marker.format, colour(track.seat))
+        _fill(line.marker.format, colour(track.colour_index))
         label = line.points[figure.stops(track)[-1][0] + 1].data_label
-        _label(label.text_frame, track.name, font_px, LIGHT.colour_of(track.seat))
+        _label(label.text_frame, track.name, font_px, LIGHT.colour_of(track.colour_index))
         label.position = XL_LABEL_POSITION.RIGHT
     for rule in drawn[-len(figure.positions) :]:
         rule.marker.style = XL_MARKER_STYLE.NONE

@@ -193,9 +193,9 @@ def _add_panels(slide: Slide, contents: list[list[Paragraph]], shapes: list[Any]
         _set_box(shape, box._replace(top=box.top + shift_px, height=box.height - spare_px), layout.PADDING_PX)
         shape.fill.solid()
         shape.fill.fore_color.rgb = rgb(_PANEL_FILL)
-        shape.line.color.rgb, shape.line.width = colour(panel.seat), emu(2)
+        shape.line.color.rgb, shape.line.width = colour(panel.colour_index), emu(2)
         texts.write(shape.text_frame, contents[number], font_px)
-        texts.tint(shape.text_frame, rgb(LIGHT.text) if panel.seat is None else colour(panel.seat))
+        texts.tint(shape.text_frame, rgb(LIGHT.text) if panel.colour_index is None else colour(panel.colour_index))
 
 
 def _set_box(shape: Any, box: Box, padding_px: int) -> None:

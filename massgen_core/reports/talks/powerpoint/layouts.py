@@ -24,7 +24,7 @@ _THEME_COLOURS = {
     "lt1": LIGHT.surface,
     "dk2": LIGHT.muted,
     "lt2": LIGHT.line,
-    **{f"accent{seat + 1}": LIGHT.colour_of(seat) for seat in range(6)},
+    **{f"accent{colour_index + 1}": LIGHT.colour_of(colour_index) for colour_index in range(6)},
     "hlink": LIGHT.colour_of(0),
     "folHlink": LIGHT.colour_of(5),
 }
@@ -53,8 +53,8 @@ def in_emu(box: Box) -> list[Emu]:
     return [emu(length) for length in box]
 
 
-def colour(seat: int | None) -> RGBColor:
-    return rgb(LIGHT.muted if seat is None else LIGHT.colour_of(seat))
+def colour(colour_index: int | None) -> RGBColor:
+    return rgb(LIGHT.muted if colour_index is None else LIGHT.colour_of(colour_index))
 
 
 def rgb(css: str) -> RGBColor:

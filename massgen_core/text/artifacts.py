@@ -22,7 +22,7 @@ _PICTURE = re.compile(rf"{PROLOGUE.pattern}<svg\b", PROLOGUE.flags)
 _ENDING = re.compile(r"</(?:html|svg)>\s*(?:<!--[^<>]*-->\s*)*\Z", re.IGNORECASE)
 
 
-class Built(NamedTuple):
+class Artifact(NamedTuple):
     kind: Kind
     source: str
     is_cut_off: bool = False
@@ -32,22 +32,22 @@ class Built(NamedTuple):
 
 
 @lru_cache(maxsize=256)
-def built_in(answer: str) -> tuple[Built, ...]:
+def artifacts_in(answer: str) -> tuple[Artifact, ...]:
     if not _MAY_HOLD_ONE.search(answer):
         return ()
     blocks = code_blocks(answer)
     pages = [at for at, block in enumerate(blocks) if block.language in MARKUP_LANGUAGES and _PAGE.match(block.code)]
-    found: list[Built] = []
+    found: list[Artifact] = []
     for at, block in enumerate(blocks):
         if block.language == "mermaid":
-            found.append(Built("diagram", block.code, _is_cut_off(block)))
+            found.append(Artifact("diagram", block.code, _is_cut_off(block)))
         elif _is_a_picture(block):
-            found.append(Built("picture", block.code, _is_cut_off(block)))
+            found.append(Artifact("picture", block.code, _is_cut_off(block)))
         elif at in pages or (block.language == "html" and not pages):  # beside a whole page, a piece only explains it
             # The files of a second design follow it, and may have the same names as those of the first.
             own_first = blocks[at:] + blocks[:at] if any(each.kind == "page" for each in found) else blocks
             page = (with_linked_files if pages else with_first_files)(block.code, own_first)
-            found.append(Built("page", page.source, any(map(_is_cut_off, [block, *page.blocks])), page.missing))
+            found.append(Artifact("page", page.source, any(map(_is_cut_off, [block, *page.blocks])), page.missing))
         if len(found) == MOST_IN_AN_ANSWER:
             break
     return tuple(found)

@@ -2,7 +2,7 @@ import textwrap
 
 import pytest
 
-from massgen_core.text.built import built_in
+from massgen_core.text.artifacts import artifacts_in
 
 PAGE = "<!DOCTYPE html>\n<html><body><h1>Hi</h1></body></html>"
 SVG = '<svg viewBox="0 0 9 9"><circle r="4"/></svg>'
@@ -29,7 +29,7 @@ SVG = '<svg viewBox="0 0 9 9"><circle r="4"/></svg>'
     ],
 )
 def test_what_an_answer_has_built_is_found(answer, kinds):
-    assert [built.kind for built in built_in(answer)] == kinds
+    assert [built.kind for built in artifacts_in(answer)] == kinds
 
 
 def fenced(language, code):
@@ -57,20 +57,20 @@ OWN, EXTRA = fenced("css", "own {}"), fenced("css", "extra {}")
     ],
 )
 def test_a_page_comes_with_the_files_that_it_links_to_and_no_others(answer):
-    [page] = built_in(answer)
+    [page] = artifacts_in(answer)
     assert "own" in page.source and "extra" not in page.source and not page.missing
 
 
 def test_files_take_the_places_of_their_links_and_one_that_is_missing_is_named():
     tags = '<script defer src="late.js"></script>', SCRIPT, SHEET
     files = f"Save this one as app.js:\n{fenced('js', 'early(`</script>`)')}And then:\n{fenced('javascript', 'late()')}"
-    [page] = built_in(linking(*tags) + files)
+    [page] = artifacts_in(linking(*tags) + files)
     assert page.source.index(r"early(`<\/script>`)") < page.source.index("<h1>") < page.source.index("late()")
     assert page.missing == ("style.css",)
 
 
 def test_each_of_two_designs_has_its_own_files():
-    first, second = built_in(linking(SHEET) + OWN + linking(SHEET) + EXTRA)
+    first, second = artifacts_in(linking(SHEET) + OWN + linking(SHEET) + EXTRA)
     assert ("extra" in first.source, "extra" in second.source) == (False, True)
 
 
@@ -86,12 +86,14 @@ def test_each_of_two_designs_has_its_own_files():
 def test_a_page_that_holds_a_fence_is_whole_and_what_follows_it_is_found(wrap, inside):
     source = PAGE.replace("<h1>", f"{inside}\n<h1>")
     code = textwrap.indent(source, "   ") if wrap.startswith("1.") else source
-    page, diagram = built_in(f"Here:\n\n{wrap.format(code)}\n\nAnd:\n{fenced('mermaid', 'graph TD')}")
+    page, diagram = artifacts_in(f"Here:\n\n{wrap.format(code)}\n\nAnd:\n{fenced('mermaid', 'graph TD')}")
     assert (page.source.strip(), page.is_cut_off, diagram.source) == (source, False, "graph TD\n")
 
 
 def test_a_page_that_leaves_out_its_closing_tags_does_not_swallow_the_next():
-    first, second = built_in(fenced("html", "<html><h1>One") + "Or:\n" + fenced("html", "<html><h1>Two</h1></html>"))
+    first, second = artifacts_in(
+        fenced("html", "<html><h1>One") + "Or:\n" + fenced("html", "<html><h1>Two</h1></html>")
+    )
     assert (first.source, first.is_cut_off, "Two" in second.source) == ("<html><h1>One\n", False, True)
 
 
@@ -108,4 +110,4 @@ def test_a_page_that_leaves_out_its_closing_tags_does_not_swallow_the_next():
     ],
 )
 def test_only_what_the_answer_ends_in_the_middle_of_is_cut_off(answer, is_cut_off):
-    assert [built.is_cut_off for built in built_in(answer)] == [is_cut_off]
+    assert [built.is_cut_off for built in artifacts_in(answer)] == [is_cut_off]

@@ -64,12 +64,14 @@ def voted(first, final, revised=None, prompt="What should we do?"):
 
 
 def ten_agents():
-    first = {agent: f"{text}\n\nANSWER: {seat % 4}" for seat, (agent, text) in enumerate(zip(TEN, TEXTS, strict=True))}
+    first = {
+        agent: f"{text}\n\nANSWER: {index % 4}" for index, (agent, text) in enumerate(zip(TEN, TEXTS, strict=True))
+    }
     return voted(first, f"{ESSAY}\n\nANSWER: 1", f"{CHINESE}\n\nANSWER: 1", prompt="How many are left?")
 
 
 def crowd(size=40):
-    first = {f"agent{seat}": f"I count {seat % 13}.\n\nANSWER: {seat % 13}" for seat in range(size)}
+    first = {f"agent{index}": f"I count {index % 13}.\n\nANSWER: {index % 13}" for index in range(size)}
     table = Table(first, prompt="How many are left?").say(**first)
     return table.stop()
 
