@@ -3,13 +3,14 @@
 import os
 import sys
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
 from massgen_core.cli.study_commands import AllowTools, compare, recommend
 from massgen_core.cli.terminal import never_fail_to_print, say
 from massgen_core.errors import InputError, MassGenError
+from massgen_core.reports.export_stored import ExportFormat
 from massgen_core.version import VERSION
 
 _SETTINGS = {"help_option_names": ["-h", "--help"]}
@@ -17,14 +18,6 @@ _OTHER_COMMANDS = (
     "Other commands, each with its own --help: dashboard (also plain massgen), runs, show, explain, resume, import, "
     "export, compare, recommend, serve."
 )
-_FORMAT_BY_ENDING: dict[str, Literal["html", "md", "pdf", "pptx", "mp4", "json"]] = {
-    ".html": "html",
-    ".htm": "html",
-    ".md": "md",
-    ".pdf": "pdf",
-    ".pptx": "pptx",
-    ".mp4": "mp4",
-}
 
 ask_app = typer.Typer(add_completion=False, rich_markup_mode=None, context_settings=_SETTINGS)
 app = typer.Typer(add_completion=False, rich_markup_mode=None, context_settings=_SETTINGS)
@@ -187,7 +180,7 @@ def import_(
 def export(
     run_id: Annotated[str, typer.Argument(metavar="ID", help="The id of a run, a saved case study or a study.")],
     format_: Annotated[
-        Literal["html", "md", "pdf", "issue", "pptx", "mp4", "json"] | None,
+        ExportFormat | None,
         typer.Option(
             "--format",
             case_sensitive=False,
@@ -199,20 +192,9 @@ def export(
     baseline: Annotated[str | None, typer.Option(metavar="ID", help="An earlier run to compare this one with.")] = None,
 ) -> int:
     """Write a run as a case study, a talk or a portable file, or a study as a report or a talk."""
-    format_ = format_ or _FORMAT_BY_ENDING.get(output.suffix.lower() if output else "", "json")
-    if format_ == "pptx" or format_ == "mp4":
-        from massgen_core.cli.export import export_talk
+    from massgen_core.cli.export import export_command
 
-        return export_talk(run_id, baseline, format_, output)
-    if format_ != "json":
-        from massgen_core.cli.export import export_document
-
-        return export_document(run_id, baseline, format_, output)
-    if baseline:
-        raise InputError("--baseline is for a case study or a talk. Add --format html, md, pdf, pptx or mp4.")
-    from massgen_core.cli.transfer import export_run
-
-    return export_run(run_id, output)
+    return export_command(run_id, output, format_, baseline)
 
 
 app.command()(compare)

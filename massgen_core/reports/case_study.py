@@ -4,13 +4,12 @@ from collections.abc import Sequence
 from datetime import datetime
 from functools import partial
 
-from massgen_core.errors import InputError
 from massgen_core.findings.overview import Findings, findings_of
 from massgen_core.render.charts.study import study_charts
 from massgen_core.render.charts.style import Chart, Scales, Theme
 from massgen_core.reports.before_after import before_after
 from massgen_core.reports.document import Block, Document, Statement
-from massgen_core.reports.drafts import Draft, Passages, draft_for, draft_with_id
+from massgen_core.reports.drafts import Draft, Passages, draft_named
 from massgen_core.reports.one_run import one_run
 from massgen_core.reports.study_report import evidence, study_report
 from massgen_core.reports.subject import Subject
@@ -21,16 +20,10 @@ from massgen_core.text.formats import count
 
 
 def document_for(store: Store, any_id: str, baseline: str | None = None) -> Document:
-    """`any_id` is a run's, a case study's or a study's. A run's case study includes what its author has written."""
-    is_draft = any_id.startswith("case-")
-    is_study = bool(Studies(store).rows(any_id))
-    if baseline and (is_draft or is_study):
-        raise InputError("--baseline goes with a run's id. Leave it out.")
-    if is_study:
-        return report_of(store, findings_of(store, any_id))
-    if is_draft:
-        return case_study(store, draft_with_id(store, any_id))
-    return case_study(store, draft_for(store, any_id, baseline))
+    """Builds the case study of a run or a draft, with what its author has written, or else the report of a study."""
+    if draft := draft_named(store, any_id, baseline):
+        return case_study(store, draft)
+    return report_of(store, findings_of(store, any_id))
 
 
 def subjects(store: Store, draft: Draft) -> list[Subject]:

@@ -12,6 +12,7 @@ from massgen_core.reports.document import Block, Prose, Statement
 from massgen_core.reports.markdown_text import escaped
 from massgen_core.store.drafts import all_drafts, replace_draft, save_draft
 from massgen_core.store.runs import Store
+from massgen_core.store.studies import Studies
 from massgen_core.text.formats import clipped, listed
 
 CriterionKind = Literal["rounds", "cost", "time", "agreement", "contains", "equals", "free"]
@@ -172,6 +173,16 @@ def draft_for(store: Store, run: str | None, baseline: str | None = None) -> Dra
     """The stored draft about these runs, or else a new one."""
     found = (draft for draft in drafts(store) if (draft.run, draft.baseline) == (run, baseline))
     return next(found, Draft(run=run, baseline=baseline))
+
+
+def draft_named(store: Store, any_id: str, baseline: str | None) -> Draft | None:
+    """Finds the draft that a run's or a case study's id stands for. Returns `None` for a study's id."""
+    is_draft, is_study = any_id.startswith("case-"), bool(Studies(store).rows(any_id))
+    if baseline and (is_draft or is_study):
+        raise InputError("--baseline goes with a run's id. Leave it out.")
+    if is_study:
+        return None
+    return draft_with_id(store, any_id) if is_draft else draft_for(store, any_id, baseline)
 
 
 class Passages:

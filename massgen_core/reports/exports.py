@@ -1,25 +1,19 @@
 """A document as the files of one format."""
 
 from io import BytesIO
-from typing import Literal, NamedTuple
+from typing import Literal
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from massgen_core.reports.as_html import html_page, to_html
 from massgen_core.reports.as_markdown import to_markdown
 from massgen_core.reports.document import Document
+from massgen_core.reports.export_stored import Export
 
 Format = Literal["html", "pdf", "md", "issue"]
 
 
-class Export(NamedTuple):
-    content: bytes
-    beside: dict[str, bytes] = {}  # noqa: RUF012  (never changed)
-    """Markdown's pictures, by their paths from the folder that it is in."""
-    warning: str = ""
-
-
 def export(document: Document, format_: Format, stem: str = "case-study") -> Export:
-    """`stem` is the main file's name, after which the folder of pictures is named."""
+    """Makes a document's files. `stem` is the main file's name, after which the folder of pictures is named."""
     if format_ == "issue":
         return Export(to_markdown(document).encode())
     if format_ == "html":

@@ -1,4 +1,4 @@
-"""What people chose: runs to put side by side, a blind pick among runs, and a room's vote among one run's answers."""
+"""What people chose: which runs to put side by side, and which of them to pick blind."""
 
 import json
 import time
@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from massgen_core.analysis.summary import RunSummary
 from massgen_core.store.runs import Store
-from massgen_core.store.talks import poll_votes, record_poll_vote
 
 
 class StoredComparison(NamedTuple):
@@ -25,7 +24,7 @@ def record_comparison(store: Store, run_ids: Sequence[str], blind: bool) -> None
 
 
 def comparisons(store: Store, most: int) -> list[StoredComparison]:
-    """The latest first, without deleted runs. One that has grown is listed once, as it is now."""
+    """Lists the latest comparisons first, without deleted runs. One that has grown is listed once, as it is now."""
     with store.transaction() as db:
         rows = db.execute(
             "SELECT columns, blind, at FROM comparisons UNION ALL SELECT among, 0, max(at) FROM picks "
@@ -43,7 +42,7 @@ def comparisons(store: Store, most: int) -> list[StoredComparison]:
     return found
 
 
-def _summaries(store: Store, run_ids: list[str]) -> list[RunSummary]:
+def _summaries(store: Store, run_ids: Iterable[str]) -> list[RunSummary]:
     with store.transaction() as db:
         rows = (row for run_id in run_ids for row in db.execute("SELECT summary FROM runs WHERE id = ?", (run_id,)))
         return [RunSummary.model_validate_json(summary) for (summary,) in rows]
@@ -54,15 +53,11 @@ def record_pick(store: Store, among: Iterable[str], chosen: str) -> None:
         db.execute("INSERT INTO picks VALUES (?, ?, ?)", (json.dumps(sorted(among)), time.time(), chosen))
 
 
-def picks(store: Store, among: Iterable[str]) -> Counter[str]:
-    """How often each of these runs was picked from exactly these."""
-    with store.transaction() as db:
-        rows = db.execute("SELECT chosen FROM picks WHERE among = ?", (json.dumps(sorted(among)),))
-        return Counter(chosen for (chosen,) in rows)
-
-
 def picks_between(store: Store, run_ids: Iterable[str]) -> dict[frozenset[str], Counter[str]]:
-    """The picks from each set of runs that held at least two of these, the earliest set first."""
+    """Counts the picks from each set of runs that held at least two of these, the earliest set first.
+
+    Older releases stored a pick even where only one run had an answer. That was no choice, so it is left out.
+    """
     with store.transaction() as db:
         rows = db.execute(
             "SELECT among, chosen FROM picks WHERE "
@@ -72,15 +67,9 @@ def picks_between(store: Store, run_ids: Iterable[str]) -> dict[frozenset[str], 
     found: dict[frozenset[str], Counter[str]] = {}
     for among, chosen in rows:
         found.setdefault(frozenset(json.loads(among)), Counter())[chosen] += 1
-    return found
+    return {among: chosen for among, chosen in found.items() if _had_a_choice(store, among)}
 
 
-def record_room_vote(store: Store, run_id: str, viewer: str, agent: str) -> None:
-    """In the poll of that run's talk."""
-    if store.exists(run_id):
-        record_poll_vote(store, run_id, viewer, agent)
-
-
-def room_votes(store: Store, run_id: str) -> dict[str, str]:
-    """Each viewer's favourite agent."""
-    return poll_votes(store, run_id)
+def _had_a_choice(store: Store, among: frozenset[str]) -> bool:
+    unanswered = sum(run.winner_name is None for run in _summaries(store, among))
+    return len(among) - unanswered > 1

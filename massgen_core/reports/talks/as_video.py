@@ -3,7 +3,7 @@
 import shlex
 import shutil
 import subprocess
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -15,6 +15,7 @@ from PIL import Image
 from massgen_core.errors import InputError
 from massgen_core.reports import browser
 from massgen_core.reports.as_html import FILES
+from massgen_core.reports.export_stored import OnProgress
 from massgen_core.reports.talks.as_html import STYLES, slide_html
 from massgen_core.reports.talks.layout import HEIGHT_PX, WIDTH_PX
 from massgen_core.reports.talks.slides import Slide
@@ -25,9 +26,6 @@ HOW_TO_GET_FFMPEG = (
     "A video needs ffmpeg, which was not found. Install it with “brew install ffmpeg”, “winget install ffmpeg” or "
     "“sudo apt install ffmpeg”. Or run “pip install imageio-ffmpeg” where this program is installed."
 )
-
-OnProgress = Callable[[str, float], None]
-"""Is told what is being done, and the share of the whole that is done. It can end the work by raising."""
 
 _LENGTH_S = 60
 _SHORTEST_SHOT_S, _LONGEST_SHOT_S = 3, 12

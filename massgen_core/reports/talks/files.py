@@ -1,19 +1,19 @@
 """A talk as a file."""
 
-from collections.abc import Callable
 from typing import Literal
 
+from massgen_core.reports.export_stored import OnProgress
 from massgen_core.reports.talks.makers import Handout
 
 TalkFormat = Literal["pptx", "mp4"]
 
 
-def talk_file(talk: Handout, format_: TalkFormat, on_progress: Callable[[str, float], None]) -> bytes:
-    """Only a video takes long enough to tell `on_progress`. Each writer is slow to import."""
+def talk_file(talk: Handout, format_: TalkFormat, on_progress: OnProgress) -> bytes:
+    """Writes a talk as PowerPoint or video. Only a video takes long enough to tell `on_progress`."""
     if format_ == "mp4":
-        from massgen_core.reports.talks.as_video import to_video
+        from massgen_core.reports.talks.as_video import to_video  # slow to import
 
         return to_video(talk.slides, on_progress)
-    from massgen_core.reports.talks.powerpoint.deck import to_pptx
+    from massgen_core.reports.talks.powerpoint.deck import to_pptx  # slow to import
 
     return to_pptx(talk.title, talk.slides)

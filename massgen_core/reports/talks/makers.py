@@ -8,7 +8,7 @@ from massgen_core.analysis.notes import Notes
 from massgen_core.errors import InputError
 from massgen_core.findings.overview import findings_of
 from massgen_core.protocol.state import RunState
-from massgen_core.reports.drafts import draft_with_id
+from massgen_core.reports.drafts import draft_named
 from massgen_core.reports.talks.cast import Cast
 from massgen_core.reports.talks.edits import Amendment, Edits, amended, edited, outdated
 from massgen_core.reports.talks.of_comparison import comparison_slides
@@ -63,15 +63,11 @@ def is_study(store: Store, ids: Sequence[str]) -> bool:
     return len(ids) == 1 and bool(Studies(store).rows(ids[0]))
 
 
-def subjects_named(store: Store, any_id: str, baseline: str | None) -> list[str]:
-    """`any_id` is a run's, a study's or a case study's. Two runs make a comparison."""
-    is_case_study = any_id.startswith("case-")
-    if baseline and (is_case_study or is_study(store, [any_id])):
-        raise InputError("--baseline goes with a run's id. Leave it out.")
-    if is_case_study:
-        draft = draft_with_id(store, any_id)
+def talk_ids(store: Store, any_id: str, baseline: str | None) -> list[str]:
+    """Lists what the talk on a run, a case study or a study is about. Two runs make a comparison."""
+    if draft := draft_named(store, any_id, baseline):
         return [run_id for run_id in (draft.baseline, draft.run) if run_id]
-    return [baseline, any_id] if baseline else [any_id]
+    return [any_id]
 
 
 def edits_of(store: Store, ids: Sequence[str]) -> Edits:

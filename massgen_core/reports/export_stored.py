@@ -1,0 +1,73 @@
+"""Exports a stored run, case study or study in any format, for the command and for the Python API.
+
+Each format's writer is imported when it is used, since most are slow to load.
+"""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Literal, NamedTuple, get_args
+
+from massgen_core.errors import InputError
+from massgen_core.system.atomic import write_file
+
+ExportFormat = Literal["html", "md", "pdf", "issue", "pptx", "mp4", "json"]
+OnProgress = Callable[[str, float], None]
+"""A function that is told what is being done, and the share of the whole that is done. It can raise to end the work."""
+
+_FORMAT_BY_SUFFIX: dict[str, ExportFormat] = {f".{each}": each for each in get_args(ExportFormat) if each != "issue"}
+_FORMAT_BY_SUFFIX[".htm"] = "html"
+_EXAMPLE_FILES = {"pdf": "case-study.pdf", "md": "case-study.md", "pptx": "talk.pptx", "mp4": "talk.mp4"}
+"""The formats that can only go to a file, each with a name to suggest."""
+
+
+class Export(NamedTuple):
+    """The files of one export."""
+
+    content: bytes
+    beside: dict[str, bytes] = {}  # noqa: RUF012  (never changed)
+    """Markdown's pictures, by their paths from the folder that it is in."""
+    warning: str = ""
+
+
+def export_stored(
+    any_id: str,
+    path: Path | None,
+    format_: ExportFormat | None = None,
+    baseline: str | None = None,
+    on_progress: OnProgress = lambda doing, share: None,
+) -> Export:
+    """Makes the export, and writes it if there is a `path`. The format defaults to the path's suffix, or else JSON."""
+    format_ = format_ or _FORMAT_BY_SUFFIX.get(path.suffix.lower() if path else "", "json")
+    if format_ not in get_args(ExportFormat):
+        raise InputError(f"There is no format “{format_}”. Choose one of {', '.join(get_args(ExportFormat))}.")
+    if baseline and format_ == "json":
+        raise InputError("--baseline is for a case study or a talk. Add --format html, md, pdf, pptx or mp4.")
+    if path is None and format_ in _EXAMPLE_FILES:
+        raise InputError(f"--format {format_} needs a file to write. Add -o {_EXAMPLE_FILES[format_]}")
+    if path and not path.parent.is_dir():
+        raise InputError(f"Cannot write {path}: its folder does not exist. Create it, or choose another place.")
+    made = _made(any_id, format_, baseline, path.stem if path else "", on_progress)
+    if path:
+        write_file(path, made.content, made.beside)
+    return made
+
+
+def _made(any_id: str, format_: ExportFormat, baseline: str | None, stem: str, on_progress: OnProgress) -> Export:
+    from massgen_core.store.runs import Store
+
+    with Store() as store:
+        if format_ == "json":
+            from massgen_core.transfer.portable import to_portable
+            from massgen_core.transfer.recordings import stored_run
+
+            return Export(to_portable(store, stored_run(store, any_id).start.run_id).encode())
+        if format_ == "pptx" or format_ == "mp4":
+            from massgen_core.reports.talks.files import talk_file
+            from massgen_core.reports.talks.makers import handout, talk_ids
+
+            talk = handout(store, talk_ids(store, any_id, baseline))
+            return Export(talk_file(talk, format_, on_progress), warning=talk.warning)
+        from massgen_core.reports.case_study import document_for
+        from massgen_core.reports.exports import export
+
+        return export(document_for(store, any_id, baseline), format_, stem)
