@@ -1,17 +1,25 @@
-"""Runs a team of models that answer, revise and vote. See `run` and `arun`."""
+"""Runs teams of models that answer, revise and vote, and studies, explains and exports what they did."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from massgen_core.api.exports import export
     from massgen_core.api.runs import aresume, arun, resume, run
 
-__all__ = ["aresume", "arun", "resume", "run"]
+__all__ = ["aresume", "arun", "export", "resume", "run"]
+
+_MODULES = {
+    "run": "runs",
+    "arun": "runs",
+    "resume": "runs",
+    "aresume": "runs",
+    "export": "exports",
+}
 
 
 def __getattr__(name: str) -> Any:
-    # Imported on first use, so that `massgen --help` and the pages do not pay for the runtime.
-    if name in __all__:
-        from massgen_core.api import runs
-
-        return getattr(runs, name)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    # Each is imported on first use, so that `massgen --help` and the pages do not pay for the runtime.
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"massgen_core.api.{_MODULES[name]}"), name)
