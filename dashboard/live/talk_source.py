@@ -22,7 +22,7 @@ _NOT_HERE = "There is no such run or study. It may have been deleted, or the lin
 
 
 class TalkSource:
-    """One talk. Safe to share between threads."""
+    """One talk, which is made again only when what it shows has changed. It is safe to share between threads."""
 
     def __init__(self, ids: Sequence[str]) -> None:
         self.ids = list(ids)
@@ -34,7 +34,7 @@ class TalkSource:
         """The latest talk, with the names hidden or not, and what it was made from."""
 
     def talk(self, blind: bool) -> Talk:
-        """As it is presented."""
+        """Returns the talk as it is presented, with the presenter's edits."""
         edits = self.edits()
         if blind and not self.is_study:
             edits = makers.without_names(edits, self._states())
@@ -57,11 +57,11 @@ class TalkSource:
         return self._kept(blind, (made_from, together), lambda: makers.comparison_talk(runs, together, audience))
 
     def growing(self, slide: Slide) -> list[str]:
-        """The HTML of the text that is arriving in each of its panels."""
+        """Returns the HTML of the text that is arriving in each of a slide's panels."""
         return growing_html(slide, self._states()[0]) if slide.key == "live" else []
 
     def forget(self) -> None:
-        """A study's marks can be changed with no change in its progress."""
+        """Has the talk made afresh, since a study's marks can be changed with no change in its progress."""
         self._made.clear()
 
     def _kept(self, blind: bool, made_from: object, make: Callable[[], Talk]) -> Talk:
@@ -79,7 +79,7 @@ class TalkSource:
 
 
 def _moment(state: RunState) -> object:
-    """It changes with all that a slide shows, but for text that is arriving."""
+    """Returns a value that changes with all that a slide shows, apart from text that is arriving."""
     steps = [(len(step.calls), len(step.outcomes)) for step in state.steps]
     doing = [activity(state, agent).label for agent in state.names]
     return state.status, state.winner, state.final, steps, doing
@@ -89,7 +89,7 @@ _SOURCES: WeakValueDictionary[tuple[str, ...], TalkSource] = WeakValueDictionary
 
 
 def talk_source(asked: Sequence[str]) -> TalkSource:
-    """Raises `InputError` if the ids name nothing."""
+    """Returns the shared source of the talk on these ids. Raises `InputError` if they name nothing."""
     ids = tuple(dict.fromkeys(asked))
     if not 1 <= len(ids) <= makers.MOST_RUNS:
         raise InputError(f"A talk is made of a study, or of one to {makers.MOST_RUNS} runs. The link is incomplete.")

@@ -40,7 +40,7 @@ class _Job(NamedTuple):
     material: list[str]
 
 
-def ghostwrite(
+def draft_passages(
     draft: Draft,
     runs: Sequence[Subject],
     passages: Sequence[Prose],

@@ -16,7 +16,7 @@ from massgen_core.reports.criteria import check, new_criterion
 from massgen_core.reports.document import Code, Document
 from massgen_core.reports.drafts import Draft, PassageText
 from massgen_core.reports.exports import export
-from massgen_core.reports.model_drafts import false_quotations, ghostwrite
+from massgen_core.reports.model_drafts import draft_passages, false_quotations
 from massgen_core.store.runs import Store
 from massgen_core.transfer.imports import import_path
 from massgen_core.transfer.recordings import recordings
@@ -205,7 +205,7 @@ def test_a_models_passages_are_marked_checked_and_never_replace_the_authors(stor
     )
     draft = Draft(run=split, texts={"conclusion": PassageText(markdown="Mine.", edited=True)})
     passages = case_study(store, draft).passages
-    texts, refusals = ghostwrite(
+    texts, refusals = draft_passages(
         draft, subjects(store, draft), passages, "scribe", lambda p: run(p, server.team("scribe"))
     )
     assert set(texts) == {"approach:birch", "approach:cedar", "voting"}

@@ -12,7 +12,7 @@ from massgen_core.reports.as_html import article
 from massgen_core.reports.as_markdown import to_markdown
 from massgen_core.reports.case_study import case_study, document_for, subjects
 from massgen_core.reports.drafts import Draft
-from massgen_core.reports.model_drafts import ghostwrite
+from massgen_core.reports.model_drafts import draft_passages
 from massgen_core.store.drafts import save_draft
 from massgen_core.store.readings import add_with_notes, keep_notes
 from massgen_core.store.runs import Store
@@ -130,7 +130,7 @@ def drafted(store, server, run_id, window_tokens=None):
     draft = Draft(run=run_id)
     passages = case_study(store, draft).passages
     scribe = server.team("scribe")
-    return ghostwrite(draft, subjects(store, draft), passages, "scribe", lambda p: run(p, scribe), window_tokens)
+    return draft_passages(draft, subjects(store, draft), passages, "scribe", lambda p: run(p, scribe), window_tokens)
 
 
 @pytest.mark.parametrize(("window_tokens", "is_whole"), [(None, True), (128_000, True), (2000, False)])

@@ -34,7 +34,7 @@ def _add(stored: Draft, criterion: Criterion) -> None:
 
 
 def _alike(stored: Draft, criterion: Criterion) -> list[Criterion]:
-    """The draft's criteria that say the same, whatever their ticks."""
+    """Finds the draft's criteria that say the same, whatever their ticks."""
     return [each for each in stored.criteria if (each.kind, each.value) == (criterion.kind, criterion.value)]
 
 

@@ -7,13 +7,14 @@ drawn. So each field remembers what it showed. A value is stored only if it diff
 import secrets
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import streamlit as st
 
 from dashboard import services, tray
 from dashboard.elements import notice
 from dashboard.navigation import redraw_when_done
+from dashboard.session import per_tab
 from dashboard.views.common import tab_keys
 from massgen_core.errors import StoreError
 from massgen_core.reports.drafts import Draft, StaleEditError, change_draft
@@ -25,7 +26,14 @@ Value = TypeVar("Value")
 class _Widget(Generic[Value]):
     number: int
     shown: Value
-    """What was stored when it was drawn, or has been stored from it since."""
+    """The value that was stored when it was drawn, or has been stored from it since."""
+
+
+_widgets = per_tab(dict[str, _Widget[Any]])
+_unsaved = per_tab(dict[str, str])
+"""The texts that could not be stored, by their fields' places."""
+_shown = per_tab(dict[str, Draft])
+"""Each draft as this tab last drew it, by id."""
 
 
 class Field(Generic[Value]):
@@ -42,13 +50,11 @@ class Field(Generic[Value]):
         self._draft_id, self._label, self._read, self._write = draft.id, label, read, write
         self._place = f"field-{draft.id}-{name}"
         self.value = read(draft)
-        self._widget: _Widget[Value] = st.session_state.setdefault(
-            self._place, _Widget(self._first_number(), self.value)
-        )
+        self._widget: _Widget[Value] = _widgets().setdefault(self._place, _Widget(self._first_number(), self.value))
         # It stays through the person's own edits, since they may be typing on. After any other change it is replaced,
         # so that a late message from the old one cannot undo that.
         if self.value != self._widget.shown or self.value != st.session_state.get(self.key, self.value):
-            self._widget = st.session_state[self._place] = _Widget(self._widget.number + 1, self.value)
+            self._widget = _widgets()[self._place] = _Widget(self._widget.number + 1, self.value)
 
     @property
     def key(self) -> str:
@@ -78,7 +84,7 @@ class Field(Generic[Value]):
         return self.change(lambda stored: self._write(stored, entered))
 
     def _first_number(self) -> int:
-        """A number that no widget had before the dashboard restarted, so that none brings its old value along."""
+        """Picks a number that no widget had before the dashboard restarted, so that none brings its old value along."""
         return secrets.randbits(32)
 
 
@@ -123,22 +129,17 @@ class TextField(Field[str]):
         _unsaved().pop(self._place, None)
 
     def _first_number(self) -> int:
-        """The same as before the dashboard restarted, so that what was being typed then stays in the field."""
+        """Keeps the number that it had before a restart, so that what was being typed then stays in the field."""
         return 0
 
 
-def _unsaved() -> dict[str, str]:
-    texts: dict[str, str] = st.session_state.setdefault("unsaved texts", {})
-    return texts
-
-
 def note_shown(draft: Draft) -> None:
-    st.session_state[f"shown-{draft.id}"] = draft
+    _shown()[draft.id] = draft
 
 
 def is_as_shown(stored: Draft) -> bool:
     """Whether nothing but this tab has changed the draft since this tab drew it."""
-    return bool(stored == st.session_state.get(f"shown-{stored.id}"))
+    return stored == _shown().get(stored.id)
 
 
 def change_from_this_tab(draft_id: str, change: Callable[[Draft], object]) -> None:

@@ -8,6 +8,7 @@ import streamlit as st
 
 from dashboard import components, jobs, services
 from dashboard.elements import aside, explained, macros, notice
+from dashboard.navigation import go_to
 from dashboard.views.case_editor import criteria
 from dashboard.views.case_editor.fields import Field, TextField, is_as_shown, note_shown
 from dashboard.views.common import tab_keys
@@ -21,7 +22,7 @@ from massgen_core.reports.as_html import article
 from massgen_core.reports.case_study import case_study, subjects
 from massgen_core.reports.document import Document, Prose
 from massgen_core.reports.drafts import Draft, PassageText, StaleEditError, change_draft, draft_with_id
-from massgen_core.reports.model_drafts import false_quotations, ghostwrite
+from massgen_core.reports.model_drafts import draft_passages, false_quotations
 from massgen_core.reports.subject import Subject
 from massgen_core.runtime.launch import config_of, keys_for, prepare
 from massgen_core.store.drafts import delete_draft
@@ -52,7 +53,7 @@ def show() -> None:
         with explained():
             _settings(draft, document)
         with explained():
-            _ghostwriter(draft, runs, document)
+            _model_drafting(draft, runs, document)
         for passage in document.passages:
             with explained():
                 _passage(draft, runs, passage)
@@ -62,7 +63,7 @@ def show() -> None:
 
 
 def _point_to_the_analyst(runs: Sequence[Subject]) -> None:
-    """The run's own page is where a reading is started and followed."""
+    """Links to the page of each run that no analyst has finished, since a reading is started there."""
     for run in runs:
         if len(run.state.answers) > 1 and not (run.notes and run.notes.status == "done"):
             which = {"baseline": "the baseline", "new": "the new run"}.get(run.role, "this run")
@@ -145,13 +146,13 @@ def _passage(draft: Draft, runs: Sequence[Subject], passage: Prose) -> None:
 
 
 def _as_shown(stored: Draft) -> Draft:
-    """The stored draft, for a change by which the author vouches for what they have read."""
+    """Returns the stored draft if the author has seen it as it is, for a change by which they vouch for it."""
     if not is_as_shown(stored):
         raise StaleEditError("The case study has been changed elsewhere since this tab showed it. Read it again.")
     return stored
 
 
-def _ghostwriter(draft: Draft, runs: Sequence[Subject], document: Document) -> None:
+def _model_drafting(draft: Draft, runs: Sequence[Subject], document: Document) -> None:
     job = f"draft {draft.id}"
     with st.expander("Have a model draft the descriptions and the conclusion"):
         own_mix = Mix.of(config_of(services.store(), services.run(draft.run or draft.baseline or "")))
@@ -178,7 +179,7 @@ def _have_drafted(
 
     backend = writer.team.agents[0].backend
     window_tokens = route(backend).window_tokens
-    texts, refusals = ghostwrite(draft, runs, document.passages, basename(backend.model), ask, window_tokens)
+    texts, refusals = draft_passages(draft, runs, document.passages, basename(backend.model), ask, window_tokens)
     unedited: dict[str, PassageText] = {}
 
     def add_texts(stored: Draft) -> None:
@@ -208,7 +209,7 @@ def _finish(draft: Draft) -> None:
         st.write("What you wrote is removed. The runs stay.")
         if st.button("Delete for good", type="primary"):
             delete_draft(services.store(), draft.id)
-            st.switch_page(st.session_state["pages"]["cases"])
+            go_to("cases")
 
 
 def _without_its_run(draft: Draft, error: InputError) -> None:
