@@ -82,7 +82,7 @@ def carry_out(words, running, folder, port, small_model):
             running.callback(process.terminate)
             wait_until(lambda: socket.socket().connect_ex(("127.0.0.1", port)) == 0)
         case ["massgen", *arguments]:
-            if len(arguments) == 1:
+            if " " in arguments[0]:  # a prompt alone, for the default team
                 for default_model in {kept_path(agent.backend.model) for agent in load_config().team.agents}:
                     default_model.parent.mkdir(parents=True, exist_ok=True)
                     os.link(small_model, default_model)
