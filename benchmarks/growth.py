@@ -1,6 +1,7 @@
 """How the work grows: the analyses with longer answers and more agents, and a live update as a run goes on."""
 
 import gc
+import json
 import time
 from collections import defaultdict
 from collections.abc import Iterator
@@ -10,12 +11,12 @@ from statistics import fmean, median
 
 from benchmarks.bench import Bench
 from benchmarks.model import ANSWER_CHARS, prose
-from dashboard.live.patches import changes
 from massgen_core import events as ev
 from massgen_core import run
 from massgen_core.analysis.replay import History
 from massgen_core.protocol.reducer import fold
 from massgen_core.render.charts.style import LIGHT
+from massgen_core.render.html.patches import changes
 from massgen_core.render.html.run_parts import Parts, RunView
 from massgen_core.store.runs import Store
 
@@ -76,7 +77,7 @@ def _updates_s(entries: list[ev.Entry], number: int) -> Iterator[tuple[str, int,
         state = history.latest
         assert state
         parts = view.parts(state, replayed=False)
-        changes(sent, parts)
+        json.dumps(changes(sent, parts))
         sent = parts
         if state.winner or (state.steps and state.steps[-1].round > number):
             return

@@ -23,7 +23,7 @@ _WORD = re.compile(r"t(\d{13})")
 # From the key to the end of the frame that shows the next slide.
 _TIME_EACH_SLIDE = """async () => {
   const times = [];
-  while (theatre.place < theatre.slides.length - 1) {
+  while (talk.place < talk.slides.length - 1) {
     await new Promise((wake) => setTimeout(wake, 400));
     const began = performance.now();
     document.body.dispatchEvent(new KeyboardEvent("keydown", { key: "ArrowRight", bubbles: true }));

@@ -1,50 +1,30 @@
 """The parts of pages that the browser draws itself. Styles are not isolated, since Plotly needs the page's own."""
 
 from collections.abc import Callable, Mapping
-from typing import NamedTuple
+from dataclasses import asdict
+from typing import Any, NamedTuple
 
 import streamlit as st
 
-from dashboard.elements import FILES, charts_in_both_themes
+from dashboard.elements import FILES
 from dashboard.sharing import SHARING
 from dashboard.streamlit_internals import component_data
-from massgen_core.render.charts.style import Chart, Theme
+from massgen_core.render.charts.style import DARK, LIGHT, Chart, Theme
 
-_live = st.components.v2.component(
-    "live_run",
-    html=FILES.text("stage.html"),
-    js=FILES.text(
-        "plots.js",
-        "replay.js",
-        "quotes.js",
-        "reader.js",
-        "preview.js",
-        "growing.js",
-        "run.js",
-        "connection.js",
-        "streamlit.js",
-        "answer_buttons.js",
-        "live.js",
-    ),
-    isolate_styles=False,
-)
-_sheet = st.components.v2.component(
-    "sheet",
-    html='<div class="mg-run mg-sheet"></div>',
-    js=FILES.text("plots.js", "streamlit.js", "answer_buttons.js", "sheet.js"),
-    isolate_styles=False,
-)
-_thread = st.components.v2.component(
-    "thread",
-    html='<div class="mg-questions"></div>',
-    css=FILES.text("thread.css"),
-    js=FILES.text("streamlit.js", "answer_buttons.js", "thread.js"),
-    isolate_styles=False,
-)
+
+def _component(module: str, html: str) -> Any:
+    """Registers a component whose code is the default export of a JavaScript module."""
+    js = f"const loading = {FILES.script(module)};\nexport default async (given) => (await loading).default(given);"
+    return st.components.v2.component(module.removesuffix(".js"), html=html, js=js, isolate_styles=False)
+
+
+_live = _component("live.js", FILES.text("stage.html"))
+_sheet = _component("sheet.js", '<div class="mg-run mg-sheet"></div>')
+_thread = _component("thread.js", '<div class="mg-questions"></div>')
 
 
 class Pressed(NamedTuple):
-    """For each of a run's buttons that Streamlit answers, the run's id if it has just been pressed."""
+    """The buttons of a run that Streamlit answers. Each holds the run's id if it has just been pressed."""
 
     again: str | None
     read: str | None
@@ -60,10 +40,13 @@ def live(route: str, run_ids: list[str], status: str) -> Pressed:
 
 
 def thread(key: str, html: str) -> None:
-    """Some questions of a thread, with their answers."""
+    """Shows some questions of a thread, with their answers."""
     _thread(data=component_data(html=str(html)), key=key)
 
 
 def sheet(key: str, html: str, charts: Callable[[Theme], Mapping[str, Chart]] = lambda _: {}) -> None:
-    """Our own HTML, with a chart in each `data-plot`. Unlike `st.plotly_chart`, it does not blank when it changes."""
-    _sheet(data=component_data(html=str(html), charts=charts_in_both_themes(charts)), key=key)
+    """Shows our own HTML, with a chart in each `data-plot`. Unlike `st.plotly_chart`, it never blanks on a change."""
+    figures = {}
+    for mode, theme in {"light": LIGHT, "dark": DARK}.items():  # only the browser knows which is on
+        figures[mode] = {name: asdict(chart) for name, chart in charts(theme).items()}
+    _sheet(data=component_data(html=str(html), charts=figures), key=key)

@@ -1,7 +1,6 @@
 """HTML for the pages. Text from people and models goes through here, never through Streamlit's Markdown."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict
+from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import Literal
@@ -14,7 +13,6 @@ from massgen_core import reports
 from massgen_core.analysis.summary import RunSummary
 from massgen_core.errors import MissingKeyError
 from massgen_core.faults import Fault, contained
-from massgen_core.render.charts.style import DARK, LIGHT, Chart, Theme
 from massgen_core.render.html.templates import Assets
 
 Tone = Literal["error", "warning", "info", "ok"]
@@ -52,7 +50,7 @@ def run_row(run: RunSummary) -> Markup:
 def run_script(name: str, code: str) -> None:
     """Runs JavaScript whenever `code` is new to the page."""
     with st.container(key=f"unseen-{name}"):
-        st.html(f"<script>{{{code}}}</script>", unsafe_allow_javascript=True)
+        st.html(f"<script>{code}</script>", unsafe_allow_javascript=True)
 
 
 def explained(doing: str = "working on this part of the page") -> contained[None]:
@@ -65,11 +63,3 @@ def with_advice(fault: Fault) -> str:
     if isinstance(fault.error, MissingKeyError):
         return f"{fault.error.lacking}\n{_KEY_ADVICE}"
     return fault.message
-
-
-def charts_in_both_themes(charts: Callable[[Theme], Mapping[str, Chart]]) -> dict[str, dict[str, object]]:
-    """Draws the charts in both themes, since only the browser knows which one is on."""
-    figures: dict[str, dict[str, object]] = {}
-    for mode, theme in {"light": LIGHT, "dark": DARK}.items():
-        figures[mode] = {name: asdict(chart) for name, chart in charts(theme).items()}
-    return figures

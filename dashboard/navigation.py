@@ -34,8 +34,8 @@ _STYLES = FILES.text(
     "pages.css",
     "compare.css",
     "article.css",
+    "thread.css",
 )
-_SCRIPT = FILES.text("plots.js", "streamlit.js", "tray.js", "once.js", "page.js")
 
 PageName = Literal["new_run", "runs", "compare", "cases", "run", "side_by_side", "study", "case_editor"]
 """A page, by its folder in `views/`."""
@@ -79,7 +79,7 @@ def show_page() -> None:
     st.session_state["pages"] = {path: _page_named(name) for name, (path, _) in _PATHS_AND_TITLES.items()}
     st.set_page_config(page_title="MassGen Dashboard", layout="wide")
     st.html(f"<style>{_STYLES}</style>")
-    run_script("page", _SCRIPT)
+    run_script("page", FILES.script("page.js"))
     st.container(key="unseen-reconnected").button("Draw the page again")  # page.js presses it
     st.navigation([_page_named(name) for name in _PATHS_AND_TITLES], position="top").run()
     FIRST_PAGE_SHOWN.set()

@@ -1,6 +1,6 @@
 """Every use that our Python makes of a private or undocumented part of Streamlit.
 
-`assets/streamlit.js` and `assets/streamlit.css` are the same for the browser, and
+`assets/js/streamlit.js` and `assets/streamlit.css` are the same for the browser, and
 `tests/browser/test_streamlit_internals.py` checks all three. Each function imports what it needs of Streamlit, since
 `import_without_plotly` must come first.
 """

@@ -1,7 +1,7 @@
 """Messages and files for a browser tab, shown in its corner whichever page it is on.
 
 A rerun can replace what the last one drew before anybody has seen it. So every run sends all the recent entries, and
-`assets/tray.js` acts once on each. A message then stays until it is dismissed.
+`tray.js` acts once on each. A message then stays until it is dismissed.
 """
 
 import secrets
@@ -9,7 +9,9 @@ from collections import deque
 from collections.abc import Callable
 from weakref import WeakValueDictionary
 
-from dashboard.elements import Tone, macros, run_script, with_advice
+from jinja2.utils import htmlsafe_json_dumps
+
+from dashboard.elements import FILES, Tone, run_script, with_advice
 from dashboard.session import per_tab
 from massgen_core.faults import contained
 
@@ -45,4 +47,5 @@ def send_file(name: str, make: Callable[[], bytes | str]) -> None:
 def show(place: str) -> None:
     """Sends the entries, at the end of every page and of every fragment that may add one. `place` tells those apart."""
     if _entries():
-        run_script(f"tray-{place}", macros("pages").tray_script(list(_entries())))
+        entries = htmlsafe_json_dumps(list(_entries()))
+        run_script(f"tray-{place}", f"{FILES.script('tray.js')}.then((tray) => tray.updateTray({entries}))")

@@ -4,6 +4,7 @@ One part is always there: "fault", which says why the others are not up to date,
 """
 
 import asyncio
+import json
 import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
@@ -12,8 +13,8 @@ from starlette.status import WS_1011_INTERNAL_ERROR
 from starlette.websockets import WebSocket, WebSocketDisconnect, WebSocketState
 
 from dashboard.faults import explanation
-from dashboard.live.patches import changes
 from massgen_core.render.charts.style import DARK, LIGHT, Theme
+from massgen_core.render.html.patches import changes
 from massgen_core.render.html.run_parts import Parts
 
 Explain = Callable[[Exception], str]
@@ -85,7 +86,8 @@ class Channel:
     def _message_for(self, sent: Parts, edition: int) -> str:
         since = edition if sent else None
         if since not in self._messages:
-            self._messages[since] = changes(sent, self._latest)
+            changed = changes(sent, self._latest)
+            self._messages[since] = json.dumps(changed, separators=(",", ":")) if changed else ""
         return self._messages[since]
 
     async def _next_edition(self) -> None:

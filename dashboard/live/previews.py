@@ -51,10 +51,9 @@ def _document(built: Artifact) -> str:
         page = str(html.diagram(built.source, _mermaid()))
     doctype = _DOCTYPE.match(page)
     opening = doctype[0] if doctype else ""
-    scripts = ["preview_stand_ins.js", "preview_dialogs.js"]
-    if built.kind == "page":
-        scripts.append("preview_fit.js")
-    return opening + str(html.stand_ins(Markup(FILES.text(*scripts)))) + page.removeprefix(opening)
+    scripts = ["stand_ins", "dialogs", "fit"] if built.kind == "page" else ["stand_ins", "dialogs"]
+    sources = [Markup(FILES.text(f"js/in_preview/{name}.js")) for name in scripts]
+    return opening + str(html.before_the_page(sources)) + page.removeprefix(opening)
 
 
 @cache

@@ -36,7 +36,6 @@ from massgen_core.store.talks import poll_votes, record_poll_vote
 
 MOST_VIEWERS = 300
 MOST_VOTES = 2000
-SLIDE_SCRIPTS = ("plots.js", "growing.js", "slide.js", "connection.js", "answer_buttons.js", "wholes.js")
 
 _PAUSE_S = 0.04
 _PAUSE_AFTER_MESSAGE_S = 0.2
@@ -175,8 +174,7 @@ def talk_styles() -> Markup:
 
 def viewers_page() -> str:
     """A plain page, so that a viewer never reaches Streamlit."""
-    script = FILES.text(*SLIDE_SCRIPTS, "watch.js")
-    return str(macros("room").page(talk_styles(), Markup(script)))
+    return str(macros("room").page(talk_styles(), FILES.script("talk/phone.js")))
 
 
 async def serve_viewer(socket: WebSocket) -> None:

@@ -8,7 +8,6 @@ from contextlib import AsyncExitStack, suppress
 from typing import Annotated, Literal
 from urllib.parse import urlencode
 
-from markupsafe import Markup
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 from starlette.responses import HTMLResponse
 from starlette.websockets import WebSocket
@@ -17,7 +16,7 @@ from dashboard import services
 from dashboard.elements import FILES, macros
 from dashboard.faults import explanation
 from dashboard.live.channel import Channel, closing_on_fault
-from dashboard.live.room import ROOM, SLIDE_SCRIPTS, talk_styles
+from dashboard.live.room import ROOM, talk_styles
 from dashboard.live.talk_editor import editor_parts
 from dashboard.live.talk_source import TalkSource, talk_source
 from dashboard.tray import FILES_ASKED_FOR
@@ -63,8 +62,7 @@ def talk_page(ids: list[str]) -> HTMLResponse:
     if len(source.ids) > 1:
         page = "mixes"
     back = f"/{page}?{urlencode([('id', each) for each in source.ids])}"
-    script = FILES.text(*SLIDE_SCRIPTS, "talk_files.js", "talk_outbox.js", "talk_editor.js", "talk.js")
-    return HTMLResponse(html.page(styles, Markup(script), back))
+    return HTMLResponse(html.page(styles, FILES.script("talk/presenter.js"), back))
 
 
 class _WindowClosedError(Exception):

@@ -15,7 +15,7 @@ from massgen_core.errors import InputError
 from massgen_core.render.charts.style import DARK, LIGHT
 from massgen_core.render.html.templates import PLOTLY_JS, Assets
 from massgen_core.reports.document import Document
-from massgen_core.reports.replay_frames import replay_frames, without_repeats
+from massgen_core.reports.replay_frames import replay_frames
 from massgen_core.reports.typeface import font_faces
 
 MOST_BYTES = 6_000_000
@@ -43,7 +43,7 @@ def html_page(document: Document) -> str:
     charts = {}
     for mode, theme in (("light", LIGHT), ("dark", DARK)):
         charts[mode] = {name: vars(chart) for name, chart in document.charts(theme).items()}
-    script = FILES.text("plots.js", "replay.js", "quotes.js", "growing.js", "run.js", "article.js")
+    script = FILES.script("article.js")
     styles = font_faces() + FILES.text("base.css", "run.css", "reading.css", "replay.css", "article.css", "page.css")
     plotly, plotly_hash = _plotly()
     for replay in _ever_shorter_replays(document):
@@ -51,7 +51,7 @@ def html_page(document: Document) -> str:
             title=document.title,
             body=article(document, playable=bool(replay)),
             styles=Markup(styles),
-            script=Markup(script),
+            script=script,
             allowed=[_hash(script.encode()), plotly_hash],
             plotly=plotly,
             data=_packed(json.dumps({"charts": charts, "replay": replay}).encode()),
@@ -64,8 +64,7 @@ def html_page(document: Document) -> str:
 def _ever_shorter_replays(document: Document) -> Iterator[dict[str, Any] | None]:
     if document.replayed:
         for between_steps in (_FRAMES_BETWEEN_STEPS, 0):
-            replay = replay_frames(document.replayed, between_steps, document.tracer, document.notes)
-            yield replay | {"frames": without_repeats(replay["frames"])}
+            yield replay_frames(document.replayed, between_steps, document.tracer, document.notes)
     yield None
 
 

@@ -5,13 +5,12 @@ import threading
 import pytest
 from playwright.sync_api import expect
 
-from dashboard.elements import FILES
 from massgen_core import run
 from massgen_core.logfile import log_path
 from massgen_core.reports.drafts import Draft
 from massgen_core.store.runs import Store
 from tests.support import scenes
-from tests.support.dashboard import Dashboard, button, expect_status, start_run
+from tests.support.dashboard import Dashboard, button, expect_status, import_module, start_run
 from tests.support.processes import stored_bytes, wait_until
 from tests.support.rigged import COMMAND, PRIVATE, rigged
 from tests.support.wire import Say
@@ -190,7 +189,7 @@ def test_columns_that_fail_say_so_in_place_and_fill_in_later(page, server, new_f
 
 @pytest.mark.parametrize("spoiled", [{"pace": "unusable"}, {"pace": [200, " patches nothing"]}])
 def test_a_part_that_throws_in_the_browser_stops_no_other_and_is_flagged_until_it_is_shown(page, spoiled):
-    page.add_script_tag(content=FILES.text("plots.js", "connection.js"))
+    import_module(page, "connection.js")
     messages = [spoiled | {"story": "one"}, {"story": "two"}, {"pace": "usable"}]
     seen = page.evaluate(FEED_A_STAGE_THAT_THROWS, messages)
     flagged = [(story, "may be out of date" in warning) for story, warning in seen]

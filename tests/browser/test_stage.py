@@ -5,11 +5,11 @@ from playwright.sync_api import expect
 from massgen_core.render.charts.style import LIGHT
 from massgen_core.render.html.run_parts import RunView
 from massgen_core.render.html.templates import PLOTLY_JS, SHARED
-from tests.support.dashboard import card, plot
+from tests.support.dashboard import card, import_module, plot
 from tests.support.table import Table, split_table
 
 UPDATE = """(parts) => {
-  window.stage ??= new Stage(document.querySelector(".mg-run"), () => false);
+  window.stage ??= new Stage(document.querySelector(".mg-run"));
   stage.update(parts);
 }"""
 
@@ -17,7 +17,7 @@ UPDATE = """(parts) => {
 def staged(page):
     page.set_content(f'<body class="mg-page"><style>{SHARED.text("base.css", "run.css", "reading.css")}</style>')
     page.evaluate("html => (document.body.innerHTML += html)", SHARED.text("stage.html"))
-    page.add_script_tag(content=SHARED.text("plots.js", "quotes.js", "growing.js", "run.js"))
+    import_module(page, "stage.js")
 
 
 def test_a_part_or_a_chart_that_throws_says_so_and_the_others_are_drawn(page):

@@ -9,6 +9,7 @@ import psutil
 import yaml
 from playwright.sync_api import expect
 
+from dashboard.elements import FILES
 from tests.support.processes import COMMAND, free_port, wait_until
 
 
@@ -66,6 +67,11 @@ class Dashboard:
         children = psutil.Process(self.process.pid).children()
         alive = (child for child in children if child.status() != "zombie")
         return next((child for child in alive if "massgen_core.engine.process" in child.cmdline()), None)
+
+
+def import_module(page, name):
+    """Makes what one of our JavaScript modules exports global in the page."""
+    page.evaluate(f"async () => void Object.assign(window, await {FILES.script(name)})")
 
 
 def button(scope, name):

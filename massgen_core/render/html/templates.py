@@ -6,14 +6,17 @@ from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
 
 from massgen_core.analysis import captions, tool_use
 from massgen_core.protocol.interface import protocol_of
 from massgen_core.render.charts.style import DARK, LIGHT, initials_of
 from massgen_core.render.html.answer_files import digest, file_name
+from massgen_core.render.html.scripts import packed_script
 from massgen_core.text import formats
 from massgen_core.text.changes import changes
 from massgen_core.text.markdown import render, render_growing
+from massgen_core.text.marked_changes import in_one_text
 
 PLOTLY_JS = Path(str(files("plotly"))) / "package_data" / "plotly.min.js"
 
@@ -46,27 +49,32 @@ class Assets:
             protocol_of=protocol_of,
             formats=formats,
             tool_use=tool_use,
+            in_one_text=lru_cache(maxsize=128)(in_one_text),
             changes=lru_cache(maxsize=128)(changes),
             file_name=file_name,
             initials_of=initials_of,
         )
 
     def macros(self, template: str) -> Any:
-        """The macros in one `.html.j2` file, as functions that return HTML."""
+        """Returns the macros in one `.html.j2` file, as functions that return HTML."""
         return self.templates.get_template(f"{template}.html.j2").module
 
     def compile(self) -> None:
-        """Ahead of the first page that needs each template."""
+        """Compiles every template, so that the first page that needs one does not wait."""
         for name in self.templates.list_templates(["j2"]):
             self.templates.get_template(name)
 
     def text(self, *names: str) -> str:
-        """Several scripts or style sheets as one."""
+        """Returns the text of several files, such as style sheets, as one."""
         return "\n".join(self._loader.get_source(self.templates, name)[0] for name in names)
+
+    def script(self, module: str) -> Markup:
+        """Returns a script that runs one of the modules in `js/`. Its value is a promise of that module's exports."""
+        return packed_script(Path(self._loader.get_source(self.templates, f"js/{module}")[1]))
 
 
 def _tint(position: int) -> str:
-    """An agent's colour in both themes, as inline CSS."""
+    """Returns an agent's colour in both themes, as inline CSS."""
     return f"--c:light-dark({LIGHT.colour_of(position)},{DARK.colour_of(position)})"
 
 

@@ -1,15 +1,8 @@
-// What the presenter's page and the phones share: text that is arriving, and the reader of whole texts.
+// The dialog that shows the whole of a text that a slide quotes, for the presenter and on the phones.
 
-function showGrowing(slide, texts) {
-  for (const place of slide?.querySelectorAll("[data-grows]") ?? []) {
-    const html = texts[place.dataset.grows] ?? "";
-    if (place.html === html) continue;
-    place.html = html;
-    growText(place, Object.assign(document.createElement("template"), { innerHTML: html }).content);
-  }
-}
+import { LINK_HAS_ENDED } from "../connection.js";
 
-class Wholes {
+export class WholeText {
   // `addressFor` gives the address of a text, by its digest.
   constructor(dialog, addressFor) {
     Object.assign(this, { dialog, addressFor, select: dialog.querySelector("select"), text: dialog.querySelector(".mg-text") });

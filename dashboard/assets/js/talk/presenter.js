@@ -1,6 +1,16 @@
 // A talk's page. It holds every slide, so that going to another waits for nothing, and then tells the server and
 // any other window of the same talk.
 
+import { themeOf } from "../../../../massgen_core/render/html/assets/js/charts.js";
+import { showFault } from "../../../../massgen_core/render/html/assets/js/faults.js";
+import { clockFace } from "../../../../massgen_core/render/html/assets/js/replay.js";
+import { fitSlide, showGrowing, slideFrom, typefaceLoaded } from "../../../../massgen_core/reports/assets/js/slide.js";
+import { takeAnswer } from "../answer_buttons.js";
+import { Connection } from "../connection.js";
+import { TalkEditor } from "./editor.js";
+import { TalkFiles } from "./files.js";
+import { WholeText } from "./whole_text.js";
+
 const KEYS = {
   start: { ArrowRight: "start", PageDown: "start", n: "notes", f: "fill" },
   show: { Escape: "leave", n: "notes", f: "fill", q: "invite" },
@@ -10,7 +20,7 @@ const KEYS = {
   },
 };
 
-class Theatre {
+class Talk {
   constructor(root) {
     const query = new URLSearchParams(location.search);
     Object.assign(this, { root, slides: [], about: {}, growing: [], invite: "", drawn: new Map(), awaited: null });
@@ -21,7 +31,7 @@ class Theatre {
     this.connection = new Connection(this, () => this.connected());
     this.editor = new TalkEditor(root, this);
     this.files = new TalkFiles(root.querySelector(".mg-export"), (message) => this.connection.send(message));
-    this.wholes = new Wholes(root.querySelector(".mg-whole"), (digest) => this.addressOfText(digest));
+    this.wholeText = new WholeText(root.querySelector(".mg-whole"), (digest) => this.addressOfText(digest));
     this.windows = new BroadcastChannel(`talk ${this.ids}`);
     this.windows.onmessage = ({ data }) => this.heard(data);
     this.setTheme(query.get("theme"));
@@ -207,8 +217,7 @@ class Theatre {
     this.windows.postMessage({ asks: true });
     this.began = Date.now();
     const tick = () => {
-      const seconds = Math.floor((Date.now() - this.began) / 1000);
-      this.slot("elapsed").textContent = `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")}`;
+      this.slot("elapsed").textContent = clockFace((Date.now() - this.began) / 1000);
       this.slot("time").textContent = new Date().toLocaleTimeString([], { hour: "2-digit", minute: "2-digit" });
     };
     tick();
@@ -224,7 +233,7 @@ class Theatre {
     if (event.detail && this.view !== "edit") button.blur(); // or the space bar would press it again
     if (action) this.act(action);
     else if (edit) this.editor.click(button);
-    else if (whole !== undefined) this.wholes.open(this.current, whole);
+    else if (whole !== undefined) this.wholeText.open(this.current, whole);
     else if (format) this.editor.outbox.flush().then(() => this.files.ask(format));
   }
 
@@ -256,7 +265,7 @@ class Theatre {
       back: () => this.go(slides[place - 1]?.key),
       first: () => this.go(slides[0]?.key),
       last: () => this.go(slides.at(-1)?.key),
-      whole: () => this.wholes.open(this.current),
+      whole: () => this.wholeText.open(this.current),
       add: () => this.editor.add(),
       notes: () => window.open(`?${this.ids}&notes=1&theme=${themeOf(this.root)}${this.blind ? "&blind=1" : ""}`, "notes", "width=1100,height=720"),
       fill: () => this.fillScreen(!document.fullscreenElement),
@@ -273,4 +282,5 @@ class Theatre {
   }
 }
 
-window.theatre = new Theatre(document.querySelector(".mg-theatre"));
+document.addEventListener("click", takeAnswer);
+window.talk = new Talk(document.querySelector(".mg-theatre"));

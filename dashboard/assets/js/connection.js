@@ -1,22 +1,17 @@
 // Feeds a Stage from one of the dashboard's sockets, and reconnects when it drops.
 
+import { ownFault } from "../../../massgen_core/render/html/assets/js/faults.js";
+import { patched } from "../../../massgen_core/render/html/assets/js/patches.js";
+
+// The status with which the dashboard refuses a page whose link ended when it restarted.
+export const LINK_HAS_ENDED = 403;
+
 const CLOSED_FOR_A_FAULT = 1011;
 const CLOSED_AS_FULL = 1013;
 const UNREACHABLE = "The dashboard cannot be reached, so this page may be out of date. Trying again…";
 const RESTARTED = "The dashboard has restarted, and has a new link. Open the one that it printed, and this page will go on.";
 
-// The other half of live/patches.py. It copies what it changes, since a chart is redrawn when its object is new.
-function patched(old, change) {
-  if (!Array.isArray(change)) return change;
-  const [kept, more] = change;
-  if (more === undefined) return kept;
-  if (typeof more === "string") return old.slice(0, kept) + more;
-  const fresh = Array.isArray(old) ? old.slice(0, kept) : { ...old };
-  for (const [key, each] of Object.entries(more)) fresh[key] = patched(old[key], each);
-  return fresh;
-}
-
-class Connection {
+export class Connection {
   // `opened` is called each time the socket opens, to say what is wanted.
   constructor(stage, opened) {
     Object.assign(this, { stage, opened, parts: {}, waiting: null });

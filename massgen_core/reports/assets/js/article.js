@@ -1,25 +1,25 @@
 // An exported page: unpacks Plotly and the data that it carries, draws the charts, and plays the replay.
 
+import { drawCharts, themeOf } from "../../../render/html/assets/js/charts.js";
+import { patched } from "../../../render/html/assets/js/patches.js";
+import { Transport } from "../../../render/html/assets/js/replay.js";
+import { Stage } from "../../../render/html/assets/js/stage.js";
+
 function unpack(id) {
   const bytes = Uint8Array.from(atob(document.getElementById(id).textContent), (letter) => letter.charCodeAt(0));
   return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).text();
 }
 
-// Each frame comes with only what changed, and text that grew as [length to keep, what follows].
+// Each frame comes as its changes from the one before.
 function wholeFrames(frames) {
-  const parts = {};
-  return frames.map((frame) => {
-    for (const [name, part] of Object.entries(frame)) {
-      parts[name] = Array.isArray(part) ? parts[name].slice(0, part[0]) + part[1] : part;
-    }
-    return { ...parts };
-  });
+  let parts = {};
+  return frames.map((changes) => (parts = patched(parts, [0, changes])));
 }
 
 class Article {
   async open() {
     Object.assign(this, JSON.parse(await unpack("data")));
-    if (this.replay) this.stageReplay(document.querySelector(".mg-demo .mg-run"));
+    if (this.replay) this.setUpReplay(document.querySelector(".mg-demo .mg-run"));
     document.head.append(Object.assign(document.createElement("script"), { textContent: await unpack("plotly") }));
     await Promise.allSettled([...document.fonts].map((face) => face.load())); // Plotly measures its labels once
     await this.draw();
@@ -33,9 +33,9 @@ class Article {
     return drawCharts(document.body, this.charts[themeOf(document.body)]);
   }
 
-  stageReplay(root) {
+  setUpReplay(root) {
     const frames = wholeFrames(this.replay.frames);
-    this.stage = new Stage(root, () => false);
+    this.stage = new Stage(root);
     const show = () => this.stage.update(frames[(this.stage.transport.at ?? frames.length) - 1]);
     this.stage.transport = new Transport(root, show, { embedded: true });
     this.stage.transport.setPace(this.replay.pace);

@@ -1,9 +1,15 @@
 // The viewers' page: the slide that is being presented, laid out for a phone.
 
+import { showFault } from "../../../../massgen_core/render/html/assets/js/faults.js";
+import { showGrowing, slideFrom } from "../../../../massgen_core/reports/assets/js/slide.js";
+import { takeAnswer } from "../answer_buttons.js";
+import { Connection } from "../connection.js";
+import { WholeText } from "./whole_text.js";
+
 class Phone {
   constructor(root) {
     Object.assign(this, { root, place: root.querySelector(".mg-phone"), parts: { growing: [] } });
-    this.wholes = new Wholes(root.querySelector(".mg-whole"), (digest) => `/watch/answer?digest=${digest}`);
+    this.wholeText = new WholeText(root.querySelector(".mg-whole"), (digest) => `/watch/answer?digest=${digest}`);
     this.connection = new Connection(this);
     root.onclick = (event) => this.click(event.target.closest("button")?.dataset ?? {});
   }
@@ -46,8 +52,9 @@ class Phone {
 
   click({ seat, whole }) {
     if (seat) this.connection.send({ kind: "favourite", run: this.parts.poll, seat: Number(seat) });
-    else if (whole !== undefined) this.wholes.open(this.place, whole);
+    else if (whole !== undefined) this.wholeText.open(this.place, whole);
   }
 }
 
+document.addEventListener("click", takeAnswer);
 new Phone(document.querySelector(".mg-run")).connection.open("/live/watch");

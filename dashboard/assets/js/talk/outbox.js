@@ -1,13 +1,15 @@
 // Sends a talk's edits to the server in order. One that cannot be stored is kept in the browser, so that it outlives
 // the page, and the next page of that talk sends it.
 
+import { LINK_HAS_ENDED } from "../connection.js";
+
 const RETRY_MS = 2000;
 const STALE = 409;
 const KEPT = "Your edits are kept in this browser";
 
 const isSameField = (one, other) => one.field !== undefined && one.slide === other.slide && one.field === other.field;
 
-class Outbox {
+export class Outbox {
   // `changed` is called whenever there is news of an edit.
   constructor(ids, changed) {
     Object.assign(this, { ids, changed, queue: [], tried: new WeakSet() });

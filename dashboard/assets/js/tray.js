@@ -1,4 +1,10 @@
-// The other half of tray.py. The tray lies outside what Streamlit draws, so that no rerun can empty it.
+// Shows the messages and saves the files that tray.py sends. The tray lies outside what Streamlit draws,
+// so that no rerun can empty it.
+
+import { saveAs } from "./download.js";
+import { app } from "./streamlit.js";
+
+const seen = new Set();
 
 function element(tag, className, textContent = "") {
   return Object.assign(document.createElement(tag), { className, textContent });
@@ -6,7 +12,7 @@ function element(tag, className, textContent = "") {
 
 // It takes the place of an earlier message that says the same.
 function showMessage(tone, text) {
-  const tray = document.querySelector(".mg-tray") ?? streamlit.app().appendChild(element("div", "mg-tray"));
+  const tray = document.querySelector(".mg-tray") ?? app().appendChild(element("div", "mg-tray"));
   const same = [...tray.children].find((each) => each.firstChild.textContent === text);
   same?.remove();
   const message = element("div", `mg-notice mg-${tone}`);
@@ -24,9 +30,7 @@ async function saveFile(id, name) {
   try {
     const response = await fetch(`/live/file/${id}`, { method: "POST" });
     if (!response.ok) return showMessage("error", await response.text());
-    const href = URL.createObjectURL(await response.blob());
-    Object.assign(document.createElement("a"), { href, download: name }).click();
-    setTimeout(() => URL.revokeObjectURL(href), 60_000);
+    saveAs(await response.blob(), name);
   } catch {
     showMessage("error", `The dashboard cannot be reached, so ${name} was not saved.`);
   } finally {
@@ -34,12 +38,12 @@ async function saveFile(id, name) {
   }
 }
 
-window.trayEntriesSeen ??= new Set();
-window.updateTray = (entries) => {
+// Acts once on each entry, however often it is sent.
+export function updateTray(entries) {
   for (const { id, tone, text, file } of entries) {
-    if (window.trayEntriesSeen.has(id)) continue;
-    window.trayEntriesSeen.add(id);
+    if (seen.has(id)) continue;
+    seen.add(id);
     if (file) saveFile(id, file);
     else showMessage(tone, text);
   }
-};
+}

@@ -1,12 +1,15 @@
 // Shows a run. The server renders every part; this puts each in its slot and draws the charts.
 
-const FOLLOWED_WITHIN_PX = 30;
-const SIGNAL_AGAIN_MS = 3000;
+import { drawChart, purgeCharts } from "./charts.js";
+import { ownFault, showFault } from "./faults.js";
+import { growText } from "./growing.js";
+import { highlightPassage, keepingQuotes, toggleQuote } from "./quotes.js";
 
-class Stage {
-  // `send` takes what a button asks of the server, and says whether it went.
-  constructor(root, send) {
-    Object.assign(this, { root, send, charts: {}, html: {}, due: new Set(), transport: null, onStatus: null, onAgain: null, onRead: null });
+const FOLLOWED_WITHIN_PX = 30;
+
+export class Stage {
+  constructor(root) {
+    Object.assign(this, { root, charts: {}, html: {}, due: new Set(), transport: null, onStatus: null });
     this.stage = root.querySelector(".mg-frame");
     root.onmouseover = root.onfocusin = (event) => this.point(event.target);
     this.resizer = new ResizeObserver(() => this.resized());
@@ -20,8 +23,8 @@ class Stage {
     if (line) line.textContent = passage.title;
     const credit = target.closest(".mg-credit");
     if (credit === this.credit) return;
-    if (this.credit?.isConnected) quotes.light(quotes.scopeOf(this.credit), null);
-    if (credit) quotes.light(quotes.scopeOf(credit), credit);
+    if (this.credit?.isConnected) highlightPassage(this.credit, false);
+    if (credit) highlightPassage(credit, true);
     this.credit = credit;
   }
 
@@ -92,7 +95,7 @@ class Stage {
     const typedNow = content.querySelector("[data-scroll].mg-typing");
     if (typed && typedNow) growText(typed, typedNow);
     else if (slot.querySelector("[data-shows] [data-loading]")) this.completeVersions(slot, content);
-    else quotes.keeping(slot, () => slot.replaceChildren(content));
+    else keepingQuotes(slot, () => slot.replaceChildren(content));
   }
 
   // Long answers come first as their beginnings. When the rest arrives, the reader keeps their place.
@@ -156,25 +159,13 @@ class Stage {
 
   click(button) {
     if (!button) return;
-    const { signal, chart, view, expand, againRun, readRun, read, opens, talk, do: action } = button.dataset;
+    const { chart, view, expand, opens, do: action } = button.dataset;
     if (action === "colours") {
       this.root.classList.toggle("mg-coloured");
     } else if (action) {
       this.transport?.act(action, button);
-    } else if (signal) {
-      const sent = this.send(JSON.parse(signal));
-      button.disabled = sent && !("again" in button.dataset);
-      setTimeout(() => (button.disabled = false), SIGNAL_AGAIN_MS);
-    } else if (talk !== undefined) {
-      location.assign(talkAddress(this.root));
-    } else if (againRun) {
-      this.onAgain?.(againRun);
-    } else if (readRun) {
-      this.onRead?.(readRun);
-    } else if (read !== undefined) {
-      new Reader(this.root.querySelector(".mg-reader")).open(button);
     } else if (opens) {
-      quotes.toggle(button);
+      toggleQuote(button);
     } else if (chart) {
       button.closest(".mg-chart").dataset.chosen = "";
       this.showChart(button.closest(".mg-chart"), chart);

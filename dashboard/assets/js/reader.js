@@ -1,6 +1,6 @@
 // The full-width reader. It offers the versions that the page holds, so a replay's has none from later.
 
-class Reader {
+export class Reader {
   constructor(dialog) {
     this.dialog = dialog;
     this.status = dialog.querySelector('header > [role="status"]');

@@ -1,11 +1,14 @@
 // A talk's editor. Each edit is sent as it is made, with the text that it replaces.
 
+import { slideFrom } from "../../../../massgen_core/reports/assets/js/slide.js";
+import { Outbox } from "./outbox.js";
+
 const TYPING_PAUSE_MS = 300;
 
-class TalkEditor {
-  constructor(root, theatre) {
-    this.theatre = theatre;
-    this.outbox = new Outbox(theatre.ids, () => this.showNews());
+export class TalkEditor {
+  constructor(root, talk) {
+    this.talk = talk;
+    this.outbox = new Outbox(talk.ids, () => this.showNews());
     this.unsaved = root.querySelector(".mg-unsaved");
     this.outline = root.querySelector(".mg-outline");
     this.form = root.querySelector(".mg-form");
@@ -36,7 +39,7 @@ class TalkEditor {
   }
 
   markSelected() {
-    for (const item of this.outline.querySelectorAll("li")) item.ariaCurrent = item.dataset.key === this.theatre.key;
+    for (const item of this.outline.querySelectorAll("li")) item.ariaCurrent = item.dataset.key === this.talk.key;
   }
 
   // A field that is being typed in, or whose text is not stored yet, stays as it is.
@@ -61,7 +64,7 @@ class TalkEditor {
       this.outbox.add({ kind: "undo", slide, seen });
     };
     const actions = {
-      select: () => this.theatre.go(slide),
+      select: () => this.talk.go(slide),
       hide: () => this.outbox.add({ kind: "show", slide, shown: false }),
       show: () => this.outbox.add({ kind: "show", slide, shown: true }),
       up: () => this.move(slide, place - 1),
@@ -74,8 +77,8 @@ class TalkEditor {
 
   add() {
     const slide = `own-${Date.now().toString(36)}`;
-    this.theatre.awaited = slide;
-    this.outbox.add({ kind: "add", slide, to: this.keys.indexOf(this.theatre.key) + 1 });
+    this.talk.awaited = slide;
+    this.outbox.add({ kind: "add", slide, to: this.keys.indexOf(this.talk.key) + 1 });
   }
 
   move(slide, to) {
@@ -106,12 +109,12 @@ class TalkEditor {
     this.status.classList.toggle("mg-error", Boolean(obstacle || refused.length));
     if (this.refused !== refused) this.unsaved.replaceChildren(...refused.map((each) => this.noticeOf(each)));
     this.refused = refused;
-    if (!queue.length) this.theatre.tellServer();
+    if (!queue.length) this.talk.tellServer();
   }
 
   // Says why an edit was refused. A text stays there until the presenter has saved or discarded it.
   noticeOf({ edit, why, stored }) {
-    const notice = this.theatre.root.querySelector("template.mg-refusal").content.firstElementChild.cloneNode(true);
+    const notice = this.talk.root.querySelector("template.mg-refusal").content.firstElementChild.cloneNode(true);
     const [reason, own, other] = notice.querySelectorAll("[data-text]");
     const [save, discard] = notice.querySelectorAll("button");
     const isText = edit.kind === "reword";

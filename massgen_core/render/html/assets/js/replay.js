@@ -1,5 +1,7 @@
 // The replay controls. They only choose a moment; the server renders the run as it stood then.
 
+import { themeOf } from "./charts.js";
+
 const TICK_MS = 80;
 const KEYS = { ArrowLeft: "back", PageUp: "back", ArrowRight: "forward", PageDown: "forward", Escape: "close", " ": "toggle" };
 
@@ -9,17 +11,17 @@ function speedFor(seconds) {
   return 1;
 }
 
-function clockFace(seconds) {
+export function clockFace(seconds) {
   return `${Math.floor(seconds / 60)}:${String(Math.floor(seconds % 60)).padStart(2, "0")}`;
 }
 
 // The talk on whatever the page's address names, in the page's own theme.
-function talkAddress(root) {
+export function talkAddress(root) {
   const query = new URLSearchParams([...new URLSearchParams(location.search)].filter(([name]) => name === "id" || name === "blind"));
   return `/talk?${query}&theme=${themeOf(root)}`;
 }
 
-class Transport {
+export class Transport {
   // `changed` is called whenever the wanted view differs. An `embedded` replay leaves the page's address and keys alone.
   constructor(root, changed, { embedded = false } = {}) {
     Object.assign(this, { root, changed, embedded, pace: null, afterPace: null });

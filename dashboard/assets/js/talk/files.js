@@ -1,6 +1,8 @@
 // Has the server make a talk's PowerPoint file or its video, shows how far it has got, and saves it.
 
-class TalkFiles {
+import { saveAs } from "../download.js";
+
+export class TalkFiles {
   // `send` takes a message for the server, and says whether it went.
   constructor(notice, send) {
     Object.assign(this, { notice, send, asked: false });

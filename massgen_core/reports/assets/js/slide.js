@@ -1,5 +1,7 @@
 // Makes a slide fit its screen. The server has quoted about as much as fits; the type is sized here, by measuring.
 
+import { growText } from "../../../render/html/assets/js/growing.js";
+
 const LARGEST_FIT = 1.2;
 const SMALLEST_FIT = 0.2;
 const FITTING_STEPS = 6;
@@ -8,7 +10,7 @@ const FITTING_STEPS = 6;
 const FONT_OVERHANG_EM = 0.3;
 
 // Nothing is worth measuring before this. If the typeface cannot be had, the system's is measured.
-const typefaceLoaded = () => Promise.allSettled([...document.fonts].map((face) => face.load()));
+export const typefaceLoaded = () => Promise.allSettled([...document.fonts].map((face) => face.load()));
 
 function overflows(box) {
   const overhang = FONT_OVERHANG_EM * parseFloat(getComputedStyle(box).fontSize);
@@ -18,7 +20,7 @@ function overflows(box) {
 }
 
 // Gives `box` the largest --fit at which none of `parts` overflows.
-function fitBox(box, largest, parts = [box], beforeMeasuring = () => {}) {
+export function fitBox(box, largest, parts = [box], beforeMeasuring = () => {}) {
   const fits = (size) => {
     box.style.setProperty("--fit", size);
     beforeMeasuring();
@@ -46,7 +48,7 @@ function fitFormulas(formulas) {
   });
 }
 
-function fitSlide(slide) {
+export function fitSlide(slide) {
   fitBox(slide.querySelector("header"), 1);
   const matter = slide.querySelector(".mg-matter");
   if (!matter) return;
@@ -56,20 +58,18 @@ function fitSlide(slide) {
   fitBox(matter, isCrowded ? 0.8 : LARGEST_FIT, parts, () => fitFormulas(formulas));
 }
 
-function slideFrom(html) {
+// Fills the places on a slide that are for text which is still arriving.
+export function showGrowing(slide, texts) {
+  for (const place of slide?.querySelectorAll("[data-grows]") ?? []) {
+    const html = texts[place.dataset.grows] ?? "";
+    if (place.html === html) continue;
+    place.html = html;
+    growText(place, Object.assign(document.createElement("template"), { innerHTML: html }).content);
+  }
+}
+
+export function slideFrom(html) {
   const template = document.createElement("template");
   template.innerHTML = html;
   return template.content.firstElementChild;
-}
-
-// One frame of the video.
-async function poseSlide(html, caption, progress) {
-  await typefaceLoaded();
-  const subtitle = document.querySelector(".mg-subtitle");
-  const slide = slideFrom(html);
-  document.querySelector(".mg-screen").replaceChildren(slide);
-  subtitle.firstChild.textContent = caption;
-  document.querySelector("progress").value = progress;
-  fitBox(subtitle, 1);
-  fitSlide(slide);
 }

@@ -1,4 +1,4 @@
-"""What to send a browser that has an older rendering. `patched` in `connection.js` is the other half.
+"""Works out the changes between two renderings, for a socket or an exported replay. `patches.js` applies them.
 
 A part that has changed only in places is sent as a list:
 
@@ -7,7 +7,6 @@ A part that has changed only in places is sent as a list:
     [the whole list]                             since a bare list would be taken for one of those
 """
 
-import json
 from typing import Any
 
 from rapidfuzz.distance import Prefix
@@ -17,12 +16,11 @@ from massgen_core.render.html.run_parts import Parts
 _WORTH_KEEPING = 100
 
 
-def changes(before: Parts, now: Parts) -> str:
-    """The parts that differ, as JSON, or "" if none does."""
+def changes(before: Parts, now: Parts) -> Parts:
+    """Returns the change to each part that differs."""
     if before.get("frame") != now.get("frame"):
         before = {}  # a new frame empties every slot
-    changed = _changed_keys(before, now)
-    return json.dumps(changed, separators=(",", ":")) if changed else ""
+    return _changed_keys(before, now)
 
 
 def _change(old: Any, new: Any) -> Any:

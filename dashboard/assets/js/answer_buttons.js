@@ -1,5 +1,7 @@
 // Copy and Download, for every answer on the page. The text comes from the server, as the model wrote it.
 
+import { saveAs } from "./download.js";
+
 const CONFIRMED_MS = 2500;
 
 class AnswerError extends Error {}
@@ -49,17 +51,12 @@ async function copyAnswer(answer, button) {
   }
 }
 
-function saveAs(blob, name) {
-  const href = URL.createObjectURL(blob);
-  Object.assign(document.createElement("a"), { href, download: name }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
-}
-
 async function downloadAnswer(answer) {
   saveAs(new Blob([await textOf(answer)], { type: "text/markdown;charset=utf-8" }), answer.dataset.file);
 }
 
-async function takeAnswer(event) {
+// Handles a click anywhere on the page.
+export async function takeAnswer(event) {
   const button = event.target.closest?.("[data-take]");
   if (!button || event.detail > 1) return;
   const answer = button.closest("[data-part], article, section").querySelector("[data-digest]:not([hidden])");
@@ -79,7 +76,3 @@ async function takeAnswer(event) {
     status.textContent = `${copying ? "Not copied" : "Not downloaded"}: ${why}.`;
   }
 }
-
-// Several parts of one page bring this script.
-window.takeAnswerOnce ??= takeAnswer;
-document.addEventListener("click", window.takeAnswerOnce);

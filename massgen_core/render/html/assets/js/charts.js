@@ -1,9 +1,14 @@
 // Draws the server's Plotly figures.
 
-const LINE_BREAK = "\x3cbr>"; // Streamlit drops a script that has a tag in it
+import { ownFault } from "./faults.js";
 
-function loadPlotly() {
-  window.loadingPlotly ??= new Promise((resolve, reject) => {
+const LINE_BREAK = "<br>";
+
+let loading = null;
+
+// An exported file brings its own Plotly.
+export function loadPlotly() {
+  loading ??= new Promise((resolve, reject) => {
     if (window.Plotly) return resolve(window.Plotly);
     const script = document.createElement("script");
     script.src = "/live/plotly.js";
@@ -11,10 +16,10 @@ function loadPlotly() {
     script.onload = () => resolve(window.Plotly);
     document.head.append(script);
   });
-  return window.loadingPlotly;
+  return loading;
 }
 
-function themeOf(element) {
+export function themeOf(element) {
   const scheme = getComputedStyle(element).colorScheme;
   if (scheme === "light dark") return matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
   return scheme === "dark" ? "dark" : "light";
@@ -29,7 +34,7 @@ function narrow(layout) {
 
 // A label's lines as they are shown: without tags, and with one character for each entity.
 function linesOf(label) {
-  return label.split(LINE_BREAK).map((line) => line.replace(/[<][^>]*>/g, "").replace(/&\w+;/g, "&"));
+  return label.split(LINE_BREAK).map((line) => line.replace(/<[^>]*>/g, "").replace(/&\w+;/g, "&"));
 }
 
 // Plotly finds room for labels by drawing twice, so the margins of a chart with named rows and columns are set here.
@@ -56,22 +61,8 @@ function setMargins({ xaxis, yaxis, margin, font, width }) {
   for (const axis of [xaxis, yaxis]) Object.assign(axis, { automargin: false, tickangle: 0 });
 }
 
-// Logs an exception in one part of the page, and returns the sentence that stands in for the part.
-function ownFault(doing, error) {
-  console.error(error);
-  return `MassGen Dashboard had a fault of its own while ${doing}. The details are in the browser's console.`;
-}
-
-// The status with which the dashboard refuses a page whose link ended when it restarted.
-const LINK_HAS_ENDED = 403;
-
-function showFault(root, text) {
-  if (text) root.dataset.fault = text;
-  else delete root.dataset.fault;
-}
-
 // A chart that cannot be drawn says so in its caption.
-async function drawChart(plot, chart) {
+export async function drawChart(plot, chart) {
   const caption = plot.parentElement.querySelector(".mg-caption");
   try {
     caption.textContent = chart.caption;
@@ -100,11 +91,11 @@ async function drawFigure(plot, figure) {
   await Plotly.react(plot, data, layout, { displayModeBar: false, showTips: false });
 }
 
-function drawCharts(root, charts) {
+export function drawCharts(root, charts) {
   const plots = [...root.querySelectorAll("[data-plot]")].filter((plot) => charts[plot.dataset.plot]);
   return Promise.all(plots.map((plot) => drawChart(plot, charts[plot.dataset.plot])));
 }
 
-function purgeCharts(root) {
+export function purgeCharts(root) {
   root.querySelectorAll(".js-plotly-plot").forEach((plot) => window.Plotly.purge(plot));
 }

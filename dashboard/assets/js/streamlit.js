@@ -1,0 +1,56 @@
+// Every use that the dashboard's scripts make of something that Streamlit does not document. See streamlit_internals.py.
+
+// Streamlit's outermost element holds our colours, and stays when the page changes.
+export const app = () => document.querySelector(".stApp");
+
+export const scrollToTop = () => document.querySelector(".stMain").scrollTo(0, 0);
+
+// Streamlit changes page without reloading when it is told that the history has changed.
+export function openPage(address) {
+  history.pushState({}, "", address);
+  dispatchEvent(new PopStateEvent("popstate"));
+}
+
+// st.switch_page first changes the old page's query, once or twice, and then the page. Back must not stop in between.
+export function makeSwitchingOneStep() {
+  const push = history.pushState.bind(history);
+  let mayBeHalfway = false;
+  history.pushState = (state, title, address) => {
+    const isSamePage = new URL(address, location.href).pathname === location.pathname;
+    if (mayBeHalfway) history.replaceState(state, title, address);
+    else push(state, title, address);
+    mayBeHalfway = isSamePage;
+  };
+  const beginAnew = (event) => {
+    const isSecondClick = event.detail > 1;
+    if (!isSecondClick) mayBeHalfway = false;
+  };
+  for (const kind of ["click", "keydown", "popstate"]) addEventListener(kind, beginAnew, true);
+}
+
+export function whenReconnected(act) {
+  const state = "data-test-connection-state";
+  new MutationObserver(() => app().getAttribute(state) === "CONNECTED" && act()).observe(app(), { attributeFilter: [state] });
+}
+
+// Streamlit's own way imports NumPy and Pillow, which holds up the first page.
+export function setIcon(address) {
+  document.querySelector('link[rel~="icon"]').href = address;
+}
+
+// Makes the function that Streamlit calls for each drawing of a component. `View` is made once for the element that
+// `selector` finds, is given each `component_data` to `show`, and is closed when the element goes.
+export function component(selector, View) {
+  const views = new WeakMap();
+  return ({ data, parentElement, setTriggerValue }) => {
+    const root = parentElement.querySelector(selector);
+    const drawing = { view: views.get(root)?.view ?? new View(root) };
+    views.set(root, drawing);
+    drawing.view.show(JSON.parse(new TextDecoder().decode(data)), setTriggerValue);
+    return () => {
+      if (views.get(root) !== drawing) return; // Streamlit also cleans up a drawing that a later one overtook
+      drawing.view.close();
+      views.delete(root);
+    };
+  };
+}
