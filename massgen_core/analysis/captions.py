@@ -21,6 +21,11 @@ def step_title(step: Step) -> str:
     return type_of(step).title(step.ordinal)
 
 
+def step_ends(state: RunState) -> list[tuple[Step, float]]:
+    """Pairs each step with the time at which it ended, or with the latest time if it has not."""
+    return list(zip(state.steps, [*(step.started_at for step in state.steps[1:]), state.updated_at], strict=False))
+
+
 def steps_ahead(state: RunState) -> list[str]:
     """The titles of the steps that are expected to follow, of which the last gives the final answer."""
     protocol = protocol_of(state.team)

@@ -9,8 +9,9 @@ from functools import cached_property
 from typing import Literal
 
 from massgen_core.analysis.closed import closed_positions
-from massgen_core.analysis.notes import FINAL, Notes, Point, Span, Text, as_label, texts_of
+from massgen_core.analysis.notes import FINAL, Notes, Point, Span, Text, texts_of
 from massgen_core.protocol.state import RunState
+from massgen_core.text.formats import as_label
 
 Key = tuple[str, int]
 Role = Literal["raised", "took up", "stated", "argued against"]
@@ -40,6 +41,9 @@ class Position:
     held_by: tuple[Quote, ...]
     final: Quote | None
     """Where the final answer takes it, if it does."""
+
+    def quote_in(self, agent: str, version: int) -> Quote:
+        return next(quote for quote in self.held_by if quote.key == (agent, version))
 
 
 @dataclass(frozen=True)

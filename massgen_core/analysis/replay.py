@@ -7,10 +7,14 @@ from itertools import groupby, islice
 
 from massgen_core import events as ev
 from massgen_core.analysis.captions import step_title
-from massgen_core.config.schema import Agent, Backend
+from massgen_core.analysis.notes import Notes
+from massgen_core.analysis.what_if import swapped_models
+from massgen_core.config.schema import Agent, Backend, Team
 from massgen_core.protocol.orders import reshuffled
 from massgen_core.protocol.reducer import fold
 from massgen_core.protocol.state import RunState
+
+UNNAMED_ANALYST = "an analyst"
 
 _CHECKPOINT_EVERY = 100
 _MOST_JOINED = 400
@@ -93,27 +97,35 @@ def _stretches(entries: Iterable[ev.Entry]) -> Iterator[list[ev.Entry]]:
 
 
 def disguised(state: RunState) -> RunState:
-    """The run with its agents reshuffled and, until it ends, unnamed, so that a room can guess who is who."""
+    """Shuffles a run's agents and, until it ends, hides their names, so that a room can guess who is who."""
     if state.status == "running":
         return nameless(state)
-    return _with_agents(state, _reshuffled(state))
+    return _with_agents(state, _shuffled(state, state.start.team), _shuffled(state, state.team))
 
 
 def nameless(state: RunState) -> RunState:
-    """The run with its agents reshuffled, and without their names or models."""
-    unknown = Backend(model="Which model is it?")
+    """Shuffles a run's agents, and hides their names and models. That a what-if swapped a model is not hidden."""
+    unknown, earlier = Backend(model="Which model is it?"), {"backend": Backend(model="Another model")}
     agents = [
         agent.model_copy(update={"name": f"Agent {number}", "backend": unknown})
-        for number, agent in enumerate(_reshuffled(state), 1)
+        for number, agent in enumerate(_shuffled(state, state.team), 1)
     ]
-    return replace(_with_agents(state, agents), warnings=(), models={})
+    swapped = swapped_models(state)
+    at_start = [agent.model_copy(update=earlier) if agent.id in swapped else agent for agent in agents]
+    return replace(_with_agents(state, at_start, agents), warnings=(), models={})
 
 
-def _reshuffled(state: RunState) -> list[Agent]:
-    return [state.team.agent(agent) for agent in reshuffled(state.start.seed, "disguise", list(state.names))]
+def nameless_notes(notes: Notes) -> Notes:
+    """Hides the analyst, which is usually one of the run's models, and any failure, which can name it."""
+    return notes.model_copy(update={"analyst": UNNAMED_ANALYST, "trouble": ""})
 
 
-def _with_agents(state: RunState, agents: list[Agent]) -> RunState:
-    team = state.team.model_copy(update={"agents": tuple(agents)})
-    change = state.change.model_copy(update={"team": team}) if state.change else None
-    return replace(state, start=state.start.model_copy(update={"team": team, "branch": None}), change=change)
+def _shuffled(state: RunState, team: Team) -> list[Agent]:
+    return [team.agent(agent) for agent in reshuffled(state.start.seed, "disguise", list(state.names))]
+
+
+def _with_agents(state: RunState, at_start: list[Agent], now: list[Agent]) -> RunState:
+    first = state.start.team.model_copy(update={"agents": tuple(at_start)})
+    latest = state.team.model_copy(update={"agents": tuple(now)})
+    change = state.change.model_copy(update={"team": latest}) if state.change else None
+    return replace(state, start=state.start.model_copy(update={"team": first, "branch": None}), change=change)

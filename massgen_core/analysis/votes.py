@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from massgen_core.events import VoteCast
+from massgen_core.events import Outcome, VoteCast
 from massgen_core.protocol.labels import spelled
 from massgen_core.protocol.state import RunState, Step
 from massgen_core.text.formats import count, in_words, points
@@ -70,3 +70,12 @@ def current_vote(state: RunState) -> Step | None:
     if state.counted_step:
         return state.counted_step
     return next((step for step in reversed(state.vote_steps) if step.votes), None)
+
+
+def with_outcome(step: Step, kind: type[Outcome]) -> list[str]:
+    return [agent for agent, outcome in step.outcomes.items() if isinstance(outcome, kind)]
+
+
+def names_were_hidden(state: RunState) -> bool:
+    """Tells whether the voters are known to have judged unnamed answers. Another program's log does not say."""
+    return not state.start.imported_from

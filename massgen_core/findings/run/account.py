@@ -1,0 +1,65 @@
+"""The one account of a run: the list of its findings, which every surface shows."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from massgen_core.analysis.notes import Notes
+from massgen_core.analysis.positions import Trajectory, trajectories_of
+from massgen_core.analysis.reading import Reading, reading_of
+from massgen_core.findings.finding import Finding
+from massgen_core.findings.run.analyst import analyst
+from massgen_core.findings.run.conclusion import conclusion
+from massgen_core.findings.run.cost import cost
+from massgen_core.findings.run.positions import beginning, changes, dissent
+from massgen_core.findings.run.teamwork import teamwork
+from massgen_core.findings.run.tools import tools
+from massgen_core.findings.run.vote import vote
+from massgen_core.findings.run.what_if import what_if
+from massgen_core.protocol.state import RunState
+
+Findings = dict[str, Finding[Any]]
+
+FINDINGS: list[Callable[[RunState, Reading], Finding[Any] | None]] = [
+    what_if,
+    conclusion,
+    beginning,
+    changes,
+    dissent,
+    vote,
+    teamwork,
+    tools,
+    analyst,
+    cost,
+]
+"""Each function gives one finding, or `None` where its question does not arise.
+
+One that is added here appears on the run's page, in the commands, the endpoint's progress, the case study and the talk.
+"""
+
+
+def run_findings(state: RunState, reading: Reading) -> Findings:
+    """Gives a run's findings by their kinds, in the order of `FINDINGS`."""
+    found = (find(state, reading) for find in FINDINGS)
+    return {finding.kind: finding for finding in found if finding}
+
+
+@dataclass(frozen=True)
+class Account:
+    """A run with an analyst's notes on it, if there are any, and all that follows from the two."""
+
+    state: RunState
+    notes: Notes | None = None
+
+    @cached_property
+    def reading(self) -> Reading:
+        return reading_of(self.state, self.notes)
+
+    @cached_property
+    def trajectories(self) -> dict[str, Trajectory]:
+        return trajectories_of(self.state, self.reading)
+
+    @cached_property
+    def findings(self) -> Findings:
+        return run_findings(self.state, self.reading)

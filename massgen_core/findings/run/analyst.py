@@ -1,0 +1,70 @@
+"""Who read a run for its positions and ideas, and how far they have got."""
+
+from massgen_core.analysis.notes import AnalystUsage, Notes, texts_of
+from massgen_core.analysis.reading import Reading
+from massgen_core.analysis.replay import UNNAMED_ANALYST
+from massgen_core.findings.finding import Finding
+from massgen_core.protocol.state import RunState
+from massgen_core.text.formats import basename, count, dollars
+
+_BY_RULE = "Positions are taken from what each answer states, with no model."
+
+
+def analyst(state: RunState, reading: Reading) -> Finding[Notes | None] | None:
+    """It leaves out why a reading failed, since that can name a server or a path, and a finding can reach a room."""
+    notes = reading.notes
+    if not state.answers and not (notes and state.status == "running"):
+        return None
+    by_rule = _BY_RULE * _has_positions_by_rule(reading)
+    if notes is None or notes.status == "declined":
+        headline = by_rule or "No analyst has read this run."
+        detail = "No analyst has read it for ideas." if by_rule else "So its positions and ideas are not known."
+    else:
+        headline = _progress(state, notes, reading)
+        detail = "The names of positions and ideas are the analyst's words, and quotations the agents' own."
+        if by_rule or not notes.notes:
+            detail = by_rule
+    return Finding("analyst", "Who read it", notes, [headline], [detail] if detail else [])
+
+
+def source_of_reading(state: RunState, reading: Reading) -> str:
+    """Says who found the positions and ideas so far. It tells nothing of how the reading ends, as a replay needs."""
+    notes = reading.notes
+    if notes and not notes.by_text.keys().isdisjoint(text.key for text in texts_of(state)):
+        return _read_by(notes, reading)
+    return _BY_RULE * _has_positions_by_rule(reading)
+
+
+def reading_cost(usage: AnalystUsage) -> str:
+    return f"Reading: {count(usage.calls, 'call')} · {dollars(usage.cost_usd)}" if usage.calls else ""
+
+
+def _has_positions_by_rule(reading: Reading) -> bool:
+    return bool(reading.positions) and reading.positions_by_rule
+
+
+def _read_by(notes: Notes, reading: Reading) -> str:
+    if _has_positions_by_rule(reading):
+        return f"Ideas read by {basename(notes.analyst)}, which can be wrong; positions by rule."
+    return f"Read by {basename(notes.analyst)}, which can be wrong."
+
+
+def _progress(state: RunState, notes: Notes, reading: Reading) -> str:
+    texts, noted = texts_of(state), notes.by_text
+    read = sum(text.key in noted for text in texts)
+    share = f"{read} of {count(len(texts), 'answer')}"
+    who = "The analyst" if notes.analyst == UNNAMED_ANALYST else f"The analyst, {basename(notes.analyst)},"
+    match notes.status:
+        case "waiting" if state.status == "running":
+            return f"{who} is waiting for the team."
+        case "waiting":
+            return f"{who} is about to read the answers."
+        case "reading" if read == len(texts):
+            return f"{who} has read every answer so far."
+        case "reading":
+            return f"{who} is reading: {share} so far."
+        case "stopped" | "interrupted":
+            return f"{who} was {notes.status} after {share}."
+        case "done" if read == len(texts):
+            return _read_by(notes, reading)
+    return f"{who} read {share}."

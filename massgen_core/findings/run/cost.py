@@ -1,0 +1,53 @@
+"""The time, the calls and the money that a run took."""
+
+from massgen_core.analysis.reading import Reading
+from massgen_core.findings.finding import Finding
+from massgen_core.protocol.state import RunState, Spending
+from massgen_core.text.formats import count, dollars, duration
+
+
+def cost(state: RunState, _: Reading) -> Finding[Spending]:
+    took = f"The run took {duration(state.duration_s)}"
+    if calls := _calls(state):
+        took += f" and {calls}"
+    cost_usd = known_cost(state)
+    if cost_usd is None:
+        headline = f"{took}; its cost is unknown."
+    else:
+        headline = f"{took}, and cost {run_price(state)}." if cost_usd else f"{took}, at no cost."
+    detail = ["The original run paid for the steps that were reused."] * bool(state.reused_steps)
+    return Finding("cost", "What it took", state.spending, [headline], detail)
+
+
+def meter(state: RunState) -> str:
+    """Gives the same figures in brief, such as "41 s · 12 calls · $0.004". A price waits for the first reply."""
+    has_price = state.spending.cost_usd != 0 or state.spending.input_tokens
+    parts = [duration(state.duration_s), _calls(state) or "calls unknown", run_price(state) if has_price else ""]
+    return " · ".join(filter(None, parts))
+
+
+def known_cost(state: RunState) -> float | None:
+    """Gives the cost in dollars, or `None` if a model has no price, or if calls were made but none was counted."""
+    spending = state.spending
+    was_counted = spending.cost_usd != 0 or spending.input_tokens or not (spending.calls or _is_imported(state))
+    return spending.cost_usd if was_counted else None
+
+
+def run_price(state: RunState) -> str:
+    return price(known_cost(state), state.spending.estimated)
+
+
+def price(cost_usd: float | None, is_estimated: bool) -> str:
+    """Gives a cost as "$0.420", "about $0.004", "under $0.001", "no cost" or "cost unknown"."""
+    amount = dollars(cost_usd)
+    return f"about {amount}" if is_estimated and amount.startswith("$") else amount
+
+
+def _is_imported(state: RunState) -> bool:
+    """Tells whether another program counted the spending. A what-if of an imported run counts its own."""
+    return bool(state.start.imported_from) and not state.change
+
+
+def _calls(state: RunState) -> str:
+    calls = state.spending.calls
+    return "" if _is_imported(state) and not calls else count(calls, "new call" if state.change else "call")

@@ -1,0 +1,50 @@
+"""What a what-if changed, which leads its story."""
+
+from massgen_core.analysis.reading import Reading
+from massgen_core.analysis.what_if import swapped_models
+from massgen_core.events import TeamChanged
+from massgen_core.findings.finding import Finding, Line, joined
+from massgen_core.findings.run.phrases import name
+from massgen_core.protocol.state import RunState
+from massgen_core.text.formats import count_in_words, listed, plural
+
+
+def what_if(state: RunState, reading: Reading) -> Finding[TeamChanged] | None:
+    if state.change is None:
+        return None
+    reused = state.reused_steps
+    detail: Line = []
+    if reused:
+        steps = f"{count_in_words(reused, 'step').capitalize()} before that {plural(reused, 'is', 'are')}"
+        detail = joined([[f"{steps} reused from the original run."], _said_before(state, reading)])
+    return Finding("what_if", "What if", state.change, [question(state)], detail)
+
+
+def question(state: RunState) -> str:
+    """Asks what the what-if asks. A replay shows this before it has reached the change."""
+    branch = state.start.branch
+    step, changes = (branch.step, branch.changes) if branch else (state.reused_steps, _unnamed_changes(state))
+    return f"What if, from step {step + 1} on, {listed(changes)}?"
+
+
+def _unnamed_changes(state: RunState) -> tuple[str, ...]:
+    """Words the changes afresh for a run whose names are hidden, since the stored words name agents and models."""
+    assert state.change
+    names, chair = state.names, state.team.orchestrator.chair
+    changes = [f"{names[agent]} uses another model" for agent in swapped_models(state)]
+    changes += [f"{names[agent]} is removed" for agent in state.removed]
+    if chair in names and chair != state.start.team.orchestrator.chair:
+        changes.append(f"{names[chair]} is the chair")
+    if state.change.note:
+        changes.append(f"the team is told “{state.change.note}”")
+    return tuple(changes) or ("the team is changed",)
+
+
+def _said_before(state: RunState, reading: Reading) -> Line:
+    """Tells what the winner had said when the change was made, if the final answer says otherwise."""
+    later = state.steps[state.reused_steps :]
+    earlier = later[0].standing.get(state.winner.agent) if later and state.winner else None
+    position = reading.position_of(earlier.agent, earlier.version) if earlier else None
+    if not (earlier and position) or reading.conclusion in (None, position):
+        return []
+    return ["Before the change, ", name(state, earlier.agent), f" had said “{position.label}”."]
