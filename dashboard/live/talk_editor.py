@@ -13,7 +13,7 @@ from massgen_core.render.html.run_parts import Parts
 from massgen_core.reports.talks.edits import MOST_CHARS, Amendment, Edits, OverwriteError, SlideEdit, is_own
 from massgen_core.reports.talks.excerpts import Passage, excerpts_on, passage_range, passages_in
 from massgen_core.reports.talks.makers import amend
-from massgen_core.reports.talks.slides import Quotation, Slide, Talk
+from massgen_core.reports.talks.slides import QuotedText, Slide, Talk
 from massgen_core.text.formats import clipped
 
 MOST_BYTES = 400_000
@@ -25,7 +25,7 @@ _LABEL_CHARS = 90
 class _Choices(NamedTuple):
     """What can be quoted of one text, and what is."""
 
-    quotation: Quotation
+    quotation: QuotedText
     passages: list[tuple[Passage, str]]
     first: int
     last: int

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from massgen_core.reports.talks.excerpts import excerpt_of, passages_in
 from massgen_core.reports.talks.layout import PROSE_SPACE, Space
 from massgen_core.reports.talks.paragraphs import TextTable, lines_of, pieces_in
-from massgen_core.reports.talks.slides import Quotation
+from massgen_core.reports.talks.slides import QuotedText
 from massgen_core.text.markdown import render
 from massgen_core.text.markdown.linear import on_one_line
 from tests.support import hard_runs
@@ -15,7 +15,7 @@ STEPS = "First, warm the pot. Next, add the leaves. Then pour on the water. Last
 
 
 def quoted(text, space=SMALL, **more):
-    return excerpt_of(Quotation("key", "label", text, **more), space)
+    return excerpt_of(QuotedText("key", "label", text, **more), space)
 
 
 def test_what_fits_is_whole_and_what_does_not_ends_with_a_sentence():

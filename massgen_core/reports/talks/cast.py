@@ -18,7 +18,7 @@ from massgen_core.render.html.run_parts import colour_indexes_of, weak_judge
 from massgen_core.reports.talks import common
 from massgen_core.reports.talks.common import Contender, capitalised, counted, short_name
 from massgen_core.reports.talks.layout import MOST_PANELS
-from massgen_core.reports.talks.slides import Audience, Panel, Quotation, Slide
+from massgen_core.reports.talks.slides import Audience, Panel, QuotedText, Slide
 from massgen_core.text.formats import basename, listed
 
 _MOST_NAMED = 3
@@ -63,22 +63,22 @@ class Cast:
             return f"{len(agents)} agents"
         return listed([self.name(agent) for agent in self.colour_indexes if agent in agents])
 
-    def answer(self, answer: ev.AnswerSubmitted) -> Quotation:
+    def answer(self, answer: ev.AnswerSubmitted) -> QuotedText:
         """From the sentence that states its position, if that is known."""
         key = (answer.agent, answer.version)
         position = self.reading.position_of(*key)
         stated = [(quote.start, quote.end) for quote in position.held_by if quote.key == key] if position else []
         version = "first answer" if answer.version == 1 else f"version {answer.version}"
         label = f"{self.name(answer.agent)}, {version}"
-        return Quotation(f"{answer.agent} {answer.version}", label, answer.text, stated[0] if stated else (0, 0))
+        return QuotedText(f"{answer.agent} {answer.version}", label, answer.text, stated[0] if stated else (0, 0))
 
     def answer_panel(self, answer: ev.AnswerSubmitted, detail: str = "") -> Panel:
         position = self.reading.position_of(answer.agent, answer.version)
         headline = position.label if position else ""
         return Panel(self.name(answer.agent), self.colour_indexes[answer.agent], detail, headline, self.answer(answer))
 
-    def reason(self, vote: ev.VoteCast) -> Quotation:
-        return Quotation(f"{vote.agent} reason", f"{self.name(vote.agent)}'s reason", reason_text(self.state, vote))
+    def reason(self, vote: ev.VoteCast) -> QuotedText:
+        return QuotedText(f"{vote.agent} reason", f"{self.name(vote.agent)}'s reason", reason_text(self.state, vote))
 
     def ballot(self, vote: ev.VoteCast) -> Panel:
         choice = "its own answer" if vote.choice == vote.agent else self.name(vote.choice)
@@ -122,7 +122,7 @@ class Cast:
         panels = []
         for colour_index, agent in enumerate(agents[:MOST_PANELS]):
             name, model = short_name(agent.name), short_name(basename(agent.backend.model))
-            role = Quotation(f"{agent.id} role", f"{name}'s role", agent.system_message)
+            role = QuotedText(f"{agent.id} role", f"{name}'s role", agent.system_message)
             has_role = bool(agent.system_message.strip())
             heading, detail = (self.name(agent.id), f"was {name}") if self.is_blind else (name, "")
             panels.append(Panel(heading, colour_index, detail, model, role if has_role else None))

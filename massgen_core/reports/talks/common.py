@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from massgen_core import events as ev
 from massgen_core.config.schema import Team
 from massgen_core.reports.talks.paragraphs import width_of
-from massgen_core.reports.talks.slides import Amount, Audience, BarChart, BarRow, Option, Panel, Quotation, Slide
+from massgen_core.reports.talks.slides import Amount, Audience, BarChart, BarRow, Option, Panel, QuotedText, Slide
 from massgen_core.text.formats import basename, clipped, count, in_words, listed
 
 _MOST_TITLE_WIDTH = 150
@@ -28,7 +28,7 @@ class Contender(NamedTuple):
     choice: str
     name: str
     colour_index: int
-    answer: Quotation
+    answer: QuotedText
 
 
 def counted(number: int, noun: str) -> str:
@@ -78,7 +78,7 @@ def question_slide(start: ev.RunStarted, asked: str, source: str = "") -> Slide:
     prompt = start.prompt.strip()
     if width_of(prompt) <= _MOST_TITLE_WIDTH and "\n" not in prompt:
         return Slide("question", prompt, sentences(f"{asked} this.", *more), source=source)
-    question = Quotation("prompt", "The question", prompt)
+    question = QuotedText("prompt", "The question", prompt)
     return Slide("question", f"{asked} one question", sentences(*more), prose=question, source=source)
 
 
@@ -91,7 +91,7 @@ def poll_slides(contenders: Sequence[Contender], audience: Audience, agents: Map
     panels = []
     for each in contenders:
         label = f"Answer {letters[each.choice]}"
-        panels.append(Panel(label, quotation=Quotation(each.answer.key, label, each.answer.markdown)))
+        panels.append(Panel(label, quotation=QuotedText(each.answer.key, label, each.answer.markdown)))
     votes = Counter(choice for choice in audience.votes if choice in letters)
     poll = Slide(
         "poll",

@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 
 from massgen_core.analysis.notes import Span
 from massgen_core.errors import InputError
-from massgen_core.reports.talks.slides import Quotation, Slide, Talk
+from massgen_core.reports.talks.slides import QuotedText, Slide, Talk
 
 FEWEST_SLIDES, MOST_SLIDES = 6, 12
 MOST_OWN_SLIDES = 50
@@ -203,13 +203,13 @@ def _edited_slide(slide: Slide, edit: SlideEdit | None) -> Slide:
     if edit is None:
         return slide
 
-    def requoted(quotation: Quotation | None) -> Quotation | None:
+    def requoted(quotation: QuotedText | None) -> QuotedText | None:
         if quotation is None or quotation.key not in edit.quotations:
             return quotation
         return replace(quotation, focus=edit.quotations[quotation.key], is_chosen=True)
 
     if is_own(slide.key) and edit.text and edit.text.strip():
-        slide = replace(slide, prose=Quotation("text", "The slide's text", edit.text))
+        slide = replace(slide, prose=QuotedText("text", "The slide's text", edit.text))
     if edit.shown is not None:
         slide = replace(slide, showing="shown" if edit.shown else "hidden")
     return replace(

@@ -12,7 +12,7 @@ from markdown_it.tree import SyntaxTreeNode
 from massgen_core.analysis.notes import Span
 from massgen_core.reports.talks.layout import PROSE_SPACE, Space, quotation_space
 from massgen_core.reports.talks.paragraphs import lines_of, longest_word_in, pieces_in
-from massgen_core.reports.talks.slides import Quotation, Slide
+from massgen_core.reports.talks.slides import QuotedText, Slide
 from massgen_core.text.formats import clipped
 from massgen_core.text.markdown import parse
 from massgen_core.text.markdown.formulas import FormulaSpan, code_and_formulas
@@ -50,7 +50,7 @@ class Excerpt:
         return not (self.starts_late or self.ends_early)
 
 
-def excerpts_on(slide: Slide) -> dict[Quotation, Excerpt]:
+def excerpts_on(slide: Slide) -> dict[QuotedText, Excerpt]:
     spaces = {panel.quotation: quotation_space(slide, panel) for panel in slide.panels if panel.quotation}
     if slide.prose:
         spaces[slide.prose] = PROSE_SPACE
@@ -58,7 +58,7 @@ def excerpts_on(slide: Slide) -> dict[Quotation, Excerpt]:
 
 
 @lru_cache(maxsize=512)
-def excerpt_of(quotation: Quotation, space: Space) -> Excerpt:
+def excerpt_of(quotation: QuotedText, space: Space) -> Excerpt:
     text, passages = quotation.markdown, passages_in(quotation.markdown)
     if not passages:
         return Excerpt(text[: space.columns], (0, len(text)))

@@ -14,7 +14,7 @@ from massgen_core.render.html.outcome import outcome_of
 from massgen_core.reports.talks import common
 from massgen_core.reports.talks.cast import Cast
 from massgen_core.reports.talks.common import Contender, capitalised, counted, sentences, short_name, title_and_lead
-from massgen_core.reports.talks.slides import Amount, Audience, Panel, Quotation, Slide, Tabulation
+from massgen_core.reports.talks.slides import Amount, Audience, Panel, QuotedText, Slide, Tabulation
 from massgen_core.text.formats import basename, clipped, dollars, duration, in_words
 
 _MOST_IDEAS = 7
@@ -78,7 +78,7 @@ def _question(sides: list[_Side]) -> Slide:
     if len(set(prompts)) == 1:
         return common.question_slide(sides[0].cast.state.start, asked)
     panels = [
-        Panel(side.name, side.colour_index, quotation=Quotation(side.run_id, f"The question to {side.name}", prompt))
+        Panel(side.name, side.colour_index, quotation=QuotedText(side.run_id, f"The question to {side.name}", prompt))
         for side, prompt in zip(sides, prompts, strict=True)
     ]
     return Slide("question", f"{asked} different questions", panels=tuple(panels))
@@ -95,14 +95,14 @@ def _teams(sides: list[_Side], key: str, title: str) -> Slide:
     return Slide(key, title, "Each worked by itself, and saw nothing of the others.", panels=tuple(panels))
 
 
-def _final(side: _Side, contrast: Contrast | None = None) -> Quotation | None:
+def _final(side: _Side, contrast: Contrast | None = None) -> QuotedText | None:
     final = side.cast.state.final
     if final is None:
         return None
     conclusion = contrast.conclusion_of(side.run_id) if contrast else None
     quote = conclusion.quotes[side.run_id] if conclusion else None
     focus = (quote.start, quote.end) if quote else (0, 0)
-    return Quotation(side.run_id, f"The answer of {side.name}", final.text, focus)
+    return QuotedText(side.run_id, f"The answer of {side.name}", final.text, focus)
 
 
 def _poll(sides: list[_Side], casts: Sequence[Cast], audience: Audience) -> list[Slide]:

@@ -11,7 +11,7 @@ from massgen_core.protocol.turns import written
 from massgen_core.reports.talks.cast import Cast
 from massgen_core.reports.talks.common import title_and_lead
 from massgen_core.reports.talks.layout import MOST_PANELS
-from massgen_core.reports.talks.slides import Audience, Panel, Quotation, Slide
+from massgen_core.reports.talks.slides import Audience, Panel, QuotedText, Slide
 from massgen_core.text.markdown import render_growing
 
 
@@ -31,7 +31,7 @@ def live_slide(cast: Cast) -> Slide:
     step = state.steps[-1]
     slide = replace(slide, source=f"Step {step.index + 1}: {step_title(step)}.")
     if state.final:
-        return replace(slide, prose=Quotation("final", "The final answer", state.final.text))
+        return replace(slide, prose=QuotedText("final", "The final answer", state.final.text))
     if state.presenter:
         return replace(slide, panels=(_panel(cast, state.presenter),))
     agents = list(state.names)

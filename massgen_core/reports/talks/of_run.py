@@ -16,7 +16,7 @@ from massgen_core.reports.talks import minds
 from massgen_core.reports.talks.cast import Cast
 from massgen_core.reports.talks.common import counted, sentences, title_and_lead
 from massgen_core.reports.talks.layout import MOST_PANELS
-from massgen_core.reports.talks.slides import Amount, Audience, BarChart, BarRow, Quotation, Slide, Tabulation
+from massgen_core.reports.talks.slides import Amount, Audience, BarChart, BarRow, QuotedText, Slide, Tabulation
 from massgen_core.text.formats import clipped, count, dollars, duration
 
 _MOST_REASONS = 3
@@ -125,10 +125,10 @@ def _answer(cast: Cast) -> Slide | None:
         lead = f"{author} wrote it after the vote. Nobody voted on this text."
     if state.writes_notice:
         lead = clipped(state.writes_notice, _MOST_CELL_CHARS)
-    quotation = Quotation("final", "The final answer", state.final.text)
+    quotation = QuotedText("final", "The final answer", state.final.text)
     if conclusion is None or conclusion.final is None:
         return Slide("answer", f"{label}: this is what {author} wrote", lead, prose=quotation)
-    quotation = Quotation("final", quotation.label, quotation.markdown, (conclusion.final.start, conclusion.final.end))
+    quotation = QuotedText("final", quotation.label, quotation.markdown, (conclusion.final.start, conclusion.final.end))
     return Slide("answer", f"{label}: {conclusion.label}", lead, prose=quotation, source=cast.byline)
 
 

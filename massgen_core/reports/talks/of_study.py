@@ -12,7 +12,7 @@ from massgen_core.protocol.interface import protocol_of
 from massgen_core.reports.talks import common
 from massgen_core.reports.talks.common import capitalised, counted, sentences, short_name, title_and_lead
 from massgen_core.reports.talks.layout import MOST_PANELS
-from massgen_core.reports.talks.slides import Amount, BarChart, BarRow, Panel, Quotation, Slide, Tabulation
+from massgen_core.reports.talks.slides import Amount, BarChart, BarRow, Panel, QuotedText, Slide, Tabulation
 from massgen_core.store.studies import Slot
 from massgen_core.text.formats import clipped, count, dollars, duration
 
@@ -119,7 +119,7 @@ def _method(found: Findings) -> Slide:
             "The answers were neither marked nor judged",
             "The questions have no keys, and there was no judge.",
         )
-    question = Quotation("question", "The first question", plan.questions[0].text)
+    question = QuotedText("question", "The first question", plan.questions[0].text)
     return Slide("method", title, lead, panels=(Panel("The first question", quotation=question),))
 
 
@@ -221,12 +221,12 @@ def _example(found: Findings, final_answer: Callable[[str], str]) -> Slide | Non
 
 def _two_answers(found: Findings, slot: Slot, other: int, final_answer: Callable[[str], str]) -> Slide:
     question, names = found.plan.questions[slot.question], _labels(found)
-    asked = Quotation(f"question {slot.question}", "The question", question.text)
+    asked = QuotedText(f"question {slot.question}", "The question", question.text)
     panels = [Panel("The question", None, "", f"The key: {clipped(question.key, 60)}", asked)]
     for mix, mark in ((slot.mix, "right"), (other, "wrong")):
         result = found.results[slot._replace(mix=mix)]
         text = final_answer(result.run_id)
-        answer = Quotation(result.run_id, f"The answer of {names[mix]}", text, (len(text), len(text)))
+        answer = QuotedText(result.run_id, f"The answer of {names[mix]}", text, (len(text), len(text)))
         panels.append(Panel(names[mix], mix, mark, clipped(result.final.extracted or "", 60), answer if text else None))
     return Slide(
         "example",
@@ -280,7 +280,7 @@ def _doubts(found: Findings) -> Slide:
         f"{capitalised(counted(len(doubts), 'thing'))} to know before trusting this",
         lead,
         figure=Tabulation((), rows[:_MOST_ROWS]),
-        also=(Quotation("doubts", "All of them", "\n\n".join(doubts)),) if len(rows) > _MOST_ROWS else (),
+        also=(QuotedText("doubts", "All of them", "\n\n".join(doubts)),) if len(rows) > _MOST_ROWS else (),
     )
 
 

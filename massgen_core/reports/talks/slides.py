@@ -10,7 +10,7 @@ from massgen_core.analysis.notes import Span
 
 
 @dataclass(frozen=True)
-class Quotation:
+class QuotedText:
     """Someone's text, of which a slide shows as much as it has room for."""
 
     key: str
@@ -32,7 +32,7 @@ class Panel:
     """The position that gives its colour."""
     detail: str = ""
     headline: str = ""
-    quotation: Quotation | None = None
+    quotation: QuotedText | None = None
     writer: str | None = None
     """In a live run, the id of the agent whose text is arriving here. That text is drawn apart from the slide."""
 
@@ -136,7 +136,7 @@ class Slide:
     """Its finding."""
     lead: str = ""
     """A sentence or two under the title. In the video, they are the captions."""
-    prose: Quotation | None = None
+    prose: QuotedText | None = None
     figure: BarChart | PathChart | Tabulation | None = None
     panels: tuple[Panel, ...] = ()
     """They stand beside any figure."""
@@ -144,7 +144,7 @@ class Slide:
     """Whether the panels are befores and afters, two to a row."""
     options: tuple[Option, ...] = ()
     """A poll has one for each panel."""
-    also: tuple[Quotation, ...] = ()
+    also: tuple[QuotedText, ...] = ()
     """Texts that belong here, but for which there is no room."""
     source: str = ""
     """Small print on where it comes from, which cannot be edited."""
@@ -157,13 +157,13 @@ class Slide:
         return not (self.prose or self.figure or self.panels)
 
     @property
-    def quotations(self) -> list[Quotation]:
+    def quotations(self) -> list[QuotedText]:
         """Those that are on the slide."""
         quoted = [self.prose, *(panel.quotation for panel in self.panels)]
         return [quotation for quotation in quoted if quotation]
 
     @property
-    def wholes(self) -> list[Quotation]:
+    def wholes(self) -> list[QuotedText]:
         """What can be read whole from this slide."""
         return [*self.quotations, *self.also]
 
