@@ -17,7 +17,7 @@ from benchmarks.labelled_runs import FOLDER, LabelledRun
 from benchmarks.reading_scores import score, summary
 from massgen_core.analysis.reading import reading_of
 from massgen_core.analyst.orders import own_analyst, prepare_reading
-from massgen_core.analyst.reader import Reader
+from massgen_core.analyst.reader import RunReader
 from massgen_core.config.loading import load_config
 from massgen_core.config.schema import Agent
 from massgen_core.runtime.host import Runtime
@@ -30,7 +30,7 @@ async def measure(store: Store, runs: list[LabelledRun], analyst: Agent) -> None
         for run in runs:
             state = store.add(run.entries(run.name))
             began = time.monotonic()
-            reader = await Reader.begin(runtime, prepare_reading(store, state, analyst=analyst))
+            reader = await RunReader.begin(runtime, prepare_reading(store, [state], analyst=analyst))
             notes = await reader.finish()
             counts = score(run, state, reading_of(state, notes))
             total += counts

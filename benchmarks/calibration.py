@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from massgen_core.config.loading import load_config
-from massgen_core.findings.comparison import by_accuracy
-from massgen_core.findings.statistics import ALPHA, paired
+from massgen_core.findings.study.comparison import by_accuracy
+from massgen_core.findings.study.statistics import ALPHA, paired
 from massgen_core.grading.marks import grade
 from massgen_core.questions.sets import Question
 from massgen_core.store.studies import Slot

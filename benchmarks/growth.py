@@ -16,8 +16,9 @@ from massgen_core import run
 from massgen_core.analysis.replay import History
 from massgen_core.protocol.reducer import fold
 from massgen_core.render.charts.style import LIGHT
+from massgen_core.render.html.drawing import Parts
 from massgen_core.render.html.patches import changes
-from massgen_core.render.html.run_parts import Parts, RunView
+from massgen_core.render.html.run_parts import RunView
 from massgen_core.store.runs import Store
 
 # Twice the growth of the text itself. It is our own line for "no faster than the job needs".

@@ -17,7 +17,7 @@ from massgen_core.models.local.files import SLOTS
 from massgen_core.questions.sets import Question
 from massgen_core.runtime.host import Runtime
 from massgen_core.studies.driver import start_study
-from massgen_core.studies.mixes import Mix, models_alone
+from massgen_core.studies.mixes import Mix, model_choices
 from massgen_core.studies.orders import prepare_study
 from massgen_core.studies.plan import make_plan
 
@@ -52,5 +52,5 @@ async def measure(alone: Mix, how_many: int) -> None:
 
 
 if __name__ == "__main__":
-    for model in models_alone([Mix.of(load_config())]).values():
+    for model in model_choices([Mix.of(load_config())]).values():
         asyncio.run(measure(model, int(sys.argv[1]) if len(sys.argv) > 1 else 12))

@@ -13,9 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtri
 
-from massgen_core.findings.comparison import difference_within
-from massgen_core.findings.recommendation import finalists_score
-from massgen_core.studies.prospects import LoneAnswer, Members, Prospect, most_promising, pick_among, prospects
+from massgen_core.findings.study.comparison import difference_within
+from massgen_core.findings.study.recommendation import finalists_score
+from massgen_core.studies.subsets import Members, SoloAnswer, Subset, estimate_subsets, most_promising, pick_among
 
 MODELS, MARGIN = 6, 0.03
 SUBSETS = [members for size in range(1, MODELS + 1) for members in combinations(range(MODELS), size)]
@@ -56,16 +56,16 @@ def play(world: World, answers: Answers, members: Members, chance: np.random.Gen
 
 def search(world: World, truth: dict[Members, float], questions: int, chance: np.random.Generator) -> list[float]:
     lone = world.answers(questions // 2, chance)
-    table = [[LoneAnswer(float(answer == 0), str(answer)) for answer in row] for row in lone]
-    finalists = most_promising(prospects(table, dict(enumerate(world.prices))), MARGIN, len(lone))
+    table = [[SoloAnswer(float(answer == 0), str(answer)) for answer in row] for row in lone]
+    finalists = most_promising(estimate_subsets(table, dict(enumerate(world.prices))), MARGIN, len(lone))
     common = world.answers(len(lone), chance)
     played = {members: play(world, common, members, chance) for members in finalists}
     pick = pick_among(
-        [Prospect(members, each.right.mean(), each.cost) for members, each in played.items()], MARGIN
+        [Subset(members, each.right.mean(), each.cost) for members, each in played.items()], MARGIN
     ).members
-    merits = {members: [(float(right), float(right)) for right in each.right] for members, each in played.items()}
-    low, high = finalists_score(merits[pick]).interval
-    loss = max(difference_within(merits[other], merits[pick], 1).interval[1] for other in finalists if other != pick)
+    scores = {members: [(float(right), float(right)) for right in each.right] for members, each in played.items()}
+    low, high = finalists_score(scores[pick]).interval
+    loss = max(difference_within(scores[other], scores[pick], 1).interval[1] for other in finalists if other != pick)
     everything = world.answers(questions, chance)
     calls_for_all = sum(play(world, everything, members, chance).calls for members in SUBSETS)
     behind = max(truth.values()) - truth[pick]

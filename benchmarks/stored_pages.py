@@ -52,7 +52,7 @@ def measure(bench: Bench) -> None:
             page.keyboard.press("Escape")
             page.get_by_role("link", name="Compare").click()
             page.get_by_text("Study", exact=True).click()
-            studies.append(until(page.locator('a.mg-row[href^="study"]'), '[data-plot="ladder-1"] .main-svg'))
+            studies.append(until(page.locator('a.mg-row[href^="study"]'), '[data-plot="teamwork-1"] .main-svg'))
         bench.report("Opening a stored run of 10 agents and 5 rounds, with its charts", median(opens[1:]), 1, " s")
         bench.report("  the first since the dashboard started", opens[0], unit=" s")
         bench.report("A replay step in it", median(steps), 0.2, " s")
@@ -77,7 +77,7 @@ def _copies(store: Store, run_id: str) -> None:
 
 
 def _study(store: Store, run_id: str, bench: Bench) -> None:
-    """Two mixes on 5,000 questions. Every cell is one graded run, with its marks varied."""
+    """Two teams on 5,000 questions. Every cell is one graded run, with its marks varied."""
     questions = [Question(text=f"Question {n}? " * 20, key="1", category=f"Kind {n % 5}") for n in range(_STORED // 2)]
     plan = make_plan([Mix.of(load_config(bench.team("instant", 3)))] * 2, questions, "a benchmark")
     studies, result = Studies(store), result_of(store.state(run_id), questions[0])
@@ -87,4 +87,4 @@ def _study(store: Store, run_id: str, bench: Bench) -> None:
         result.first = dict.fromkeys(result.first, result.final._replace(right=number % 5 > 1))
         result.run_id = f"copy{number}"
         studies.put_cell(plan.id, slot, plan.settings_of(slot), result.run_id, result.model_dump_json())
-    studies.report_progress(plan.id, Progress(status="completed", done=_STORED, total=_STORED).model_dump_json())
+    studies.save_progress(plan.id, Progress(status="completed", done=_STORED, total=_STORED).model_dump_json())

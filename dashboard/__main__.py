@@ -1,4 +1,4 @@
-"""`streamlit run` for the dashboard, without the second of start-up work that its pages have no use for.
+"""Does `streamlit run` for the dashboard, without the second of start-up work that its pages have no use for.
 
 `massgen dashboard` starts this, and passes Streamlit's own options.
 """

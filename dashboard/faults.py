@@ -6,7 +6,7 @@ import traceback
 from dataclasses import dataclass
 
 from massgen_core.errors import MassGenError, MissingKeyError
-from massgen_core.logfile import own_fault
+from massgen_core.faults import fault_of
 
 _KEY_ADVICE = "Paste it under “Needs a key”, or put it in a .env file in the folder where you start the dashboard."
 _OVER_AFTER_S = 60
@@ -34,6 +34,6 @@ def explanation(doing: str, error: Exception) -> str:
     with _GUARD:
         last = _LAST_SEEN.get(fault)
         if last is None or now - last.at > _OVER_AFTER_S:
-            last = _LAST_SEEN[fault] = _Sighting(own_fault(doing, error), now)
+            last = _LAST_SEEN[fault] = _Sighting(fault_of(doing, error).message, now)
         last.at = now
         return last.sentence

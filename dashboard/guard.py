@@ -35,7 +35,7 @@ _VIEWERS_PATHS = ("/watch", "/watch/answer", "/watch/typeface", "/live/watch")
 
 
 class OwnPagesOnly:
-    """ASGI middleware."""
+    """The ASGI middleware that lets a request through, or refuses it."""
 
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
@@ -58,7 +58,7 @@ class OwnPagesOnly:
         return await self._answer_to(HTTPConnection(scope), cookies)(scope, receive, send_with_headers)
 
     def _answer_to(self, request: HTTPConnection, cookies: dict[str, str]) -> ASGIApp:
-        """The app itself, or a refusal. Adds to `cookies` those that a link earns."""
+        """Returns the app itself, or a refusal. Adds to `cookies` those that a link earns."""
         if not self._is_own_address(request):
             return _refusal(request, "Open the dashboard at the address that it printed, such as http://localhost.")
         path = request.scope["path"]
@@ -80,7 +80,7 @@ class OwnPagesOnly:
         return _refusal(request, "This link only lets you watch.")
 
     def _is_own_address(self, request: HTTPConnection) -> bool:
-        """Whether it names one of our hosts, and comes from no other site's page."""
+        """Says whether a request names one of our hosts, and comes from no other site's page."""
         host = request.headers.get("host", "")
         name_and_port = re.fullmatch(r"\[?(.+?)\]?(?::\d+)?", host.lower())
         if name_and_port is None or name_and_port[1] not in self._hosts:
@@ -106,7 +106,7 @@ def _roles_without_a_link(request: HTTPConnection) -> list[Role]:
 
 
 def _cookie(role: Role, request: HTTPConnection) -> str:
-    """Browsers do not keep cookies apart by port."""
+    """Returns a cookie's name, which holds the port, since browsers do not keep cookies apart by port."""
     return f"massgen_{role}_{request.scope['server'][1]}"
 
 

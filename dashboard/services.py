@@ -14,7 +14,7 @@ ENGINE = EngineClient()
 
 @cache
 def store() -> Store:
-    """Opened on first use, so that a damaged store is a message in the page rather than a failed start."""
+    """Opens the store on first use, so that a damaged one is a message in the page rather than a failed start."""
     return Store()
 
 

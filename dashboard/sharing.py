@@ -17,11 +17,13 @@ def _new_secrets() -> dict[Role, str]:
 
 @dataclass(frozen=True)
 class Sharing:
+    """The links that let a presenter and viewers in."""
+
     hosts: list[str]
     """The addresses that are served. The links name the first."""
     secrets: dict[Role, str] = field(default_factory=_new_secrets, repr=False)
     browsers_secret: str = field(default_factory=token_urlsafe, repr=False)
-    """Works only from the owner's account, since others can read the command that starts a browser."""
+    """This secret works only from the owner's account, since others can read the command that starts a browser."""
 
     def link(self, role: Role, port: int) -> str:
         path = "/watch" if role == "viewer" else "/"
@@ -42,7 +44,7 @@ def is_same_secret(given: str, secret: str) -> bool:
 
 
 def announcement(port: int) -> str:
-    """What the terminal says at the start."""
+    """Returns what the terminal says at the start."""
     link = LINKS.link("presenter", port)
     if SHARING:
         return (

@@ -10,7 +10,7 @@ import sys
 
 
 def import_without_plotly() -> None:
-    """Streamlit builds a theme for `st.plotly_chart` if it can import Plotly. Our own component draws our charts."""
+    """Imports Streamlit with Plotly hidden, or it would build a theme for `st.plotly_chart`, which we do not use."""
     sys.modules["plotly"] = None  # type: ignore[assignment]
     import streamlit  # noqa: F401
 
@@ -18,35 +18,35 @@ def import_without_plotly() -> None:
 
 
 def skip_component_scan() -> None:
-    """It would read every installed package's metadata, in search of components that other people wrote."""
+    """Stops Streamlit from reading every installed package's metadata in search of other people's components."""
     from streamlit.components.v2 import manifest_scanner
 
     manifest_scanner.scan_component_manifests = lambda max_workers=None: []
 
 
 def run_command(arguments: list[str]) -> None:
-    """The `streamlit` command, in this process."""
+    """Runs the `streamlit` command in this process."""
     from streamlit.web import cli
 
     cli.main(arguments, prog_name="streamlit")
 
 
 def stop_printing_exceptions() -> None:
-    """Streamlit prints an exception before it calls `on_script_error`, and the message may quote a key or a prompt."""
+    """Stops Streamlit from printing an exception before `on_script_error`, since it may quote a key or a prompt."""
     from streamlit import error_util
 
     error_util._log_uncaught_app_exception = lambda ex: None
 
 
 def rerun_after_error() -> None:
-    """For `on_script_error`. The script has ended by then, so `st.rerun` asks for another run and raises nothing."""
+    """Asks for another run from `on_script_error`. The script has ended by then, so `st.rerun` raises nothing."""
     import streamlit as st
 
     st.rerun()
 
 
 def requested_page() -> str:
-    """Stands for the page that the browser was on when it asked for this run of the script."""
+    """Returns a token for the page that the browser was on when it asked for this run of the script."""
     from streamlit.runtime.scriptrunner import get_script_run_ctx
 
     context = get_script_run_ctx()
@@ -55,5 +55,5 @@ def requested_page() -> str:
 
 
 def component_data(**data: object) -> bytes:
-    """Given anything but bytes, Streamlit would spend a second and 70 MB on pandas, to see if it is a data frame."""
+    """Encodes a component's data. Given anything but bytes, Streamlit would spend a second and 70 MB on pandas."""
     return json.dumps(data).encode()

@@ -5,21 +5,41 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from massgen_core.api.exports import export
+    from massgen_core.api.readings import explain
+    from massgen_core.api.records import load
     from massgen_core.api.runs import aresume, arun, resume, run
+    from massgen_core.api.studies import acompare, arecommend, compare, recommend
 
-__all__ = ["aresume", "arun", "export", "resume", "run"]
+__all__ = [
+    "acompare",
+    "arecommend",
+    "aresume",
+    "arun",
+    "compare",
+    "explain",
+    "export",
+    "load",
+    "recommend",
+    "resume",
+    "run",
+]
 
 _MODULES = {
-    "run": "runs",
-    "arun": "runs",
-    "resume": "runs",
-    "aresume": "runs",
-    "export": "exports",
+    "runs": ("run", "arun", "resume", "aresume"),
+    "studies": ("compare", "acompare", "recommend", "arecommend"),
+    "readings": ("explain",),
+    "records": ("load",),
+    "exports": ("export",),
 }
 
 
 def __getattr__(name: str) -> Any:
     # Each is imported on first use, so that `massgen --help` and the pages do not pay for the runtime.
-    if name not in _MODULES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"massgen_core.api.{_MODULES[name]}"), name)
+    for module, names in _MODULES.items():
+        if name in names:
+            return getattr(import_module(f"massgen_core.api.{module}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*globals(), *__all__]

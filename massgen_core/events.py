@@ -44,9 +44,9 @@ class Usage(Fact):
     input_tokens: int = 0
     output_tokens: int = 0
     cost_usd: float | None = None
-    """`None` when the price is unknown."""
+    """The cost, or `None` when the price is unknown."""
     estimated: bool = False
-    """The provider reported no counts, so they come from the length of the text."""
+    """Whether the counts come from the length of the text, because the provider reported none."""
 
 
 class Failure(Fact):
@@ -83,7 +83,7 @@ class Attachment(Fact):
     sha256: str = ""
     size_bytes: int = 0
     longest_side_px: int = 0
-    """Both are 0 if they are not known."""
+    """An image's longer side. This and `size_bytes` are 0 if they are not known."""
     unread: str = ""
     """What `text` lacks of the file, such as its pictures, in words for people."""
 
@@ -109,7 +109,7 @@ class RunStarted(Fact):
     attachments: tuple[Attachment, ...] = ()
     branch: Branch | None = None
     example: bool = False
-    """A recorded run that ships with the product. Being chosen, it stays out of lists and statistics."""
+    """Whether it is a recorded run that ships with the product. Those stay out of lists and statistics."""
     imported_from: str = ""
     """The other program that made this run, with its version. Its calls and ballot orders are unknown."""
     study: str | None = None
@@ -155,9 +155,9 @@ class ModelProgressed(Fact):
     done: int = 0
     total: int = 0
     download_bytes: int = 0
-    """The whole download, given at every stage once it is known."""
+    """The size of the whole download, given at every stage once it is known."""
     convert_bytes: int = 0
-    """Likewise for the weights that have to be converted."""
+    """The size of the weights that have to be converted, given at every stage once it is known."""
 
 
 class WarningRaised(Fact):
@@ -166,7 +166,7 @@ class WarningRaised(Fact):
 
 
 class StepStarted(Fact):
-    """Every event up to the next of these belongs to this step."""
+    """A step began. Every event up to the next `StepStarted` belongs to it."""
 
     type: Literal["step_started"] = "step_started"
     kind: StepKind
@@ -186,7 +186,7 @@ class CallStarted(Fact):
     about: str | None = None
     """The author of the one answer being scored or explained."""
     messages: Annotated[Sequence[Message], AfterValidator(tuple), PlainSerializer(tuple, tuple[Message, ...])] = ()
-    """In a run that was read back, they are put together from its texts only when looked at."""
+    """What was sent. In a run read from the store, they are put together only when they are looked at."""
     continues: int = 0
     """How many paused calls of the same turn it goes on from. Their replies were sent after `messages`."""
     writers_held_back: bool = False
@@ -202,12 +202,12 @@ class TextStreamed(Fact):
 
 
 class ToolRequest(Fact):
-    """A model's wish to use a tool."""
+    """A model's request to use a tool."""
 
     id: str
     tool: str
     arguments: str
-    """JSON, if the model got that right."""
+    """The arguments as the model wrote them, which should be JSON."""
 
     @property
     def short_name(self) -> str:
@@ -228,25 +228,25 @@ class CallFinished(Fact):
     sources: tuple[Source, ...] = ()
     usage: Usage = Usage()
     paused: bool = False
-    """The model has not finished, and goes on from here in a further call of the same turn."""
+    """Whether the model has not finished, and goes on from here in a further call of the same turn."""
     to_send_back: str = ""
     """If `paused`, the reply as JSON in the provider's own form, which that further call must repeat."""
     tool_requests: tuple[ToolRequest, ...] = ()
-    """What it has `paused` for, if anything."""
+    """The tools that the model has paused for, if any."""
 
 
 class ToolStarted(Fact):
-    """It is stored before the tool is called, so that a resume knows of a write whose result was lost."""
+    """A tool is about to be called. This is stored first, so that a resume knows of a write whose result was lost."""
 
     type: Literal["tool_started"] = "tool_started"
     call: str
     number: int
-    """Its place among that call's `tool_requests`."""
+    """The request's index in that call's `tool_requests`."""
     may_write: bool = False
 
 
 class ToolFinished(Fact):
-    """What goes back to the model. A request that is refused has no start."""
+    """The result of a tool request, which goes back to the model. A refused request has no `ToolStarted`."""
 
     type: Literal["tool_finished"] = "tool_finished"
     call: str
@@ -254,11 +254,11 @@ class ToolFinished(Fact):
     ok: bool
     text: str
     sources: tuple[Source, ...] = ()
-    """A file has a title, and no address."""
+    """The pages and files that the result came from. A file has a title and no address."""
     is_unknown: bool = False
-    """The tool was called and gave no reply, so it may or may not have acted."""
+    """Whether the tool was called and gave no reply, so that it may or may not have acted."""
     is_late: bool = False
-    """It was settled on resuming, so its time does not say how long the tool took."""
+    """Whether it was recorded on resuming, in which case its time does not say how long the tool took."""
 
 
 class CallFailed(Fact):
@@ -271,7 +271,7 @@ class CallFailed(Fact):
     failure: Failure
     usage: Usage | None = None
     retry_in_s: float | None = None
-    """`None` when the call is given up."""
+    """The wait before the next attempt, or `None` when the call is given up."""
 
 
 class AnswerSubmitted(Fact):
@@ -326,14 +326,14 @@ class WinnerDecided(Fact):
     """The index of the step whose votes count."""
     drawn_among: tuple[str, ...] = ()
     agreed: tuple[str, ...] = ()
-    """Those who gave the winner's answer, itself included, if that decided it with no vote."""
+    """The agents that gave the winning answer, its author included, if that decided the run with no vote."""
 
 
 class FinalAnswerGiven(Fact):
     type: Literal["final_answer_given"] = "final_answer_given"
     text: str
     presented: bool
-    """False when the winning answer stands as it was written."""
+    """Whether a presenter wrote it. If not, it is the winning answer as it was written."""
     note: str = ""
     """Why it was not presented, if that was not the plan."""
 
@@ -379,5 +379,5 @@ class Entry:
 
 
 def whole_ms(seconds: float) -> float:
-    """Events are timed to the millisecond, which a portable run can write briefly."""
+    """Rounds a time to the millisecond. Events are timed so, which lets a portable run write their times briefly."""
     return round(seconds, 3)

@@ -54,7 +54,7 @@ def fault_of(doing: str, error: Exception, private: Sequence[str] | None = None)
 
 
 @dataclass(frozen=True)
-class contained(Generic[_Result]):  # noqa: N801  (it reads as a function, as `contextlib.suppress` does)
+class contained(Generic[_Result]):
     """Hands any exception in a block or a function to `instead`, and goes on.
 
     A decorated function, plain or async, then returns what `instead` does.

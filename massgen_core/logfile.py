@@ -75,14 +75,6 @@ def log_error(lines: Sequence[str]) -> str:
     return f"The details could not be written to {log_path()}"
 
 
-def own_fault(doing: str, error: BaseException, private: Sequence[str] | None = None) -> str:
-    """Logs an exception in our own code, and returns what to tell people. `doing` is like "drawing this chart"."""
-    where = log_fault(doing, error, private)
-    if is_full_disk(error):
-        return f"The disk became full while {doing}. Free some space, then try again."
-    return f"MassGen Dashboard had a fault of its own while {doing} ({type(error).__name__}). {where}"
-
-
 def is_full_disk(error: BaseException) -> bool:
     return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
 

@@ -10,10 +10,10 @@ import pytest
 
 from massgen_core.config.loading import load_config
 from massgen_core.logfile import log
-from massgen_core.runtime.saved_teams import save_team
 from massgen_core.store.runs import Store
 from massgen_core.system import accounts
 from massgen_core.system.accounts import can_tell_accounts_apart, is_from_own_account
+from massgen_core.teams.saved import save_team
 from tests.support.accounts import as_another_account, needs_root, strangers_socket
 from tests.support.table import split_table
 

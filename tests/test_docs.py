@@ -14,7 +14,12 @@ from pathlib import Path
 
 import pytest
 
+from massgen_core.analysis.record import RunRecord
 from massgen_core.config.loading import load_config, parse_config
+from massgen_core.config.schema import Team
+from massgen_core.findings.record import StudyRecord
+from massgen_core.findings.run.record import ReadingRecord
+from massgen_core.findings.search_record import RecommendationRecord
 from massgen_core.models.local.files import kept_path
 from tests.support.dashboard import Dashboard
 from tests.support.processes import COMMAND, ROOT, free_port, massgen, saved, wait_until
@@ -92,6 +97,13 @@ def carry_out(words, running, folder, port, small_model):
             pytest.fail(f"This test does not know how to run: {shlex.join(words)}")
 
 
+@blocks("console")
+def test_quoted_output(block):
+    command, *quoted = block.splitlines()
+    printed = massgen(*shlex.split(command.removeprefix("$ massgen"))).stdout.splitlines()
+    assert [line for line in quoted if line not in ("…", *printed)] == []
+
+
 @blocks("python")
 def test_python_examples(block, providers):
     done = subprocess.run([sys.executable, "-c", block], capture_output=True, text=True, check=True)
@@ -112,6 +124,23 @@ def test_every_option_in_the_manual_exists_and_every_option_is_in_the_manual():
     }
     assert described - offered == {"--nthreads", "--record"}  # Dask's, and a benchmark's
     assert offered - described == {"--output"}  # written as -o
+
+
+def fields_missing_from(model, *pages):
+    schema = model.model_json_schema(mode="serialization")
+    fields = {name for part in (schema, *schema["$defs"].values()) for name in part.get("properties", ())}
+    text = "".join((ROOT / "docs" / page).read_text(encoding="utf-8") for page in pages)
+    code = re.findall(r"```.*?```|`.*?`", text, re.DOTALL)
+    return fields - set(re.findall(r"\w+", " ".join(code)))
+
+
+@pytest.mark.parametrize("record", [RunRecord, ReadingRecord, StudyRecord, RecommendationRecord])
+def test_every_field_of_a_record_is_in_the_manual(record):
+    assert not fields_missing_from(record, "records.md")
+
+
+def test_every_setting_of_a_team_is_in_the_manual():
+    assert not fields_missing_from(Team, "configuration.md", "tools.md", "files.md", "best-team.md")
 
 
 @pytest.mark.parametrize("page", [*PAGES, ROOT / "docs" / "example" / "robot.md"], ids=lambda page: page.name)

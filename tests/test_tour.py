@@ -7,7 +7,9 @@ from types import ModuleType
 
 from massgen_core import run
 from massgen_core.config.schema import PROTOCOLS
-from massgen_core.findings.run.narration import narrate, plain
+from massgen_core.findings.finding import plain
+from massgen_core.findings.run import account
+from massgen_core.findings.run.progress import narrate
 from massgen_core.protocol.reducer import fold
 from massgen_core.render.charts.style import LIGHT, OWN_SCALES
 from massgen_core.render.html.run_parts import RunView
@@ -41,6 +43,11 @@ def test_a_protocol_takes_one_module_and_one_line(server, monkeypatch):
     assert parts["chart-rounds"]["figure"] and plain(narrate(state)) == "One won 3–0 with its first answer."
 
 
+def test_the_example_finding_reaches_the_banner(monkeypatch):
+    monkeypatch.setattr(account, "FINDINGS", [*account.FINDINGS, example("def longest").longest])
+    assert "wrote the longest answer, in 23 words." in RunView(LIGHT).parts(split_table().state, False)["banner"]
+
+
 def test_the_example_chart_draws_every_moment():
     chart, log = example("lengths_chart").lengths_chart, split_table().log
     charts = [chart(fold(log[:moment]), LIGHT, OWN_SCALES) for moment in range(1, len(log) + 1)]
@@ -52,7 +59,7 @@ def test_every_file_that_the_tour_names_exists():
         assert (ROOT / path).exists() or (ROOT / "massgen_core" / path).exists() or path in NOT_THERE, path
 
 
-NOT_THERE = ("views/", "live/", "assets/", "protocol/poll.py", "charts/lengths.py")
+NOT_THERE = ("views/", "live/", "assets/", "protocol/poll.py", "render/charts/lengths.py", "findings/run/longest.py")
 
 
 def test_every_supported_name_exists():

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from starlette.requests import Request
 from starlette.responses import JSONResponse, PlainTextResponse, Response
 
 from dashboard import services
 from dashboard.live.columns import MOST_COLUMNS
+from dashboard.live.endpoints import endpoint, viewers_endpoint
 from dashboard.live.followers import follower
 from dashboard.live.room import ROOM
 from dashboard.live.talk_source import talk_source
@@ -22,31 +24,36 @@ _HEADERS = {
 }
 
 
-def stored_answer(run_ids: Sequence[str], digest: str) -> Response:
-    """An answer in one of these runs, or in what it was told of the runs before it."""
-    return _response(digest, texts_in(run_ids[:MOST_COLUMNS]))
+@endpoint("fetching an answer")
+def stored_answer(request: Request) -> Response:
+    """Serves an answer from one of the runs that are named, or from what it was told of the runs before it."""
+    return _one_of(texts_in(request.query_params.getlist("id")[:MOST_COLUMNS]), request)
 
 
-def presented_answer(digest: str, formatted: bool = False) -> Response:
-    """For viewers, who get nothing beyond the slide that they are being shown."""
+@viewers_endpoint
+def presented_answer(request: Request) -> Response:
+    """Serves a text to viewers, who get nothing beyond the slide that they are being shown."""
     slide = ROOM.shown
-    return _response(digest, _texts_on([slide] if slide else []), formatted)
+    return _one_of(_texts_on([slide] if slide else []), request)
 
 
-def quoted_text(ids: Sequence[str], blind: bool, digest: str, formatted: bool) -> Response:
-    """The whole of something that a talk quotes."""
-    return _response(digest, _texts_on(talk_source(ids).talk(blind).slides), formatted)
+@endpoint("fetching a text")
+def quoted_text(request: Request) -> Response:
+    """Serves the whole of something that a talk quotes."""
+    query = request.query_params
+    return _one_of(_texts_on(talk_source(query.getlist("id")).talk("blind" in query).slides), request)
 
 
-def formatted_versions(run_id: str, digests: dict[str, str], marked: bool) -> Response:
-    """The HTML of the "new" version and of any "old" one, in which the differences can be `marked`."""
-    texts = {}
-    for side, digest in digests.items():
-        text = with_digest(digest, texts_in([run_id]))
+@endpoint("comparing two versions")
+def formatted_versions(request: Request) -> Response:
+    """Serves the HTML of the "new" version and of any "old" one, in which the differences can be "marked"."""
+    query, texts = request.query_params, {}
+    for side in query.keys() & {"old", "new"}:
+        text = with_digest(query[side], texts_in([query.get("id", "")]))
         if text is None:
             return PlainTextResponse(NOT_HERE, 404)
         texts[side] = text
-    if marked and texts.keys() == {"old", "new"}:
+    if "marked" in query and texts.keys() == {"old", "new"}:
         old, new = side_by_side(texts["old"], texts["new"])
         return JSONResponse({"old": old, "new": new}, headers=_HEADERS)
     return JSONResponse({side: render(text) for side, text in texts.items()}, headers=_HEADERS)
@@ -64,8 +71,9 @@ def _texts_on(slides: Iterable[Slide]) -> list[str]:
     return [whole.markdown for slide in slides for whole in slide.wholes]
 
 
-def _response(digest: str, texts: Iterable[str], formatted: bool = False) -> Response:
-    text = with_digest(digest, texts)
+def _one_of(texts: Iterable[str], request: Request) -> Response:
+    """Serves the text whose "digest" is asked for, as it was written or "formatted"."""
+    text = with_digest(request.query_params.get("digest", ""), texts)
     if text is None:
         return PlainTextResponse(NOT_HERE, 404)
-    return PlainTextResponse(render(text) if formatted else text, headers=_HEADERS)
+    return PlainTextResponse(render(text) if "formatted" in request.query_params else text, headers=_HEADERS)

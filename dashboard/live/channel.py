@@ -12,10 +12,10 @@ from contextlib import asynccontextmanager, suppress
 from starlette.status import WS_1011_INTERNAL_ERROR
 from starlette.websockets import WebSocket, WebSocketDisconnect, WebSocketState
 
-from dashboard.faults import explanation
+from dashboard.live.endpoints import fault_for_presenter
 from massgen_core.render.charts.style import DARK, LIGHT, Theme
+from massgen_core.render.html.drawing import Parts
 from massgen_core.render.html.patches import changes
-from massgen_core.render.html.run_parts import Parts
 
 Explain = Callable[[Exception], str]
 
@@ -24,41 +24,31 @@ _LONGEST_LIVE_POLL_S = 0.12
 _IDLE_POLL_S = 0.5
 
 
-def fault_for_presenter(error: Exception) -> str:
-    return f"This page cannot be kept up to date just now. {explanation('drawing it', error)}"
-
-
-def fault_for_viewers(error: Exception) -> str:
-    """Logs it, and gives nothing away."""
-    explanation("drawing the viewers' page", error)
-    return "This page cannot be kept up to date just now, because of a fault in the presenter's dashboard."
-
-
 class Channel:
     """One rendering for any number of sockets. It is made only while one of them waits for it."""
 
     def __init__(
         self, render: Callable[[], Parts], pause_s: float = _LIVE_POLL_S, explain: Explain = fault_for_presenter
     ) -> None:
-        """While a run is live, it pauses for `pause_s` between renderings, or for longer if they are slow."""
+        """Makes a channel that pauses for `pause_s` between renderings of a live run, or longer if they are slow."""
         self._render = render
         self._pause_s = pause_s
         self._explain = explain
         self._woken = asyncio.Event()
         self._latest: Parts = {}
         self._next: asyncio.Task[None] | None = None
-        self._edition = 0
+        self._version = 0
         self._took_s = 0.0
         self._messages: dict[int | None, str] = {}
-        """What brings a socket up to date, by the edition that it has. Sockets that keep up all need the same."""
+        """What brings a socket up to date, by the version that it has. Sockets that keep up all need the same."""
 
     def wake(self) -> None:
-        """Something other than the run has changed."""
+        """Renders again at once, because something other than the run has changed."""
         self._woken.set()
 
     @asynccontextmanager
     async def sending_to(self, socket: WebSocket, own: Callable[[], Parts] = dict) -> AsyncIterator[None]:
-        """`own` adds the parts that are this socket's alone."""
+        """Keeps a socket up to date during the block. `own` adds the parts that are this socket's alone."""
         task = asyncio.create_task(self._send_changes(socket, own))
         try:
             yield
@@ -68,29 +58,29 @@ class Channel:
     async def _send_changes(self, socket: WebSocket, own: Callable[[], Parts]) -> None:
         sent: Parts = {}
         sent_own: Parts = {}
-        edition = self._edition  # what was rendered before it came may be stale
+        version = self._version  # what was rendered before it came may be stale
         self.wake()
         async with closing_on_fault(socket, self._explain):
             while True:
-                if edition == self._edition:
-                    await self._next_edition()
+                if version == self._version:
+                    await self._next_version()
                 own_parts = own()
-                message = self._message_for(sent, edition)
-                edition, sent = self._edition, self._latest
+                message = self._message_for(sent, version)
+                version, sent = self._version, self._latest
                 if message:
                     await socket.send_text(message)
                 if own_parts != sent_own:
                     sent_own = own_parts
                     await socket.send_json(own_parts)
 
-    def _message_for(self, sent: Parts, edition: int) -> str:
-        since = edition if sent else None
+    def _message_for(self, sent: Parts, version: int) -> str:
+        since = version if sent else None
         if since not in self._messages:
             changed = changes(sent, self._latest)
             self._messages[since] = json.dumps(changed, separators=(",", ":")) if changed else ""
         return self._messages[since]
 
-    async def _next_edition(self) -> None:
+    async def _next_version(self) -> None:
         if self._next is None or self._next.done():
             self._next = asyncio.create_task(self._render_when_due())
         await asyncio.shield(self._next)
@@ -102,7 +92,7 @@ class Channel:
         began = time.monotonic()
         self._latest = await asyncio.to_thread(self._rendering)
         self._took_s = time.monotonic() - began
-        self._edition += 1
+        self._version += 1
         self._messages = {}
 
     def _rendering(self) -> Parts:
@@ -120,7 +110,7 @@ class Channel:
 
 @asynccontextmanager
 async def closing_on_fault(socket: WebSocket, explain: Explain = fault_for_presenter) -> AsyncIterator[None]:
-    """For work on an accepted socket. After a fault the browser is told why, connects again and starts afresh."""
+    """Closes an accepted socket after a fault in the block. The browser is told why, and connects afresh."""
     try:
         yield
     except WebSocketDisconnect:
@@ -134,7 +124,7 @@ async def closing_on_fault(socket: WebSocket, explain: Explain = fault_for_prese
 
 
 def _is_open(socket: WebSocket) -> bool:
-    """Using a socket that either side has just closed raises too, and is nobody's fault."""
+    """Says whether neither side has closed the socket. Using a closed one raises too, but is nobody's fault."""
     return socket.client_state == socket.application_state == WebSocketState.CONNECTED
 
 

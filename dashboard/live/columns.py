@@ -1,26 +1,28 @@
 """The Compare page's socket: several runs side by side, with their charts on the same scales."""
 
-from collections.abc import Callable
-from functools import cache, partial
+from collections.abc import Sequence
+from functools import partial
 from string import ascii_uppercase
 
 from starlette.websockets import WebSocket
 
 from dashboard import services
 from dashboard.elements import macros
-from dashboard.faults import explanation
 from dashboard.live.channel import Channel, closing_on_fault, theme_of
 from dashboard.live.feed import looks_from
 from dashboard.live.followers import follower
 from massgen_core.analysis.captions import team_title
-from massgen_core.analysis.contrast import Contrast, contrast_of
-from massgen_core.analysis.excerpts import as_inline_markdown
 from massgen_core.analysis.notes import Notes
-from massgen_core.analysis.reading import Quote, reading_of
+from massgen_core.faults import Fault, contained
+from massgen_core.findings.run.account import Account
+from massgen_core.findings.runs_compared.account import comparison_findings
+from massgen_core.findings.runs_compared.compared import ComparedRuns
+from massgen_core.findings.runs_compared.conclusions import conclusion_of, sentence_at
 from massgen_core.protocol.state import RunState
 from massgen_core.render.charts.style import Scales, Theme
-from massgen_core.render.html.run_parts import Parts, RunView
-from massgen_core.store.contrasts import ContrastShelf
+from massgen_core.render.html.drawing import Parts
+from massgen_core.render.html.run_parts import RunView
+from massgen_core.store.readings import notes_on
 
 MOST_COLUMNS = 4
 
@@ -37,68 +39,66 @@ class _Columns:
         states = [state for state, _ in found]
         if not states:
             return {}
-        html, store = macros("compare"), services.store()
-        notes = ContrastShelf(store, (state.start.run_id for state in states)).notes()
-        status = status_of(states)
-        titles = column_titles(states)
-        contrast = cache(partial(contrast_of, states, notes))
+        runs = compared(states, notes_on(services.store(), *(state.start.run_id for state in states)))
+        html, status = macros("compare"), status_of(states)
         parts = {
-            "frame": html.frame(states, titles),
+            "frame": html.frame(states, column_titles(states)),
             "scene": {"writing": status == "running"},
             "status": status,
             "actions": html.actions(status),
-            "contrast": _contained("comparing the conclusions", lambda: contrast_panel(states, titles, contrast())),
-            "differences": _contained("comparing the final answers", partial(html.differences, states, titles)),
+            "contrast": findings_panel(runs),
+            "differences": _differences(states),
         }
         scales = Scales.of(states)
         for number, ((state, own_notes), view) in enumerate(zip(found, self._views, strict=False)):
-            for name, part in _column(view, state, own_notes, scales, contrast).items():
-                parts[f"{name}-of-{number}"] = part
+            column = _column(view, state, own_notes, scales, runs)
+            parts |= {f"{name}-of-{number}": part for name, part in column.items()}
         return parts
 
 
-def _column(
-    view: RunView, state: RunState, notes: Notes | None, scales: Scales, contrast: Callable[[], Contrast]
-) -> Parts:
-    try:
-        parts = view.parts(state, replayed=False, scales=scales, notes=notes)
-    except Exception as error:  # noqa: BLE001  (a column ends here)
-        sentence = f"This column cannot be kept up to date just now. {explanation('drawing it', error)}"
-        return {"notices": macros("pages").notice("error", sentence)}
+def _stale_column(fault: Fault) -> Parts:
+    return {
+        "notices": macros("pages").notice("error", f"This column cannot be kept up to date just now. {fault.message}")
+    }
+
+
+@contained("drawing it", _stale_column)
+def _column(view: RunView, state: RunState, notes: Notes | None, scales: Scales, runs: ComparedRuns) -> Parts:
+    parts = view.parts(state, replayed=False, scales=scales, notes=notes)
     shown = {name: part for name, part in parts.items() if name.startswith(_SHOWN)}
-    return shown | {"concluded": _contained("finding its conclusion", lambda: _concluded(state, notes, contrast()))}
+    return shown | {"concluded": _concluded(Account(state, notes), runs)}
 
 
-def _concluded(state: RunState, notes: Notes | None, contrast: Contrast) -> str:
-    """In the words of the page's opening, if that has it, and otherwise in those of the run's own reading."""
-    reading = reading_of(state, notes)
-    conclusion = contrast.conclusion_of(state.start.run_id) or reading.conclusion
-    is_charted = len(state.names) > 1 and any(position.held_by for position in reading.positions)
-    analyst = notes.analyst if notes and not reading.positions_by_rule else ""
-    return str(macros("compare").concluded(conclusion.label if conclusion else "", is_charted, analyst))
+def _notice(fault: Fault) -> str:
+    return str(macros("pages").notice("error", fault.message))
 
 
-def contrast_panel(states: list[RunState], titles: list[str], contrast: Contrast) -> str:
-    finals = {state.start.run_id: state.final.text for state in states if state.final}
-    named: dict[str, str] = {}
-    for state, title in zip(states, titles, strict=True):
-        named.setdefault(state.start.run_id, title)
-    letters = {run_id: f"mix {title[0]}" for run_id, title in named.items()}
-
-    def excerpt(quote: Quote) -> str:
-        return as_inline_markdown(quote, finals[quote.agent])
-
-    return str(macros("compare").contrast(contrast, named, letters, excerpt))
+@contained("finding its conclusion", _notice)
+def _concluded(run: Account, runs: ComparedRuns) -> str:
+    is_charted = len(run.state.names) > 1 and any(position.held_by for position in run.reading.positions)
+    analyst = run.notes.analyst if run.notes and not run.reading.positions_by_rule else ""
+    return str(macros("compare").concluded(conclusion_of(runs, run), is_charted, analyst))
 
 
-def _contained(doing: str, draw: Callable[[], str]) -> str:
-    try:
-        return str(draw())
-    except Exception as error:  # noqa: BLE001  (a part of a page ends here)
-        return str(macros("pages").notice("error", explanation(doing, error)))
+@contained("comparing the conclusions", _notice)
+def findings_panel(runs: ComparedRuns) -> str:
+    return str(macros("compare").findings(runs, comparison_findings(runs), partial(sentence_at, runs)))
 
 
-def column_titles(states: list[RunState]) -> list[str]:
+@contained("comparing the final answers", _notice)
+def _differences(states: list[RunState]) -> str:
+    return str(macros("compare").differences(states, column_titles(states)))
+
+
+def compared(states: Sequence[RunState], notes: Notes | None = None) -> ComparedRuns:
+    """Compares runs under the names that the page gives them: "Team A", "Team B" and so on."""
+    names: dict[str, str] = {}
+    for letter, state in zip(ascii_uppercase, states, strict=False):
+        names.setdefault(state.start.run_id, f"Team {letter}")
+    return ComparedRuns(states, names, notes)
+
+
+def column_titles(states: Sequence[RunState]) -> list[str]:
     return [f"{letter} · {team_title(state.team)}" for letter, state in zip(ascii_uppercase, states, strict=False)]
 
 

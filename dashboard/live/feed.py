@@ -10,15 +10,15 @@ from starlette.websockets import WebSocket
 
 from dashboard import services
 from dashboard.elements import macros
-from dashboard.faults import explanation
 from dashboard.live.channel import Channel, closing_on_fault, theme_of
 from dashboard.live.followers import follower
 from dashboard.live.room import ROOM
 from massgen_core.errors import MassGenError
+from massgen_core.faults import contained
 from massgen_core.protocol.state import RunState
-from massgen_core.render.html.run_parts import Parts
+from massgen_core.render.html.drawing import Parts
 from massgen_core.store.live import Signal
-from massgen_core.store.readings import stop_reading
+from massgen_core.store.readings import StoredReading
 
 _PACE_EVERY_S = 3
 
@@ -45,7 +45,7 @@ _MESSAGE: TypeAdapter[_Message] = TypeAdapter(Annotated[_Message, Field(discrimi
 
 
 async def looks_from(socket: WebSocket, run_ids: list[str]) -> AsyncIterator[Look]:
-    """Each thing that the page asks to see. A stop or a skip is passed on to the runs, or to their analysts."""
+    """Yields each thing that the page asks to see. A stop or a skip is passed on to the runs or their analysts."""
     fault = ""
     async for text in socket.iter_text():
         try:
@@ -66,7 +66,7 @@ def _pass_on(message: Signal | _StopReading, run_ids: list[str]) -> str:
     for run_id in run_ids:
         try:
             if isinstance(message, _StopReading):
-                stop_reading(services.store(), run_id)
+                StoredReading(services.store(), run_id).stop()
             else:
                 services.store().send_signal(run_id, message)
         except MassGenError as error:
@@ -81,17 +81,17 @@ class _Page:
         self._theme = theme_of(socket)
         self._port = socket.scope["server"][1]
         self._view = self.run.new_view(self._theme)
-        self._glances_to_come = [False, True]
-        """Whether each is traced."""
+        self._abridged_to_come = [False, True]
+        """For each abridged rendering that is yet to be sent, whether it has the chart of borrowed wording."""
         self._pace: dict[str, object] = {}
         self._paced_to: tuple[object, ...] = ()
 
     def render(self) -> Parts:
         if self.look != Look():
-            self._glances_to_come.clear()
-        while self._glances_to_come:
-            if glance := self.run.glance(self._theme, traced=self._glances_to_come.pop(0)):
-                return glance
+            self._abridged_to_come.clear()
+        while self._abridged_to_come:
+            if parts := self.run.abridged(self._theme, traced=self._abridged_to_come.pop(0)):
+                return parts
         look = self.look
         seen = self.run.view(self._theme, look.at, look.blind, self._view)
         if seen is None:
@@ -103,13 +103,13 @@ class _Page:
         return parts
 
     def _room(self, state: RunState, presenting: bool) -> Parts:
-        try:
-            return ROOM.for_presenter(state, self._port if presenting else None)
-        except Exception as error:  # noqa: BLE001  (a part of a page ends here)
-            return {"room": macros("pages").notice("error", explanation("drawing the room's vote", error))}
+        guarded = contained[Parts](
+            "drawing the room's vote", lambda fault: {"room": macros("pages").notice("error", fault.message)}
+        )
+        return guarded.call(ROOM.for_presenter, state, self._port if presenting else None)
 
     def _pace_so_far(self, status: str) -> dict[str, object]:
-        """It grows with the run, so it is not sent again for every token."""
+        """Returns the replay's timeline. It grows with the run, so it is not made again for every token."""
         history = self.run.history
         reached = (status, len(history.stops), len(history.titles), int(history.times_s[-1]) // _PACE_EVERY_S)
         if reached != self._paced_to:
@@ -119,7 +119,7 @@ class _Page:
 
 
 async def serve_feed(socket: WebSocket) -> None:
-    """Nothing is sent before the page has said what it wants to see."""
+    """Serves one run's page. Nothing is sent before the page has said what it wants to see."""
     await socket.accept()
     async with closing_on_fault(socket), AsyncExitStack() as held:
         page = _Page(socket)

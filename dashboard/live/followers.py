@@ -9,14 +9,14 @@ from dataclasses import replace
 from weakref import WeakValueDictionary
 
 from dashboard import services
-from dashboard.faults import explanation
 from massgen_core.analysis.borrowing import Tracer
 from massgen_core.analysis.notes import Notes
-from massgen_core.analysis.replay import History, disguised
+from massgen_core.analysis.replay import History, disguised, nameless_notes
+from massgen_core.faults import contained
 from massgen_core.protocol.state import RunState
 from massgen_core.render.charts.style import Theme
-from massgen_core.render.html.byline import unnamed
-from massgen_core.render.html.run_parts import Parts, RunView, is_long
+from massgen_core.render.html.drawing import Parts
+from massgen_core.render.html.run_parts import RunView, is_long
 from massgen_core.store.readings import notes_on
 from massgen_core.store.runs import Store, as_seen
 
@@ -31,25 +31,25 @@ Rendering = tuple[RunState, Parts]
 
 
 class Follower:
-    """One run. Safe to share between threads."""
+    """Keeps one run's state and renderings up to date. It is safe to share between threads."""
 
     def __init__(self, run_id: str) -> None:
         self.run_id = run_id
         self.history = History()
         self.notes: Notes | None = None
-        """The analyst's, as of the latest `now`. They can come and grow long after the run has ended."""
+        """The analyst's notes, as of the latest `now`. They can come and grow long after the run has ended."""
         self._guard = threading.RLock()
         self._read_at = self._probed_at = self._notes_read_at = 0.0
         self._live = False
         self._now: RunState | None = None
         self._tracers: dict[bool, Tracer] = {}
-        self._glances: dict[tuple[Theme, bool], tuple[RunState, Parts]] = {}
+        self._abridged: dict[tuple[Theme, bool], tuple[RunState, Parts]] = {}
         self._views: dict[tuple[Theme, bool], RunView] = {}
         self._rendered: dict[tuple[Theme, bool], tuple[RunState, Rendering]] = {}
         """The latest rendering for each theme, blind or not, with the state that it was made from."""
 
     def now(self, *, afresh: bool = False) -> RunState | None:
-        """The same object for as long as nothing changes, in the run or its notes. `None` if there is no such run."""
+        """Returns the run, if there is one. It is the same object for as long as it and its notes are unchanged."""
         with self._guard:
             if afresh:
                 self._probed_at = self._notes_read_at = 0
@@ -59,7 +59,7 @@ class Follower:
             return self._now
 
     def at(self, moment: int | None) -> RunState | None:
-        """The run at an earlier moment, or else now."""
+        """Returns the run at an earlier moment, or else now."""
         with self._guard:
             now = self.now()
             return now if moment is None or moment >= len(self.history) else self.history.at(moment)
@@ -69,13 +69,11 @@ class Follower:
 
         def render() -> None:
             time.sleep(_PAGE_FIRST_S)
-            try:
-                if self.glance(theme, traced=False):
-                    self.glance(theme, traced=True)
+            with contained("getting a run's page ready", lambda _: None):  # the page's socket tries again
+                if self.abridged(theme, traced=False):
+                    self.abridged(theme, traced=True)
                 else:
                     self.view(theme, None, False, self.new_view(theme))
-            except Exception as error:  # noqa: BLE001  (the thread ends here; the page's socket tries again)
-                explanation("getting a run's page ready", error)
             time.sleep(_HELD_S)  # a follower that nothing holds is forgotten
 
         threading.Thread(target=render, daemon=True).start()
@@ -83,31 +81,31 @@ class Follower:
     def new_view(self, theme: Theme, charts: bool = True) -> RunView:
         return RunView(theme, charts, self._tracers)
 
-    def glance(self, theme: Theme, traced: bool) -> Parts | None:
-        """What can be seen at first of a long run. `None` if its whole rendering is quick, or has been made.
+    def abridged(self, theme: Theme, traced: bool) -> Parts | None:
+        """Renders what is seen first of a long run. Returns `None` if the whole rendering is quick, or has been made.
 
-        Tracing takes longest, so the browser lays out a glance without it meanwhile, and must not wait for the guard.
+        Tracing takes longest, so the browser lays out the parts without it meanwhile, and must not wait for the guard.
         """
         if (theme, False) in self._rendered:
             return None
-        if kept := self._kept_glance(theme, traced):
+        if kept := self._kept_abridged(theme, traced):
             return kept
         with self._guard:
             now = self.now()
             if now is None or not is_long(now):
                 return None
-            if kept := self._kept_glance(theme, traced):
+            if kept := self._kept_abridged(theme, traced):
                 return kept
-            view = RunView(theme, tracers=self._tracers, glance=True)
-            parts = self._kept_glance(theme, False) or view.parts(now, replayed=False, notes=self.notes)
+            view = RunView(theme, tracers=self._tracers, abridged=True)
+            parts = self._kept_abridged(theme, False) or view.parts(now, replayed=False, notes=self.notes)
             parts = parts | {"status": now.status, "at": None}
             if traced:
                 parts |= view.borrowing_part(now)
-            self._glances[theme, traced] = (now, parts)
+            self._abridged[theme, traced] = (now, parts)
             return parts
 
     def view(self, theme: Theme, at: int | None, blind: bool, own_view: RunView) -> Rendering | None:
-        """The run now, which all pages share, or at an earlier moment, which is drawn with `own_view`."""
+        """Renders the run now, which all pages share, or at an earlier moment, which is drawn with `own_view`."""
         with self._guard:
             now = self.now()
             if now is None:
@@ -122,11 +120,11 @@ class Follower:
 
     def _notes_for(self, state: RunState, blind: bool) -> Notes | None:
         if self.notes and blind and state.status == "running":
-            return unnamed(self.notes)
+            return nameless_notes(self.notes)
         return self.notes
 
-    def _kept_glance(self, theme: Theme, traced: bool) -> Parts | None:
-        made_from, parts = self._glances.get((theme, traced), (None, None))
+    def _kept_abridged(self, theme: Theme, traced: bool) -> Parts | None:
+        made_from, parts = self._abridged.get((theme, traced), (None, None))
         return parts if made_from is self._now else None
 
     def _shared_rendering(self, now: RunState, theme: Theme, blind: bool) -> Rendering:

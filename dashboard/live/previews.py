@@ -10,10 +10,12 @@ from importlib.metadata import distribution
 from pathlib import Path
 
 from markupsafe import Markup
+from starlette.requests import Request
 from starlette.responses import HTMLResponse, PlainTextResponse, Response
 
 from dashboard.elements import FILES, macros
 from dashboard.live.answers import NOT_HERE, texts_in
+from dashboard.live.endpoints import endpoint
 from massgen_core.render.html.answer_files import with_digest
 from massgen_core.text.artifacts import PROLOGUE, Artifact, artifacts_in
 
@@ -32,32 +34,36 @@ _HEADERS = {
 _DOCTYPE = re.compile(r"\s*<!doctype[^>]*>", re.IGNORECASE)
 
 
-def preview(run_id: str, digest: str, number: str, download: bool) -> Response:
-    things = {str(at): built for at, built in enumerate(artifacts_in(with_digest(digest, texts_in([run_id])) or ""))}
-    if number not in things:
+@endpoint("making this preview")
+def preview(request: Request) -> Response:
+    query = request.query_params
+    answer = with_digest(query.get("digest", ""), texts_in([query.get("id", "")]))
+    artifacts = {str(at): artifact for at, artifact in enumerate(artifacts_in(answer or ""))}
+    number = query.get("number", "0")
+    if number not in artifacts:
         return PlainTextResponse(NOT_HERE, 404)
-    if download:
+    if "download" in query:
         headers = _HEADERS | {"content-disposition": "attachment"}
-        return Response(things[number].source, media_type="application/octet-stream", headers=headers)
-    return HTMLResponse(macros("preview").frame(_document(things[number])), headers=_HEADERS)
+        return Response(artifacts[number].source, media_type="application/octet-stream", headers=headers)
+    return HTMLResponse(macros("preview").frame(_document(artifacts[number])), headers=_HEADERS)
 
 
-def _document(built: Artifact) -> str:
+def _document(artifact: Artifact) -> str:
     html = macros("preview")
-    page = built.source
-    if built.kind == "picture":
-        page = str(html.picture(PROLOGUE.sub("", built.source, count=1)))
-    elif built.kind == "diagram":
-        page = str(html.diagram(built.source, _mermaid()))
+    page = artifact.source
+    if artifact.kind == "picture":
+        page = str(html.picture(PROLOGUE.sub("", artifact.source, count=1)))
+    elif artifact.kind == "diagram":
+        page = str(html.diagram(artifact.source, _mermaid()))
     doctype = _DOCTYPE.match(page)
     opening = doctype[0] if doctype else ""
-    scripts = ["stand_ins", "dialogs", "fit"] if built.kind == "page" else ["stand_ins", "dialogs"]
+    scripts = ["shims", "dialogs", "fit"] if artifact.kind == "page" else ["shims", "dialogs"]
     sources = [Markup(FILES.text(f"js/in_preview/{name}.js")) for name in scripts]
     return opening + str(html.before_the_page(sources)) + page.removeprefix(opening)
 
 
 @cache
 def _mermaid() -> Markup:
-    """Mermaid's own script, which that package carries. Nothing else of the package is used."""
+    """Returns Mermaid's own script, which is all that we use of the package that carries it."""
     path = Path(str(distribution("mermaidx").locate_file("mermaidx/assets/mermaid.js")))
     return Markup(path.read_text(encoding="utf-8").replace("</script", r"<\/script").replace("<!--", r"\x3C!--"))

@@ -13,20 +13,23 @@ from typing import Literal, NamedTuple
 import segno
 from markupsafe import Markup
 from pydantic import BaseModel, ValidationError
+from starlette.requests import Request
+from starlette.responses import HTMLResponse
 from starlette.status import WS_1013_TRY_AGAIN_LATER
 from starlette.websockets import WebSocket
 
 from dashboard import services
 from dashboard.elements import FILES, macros
 from dashboard.guard import VOTER_COOKIE
-from dashboard.live.channel import Channel, closing_on_fault, fault_for_viewers
+from dashboard.live.channel import Channel, closing_on_fault
+from dashboard.live.endpoints import fault_for_viewers, viewers_endpoint
 from dashboard.live.followers import Follower
 from dashboard.live.talk_source import TalkSource
 from dashboard.sharing import SHARING
 from massgen_core.analysis.votes import current_vote
 from massgen_core.errors import MassGenError
 from massgen_core.protocol.state import RunState
-from massgen_core.render.html.run_parts import Parts
+from massgen_core.render.html.drawing import Parts
 from massgen_core.reports.talks.as_html import STYLES, slide_html
 from massgen_core.reports.talks.cast import Cast
 from massgen_core.reports.talks.of_live_run import growing_html, live_slide
@@ -45,7 +48,7 @@ class _Favourite(BaseModel):
     kind: Literal["favourite"]
     run: str
     """The talk's id, so that a late vote cannot land in another poll."""
-    seat: int
+    option: int
     """An answer's place in the poll, since an agent's id would give away a hidden name."""
 
 
@@ -56,7 +59,7 @@ class _OnScreen(NamedTuple):
 
 
 class Room:
-    """The last page to present has the room."""
+    """What the viewers are shown, which is chosen by the last page to present."""
 
     def __init__(self) -> None:
         self.channel = Channel(self._render, _PAUSE_S, fault_for_viewers)
@@ -80,7 +83,7 @@ class Room:
         self._show(presenter, on_screen)
 
     def present(self, presenter: object, run: Follower, at: int | None, blind: bool) -> None:
-        """A replay: the run as it stood at that moment."""
+        """Shows a replay, which is the run as it stood at that moment."""
 
         def on_screen() -> _OnScreen | None:
             state = run.at(at)
@@ -97,7 +100,7 @@ class Room:
             self.channel.wake()
 
     def for_presenter(self, state: RunState, port: int | None) -> Parts:
-        """For the run's page: the room's vote and, given the `port` of a dashboard that shows it, the invitation."""
+        """Returns the room's vote for the run's page and, given the `port` of the dashboard, the invitation."""
         tally = _tally(state, poll_votes(services.store(), state.start.run_id))
         return {"room": tally, "invite": self.invitation(port) if port else ""}
 
@@ -116,11 +119,11 @@ class Room:
         return {"favourite": ""}
 
     def vote(self, voter: str, favourite: _Favourite) -> None:
-        """It counts only while the poll is on the screen."""
+        """Records a viewer's vote, but only while the poll is on the screen."""
         if not (self._showing and self._seen):
             return
         screen, votes = self._seen
-        option = dict(enumerate(screen.slide.options)).get(favourite.seat)
+        option = dict(enumerate(screen.slide.options)).get(favourite.option)
         has_room = voter in votes or len(votes) < MOST_VOTES
         if option and favourite.run == screen.talk_id and has_room:
             record_poll_vote(services.store(), screen.talk_id, voter, option.choice)
@@ -172,9 +175,10 @@ def talk_styles() -> Markup:
     return Markup(font_faces("/watch/typeface") + FILES.text(*STYLES, "talk.css"))
 
 
-def viewers_page() -> str:
-    """A plain page, so that a viewer never reaches Streamlit."""
-    return str(macros("room").page(talk_styles(), FILES.script("talk/phone.js")))
+@viewers_endpoint
+def viewers_page(_: Request) -> HTMLResponse:
+    """Serves a plain page, so that a viewer never reaches Streamlit."""
+    return HTMLResponse(macros("room").page(talk_styles(), FILES.script("talk/phone.js")))
 
 
 async def serve_viewer(socket: WebSocket) -> None:

@@ -1,28 +1,30 @@
 """A talk's editor: the list of slides, the form for one of them, and what becomes of an edit."""
 
+import asyncio
 from typing import NamedTuple
 
 from pydantic import TypeAdapter, ValidationError
+from starlette.requests import Request
 from starlette.responses import JSONResponse, PlainTextResponse, Response
 
 from dashboard import services
 from dashboard.elements import macros
+from dashboard.live.endpoints import endpoint
 from dashboard.live.talk_source import talk_source
 from massgen_core.errors import MassGenError
-from massgen_core.render.html.run_parts import Parts
+from massgen_core.render.html.drawing import Parts
 from massgen_core.reports.talks.edits import MOST_CHARS, Amendment, Edits, OverwriteError, SlideEdit, is_own
 from massgen_core.reports.talks.excerpts import Passage, excerpts_on, passage_range, passages_in
 from massgen_core.reports.talks.makers import amend
 from massgen_core.reports.talks.slides import QuotedText, Slide, Talk
 from massgen_core.text.formats import clipped
 
-MOST_BYTES = 400_000
-
+_MOST_BYTES = 400_000
 _AMENDMENT: TypeAdapter[Amendment] = TypeAdapter(Amendment)
 _LABEL_CHARS = 90
 
 
-class _Choices(NamedTuple):
+class _Quotable(NamedTuple):
     """What can be quoted of one text, and what is."""
 
     quotation: QuotedText
@@ -34,7 +36,7 @@ class _Choices(NamedTuple):
 
 
 def editor_parts(talk: Talk, current: Slide | None, edits: Edits, outdated: list[Slide]) -> Parts:
-    """`outdated` are unedited slides, whose finding has changed since they were reworded."""
+    """Renders the editor. `outdated` are the unedited slides whose finding has changed since they were reworded."""
     html = macros("talk")
     now = {slide.key: slide for slide in outdated}
     form = ""
@@ -44,7 +46,7 @@ def editor_parts(talk: Talk, current: Slide | None, edits: Edits, outdated: list
     return {"outline": str(html.outline(talk.slides, now)), "form": str(form)}
 
 
-def _choices(slide: Slide) -> list[_Choices]:
+def _choices(slide: Slide) -> list[_Quotable]:
     choices = []
     for quotation, excerpt in excerpts_on(slide).items():
         text, passages = quotation.markdown, passages_in(quotation.markdown)
@@ -52,11 +54,18 @@ def _choices(slide: Slide) -> list[_Choices]:
             labels = [clipped(text[each.start : each.end], _LABEL_CHARS) for each in passages]
             shown = passage_range(passages, excerpt.span)
             first, last = passage_range(passages, quotation.focus) if quotation.is_chosen else shown
-            choices.append(_Choices(quotation, list(zip(passages, labels, strict=True)), first, last, shown[1] < last))
+            choices.append(_Quotable(quotation, list(zip(passages, labels, strict=True)), first, last, shown[1] < last))
     return choices
 
 
-def carry_out_edit(ids: list[str], body: bytes) -> Response:
+@endpoint("saving your edit")
+async def receive_edit(request: Request) -> Response:
+    if int(request.headers.get("content-length", _MOST_BYTES)) >= _MOST_BYTES:
+        return PlainTextResponse("That is too long for a slide.", 413)
+    return await asyncio.to_thread(_carry_out, request.query_params.getlist("id"), await request.body())
+
+
+def _carry_out(ids: list[str], body: bytes) -> Response:
     try:
         source = talk_source(ids)
         amend(services.store(), source.ids, source.unedited(), _AMENDMENT.validate_json(body))

@@ -7,14 +7,14 @@ from weakref import WeakValueDictionary
 from dashboard import services
 from dashboard.live.followers import follower
 from dashboard.sharing import SHARING
-from massgen_core.analysis.activity import activity
 from massgen_core.errors import InputError
+from massgen_core.findings.run.activity import activity
 from massgen_core.protocol.state import RunState
 from massgen_core.reports.talks import makers
 from massgen_core.reports.talks.edits import Edits, edited
 from massgen_core.reports.talks.of_live_run import growing_html
 from massgen_core.reports.talks.slides import Audience, Slide, Talk
-from massgen_core.store.contrasts import ContrastShelf
+from massgen_core.store.readings import notes_on
 from massgen_core.store.talks import poll_votes, talk_id
 from massgen_core.studies.progress import progress_of
 
@@ -53,7 +53,7 @@ class TalkSource:
         made_from = (audience, [(_moment(state), notes) for state, notes in runs])
         if len(runs) == 1:
             return self._kept(blind, made_from, lambda: makers.run_talk(*runs[0], audience))
-        together = ContrastShelf(store, self.ids).notes()
+        together = notes_on(store, *self.ids)
         return self._kept(blind, (made_from, together), lambda: makers.comparison_talk(runs, together, audience))
 
     def growing(self, slide: Slide) -> list[str]:

@@ -13,7 +13,7 @@ from massgen_core.text.sentences import words_of
 class Agreement:
     step: Step
     shares: dict[tuple[str, str], float]
-    """For each pair of agents, in team order: the Dice overlap of their answers' word pairs, from 0 to 1."""
+    """The Dice overlap of word pairs, from 0 to 1, for each pair of agents in the team's order."""
 
     @property
     def mean(self) -> float:
@@ -43,7 +43,7 @@ def _dice(one: str, other: str) -> float:
 
 @lru_cache(maxsize=128)
 def _word_pairs(text: str) -> set[tuple[str, ...]]:
-    """A text too short to have a pair counts as one thing, so that two of them can still be alike."""
+    """Gives a text's pairs of words. One too short for a pair counts as one, so that two can still be alike."""
     words = words_of(text)
     if len(words) > 1:
         return set(pairwise(words))

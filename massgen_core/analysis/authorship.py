@@ -25,7 +25,7 @@ class Credit:
 class Authorship:
     words: tuple[str, ...]
     credits: tuple[Credit | None, ...]
-    """For each word. `None` is wording that is new, or that belongs to nobody."""
+    """The credit for each word. `None` is wording that is new, or that belongs to nobody."""
     common: float
     """The share of the words that came from the prompt, or that several agents wrote independently."""
 
@@ -48,7 +48,7 @@ def authorship(traced: Traced) -> Authorship:
 
 
 def sentence_credits(origins: tuple[Origin, ...], number: int) -> list[Credit | None]:
-    """For each word of the sentence with that `number`."""
+    """Gives the credit for each word of the sentence with that `number`."""
     credit_of = {origin: _credit(origin, number) for origin in set(origins)}
     by_word = [credit_of[origin] for origin in origins]
     voices = Counter(credit.author for credit in by_word if credit).most_common()

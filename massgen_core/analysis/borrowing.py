@@ -11,12 +11,10 @@ from itertools import chain, groupby
 from operator import attrgetter
 from typing import NamedTuple
 
+from massgen_core.analysis.notes import AnswerId
 from massgen_core.protocol.state import RunState, Step
 from massgen_core.text.matching import Corpus, Match, Spot, Vocabulary
 from massgen_core.text.sentences import Sentence, sentences_of
-
-Version = tuple[str, int]
-"""An author, and the number of its answer."""
 
 _SOURCE = attrgetter("source")
 
@@ -28,7 +26,7 @@ class Origin(NamedTuple):
     """Who first wrote it; `None` for wording that belongs to nobody."""
     original: str
     """The sentence in which its author first wrote it."""
-    source: Version | None = None
+    source: AnswerId | None = None
     """The answer it was taken from; `None` if it is new here."""
 
 
@@ -47,7 +45,7 @@ class Traced:
         return sum(map(len, self.origins))
 
     @cached_property
-    def taken(self) -> Counter[Version]:
+    def taken(self) -> Counter[AnswerId]:
         """How many of its words came from each earlier answer."""
         return Counter(filter(None, map(_SOURCE, chain.from_iterable(self.origins))))
 
@@ -60,7 +58,7 @@ class Traced:
 
 @dataclass(frozen=True)
 class Borrowing:
-    answers: dict[Version, Traced]
+    answers: dict[AnswerId, Traced]
     final: Traced | None
 
 
@@ -78,13 +76,13 @@ class Tracer:
         self._vocabulary = Vocabulary()
         sentences = [sentence for text in given for sentence in sentences_of(text)]
         self._prompt = Corpus([("prompt", sentences)], self._vocabulary)
-        self._written: dict[Version, Traced] = {}
+        self._written: dict[AnswerId, Traced] = {}
         """Each answer traced to earlier ones only, without regard to the others of its step."""
-        self._steps: dict[tuple[int, int], dict[Version, Traced]] = {}
+        self._steps: dict[tuple[int, int], dict[AnswerId, Traced]] = {}
         """A step's answers, by its index and how many it had."""
         self._presented: Traced | None = None
-        self._corpora: dict[tuple[Version, ...], Corpus[Version]] = {}
-        self.answers: dict[Version, Traced] = {}
+        self._corpora: dict[tuple[AnswerId, ...], Corpus[AnswerId]] = {}
+        self.answers: dict[AnswerId, Traced] = {}
 
     def borrowing(self, state: RunState) -> Borrowing:
         self.answers = {}
@@ -111,7 +109,7 @@ class Tracer:
         origins = tuple(tuple(Origin(each.author, each.original, winning) for each in own) for own in traced.origins)
         return replace(traced, version=0, origins=origins)
 
-    def _traced(self, step: Step) -> dict[Version, Traced]:
+    def _traced(self, step: Step) -> dict[AnswerId, Traced]:
         written = {}
         for answer in step.answers:
             version = (answer.agent, answer.version)
@@ -123,12 +121,12 @@ class Tracer:
         alongside = self._corpus(tuple(written))
         return {version: _without_coincidences(version, written, alongside) for version in written}
 
-    def seen_in(self, step: Step) -> Corpus[Version]:
-        """The answers that stood when the step began."""
+    def seen_in(self, step: Step) -> Corpus[AnswerId]:
+        """Gives the answers that stood when the step began."""
         return self._corpus(tuple((author, answer.version) for author, answer in step.standing.items()))
 
-    def _corpus(self, versions: tuple[Version, ...]) -> Corpus[Version]:
-        """It keeps two, since a step under way needs the answers that stood at its start and its own in turn."""
+    def _corpus(self, versions: tuple[AnswerId, ...]) -> Corpus[AnswerId]:
+        """Indexes some answers. Two are kept, since a step under way needs those at its start and its own in turn."""
         corpus = self._corpora.pop(versions, None)
         if corpus is None:
             corpus = Corpus(((version, self._written[version].sentences) for version in versions), self._vocabulary)
@@ -136,7 +134,7 @@ class Tracer:
         self._corpora = dict([*latest, (versions, corpus)])
         return corpus
 
-    def trace(self, text: str, version: Version, step: Step, seen: Corpus[Version]) -> Traced:
+    def trace(self, text: str, version: AnswerId, step: Step, seen: Corpus[AnswerId]) -> Traced:
         writer, _ = version
         shown = {(author, answer.version) for author, answer in step.standing.items() if author in step.shown[writer]}
         sentences = sentences_of(text)
@@ -152,8 +150,8 @@ class Tracer:
             origins.append(tuple(own))
         return Traced(*version, step.index, sentences, tuple(origins))
 
-    def _rank(self, writer: str, spot: Spot[Version]) -> int:
-        """Among equals, a writer kept its own words; failing that, it took them from their author."""
+    def _rank(self, writer: str, spot: Spot[AnswerId]) -> int:
+        """Ranks equal matches: a writer kept its own words; failing that, it took them from their author."""
         holder, _ = spot.text
         if holder == writer:
             return 3
@@ -161,8 +159,8 @@ class Tracer:
             return 2
         return 1
 
-    def _borrowed(self, writer: str, match: Match[Version]) -> list[Origin]:
-        """The origins of matched words. Wording that is nobody's can be kept, but not taken from another."""
+    def _borrowed(self, writer: str, match: Match[AnswerId]) -> list[Origin]:
+        """Gives the origins of matched words. Wording that is nobody's can be kept, but not taken from another."""
         source = match.spot.text
         is_own = source[0] == writer
         origins: list[Origin] = []
@@ -171,14 +169,14 @@ class Tracer:
         return origins
 
 
-def _origins_at(match: Match[Version], answers: dict[Version, Traced]) -> tuple[Origin, ...]:
-    """The origins that the matched words have where they were found."""
+def _origins_at(match: Match[AnswerId], answers: dict[AnswerId, Traced]) -> tuple[Origin, ...]:
+    """Gives the origins that the matched words have where they were found."""
     version, sentence, word = match.spot
     return answers[version].origins[sentence][word : word + match.end - match.start]
 
 
-def _without_coincidences(version: Version, written: dict[Version, Traced], alongside: Corpus[Version]) -> Traced:
-    """Agents in one step cannot see each other's new words, so those they share are nobody's."""
+def _without_coincidences(version: AnswerId, written: dict[AnswerId, Traced], alongside: Corpus[AnswerId]) -> Traced:
+    """Credits nobody with the new words that agents in one step share, since they cannot see each other's."""
     traced = written[version]
     with_new_words = [number for number, own in enumerate(traced.origins) if not all(map(_SOURCE, own))]
     sentences = (traced.sentences[number] for number in with_new_words)

@@ -1,10 +1,10 @@
-"""Short captions for a run, its team and its steps, which the pages, charts and command line share."""
+"""The names of a run's statuses, steps and team, and which steps its protocol has."""
 
 from massgen_core.config.schema import Team
 from massgen_core.events import Status
 from massgen_core.protocol.interface import protocol_of, type_of
 from massgen_core.protocol.state import RunState, Step
-from massgen_core.text.formats import count, dollars, duration, listed
+from massgen_core.text.formats import listed
 
 STATUS_WORDS: dict[Status, str] = {
     "running": "Running",
@@ -27,7 +27,7 @@ def step_ends(state: RunState) -> list[tuple[Step, float]]:
 
 
 def steps_ahead(state: RunState) -> list[str]:
-    """The titles of the steps that are expected to follow, of which the last gives the final answer."""
+    """Gives the titles of the steps that are expected to follow, of which the last gives the final answer."""
     protocol = protocol_of(state.team)
     titles = []
     if len(state.steps) <= 1 and len(state.names) > 1 and not state.winner:
@@ -47,27 +47,10 @@ def has_chair(state: RunState) -> bool:
 
 
 def team_title(team: Team) -> str:
-    """The team's name, or else its agents' names."""
+    """Gives the team's name, or else its agents' names."""
     names = [agent.name for agent in team.agents]
     if team.name:
         return team.name
     if len(names) <= 3:
         return listed(names)
     return f"{names[0]} and {len(names) - 1} others"
-
-
-def spent(state: RunState) -> str:
-    """For example "41 s · 12 calls · $0.004"."""
-    spending = state.spending
-    parts = [duration(state.duration_s)]
-    if state.change:
-        parts.append(count(spending.calls, "new call"))
-    elif state.start.imported_from and not spending.calls:
-        parts.append("calls unknown")
-    else:
-        parts.append(count(spending.calls, "call"))
-    if spending.estimated and (spending.cost_usd or 0) >= 0.001:
-        parts.append(f"about {dollars(spending.cost_usd)}")
-    elif spending.cost_usd != 0 or spending.input_tokens:
-        parts.append(dollars(spending.cost_usd))
-    return " · ".join(parts)

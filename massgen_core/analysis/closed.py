@@ -12,12 +12,12 @@ _ARITHMETIC = re.compile(r"\d[^\n=]{0,20}(?:[-+*/×÷x]|\\times)[ $]{0,2}\d[^\n=
 
 
 def closed_positions(question: str, texts: Sequence[Text]) -> tuple[list[str], list[tuple[int, Stated] | None]]:
-    """The positions' labels and, for each text, the index of its position. No text depends on a later one."""
+    """Gives the positions' labels and, for each text, its position's index. No text depends on a later one."""
     return grouped(question, [stated(question, text.text, text.is_cut_off) for text in texts])
 
 
 def is_a_sum(question: str, texts: Sequence[Text]) -> bool:
-    """Whether any answer to it states a number as its result, or does arithmetic."""
+    """Tells whether any answer to a question states a number as its result, or does arithmetic."""
     if any(_ARITHMETIC.search(text.text) for text in texts):
         return True
     found = (stated(question, text.text, text.is_cut_off) for text in texts)

@@ -4,26 +4,26 @@ Labels from separate readings cannot be compared, so the notes here come from on
 together. In them, and in each `Quote`, a run's id stands where an agent's would.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from massgen_core.analysis.captions import has_chair
 from massgen_core.analysis.closed import closed_positions
-from massgen_core.analysis.notes import Note, Notes, Span, Text, as_label
+from massgen_core.analysis.notes import Note, Notes, Span, Text
 from massgen_core.analysis.reading import Quote
 from massgen_core.protocol.state import RunState
-from massgen_core.text.formats import in_words, listed
+from massgen_core.text.formats import as_label
 
 Obstacle = Literal["running", "other prompts", "too few", "same text"]
 """Why there is nothing for an analyst to compare."""
 
 
 @dataclass(frozen=True)
-class Conclusion:
+class ReachedConclusion:
     label: str
     quotes: dict[str, Quote]
-    """By the id of each run that reached it."""
+    """The sentence that states it, by the id of each run that reached it."""
 
 
 @dataclass(frozen=True)
@@ -39,22 +39,22 @@ class ContrastedIdea:
 class Contrast:
     run_ids: tuple[str, ...]
     answered: tuple[str, ...]
-    """Those that have a final answer."""
+    """The runs that have a final answer."""
     obstacle: Obstacle | None = None
-    conclusions: tuple[Conclusion, ...] = ()
+    conclusions: tuple[ReachedConclusion, ...] = ()
     by_rule: bool = True
     """Whether the conclusions were found with no model."""
     ideas: tuple[ContrastedIdea, ...] = ()
     notes: Notes | None = None
     unread: tuple[str, ...] = ()
     unchosen: tuple[str, ...] = ()
-    """Those whose answer was left to a draw or a fallback."""
+    """The runs whose answer was left to a draw or a fallback."""
 
-    def conclusion_of(self, run_id: str) -> Conclusion | None:
+    def conclusion_of(self, run_id: str) -> ReachedConclusion | None:
         return next((each for each in self.conclusions if run_id in each.quotes), None)
 
     def only_in(self, run_id: str) -> list[ContrastedIdea]:
-        """The ideas that it states, and that every other answer surely does not."""
+        """Lists the ideas that a run states, and that every other answer surely does not."""
         return [idea for idea in self.ideas if list(idea.stated) == [run_id] and not idea.doubted_in]
 
     @property
@@ -68,50 +68,12 @@ class Contrast:
 
     @property
     def doubted(self) -> list[ContrastedIdea]:
-        """Those that one answer states and another may."""
+        """The ideas that one answer states and another may."""
         return [idea for idea in self.ideas if len(idea.stated) == 1 and idea.doubted_in]
-
-    def verdict(self, names: Mapping[str, str]) -> str:
-        """`names` are by run id."""
-        if self.obstacle == "running":
-            return "Whether they reach the same conclusion is not known until all have finished."
-        if self.obstacle == "other prompts":
-            return "They had different prompts, so their conclusions are not compared."
-        if len(self.run_ids) == 1:
-            return "It is one and the same run."
-        sentences = [self._agreement(names)]
-        if self.answered and (silent := [names[each] for each in self.run_ids if each not in self.answered]):
-            sentences.append(f"{listed(silent)} gave no final answer.")
-        if self.unchosen and self.conclusions:
-            whose = listed([names[run_id] for run_id in self.unchosen])
-            sentences.append(f"For {whose}, that rests on a draw or a fallback.")
-        return " ".join(sentence[0].upper() + sentence[1:] for sentence in sentences)
-
-    def _agreement(self, names: Mapping[str, str]) -> str:
-        if self.obstacle == "too few":
-            return "There are no two answers to compare." if self.answered else "None of them gave a final answer."
-        if self.obstacle == "same text":
-            return f"{self._who(self.answered, names)} gave the same final answer, word for word."
-        known = [run_id for run_id in self.answered if self.conclusion_of(run_id)]
-        if len(known) < 2:
-            return "It is not known whether they reached the same conclusion."
-        if len(self.conclusions) == 1:
-            said = f"{self._who(known, names)} reached the same conclusion: “{self.conclusions[0].label}”."
-        else:
-            each = [f"{listed([names[run] for run in one.quotes])} said “{one.label}”" for one in self.conclusions]
-            said = f"They reached different conclusions: {'; '.join(each)}."
-        if unknown := [names[run_id] for run_id in self.answered if run_id not in known]:
-            said += f" It is not known what {listed(unknown)} concluded."
-        return said
-
-    def _who(self, run_ids: Sequence[str], names: Mapping[str, str]) -> str:
-        if len(run_ids) < len(self.run_ids):
-            return listed([names[run_id] for run_id in run_ids])
-        return "Both" if len(run_ids) == 2 else f"All {in_words(len(run_ids))}"
 
 
 def contrast_of(states: Sequence[RunState], notes: Notes | None = None) -> Contrast:
-    """Without `notes`, it has only the conclusions that need no model."""
+    """Sets the runs' final answers against each other. Without `notes`, only rules find conclusions."""
     run_ids = tuple(dict.fromkeys(state.start.run_id for state in states))
     finals = _finals(states)
     answered = tuple(text.agent for text in finals)
@@ -119,7 +81,7 @@ def contrast_of(states: Sequence[RunState], notes: Notes | None = None) -> Contr
     if obstacle in ("running", "other prompts", "too few"):
         return Contrast(run_ids, answered, obstacle, notes=notes)
     conclusions, are_exact = _by_rule(states[0].start.prompt, finals)
-    unchosen = tuple(dict.fromkeys(state.start.run_id for state in states if _is_unchosen(state)))
+    unchosen = tuple(dict.fromkeys(state.start.run_id for state in states if is_unchosen(state)))
     if notes is None or obstacle:
         return Contrast(run_ids, answered, obstacle, conclusions, unread=answered, unchosen=unchosen)
     noted = _noted(finals, notes)
@@ -148,7 +110,7 @@ def obstacle_to_reading(states: Sequence[RunState]) -> Obstacle | None:
 
 
 def finals_to_read(states: Sequence[RunState]) -> list[Text]:
-    """Equal answers are read once, so that they cannot be told apart. The order of the runs makes no difference."""
+    """Lists the distinct final answers, whatever the order of the runs, so that equal ones cannot be told apart."""
     distinct: dict[str, Text] = {}
     for text in sorted(_finals(states), key=lambda text: (text.text, text.agent)):
         distinct.setdefault(text.text, text)
@@ -156,7 +118,7 @@ def finals_to_read(states: Sequence[RunState]) -> list[Text]:
 
 
 def _finals(states: Sequence[RunState]) -> list[Text]:
-    """Each as a first answer, since none was written with another in view."""
+    """Gives each final answer as a first answer, since none was written with another in view."""
     finals = {}
     for state in states:
         if state.final and state.winner:
@@ -166,15 +128,15 @@ def _finals(states: Sequence[RunState]) -> list[Text]:
     return list(finals.values())
 
 
-def _is_unchosen(state: RunState) -> bool:
-    """A chair writes from all the answers, whichever of them was drawn."""
+def is_unchosen(state: RunState) -> bool:
+    """Tells whether a draw or a fallback gave the final answer. A chair writes from all, whichever was drawn."""
     if not (state.final and state.winner) or (has_chair(state) and state.final.presented):
         return False
     return state.winner.decided_by in ("draw", "fallback")
 
 
 def _noted(finals: list[Text], notes: Notes) -> dict[str, Note]:
-    """By run id. Equal answers share a note."""
+    """Gives each final answer's note by run id. Equal answers share one."""
     by_words = {text.text: notes.by_text[text.key] for text in finals if text.key in notes.by_text}
     return {text.agent: by_words[text.text] for text in finals if text.text in by_words}
 
@@ -186,18 +148,18 @@ def _quote(text: Text, span: Span) -> Quote | None:
     return Quote(text.agent, text.version, start, end, text.text[start:end])
 
 
-def _known(conclusions: tuple[Conclusion, ...]) -> int:
+def _known(conclusions: tuple[ReachedConclusion, ...]) -> int:
     return sum(len(conclusion.quotes) for conclusion in conclusions)
 
 
-def _by_rule(prompt: str, finals: list[Text]) -> tuple[tuple[Conclusion, ...], bool]:
-    """With whether each answer plainly gives a letter or a number, on which no analyst could improve."""
+def _by_rule(prompt: str, finals: list[Text]) -> tuple[tuple[ReachedConclusion, ...], bool]:
+    """Finds the conclusions with no model, and whether each is a plain letter or number, which needs no analyst."""
     labels, held = closed_positions(prompt, finals)
     quotes = [(each[0], _quote(text, each[1].span)) for text, each in zip(finals, held, strict=True) if each]
     return _conclusions(labels, quotes), all(each and each[1].is_exact for each in held)
 
 
-def _by_analyst(finals: list[Text], noted: dict[str, Note], notes: Notes) -> tuple[Conclusion, ...]:
+def _by_analyst(finals: list[Text], noted: dict[str, Note], notes: Notes) -> tuple[ReachedConclusion, ...]:
     quotes = []
     for text in finals:
         note = noted.get(text.agent)
@@ -206,12 +168,12 @@ def _by_analyst(finals: list[Text], noted: dict[str, Note], notes: Notes) -> tup
     return _conclusions([as_label(label) for label in notes.positions], quotes)
 
 
-def _conclusions(labels: list[str], quotes: list[tuple[int, Quote | None]]) -> tuple[Conclusion, ...]:
+def _conclusions(labels: list[str], quotes: list[tuple[int, Quote | None]]) -> tuple[ReachedConclusion, ...]:
     by_position: dict[int, dict[str, Quote]] = {}
     for position, quote in quotes:
         if quote:
             by_position.setdefault(position, {})[quote.agent] = quote
-    return tuple(Conclusion(labels[position], its_quotes) for position, its_quotes in by_position.items())
+    return tuple(ReachedConclusion(labels[position], its_quotes) for position, its_quotes in by_position.items())
 
 
 def _ideas(finals: list[Text], noted: dict[str, Note], notes: Notes) -> tuple[ContrastedIdea, ...]:

@@ -1,9 +1,8 @@
 """How long a run of a local team is likely to take, from the tokens that its models have to read and write."""
 
+from massgen_core.analysis.planned_calls import PlannedCall, planned_steps
 from massgen_core.config.local_models import KNOWN
 from massgen_core.config.schema import Agent, Team
-from massgen_core.events import StepKind
-from massgen_core.protocol.interface import protocol_of
 from massgen_core.protocol.jobs import words_asked
 from massgen_core.text.formats import count
 
@@ -14,13 +13,10 @@ _REASON_TOKENS = 30
 
 
 def expected_duration(team: Team) -> str:
-    """Such as "about 5 minutes on two cores", if every round is used. Empty unless every model has been timed."""
+    """Says how long a run of every round takes, such as "about 5 minutes on two cores", if its models are timed."""
     if not all(map(_is_timed, team.agents)):
         return ""
-    steps: list[StepKind] = ["answer"]
-    if len(team.agents) > 1:
-        steps = protocol_of(team).outline(team.orchestrator.max_rounds)
-    minutes = round(sum(_step_s(team, kind) for kind in steps) / 60)
+    minutes = round(sum(_step_s(team, calls) for calls in planned_steps(team)) / 60)
     if not minutes:
         return "under a minute on two cores"
     return f"about {count(minutes, 'minute')} on two cores"
@@ -31,24 +27,24 @@ def _is_timed(agent: Agent) -> bool:
     return known is not None and known.read_per_s > 0 and words_asked(agent) is not None
 
 
-def _step_s(team: Team, kind: StepKind) -> float:
-    """The models share the cores, so their times add up."""
-    agents = team.agents
-    all_answers = sum(map(_answer_tokens, agents))
-    one_on_each_model = {agent.backend.model: agent for agent in agents}.values()
-    reading_once_s = sum(_call_s(agent, all_answers, 0) for agent in one_on_each_model)
-    writing_s = sum(_call_s(agent, _INSTRUCTION_TOKENS, _answer_tokens(agent)) for agent in agents)
-    if kind == "answer":
-        return writing_s
-    if kind == "revise":
-        return reading_once_s + writing_s
-    if kind == "present":
-        if not team.presents:
-            return 0
-        return _call_s(agents[0], all_answers + _answer_tokens(agents[0]), 0) + writing_s / len(agents)
-    if any(team.ballot_of(agent) == "compare" for agent in agents):
-        return sum(_call_s(agent, all_answers + 2 * _INSTRUCTION_TOKENS, 2 * _REASON_TOKENS) for agent in agents)
-    return reading_once_s + sum(_call_s(agent, _SCORE_TOKENS * (len(agents) + 1), _REASON_TOKENS) for agent in agents)
+def _step_s(team: Team, calls: list[PlannedCall]) -> float:
+    """Adds up the times of a step's calls, since the models share the cores."""
+    all_answers = sum(map(_answer_tokens, team.agents))
+    # Revisions and scores begin alike, so each model reads the answers once and keeps them in its cache.
+    cached = {call.agent.backend.model: call.agent for call in calls if call.purpose in ("revise", "score")}
+    total_s = sum(_call_s(agent, all_answers, 0) for agent in cached.values())
+    for call in calls:
+        answer = _answer_tokens(call.agent)
+        read_and_written = {
+            "answer": (_INSTRUCTION_TOKENS, answer),
+            "revise": (_INSTRUCTION_TOKENS, answer),
+            "present": (all_answers + answer + _INSTRUCTION_TOKENS, answer),
+            "ballot": (all_answers + 2 * _INSTRUCTION_TOKENS, 2 * _REASON_TOKENS),
+            "score": (_SCORE_TOKENS, 0),
+            "reason": (_SCORE_TOKENS, _REASON_TOKENS),
+        }
+        total_s += _call_s(call.agent, *read_and_written[call.purpose])
+    return total_s
 
 
 def _answer_tokens(agent: Agent) -> float:

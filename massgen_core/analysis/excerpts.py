@@ -3,6 +3,7 @@
 import re
 
 from massgen_core.analysis.reading import Quote
+from massgen_core.text.formats import clipped
 
 _MOST_CHARS = 320
 _FENCE = re.compile(r"^[ \t]*```", re.MULTILINE)
@@ -11,10 +12,8 @@ _WOULD_OPEN_A_BLOCK = re.compile(r"[-+=#>]|\d+[.)](?= |$)|~~~")
 
 
 def as_inline_markdown(quote: Quote, whole: str) -> str:
-    """`whole` is the text that it is from. Code stays code, and a table's row becomes its cells on one line."""
-    words = " ".join(quote.text.split())
-    if len(words) > _MOST_CHARS:
-        words = words[:_MOST_CHARS].rsplit(" ", 1)[0] + " …"
+    """Puts a sentence of the text `whole` on one line. Code stays code, and a table's row becomes its cells."""
+    words = clipped(quote.text, _MOST_CHARS)
     if len(_FENCE.findall(whole, 0, quote.start)) % 2:
         fence = "`" * (max(map(len, re.findall("`+", words)), default=0) + 1)
         return f"{fence} {words} {fence}"

@@ -17,6 +17,8 @@ FINAL = 0
 
 NotesStatus = Literal["waiting", "reading", "done", "stopped", "failed", "interrupted", "declined"]
 Span = tuple[int, int]
+AnswerId = tuple[str, int]
+"""An answer's author and its version."""
 
 
 class Text(NamedTuple):
@@ -30,7 +32,7 @@ class Text(NamedTuple):
     is_cut_off: bool = False
 
     @property
-    def key(self) -> tuple[str, int]:
+    def key(self) -> AnswerId:
         return self.agent, self.version
 
 
@@ -43,12 +45,12 @@ class Point(Fact):
 
 
 class Note(Fact):
-    """On a text that has been read to its end."""
+    """What the analyst found in one text, which it has read to its end."""
 
     agent: str
     version: int
     position: int | None = None
-    """`None` if the analyst could not tell."""
+    """The index of its position, or `None` if the analyst could not tell."""
     span: Span = (0, 0)
     points: tuple[Point, ...] = ()
 
@@ -58,7 +60,7 @@ class AnalystUsage(Fact):
     input_tokens: int = Field(default=0, ge=0)
     output_tokens: int = Field(default=0, ge=0)
     cost_usd: float | None = Field(default=0.0, ge=0, allow_inf_nan=False)
-    """`None` when the price is unknown."""
+    """The cost, or `None` when the price is unknown."""
 
     def plus(self, more: "AnalystUsage") -> "AnalystUsage":
         cost_usd = None
@@ -74,7 +76,9 @@ class AnalystUsage(Fact):
 
 class Notes(Fact):
     analyst: str
-    """Its model."""
+    """The model that read the run."""
+    earlier_analysts: tuple[str, ...] = ()
+    """In a what-if, any other models whose notes on the reused steps were taken over."""
     status: NotesStatus = "waiting"
     trouble: str = ""
     """Why it failed or declined, and what to do."""
@@ -88,17 +92,17 @@ class Notes(Fact):
         return self.status in ("waiting", "reading")
 
     @property
-    def by_text(self) -> dict[tuple[str, int], Note]:
+    def by_text(self) -> dict[AnswerId, Note]:
         return {(note.agent, note.version): note for note in self.notes}
 
     def with_note(self, note: Note) -> "Notes":
-        """In place of any earlier note on the same text."""
+        """Adds a note, in place of any earlier one on the same text."""
         notes = self.by_text | {(note.agent, note.version): note}
         return self.model_copy(update={"notes": tuple(notes.values())})
 
 
 def texts_of(state: RunState) -> list[Text]:
-    """Step by step, and within a step in the team's order, so that the order of arrival cannot matter."""
+    """Lists a run's texts step by step, and within a step in the team's order, so that arrival cannot matter."""
     texts = []
     for step in state.steps:
         written = {answer.agent: answer for answer in step.answers}

@@ -12,7 +12,7 @@ Dissent = Literal["held out", "gave way", "differs"]
 
 
 @dataclass(frozen=True)
-class Move:
+class PositionChange:
     """A change from one known position to another. Versions whose position is not known may lie between the two."""
 
     old_version: int
@@ -41,9 +41,11 @@ class Trajectory:
         return next(reversed(self.positions.values()))
 
     @property
-    def moves(self) -> list[Move]:
+    def moves(self) -> list[PositionChange]:
         known = [(version, position) for version, position in self.positions.items() if position]
-        return [Move(before, after, old, new) for (before, old), (after, new) in pairwise(known) if old is not new]
+        return [
+            PositionChange(before, after, old, new) for (before, old), (after, new) in pairwise(known) if old is not new
+        ]
 
     @property
     def came_round(self) -> bool:

@@ -9,15 +9,14 @@ from functools import cached_property
 from typing import Literal
 
 from massgen_core.analysis.closed import closed_positions
-from massgen_core.analysis.notes import FINAL, Notes, Point, Span, Text, texts_of
+from massgen_core.analysis.notes import FINAL, AnswerId, Notes, Point, Span, Text, texts_of
 from massgen_core.protocol.state import RunState
 from massgen_core.text.formats import as_label
 
-Key = tuple[str, int]
 Role = Literal["raised", "took up", "stated", "argued against"]
-"""An agent only "stated" an idea if we cannot tell whether it had seen it first."""
+"""What an agent did with an idea. It only "stated" one if we cannot tell whether it had seen it first."""
 Fate = Literal["open", "kept", "new", "left out", "unknown"]
-"""It is "open" while there is no final answer, and "new" if only the presenter wrote it."""
+"""What became of an idea. It is "open" while there is no final answer, and "new" if only the presenter wrote it."""
 
 
 @dataclass(frozen=True)
@@ -31,7 +30,7 @@ class Quote:
     text: str
 
     @property
-    def key(self) -> Key:
+    def key(self) -> AnswerId:
         return self.agent, self.version
 
 
@@ -56,12 +55,12 @@ class Mention:
 class Idea:
     text: str
     mentions: tuple[Mention, ...]
-    """In the agents' answers, in the order written."""
+    """The mentions in the agents' answers, in the order written."""
     roles: dict[str, tuple[Role, Quote]]
     """What each agent that mentions it did, with the sentence that shows it."""
     fate: Fate
     final: Quote | None
-    doubted_in: frozenset[Key]
+    doubted_in: frozenset[AnswerId]
     """The texts that were not read, or of which the analyst was unsure."""
 
     def agents_who(self, role: Role) -> list[str]:
@@ -71,8 +70,8 @@ class Idea:
     def raised_by(self) -> list[str]:
         return self.agents_who("raised")
 
-    def is_in(self, key: Key) -> bool | None:
-        """Whether that answer states it. `None` if we cannot tell."""
+    def is_in(self, key: AnswerId) -> bool | None:
+        """Tells whether that answer states it, or gives `None` if we cannot tell."""
         if key in self.doubted_in:
             return None
         return any(each.stance == "for" and each.quote.key == key for each in self.mentions)
@@ -81,7 +80,7 @@ class Idea:
 @dataclass(frozen=True)
 class Reading:
     positions: tuple[Position, ...] = ()
-    """In the order in which they first appear, as are the ideas."""
+    """The positions in the order in which they first appear, as the ideas are."""
     ideas: tuple[Idea, ...] = ()
     notes: Notes | None = None
     """Who read the run, and how that went. They cover the whole run, so a replay must show nothing else of them."""
@@ -96,12 +95,12 @@ class Reading:
         return self._held.get((agent, version))
 
     @cached_property
-    def _held(self) -> dict[Key, Position]:
+    def _held(self) -> dict[AnswerId, Position]:
         return {quote.key: position for position in self.positions for quote in position.held_by}
 
 
 def reading_of(state: RunState, notes: Notes | None = None) -> Reading:
-    """Without `notes`, it has only the positions that need no model."""
+    """Works out a run's reading. Without `notes`, it has only the positions that need no model."""
     texts = texts_of(state)
     by_rule = _positions_by_rule(state, texts)
     if notes is None:
@@ -114,14 +113,14 @@ def reading_of(state: RunState, notes: Notes | None = None) -> Reading:
 
 
 def has_exact_positions(state: RunState) -> bool:
-    """Whether every first answer plainly gives a letter or a number, so that no analyst need be asked."""
+    """Tells whether every first answer plainly gives a letter or a number, so that no analyst need be asked."""
     firsts = [text for text in texts_of(state) if text.version == 1]
     _, held = closed_positions(state.start.prompt, firsts)
     return bool(held) and all(each and each[1].is_exact for each in held)
 
 
 def _quote(text: Text, span: Span) -> Quote | None:
-    """Notes can come from a file, so a span may lie anywhere."""
+    """Gives the words in a span, if it lies in the text. Notes can come from a file, so it may not."""
     start, end = span
     if not 0 <= start < end <= len(text.text):
         return None
@@ -174,10 +173,10 @@ def _ideas(state: RunState, texts: list[Text], notes: Notes) -> tuple[Idea, ...]
     return tuple(ideas)
 
 
-def _seen_before(state: RunState, texts: list[Text]) -> dict[Key, set[Key]]:
-    """For each answer, the others' answers that its author had been shown, to vote on or to revise by."""
-    seen: dict[str, set[Key]] = {agent: set() for agent in state.names}
-    before: dict[Key, set[Key]] = {}
+def _seen_before(state: RunState, texts: list[Text]) -> dict[AnswerId, set[AnswerId]]:
+    """Gives, for each answer, the others' answers that its author had been shown, to vote on or to revise by."""
+    seen: dict[str, set[AnswerId]] = {agent: set() for agent in state.names}
+    before: dict[AnswerId, set[AnswerId]] = {}
     for step in state.steps:
         for agent, authors in step.shown.items():
             others = [author for author in authors if author != agent and author in step.standing]
@@ -187,7 +186,11 @@ def _seen_before(state: RunState, texts: list[Text]) -> dict[Key, set[Key]]:
 
 
 def _idea(
-    label: str, points: list[tuple[Text, Point]], unread: set[Key], seen: dict[Key, set[Key]], has_final: bool
+    label: str,
+    points: list[tuple[Text, Point]],
+    unread: set[AnswerId],
+    seen: dict[AnswerId, set[AnswerId]],
+    has_final: bool,
 ) -> Idea:
     doubted = set(unread)
     mentions = []
@@ -205,8 +208,10 @@ def _idea(
     return Idea(label, tuple(mentions), roles, fate, final, frozenset(doubted))
 
 
-def _roles(mentions: list[Mention], doubted: set[Key], seen: dict[Key, set[Key]]) -> dict[str, tuple[Role, Quote]]:
-    """Whoever raised an idea keeps the credit. Of anyone else, the latest stance counts."""
+def _roles(
+    mentions: list[Mention], doubted: set[AnswerId], seen: dict[AnswerId, set[AnswerId]]
+) -> dict[str, tuple[Role, Quote]]:
+    """Decides what each agent did with an idea. Whoever raised it keeps the credit; of others, the latest counts."""
     mentioned_in = {mention.quote.key for mention in mentions}
     roles: dict[str, tuple[Role, Quote]] = {}
     for mention in mentions:
@@ -221,7 +226,7 @@ def _roles(mentions: list[Mention], doubted: set[Key], seen: dict[Key, set[Key]]
     return roles
 
 
-def _role_in_stating(quote: Quote, mentioned_in: set[Key], doubted: set[Key], seen: set[Key]) -> Role:
+def _role_in_stating(quote: Quote, mentioned_in: set[AnswerId], doubted: set[AnswerId], seen: set[AnswerId]) -> Role:
     if not seen & (mentioned_in | doubted):
         return "raised"
     may_have_said_it_before = any((quote.agent, version) in doubted for version in range(1, quote.version))
@@ -230,7 +235,7 @@ def _role_in_stating(quote: Quote, mentioned_in: set[Key], doubted: set[Key], se
     return "stated"
 
 
-def _fate(mentions: list[Mention], final: Quote | None, doubted: set[Key]) -> Fate:
+def _fate(mentions: list[Mention], final: Quote | None, doubted: set[AnswerId]) -> Fate:
     if final is None:
         is_doubted = any(version == FINAL for _, version in doubted)
         return "unknown" if is_doubted else "left out"

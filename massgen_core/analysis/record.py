@@ -44,7 +44,7 @@ class ToolCallRecord(_Record):
     agent: str
     tool: str
     arguments: JsonValue
-    """An object or, if the model sent no such thing, its text."""
+    """The arguments as an object or, if the model sent no such thing, as its text."""
     ok: bool
     may_have_written: bool = False
     """It can change things and gave no reply, so although it is not `ok`, it may have been carried out."""
@@ -142,7 +142,7 @@ def _tool_call(use: ToolUse) -> ToolCallRecord:
 
 
 def agent_errors(state: RunState) -> dict[str, str]:
-    """Each agent's latest failure that was not mended by a retry. A call cut off by a stop is no fault of its own."""
+    """Gives each agent's latest failure that no retry mended. A call cut off by a stop is no fault of its own."""
     errors: dict[str, str] = {}
     for step in state.steps:
         failures = [(call.agent, call.failure) for call in step.calls.values()]
@@ -152,7 +152,7 @@ def agent_errors(state: RunState) -> dict[str, str]:
 
 
 def run_warnings(state: RunState) -> list[str]:
-    """Everything that a reader of the result should be told."""
+    """Lists everything that a reader of the result should be told."""
     names = state.names
     cut = [
         f"{names[answer.agent]}: version {answer.version} hit the length limit, so it may end abruptly."
@@ -165,5 +165,10 @@ def run_warnings(state: RunState) -> list[str]:
     if state.ending_note:
         warnings.append(state.ending_note)
     if state.final and state.final.note:
-        warnings.append(f"{state.final.note} The winning answer is the final answer.")
+        warnings.append(not_presented(state.final))
     return warnings
+
+
+def not_presented(final: ev.FinalAnswerGiven) -> str:
+    """Warns that the winning answer stands as it was written, if that was not the plan."""
+    return f"{final.note} The winning answer is the final answer." if final.note else ""

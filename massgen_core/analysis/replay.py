@@ -63,7 +63,7 @@ class History:
 
     @property
     def times_s(self) -> list[float]:
-        """When each event appears in a replay: long waits are shortened, and each result is held long enough to see."""
+        """The time at which each event appears in a replay, with long waits shortened and each result held a while."""
         times_s = list(self._times_s)  # a copy, since several pages may ask at once
         stops = set(self.stops)
         for earlier in range(len(times_s), len(self)):
@@ -77,7 +77,7 @@ class History:
 
 
 def _gap_s(before: ev.Entry, entry: ev.Entry, ends_step: bool) -> float:
-    """The time in a replay from one event to the next. `ends_step` is whether the first completed a step."""
+    """Gives the time in a replay from one event to the next. `ends_step` is whether the first completed a step."""
     if isinstance(entry.event, ev.ModelProgressed):
         return 0
     gap_s = min(max(entry.at - before.at, 0), _LONGEST_GAP_S)
@@ -89,7 +89,7 @@ def _gap_s(before: ev.Entry, entry: ev.Entry, ends_step: bool) -> float:
 
 
 def _stretches(entries: Iterable[ev.Entry]) -> Iterator[list[ev.Entry]]:
-    """Streamed pieces that follow one another, together; and each other event alone."""
+    """Groups the streamed pieces that follow one another, and gives each other event alone."""
     for kind, group in groupby(entries, key=lambda entry: type(entry.event)):
         most = _MOST_JOINED if kind is ev.TextStreamed else 1
         while stretch := list(islice(group, most)):
@@ -117,7 +117,7 @@ def nameless(state: RunState) -> RunState:
 
 def nameless_notes(notes: Notes) -> Notes:
     """Hides the analyst, which is usually one of the run's models, and any failure, which can name it."""
-    return notes.model_copy(update={"analyst": UNNAMED_ANALYST, "trouble": ""})
+    return notes.model_copy(update={"analyst": UNNAMED_ANALYST, "earlier_analysts": (), "trouble": ""})
 
 
 def _shuffled(state: RunState, team: Team) -> list[Agent]:

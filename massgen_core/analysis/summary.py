@@ -9,11 +9,11 @@ from massgen_core.protocol.state import RunState
 
 _PROMPT_CHARS = 300
 
-Kind = Literal["run", "what_if", "imported", "example", "cell"]
+RunKind = Literal["run", "what_if", "imported", "example", "cell"]
 
 
 class RunSummary(BaseModel):
-    """Stored beside each run, so a new field needs a default."""
+    """A run's row in a list. It is stored beside the run, so a new field needs a default."""
 
     id: str
     prompt: str
@@ -26,11 +26,12 @@ class RunSummary(BaseModel):
     votes: list[int]
     """The counted votes of each answer that got any, most first."""
     cost_usd: float | None
-    kind: Kind = "run"
+    kind: RunKind = "run"
     branch_of: str | None = None
     changes: tuple[str, ...] = ()
     title: str = ""
     """The name that a person gave it."""
+    is_cost_estimated: bool = False
 
 
 def summarise(state: RunState) -> RunSummary:
@@ -45,14 +46,27 @@ def summarise(state: RunState) -> RunSummary:
         winner_name=state.names[state.winner.agent] if state.winner else None,
         decided_by=state.winner.decided_by if state.winner else None,
         votes=sorted(counted.tally.values(), reverse=True) if counted else [],
-        cost_usd=state.spending.cost_usd,
+        cost_usd=known_cost(state),
+        is_cost_estimated=state.spending.estimated,
         kind=_kind(start),
         branch_of=start.branch.run_id if start.branch else None,
         changes=start.branch.changes if start.branch else (),
     )
 
 
-def _kind(start: ev.RunStarted) -> Kind:
+def known_cost(state: RunState) -> float | None:
+    """Gives the cost in dollars, or `None` if a model has no price, or if calls were made but none was counted."""
+    spending = state.spending
+    was_counted = spending.cost_usd != 0 or spending.input_tokens or not (spending.calls or has_imported_usage(state))
+    return spending.cost_usd if was_counted else None
+
+
+def has_imported_usage(state: RunState) -> bool:
+    """Tells whether another program counted the spending. A what-if of an imported run counts its own."""
+    return bool(state.start.imported_from) and not state.change
+
+
+def _kind(start: ev.RunStarted) -> RunKind:
     if start.example:
         return "example"
     if start.branch:
@@ -63,7 +77,7 @@ def _kind(start: ev.RunStarted) -> Kind:
 
 
 def searchable(state: RunState) -> str:
-    """What a search looks in: the prompt, the agents, their models, every answer and the final one."""
+    """Gives the text that a search looks in: the prompt, the agents, their models, every answer and the final one."""
     texts = [state.start.run_id, state.start.prompt]
     for agent in state.team.agents:
         texts += [agent.name, agent.backend.model]

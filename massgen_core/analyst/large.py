@@ -10,9 +10,10 @@ from itertools import groupby
 
 from pydantic import BaseModel, ValidationError
 
-from massgen_core.analysis.notes import Note, Notes, Point, Text, as_label
-from massgen_core.analyst.material import NonsenseError, shown, task_of
+from massgen_core.analysis.notes import Note, Notes, Point, Text
+from massgen_core.analyst.material import UnusableReplyError, shown, task_of
 from massgen_core.grading.json_replies import json_objects, objects_with
+from massgen_core.text.formats import as_label
 from massgen_core.text.sentences import Sentence, sentences_of
 
 MOST_CHARS_IN_A_CALL = 120_000
@@ -38,7 +39,7 @@ class _Claim(BaseModel):
     label: str = ""
     id: int | str | None = None
     sentences: dict[str, list[object]] = {}
-    """By stance."""
+    """The cited numbers, by stance."""
 
     @property
     def is_unnamed(self) -> bool:
@@ -47,7 +48,7 @@ class _Claim(BaseModel):
 
 
 def batches(texts: Sequence[Text], most_chars: int) -> Iterator[list[Text]]:
-    """The texts of each call."""
+    """Divides texts into those of each call."""
     for _, of_step in groupby(texts, key=lambda text: text.step):
         batch: list[Text] = []
         for text in of_step:
@@ -74,12 +75,12 @@ def prompt_for(task: str, batch: Sequence[Text], notes: Notes, with_positions: b
     return "\n".join([*lines, f"{job}{_RULES}:", f"{{{form}}}"])
 
 
-def prompt_again(prompt: str, trouble: NonsenseError) -> str:
+def prompt_again(prompt: str, trouble: UnusableReplyError) -> str:
     return f"{prompt}\nAn earlier try failed: {trouble} Write valid JSON in that form, with labels of your own."
 
 
 def with_reply(notes: Notes, batch: Sequence[Text], reply: str, with_positions: bool) -> Notes:
-    """Raises `NonsenseError` if nothing in it points at a sentence. A text that it passes over stays unread."""
+    """Adds a reply to the notes, or raises `UnusableReplyError` if it cites nothing. Uncited texts stay unread."""
     data = _json_in(reply)
     numbered = _numbered(batch)
     positions, ideas = list(notes.positions), list(notes.ideas)
@@ -96,7 +97,7 @@ def with_reply(notes: Notes, batch: Sequence[Text], reply: str, with_positions: 
 
     read = [text for text in batch if held[text] or any(each.stance != "unsure" for each in points[text].values())]
     if not read and not (notes.ideas and data.get("ideas") == []):
-        raise NonsenseError("Its reply pointed at no sentence of the answers.")
+        raise UnusableReplyError("Its reply pointed at no sentence of the answers.")
     notes = notes.model_copy(update={"positions": tuple(positions), "ideas": tuple(ideas)})
     for text in read:
         note = Note(agent=text.agent, version=text.version, points=tuple(points[text].values()))
@@ -108,7 +109,7 @@ def with_reply(notes: Notes, batch: Sequence[Text], reply: str, with_positions: 
 
 
 def with_repeats(notes: Notes, texts: Sequence[Text]) -> Notes:
-    """A sentence that holds an idea in one text holds it in any other, also where the analyst missed it."""
+    """Notes an idea wherever its sentence is repeated in another text, also where the analyst missed it."""
     noted = notes.by_text
     read = [text for text in texts if text.key in noted]
     holds: dict[tuple[str, ...], list[Point]] = {}
@@ -128,19 +129,32 @@ def with_repeats(notes: Notes, texts: Sequence[Text]) -> Notes:
     return notes
 
 
+def with_doubts(notes: Notes, earlier: Notes, of_the_step: Sequence[Text]) -> Notes:
+    """Marks the ideas that are new since `earlier` as unsure in those of a step's texts that had been read by then.
+
+    Where a step does not fit in one call, nobody has looked for a later text's ideas in the earlier ones.
+    """
+    new_ideas = range(len(earlier.ideas), len(notes.ideas))
+    for note in [notes.by_text[text.key] for text in of_the_step if text.key in earlier.by_text]:
+        found = {point.idea for point in note.points}
+        doubts = [Point(idea=idea, stance="unsure") for idea in new_ideas if idea not in found]
+        notes = notes.with_note(note.model_copy(update={"points": (*note.points, *doubts)}))
+    return notes
+
+
 def _numbered(batch: Sequence[Text]) -> dict[int, tuple[Text, Sentence]]:
     sentences = [(text, sentence) for text in batch for sentence in sentences_of(text.text)]
     return dict(enumerate(sentences, 1))
 
 
 def _json_in(reply: str) -> dict[str, object]:
-    """The last list of each kind that is more than a copy of the example."""
+    """Finds the last list of each kind that is more than a copy of the example."""
     data: dict[str, object] = {}
     for found in objects_with([each.fields for each in json_objects(reply)], "positions", "ideas"):
         if not any(claim.is_unnamed for kind in ("positions", "ideas") for claim in _claims(found, kind)):
             data |= found
     if not data:
-        raise NonsenseError("Its reply was not in the form asked for.")
+        raise UnusableReplyError("Its reply was not in the form asked for.")
     return data
 
 
@@ -160,7 +174,7 @@ def _cited(claim: _Claim, stance: str, numbered: dict[int, tuple[Text, Sentence]
 
 
 def _index_in(labels: list[str], claim: _Claim) -> int | None:
-    """A new label is added to `labels`."""
+    """Returns the index of a claim's label, which is added to `labels` if it is new."""
     label = "" if claim.label.strip() in _PLACEHOLDERS else as_label(claim.label)
     folded = [each.casefold() for each in labels]
     if label.casefold() in folded:

@@ -9,12 +9,16 @@ _TAG_START = re.compile(r"<(?=[\s/]{0,20}(?:text|answer)\b)", re.IGNORECASE)
 _ONLY_FORMATTING = re.compile(r"\*\*|\\[()\[\]]|\$\$|\\(?:text|left|right|quad)\b|\\[,;!]")
 
 
-class NonsenseError(Exception):
+class UnusableReplyError(Exception):
     """The analyst's reply cannot be used. The message is a sentence about it."""
 
 
+class DeclinedError(Exception):
+    """This analyst is known to misread such a run."""
+
+
 def task_of(prompt: str) -> str:
-    """Both ends of a long one, since the question can be at either."""
+    """Puts a prompt on one line. A long one keeps both its ends, since the question can be at either."""
     if len(prompt) > _TASK_CHARS:
         prompt = f"{prompt[: _TASK_CHARS // 2]} … {prompt[-_TASK_CHARS // 2 :]}"
     return _on_one_line(prompt)
@@ -25,5 +29,5 @@ def shown(sentence: Sentence) -> str:
 
 
 def _on_one_line(text: str) -> str:
-    """And unable to open or close a text."""
+    """Puts text on one line, in a form that can neither open nor close a `<text>`."""
     return _TAG_START.sub("&lt;", " ".join(text.split()))

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from massgen_core.analysis.closed import closed_positions
 from massgen_core.analysis.notes import FINAL, Note, Notes, Point, Span, Text
 from massgen_core.analyst import small_questions as ask
-from massgen_core.analyst.material import NonsenseError, shown
+from massgen_core.analyst.material import UnusableReplyError, shown
 from massgen_core.analyst.small_questions import Gist, Passage, Questioner
 from massgen_core.text.sentences import Sentence
 
@@ -25,12 +25,12 @@ _CONTROL_POINTS = {"A bicycle saves money": True, "Wear a helmet at night": Fals
 
 
 async def check_competence(model: Questioner) -> None:
-    """Raises `NonsenseError` for a model that says yes to everything, or to nothing."""
+    """Raises `UnusableReplyError` for a model that says yes to everything, or to nothing."""
     for point, is_made in _CONTROL_POINTS.items():
         sureness = await ask.are_alike(model, point, _CONTROL)
         is_right = sureness >= _BEYOND_DOUBT if is_made else sureness < _SURELY_NOT
         if not is_right:
-            raise NonsenseError("It did not pass a simple test question, so its reading could not be trusted.")
+            raise UnusableReplyError("It did not pass a simple test question, so its reading could not be trusted.")
 
 
 async def with_text_read(

@@ -10,8 +10,8 @@ from collections.abc import Sequence
 from string import ascii_uppercase
 from typing import NamedTuple, Protocol
 
-from massgen_core.analysis.notes import as_label
-from massgen_core.analyst.material import NonsenseError, shown, task_of
+from massgen_core.analyst.material import UnusableReplyError, shown, task_of
+from massgen_core.text.formats import as_label
 from massgen_core.text.sentences import Sentence, sentences_of, words_of
 
 Passage = tuple[Sentence, ...]
@@ -128,7 +128,7 @@ async def gist_of(model: Questioner, task: str, passage: Passage, with_points: b
     lines = re.findall(r"^\w+: (.+)", await model.write(prompt, grammar), re.MULTILINE)
     labels = [label for label in map(as_label, lines) if label]
     if not labels:
-        raise NonsenseError("Its reply was not in the form asked for.")
+        raise UnusableReplyError("Its reply was not in the form asked for.")
     position, *points = labels
     repeats_the_task = "?" not in task and not telling_words(position) - telling_words(task) - _NAMES_NO_APPROACH
     if repeats_the_task and points:
@@ -165,7 +165,7 @@ async def _chosen(model: Questioner, passage: Passage, positions: Sequence[str])
     question = "\n".join(["Which best describes the position or approach that the text takes?", *options])
     letter = (await model.write(_about(passage, question), f'root ::= [{letters}] "."')).strip(" .")
     if len(letter) != 1 or letter not in letters:
-        raise NonsenseError("Its reply was not in the form asked for.")
+        raise UnusableReplyError("Its reply was not in the form asked for.")
     return letters.index(letter)
 
 

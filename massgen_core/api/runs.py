@@ -1,28 +1,25 @@
 """Runs a team from Python, in the caller's own process."""
 
-import asyncio
-from collections.abc import Coroutine, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from massgen_core.analysis.record import RunRecord, run_record
+from massgen_core.api.blocking import blocking
 from massgen_core.config import consent
 from massgen_core.config.loading import ConfigSource, load_config
 from massgen_core.documents.reader import DocumentReader, with_reader
 from massgen_core.errors import StuckError
-from massgen_core.events import Entry
 from massgen_core.models.routing import load_dotenv
 from massgen_core.protocol.state import RunState
 from massgen_core.runtime.attachments import read_file
-from massgen_core.runtime.calls import Shared
 from massgen_core.runtime.host import Runtime
 from massgen_core.runtime.journal import Watcher
-from massgen_core.runtime.launch import Launch, config_of, prepare, prepare_resume, replacement_name
-from massgen_core.runtime.threads import in_store_thread
+from massgen_core.runtime.launch import Launch, NewRun, prepare, prepare_resume
 from massgen_core.store.runs import Store
+from massgen_core.system.threads import in_store_thread
+from massgen_core.teams.keys import config_of, replacement_name
 
 
 async def arun(
@@ -44,7 +41,7 @@ async def arun(
     load_dotenv()
     async with Runtime() as runtime:
         launch = await with_reader(partial(_prepare, await runtime.store(), prompt, config, files, follows))
-        if allow_tools and launch.start:
+        if allow_tools:
             await in_store_thread(consent.agree_to, launch.start.team.mcp_servers)
         return run_record(await _run(runtime, launch, watcher))
 
@@ -58,8 +55,8 @@ def run(
     watcher: Watcher | None = None,
     allow_tools: bool = False,
 ) -> RunRecord:
-    """`arun`, for code that does not await."""
-    return _awaited(arun(prompt, config, files=files, follows=follows, watcher=watcher, allow_tools=allow_tools))
+    """Runs a team on `prompt` as `arun` does, for code that does not await."""
+    return blocking(arun(prompt, config, files=files, follows=follows, watcher=watcher, allow_tools=allow_tools))
 
 
 async def aresume(
@@ -84,24 +81,8 @@ async def aresume(
 def resume(
     run_id: str, *, keys: Mapping[str, str] | None = None, waits_for_all: bool = True, watcher: Watcher | None = None
 ) -> RunRecord:
-    """`aresume`, for code that does not await."""
-    return _awaited(aresume(run_id, keys=keys, waits_for_all=waits_for_all, watcher=watcher))
-
-
-def _awaited(running: Coroutine[Any, Any, RunRecord]) -> RunRecord:
-    try:
-        asyncio.get_running_loop()
-    except RuntimeError:
-        pass
-    else:  # a notebook's thread already has a loop
-        with ThreadPoolExecutor(1) as thread:
-            return thread.submit(asyncio.run, running).result()
-    return asyncio.run(running)
-
-
-async def carry_out_unstored(launch: Launch, shared: Shared) -> list[Entry]:
-    """`Runtime.run_unstored`, for a caller that has no runtime."""
-    return await Runtime(shared=shared).run_unstored(launch)
+    """Finishes an interrupted run as `aresume` does, for code that does not await."""
+    return blocking(aresume(run_id, keys=keys, waits_for_all=waits_for_all, watcher=watcher))
 
 
 async def carry_out(store: Store, launch: Launch, watcher: Watcher | None = None) -> RunState:
@@ -111,7 +92,7 @@ async def carry_out(store: Store, launch: Launch, watcher: Watcher | None = None
 
 
 async def _run(runtime: Runtime, launch: Launch, watcher: Watcher | None) -> RunState:
-    """A run that is stuck is returned as the store has it, with the cause as its `ending_note`."""
+    """Carries out a run. One that is stuck is returned as the store has it, with the cause as its `ending_note`."""
     try:
         return await runtime.run(launch, watcher)
     except StuckError as error:
@@ -126,7 +107,7 @@ def _prepare(
     files: Sequence[str | Path],
     follows: str | None,
     reader: DocumentReader,
-) -> Launch:
+) -> NewRun:
     earlier = store.state(follows) if follows else None
     if earlier and config is None:
         config = config_of(store, earlier)

@@ -235,9 +235,10 @@ def main() -> None:
         _drop_unwritten_output()
         code = 0
     except Exception as error:  # noqa: BLE001  (the program ends here)
-        from massgen_core.logfile import is_full_disk, own_fault
+        from massgen_core.faults import fault_of
+        from massgen_core.logfile import is_full_disk
 
-        code = _complain(own_fault("running this command", error), 2)
+        code = _complain(fault_of("running this command", error).message, 2)
         if is_full_disk(error):
             _drop_unwritten_output()
     sys.exit(4 if code == 130 else code)  # Typer's code for Ctrl-C

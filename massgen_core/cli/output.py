@@ -6,13 +6,16 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
-from massgen_core.analysis.captions import STATUS_WORDS, spent, step_title
+from massgen_core.analysis.captions import STATUS_WORDS, step_title
 from massgen_core.analysis.record import agent_errors, run_record, run_warnings
-from massgen_core.analysis.votes import vote_text
 from massgen_core.cli.terminal import result, say
 from massgen_core.errors import InputError
-from massgen_core.findings.run.narration import narrate, plain
+from massgen_core.findings.finding import plain
+from massgen_core.findings.run.account import Account, in_brief
+from massgen_core.findings.run.progress import narrate
+from massgen_core.findings.run.vote import ballot_text
 from massgen_core.protocol.state import RunState
+from massgen_core.store.readings import notes_on
 from massgen_core.store.runs import Store
 from massgen_core.system.atomic import replace_files
 
@@ -36,7 +39,7 @@ def print_json(value: object) -> None:
 def report(state: RunState, style: Style) -> int:
     """Prints how a run ended, and returns the exit code for it."""
     if style.progress or state.status != "completed":
-        say(f"{plain(narrate(state))} ({spent(state)})\n")
+        say(" ".join(in_brief(Account(state).findings, without=("teamwork", "analyst"))) + "\n")
     if (writes := state.writes_notice) and (style.json or not state.final or not sys.stdout.isatty()):
         say(writes)
     if style.json:
@@ -74,23 +77,21 @@ def list_runs(as_json: bool) -> int:
 
 def show_run(run_id: str, as_json: bool) -> int:
     with Store() as store:
-        state = store.state(run_id)
+        run = Account(store.state(run_id), notes_on(store, run_id))
     if as_json:
-        print_json(run_record(state).model_dump(mode="json"))
+        print_json(run_record(run.state).model_dump(mode="json"))
     else:
-        result("\n\n".join(_story(state)))
+        result("\n\n".join(_transcript(run)))
     return 0
 
 
-def _story(state: RunState) -> list[str]:
-    names = state.names
-    parts = [
-        state.start.prompt,
-        f"{plain(narrate(state))}\n{STATUS_WORDS[state.status]} · {spent(state)}",
-    ]
+def _transcript(run: Account) -> list[str]:
+    state, names = run.state, run.state.names
+    status = plain(narrate(state)) if state.status == "running" else f"{STATUS_WORDS[state.status]}."
+    parts = [state.start.prompt, " ".join([status, *in_brief(run.findings)])]
     for step in state.steps:
         lines = [f"{names[a.agent]}, version {a.version}:\n{a.text}" for a in step.answers]
-        lines += [vote_text(state, vote) for vote in step.votes]
+        lines += [ballot_text(state, vote) for vote in step.votes]
         title = step_title(step)
         if step.is_vote and state.is_replaced(step):
             title += " (replaced)"
@@ -105,7 +106,7 @@ def _story(state: RunState) -> list[str]:
 
 
 def _labelled_lines(state: RunState) -> str:
-    """MassGen's `--automation` lines. COMPLETED appears only for a run that did complete."""
+    """Gives MassGen's `--automation` lines. COMPLETED appears only for a run that did complete."""
     question = " ".join(state.start.prompt.split())
     lines = [f"RUN_ID: {state.start.run_id}", f"QUESTION: {question}", f"STATUS: {state.status}"]
     if state.winner:

@@ -10,9 +10,9 @@ from massgen_core.config.schema import Team
 from massgen_core.config.tools import McpServer
 from massgen_core.errors import ConfigError
 from massgen_core.protocol.state import RunState
-from massgen_core.runtime.calls import Shared
-from massgen_core.runtime.server_needs import secrets_of
-from massgen_core.runtime.server_trial import OfferedTool, ServerTrial, try_server
+from massgen_core.runtime.resources import SharedResources
+from massgen_core.teams.server_needs import secrets_of
+from massgen_core.teams.tool_listing import OfferedTool, ToolListing, list_tools_of
 from massgen_core.text.formats import clipped, listed
 
 _DESCRIPTION_CHARS = 70
@@ -77,8 +77,10 @@ def _ask_for_marks(server: McpServer) -> None:
 
 
 async def _tools_of(server: McpServer) -> list[OfferedTool]:
-    async with Shared() as shared:
-        return await try_server(ServerTrial(server=server, keys=secrets_of([server], {})), await shared.server_pool())
+    async with SharedResources() as shared:
+        return await list_tools_of(
+            ToolListing(server=server, keys=secrets_of([server], {})), await shared.server_pool()
+        )
 
 
 def _say_on_one_line(text: str) -> None:

@@ -10,10 +10,12 @@ from rich.table import Table
 from rich.text import Text
 
 from massgen_core import events as ev
-from massgen_core.analysis.activity import activity, models_in_progress, preparation, progress_text
+from massgen_core.analysis.activity import models_in_progress
 from massgen_core.cli.terminal import printable
+from massgen_core.findings.finding import plain
+from massgen_core.findings.run.activity import activity, preparation, progress_text
 from massgen_core.findings.run.developments import developments, problems
-from massgen_core.findings.run.narration import narrate, plain
+from massgen_core.findings.run.progress import narrate
 from massgen_core.protocol.state import RunState
 from massgen_core.render.charts.style import DARK
 from massgen_core.runtime.journal import Watcher

@@ -16,12 +16,13 @@ from massgen_core.config.loading import Config, load_config
 from massgen_core.errors import InputError
 from massgen_core.models.retirement import with_latest_models
 from massgen_core.models.routing import load_dotenv
+from massgen_core.models.warmup import load_in_own_process
 from massgen_core.protocol.state import RunState
 from massgen_core.runtime.attachments import read_file
-from massgen_core.runtime.launch import Launch, config_of, prepare, prepare_resume
-from massgen_core.runtime.outlook import local_outlook
-from massgen_core.runtime.warmup import load_in_own_process
+from massgen_core.runtime.launch import Launch, prepare, prepare_resume
 from massgen_core.store.runs import Store
+from massgen_core.teams.keys import config_of
+from massgen_core.teams.requirements import local_requirements
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ class TeamChoice:
     timeout_s: float | None
 
     def load(self, earlier: Config | None = None) -> Config:
-        """The chosen team; failing a choice, that of the run being followed up, or the default."""
+        """Loads the chosen team or, failing a choice, that of the run being followed up, or the default."""
         load_dotenv()
         config = self._chosen(earlier)
         team, changes = config.team, list[str]()
@@ -100,13 +101,13 @@ def ask(
 
 
 def _say_what_lies_ahead(config: Config, style: Style) -> None:
-    outlook = local_outlook([config.team])
-    for sentence in outlook.downloads:
+    needs = local_requirements([config.team])
+    for sentence in needs.downloads:
         say(sentence)
-    for problem in outlook.problems:
+    for problem in needs.problems:
         say(f"Warning: {problem}")
-    if outlook.duration and style.progress:
-        say(f"This team takes {outlook.duration}.")
+    if needs.duration and style.progress:
+        say(f"This team takes {needs.duration}.")
 
 
 def resume(

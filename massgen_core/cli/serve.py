@@ -8,22 +8,21 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 import uvicorn
-from starlette.middleware.cors import CORSMiddleware
-from starlette.types import ASGIApp
 
 from massgen_core.cli.permissions import ask_about_servers
 from massgen_core.cli.terminal import say, stop_on_kill
 from massgen_core.errors import InputError
 from massgen_core.models.routing import load_dotenv
+from massgen_core.models.warmup import load_adapter, load_in_own_process
 from massgen_core.runtime.host import Runtime
-from massgen_core.runtime.launch import keys_for, team_warnings
-from massgen_core.runtime.saved_teams import saved_teams
-from massgen_core.runtime.server_needs import server_warnings
-from massgen_core.runtime.warmup import load_adapter, load_in_own_process
-from massgen_core.serve.app import Endpoint
+from massgen_core.serve.app import endpoint
 from massgen_core.serve.guard import KEY_VARIABLE, is_loopback
 from massgen_core.serve.teams import Teams
 from massgen_core.system.accounts import can_tell_accounts_apart
+from massgen_core.teams.keys import keys_for
+from massgen_core.teams.saved import saved_teams
+from massgen_core.teams.server_needs import server_warnings
+from massgen_core.teams.warnings import team_warnings
 
 _TO_FINISH_S = 1
 
@@ -65,11 +64,8 @@ async def _serve(teams: Teams, key: str, listener: socket.socket, address: str) 
         await runtime.store()
         load_in_own_process()
         await load_adapter()
-        app: ASGIApp = Endpoint(runtime, teams, key)
-        if key:  # many desktop apps are web pages, whose browser asks before it sends one
-            app = CORSMiddleware(app, ["*"], ["GET", "POST"], ["*"], allow_private_network=True)
         settings = uvicorn.Config(
-            app,
+            endpoint(runtime, teams, key),
             lifespan="off",
             ws="none",
             log_level="critical",

@@ -1,4 +1,7 @@
-"""The options of `massgen compare` and `massgen recommend`, which share most of them."""
+"""The options of `massgen compare` and `massgen recommend`, which share most of them.
+
+Each is passed on under its own name, so the Python API has the same keywords.
+"""
 
 from pathlib import Path
 from typing import Annotated
@@ -41,11 +44,11 @@ _Documents = Annotated[
 def compare(
     config: Annotated[
         list[str],
-        typer.Option(metavar="FILE", help="A mix: a team's file or saved name, or @examples/NAME. Once for each."),
+        typer.Option(metavar="FILE", help="A team: its file or saved name, or @examples/NAME. Once for each."),
     ],
     questions: _Questions,
     limit: _Limit = None,
-    repeats: Annotated[int, typer.Option(help="How often each mix answers each question.")] = 1,
+    repeats: Annotated[int, typer.Option(help="How often each team answers each question.")] = 1,
     budget: _Budget = None,
     judge: _Judge = None,
     question_column: _QuestionColumn = None,
@@ -72,35 +75,13 @@ def compare(
         typer.Option(metavar="NAME", help="Run each team under this protocol, or under all. Can be repeated."),
     ] = None,
 ) -> int:
-    """Put several mixes to a set of questions, and say which did better. The same command again continues it."""
-    from massgen_core.cli import study
+    """Put several teams to a set of questions, and say which did better. The same command again continues it."""
+    options = dict(locals())
+    from massgen_core.api.studies import CompareRequest
+    from massgen_core.cli.study import carry_out
 
-    columns = {
-        "question": question_column,
-        "key": key_column,
-        "category": category_column,
-        "context": context_column,
-        "choices": choices_column,
-    }
-    plan = study.plan_from(
-        config,
-        questions,
-        columns,
-        limit,
-        repeats,
-        judge,
-        budget,
-        answer_line,
-        allow_tools,
-        rubric=rubric,
-        criteria=criterion or (),
-        documents=attach or (),
-        protocols=protocol or (),
-    )
-    ahead = study.announce(plan, output, cluster, retry_failed)
-    if dry_run:
-        return 0
-    return study.study(plan, cluster, at_once, retry_failed, output, json, calls_ahead=ahead.calls[1] > 0)
+    as_json = options.pop("json")
+    return carry_out(CompareRequest(options.pop("config"), **options), as_json)
 
 
 def recommend(
@@ -126,9 +107,9 @@ def recommend(
     allow_tools: AllowTools = False,
 ) -> int:
     """Find the cheapest team that is good enough for your questions. The same command again continues it."""
-    from massgen_core.cli import recommend, study
+    options = dict(locals())
+    from massgen_core.api.studies import RecommendRequest
+    from massgen_core.cli.study import carry_out
 
-    columns = {"question": question_column, "key": key_column, "context": context_column, "choices": choices_column}
-    options = study.StudyOptions(questions, columns, limit, judge, budget, rubric, criterion or (), attach or ())
-    plan = recommend.plan_search(models, options, margin, allow_tools)
-    return recommend.recommend(plan, cluster, at_once, retry_failed, dry_run, output, json)
+    as_json = options.pop("json")
+    return carry_out(RecommendRequest(**options), as_json)

@@ -12,10 +12,10 @@ from massgen_core.config.schema import PROTOCOLS
 from massgen_core.models.routing import load_dotenv, missing_key, route
 from massgen_core.protocol.interface import protocol_of
 from massgen_core.runtime.host import Runtime
-from massgen_core.runtime.launch import Check, Launch, prepare_rehearsal, team_warnings
-from massgen_core.runtime.rehearsal import rehearse
-from massgen_core.runtime.saved_teams import saved_teams
-from massgen_core.runtime.server_needs import server_warnings
+from massgen_core.teams.saved import saved_teams
+from massgen_core.teams.server_needs import server_warnings
+from massgen_core.teams.connection_test import AgentCheck, ConnectionTest, check_connections, prepare_connection_test
+from massgen_core.teams.warnings import team_warnings
 from massgen_core.text.formats import count
 
 
@@ -80,7 +80,7 @@ def validate(source: str, as_json: bool) -> int:
 
 
 def test_team(config: Config, as_json: bool) -> int:
-    checks = asyncio.run(_rehearse(prepare_rehearsal(config.team, {})))
+    checks = asyncio.run(_checked(prepare_connection_test(config.team, {})))
     if as_json:
         print_json([check.model_dump() for check in checks])
     else:
@@ -88,6 +88,6 @@ def test_team(config: Config, as_json: bool) -> int:
     return 0 if all(check.ok for check in checks) else 2
 
 
-async def _rehearse(launch: Launch) -> list[Check]:
+async def _checked(test: ConnectionTest) -> list[AgentCheck]:
     async with Runtime() as runtime:
-        return await rehearse(launch, runtime.shared)
+        return await check_connections(test, runtime.shared.local)

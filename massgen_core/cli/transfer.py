@@ -5,7 +5,8 @@ from pathlib import Path
 from massgen_core.analysis.record import run_record
 from massgen_core.cli.output import print_json
 from massgen_core.cli.terminal import result
-from massgen_core.findings.run.narration import narrate, plain
+from massgen_core.findings.finding import plain
+from massgen_core.findings.run.progress import narrate
 from massgen_core.store.runs import Store
 from massgen_core.transfer.imports import PartlyImportedError, import_path
 

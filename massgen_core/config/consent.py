@@ -20,13 +20,13 @@ from massgen_core.system.paths import data_home
 from massgen_core.text.formats import listed
 
 
-class _Agreed(BaseModel):
+class _ConsentFile(BaseModel):
     servers: list[str] = []
-    """A digest of each."""
+    """The digest of each server that the user has agreed to."""
     allowed_marks: dict[str, list[str]] = {}
-    """By digest, the tools that a config may mark as read-only."""
+    """The tools that a config may mark as read-only, by their server's digest."""
     own_marks: dict[str, list[str]] = {}
-    """By digest, the tools that the user has marked so, for every team."""
+    """The tools that the user has marked as read-only for every team, by their server's digest."""
 
 
 def not_agreed(servers: Iterable[McpServer]) -> list[McpServer]:
@@ -102,7 +102,7 @@ def as_agreed(config: Config) -> Config:
 
 
 def _carried_over(server: McpServer, agreed: list[str]) -> bool:
-    """Keeps a consent that an earlier release stored, which left in sight a secret that is now hidden."""
+    """Whether the user agreed to this server before its secret was hidden. If so, the consent is stored afresh."""
     if not server.secrets or _digest(server, as_written=True) not in agreed:
         return False
     with yaml_files.changing():
@@ -117,7 +117,7 @@ def _unagreed_marks(server: McpServer) -> list[str]:
 
 
 def _digest(server: McpServer, as_written: bool = False) -> str:
-    """In another folder, "python server.py" is another program."""
+    """Identifies a server by its settings and the working directory, since "python server.py" differs by folder."""
     folder = "" if server.url else str(Path.cwd())
     settings = server.model_dump_json(include={"command", "args", "env", "cwd", "url", "headers"})
     for variable, secret in server.secrets.items() if as_written else ():
@@ -129,8 +129,8 @@ def _file() -> Path:
     return data_home() / "allowed-tools.yaml"
 
 
-def _read() -> _Agreed:
-    """If the file is missing or damaged, nothing has been agreed to."""
+def _read() -> _ConsentFile:
+    """Reads the stored consent. If the file is missing or damaged, nothing has been agreed to."""
     with suppress(ConfigError):
-        return yaml_files.read(_file(), _Agreed)
-    return _Agreed()
+        return yaml_files.read(_file(), _ConsentFile)
+    return _ConsentFile()

@@ -37,29 +37,23 @@ class ConfigFile:
     lines: dict[KeyPath, int] = field(default_factory=dict)
 
     def describe(self, place: KeyPath) -> str:
-        """For example `team.yaml, line 7 (agents[2].backend.model)`, counting list items from 1."""
+        """Names a place for a message, such as `team.yaml, line 7 (agents[2].backend.model)`. Lists count from 1."""
         description = self.source
         if line := self._nearest_line(place):
             description += f", line {line}"
-        if path := _spelled(place):
+        if path := _dotted(place):
             description += f" ({path})"
         return description
 
     def _nearest_line(self, place: KeyPath) -> int | None:
-        """A setting that is missing has no line, but the section that lacks it does."""
+        """The line of a setting or, if the setting is missing, of the section that lacks it."""
         while place and place not in self.lines:
             place = place[:-1]
         return self.lines.get(place)
 
 
-def _spelled(place: KeyPath) -> str:
-    path = ""
-    for part in place:
-        if isinstance(part, int):
-            path += f"[{part + 1}]"
-        else:
-            path += f".{part}"
-    return path.lstrip(".")
+def _dotted(place: KeyPath) -> str:
+    return "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in place).lstrip(".")
 
 
 def plain_key(key: object) -> str:
@@ -68,7 +62,7 @@ def plain_key(key: object) -> str:
 
 
 def read_document(content: bytes, source: str) -> ConfigFile:
-    """Parses `content`; `source` is its name in messages."""
+    """Parses a YAML or JSON file's `content`. `source` is the file's name in messages."""
     if len(content) > MAX_CONFIG_BYTES:
         raise ConfigError(f"{source} is {_TOO_LARGE}. Shorten it.")
     try:
@@ -98,13 +92,13 @@ def read_document(content: bytes, source: str) -> ConfigFile:
 
 
 def _known_slip(content: bytes, line: int, slips: dict[bytes, str]) -> str | None:
-    """A parser can notice a slip one line late, so the line before is searched too."""
+    """The fix for a common mistake at `line`. The line before is searched too, as a parser can notice one late."""
     nearby = b"\n".join(content.splitlines()[max(0, line - 2) : line])
     return next((fix for pattern, fix in slips.items() if re.search(pattern, nearby, re.MULTILINE)), None)
 
 
 def _check_expanded_size(content: bytes, source: str) -> None:
-    """Adds up what the aliases would expand to, without expanding them."""
+    """Refuses YAML whose aliases would expand past the size limit, without expanding them."""
     total = 0
     sizes: dict[str | None, int] = {}
     opened: list[tuple[str | None, int]] = []

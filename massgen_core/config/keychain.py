@@ -27,7 +27,7 @@ SERVICE = "MassGen Dashboard"
 UNLOCKING_S = 30
 """How long a run waits for a key that it needs."""
 
-_GLANCE_S = 5
+_SHORT_WAIT_S = 5
 
 _Answer = TypeVar("_Answer")
 
@@ -37,7 +37,7 @@ class KeychainError(MassGenError):
 
 
 class KeySlot(BaseModel):
-    """Which key, and where it may be sent."""
+    """Identifies a remembered key by its variable and by where it may be sent."""
 
     model_config = ConfigDict(frozen=True)
 
@@ -51,29 +51,29 @@ class KeySlot(BaseModel):
 
 class _Entry(KeySlot):
     stamp: str = ""
-    """New each time that the key is remembered, so that other processes read it again."""
+    """A token that changes each time the key is remembered, so that other processes read the key again."""
 
 
 class _Listing(BaseModel):
     keys: tuple[_Entry, ...] = ()
 
 
-class _Question(Generic[_Answer]):
-    """Something asked of the keychain. The answer is `None` until it comes, and if the keychain refuses."""
+class _Lookup(Generic[_Answer]):
+    """One request to the keychain, made in a thread. Its answer is `None` until it comes, or if it is refused."""
 
     def __init__(self, ask: Callable[[], _Answer | None]) -> None:
         self._asked_at = time.monotonic()
         self._outcome = Future[_Answer | None]()
-        threading.Thread(target=self._put, args=(ask,), daemon=True).start()
+        threading.Thread(target=self._run, args=(ask,), daemon=True).start()
 
-    def _put(self, ask: Callable[[], _Answer | None]) -> None:
+    def _run(self, ask: Callable[[], _Answer | None]) -> None:
         try:
             self._outcome.set_result(ask())
         except Exception:  # noqa: BLE001  (each system's keychain has errors of its own)
             self._outcome.set_result(None)
 
     def answer(self, within_s: float) -> _Answer | None:
-        """The time counts from the asking, so that a keychain which hangs is waited for only once."""
+        """Waits for the answer until `within_s` after the request, so a keychain that hangs is waited for only once."""
         wait([self._outcome], max(0, self._asked_at + within_s - time.monotonic()))
         return self._outcome.result() if self._outcome.done() else None
 
@@ -86,7 +86,7 @@ class _Question(Generic[_Answer]):
         return not self._outcome.done() and time.monotonic() >= self._asked_at + UNLOCKING_S
 
 
-_READINGS: dict[_Entry, _Question[str]] = {}
+_LOOKUPS: dict[_Entry, _Lookup[str]] = {}
 _GUARD = threading.Lock()
 
 
@@ -95,31 +95,31 @@ def remembered() -> list[KeySlot]:
 
 
 def has(slot: KeySlot) -> bool:
-    """Whether the keychain is expected to give this key. It is not asked."""
+    """Whether the keychain is expected to give this key. The keychain itself is not asked."""
     entry = _entries().get(slot)
     if entry is None:
         return False
-    reading = _READINGS.get(entry)
-    return reading is None or not (reading.was_refused or reading.is_overdue)
+    lookup = _LOOKUPS.get(entry)
+    return lookup is None or not (lookup.was_refused or lookup.is_overdue)
 
 
 def fetch(slots: Iterable[KeySlot]) -> dict[KeySlot, str]:
-    """Those of the keys that the keychain gives. One that it refused before is asked for again."""
+    """Reads these keys from the keychain, leaving out any that it does not give. A refused key is asked for again."""
     entries = _entries()
-    readings = {slot: _reading(entries[slot], again=True) for slot in set(slots) if slot in entries}
-    return {slot: key for slot, reading in readings.items() if (key := reading.answer(UNLOCKING_S))}
+    lookups = {slot: _lookup(entries[slot], again=True) for slot in set(slots) if slot in entries}
+    return {slot: key for slot, lookup in lookups.items() if (key := lookup.answer(UNLOCKING_S))}
 
 
 def all_keys() -> list[str]:
-    """For recognising them in text. A keychain that is locked or slow is asked once, and hardly waited for."""
-    readings = [_reading(entry, again=False) for entry in _entries().values()]
-    return [key for reading in readings if (key := reading.answer(_GLANCE_S))]
+    """Every remembered key, for recognising them in text. A locked or slow keychain is waited for only briefly."""
+    lookups = [_lookup(entry, again=False) for entry in _entries().values()]
+    return [key for lookup in lookups if (key := lookup.answer(_SHORT_WAIT_S))]
 
 
 def is_absent() -> bool:
     """Whether this computer is known to have no keychain that we would use. Nothing is unlocked to find out."""
     search = _search()
-    search.answer(_GLANCE_S)
+    search.answer(_SHORT_WAIT_S)
     return search.was_refused
 
 
@@ -130,7 +130,7 @@ def how_to_use_dotenv(variable: str) -> str:
 
 
 def remember(slot: KeySlot, key: str) -> None:
-    """Waits for as long as the keychain does."""
+    """Stores a key in the keychain. It blocks for as long as the keychain does."""
     advice = how_to_use_dotenv(slot.variable)
     try:
         _keychain().set_password(SERVICE, str(slot), key)
@@ -141,18 +141,18 @@ def remember(slot: KeySlot, key: str) -> None:
     try:
         with yaml_files.changing():
             entry = _Entry(variable=slot.variable, recipient=slot.recipient, stamp=secrets.token_hex(4))
-            _list(_entries() | {slot: entry})
+            _write_listing(_entries() | {slot: entry})
     except StoreError:
         with suppress(KeychainError):
-            _delete(slot)  # unlisted, it could be neither used nor forgotten
+            _delete(slot)  # a key that is not listed could be neither used nor forgotten
         raise
 
 
 def forget(slot: KeySlot) -> None:
-    """Waits for as long as the keychain does. If the key cannot be deleted, it stays listed."""
+    """Deletes a key from the keychain, and blocks for as long as that takes. If it fails, the key stays listed."""
     _delete(slot)
     with yaml_files.changing():
-        _list({other: entry for other, entry in _entries().items() if other != slot})
+        _write_listing({other: entry for other, entry in _entries().items() if other != slot})
 
 
 def _delete(slot: KeySlot) -> None:
@@ -178,15 +178,15 @@ def _entries() -> dict[KeySlot, _Entry]:
     return {KeySlot(variable=entry.variable, recipient=entry.recipient): entry for entry in listing.keys}
 
 
-def _list(entries: dict[KeySlot, _Entry]) -> None:
+def _write_listing(entries: dict[KeySlot, _Entry]) -> None:
     yaml_files.write(_listing_path(), _Listing(keys=tuple(entries.values())))
 
 
-def _reading(entry: _Entry, again: bool) -> _Question[str]:
+def _lookup(entry: _Entry, again: bool) -> _Lookup[str]:
     with _GUARD:
-        if entry not in _READINGS or (again and _READINGS[entry].was_refused):
-            _READINGS[entry] = _Question(partial(_read, entry))
-        return _READINGS[entry]
+        if entry not in _LOOKUPS or (again and _LOOKUPS[entry].was_refused):
+            _LOOKUPS[entry] = _Lookup(partial(_read, entry))
+        return _LOOKUPS[entry]
 
 
 def _read(slot: KeySlot) -> str | None:
@@ -194,12 +194,12 @@ def _read(slot: KeySlot) -> str | None:
 
 
 @cache
-def _search() -> "_Question[KeyringBackend]":
-    return _Question(_keychain)
+def _search() -> "_Lookup[KeyringBackend]":
+    return _Lookup(_keychain)
 
 
 def _keychain() -> "KeyringBackend":
-    """The one that `keyring` would use. Given several, it would go on to a plain file if the first refused."""
+    """The system's keychain. `keyring`'s own chain is not used, since it falls back to a plain file on a refusal."""
     import keyring  # slow to import
     from keyring.backends.chainer import ChainerBackend
 

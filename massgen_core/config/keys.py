@@ -20,8 +20,8 @@ _FEWEST_CHARS = 11
 _FEWEST_CHARS_IN_AN_ERROR = 4
 # What people type for a server that checks no key: "placeholder", "sk-no-key-required", "YOUR_API_KEY_HERE".
 _ONE_WORD = re.compile(r"[A-Za-z]{1,15}")
-_STAND_IN = re.compile(r"\D*(no.?key|not.?(needed|required|used)|placeholder|dummy|your.?(api.?)?key)\D*", re.I)
-_SERVERS_STAND_INS = ("empty", "none", "ollama", "lm-studio", "lmstudio")
+_PLACEHOLDER = re.compile(r"\D*(no.?key|not.?(needed|required|used)|placeholder|dummy|your.?(api.?)?key)\D*", re.I)
+_SERVER_PLACEHOLDERS = ("empty", "none", "ollama", "lm-studio", "lmstudio")
 _PREFIX = r"(?<![A-Za-z0-9_-])(?:sk-|xai-|gsk_|csk-|nvapi-|hf_|ghp_|AIza)"
 _PROVIDERS_FORM = re.compile(rf"{_PREFIX}[A-Za-z0-9_-]{{30,}}")
 _LONG_RUN = re.compile(r"[A-Za-z0-9+/]{16,}")
@@ -35,12 +35,12 @@ _Record = TypeVar("_Record", bound=BaseModel)
 
 def is_placeholder(key: str) -> bool:
     """Whether a configured key is an ordinary word, which a prompt or an answer may well hold."""
-    return len(key) < _FEWEST_CHARS or bool(_ONE_WORD.fullmatch(key) or _STAND_IN.fullmatch(key))
+    return len(key) < _FEWEST_CHARS or bool(_ONE_WORD.fullmatch(key) or _PLACEHOLDER.fullmatch(key))
 
 
 def is_no_key(key: str) -> bool:
-    """Whether it says in so many words that the server checks none. Any other word may be a weak password."""
-    return key.lower() in _SERVERS_STAND_INS or bool(_STAND_IN.fullmatch(key))
+    """Whether a configured key says outright that the server checks none. Any other word may be a weak password."""
+    return key.lower() in _SERVER_PLACEHOLDERS or bool(_PLACEHOLDER.fullmatch(key))
 
 
 def server_variable(base_url: str, number: int = 1) -> str:
@@ -62,7 +62,7 @@ def environment_keys() -> list[str]:
 
 
 def without_keys(error: str, keys: Iterable[str]) -> str:
-    """An error message with even placeholders removed, since providers quote the key that they reject."""
+    """Removes keys from an error message. Placeholders go too, since providers quote the key that they reject."""
     for key in sorted(keys, key=len, reverse=True):
         if len(key) >= _FEWEST_CHARS_IN_AN_ERROR:
             error = error.replace(key, REMOVED)
@@ -70,7 +70,7 @@ def without_keys(error: str, keys: Iterable[str]) -> str:
 
 
 class KeyRemover:
-    """For text from people and models. Whoever finds that it changed a text must say so."""
+    """Removes keys from what people and models wrote. A caller that finds a text changed must tell the user."""
 
     def __init__(self, in_use: Iterable[str] = ()) -> None:
         self._in_use = {*in_use, *environment_keys(), *keychain.all_keys()}
@@ -85,7 +85,7 @@ class KeyRemover:
         return without_keys(message, self._in_use)
 
     def may_end_in_a_key(self, text: str) -> bool:
-        """For text that is still arriving, in which half a key could not be recognised."""
+        """Whether a text that is still arriving may end in part of a key, which could not be recognised yet."""
         word = _LAST_WORD.search(text[-400:])
         if word is None:
             return False

@@ -1,6 +1,7 @@
 """The stated limits on input."""
 
 from massgen_core.errors import InputError
+from massgen_core.text.formats import storable
 
 MAX_AGENTS = 64
 MAX_ROUNDS = 10
@@ -19,4 +20,4 @@ def checked_prompt(prompt: str) -> str:
         raise InputError("The prompt is empty. Type a question or a task for the team.")
     if len(prompt) > MAX_PROMPT_CHARS:
         raise InputError(f"The prompt has {len(prompt):,} characters; the limit is {MAX_PROMPT_CHARS:,}. Shorten it.")
-    return prompt.encode(errors="replace").decode()
+    return storable(prompt)

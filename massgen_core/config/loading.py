@@ -17,13 +17,14 @@ from massgen_core.config.document import ConfigFile, KeyPath, plain_key, read_do
 from massgen_core.config.examples import DEFAULT_TEAM, example_path
 from massgen_core.config.limits import MAX_AGENTS, MAX_CONFIG_BYTES
 from massgen_core.config.saved import TEAMS, server_model, server_models
+from massgen_core.config.sections import Section
 from massgen_core.config.tools import Coordination, McpServer, servers_in
 from massgen_core.config.upstream import missing_capability, translate
 from massgen_core.errors import ConfigError
 
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 _SECRET_NAME = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD)$", re.IGNORECASE)
-_SECTIONS: dict[str, type[schema.Section]] = {
+_SECTIONS: dict[str, type[Section]] = {
     "agent": schema.Agent,
     "agents": schema.Agent,
     "backend": schema.Backend,
@@ -60,8 +61,8 @@ def load_config(source: ConfigSource = None) -> Config:
     name = DEFAULT_TEAM if source is None else str(source)
     if name.startswith("@examples"):
         return _load_file(example_path(name), name)
-    path = Path(os.path.expanduser(name))  # noqa: PTH111  (Path's own way fails on a name such as "~draft")
-    is_a_file = os.path.exists(path) and not path.is_dir()  # noqa: PTH110  (and on a very long one)
+    path = Path(os.path.expanduser(name))  # noqa: PTH111  (Path.expanduser fails on a name such as "~draft")
+    is_a_file = os.path.exists(path) and not path.is_dir()  # noqa: PTH110  (Path.exists fails on a very long name)
     if isinstance(source, str) and not is_a_file and (saved := _saved(name)):
         return saved
     return _load_file(path, name)
@@ -112,7 +113,7 @@ def parse_config(content: bytes, name: str) -> Config:
 
 
 def parse_servers(text: str) -> tuple[tuple[McpServer, ...], list[str]]:
-    """From the JSON that other MCP clients use, whole or from a server's name on. With what was left out."""
+    """Reads MCP servers from other clients' JSON, whole or from a server's name on, with a note on each left out."""
     text = re.sub(r"(?m)^\s*(?:```|//).*", "", text)  # a README's fence, and VS Code's comments
     if text.lstrip().startswith('"'):
         text = f"{{{text.strip().removesuffix(',')}}}"
@@ -141,7 +142,7 @@ def to_yaml(team: schema.Team) -> str:
 def _build(document: ConfigFile, path: Path | None) -> Config:
     if not isinstance(document.data, Mapping):
         raise ConfigError(f"{document.source} has no team in it. Start it with “agents:” and a list of agents.")
-    reader = _Reader(document)
+    reader = _SectionReader(document)
     data = reader.section(document.data, schema.Team, ())
     single = "agent" in data
     if single and "agents" in data:
@@ -150,14 +151,14 @@ def _build(document: ConfigFile, path: Path | None) -> Config:
         data["agents"] = data.pop("agent")
     data["agents"] = _listed_agents(data.get("agents"), document)
     try:
-        return Config(_with_whole_paths(schema.Team.model_validate(data), path), reader.warnings(), path)
+        return Config(_with_absolute_paths(schema.Team.model_validate(data), path), reader.warnings(), path)
     except ValidationError as error:
         problems = [_explain(problem, document, single) for problem in error.errors() if _is_cause(problem)]
         raise ConfigError("\n".join(problems[:_MAX_LISTED])) from None
 
 
-def _with_whole_paths(team: schema.Team, config: Path | None) -> schema.Team:
-    """So that they mean the same when the run is resumed elsewhere. The working directory is tried first."""
+def _with_absolute_paths(team: schema.Team, config: Path | None) -> schema.Team:
+    """Makes `context_paths` absolute, so that a run can be resumed elsewhere. The working directory is tried first."""
     if not team.orchestrator.context_paths:
         return team
     folders = [Path.cwd(), config.parent] if config else [Path.cwd()]
@@ -170,7 +171,7 @@ def _with_whole_paths(team: schema.Team, config: Path | None) -> schema.Team:
 
 
 def _listed_agents(agents: Any, document: ConfigFile) -> list[Any]:
-    """As a list in which each has an id. What is no agent at all is left for the schema to refuse."""
+    """The config's agents as a list in which each has an id. The schema refuses any item that is no agent."""
     if isinstance(agents, dict) and "backend" in agents:
         agents = [agents]
     if not isinstance(agents, list) or not agents:
@@ -189,15 +190,15 @@ def _listed_agents(agents: Any, document: ConfigFile) -> list[Any]:
 
 
 @dataclass
-class _Reader:
-    """Keeps what the schema knows, and notes the rest."""
+class _SectionReader:
+    """Reads a config's sections, keeping the settings that the schema knows and noting the others."""
 
     document: ConfigFile
     notes: list[str] = field(default_factory=list)
     ignored: dict[str, None] = field(default_factory=dict)
     capabilities: dict[str, dict[str, None]] = field(default_factory=dict)
 
-    def section(self, raw: Mapping[Any, Any], kind: type[schema.Section], place: KeyPath) -> dict[str, Any]:
+    def section(self, raw: Mapping[Any, Any], kind: type[Section], place: KeyPath) -> dict[str, Any]:
         known = list(kind.model_fields)
         if kind is schema.Team:
             known.append("agent")
@@ -256,7 +257,7 @@ class _Reader:
 
 
 def _is_cause(problem: ErrorDetails) -> bool:
-    """Pydantic also reports a list as too short when its only item is invalid."""
+    """Whether an error is worth reporting. Pydantic also calls a list too short when its only item is invalid."""
     return not (problem["type"] == "too_short" and problem["loc"] == ("agents",))
 
 

@@ -12,15 +12,15 @@ class KnownModel:
     name: str
     safetensors_gb: float
     gguf_gb: float
-    """About the same whether it is converted here or comes ready-made."""
+    """The size of its GGUF file, which is about the same whether it is converted here or comes ready-made."""
     cache_kb_per_token: int
     ready_made: str = ""
     """The repository of its publisher's own GGUF files, which is tried first."""
     read_per_s: float = 0
-    """Tokens a second on two cores, or 0 if not measured. See docs/benchmarks.md."""
+    """The prompt tokens that it reads a second on two cores, or 0 if not measured. See docs/benchmarks.md."""
     written_per_s: float = 0
     thinks_unasked: bool = False
-    """Such a model would spend minutes, and all of `max_tokens`, before its first word."""
+    """Whether it thinks by default, which would take minutes and all of `max_tokens` before its first word."""
 
 
 KNOWN = {

@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 @dataclass(frozen=True)
 class Provider:
-    """One `backend.type`."""
+    """How one `backend.type` is reached."""
 
     label: str
     prefix: str

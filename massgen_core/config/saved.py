@@ -1,4 +1,4 @@
-"""The teams and servers that a person has saved by name. Each is one YAML file, whose own name is that name."""
+"""The teams and servers that a person has saved by name. Each is one YAML file with that name."""
 
 import re
 import unicodedata
@@ -10,7 +10,8 @@ from urllib.parse import unquote
 from pydantic import BaseModel, Field, model_validator
 
 from massgen_core.config import yaml_files
-from massgen_core.config.schema import Agent, Backend, Section, Team
+from massgen_core.config.schema import Agent, Backend, Team
+from massgen_core.config.sections import Section
 from massgen_core.errors import ConfigError, InputError
 from massgen_core.system.paths import data_home
 
@@ -24,8 +25,8 @@ class NameTakenError(InputError):
 
 
 @dataclass(frozen=True)
-class Shelf:
-    """One folder of saved things. Names that differ only in case or spacing are the same name, on every system."""
+class SavedFolder:
+    """The folder of saved teams or servers. Names that differ only in case or spacing count as the same."""
 
     noun: str
 
@@ -34,20 +35,20 @@ class Shelf:
         return data_home() / f"{self.noun}s"
 
     def files(self) -> dict[str, Path]:
-        """By name, in alphabetical order."""
+        """The saved files by name, in alphabetical order."""
         try:
             paths = [path for path in self.folder.iterdir() if path.suffix == ".yaml" and path.name[0] != "."]
         except OSError:
             return {}
         found = {self.name_of(path): path for path in paths}
-        return {name: found[name] for name in sorted(found, key=_compared)}
+        return {name: found[name] for name in sorted(found, key=_folded)}
 
     def name_of(self, path: Path) -> str:
         return unicodedata.normalize("NFC", unquote(path.stem))
 
     def find(self, name: str) -> Path | None:
         files = self.files()
-        alike = (path for known, path in files.items() if _compared(known) == _compared(name))
+        alike = (path for known, path in files.items() if _folded(known) == _folded(name))
         return files.get(name) or next(alike, None)
 
     def put(self, name: str, record: BaseModel, replace: bool = False) -> Path:
@@ -84,8 +85,8 @@ class Shelf:
         return NameTakenError(f"A {self.noun} is already saved as “{self.name_of(existing)}”.")
 
 
-TEAMS = Shelf("team")
-SERVERS = Shelf("server")
+TEAMS = SavedFolder("team")
+SERVERS = SavedFolder("server")
 
 
 def checked_name(typed: str) -> str:
@@ -102,7 +103,7 @@ def checked_name(typed: str) -> str:
     return name
 
 
-def _compared(name: str) -> str:
+def _folded(name: str) -> str:
     return unicodedata.normalize("NFKC", " ".join(name.split()).casefold())
 
 
@@ -125,7 +126,7 @@ class Server(Section):
 
 
 def saved_servers() -> tuple[dict[str, Server], dict[str, str]]:
-    """By name: the servers, and what is wrong with each file that cannot be used."""
+    """The saved servers, and what is wrong with each file that cannot be used. Both are by name."""
     servers, faults = {}, {}
     for name, path in SERVERS.files().items():
         try:
@@ -148,5 +149,5 @@ def server_models() -> dict[str, Team]:
 
 def server_model(name: str) -> Team | None:
     teams = server_models()
-    alike = (team for known, team in teams.items() if _compared(known) == _compared(name))
+    alike = (team for known, team in teams.items() if _folded(known) == _folded(name))
     return teams.get(name) or next(alike, None)

@@ -17,11 +17,11 @@ from pydantic import (
 
 from massgen_core.config.limits import MAX_AGENTS, MAX_ROUNDS
 from massgen_core.config.providers import ALIASES, PROVIDERS, WITHOUT_MODEL_API
-from massgen_core.config.sections import Section as Section
+from massgen_core.config.sections import Section
 from massgen_core.config.tools import ContextPath, Coordination, McpServer
 
 PROTOCOLS = ("vote", "council", "debate", "majority")
-"""Each is a module in `protocol/`."""
+"""The names of the protocols, each of which is a module in `protocol/`."""
 NO_ANALYST = "none"
 
 
@@ -47,7 +47,7 @@ class TextSettings(Section):
 
 
 class Price(Section):
-    """The user's own, in place of any listed one."""
+    """A price that the user has set for a model, which replaces any listed one."""
 
     input_per_million_usd: float = Field(ge=0)
     output_per_million_usd: float = Field(ge=0)
@@ -122,7 +122,7 @@ class Backend(Section):
 
     @property
     def is_on_this_computer(self) -> bool:
-        """Going by its type. Such models share one processor."""
+        """Whether its type says that the model runs on this computer, where all such models share one processor."""
         return self.type in ("local", "ollama", "lmstudio")
 
 
@@ -148,7 +148,7 @@ class Agent(Section):
         return self.model_copy(update={"backend": self.backend.model_copy(update=changes)})
 
     def without_any_tools(self) -> Self:
-        """Neither ours nor its provider's."""
+        """The agent with neither our tools nor its provider's."""
         return self.with_backend(
             tools=(),
             mcp_servers=(),
@@ -164,7 +164,7 @@ class Orchestrator(Section):
     protocol: Annotated[str, _AnyCase] = "vote"
     chair: str | None = None
     analyst: Annotated[str | Backend | None, Field(union_mode="left_to_right")] = None
-    """An agent's id, a model of its own, or `NO_ANALYST`. By default, one of the team's models."""
+    """The analyst: an agent's id, a model of its own, or `NO_ANALYST`. By default it is one of the team's models."""
     max_rounds: int = Field(default=3, ge=1, le=MAX_ROUNDS)
     min_rounds: int = Field(default=1, ge=1, le=MAX_ROUNDS)
     seed: int | None = None
@@ -191,7 +191,7 @@ class Orchestrator(Section):
     @field_validator("analyst", mode="before")
     @classmethod
     def _one_kind_of_analyst(cls, value: object) -> object:
-        """So that a mistake in a backend is reported as such, and not also as "should be text"."""
+        """Decides the analyst's type first, so that a mistake in a backend is not also reported as "should be text"."""
         if value is False or _as_keyword(value) in (NO_ANALYST, "off", "no"):
             return NO_ANALYST
         if isinstance(value, dict):
@@ -216,7 +216,7 @@ class Timeouts(Section):
 
 
 class Team(Section):
-    """A whole config."""
+    """The agents and their settings, which is all that a config describes."""
 
     name: str = ""
     description: str = ""
@@ -254,7 +254,7 @@ class Team(Section):
 
     @property
     def mcp_servers(self) -> list[McpServer]:
-        """Each once, however many agents have it with the same marks."""
+        """The agents' MCP servers. One that several agents have with the same marks is listed once."""
         servers = [server for agent in self.agents for server in agent.backend.mcp_servers]
         return list({(server.reach, *server.marks): server for server in servers}.values())
 

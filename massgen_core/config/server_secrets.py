@@ -1,6 +1,6 @@
 """Tells the secrets in an MCP server's settings from the paths, names and versions beside them.
 
-A secret is hidden when the user is asked to agree, and is left out of a saved team. So a mistake costs in both ways.
+A secret is hidden when the user is asked to agree, and is left out of a saved team, so either mistake does harm.
 """
 
 import re
@@ -31,11 +31,11 @@ _NAMED_WITHIN = re.compile(
 _RUNS_A_SCRIPT = re.compile(r"-[a-z]{0,3}c|/[ck]|--eval|-command", re.I)
 _LOGIN = re.compile(r"://[^/\s]*:[^/\s]*@|\bBearer \S")
 _HEX = re.compile(r"(?<![0-9a-f])(?<!@)(?<!sha256:)(?<!\.git#)[0-9a-f]{32}")
-"""A commit or an image's digest is a version."""
+"""Matches a key in hexadecimal, but not a commit or an image's digest, which names a version."""
 _LONG_RUN = re.compile(r"[\w-]{20,}")
 _CALLS_ITSELF_ONE = re.compile(r"^(?:sk|pk|rk|gh[pousr]|xox\w|glpat)[_-]|(?i:passw|secret|token|api.?key)")
 _WORD = re.compile(r"(?!.{16})(?!.*[^aeiouy]{5}).*[aeiouy].*")
-"""Letters that could be said."""
+"""Matches letters that could be pronounced."""
 _PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 _MOST_WORD_CHARS, _FEWEST_RANDOM_CHARS = 15, 8
 

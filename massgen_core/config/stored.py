@@ -6,7 +6,8 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 from pydantic import BaseModel, TypeAdapter, ValidationError, ValidatorFunctionWrapHandler, WrapValidator, create_model
 
-from massgen_core.config.schema import Section, Team
+from massgen_core.config.schema import Team
+from massgen_core.config.sections import Section
 from massgen_core.errors import ConfigError
 
 
@@ -23,7 +24,7 @@ StoredTeam = Annotated[Team, WrapValidator(_as_written)]
 
 
 def check_for_a_new_run(team: Team) -> None:
-    """A stored team that is to run again must meet today's rules."""
+    """Raises `ConfigError` unless a stored team meets today's rules, as it must in order to run again."""
     try:
         Team.model_validate(team.model_dump())
     except ValidationError as error:
@@ -52,8 +53,8 @@ def _shape_of(kind: Any) -> Any:
     if origin is tuple:
         return tuple[*map(_shape_of, arguments)]  # type: ignore[misc]
     if isinstance(kind, type) and issubclass(kind, Section):
-        declared: dict[str, Any] = kind.model_fields
-        fields: dict[str, Any] = {name: (_shape_of(each.annotation), each.default) for name, each in declared.items()}
+        originals: dict[str, Any] = kind.model_fields
+        fields: dict[str, Any] = {name: (_shape_of(each.annotation), each.default) for name, each in originals.items()}
         shape = create_model(f"Stored{kind.__name__}", __base__=Section, **fields)
         _SECTION_OF[shape] = kind
         return shape
@@ -61,7 +62,7 @@ def _shape_of(kind: Any) -> Any:
 
 
 def _without_checks(value: Any) -> Any:
-    """Shapes, as the sections that they stand for."""
+    """Turns instances of the `_shape_of` types into the real sections, without running their validators."""
     if isinstance(value, tuple):
         return tuple(map(_without_checks, value))
     if type(value) in _SECTION_OF:

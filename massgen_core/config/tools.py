@@ -23,11 +23,11 @@ from massgen_core.config.server_secrets import (
 VARIABLE = re.compile(r"\$\{(?:env:|input:)?([\w-]+)\}")
 
 _SCHEME = re.compile(r"(?:Bearer|Basic|Token) ", re.I)
-_NOT_A_LIST_OF_SERVERS = ("command", "url", "serverUrl")
+_KEYS_OF_ONE_SERVER = ("command", "url", "serverUrl")
 
 
 class McpServer(Section):
-    """A program to start, or an address. A secret that is written in it becomes a variable, so it is never stored."""
+    """An MCP server: a program to start, or an address. A secret in it becomes a variable, so it is never stored."""
 
     name: str = Field(min_length=1, max_length=200)
     command: str = ""
@@ -41,9 +41,9 @@ class McpServer(Section):
     read_only_tools: tuple[str, ...] = ()
     """The tools that the config marks as changing nothing. The marks count only once the user has agreed to them."""
     timeout: Annotated[float, Field(gt=0)] = 60
-    """In seconds, for its start and for each call."""
+    """The time limit in seconds for its start and for each call."""
     secrets: dict[str, SecretStr] = Field(default={}, exclude=True)
-    """By variable."""
+    """The secrets that were written in its settings, by the variable that replaced each."""
 
     @model_validator(mode="after")
     def _can_be_reached(self) -> Self:
@@ -55,7 +55,7 @@ class McpServer(Section):
 
     @property
     def reach(self) -> str:
-        """All that decides what it does, for a person to agree to."""
+        """The command line or address, with every setting that decides what it does, for a person to agree to."""
         if self.url:
             return " ".join([self.url, *(f"[{name}: {value}]" for name, value in self.headers.items())])
         line = [*(f"{name}={shlex.quote(value)}" for name, value in self.env.items())]
@@ -100,12 +100,12 @@ class Coordination(Section):
 
 
 def servers_in(given: Any, notes: list[str]) -> list[Any]:
-    """From a list, a mapping by name, or the JSON of other MCP clients. One that cannot be used gets a note."""
+    """Reads MCP servers from a list, a mapping by name, or other clients' JSON. An unusable one gets a note."""
     servers: list[Any] = []
     for name, server in _named(given):
         if isinstance(server, McpServer):
             servers.append(server)
-        elif not isinstance(server, Mapping) or not any(server.get(key) for key in _NOT_A_LIST_OF_SERVERS):
+        elif not isinstance(server, Mapping) or not any(server.get(key) for key in _KEYS_OF_ONE_SERVER):
             notes.append(f"The MCP server “{name}” has neither a command nor a url, and is left out.")
         elif server.get("type") == "sse":
             notes.append(
@@ -117,7 +117,7 @@ def servers_in(given: Any, notes: list[str]) -> list[Any]:
 
 
 def _named(given: Any) -> Iterator[tuple[str, Any]]:
-    if isinstance(given, Mapping) and any(isinstance(given.get(key), str) for key in _NOT_A_LIST_OF_SERVERS):
+    if isinstance(given, Mapping) and any(isinstance(given.get(key), str) for key in _KEYS_OF_ONE_SERVER):
         given = [given]
     if isinstance(given, Mapping):
         for name, server in given.items():
@@ -187,7 +187,7 @@ def _is_secret_argument(before: str, argument: str) -> bool:
 
 
 def _variable_for(server: Mapping[str, Any], setting: object) -> str:
-    """Its digest keeps a secret from going to another server of the same name."""
+    """Names the variable for a secret. The digest in it keeps the secret from another server of the same name."""
     where = re.sub(r"^(https?://)[^/]*@", r"\1", str(server.get("url"))).split("/")[:3], server.get("command")
     digest = sha256(repr(where).encode()).hexdigest()[:4]
     return re.sub(r"[^A-Z0-9]+", "_", f"MCP_{server['name']}_{digest}_{setting}_KEY".upper()).replace(

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from massgen_core.config import schema
+from massgen_core.config.sections import Section
 from massgen_core.config.tools import servers_in
 
 _CAPABILITIES = {
@@ -48,7 +49,7 @@ def missing_capability(key: str, value: Any) -> list[tuple[str, str]]:
     return found
 
 
-def translate(given: dict[str, Any], kind: type[schema.Section], notes: list[str]) -> dict[str, Any]:
+def translate(given: dict[str, Any], kind: type[Section], notes: list[str]) -> dict[str, Any]:
     """Moves MassGen's other spellings to where the schema has them."""
     given = dict(given)
     sensitivity = given.get("voting_sensitivity")

@@ -21,7 +21,7 @@ _Record = TypeVar("_Record", bound=BaseModel)
 
 @contextmanager
 def changing() -> Iterator[None]:
-    """For whatever writes or deletes such a file. Only one does at a time."""
+    """Holds the lock under which these files are written or deleted, one change at a time."""
     try:
         make_private_home(data_home())
         with FileLock(data_home() / "live" / "saving", timeout=_LOCK_WAIT_S):
@@ -32,14 +32,14 @@ def changing() -> Iterator[None]:
 
 
 def write(path: Path, record: BaseModel) -> None:
-    """Within `changing`. A reader finds the old file or the new one, and never a part."""
+    """Writes a record as YAML, within `changing`. A reader finds the old file or the new one, and never a part."""
     data = record.model_dump(mode="json", exclude_defaults=True)
     path.parent.mkdir(0o700, exist_ok=True)
     replace_files({path: yaml.safe_dump(data, sort_keys=False, allow_unicode=True, encoding="utf-8")}, new_mode=0o600)
 
 
 def read(path: Path, kind: type[_Record]) -> _Record:
-    """Raises `ConfigError` if the file is missing or damaged."""
+    """Reads a YAML file as a record. Raises `ConfigError` if the file is missing or damaged."""
     try:
         return kind.model_validate(read_document(path.read_bytes(), path.name).data)
     except OSError as error:

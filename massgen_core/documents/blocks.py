@@ -20,7 +20,7 @@ def package_lines(package: Package, kind: "anydoc.Format") -> Iterator[str]:
         document = anydoc.to_document(package.zipped(), kind)
     except anydoc.ResourceLimitError:
         raise UnreadableError(TOO_LARGE) from None
-    writer = _Writer()
+    writer = _LineWriter()
     yield from writer.lines(document.blocks)
     notes = {note.id: note for note in document.notes}
     for note_id, label in list(writer.note_labels.items()):
@@ -28,10 +28,10 @@ def package_lines(package: Package, kind: "anydoc.Format") -> Iterator[str]:
             yield f"{label}: {' '.join(writer.lines(notes[note_id].blocks))}"
 
 
-class _Writer:
+class _LineWriter:
     def __init__(self) -> None:
         self.note_labels: dict[str, str] = {}
-        """For each footnote or endnote that the text has referred to, by its id."""
+        """The label of each footnote or endnote that the text has referred to, by its id."""
 
     def lines(self, blocks: Iterable[anydoc.Block]) -> Iterator[str]:
         for block in blocks:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from massgen_core.text.formats import clipped, count, listed
 
 PLACE = re.compile(r"^\[((?:Page|Slide|Sheet) [^\n]*)\]$", re.MULTILINE)
-"""The line that opens a page, a slide or a sheet."""
+"""Matches the line that opens a page, a slide or a sheet."""
 
 _OUR_WORDS = re.compile(rf"{PLACE.pattern}|\[Not read: [^]]*\]|\[(Header|Footer)\]|Row \d+:", re.MULTILINE)
 _MOST_PLACES = 8
@@ -16,11 +16,11 @@ _MOST_DESCRIPTION_CHARS = 300
 
 
 class UnreadableError(Exception):
-    """A file gives no text. The message goes on from the file's name, as in "is locked"."""
+    """A file gives no text. The message is what follows the file's name, as in "is locked"."""
 
 
 @dataclass(frozen=True)
-class Document:
+class DocumentText:
     text: str
     unread: str = ""
     """What the text lacks, such as "2 pictures and 1 scanned page (4)"."""
@@ -35,7 +35,7 @@ class Gaps:
         self._places: defaultdict[str, list[str]] = defaultdict(list)
 
     def mark(self, noun: str, place: str = "", description: str = "") -> str:
-        """Counts one, and returns what stands for it in the text."""
+        """Counts one part that cannot be read, and returns the mark that replaces it in the text."""
         self._places[noun].append(place)
         about = clipped(description, _MOST_DESCRIPTION_CHARS).replace("]", ")")
         return f"[Not read: {noun}, {about}]" if about else f"[Not read: {noun}]"

@@ -27,7 +27,7 @@ def picture_mark(properties: Element, gaps: Gaps, place: str = "") -> str:
 
 
 def _chart_lines(chart: Element, gaps: Gaps, place: str) -> Iterator[str]:
-    """Its titles, and a line for each series from the values that were saved with it."""
+    """A chart's titles, and a line for each series from the values that were saved with it."""
     titles = (text_in(title) or title.findtext(".//{*}v", "") for title in chart.iter("{*}title"))
     yield f"[Chart] {'; '.join(filter(None, titles))}".strip()
     for number, series in enumerate(chart.iter("{*}ser"), 1):

@@ -21,12 +21,12 @@ _PERHAPS = re.compile(rf"(?=.*({_WORDS}))([^.]*|.*\.({_SETTINGS}|txt|csv|xml))",
 _LIKELY = re.compile(r"secret|credential|passw|token|(^|[^a-z]|api|ssh)keys?(\.\w+)?$|api.?key", re.IGNORECASE)
 _SETTING = re.compile(rf"""({_WORDS})\w{{0,20}}("\s*:\s*"|[ \t]*=|:[ \t]*\S*\d\S*\s*$)""", re.I | re.MULTILINE)
 _PASSWORD_LINE = re.compile(r"(?=.*\d)(?=.*[a-z])[^\s,;/]{6,}", re.IGNORECASE)
-"""One word with a figure in it, such as `admin:hunter2`. A heading such as `2024-Q3` is one too."""
+"""Matches one word with a digit in it, such as `admin:hunter2`. A heading such as `2024-Q3` matches too."""
 _HEAD_BYTES = 8000
 
 
 def is_kept_out(path: Path) -> bool:
-    """Whether it is hidden or holds keys. For a name such as trade-secrets.txt, its content decides."""
+    """Whether a file is hidden or holds keys. For a name such as trade-secrets.txt, its content decides."""
     if _ALWAYS.fullmatch(path.name):
         return True
     if not (_PERHAPS.fullmatch(path.name) and os.path.isfile(path)):  # noqa: PTH113  (Path's raises on a long name)

@@ -12,7 +12,7 @@ SIGNATURES = {
 }
 ZIP = b"PK\x03\x04"
 OLD_OFFICE = b"\xd0\xcf\x11\xe0"
-"""Also begins a new Office file that has a password."""
+"""The first bytes of an old Office file, and also of a new one that has a password."""
 
 LOCKED = "is locked with a password. Save a copy without one."
 UNKNOWN = "is not UTF-8 text, a PDF, a .docx, .xlsx or .pptx file, or a PNG, JPEG, GIF or WebP image. Save it as one."

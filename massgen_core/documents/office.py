@@ -30,12 +30,12 @@ _BREAKS = ("{*}p", "{*}br", "{*}tab")
 class Package:
     """An Office file's XML parts, which can be edited and zipped again. Pictures and other media are never unpacked."""
 
-    def __init__(self, content: bytes) -> None:
+    def __init__(self, content: bytes, most_bytes: int = MOST_XML_BYTES) -> None:
         archive = ZipFile(BytesIO(content))
         if "_rels/.rels" not in archive.namelist():
             raise UnreadableError(kinds.UNKNOWN)
         entries = [each for each in archive.infolist() if each.filename.lower().endswith((".xml", ".rels"))]
-        if sum(each.file_size for each in entries) > MOST_XML_BYTES:
+        if sum(each.file_size for each in entries) > most_bytes:
             raise UnreadableError(TOO_LARGE)
         usual_form = OFFICE.encode() + rb"/\1/2006/"
         self.parts = {each.filename: _STRICT.sub(usual_form, archive.read(each)) for each in entries}
@@ -104,7 +104,7 @@ def replace(element: Element, *others: Element) -> None:
 
 
 def choose_forms(root: Element) -> None:
-    """Keeps one form of whatever is stored both for new programs and for old ones, such as a text box."""
+    """Keeps one form of whatever is stored twice, for new programs and for old ones, as a text box is."""
     for forms in list(root.iter("{*}AlternateContent")):
         rich = (each for each in forms if next(each.iter("{*}t", "{*}graphicData"), None) is not None)
         replace(forms, *next(rich, forms[-1] if len(forms) else ()))

@@ -19,7 +19,7 @@ _GARBLED_SHARE = 0.1
 _NO_CHARACTER = re.compile(r"[\x00\x01\x03-\x08\x0e-\x1f\ue000-\uefff\ufffd]")
 _FIGURES = re.compile(r"\d[\d.,−-]*\d")
 _PLAIN = str.maketrans({"\r": "", "\x02": "-", "\ufffe": "-", "ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl"})
-"""PDFium has codes of its own for a hyphen at the end of a line."""
+"""Replaces ligatures, and PDFium's own codes for a hyphen at the end of a line."""
 
 
 def lines(content: bytes, gaps: Gaps) -> Iterator[str]:
@@ -81,7 +81,7 @@ def _with_raised_end(figures: re.Match[str], characters: Any) -> str:
 
 
 def _shapes(objects: list[Any], scale: float) -> Iterator[tuple[bool, float]]:
-    """For all that is not text: whether it is a picture and, if so, the share of the page that it covers."""
+    """For each object that is not text, whether it is a picture and, if so, the share of the page that it covers."""
     for each in objects:
         kind = raw.FPDFPageObj_GetType(each)
         if kind == raw.FPDF_PAGEOBJ_PATH:

@@ -1,4 +1,4 @@
-"""What was filled in or written on a PDF's page. It is stored apart from the printed text."""
+"""Reads what was filled in or written on a PDF's page, which is stored apart from the printed text."""
 
 import ctypes
 from collections import defaultdict

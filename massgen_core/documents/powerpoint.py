@@ -21,7 +21,7 @@ def lines(package: Package, gaps: Gaps) -> Iterator[str]:
     for number, entry in enumerate(entries, 1):
         part = package.target(package.main, entry)
         slide = package.xml(part)
-        _show(package, part, gaps, f"slide {number}")
+        _rewrite_as_text(package, part, gaps, f"slide {number}")
         shapes = slide.find(f"{_P}cSld/{_P}spTree")
         is_hidden = slide.get("show", "1") not in TRUE
         shapes.insert(0, _shape(f"[Slide {number}, hidden]" if is_hidden else f"[Slide {number}]"))
@@ -31,7 +31,7 @@ def lines(package: Package, gaps: Gaps) -> Iterator[str]:
     return package_lines(package, "pptx") if entries else iter(())
 
 
-def _show(package: Package, part: str, gaps: Gaps, place: str) -> None:
+def _rewrite_as_text(package: Package, part: str, gaps: Gaps, place: str) -> None:
     slide = package.xml(part)
     choose_forms(slide)
     for properties in list(slide.iterfind(f".//{_P}cNvPr[@hidden]")):

@@ -1,4 +1,4 @@
-"""The one way to a file's text, for attachments, shared folders and studies alike.
+"""Reads a file's text, for attachments, shared folders and studies alike.
 
 A parser cannot be stopped or capped in a thread, so documents are parsed by `worker.py` in a child process. Each result
 is kept by its content's digest, so a file is parsed once however many agents, searches or reruns of a page ask for it.
@@ -21,7 +21,7 @@ from weakref import WeakValueDictionary
 import psutil
 
 from massgen_core.documents import kinds
-from massgen_core.documents.document import Document, UnreadableError
+from massgen_core.documents.document import DocumentText, UnreadableError
 from massgen_core.errors import InputError
 from massgen_core.system.paths import APART_FROM_CTRL_C, child_environment
 from massgen_core.system.pipes import REPLIES_BEGIN
@@ -49,7 +49,7 @@ class _Results:
 
     def __init__(self) -> None:
         self._guard = threading.Lock()
-        self._kept: OrderedDict[_Key, Document | str] = OrderedDict()
+        self._kept: OrderedDict[_Key, DocumentText | str] = OrderedDict()
         self._chars = 0
         self._turns: WeakValueDictionary[_Key, threading.Semaphore] = WeakValueDictionary()
 
@@ -58,13 +58,13 @@ class _Results:
         with self._guard:
             return self._turns.setdefault(key, threading.Semaphore())
 
-    def get(self, key: _Key) -> Document | str | None:
+    def get(self, key: _Key) -> DocumentText | str | None:
         with self._guard:
             if key in self._kept:
                 self._kept.move_to_end(key)
             return self._kept.get(key)
 
-    def keep(self, key: _Key, result: Document | str) -> None:
+    def keep(self, key: _Key, result: DocumentText | str) -> None:
         with self._guard:
             self._kept[key] = result
             self._chars += _chars_in(result)
@@ -97,7 +97,7 @@ class DocumentReader:
         if self._stopped.is_set():
             raise CancelledError
 
-    def read(self, name: str, content: bytes, most_chars: int = MOST_CHARS) -> Document:
+    def read(self, name: str, content: bytes, most_chars: int = MOST_CHARS) -> DocumentText:
         """The file's text, or an `InputError` that names the file and the cause. Plain text is never cut."""
         self._raise_if_stopped()
         media_type = kinds.media_type_of(content)
@@ -111,7 +111,7 @@ class DocumentReader:
             raise InputError(f"{name} {result}")
         return result
 
-    def _parsed_once(self, content: bytes, most_chars: int) -> Document | str:
+    def _parsed_once(self, content: bytes, most_chars: int) -> DocumentText | str:
         key = (sha256(content).digest(), most_chars)
         with self._holding(_RESULTS.turn(key)):
             if (result := _RESULTS.get(key)) is None:
@@ -124,7 +124,7 @@ class DocumentReader:
                 _RESULTS.keep(key, result)
             return result
 
-    def _parsed(self, content: bytes, most_chars: int) -> Document | str:
+    def _parsed(self, content: bytes, most_chars: int) -> DocumentText | str:
         self._worker = self._worker or _Worker()
         try:
             return self._worker.parse(content, most_chars, self._raise_if_stopped)
@@ -180,8 +180,8 @@ class _Worker:
         self._exchanging: threading.Thread | None = None
         self._has_begun = False
 
-    def parse(self, content: bytes, most_chars: int, check: Callable[[], None]) -> Document | str:
-        """The document, or why it is none. If it raises, this worker is of no more use."""
+    def parse(self, content: bytes, most_chars: int, check: Callable[[], None]) -> DocumentText | str:
+        """Parses a file, and returns its text or why it has none. If this raises, the worker cannot be used again."""
         began_s, (began_cpu_s, _) = time.monotonic(), self._usage()
         reply, arrived = bytearray(), threading.Event()
 
@@ -207,7 +207,7 @@ class _Worker:
                 "could not be read: its parser ended early. Try again, or save it again if that fails."
             )
         result = json.loads(reply)
-        return result if isinstance(result, str) else Document(**result)
+        return result if isinstance(result, str) else DocumentText(**result)
 
     def end(self) -> None:
         self._process.kill()
@@ -226,7 +226,7 @@ class _Worker:
         return replies.readline()
 
     def _usage(self) -> tuple[float, int]:
-        """Its seconds of processor time and its bytes of memory."""
+        """The child's seconds of processor time and bytes of memory."""
         with suppress(psutil.Error):
             process = psutil.Process(self._process.pid)
             if sys.platform == "win32":  # a virtual environment's python.exe only starts the real one
@@ -235,12 +235,12 @@ class _Worker:
         return 0, 0
 
 
-def _plain(content: bytes) -> Document | str:
+def _plain(content: bytes) -> DocumentText | str:
     try:
-        return kinds.UNKNOWN if b"\0" in content else Document(content.decode("utf-8-sig"))
+        return kinds.UNKNOWN if b"\0" in content else DocumentText(content.decode("utf-8-sig"))
     except UnicodeDecodeError:
         return kinds.UNKNOWN
 
 
-def _chars_in(result: Document | str) -> int:
+def _chars_in(result: DocumentText | str) -> int:
     return len(result if isinstance(result, str) else result.text)

@@ -13,7 +13,7 @@ _ALIKE = ("'‘’", '"“”', "-‐‑–−")
 
 
 def matches_in(text: str, phrase: str) -> Iterator[str]:
-    """For each passage that holds the phrase: its page or line, its offset, and the words around it."""
+    """Yields each passage that holds the phrase, with its page or line, its offset and the words around it."""
     places: list[re.Match[str]] | None = None
     line, counted_to, shown_to = 1, 0, 0
     for match in _found(_pattern(phrase), text):
@@ -32,7 +32,7 @@ def matches_in(text: str, phrase: str) -> Iterator[str]:
 
 
 def _pattern(phrase: str) -> re.Pattern[str]:
-    """Allows any space between words, and a hyphen inside one, as at the end of a PDF's line."""
+    """A pattern for the phrase that allows any space between words, and a hyphen inside one, as in a PDF."""
     words = unicodedata.normalize("NFC", phrase).split() or [phrase]
     spelt = (r"[-\xad]?".join(map(_letter, word)) for word in words)
     return re.compile(r"\s+".join(spelt), re.IGNORECASE)
@@ -43,7 +43,7 @@ def _letter(letter: str) -> str:
 
 
 def _found(pattern: re.Pattern[str], text: str) -> Iterator[re.Match[str]]:
-    """Searches a stretch at a time, since no other thread runs during a search."""
+    """Searches the text a part at a time, since no other thread runs during one search."""
     for start in range(0, len(text), _STRETCH_CHARS):
         end = start + _STRETCH_CHARS
         yield from (match for match in pattern.finditer(text, start, end + _OVERLAP_CHARS) if match.start() < end)

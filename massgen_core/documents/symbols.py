@@ -1,4 +1,4 @@
-"""Text in the Symbol and Wingdings fonts, which Office stores by its place in the font: the μ of 5 μg is an m."""
+"""Turns text in the Symbol and Wingdings fonts into Unicode. Office stores the μ of 5 μg as an m in such a font."""
 
 import re
 
@@ -21,7 +21,7 @@ _NEEDS_NO_CARET = re.compile(r"[\d\s,+−*†‡®™°()[\]-]*|(st|nd|rd|th)\s*
 
 
 def in_unicode(text: str, font: str, gaps: Gaps) -> str:
-    """The text as the font shows it. Its places count from 0, or from F000 in Unicode's private area."""
+    """The text as `font` shows it. A character's code in the font counts from 0, or from F000 in the private area."""
     known = _CHARACTERS.get(font.lower())
 
     def shown(letter: str) -> str:

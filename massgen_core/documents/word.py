@@ -34,8 +34,8 @@ def lines(package: Package, gaps: Gaps) -> Iterator[str]:
     editor = _Editor(package, gaps)
     for kind in ("comments", "footnotes", "endnotes"):
         for part in package.related(package.main, kind):
-            editor.show(part)
-    editor.show(package.main)
+            editor.rewrite(part)
+    editor.rewrite(package.main)
     _join_lists(package)
     body = package.xml(package.main).find(f"{_W}body")
     headers, footers = (_margin(package, kind) for kind in ("Header", "Footer"))
@@ -69,27 +69,29 @@ def _margin(package: Package, kind: str) -> list[Element]:
         in_use = {"first": _is_on(section.find(f"{_W}titlePg")), "even": has_even}
         parts += [package.target(package.main, each) for pages, each in in_force.items() if in_use.get(pages, True)]
     editor = _Editor(package, Gaps())  # a letterhead's logo is marked, but is worth no warning
-    texts = dict.fromkeys(text_in(editor.show(part)) for part in dict.fromkeys(parts))
+    texts = dict.fromkeys(text_in(editor.rewrite(part)) for part in dict.fromkeys(parts))
     return [_paragraph(f"[{kind}] {text}") for text in texts if text]
 
 
 class _Editor:
+    """Rewrites a part's XML so that it holds, as ordinary text, just what Word would show."""
+
     def __init__(self, package: Package, gaps: Gaps) -> None:
         self._package, self._gaps = package, gaps
         self._styles = self._by_id("styles", "styleId")
         self._comments = self._by_id("comments", "id")
 
-    def show(self, part: str) -> Element:
+    def rewrite(self, part: str) -> Element:
         root = self._package.xml(part)
         choose_forms(root)
         etree.strip_elements(root, *_FORMER_PROPERTIES, f"{_W}sdtPr", f"{_W}sdtEndPr", f"{_W}rt")
         etree.strip_tags(root, *_WRAPPERS)
         self._remove_the_unseen(root)
         for drawing in reversed(list(root.iter(f"{_W}drawing", f"{_W}pict", f"{_W}object"))):
-            self._spell_drawing(part, drawing)
+            self._replace_drawing(part, drawing)
         for name in ("sym", "noBreakHyphen", "ptab", "ruby", "commentReference"):
             for element in list(root.iter(_W + name)):
-                replace(element, _text(self._spelt(element)))
+                replace(element, _text(self._text_for(element)))
         for field in list(root.iter(f"{_W}ffData")):
             next(field.iterancestors(f"{_W}r")).addprevious(_run(_choice_in(field)))
         for chunk in list(root.iter(f"{_W}altChunk")):
@@ -148,7 +150,7 @@ class _Editor:
                 reference = style.find(f"{_W}basedOn")
         return None
 
-    def _spell_drawing(self, part: str, drawing: Element) -> None:
+    def _replace_drawing(self, part: str, drawing: Element) -> None:
         """Leaves a mark for each picture, and moves all text to after the paragraph, so that no sentence is split."""
         blocks = []
         for box in list(drawing.iter(f"{_W}txbxContent")):
@@ -168,7 +170,7 @@ class _Editor:
             paragraph.addnext(block)
         replace(drawing, _text(" ".join(marks)))
 
-    def _spelt(self, element: Element) -> str:
+    def _text_for(self, element: Element) -> str:
         match name_of(element):
             case "sym":
                 letter = chr(int(element.get(f"{_W}char", "20"), 16))
@@ -183,7 +185,7 @@ class _Editor:
 
 
 def _join_with_next(paragraph: Element) -> None:
-    """Runs a paragraph on into the next, as its end is deleted or hidden. An empty one then takes no list number."""
+    """Joins a paragraph whose end is deleted or hidden to the next. An empty one is removed, and takes no number."""
     following = next(paragraph.itersiblings(f"{_W}p", f"{_W}tbl"), None)
     if paragraph.find(".//{*}r") is None and paragraph.find(f".//{_W}sectPr") is None:
         replace(paragraph)

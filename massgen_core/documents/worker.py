@@ -1,7 +1,7 @@
 """The child process that parses documents. It ends as soon as its input closes, so it never outlives its parent.
 
 A request is a line with the content's size and the most characters wanted, and then the content. A reply is a line of
-JSON: a `Document`, or the words for why the file is none.
+JSON: a `DocumentText`, or a string that says why the file has no text.
 """
 
 import json
@@ -15,15 +15,15 @@ from queue import SimpleQueue
 from typing import BinaryIO
 
 from massgen_core.documents import kinds
-from massgen_core.documents.document import Document, Gaps, UnreadableError, has_words
+from massgen_core.documents.document import DocumentText, Gaps, UnreadableError, has_words
 from massgen_core.system.pipes import take_parents_pipe, take_reply_pipe
 from massgen_core.text.formats import UNPRINTABLE
 
 _READERS = {"document": "word", "workbook": "excel", "presentation": "powerpoint"}
-"""Modules, by the root of an Office file's main part. Each loads its library only when a file needs it."""
+"""The module for each kind of Office file, by its main part's root. Each is imported when a file needs it."""
 
 
-def parse(content: bytes, most_chars: int) -> Document:
+def parse(content: bytes, most_chars: int) -> DocumentText:
     gaps, lines, chars = Gaps(), [], 0
     for line in _lines(content, gaps):
         lines.append(line)
@@ -35,7 +35,7 @@ def parse(content: bytes, most_chars: int) -> Document:
         if not str(gaps):
             raise UnreadableError("has no text in it.")
         raise UnreadableError(f"has no text that can be read, only {gaps}.")
-    return Document(text[:most_chars], str(gaps), is_cut=chars > most_chars + 1)
+    return DocumentText(text[:most_chars], str(gaps), is_cut=chars > most_chars + 1)
 
 
 def _lines(content: bytes, gaps: Gaps) -> Iterator[str]:

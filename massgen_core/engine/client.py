@@ -12,14 +12,20 @@ from typing import Any
 from pydantic import BaseModel
 
 from massgen_core.analysis.record import RunRecord
-from massgen_core.analyst.contrast_orders import ContrastOrder
 from massgen_core.analyst.orders import ReadingOrder
 from massgen_core.errors import EngineError
 from massgen_core.logfile import log_path
-from massgen_core.runtime.launch import Check, Launch
-from massgen_core.runtime.server_trial import OfferedTool, ServerTrial
+from massgen_core.runtime.launch import Launch, NewRun
 from massgen_core.system.paths import APART_FROM_CTRL_C, child_environment
 from massgen_core.system.pipes import REPLIES_BEGIN
+from massgen_core.teams.connection_test import AgentCheck, ConnectionTest
+from massgen_core.teams.tool_listing import OfferedTool, ToolListing
+
+
+class UnstoredRun(BaseModel):
+    """An order to carry out a run that nobody will look at again, such as a model's draft of a case study."""
+
+    launch: NewRun
 
 
 def _gone() -> str:
@@ -35,7 +41,7 @@ class EngineClient:
         self._guard = threading.RLock()
         self._process: subprocess.Popen[bytes] | None = None
         self._waiting: dict[int, Future[dict[str, Any]]] = {}
-        self._order_ids = count()
+        self._numbers = count()
 
     def start(self) -> subprocess.Popen[bytes]:
         """Makes sure the engine is running and warming up."""
@@ -53,34 +59,28 @@ class EngineClient:
             return self._process
 
     def launch(self, launch: Launch) -> None:
-        """Returns once the run is in the store and under way. The same new run twice starts once."""
-        self.faults.pop(launch.run_id, None)
-        self._order("run", launch)
+        """Starts a run, and returns once it is in the store and under way. The same new run twice starts once."""
+        self._order(launch, about=launch.run_id)
 
     def launch_study(self, study_id: str, order: BaseModel) -> None:
-        """Returns once the study, prepared by `studies.orders`, is under way."""
-        self.faults.pop(study_id, None)
-        self._order("study", order)
+        """Starts a study that `studies.orders` has prepared, and returns once it is under way."""
+        self._order(order, about=study_id)
 
     def read(self, order: ReadingOrder) -> None:
-        """Returns once an analyst has begun to read the run."""
-        self._order("read", order)
+        """Starts an analyst, and returns once it has begun to read or to wait for its runs."""
+        self._order(order)
 
-    def contrast(self, order: ContrastOrder) -> None:
-        """Returns once an analyst has begun to compare the runs' final answers, or to wait for them."""
-        self._order("contrast", order)
-
-    def consult(self, launch: Launch) -> RunRecord:
+    def run_unstored(self, launch: NewRun) -> RunRecord:
         """Carries out a run without storing it, and returns once it has ended."""
-        return RunRecord.model_validate(self._order("consult", launch)["record"])
+        return RunRecord.model_validate(self._order(UnstoredRun(launch=launch)))
 
-    def rehearse(self, launch: Launch) -> list[Check]:
+    def check_connections(self, test: ConnectionTest) -> list[AgentCheck]:
         """Makes one tiny call for each agent, and stores nothing."""
-        return [Check.model_validate(check) for check in self._order("rehearse", launch)["checks"]]
+        return [AgentCheck.model_validate(check) for check in self._order(test)]
 
-    def try_server(self, trial: ServerTrial) -> list[OfferedTool]:
+    def list_tools_of(self, listing: ToolListing) -> list[OfferedTool]:
         """Starts an MCP server, and lists its tools."""
-        return [OfferedTool.model_validate(tool) for tool in self._order("try server", trial)["tools"]]
+        return [OfferedTool.model_validate(tool) for tool in self._order(listing)]
 
     def close(self) -> None:
         with self._guard:
@@ -88,22 +88,24 @@ class EngineClient:
                 self._process.kill()
                 self._process.wait()
 
-    def _order(self, do: str, launch: BaseModel) -> dict[str, Any]:
-        reply: Future[dict[str, Any]] = Future()
+    def _order(self, order: BaseModel, about: str = "") -> Any:
+        """Sends an order and returns its result. A fault that comes later goes into `faults`, under `about`."""
+        self.faults.pop(about, None)
+        fields, reply = order.model_dump(mode="json"), Future[dict[str, Any]]()
         with self._guard:
             pipe = self.start().stdin
             assert pipe
-            order_id = next(self._order_ids)
-            order = {"id": order_id, "do": do, "launch": launch.model_dump(mode="json")}
-            self._waiting[order_id] = reply
+            number = next(self._numbers)
+            line = {"number": number, "about": about, "kind": type(order).__name__, "order": fields}
+            self._waiting[number] = reply
             try:
-                pipe.write(json.dumps(order).encode() + b"\n")
+                pipe.write(json.dumps(line).encode() + b"\n")
                 pipe.flush()
             except OSError as error:
                 raise EngineError(_gone()) from error
         if "error" in reply.result():
             raise EngineError(reply.result()["error"])
-        return reply.result()
+        return reply.result().get("result")
 
     def _listen(self, process: subprocess.Popen[bytes], waiting: dict[int, Future[dict[str, Any]]]) -> None:
         assert process.stdout
@@ -112,10 +114,10 @@ class EngineClient:
                 break
         for line in process.stdout:
             message = json.loads(line)
-            if reply := waiting.pop(message["order"], None):
+            if reply := waiting.pop(message["number"], None):
                 reply.set_result(message)
             else:
-                self.faults[message["run_id"]] = message["error"]
+                self.faults[message["about"]] = message["error"]
         with suppress(OSError), process:
             process.wait()
         with self._guard:

@@ -1,4 +1,4 @@
-"""The engine process. It carries out the dashboard's runs and studies, so that nothing a page does can disturb them.
+"""The engine process, which carries out the dashboard's runs and studies so that nothing a page does can disturb them.
 
 Orders arrive as JSON lines on standard input, which is how keys stay off the disk, and each gets a JSON line
 in reply. Everything else goes through the store. When the input closes, the process ends at once, and any
@@ -9,25 +9,34 @@ import asyncio
 import json
 import os
 import sys
-from typing import Any, BinaryIO
+from collections.abc import Callable
+from functools import partial
+from typing import BinaryIO
+
+from pydantic import BaseModel
+from pydantic_core import to_jsonable_python
 
 from massgen_core.analysis.record import run_record
-from massgen_core.analyst.contrast_orders import ContrastOrder
-from massgen_core.analyst.contrast_reader import ContrastReader
-from massgen_core.analyst.orders import ReadingOrder, reads_by_itself
-from massgen_core.analyst.reader import Reader
-from massgen_core.errors import MassGenError
-from massgen_core.logfile import log_fault, own_fault
-from massgen_core.protocol.reducer import fold
+from massgen_core.analyst.orders import ReadingOrder, reading_along, reads_by_itself
+from massgen_core.analyst.reader import RunReader
+from massgen_core.engine.client import UnstoredRun
+from massgen_core.faults import contained
+from massgen_core.models.warmup import load_in_own_process
 from massgen_core.runtime.host import Runtime
-from massgen_core.runtime.launch import Launch
-from massgen_core.runtime.rehearsal import rehearse
-from massgen_core.runtime.server_trial import ServerTrial, try_server
-from massgen_core.runtime.threads import favour_the_event_loop, in_store_thread
-from massgen_core.runtime.warmup import load_in_own_process
+from massgen_core.runtime.launch import Launch, NewRun, Resumption
 from massgen_core.studies.driver import start_study
 from massgen_core.studies.orders import StudyOrder
 from massgen_core.system.pipes import take_parents_pipe, take_reply_pipe
+from massgen_core.system.threads import favour_the_event_loop, in_store_thread
+from massgen_core.teams.connection_test import ConnectionTest, check_connections
+from massgen_core.teams.tool_listing import ToolListing, list_tools_of
+
+_KINDS: dict[str, type[BaseModel]] = {
+    kind.__name__: kind
+    for kind in (NewRun, Resumption, UnstoredRun, ReadingOrder, StudyOrder, ConnectionTest, ToolListing)
+}
+
+_Reply = Callable[..., None]
 
 
 class _Engine:
@@ -43,85 +52,56 @@ class _Engine:
             favour_the_event_loop()
             load_in_own_process()
             while line := await asyncio.to_thread(orders.readline):
-                self._tasks.create_task(self._obey(json.loads(line)))
+                self._tasks.create_task(self._take(**json.loads(line)))
             os._exit(0)
 
-    async def _obey(self, order: dict[str, Any]) -> None:
-        ways = {
-            "run": self._run,
-            "read": self._read,
-            "contrast": self._contrast,
-            "study": self._study,
-            "rehearse": self._rehearse,
-            "consult": self._consult,
-            "try server": self._try_server,
-        }
-        launch = order["launch"]
-        try:
-            await ways[order["do"]](order["id"], launch)
-            return
-        except MassGenError as error:
-            cause = str(error)
-        except Exception as error:  # noqa: BLE001  (a run or a study ends here; the others go on)
-            cause = own_fault("carrying out a run or a study", error)
-        self._reply(order=order["id"], run_id=launch.get("study_id") or launch.get("run_id", ""), error=cause)
+    async def _take(self, number: int, about: str, kind: str, order: object) -> None:
+        """Carries out one order. A fault ends only that order, and is reported even after its first reply."""
+        reply = partial(self._send, number=number, about=about)
+        with contained("carrying out a run or a study", lambda fault: reply(error=fault.message)):
+            await self._carry_out(_KINDS[kind].model_validate(order), reply)
 
-    async def _run(self, order_id: int, given: object) -> None:
-        launch = Launch.model_validate(given)
+    async def _carry_out(self, order: BaseModel, reply: _Reply) -> None:
+        shared = self._runtime.shared
+        match order:
+            case NewRun() | Resumption():
+                await self._run(order, reply)
+            case ReadingOrder():
+                await self._read(order, reply)
+            case StudyOrder():
+                driver = await start_study(self._runtime, order)
+                reply()
+                await driver.finish()
+            case UnstoredRun():
+                reply(result=run_record(await self._runtime.run_unstored(order.launch)))
+            case ConnectionTest():
+                reply(result=await check_connections(order, shared.local))
+            case ToolListing():
+                reply(result=await list_tools_of(order, await shared.server_pool()))
+
+    async def _run(self, launch: Launch, reply: _Reply) -> None:
         async with self._one_start_at_a_time:
             store = await self._runtime.store()
-            is_stored = await in_store_thread(store.exists, launch.run_id)
-            if launch.start and is_stored:
-                self._reply(order=order_id)  # the second click of a double click
+            if isinstance(launch, NewRun) and await in_store_thread(store.exists, launch.run_id):
+                reply()  # the second click of a double click
                 return
             runner = await self._runtime.start(launch)
-        self._reply(order=order_id)
+        reply()
         if reads_by_itself(runner.state.team):
-            self._tasks.create_task(self._read_along(ReadingOrder(run_id=launch.run_id, keys=launch.keys)))
+            read_along = contained(f"reading run {launch.run_id}", lambda _: None)(self._read)  # the run goes on
+            self._tasks.create_task(read_along(reading_along(launch), lambda: None))
         await runner.finish()
 
-    async def _read_along(self, order: ReadingOrder) -> None:
-        """Whatever becomes of the reading, the run goes on."""
-        try:
-            reader = await Reader.begin(self._runtime, order)
-            await reader.finish()
-        except Exception as error:  # noqa: BLE001  (a reading ends here)
-            log_fault(f"reading run {order.run_id}", error)
-
-    async def _read(self, order_id: int, given: object) -> None:
-        reader = await Reader.begin(self._runtime, ReadingOrder.model_validate(given))
-        self._reply(order=order_id)
+    async def _read(self, order: ReadingOrder, reply: _Reply) -> None:
+        reader = await RunReader.begin(self._runtime, order)
+        reply()
         await reader.finish()
 
-    async def _contrast(self, order_id: int, given: object) -> None:
-        reader = await ContrastReader.begin(self._runtime, ContrastOrder.model_validate(given))
-        self._reply(order=order_id)
-        await reader.finish()
-
-    async def _study(self, order_id: int, given: object) -> None:
-        driver = await start_study(self._runtime, StudyOrder.model_validate(given))
-        self._reply(order=order_id)
-        await driver.finish()
-
-    async def _rehearse(self, order_id: int, given: object) -> None:
-        checks = await rehearse(Launch.model_validate(given), self._runtime.shared)
-        self._reply(order=order_id, checks=[check.model_dump() for check in checks])
-
-    async def _consult(self, order_id: int, given: object) -> None:
-        entries = await self._runtime.run_unstored(Launch.model_validate(given))
-        self._reply(order=order_id, record=run_record(fold(entries)).model_dump(mode="json"))
-
-    async def _try_server(self, order_id: int, given: object) -> None:
-        tools = await try_server(ServerTrial.model_validate(given), await self._runtime.shared.server_pool())
-        self._reply(order=order_id, tools=[tool.model_dump() for tool in tools])
-
-    def _reply(self, **message: object) -> None:
-        self._replies.write(json.dumps(message).encode() + b"\n")
+    def _send(self, **message: object) -> None:
+        self._replies.write(json.dumps(to_jsonable_python(message)).encode() + b"\n")
         self._replies.flush()
 
 
 if __name__ == "__main__":
-    try:
+    with contained("running the engine", lambda fault: sys.exit(fault.message)):
         asyncio.run(_Engine(take_reply_pipe()).serve())
-    except Exception as error:  # noqa: BLE001  (the program ends here)
-        sys.exit(own_fault("running the engine", error))

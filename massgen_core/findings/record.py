@@ -1,17 +1,58 @@
 """The study record: the JSON that outside programs rely on. Fields may be added, never changed."""
 
-from pydantic import BaseModel
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Self
+
+from pydantic import BaseModel, Field, PrivateAttr
 
 from massgen_core.events import Status
-from massgen_core.findings.comparison import Comparison, Measure, Verdict
-from massgen_core.findings.grid import CellOutcome, cell_of
-from massgen_core.findings.judgements import Judgement, JudgesWork
-from massgen_core.findings.mind_changes import MindChanges, changes_of
-from massgen_core.findings.overview import Findings, MixFindings
-from massgen_core.findings.statistics import Interval
-from massgen_core.findings.teamwork import Ladder
+from massgen_core.findings.overview import Findings, findings_of
+from massgen_core.findings.study.comparison import Comparison, Measure, Verdict
+from massgen_core.findings.study.facts import Study, TeamFigures
+from massgen_core.findings.study.grid import CellOutcome, cell_of
+from massgen_core.findings.study.judgements import Judgement, JudgesWork
+from massgen_core.findings.study.ladder import Ladder
+from massgen_core.findings.study.mind_changes import MindChanges
+from massgen_core.findings.study.statistics import Interval
+from massgen_core.store.runs import Store
 from massgen_core.store.studies import Slot
+from massgen_core.studies.estimate import Estimate
 from massgen_core.studies.results import Marker, Result
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass
+class _Source:
+    """The study that a record was made from, which makes no difference to whether two records are equal."""
+
+    study: Study | None = field(default=None, compare=False)
+
+
+class RecordOfRuns(BaseModel):
+    """What the records of a study and of a search share."""
+
+    id: str
+    status: Status
+    estimate: Estimate | None = Field(default=None, exclude=True)
+    """The calls and the cost that are still to come, in the record of a dry run."""
+    _source: _Source = PrivateAttr(default_factory=_Source)
+
+    def to_dataframe(self) -> "pd.DataFrame":
+        """Returns a row for each team's run on each question, with the columns of the CSV.
+
+        The answers are read from the data folder, so the study must still be stored there.
+        """
+        from massgen_core.findings.study.table import results_table  # pandas is slow to import
+
+        study = self._source.study
+        with Store(study.home if study else None) as store:
+            return results_table(store, study or findings_of(store, self.id)).convert_dtypes()
+
+    def made_from(self, study: Study) -> Self:
+        self._source.study = study
+        return self
 
 
 class LadderRecord(BaseModel):
@@ -42,18 +83,18 @@ class MixRecord(BaseModel):
     accuracy: float | None
     preferred: float | None
     interval: Interval | None
-    """Of `accuracy` if there are keys, else of `preferred` or `rubric_score`."""
+    """The 95% interval of `accuracy` if there are keys, else of `preferred` or `rubric_score`."""
     mean_cost_usd: float | None
     mean_duration_s: float | None
     ladder: LadderRecord | None
     disrupted: int = 0
     unclear: int | None = None
     accuracy_at_most: float | None = None
-    """If every unclear reply were right. `accuracy` counts none of them."""
+    """The accuracy if every unclear reply were right. `accuracy` counts none of them."""
     questions: int = 0
-    """How many its score rests on."""
+    """How many questions its score rests on."""
     mind_changes: dict[str, MindChangesRecord] = {}
-    """By agent id, in a mix that has a ladder."""
+    """The changes by agent id, in a mix that has a ladder."""
     cost_per_1000_usd: float | None = None
     rubric_score: float | None = None
     """Its share of the rubric's marks."""
@@ -82,7 +123,7 @@ class CellRecord(BaseModel):
     mix: str
     question: int
     repeat: int
-    """Both from 1."""
+    """The question and the repeat count from 1."""
     run_id: str
     extracted: str | None
     correct: bool | None
@@ -93,7 +134,7 @@ class CellRecord(BaseModel):
     marked_by: Marker | None = None
     right_to_wrong: list[str] = []
     wrong_to_right: list[str] = []
-    """Both are agent ids."""
+    """Both lists hold agents' ids."""
     scores: list[ScoreRecord] = []
 
 
@@ -116,9 +157,7 @@ class JudgementRecord(BaseModel):
     run_id: str
 
 
-class StudyRecord(BaseModel):
-    id: str
-    status: Status
+class StudyRecord(RecordOfRuns):
     questions: int
     repeats: int
     verdict: str
@@ -133,31 +172,28 @@ class StudyRecord(BaseModel):
     judge: JudgeRecord | None = None
     judgements: list[JudgementRecord] = []
     mind_changes: dict[str, MindChangesRecord] = {}
-    """By model, over all mixes."""
+    """The changes by model, over all mixes."""
 
 
 def study_record(found: Findings) -> StudyRecord:
     plan = found.plan
-    warnings = found.caveats
-    if found.progress.note:
-        warnings = [found.progress.note, *warnings]
     return StudyRecord(
         id=found.id,
         status=found.progress.status,
         questions=len(plan.questions),
         repeats=plan.repeats,
         verdict=found.verdict,
-        warnings=warnings,
+        warnings=list(filter(None, [found.progress.note, *found.caveats])),
         mixes=[_mix_record(found, number, mix) for number, mix in enumerate(found.mixes)],
         pairs=_pair_records(found.comparisons[:1]),
         judged_pairs=_pair_records(found.comparisons[1:]),
-        cells=[_cell_record(found, slot, result) for slot, result in found.results.items() if slot.versus < 0],
+        cells=[_cell_record(found, slot, result) for slot, result in found.results.items()],
         answer_line=plan.answer_line,
         known_cost_usd=found.progress.known_cost_usd,
         judge=_judge_record(found.judge) if found.judge else None,
         judgements=[_judgement_record(each) for each in found.judge.judgements] if found.judge else [],
         mind_changes={model: _changes_record(changes) for model, changes in found.mind_changes.items()},
-    )
+    ).made_from(found)
 
 
 def _changes_record(changes: MindChanges) -> MindChangesRecord:
@@ -233,13 +269,13 @@ def _judgement_record(judgement: Judgement) -> JudgementRecord:
     )
 
 
-def _mix_record(found: Findings, number: int, mix: MixFindings) -> MixRecord:
+def _mix_record(found: Findings, number: int, mix: TeamFigures) -> MixRecord:
     scores = {each.measure: each.scores[number] for each in found.comparisons if number in each.scores}
     accuracy, preference = scores.get("accuracy"), scores.get("preference")
     by_rubric = scores.get("rubric")
     score = accuracy if found.plan.keyed else preference or by_rubric
     agents = mix.mix.team.agents if mix.ladder else ()
-    changes = {agent.id: changes_of(found.plan, found.results, number, agent) for agent in agents}
+    changes = {agent.id: found.mind_changes_by_agent.get((number, agent.id), MindChanges()) for agent in agents}
     return MixRecord(
         name=mix.mix.name,
         runs=mix.runs,
@@ -256,7 +292,7 @@ def _mix_record(found: Findings, number: int, mix: MixFindings) -> MixRecord:
         accuracy_at_most=accuracy.share + accuracy.unclear if accuracy else None,
         questions=score.questions if score else 0,
         mind_changes={agent: _changes_record(each) for agent, each in changes.items()},
-        cost_per_1000_usd=1000 * mix.cost_usd.mean if mix.cost_usd else None,
+        cost_per_1000_usd=mix.cost_per_1000_usd,
         rubric_score=by_rubric.share if by_rubric else None,
     )
 

@@ -3,13 +3,13 @@
 from pydantic import BaseModel
 
 from massgen_core.analysis.record import UsageRecord
-from massgen_core.events import Status
-from massgen_core.findings.judgements import cost_usd_of
 from massgen_core.findings.overview import Findings
-from massgen_core.findings.recommendation import Candidate
-from massgen_core.findings.statistics import Interval
-from massgen_core.studies.results import JudgeReading, Result
-from massgen_core.studies.search import Yardstick
+from massgen_core.findings.record import RecordOfRuns
+from massgen_core.findings.study.judgements import cost_usd_of
+from massgen_core.findings.study.recommendation import Candidate
+from massgen_core.findings.study.statistics import Interval
+from massgen_core.studies.results import JudgeRun, Result
+from massgen_core.studies.search import Resource
 
 
 class CandidateRecord(BaseModel):
@@ -24,14 +24,12 @@ class CandidateRecord(BaseModel):
     questions: int
 
 
-class RecommendationRecord(BaseModel):
-    id: str
-    status: Status
+class RecommendationRecord(RecordOfRuns):
     verdict: str
     usage: UsageRecord
     candidates: list[CandidateRecord]
     pick: CandidateRecord | None
-    ranked_by: Yardstick
+    ranked_by: Resource
     margin: float
     warnings: list[str]
 
@@ -49,7 +47,7 @@ def recommendation_record(found: Findings) -> RecommendationRecord:
         ranked_by=recommended.ranked_by,
         margin=found.plan.search.margin,
         warnings=list(filter(None, [found.progress.note, *found.caveats])),
-    )
+    ).made_from(found)
 
 
 def _candidate(candidate: Candidate) -> CandidateRecord:
@@ -68,8 +66,8 @@ def _candidate(candidate: Candidate) -> CandidateRecord:
 
 
 def _usage(results: list[Result]) -> UsageRecord:
-    """Of the runs that it rests on, the judge's and reused ones included."""
-    runs: list[Result | JudgeReading] = [*results, *(each for result in results for each in result.judges_runs)]
+    """Adds up the runs that a search rests on, the judge's and reused ones included."""
+    runs: list[Result | JudgeRun] = [*results, *(each for result in results for each in result.judges_runs)]
     return UsageRecord(
         calls=sum(run.calls for run in runs),
         input_tokens=sum(run.input_tokens for run in runs),

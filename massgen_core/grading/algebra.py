@@ -15,13 +15,16 @@ from functools import cache, lru_cache
 
 MOST_S = 10
 _READY = "massgen: ready for formulas"
-_turn = threading.Lock()
+_LOCK = threading.Lock()
 
 
 @lru_cache(maxsize=4096)
 def same_formula(formula: str, key: str) -> bool | None:
-    """Both are in TeX. `None` if either cannot be read, or not in time, or if one may be the other, rounded."""
-    with _turn:
+    """Whether two formulas in TeX are equal.
+
+    It is `None` if either cannot be read, or not in time, or if one may be the other, rounded.
+    """
+    with _LOCK:
         worker = _worker()
         assert worker.stdin and worker.stdout
         deadline = threading.Timer(MOST_S, worker.kill)

@@ -35,11 +35,14 @@ class Closed(NamedTuple):
     answer: str
     label: str
     is_exact: bool = False
-    """A letter or a number, on which an analyst could not improve."""
+    """Whether it is a letter or a number, on which an analyst could not improve."""
 
 
 def closed_answer(words: str, question: str, is_bare: bool) -> Closed | None:
-    """`is_bare` says that they stand alone or after a label. In a sentence, only a capital marks a word as a name."""
+    """The closed answer that `words` are, if they are one.
+
+    `is_bare` says that they stand alone or after a label. In a sentence, only a capital marks a word as a name.
+    """
     words = without_tex(words[: 2 * _MOST_CHARS]).replace("**", "").strip(' *_`"“”.。!')
     if not words or len(words) > _MOST_CHARS or _EVASION.search(words):
         return None
@@ -52,7 +55,7 @@ def closed_answer(words: str, question: str, is_bare: bool) -> Closed | None:
 
 
 def _letter(words: str, question: str) -> Closed | None:
-    """An option's text stands for its letter. Where the question lists no options, other words can follow one."""
+    """Reads an option's letter or its text. Where the question lists no options, other words can follow a letter."""
     options = Choice.options_of(question)
     if Choice.suits(words, question) and (options or "," in words) and not _LETTER.fullmatch(words):
         letters = Choice(words, question).key
@@ -73,7 +76,7 @@ def _letter(words: str, question: str) -> Closed | None:
 
 
 def _yes_or_no(words: str, question: str) -> Closed | None:
-    """It can go on to repeat the question, as "No, 91 is not prime" does."""
+    """Reads a yes or no, which may go on to repeat the question, as "No, 91 is not prime" does."""
     match = _YES_OR_NO.fullmatch(words)
     if not match:
         return None
@@ -84,7 +87,7 @@ def _yes_or_no(words: str, question: str) -> Closed | None:
 
 
 def _number(words: str, question: str) -> Closed | None:
-    """A date, a formula and a list of numbers count too."""
+    """Reads a number, a date, a formula or a list of numbers."""
     words = _ABOUT.sub("", words)
     is_a_formula = Formula.suits(words, question) and re.search(r"[\d\\π]", words) and not re.search(" or |[<>]", words)
     counts_what_was_asked = says_only(words.partition(" ")[2], question)  # "twelve legs", but not "two things"

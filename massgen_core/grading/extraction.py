@@ -7,7 +7,7 @@ from typing import NamedTuple
 from massgen_core.grading.json_replies import field, json_objects
 
 _READ_CHARS = 6000
-"""Only this much of each end of a reply is read."""
+"""How much of each end of a long reply is read."""
 
 BOXED = re.compile(r"\\(?:boxed|fbox)\s*\{((?:\\.|[^\\{}]|\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\})*+)\}")
 _ANSWER = (
@@ -35,7 +35,7 @@ _DISOWNED = re.compile(
     re.IGNORECASE,
 )
 SECOND_THOUGHT = re.compile(r"[^.\n]*\.[^\w\n]+(?:Or|Maybe|Perhaps|Possibly|Unless|No|Not)\b")
-"""A sentence, and another on its line that takes it back."""
+"""Matches a sentence, and another on its line that takes it back."""
 CORRECTION = re.compile(r"\b(?:Wait|Actually|Correction|On second thoughts?)\b")
 _CODE = re.compile(r"^ *```.*\n(?:(?! *```).*\n){2,}+ *```", re.MULTILINE)
 _SENTENCE_END = re.compile(
@@ -60,19 +60,21 @@ _ASIDE = re.compile(
 )
 
 
-class Statement(NamedTuple):
+class AnswerStatement(NamedTuple):
+    """A place where a reply announces its answer."""
+
     text: str
     """All that follows the words that announce the answer."""
     labelled: bool
-    """Set out with a label or a box, and not just called the answer in a sentence."""
+    """Whether it has a label or a box, and is not just called the answer in a sentence."""
     lead_in: str
-    """Its sentence, up to those words."""
+    """The start of its sentence, up to the words that announce it."""
     announcement: str
     at: int
     """Where in the reply `text` begins."""
 
 
-def statements(reply: str) -> list[Statement]:
+def statements(reply: str) -> list[AnswerStatement]:
     """Each place where the reply says that this is its answer, the last first."""
     text = ends_of(reply)
     found = [*_announced(text), *_boxed(text), *_in_json(text)]
@@ -81,8 +83,8 @@ def statements(reply: str) -> list[Statement]:
     return sorted(found, key=lambda each: each.at)[::-1]
 
 
-def _announced(text: str) -> Iterator[Statement]:
-    """In code, "answer:" is a name of the program's."""
+def _announced(text: str) -> Iterator[AnswerStatement]:
+    """The answers that a label or "the answer is" announces. In code, "answer:" is only a name and is skipped."""
     code = [range(*block.span()) for block in _CODE.finditer(text)]
     for match in (*_PHRASE.finditer(text), *_LABEL.finditer(text)):
         lead_in = re.split(r"[.!?\n]|\b(?:but|so)\b", text[max(0, match.start() - 200) : match.start()])[-1]
@@ -90,26 +92,26 @@ def _announced(text: str) -> Iterator[Statement]:
         if not (is_code or _DISOWNED.search(lead_in)):
             after = re.sub(r"^[*_:：]*(?:\s|:(?=\s)|```\w*\n|\\\[|\$\$)*", "", text[match.end() :])
             at = len(text) - len(after)
-            yield Statement(after.partition("</answer>")[0], match.re is _LABEL, lead_in, match[0], at)
+            yield AnswerStatement(after.partition("</answer>")[0], match.re is _LABEL, lead_in, match[0], at)
 
 
-def _boxed(text: str) -> Iterator[Statement]:
-    """The boxes of one line are one statement."""
+def _boxed(text: str) -> Iterator[AnswerStatement]:
+    """The answers in TeX boxes. All the boxes of one line make one statement."""
     for line in re.finditer(r"^.*\\(?:boxed|fbox).*", text, re.MULTILINE):
         if boxes := [box for box in BOXED.finditer(text, line.start()) if box.start() < line.end()]:
             contents = [box[1].strip() for box in boxes]
             listed = contents if len(set(contents)) > 1 else contents[:1]
-            yield Statement(", ".join(listed), True, "", "boxed", boxes[-1].end() - 1)
+            yield AnswerStatement(", ".join(listed), True, "", "boxed", boxes[-1].end() - 1)
 
 
-def _in_json(text: str) -> Iterator[Statement]:
-    """Only an object that ends the reply counts, since any other is an example."""
+def _in_json(text: str) -> Iterator[AnswerStatement]:
+    """The answer in a JSON object that ends the reply. Any other object is only an example."""
     text = text.rstrip("`\n\r ")
     for found in json_objects(text) if text.endswith("}") else ():
         answer = field(found.fields, "final_answer", "final answer", "answer")
         if answer is not None and found.end == len(text):
             spelled = ", ".join(map(str, answer)) if isinstance(answer, list) else str(answer)
-            yield Statement(spelled, True, "", "json", found.end - 1)
+            yield AnswerStatement(spelled, True, "", "json", found.end - 1)
 
 
 def ends_of(reply: str) -> str:
@@ -140,7 +142,10 @@ def concludes(sentence: str) -> bool:
 
 
 def affirmed(sentence: str, answers: Callable[[str], bool] = bool) -> str:
-    """The sentence without what it denies, or sets aside with a "but" or "so" after which something else `answers`."""
+    """The part of a sentence that it asserts.
+
+    What it denies is left out. So is what comes before a "but" or a "so", if `answers` holds for a clause after that.
+    """
     clauses = re.split(r"\bbut\b(?! not\b| only\b| if\b)|\bactually\b|, so\b", sentence, flags=re.IGNORECASE)
     clauses = [_DENIED.sub(" ", clause) for clause in clauses]
     return next(filter(answers, reversed(clauses)), clauses[0])

@@ -11,6 +11,8 @@ from typing import Any, NamedTuple
 
 import json5
 
+from massgen_core.text.formats import with_surrogates_joined
+
 _OPENING = re.compile(r"""\{(?=\s*(?:["']|/[/*]|\w+\s*:))""")
 _LENIENT_CHARS = 30_000
 """How much of one reply json5 may read, since it is several hundred times slower than `json`."""
@@ -20,13 +22,13 @@ _DECODER = json.JSONDecoder(strict=False)
 
 class JsonObject(NamedTuple):
     fields: dict[str, Any]
-    """With the keys in lower case, at every depth."""
+    """The object's fields, with the keys in lower case at every depth."""
     start: int
     end: int
 
 
 def json_objects(reply: str) -> Iterator[JsonObject]:
-    """The outermost objects, in order."""
+    """Yields a reply's outermost JSON objects, in order."""
     at, allowance = 0, _LENIENT_CHARS
     while allowance > 0 and (opening := _OPENING.search(reply, at)):
         start = opening.start()
@@ -70,5 +72,5 @@ def _folded(value: Any) -> Any:
     if isinstance(value, list):
         return [_folded(each) for each in value]
     if isinstance(value, str):  # an escape can spell half a character, which cannot be stored
-        return value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+        return with_surrogates_joined(value)
     return value

@@ -12,7 +12,7 @@ from massgen_core.grading import numbers
 
 
 class Kind:
-    """Knows what an answer to its key looks like, and when one equals the key."""
+    """A kind of key, which knows what an answer to it looks like, and when one equals the key."""
 
     pattern: re.Pattern[str]
     is_named_in_passing = False
@@ -30,7 +30,7 @@ class Kind:
         return cls.pattern.fullmatch(key.rstrip(".")) is not None
 
     def tidy(self, text: str) -> str:
-        """With answers spelled so that `find` sees them."""
+        """Rewrites a text so that `find` sees the answers in it."""
         return numbers.without_tex(text)
 
     def find(self, tidied: str) -> list[re.Match[str]]:
@@ -51,11 +51,11 @@ class Kind:
         return answer
 
     def value(self, answer: str) -> str:
-        """The same for two spellings of one answer."""
+        """An answer's normal form, which is the same for two spellings of it."""
         return "".join(answer.split())
 
     def equals(self, answer: str) -> bool | None:
-        """`None` if we cannot tell."""
+        """Whether an answer equals the key, or `None` if we cannot tell."""
         return self.value(answer) == self.value(self.tidy(self.key))
 
     def occurs_in(self, text: str) -> bool:
@@ -63,7 +63,7 @@ class Kind:
 
 
 def in_another_order(key: Sequence[str] | Sequence[Fraction]) -> bool | None:
-    """Whether the key's items in another order are right. They are not, but a sorted key could be meant as a set."""
+    """Marks an answer that has the key's items in another order: wrong, or unclear if a sorted key may be a set."""
     steps = {(one < other) - (one > other) for one, other in pairwise(key)}  # type: ignore[operator]
     return None if steps in ({1}, {-1}) else False
 
@@ -100,7 +100,7 @@ class Date(Kind):
         return agreeing.pop() if len(agreeing) == 1 else None
 
     def _readings(self, date: str) -> list[str]:
-        """With the month first and with the day first, unless the question says which."""
+        """A date read with the month first and with the day first, or only as the question says."""
         named = [day_first for day_first, form in enumerate(("MM/DD", "DD/MM")) if form in self.question.upper()]
         orders = [bool(day_first) and not date[:4].isdigit() for day_first in named or (0, 1)]
         with suppress(ValueError):

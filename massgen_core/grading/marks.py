@@ -12,42 +12,42 @@ from massgen_core.grading.kinds import Date, Kind, YesOrNo
 from massgen_core.grading.maths import Formula, Quantity
 from massgen_core.grading.numbers import without_tex
 from massgen_core.grading.replies import answer_in
-from massgen_core.grading.texts import Text
+from massgen_core.grading.texts import FreeText
 
-GRADING = 4
-"""Raised when the rules here change, so that stored studies are graded again."""
+GRADING = 5
+"""The version of the grading rules. Raise it when they change, so that stored studies are graded again."""
 
 _SHOWN_CHARS = 120
 _ANNOUNCED = re.compile(r"\A(?:the )?(?:final |correct )?(?:answer|option)(?: is:?|:) +(?=\S)", re.IGNORECASE)
-"""Some sets write a key as the sentence that gives it."""
+"""Matches the start of a key that is written as a sentence, such as "The answer is"."""
 
 
 class Mark(NamedTuple):
-    """The answer found in a reply. Stored with a study, as a list."""
+    """The answer found in a reply, and whether it is right. A study stores it as a list."""
 
     extracted: str = ""
-    """As written, or empty if none is plain."""
+    """The answer as written, or empty if the reply gives none plainly."""
     value: str = ""
-    """Equal for two replies that give the same answer. Empty if we cannot tell whether it is right."""
+    """The answer's normal form, which two equal answers share. It is empty if we cannot tell whether it is right."""
     right: bool = False
 
     @property
     def unclear(self) -> bool:
-        """Neither right nor wrong, as far as the rules can tell."""
+        """Whether the rules could mark it neither right nor wrong."""
         return not self.right and not self.value
 
 
 def answer_form(question: str) -> str:
     """What to ask of a writer so that its answer can be graded. It follows from the question, and never from a key."""
     form = "the answer alone, in as few words as it takes"
-    if Choice.options_of(_evened(question)):
+    if Choice.options_of(_single_spaced(question)):
         form = "the letter of your choice (or, if several are right, their letters with commas between)"
     return f'End with a last line that reads "ANSWER: " and then {form}.'
 
 
 def type_of_key(key: str, question: str) -> type[Kind]:
-    """The kind of its first alternative."""
-    return _type_of(_alternatives(short_key(key))[0], _evened(question))
+    """The kind of a key, going by its first alternative."""
+    return _type_of(_alternatives(short_key(key))[0], _single_spaced(question))
 
 
 def short_key(key: str) -> str:
@@ -58,7 +58,10 @@ def short_key(key: str) -> str:
 
 
 def grade(reply: str, key: str, question: str = "", cut_off: bool = False, exactly: bool = False) -> Mark:
-    """`key` may list alternatives, separated by " | ". With `exactly`, a text that adds words to it is wrong."""
+    """Marks a reply against `key`, which may list alternatives separated by " | ".
+
+    With `exactly`, a text that adds words to the key is wrong.
+    """
     marks = [_grade(reply, kind, cut_off, exactly) for kind in _kinds(key, question)]
     mark = max(marks, key=lambda mark: (mark.right, mark.unclear, bool(mark.extracted)))
     if not (mark.right or cut_off) and (same := _stated_word_for_word(reply, key)):
@@ -91,16 +94,16 @@ def _kinds(key: str, question: str) -> list[Kind]:
 
 
 def _kind_of(key: str, question: str) -> Kind:
-    question = _evened(question)
+    question = _single_spaced(question)
     return _type_of(key, question)(key, question)
 
 
 def _type_of(key: str, question: str) -> type[Kind]:
     plain = without_tex(key).strip()
-    return next((kind for kind in (Choice, Date, Quantity, YesOrNo, Formula) if kind.suits(plain, question)), Text)
+    return next((kind for kind in (Choice, Date, Quantity, YesOrNo, Formula) if kind.suits(plain, question)), FreeText)
 
 
-def _evened(question: str) -> str:
+def _single_spaced(question: str) -> str:
     return re.sub(r"[^\S\n]+", " ", question)
 
 
@@ -111,7 +114,7 @@ def _grade(reply: str, kind: Kind, cut_off: bool, exactly: bool) -> Mark:
     if not answer:
         return Mark()
     equal = kind.equals(answer)
-    if equal is None and exactly and isinstance(kind, Text) and kind.occurs_in(answer):
+    if equal is None and exactly and isinstance(kind, FreeText) and kind.occurs_in(answer):
         equal = False
     elif equal is False and not sure and kind.occurs_in(extraction.ends_of(reply)):
         equal = None  # we may have read the wrong sentence

@@ -10,13 +10,16 @@ from massgen_core.grading.qualifiers import IDLE_WORDS
 _FUNCTION = r"(?<![\\a-z])(?:sqrt|pi|sin|cos|tan|log|ln|exp)(?![a-z])"
 _SECOND_SOLUTION = re.compile(r"\b(?P<first>(?P<name>[a-z])_?\d? ?= ?[^=\s]{1,30} ?(?:or|and|,) )(?P=name)_?\d? ?= ?")
 _CODE = re.compile(r"0[a-z]\w+|(?=.*[A-Za-z]\d)[A-Za-z\d#.]+")
-"""Such as 0xff or 3d6, which is no product."""
+"""Matches a code such as 0xff or 3d6, which is no product."""
 _END_OF_RANGE = r"[$€£]?\d+(?:[.,]\d+)*%?"
 _RANGE = re.compile(rf"{_END_OF_RANGE}(?: ?- ?{_END_OF_RANGE})+(?: ?[a-z]{{2,}})?|\d+0s|\d+-[a-z]{{3,}}")
-"""Such as 5-6 or 1990s, which is no difference or product."""
+"""Matches a range such as 5-6 or 1990s, which is no difference or product."""
 _MORE_OF_THE_NUMBER = re.compile(r" ?(?:±|\\pm|\+/-|‰|\+(?! ?[\w($])|['’]s\b|-(?:ish|odd|fold)\b|and an? \w+)")
 _LARGEST_FACTORIAL = 20
-_FACTOR = re.compile(r"\b(?:times|factor|multipl|ratio|faster|slower|speed)", re.IGNORECASE)
+_TIMES_OR_PRODUCT = re.compile(r"([\d.,]+)x")
+"""Matches an answer such as 10x, which can mean ten times or ten multiplied by the unknown x."""
+_UNKNOWN_X = re.compile(r"(?<!\w)(?<!\d )x\b|\dx ?[-+*/=^²³]")
+"""Matches an x that is an unknown, as in "find x" and "10x + 3", but not in "a 3 x 4 grid" or "a 10x lens"."""
 _VERSION = re.compile(r"\b(?:version|release)", re.IGNORECASE)
 _ITEM_ENDS = re.compile(r"(?:,(?: ?(?:and|or) )?| and | or )(?![^(){}\[\]]*[)}\]])")
 _CURRENCIES = {"$": "dollar", "€": "euro", "£": "pound", "¥": "yen"}
@@ -28,7 +31,7 @@ class Formula(Kind):
 
     @classmethod
     def suits(cls, key: str, question: str) -> bool:
-        """Whether it has signs of maths, and no words."""
+        """Whether the key has signs of maths, and no words."""
         maths = rf"\\[a-zA-Z{{]|[\^√π∞]|{_FUNCTION}|\d[a-z!]|[\da-z)] ?[-−+*/=<>≤≥,] ?[-−\d(a-z]|^[-−][a-z]"
         bare = re.sub(rf"\\(?:begin|end|text)\{{[\w ]+|\\[a-zA-Z]+|{_FUNCTION}", " ", key)
         words = r"[^\W\d_π]{4}|(?:^| )(?i:[a-z]{3}|i[stn]|to|of|so|we)(?: |$)"
@@ -41,7 +44,7 @@ class Formula(Kind):
         return bool(re.search(maths, key))
 
     def tidy(self, text: str) -> str:
-        """Each formula on one line between dollar signs, also one that was only in bold."""
+        """Puts each formula on one line between dollar signs, including one that was only in bold."""
         for bold in filter(self.is_whole, set(extraction.bolded(text))):
             text = text.replace(f"**{bold}**", f"**${bold.strip('$')}$**")
         return _DISPLAYED.sub(lambda found: f"${' '.join((found[1] or found[2]).split()).strip('.,')}$", text)
@@ -94,7 +97,7 @@ class Quantity(Formula):
         return numbers.in_digits(_SECOND_SOLUTION.sub(r"\g<first>", text))
 
     def is_whole(self, line: str) -> bool:
-        """Only a formula is, such as 3√2, whose 3 is not the answer."""
+        """Whether the line is a formula such as 3√2, whose 3 is not the answer."""
         result = re.split(r"(?<!\()[=≈]", self.tidy(line))[-1].strip()
         is_several = re.search(r", | or | and | \([\d≈=~]", result)
         return Formula.suits(line, "") and not is_several and not self.pattern.fullmatch(result.rstrip("!"))
@@ -128,9 +131,7 @@ class Quantity(Formula):
     def equals(self, answer: str) -> bool | None:
         (given, given_unit), (key, key_unit) = self._amount(answer), self._amount(self.key)
         if not (given and key):
-            if re.fullmatch(r"[\d.]+x", answer) and _FACTOR.search(self.question):  # so many times, or a product
-                return None
-            return algebra.same_formula(_as_tex(answer), _as_tex(self.key))
+            return self._equals_as_formula(answer)
         is_same_word = given.unit.removesuffix("s") == key.unit.removesuffix("s")
         if not (is_same_word or (self._has_a_plain_unit(answer) and self._has_a_plain_unit(self.key))):
             return None
@@ -143,6 +144,17 @@ class Quantity(Formula):
         if equal is False:
             return units.same_amount(given, given_unit, key, self._asked_unit)
         return None if units.differ_in_size(given_unit, self._asked_unit) else equal
+
+    def _equals_as_formula(self, answer: str) -> bool | None:
+        """Compares an answer that is no plain number. One that has two readings is marked only if they agree.
+
+        "10x" is a product, and also means "ten times" under a question that has no unknown x.
+        """
+        marks = {algebra.same_formula(_as_tex(answer), _as_tex(self.key))}
+        times = _TIMES_OR_PRODUCT.fullmatch(answer)
+        if times and self._amount(times[1])[0] and self.question and not _UNKNOWN_X.search(self.question):
+            marks.add(self.equals(times[1]))
+        return marks.pop() if len(marks) == 1 else None
 
     def _has_a_plain_unit(self, amount: str) -> bool:
         """Whether the word after the number, if there is one, is known to leave the number as it is."""
@@ -171,7 +183,7 @@ def _are_lists(given: str, key: str) -> bool:
 
 
 def _same_lists(given: str, key: str) -> bool | None:
-    """Order counts, unless the reply gives the solutions for one unknown, as in "x = 3 or x = -2"."""
+    """Whether two lists are equal. Order counts, unless they are solutions for one unknown, as in "x = 3 or x = -2"."""
     said, wanted = _items(given), _items(key)
     in_order = set(map(_same_item, said, wanted))
     if False not in in_order:
@@ -202,7 +214,7 @@ def _unit_name(unit: str) -> str:
 
 
 def _as_tex(formula: str) -> str:
-    """With what is typed as plain text spelled in TeX."""
+    """Rewrites in TeX what was typed as plain text, such as √2 or x**2."""
     formula = re.sub("[⁻⁰¹²³⁴-⁹]+", r"^{\g<0>}", formula.replace("**", "^").strip("$ "))
     formula = unicodedata.normalize("NFKC", formula).replace("√", " sqrt ").replace("π", " pi ").replace("−", "-")
     formula = re.sub(r"^\{([^{}]*,[^{}]*)\}$", r"\\{\1\\}", formula)

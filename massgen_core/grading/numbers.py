@@ -49,10 +49,13 @@ class Number(NamedTuple):
     money: bool
     percent: bool
     unit: str
-    """The word after it."""
+    """The word after the number, in lower case."""
 
     def compared(self, other: "Number") -> bool | None:
-        """25% equals 25 and 0.25, and 1/3 equals 0.333. `None` if one may be the other, rounded."""
+        """Whether two numbers are equal, as 25% and 0.25 or 1/3 and 0.333 are.
+
+        `None` if one may be the other, rounded.
+        """
         if self.share == other.share:
             return True
         if self.percent == other.percent:
@@ -113,7 +116,7 @@ def number_of(match: re.Match[str]) -> Number:
 
 
 def without_tex(text: str) -> str:
-    """With numbers in plain digits and signs, and without the TeX that surrounds or interrupts them."""
+    """Rewrites numbers in plain digits and signs, without the TeX that surrounds or interrupts them."""
     text = re.sub("[⁻⁰¹²³⁴-⁹]+", r"^\g<0>", text)
     text = re.sub(r"(?<=\d)(?=[¼-¾⅐-⅞]|\\[dt]?frac\{?\d)", " ", text)
     text = unicodedata.normalize("NFKC", text).translate(str.maketrans("⁄−–", "/--")).replace("{,}", ",")

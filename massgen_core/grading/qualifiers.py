@@ -17,10 +17,10 @@ _IDLE = (
     "people old hour day week month year"
 )
 IDLE_WORDS = FILLER | frozenset(_IDLE.split())
-"""They can stand beside an answer without changing it."""
+"""The words that can stand beside an answer without changing it."""
 _NEVER_IDLE = "not no non never or if except without before after until since over under above below half twice double"
 NEVER_IDLE = frozenset(_NEVER_IDLE.split())
-"""They change an answer even if the question has them too."""
+"""The words that change an answer, even if the question has them too."""
 
 _IDLE_STEMS, _NEVER_IDLE_STEMS = (frozenset(words_of(" ".join(words))) for words in (IDLE_WORDS, NEVER_IDLE))
 _REASON = re.compile(r"\b(?:because|since|as|which)\b(?:(?!\b(?:but|unless|however)\b).)*", re.IGNORECASE)
@@ -63,7 +63,7 @@ def is_qualified(answer: str, before: str, after: str, kind: Kind) -> bool:
 
 
 def _is_part_of_more(before: str, after: str, kind: Kind) -> bool:
-    """In a bare answer such as "Python 3.10", "1 in 5" or "B, AC", every word has to be accounted for."""
+    """Whether an answer is only part of a short phrase, as in "Python 3.10", "1 in 5" or "B, AC"."""
     lead = before.replace("*", "").split()
     has_a_subject = len(lead) == _FEW_WORDS and lead[0].istitle() and lead[0] in f"{_PRONOUNS} {kind.question}".split()
     if len(lead) > _FEW_WORDS or has_a_subject or re.search("[=:]", before):

@@ -1,7 +1,7 @@
 """Reads the answer out of a reply, knowing the kind of answer that is wanted.
 
 An explicit statement is the answer. Without one, only a sentence that concludes, works out a sum or takes up the
-question's words can give it, and only if no other has a better claim in any respect. A heading is not read. Bold type
+question's words can give it, and only if no other has more evidence of any kind. A heading is not read. Bold type
 and an opening word never give an answer: they can only cast doubt on another.
 """
 
@@ -28,24 +28,24 @@ _EMPTY_WORDS = set(words_of(" ".join(FILLER)))
 
 class Extracted(NamedTuple):
     answer: str = ""
-    """As written, or empty if none is plain."""
+    """The answer as written, or empty if the reply gives none plainly."""
     sure: bool = False
-    """Stated outright, or marked as the answer in two ways, such as by "so" and by the question's own words."""
+    """Whether it is stated outright, or marked as the answer in two ways, such as by "so" and the question's words."""
 
 
-class _Claim(NamedTuple):
-    """How strongly a place in a reply claims to hold its answer."""
+class _Evidence(NamedTuple):
+    """How strongly a sentence shows that it holds the reply's answer."""
 
     emphasis: int
-    """1 for concluding, and 2 for an `echo` of 2 or more or else 1 for a sum."""
+    """A score of 1 for concluding, plus 2 for an `echo` of 2 or more, or else plus 1 for a sum."""
     echo: int
-    """3 if it takes up all of the question's words, 2 if half, and 1 if any."""
+    """A score of 3 if it takes up all of the question's words, 2 if half of them, and 1 if any."""
     is_new: bool
-    """Not one of the question's own figures."""
+    """Whether its answer is none of the question's own figures."""
     is_set_off: bool
-    """In bold, or alone. That is no ground for taking it, but counts against any other."""
+    """Whether its answer is in bold or alone. That is no ground for taking it, but counts against any other."""
 
-    def beats(self, other: "_Claim") -> bool:
+    def beats(self, other: "_Evidence") -> bool:
         mine, theirs = self[:-1], other[:-1]
         is_in_doubt = other.is_set_off and not self.is_set_off and self.echo < 2
         return mine != theirs and all(map(ge, mine, theirs)) and not is_in_doubt
@@ -81,11 +81,11 @@ def _read(reply: str, kind: Kind, cut_off: bool) -> Extracted:
         return Extracted(labelled, sure=True)
     if label and _begins_with_answer(_first_sentence(label.text, kind), kind):
         return Extracted()  # it offers several, or qualifies the one
-    return _plain(label.text if label else reply, kind, cut_off)
+    return _unannounced(label.text if label else reply, kind, cut_off)
 
 
 def first_line(text: str) -> str:
-    """Without the marks around it."""
+    """A text's first line, without the Markdown and TeX marks around it."""
     line = re.split(r"\n|(?<=[\d$)}])\. (?=[A-Z])", text.strip()[:1000])[0]
     line = re.sub(r"(?<!\\)\$+(.*?[^\\])\$+", r"\1", line)
     return re.sub(r"\\[()\[\]]|\$\$|\*\*(?!\w)|^\*\*|`", "", line).strip(" .。")
@@ -171,65 +171,66 @@ def _are_alternatives(one: re.Match[str], other: re.Match[str], kind: Kind) -> b
     return bool(is_joined) and kind.value(one[0]) != kind.value(other[0])
 
 
-def _plain(text: str, kind: Kind, cut_off: bool) -> Extracted:
+def _unannounced(text: str, kind: Kind, cut_off: bool) -> Extracted:
+    """Finds the answer in a text that does not announce one, by weighing the evidence of its sentences."""
     if "\n" not in text.strip() and kind.is_whole(first_line(text)):
         return Extracted(first_line(text), sure=True)
     text = _HEADING.sub("", text)
     every = _sentences(text, kind)
     body = _sentences(extraction.before_afterword(text), kind)
     body += filter(extraction.concludes, every[len(body) :])
-    telling = [each for each in body if _is_its_own(each) and _asserts_an_answer(each, kind)]
+    answering = [each for each in body if _is_its_own(each) and _asserts_an_answer(each, kind)]
 
-    claims: dict[str, _Claim] = {}
+    evidence_by_value: dict[str, _Evidence] = {}
     answers: dict[str, str] = {}
-    for sentence in _places(telling, every, kind, cut_off):
+    for sentence in _candidates(answering, every, kind, cut_off):
         answer = _only_answer(sentence, kind, leads=_stands_alone(sentence, kind))
-        claim = _claim(sentence, answer, kind)
-        is_put_forward = _is_put_forward(sentence, answer, claim, every, kind)
-        if is_put_forward or claim.is_set_off or not kind.is_named_in_passing:
+        evidence = _evidence_for(sentence, answer, kind)
+        is_put_forward = _is_put_forward(sentence, answer, evidence, every, kind)
+        if is_put_forward or evidence.is_set_off or not kind.is_named_in_passing:
             value = answer and kind.value(answer)
-            claims[value] = _Claim._make(map(max, claim, claims.get(value, claim)))
+            evidence_by_value[value] = _Evidence._make(map(max, evidence, evidence_by_value.get(value, evidence)))
             if is_put_forward:
                 answers[value] = answer
-    named = {kind.value(match[0]) for sentence in telling for match in kind.find(sentence)}
+    named = {kind.value(match[0]) for sentence in answering for match in kind.find(sentence)}
     for value, answer in answers.items():
-        claim = claims[value]
-        is_best = all(claim.beats(rival) for other, rival in claims.items() if other != value)
-        if is_best and (claim.emphasis or len(named) == 1 or len(every) <= 2):
-            return Extracted(answer, sure=claim.emphasis + claim.is_set_off >= _SURE)
+        evidence = evidence_by_value[value]
+        is_best = all(evidence.beats(rival) for other, rival in evidence_by_value.items() if other != value)
+        if is_best and (evidence.emphasis or len(named) == 1 or len(every) <= 2):
+            return Extracted(answer, sure=evidence.emphasis + evidence.is_set_off >= _SURE)
     return Extracted()
 
 
-def _places(telling: list[str], every: list[str], kind: Kind, cut_off: bool) -> list[str]:
-    """Those of the sentences with an answer in them that could hold the final one."""
+def _candidates(answering: list[str], every: list[str], kind: Kind, cut_off: bool) -> list[str]:
+    """The sentences that could hold the final answer, of those that hold any."""
     places = []
-    if telling and telling[0] in every[:2] and not _WORKING.search(telling[0]):
-        answer = _only_answer(telling[0], kind, leads=_stands_alone(telling[0], kind))
+    if answering and answering[0] in every[:2] and not _WORKING.search(answering[0]):
+        answer = _only_answer(answering[0], kind, leads=_stands_alone(answering[0], kind))
         only_restates_the_question = not answer or kind.value(answer) in kind.given
-        if _is_set_off(telling[0], answer, kind) or not only_restates_the_question:
-            places.append(telling[0])
+        if _is_set_off(answering[0], answer, kind) or not only_restates_the_question:
+            places.append(answering[0])
     if cut_off:
         return places
-    bold = [each for each in telling if any(map(kind.find, extraction.bolded(each)))]
-    results = [each for each in telling if extraction.concludes(each) or _is_sum(each, kind)]
-    return places + bold[-1:] + results[-1:] + telling[-1:]
+    bold = [each for each in answering if any(map(kind.find, extraction.bolded(each)))]
+    results = [each for each in answering if extraction.concludes(each) or _is_sum(each, kind)]
+    return places + bold[-1:] + results[-1:] + answering[-1:]
 
 
-def _is_put_forward(sentence: str, answer: str, claim: _Claim, every: list[str], kind: Kind) -> bool:
+def _is_put_forward(sentence: str, answer: str, evidence: _Evidence, every: list[str], kind: Kind) -> bool:
     """Whether the sentence gives its answer by what it says, and not by how it looks or where it stands."""
     if extraction.concludes(sentence):
         return True
-    if _stands_alone(sentence, kind) and not claim.emphasis:
+    if _stands_alone(sentence, kind) and not evidence.emphasis:
         return sentence == every[-1] and all(_adds_nothing(each, answer, kind) for each in every[:-1])
     if kind.is_named_in_passing:
         is_the_close = sentence == every[-1]
         concludes = bool(kind.find(sentence.partition(", so ")[2]))
         return is_the_close and (concludes or says_only(sentence.replace(answer, " "), kind.question))
-    return bool(claim.emphasis) or sentence == every[-1] or claim.echo > 0
+    return bool(evidence.emphasis) or sentence == every[-1] or evidence.echo > 0
 
 
 def _adds_nothing(sentence: str, answer: str, kind: Kind) -> bool:
-    """As "Sure!" does, and "B." before the text of that option."""
+    """Whether a sentence adds nothing to the answer, like "Sure!", or "B." before the text of that option."""
     return says_only(sentence, "") or kind.value(sentence) == kind.value(answer)
 
 
@@ -248,7 +249,7 @@ def _is_set_off(sentence: str, answer: str, kind: Kind) -> bool:
 
 
 def _stands_alone(sentence: str, kind: Kind) -> bool:
-    """As "72", "It is 72, because…" and "B) Zinc" do."""
+    """Whether a sentence opens with its answer and says little else, like "72", "It is 72, because…" or "B) Zinc"."""
     main = re.split(r"[,:;] | ?[–—]| - ", extraction.without_asides(sentence))[0]
     if not _begins_with_answer(main, kind) or main.startswith(("- ", "* ", "|", "#")):
         return False
@@ -262,7 +263,7 @@ def _words_that_ask(question: str) -> set[str]:
     return {word for word in words if len(word) > 1 or not word.isascii()} - _EMPTY_WORDS
 
 
-def _claim(sentence: str, answer: str, kind: Kind) -> _Claim:
+def _evidence_for(sentence: str, answer: str, kind: Kind) -> _Evidence:
     asked = _words_that_ask(kind.question[-1000:])
     shared = len(asked & set(words_of(sentence))) or kind.is_asked_for(answer)
     echo = sum((True, 2 * shared >= len(asked), shared >= len(asked))) if shared else 0
@@ -272,4 +273,4 @@ def _claim(sentence: str, answer: str, kind: Kind) -> _Claim:
     elif _is_sum(sentence, kind) and not _stands_alone(sentence, kind):  # any step of the working can stand alone
         emphasis += 1
     is_new = not answer or kind.value(answer) not in kind.given
-    return _Claim(emphasis, echo, is_new, _is_set_off(sentence, answer, kind))
+    return _Evidence(emphasis, echo, is_new, _is_set_off(sentence, answer, kind))

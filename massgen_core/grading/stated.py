@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from massgen_core.grading import extraction
 from massgen_core.grading.closed import DOUBT, Closed, closed_answer
-from massgen_core.grading.extraction import Statement
+from massgen_core.grading.extraction import AnswerStatement
 from massgen_core.grading.marks import grade
 from massgen_core.grading.qualifiers import FILLER, says_only
 from massgen_core.grading.texts import tokens_of
@@ -24,7 +24,7 @@ _BUT = re.compile(r"\W*(?:However|But|It depends)\b")
 _SUPERSEDED = re.compile(r"\b(?:current|proposed|initial|earlier|tentative|preliminary)\b", re.IGNORECASE)
 _NEXT_LETTER = re.compile(r"\W*[A-Za-z][).] ")
 _ANNOUNCING = "think believe short best conclusion die la el"
-"""With the words that say nothing, all that may lead up to "the answer is"."""
+"""The words that may lead up to "the answer is", beside those that say nothing."""
 _NAMING = "best pick recommendation place city country name number"
 _COPULA = re.compile(r"(?: (?:is|are|was|were|has|have|by|equals)|['’]s) ")
 
@@ -36,11 +36,11 @@ class Stated(NamedTuple):
     label: str
     span: tuple[int, int]
     is_exact: bool = False
-    """A letter or a number, on which an analyst could not improve."""
+    """Whether it is a letter or a number, on which an analyst could not improve."""
 
 
 def grouped(question: str, answers: Sequence[Stated | None]) -> tuple[list[str], list[tuple[int, Stated] | None]]:
-    """The different answers' labels and, for each answer, the index of its own. None depends on a later one."""
+    """Groups equal answers, and gives each group's label and each answer's group. None depends on a later answer."""
     groups: list[list[Stated]] = []
     held: list[tuple[int, Stated] | None] = []
     for found in answers:
@@ -62,7 +62,7 @@ def grouped(question: str, answers: Sequence[Stated | None]) -> tuple[list[str],
 
 @lru_cache(maxsize=512)
 def stated(question: str, text: str, is_cut_off: bool = False) -> Stated | None:
-    """`None` unless the text plainly gives one closed answer."""
+    """The one closed answer that a text plainly gives, or `None`."""
     if is_cut_off:
         text = text[: text.rfind("\n") + 1]
     sentences = sentences_of(text)
@@ -80,7 +80,7 @@ def stated(question: str, text: str, is_cut_off: bool = False) -> Stated | None:
 
 @lru_cache(maxsize=2048)
 def _are_the_same(question: str, one: str, other: str) -> bool | None:
-    """`None` if we cannot tell."""
+    """Whether two answers are the same, or `None` if we cannot tell."""
     if one == other:
         return True
     marks = [grade(f"ANSWER: {reply}", key, question) for reply, key in ((one, other), (other, one))]
@@ -94,7 +94,7 @@ def _are_the_same(question: str, one: str, other: str) -> bool | None:
     return False
 
 
-def _explicit(question: str, text: str, statements: list[Statement]) -> tuple[Closed | None, int]:
+def _explicit(question: str, text: str, statements: list[AnswerStatement]) -> tuple[Closed | None, int]:
     """The answer of the last label or else the last "the answer is", and where it stands."""
     last = next((each for each in statements if each.labelled), statements[0])
     found = _answer_of(last, question, text)
@@ -112,12 +112,12 @@ def _explicit(question: str, text: str, statements: list[Statement]) -> tuple[Cl
     return found, last.at
 
 
-def _form(statement: Statement) -> str:
-    """The words that announce it, with any "final" before them."""
+def _form(statement: AnswerStatement) -> str:
+    """The words that announce a statement, with any "final" before them."""
     return "".join(re.findall(r"(?i)final", statement.lead_in) + re.findall(r"[^\W\d_]+", statement.announcement))
 
 
-def _answer_of(statement: Statement, question: str, text: str) -> Closed | None:
+def _answer_of(statement: AnswerStatement, question: str, text: str) -> Closed | None:
     line, _, below = statement.text.strip().partition("\n")
     own_clause = statement.lead_in.rpartition(", ")[2]
     is_its_own = statement.labelled or says_only(own_clause, f"{question} {_ANNOUNCING}")
@@ -152,7 +152,7 @@ def _may_be_a_title(found: Closed, own_line: str, rest: str) -> bool:
 
 
 def _only_named(question: str, reply: str) -> Closed | None:
-    """As "Paris.", "The capital is Paris." and "Paris is the capital." do."""
+    """The answer of a reply that only names it, as "Paris." and "The capital is Paris." do."""
     if len(reply) > _LONGEST_NAMING or "\n" in reply or reply.startswith("#"):
         return None
     if whole := closed_answer(reply, question, is_bare=True):

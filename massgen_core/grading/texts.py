@@ -8,15 +8,15 @@ from massgen_core.grading.kinds import Kind
 from massgen_core.grading.qualifiers import FILLER, NEVER_IDLE
 
 _MOST_WORDS = 4
-"""A longer text can be put in other words, so it is never marked wrong."""
+"""The most words in a text that can be marked wrong. A longer one may be the key in other words."""
 _DECORATION = re.compile(r"(?<!\S)(?:->|[-–—>|])(?!\S)|[→⇒✓✔✅\ufe0f]|^[(\[<]|[)\]>]$")
-"""Signs that only set words apart, unless the key has signs of its own."""
+"""Matches the signs that only set words apart. They are ignored unless the key has signs of its own."""
 
 
-class Text(Kind):
+class FreeText(Kind):
     takes_a_gloss = True
     pattern = re.compile(r"[^\s*_].*?(?=, (?!or|and|maybe|perhaps|possibly)[a-z]+ |;| [-–—] |$)")
-    """A clause."""
+    """Matches one clause."""
 
     def __init__(self, key: str, question: str) -> None:
         super().__init__(key, question)

@@ -27,7 +27,7 @@ _ALSO_A_MULTIPLIER = {
     "G": "gauss",
     "MM": "millimet",
 }
-"""For each, how a question shows that it is meant as a unit."""
+"""The letters that can be a unit or a multiplier, each with how a question shows that it means the unit."""
 
 
 def is_a_unit(word: str, context: str) -> bool:
@@ -50,7 +50,7 @@ def is_a_unit(word: str, context: str) -> bool:
 
 
 def same_amount(given: Number, given_unit: str, key: Number, key_unit: str) -> bool | None:
-    """A missing unit fits any. `None` if we cannot tell."""
+    """Whether two numbers with units are the same amount, or `None` if we cannot tell. A missing unit fits any."""
     given_unit, key_unit = (_SIGNS.get(unit.strip(), unit) for unit in (given_unit, key_unit))
     equal = given.compared(key)
     if not given_unit or not key_unit or given_unit.removesuffix("s") == key_unit.removesuffix("s"):

@@ -77,7 +77,7 @@ class _Attempt:
         request = self._plan.request
         # A stream costs several times the processor, which would limit how many of a study's runs can go at once.
         wants_a_stream = request.watched or request.is_trial
-        if not self._streams_by_token or (wants_a_stream and self._plan.holds(_STREAM)):
+        if not self._streams_by_token or (wants_a_stream and self._plan.include(_STREAM)):
             await self._read_as_stream()
         else:
             await self._read_at_once()
@@ -98,7 +98,7 @@ class _Attempt:
             counts.cost = internals.billed_usd(response)
 
     async def _read_as_stream(self) -> None:
-        counted = {TOKEN_COUNTS: {"include_usage": True}} if self._plan.holds(_TOKEN_COUNTS) else {}
+        counted = {TOKEN_COUNTS: {"include_usage": True}} if self._plan.include(_TOKEN_COUNTS) else {}
         stream = await self._send(stream=True, **counted)
         try:
             await self._from_provider(internals.connect(stream))

@@ -71,7 +71,7 @@ def facts(prefix: str, name: str) -> ModelFacts:
 
 
 def facts_of_base_model(prefix: str, name: str) -> ModelFacts:
-    """For the model behind a name of the user's own. Where the route does not list it, its maker's facts stand in."""
+    """The facts about a `base_model`. If the route does not list that model, its maker's facts are used."""
     named_route, _, rest = name.partition("/")
     places = [(prefix, name.removeprefix(f"{prefix}/")), (named_route, rest), (prefix_of(name) or "", name)]
     for place in places:
@@ -82,7 +82,7 @@ def facts_of_base_model(prefix: str, name: str) -> ModelFacts:
 
 
 def _route_of(entry: dict[str, Any]) -> str:
-    """The list divides Bedrock's and Vertex's models further, as "bedrock_converse" or "vertex_ai-llama_models"."""
+    """A list entry's route. The list divides Bedrock's and Vertex's models further, as in "bedrock_converse"."""
     return re.sub(r"^(bedrock)_converse$|^(vertex_ai)-.*", r"\1\2", str(entry.get("litellm_provider")))
 
 

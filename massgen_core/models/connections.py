@@ -53,7 +53,7 @@ def _is_nearby(host: str) -> bool:
 
 
 def new_trusted_context(cafile: str | None) -> ssl.SSLContext:
-    """Trusts the system's own store, where a company puts its authority, and the authorities in `cafile`."""
+    """A TLS context that trusts the system's store, where a company puts its authority, and also `cafile`."""
     context: ssl.SSLContext
     if sys.platform in ("darwin", "win32"):
         context = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
@@ -75,6 +75,6 @@ def certificate_fault(error: BaseException) -> str:
 
 @cache
 def trusted_context() -> ssl.SSLContext:
-    """For our own requests, which do not go through LiteLLM."""
+    """The TLS context for our own requests, which do not go through LiteLLM."""
     named = os.environ.get("SSL_CERT_FILE", "")
     return new_trusted_context(named if Path(named).is_file() else None)

@@ -16,7 +16,7 @@ _ROLE = Part(
     ("role", "system message", "system prompt", "system instruction", "developer instruction"),
     warning="its model has no system role, so its role was put into the user's message.",
 )
-_STAND_IN_SIDE_PX = 224
+_TEST_IMAGE_SIDE_PX = 224
 
 Messages = list[dict[str, Any]]
 
@@ -67,18 +67,21 @@ def _files(request: Request) -> tuple[list[File], list[Part]]:
             label = f"the PDF form of {file.name}"
             parts.append(Part(file.key, label, (file.name, "file", "pdf"), is_content=True, warning=warning))
     if kind and request.is_trial and IMAGES not in request.left_out and not any(file.is_image for file in files):
-        files.append(_stand_in())
+        files.append(_test_image())
         parts.append(Part(IMAGES, IMAGES, _IMAGE_NAMES, is_content=True))
     return files, parts
 
 
 @cache
-def _stand_in() -> File:
-    """An image that any model which sees would take, to tell one that does not from a fault in our own images."""
+def _test_image() -> File:
+    """A blank image that any vision model accepts.
+
+    It tells a model with no vision from a fault in the user's images.
+    """
     from PIL import Image  # slow to import
 
     content = BytesIO()
-    Image.new("RGB", (_STAND_IN_SIDE_PX, _STAND_IN_SIDE_PX), "white").save(content, "PNG")
+    Image.new("RGB", (_TEST_IMAGE_SIDE_PX, _TEST_IMAGE_SIDE_PX), "white").save(content, "PNG")
     return File("blank.png", "image/png", content.getvalue())
 
 

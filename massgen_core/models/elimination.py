@@ -29,20 +29,20 @@ class Elimination:
     """Chooses what each attempt at one call leaves out. It has no I/O."""
 
     def __init__(self, known: Keys = _NOTHING, earlier: Keys = _NOTHING) -> None:
-        """`known` is left out from the start. `earlier` was the cause in other runs, and is tried after a refusal."""
+        """Leaves out `known` from the start. `earlier` was the cause in other runs, and is tried after a refusal."""
         self._known, self._earlier = known, earlier
         self._parts: dict[str, Part] = {}
         self._named: set[str] = set()
         self._tried: list[Keys] = []
         self._refused: list[Keys] = []
-        """What the refused attempts left out: all of them, and those that count as proof."""
+        """What each refused attempt left out, if its refusal counts as proof. `_tried` has every one."""
         self._taken: list[Keys] = []
         self._suspects_faults = False
         """Whether a server's fault may be its way of refusing."""
-        self._burden: Refusal | None = None
+        self._overload: Refusal | None = None
         self._to_shed: list[Keys] = []
         self.shed = _NOTHING
-        """What this call alone goes without, because of `_burden`."""
+        """What this call alone goes without, because the request was too much for the model."""
         self.left_out = _NOTHING
         """What the next attempt leaves out, beside `known`."""
         self.first_error: CallError | None = None
@@ -53,7 +53,7 @@ class Elimination:
         return replace(request, left_out=self._known | self.shed | self.left_out, is_trial=is_trial)
 
     def explains(self, error: CallError) -> bool:
-        """Whether `error` is a matter for `goes_on_after`, and no fault to be retried as it is."""
+        """Whether `error` should go to `goes_on_after`, and is not a fault to be retried unchanged."""
         if isinstance(error, TrialTaken):
             return True
         return error.refusal is not None and (error.refusal.is_certain or self._suspects_faults or not error.retryable)
@@ -64,7 +64,7 @@ class Elimination:
             if not self._taken and _NOTHING in self._refused:
                 self._refused.remove(_NOTHING)  # it must be refused again, since one refusal can be chance
             self._taken.append(self.left_out)
-        elif error.refusal and error.refusal.burden:
+        elif error.refusal and error.refusal.overload:
             self.first_error = error
             return self._sheds_more(error.refusal)
         elif error.refusal:
@@ -82,25 +82,25 @@ class Elimination:
         return True
 
     def warnings(self) -> list[str]:
-        """What people are told, once an attempt that was no trial has been answered."""
+        """The warnings about what was left out, for once an attempt that was no trial has been answered."""
         unproven = self._unproven()
         sentences = []
-        for whole in self._wholes():
-            parts = [part for part in self._parts_of(whole) if part.key in self.left_out - unproven]
-            if whole in self.left_out - unproven and any(part.kind for part in parts):
-                sentences.append(f"{whole} were left out: the provider rejected them ({_some_of(parts)}).")
+        for group in self._groups():
+            parts = [part for part in self._parts_of(group) if part.key in self.left_out - unproven]
+            if group in self.left_out - unproven and any(part.kind for part in parts):
+                sentences.append(f"{group} were left out: the provider rejected them ({_some_of(parts)}).")
             else:
                 sentences += [_warning(part) for part in parts if part.key != ADDED_PATH]
         if doubtful := [part for part in self._parts.values() if unproven & {part.key, part.kind}]:
             sentences.append(f"the provider rejected some of these, and all were left out: {_some_of(doubtful)}.")
-        if self._burden:
-            shed = _some_of([part for part in self._burden.parts if part.key in self.shed])
-            sentences.append(f"a call was made without {shed}, since {self._burden.burden}.")
+        if self._overload:
+            shed = _some_of([part for part in self._overload.parts if part.key in self.shed])
+            sentences.append(f"a call was made without {shed}, since {self._overload.overload}.")
         return sentences
 
     def _sheds_more(self, refusal: Refusal) -> bool:
-        if self._burden is None:
-            self._burden = refusal
+        if self._overload is None:
+            self._overload = refusal
             alike: dict[tuple[str, ...], Keys] = {}
             for part in refusal.parts:
                 alike[part.kind_names] = alike.get(part.kind_names, _NOTHING) | {part.key, part.kind or part.key}
@@ -135,18 +135,21 @@ class Elimination:
         yield named & new or new
         yield named
         # A trial that is not streamed cannot be cut off, so streaming goes only if it is named.
-        yield named | self._keys_of(set(self._wholes()) - {ADDED_PATH, STREAM})
+        yield named | self._keys_of(set(self._groups()) - {ADDED_PATH, STREAM})
 
     def _narrowings(self, taken: Keys) -> Iterator[Keys]:
-        """What to leave out next, the likeliest first. With a kind's parts alone left out, a stand-in is sent."""
-        wholes = self._wholes()
-        content = [whole for whole in wholes if self._parts_of(whole)[0].is_content]
+        """Yields smaller sets to leave out, the likeliest first.
+
+        If only a kind's parts are left out, a dummy is sent.
+        """
+        groups = self._groups()
+        content = [group for group in groups if self._parts_of(group)[0].is_content]
         yield taken - self._keys_of(content)
-        for whole in content:  # most refusals are of one of these alone
-            yield frozenset(part.key for part in self._parts_of(whole))
-            yield self._keys_of([whole])
+        for group in content:  # most refusals are of one of these alone
+            yield frozenset(part.key for part in self._parts_of(group))
+            yield self._keys_of([group])
         yield _NOTHING
-        for some in _halves(wholes):
+        for some in _halves(groups):
             yield taken - self._keys_of(some)
             if members := [part.key for part in self._parts.values() if [part.kind] == some]:
                 yield taken - {*some}
@@ -159,7 +162,7 @@ class Elimination:
         return frozenset(key for key in self.left_out - implied if not self._is_refused(self.left_out - {key}))
 
     def _suspected(self) -> Keys:
-        return self._keys_of(self._earlier.intersection(self._wholes())) | self._earlier.intersection(self._parts)
+        return self._keys_of(self._earlier.intersection(self._groups())) | self._earlier.intersection(self._parts)
 
     def _is_refused(self, left_out: Keys) -> bool:
         """Whether such a request holds all that a refused one did, and so would be refused too."""
@@ -169,22 +172,22 @@ class Elimination:
     def _has_run_out(self) -> bool:
         return len(self._tried) + len(self._taken) >= MOST_ATTEMPTS - 1
 
-    def _wholes(self) -> list[str]:
-        """The keys of the parts, with one for each kind, in the order in which they are put back."""
+    def _groups(self) -> list[str]:
+        """One key for each kind and each other part, in the order in which they are put back."""
         parts = sorted(self._parts.values(), key=lambda part: not part.is_content)
         return list(dict.fromkeys(part.kind or part.key for part in parts))
 
-    def _parts_of(self, whole: str) -> list[Part]:
-        members = [part for part in self._parts.values() if part.kind == whole]
-        return members or [part for part in self._parts.values() if part.key == whole]
+    def _parts_of(self, group: str) -> list[Part]:
+        members = [part for part in self._parts.values() if part.kind == group]
+        return members or [part for part in self._parts.values() if part.key == group]
 
-    def _keys_of(self, wholes: Iterable[str]) -> Keys:
-        parts = [part for whole in wholes for part in self._parts_of(whole)]
+    def _keys_of(self, groups: Iterable[str]) -> Keys:
+        parts = [part for group in groups for part in self._parts_of(group)]
         return frozenset(key for part in parts for key in (part.key, part.kind) if key)
 
 
 def _halves(keys: Sequence[str]) -> Iterator[list[str]]:
-    """All of `keys`, then the first half and its halves, then the second."""
+    """Yields all of `keys`, then the first half and its halves, then the second half and its halves."""
     yield list(keys)
     if len(keys) > 1:
         yield from _halves(keys[: len(keys) // 2])

@@ -22,7 +22,10 @@ _KEPT_LINES = 6
 
 
 def ending_of(own_word: str, litellms_word: str) -> Ending:
-    """Either may be empty. LiteLLM knows the many words for a refusal, and the routes whose own word is not seen."""
+    """Classifies how a reply ended, from the provider's word and LiteLLM's, either of which may be empty.
+
+    LiteLLM knows the many words for a refusal, and covers the routes whose own word we do not see.
+    """
     word = (own_word or litellms_word).lower()
     for ending, words in _WORDS.items():
         if word in words.split():
@@ -55,7 +58,7 @@ class StreamTail:
         return ""
 
     def error(self) -> str:
-        """As JSON, or nothing."""
+        """The error that the provider sent inside the stream, as JSON, or nothing."""
         for payload in self._payloads():
             if isinstance(payload, dict) and payload.get("error"):
                 return json.dumps(payload["error"])

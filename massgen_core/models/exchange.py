@@ -25,22 +25,22 @@ class File:
 
     @property
     def key(self) -> str:
-        """Its key as an optional part. The size tells apart the files of one name that a long chat gathers."""
+        """The file's key as an optional part. The size tells apart the files of one name that a long chat gathers."""
         return f"file {self.name} {len(self.content)}"
 
 
 @dataclass(frozen=True)
 class Function:
-    """A tool as a model is told of it."""
+    """A tool as it is described to a model."""
 
     name: str
     description: str
     parameters: dict[str, Any]
-    """A JSON Schema."""
+    """The JSON Schema of its arguments."""
 
     @property
     def key(self) -> str:
-        """Its key as an optional part."""
+        """The tool's key as an optional part."""
         return f"tool {self.name}"
 
 
@@ -63,7 +63,7 @@ class Request:
     earlier_replies: tuple[CallFinished, ...] = ()
     """The paused replies of the same turn, which follow `messages` in the conversation."""
     tool_results: tuple[ToolFinished, ...] = ()
-    """For each tool request in those."""
+    """The result of each tool request in `earlier_replies`."""
     functions: tuple[Function, ...] = ()
     must_answer: bool = False
     """Whether it may ask for no more tools. They are still listed, which some providers need."""
@@ -91,11 +91,11 @@ class Request:
 
     @property
     def whole_text(self) -> str:
-        """All that takes room in the model's window, but for files."""
+        """All the text that takes room in the model's window, not counting files."""
         return "".join([self.prompt_text, self.tools_text, *(result.text for result in self.tool_results)])
 
     def usage_from_length(self, written: str) -> Usage:
-        """For a call that was cut off before the provider counted it."""
+        """Estimates the usage of a call that the provider did not count, from the length of its text."""
         sent = len(self.whole_text) // _CHARS_PER_TOKEN
         received = len(written) // _CHARS_PER_TOKEN
         return Usage(input_tokens=sent, output_tokens=received, cost_usd=self.cost_usd(sent, received), estimated=True)
@@ -105,7 +105,10 @@ class Request:
 
     @property
     def goes_by_bill(self) -> bool:
-        """LiteLLM's bill includes searches and cached input, but it goes by the name, even one of the user's own."""
+        """Whether to take the cost from LiteLLM's bill, which includes searches and cached input.
+
+        The bill goes by the model's name, so it is wrong for a name of the user's own.
+        """
         is_listed_by_name = bool(self.cost_usd(1, 1)) and not self.backend.base_model
         return not self.backend.price and (is_listed_by_name or self.route.prefix == "openrouter")
 
@@ -131,7 +134,7 @@ class CallError(Exception):
         self.usage = usage
         self.refusal = refusal
         self.facts = facts or message
-        """What happened, with no cause or fix, for while those are still being sought."""
+        """What happened, without a cause or a fix, to show while those are still being sought."""
 
 
 class TrialTaken(CallError):

@@ -56,7 +56,7 @@ class _Symptoms:
     in_stream: str
     """The error that the provider sent inside its stream, if any."""
     http: str
-    """For the end of a sentence: the status, if a response had it and LiteLLM did not make it up."""
+    """The status as " (HTTP 429)", if a response had it and LiteLLM did not make it up."""
 
 
 @dataclass(frozen=True)
@@ -106,7 +106,7 @@ def explain(
 
 
 def explain_wrong_shape(error: WrongShapeError, request: Request, streamed: bool) -> CallError:
-    """A reply that began well may be whole the next time; one that was junk from its start will be junk again."""
+    """Explains a malformed reply. One that began well is retryable; one that was junk from its start is not."""
     message = f"{_who(request)} sent a reply of the wrong shape (in {error}). {_CHECK_SETTINGS}"
     return CallError("broken", message, retryable=streamed)
 
@@ -215,11 +215,11 @@ def _refusal(
     if kind == "too_long":
         if any(len(result.text) > KEPT_RESULT_CHARS for result in request.tool_results):
             content = (_LONG_RESULTS, *content)
-        return Refusal(content, frozenset(), is_certain=True, burden="the prompt was too long") if content else None
+        return Refusal(content, frozenset(), is_certain=True, overload="the prompt was too long") if content else None
     if streamed:
         named = named_in(symptoms.in_stream, content)
         parts = tuple(part for part in content if part.key in named)
-        return Refusal(parts, named, is_certain=False, burden="the reply had broken off") if parts else None
+        return Refusal(parts, named, is_certain=False, overload="the reply had broken off") if parts else None
     said = symptoms.details.split("\nTraceback")[0]
     # A model can be called "vision" or "tool-use".
     beside_the_model, times_named = re.subn(rf"(?<![\w-]){re.escape(model)}(?![\w-])", " ", said)

@@ -29,7 +29,7 @@ _BY_ROUTE = {
 
 
 def past_a_limit(prefix: str, attachments: Sequence[Attachment]) -> dict[Attachment, str]:
-    """Those that a request on this LiteLLM route cannot hold, each with the limit in a sentence."""
+    """The attachments that a request on this LiteLLM route cannot hold, each with the limit in a sentence."""
     limits = _BY_ROUTE.get(prefix)
     if limits is None:
         return {}

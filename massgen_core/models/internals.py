@@ -16,14 +16,14 @@ from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
-from massgen_core.models.shapes import Choice, Citation, Output, SearchCall, WrongShapeError
+from massgen_core.models.shapes import ReplyChoice, UrlCitation, Output, SearchCall, WrongShapeError
 
 OFFLINE_ENVIRONMENT = {
     "LITELLM_OFFLINE_MODE": "true",
     "LITELLM_LOCAL_MODEL_COST_MAP": "True",
     "LITELLM_MODE": "PRODUCTION",
 }
-"""Set before the import, these keep it from fetching anything and from reading a stray `.env`."""
+"""The variables that keep LiteLLM from fetching anything or reading a stray `.env`. Set them before its import."""
 
 SWITCHES = {
     "suppress_debug_info": True,
@@ -57,7 +57,7 @@ def settings_as_sent(litellm: Any, prefix: str, model: str, settings: dict[str, 
 
 
 def make_tls_contexts_with(litellm: Any, make: Callable[[str], ssl.SSLContext]) -> None:
-    """LiteLLM trusts only one file of authorities, and has no setting that takes a context.
+    """Has LiteLLM get its TLS contexts from `make`. It has no setting for that, and trusts only one file.
 
     Someone who has set its ciphers or curve keeps its own contexts.
     """
@@ -71,13 +71,13 @@ def make_tls_contexts_with(litellm: Any, make: Callable[[str], ssl.SSLContext]) 
     handler._ssl_context_cache.clear()
 
 
-def spare_the_model_lookup(litellm: Any, ollama_model: str) -> None:
-    """LiteLLM asks Ollama about a model that it has no entry for, blocking every other stream while it waits."""
+def prevent_model_lookup(litellm: Any, ollama_model: str) -> None:
+    """Lists an Ollama model for LiteLLM, which would otherwise ask Ollama about it and block every other stream."""
     litellm.model_cost.setdefault(f"ollama_chat/{ollama_model}", {"litellm_provider": "ollama_chat", "mode": "chat"})
 
 
 async def complete(litellm: Any, arguments: dict[str, Any], with_bill: bool) -> Any:
-    """`litellm.acompletion`, less the work that nobody would read: a record for its callbacks, and perhaps the bill."""
+    """Calls `litellm.acompletion` without the work that nobody would read: a record for callbacks, perhaps the bill."""
 
     async def do_nothing(*_: object, **__: object) -> None:
         pass
@@ -98,7 +98,7 @@ async def complete(litellm: Any, arguments: dict[str, Any], with_bill: bool) -> 
 
 
 async def close_clients_of_this_loop(litellm: Any) -> None:
-    """LiteLLM keeps HTTP clients for each event loop, and would keep their connections open after the loop's end."""
+    """Closes the HTTP clients that LiteLLM keeps for this event loop, which would otherwise outlive it."""
     cache = litellm.in_memory_llm_clients_cache
     of_this_loop = cache.update_cache_key_with_event_loop("")
     for key, client in list(cache.cache_dict.items()):
@@ -109,7 +109,7 @@ async def close_clients_of_this_loop(litellm: Any) -> None:
 
 
 def uses_responses_api(litellm: Any, arguments: dict[str, Any]) -> bool:
-    """Whether LiteLLM will send this call there, as it does by itself for some models, and for some with tools."""
+    """Whether LiteLLM will send this call to the Responses API, as it does for some models and some with tools."""
     prefix, _, model = arguments["model"].partition("/")
     if prefix == "hosted_vllm":  # looking for an unlisted model is slow
         return bool(model.startswith("responses/"))
@@ -119,19 +119,19 @@ def uses_responses_api(litellm: Any, arguments: dict[str, Any]) -> bool:
 
 
 def takes_own_tools_beside_ours(litellm: Any, prefix: str, gemini_model: str) -> bool:
-    """Gemini does from version 3. For the others, LiteLLM drops the search in silence."""
+    """Whether a Gemini model can search beside our tools, as from version 3. Otherwise LiteLLM drops the search."""
     ours = {"type": "function", "function": {"name": "any"}}
     sent = settings_as_sent(litellm, prefix, gemini_model, {"tools": [ours], "web_search_options": {}})
     return bool(sent and sent.get("include_server_side_tool_invocations"))
 
 
 def line_reader(stream: Any) -> Any:
-    """What reads the provider's stream, on the routes that have one. Ask early: a stream forgets it at its end."""
+    """The iterator over the provider's stream, if the route has one. Get it early: a stream drops it at its end."""
     return getattr(stream.completion_stream, "streaming_response", None)
 
 
 async def connect(stream: Any) -> None:
-    """Gemini's route sends its request only when its stream is first read, and has no `line_reader` until then."""
+    """Sends a stream's request now. Gemini's route would wait for the first read, and have no `line_reader` yet."""
     await stream.fetch_stream()
 
 
@@ -183,9 +183,9 @@ def whole_output(reader: Any) -> Output:
 
 
 def as_one_response(litellm: Any, chunks: list[Any]) -> Any:
-    """Joins a stream. LiteLLM knows what each provider needs back beside a tool call, such as a signature.
+    """Joins a stream's chunks into one response, with what each provider needs back beside a tool call.
 
-    Of the searches that Gemini needs back, it would keep only the last piece.
+    Of the searches that Gemini needs back, LiteLLM would keep only the last piece.
     """
     field = "server_side_tool_invocations"
     searches: dict[object, dict[str, Any]] = {}
@@ -214,12 +214,12 @@ class Extras:
 
     refused: bool
     stop_reason: str
-    """In the provider's own word."""
-    citation: Citation
+    """Why the reply ended, in the provider's own word."""
+    citation: UrlCitation
     searches: list[SearchCall]
 
 
-def extras_of(choice: Choice) -> Extras:
+def extras_of(choice: ReplyChoice) -> Extras:
     fields = choice.delta.provider_specific_fields
     stop_reason = fields.get("stop_reason") or choice.provider_specific_fields.get("native_finish_reason")
     searches = fields.get("web_search_calls") or []
@@ -230,7 +230,7 @@ def extras_of(choice: Choice) -> Extras:
     return Extras(
         refused=bool(fields.get("refusal")),
         stop_reason=str(stop_reason or ""),
-        citation=Citation.read(fields.get("citation") or {}),
+        citation=UrlCitation.read(fields.get("citation") or {}),
         searches=[SearchCall.read(search) for search in searches],
     )
 
@@ -241,13 +241,13 @@ def unwrapped(error: Exception) -> Exception:
 
 
 def response_headers(error: Exception) -> dict[str, str]:
-    """Those of the response that caused `error`, if there was one."""
+    """The headers of the response that caused `error`, if there was one."""
     headers = getattr(error, "litellm_response_headers", None) or {}
     return {str(name).lower(): str(value) for name, value in headers.items()}
 
 
 def causes(error: BaseException) -> list[BaseException]:
-    """`error`, and all that led to it."""
+    """An error and the chain of errors that led to it."""
     chain: list[BaseException] = []
     link: BaseException | None = error
     while link is not None and link not in chain:
@@ -257,6 +257,6 @@ def causes(error: BaseException) -> list[BaseException]:
 
 
 def error_bodies(error: Exception) -> str:
-    """What the provider sent. LiteLLM's message leaves out its codes and details."""
+    """The error bodies that the provider sent. LiteLLM's message leaves out their codes and details."""
     bodies = [getattr(cause, "body", None) for cause in (unwrapped(error), *causes(error))]
     return " ".join(str(body) for body in bodies if body)

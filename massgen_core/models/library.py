@@ -45,9 +45,9 @@ async def _closer() -> AsyncIterator[None]:
 
 
 async def warm_up() -> None:
-    """LiteLLM's first call spends seconds loading more of itself, which must not count against an agent's time.
+    """Makes a mock call, since LiteLLM's first call spends seconds loading, which must not count as an agent's time.
 
-    This one is answered inside the library: nothing is sent, and the reply is thrown away.
+    The call is answered inside the library: nothing is sent, and the reply is thrown away.
     """
     await close_connections_with_the_loop()
     messages = [{"role": "user", "content": "Hello"}]

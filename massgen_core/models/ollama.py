@@ -1,4 +1,4 @@
-"""The window to ask Ollama for. Left alone, it picks one by the computer's memory, and cuts longer prompts in silence.
+"""Chooses the context window to ask Ollama for. By default Ollama picks one by memory, and cuts prompts silently.
 
 A model's whole window can take more memory than the computer has, and each change of size reloads the model. So the
 size starts at what most runs need, and only ever grows.
@@ -47,7 +47,7 @@ class Window:
 
 
 async def window_of(base_url: str, model: str, key: str | None) -> Window:
-    """The one that the model's Modelfile sets, or else the one it was trained with.
+    """Asks Ollama for a model's window: the one that its Modelfile sets, or else the one it was trained with.
 
     A server that does not say gets Ollama's smallest default. If it is down, the call that follows reports that.
     """

@@ -26,12 +26,12 @@ class Part:
     """One optional thing in a request: a setting, a tool, a file, or a field of a reply that is sent back."""
 
     key: str
-    """The same in each call that has this part."""
+    """Identifies the part, and is the same in each call that has it."""
     label: str
     names: tuple[str, ...] = ()
-    """What it is called in a request. They only decide what is tried first."""
+    """What the part is called in a request. If an error names it so, it is tried first."""
     kind: str = ""
-    """`TOOLS` or `IMAGES`, if the request has several."""
+    """The part's kind, `TOOLS` or `IMAGES`, if the request has several of that kind."""
     kind_names: tuple[str, ...] = ()
     """What any part like it is called."""
     is_content: bool = False
@@ -39,7 +39,7 @@ class Part:
     is_new: bool = False
     """Whether the turn's earlier calls were made without it."""
     warning: str = ""
-    """For when it is left out, if the usual sentence will not do."""
+    """The warning for when the part is left out, if the usual sentence will not do."""
 
 
 @dataclass(frozen=True)
@@ -48,10 +48,10 @@ class Refusal:
 
     parts: tuple[Part, ...]
     named: frozenset[str]
-    """The keys of those that the error names."""
+    """The keys of the parts that the error names."""
     is_certain: bool
-    """False for a server's fault, which may pass by itself."""
-    burden: str = ""
+    """Whether it is surely a refusal, and not a server's fault that may go away by itself."""
+    overload: str = ""
     """What went wrong, if the request was sound but too much for the model, such as "the prompt was too long"."""
 
 

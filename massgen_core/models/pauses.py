@@ -48,7 +48,7 @@ class Recording:
         self._payloads: list[str] = []
 
     def add(self, line: str) -> bool:
-        """Always true, since LiteLLM needs every line too."""
+        """Keeps a line of the stream, and returns true since LiteLLM needs every line too."""
         if line.startswith("data:"):
             self._payloads.append(line.removeprefix("data:"))
         return True

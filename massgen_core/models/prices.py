@@ -5,7 +5,7 @@ from massgen_core.models.routing import route
 
 
 def cost_usd(backend: Backend, input_tokens: int, output_tokens: int) -> float | None:
-    """`None` if no price is known, which is never taken for free."""
+    """The cost of those tokens, or `None` if no price is known. An unknown price never counts as free."""
     if price := backend.price:
         return (input_tokens * price.input_per_million_usd + output_tokens * price.output_per_million_usd) / 1e6
     if backend.type == "local":

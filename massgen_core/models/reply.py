@@ -10,8 +10,9 @@ from massgen_core.models import internals, schemas, tool_calls
 from massgen_core.models.endings import Ending, ending_of
 from massgen_core.models.exchange import CallError, Request
 from massgen_core.models.pauses import Recording
-from massgen_core.models.shapes import Choice, Chunk, Citation, Logprobs, Output, SearchCall, TokenCounts
+from massgen_core.models.shapes import ReplyChoice, Chunk, UrlCitation, Logprobs, Output, SearchCall, TokenCounts
 from massgen_core.models.thinking import ThinkingFilter
+from massgen_core.text.formats import with_surrogates_joined
 
 _LONGEST_REASON_CHARS = 60
 
@@ -22,7 +23,7 @@ class IncomingReply:
     def __init__(self, request: Request, on_text: Callable[[TextStreamed], None]) -> None:
         self.counts: TokenCounts | None = None
         self.recording: Recording | None = None
-        """Set on the route whose paused replies can be continued."""
+        """The stream's lines, which are kept only on the route whose paused replies can be continued."""
         self._request = request
         self._on_text = on_text
         self._text: list[str] = []
@@ -68,15 +69,15 @@ class IncomingReply:
         self._add(text, reasoning + thinking)
 
     def take_message(self, response: object) -> None:
-        """The whole reply, where it may ask for tools."""
+        """Takes the tool requests from the whole reply."""
         self._asked_for = tool_calls.asked_for(response, self._request.call)
 
     def take_ending(self, own_reason: str) -> None:
         if own_reason:
-            self._own_reason = _storable(own_reason)[:_LONGEST_REASON_CHARS]
+            self._own_reason = with_surrogates_joined(own_reason)[:_LONGEST_REASON_CHARS]
 
     def take_output(self, whole: Output) -> None:
-        """LiteLLM's bridge from the Responses API streams neither searches, citations nor the mark of a refusal."""
+        """Takes the searches, citations and any refusal from a Responses API reply. LiteLLM streams none of them."""
         if whole.incomplete_details:
             self.take_ending(whole.incomplete_details.reason)
         for item in whole.output:
@@ -89,13 +90,13 @@ class IncomingReply:
                     self._cite(citation)
 
     def finished(self) -> CallFinished:
-        """Raises `CallError` unless the reply is paused, or is whole and says something."""
+        """The finished reply. Raises `CallError` unless it is paused, or is whole and says something."""
         self._add(*self._filter.finish())
         text, thinking = self._filter.settled("".join(self._text), "".join(self._thinking))
         reply = CallFinished(
             call=self._request.call,
-            text=_storable(text),
-            thinking=_storable(thinking).strip(),
+            text=with_surrogates_joined(text),
+            thinking=with_surrogates_joined(thinking).strip(),
             yes_probability=self._yes_probability,
             searches=tuple(self._searches),
             sources=tuple(self._sources.values()),
@@ -152,7 +153,7 @@ class IncomingReply:
             cost_usd = self.counts.cost
         return Usage(input_tokens=sent, output_tokens=received, cost_usd=cost_usd)
 
-    def _note_ending(self, choice: Choice, extras: internals.Extras) -> None:
+    def _note_ending(self, choice: ReplyChoice, extras: internals.Extras) -> None:
         if not self._finish_reason:
             self._finish_reason = choice.finish_reason
         if choice.delta.refusal or extras.refused:
@@ -163,30 +164,25 @@ class IncomingReply:
         if text or thinking:
             self._text.append(text)
             self._thinking.append(thinking)
-            self._on_text(TextStreamed(call=self._request.call, text=_storable(text), thinking=_storable(thinking)))
+            self._on_text(TextStreamed(call=self._request.call, text=with_surrogates_joined(text), thinking=with_surrogates_joined(thinking)))
 
     def _note_search(self, search: SearchCall) -> None:
         if search.action is None:
             return
         for sent_query in search.action.queries or [search.action.query]:
-            query = _storable(sent_query or "")
+            query = with_surrogates_joined(sent_query or "")
             if query and query not in self._searches:
                 self._searches.append(query)
                 self._on_text(TextStreamed(call=self._request.call, searches=(query,)))
 
-    def _cite(self, citation: Citation | None) -> None:
+    def _cite(self, citation: UrlCitation | None) -> None:
         if citation and citation.url:
-            source = Source(url=_storable(citation.url), title=_storable(citation.title))
+            source = Source(url=with_surrogates_joined(citation.url), title=with_surrogates_joined(citation.title))
             self._sources.setdefault(source.url, source)
 
 
 def _is_a_price(cost: object) -> bool:
     return isinstance(cost, int | float) and 0 < cost < sys.float_info.max
-
-
-def _storable(text: str) -> str:
-    """JSON can carry half of a surrogate pair, which UTF-8 cannot."""
-    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 def _yes_probability(logprobs: Logprobs) -> float | None:

@@ -76,7 +76,7 @@ def _swapped(agent: Agent, today: date) -> tuple[Agent, str]:
 
 
 def _nearest_effort(rejected: Effort, facts: catalogue.ModelFacts) -> Effort:
-    """The nearest that the model accepts. Of two that are as near, the higher."""
+    """The nearest effort that the model accepts. Of two that are as near, it is the higher."""
     ladder: tuple[Effort, ...] = get_args(Effort)
     accepted = [effort for effort in reversed(ladder) if effort not in facts.rejected_efforts]
     return min(accepted, key=lambda effort: abs(ladder.index(effort) - ladder.index(rejected)))

@@ -38,14 +38,14 @@ class Route:
     key_variables: tuple[str, ...]
     facts: catalogue.ModelFacts
     window_tokens: int | None
-    """`None` if it is not known. Ollama is asked for its own when a run calls it."""
+    """The model's context window, or `None` if it is not known. Ollama is asked for it when a run calls it."""
     concurrency: int
     bare_url: str | None = None
     """The address as it was typed, if we added a path to it."""
 
     @property
     def endpoint(self) -> str:
-        """Equal for routes that share one provider's rate limit."""
+        """An identifier that is equal for routes that share one provider's rate limit."""
         if self.base_url:
             return self.base_url
         if self.label == PROVIDERS["local"].label:
@@ -62,7 +62,7 @@ def load_dotenv() -> None:
 
 
 def route(backend: Backend) -> Route:
-    """Raises `ConfigError` if the backend's provider is not known."""
+    """Works out how a backend is reached. Raises `ConfigError` if its provider is not known."""
     provider, model = _provider_and_model(backend)
     if provider.prefix in ("gemini", "anthropic", "xai", "azure"):
         model = model.removeprefix(f"{provider.prefix}/")
@@ -115,7 +115,7 @@ def missing_key(backend: Backend, typed: Mapping[str, str]) -> str | None:
 
 
 def key_variable(backend: Backend) -> str:
-    """The name that its key goes by, even if it is not known to need one."""
+    """The variable for a backend's key, even if the backend is not known to need one."""
     where = route(backend)
     if where.key_variables:
         return where.key_variables[0]
@@ -169,7 +169,7 @@ def _split(name: str) -> tuple[Provider, str]:
 
 
 def _owner(backend: Backend, provider: Provider) -> Provider:
-    """Whose key, name and prices apply. For a backend that names no provider by its type, the address decides."""
+    """The provider whose key, name and prices apply. If the backend's type names none, its address decides."""
     if backend.base_url and backend.type in (None, "chatcompletion"):
         return provider_at(backend.base_url) or PROVIDERS["chatcompletion"]
     return provider

@@ -45,7 +45,7 @@ def _as_one_object(schema: Schema, root: Schema, followed: set[str]) -> Schema:
 
     Each reference is `followed` only once, so that this ends.
     """
-    properties = dict(_table(schema.get("properties")))
+    properties = dict(_dict(schema.get("properties")))
     required = [name for name in _list(schema.get("required")) if isinstance(name, str)]
     merged = {word: value for word, value in schema.items() if word not in (*_NOT_AT_THE_TOP, "required")}
     for combiner in _COMBINERS:
@@ -53,7 +53,7 @@ def _as_one_object(schema: Schema, root: Schema, followed: set[str]) -> Schema:
         if combiner == "allOf" and isinstance(reference := schema.get("$ref"), str) and reference not in followed:
             followed.add(reference)
             listed = [*listed, _referred_to(reference, root)]
-        branches = [_as_one_object(_table(each), root, followed) for each in listed]
+        branches = [_as_one_object(_dict(each), root, followed) for each in listed]
         for name in dict.fromkeys(name for branch in branches for name in branch["properties"]):
             forms = [branch["properties"][name] for branch in branches if name in branch["properties"]]
             properties.setdefault(name, forms[0] if all(form == forms[0] for form in forms) else {"anyOf": forms})
@@ -69,7 +69,7 @@ def _as_one_object(schema: Schema, root: Schema, followed: set[str]) -> Schema:
 def _referred_to(reference: str, root: Schema) -> Schema:
     found = root
     for step in reference.split("/")[1:]:
-        found = _table(found.get(step))
+        found = _dict(found.get(step))
     return found
 
 
@@ -83,7 +83,7 @@ def _with_items(schema: Any) -> Any:
         if word in _HOLD_SCHEMAS:
             mended[word] = _with_items(value)
         elif word in _HOLD_NAMED_SCHEMAS:
-            mended[word] = {name: _with_items(each) for name, each in _table(value).items()}
+            mended[word] = {name: _with_items(each) for name, each in _dict(value).items()}
     if "array" in (schema.get("type"), *_list(schema.get("type"))) and not isinstance(mended.get("items"), dict):
         in_order = _list(mended.get("items")) or _list(mended.get("prefixItems"))  # a tuple's, if it is one
         mended["items"] = {"anyOf": in_order} if in_order else {}
@@ -91,7 +91,7 @@ def _with_items(schema: Any) -> Any:
 
 
 def _new_names(properties: Schema) -> dict[str, str]:
-    """Gives a new name for each property whose own Anthropic or Google would refuse."""
+    """Gives a new name to each property whose name Anthropic or Google would refuse."""
     renamed: dict[str, str] = {}
     for name in properties:
         new = stem = _NOT_IN_A_NAME.sub("_", name)[:_LONGEST_NAME_CHARS] or "_"
@@ -105,11 +105,11 @@ def _new_names(properties: Schema) -> dict[str, str]:
 
 
 def _described(schema: object, sentence: str) -> Schema:
-    table = _table(schema)
-    return table | {"description": f"{table.get('description', '')} {sentence}".strip()}
+    fields = _dict(schema)
+    return fields | {"description": f"{fields.get('description', '')} {sentence}".strip()}
 
 
-def _table(value: object) -> Schema:
+def _dict(value: object) -> Schema:
     return value if isinstance(value, dict) else {}
 
 

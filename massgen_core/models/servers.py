@@ -14,11 +14,11 @@ _TIMEOUT_S = 5
 
 
 class KeyRefusedError(InputError):
-    """The server wants a key, or another one."""
+    """The server needs a key, or did not accept the one that it was given."""
 
 
 def server_url(address: str) -> str:
-    """For an address as it was typed, which may leave out `http://` and `/v1`."""
+    """Completes an address as it was typed, which may leave out `http://` and `/v1`."""
     address = re.sub(r"(/v1(/models|/chat/completions)?|/api)$", "", address.strip().rstrip("/"))
     if "://" not in address:
         address = f"http://{address}"

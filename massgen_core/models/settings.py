@@ -36,8 +36,8 @@ _NAMES = {
 }
 _NO_MORE_TOOLS = Part("tool_choice", "tool_choice", ("tool_choice",), is_new=True)
 _TOOL_NAMES = ("tool", "function")
-_STAND_IN = Function("stand_in", "Do not call this.", {"properties": {"text": {"type": "string"}}})
-"""A tool that any model which calls tools would take, to tell one that does not from a fault in our own tools."""
+_TEST_TOOL = Function("stand_in", "Do not call this.", {"properties": {"text": {"type": "string"}}})
+"""A tool that any tool-calling model accepts. It tells a model with no tools from a fault in the user's tools."""
 _PLAIN_SCORES = " Its scores are a plain yes or no, and ties go to the answer it was shown first."
 _NO_KEY = "none"
 _LEAST_CLAUDE_BUDGET, _LEAST_GEMINI_BUDGET = 1024, 128
@@ -50,15 +50,15 @@ class CallPlan:
     request: Request
     arguments: dict[str, Any] = field(default_factory=dict)
     tools: list[dict[str, Any]] = field(default_factory=list)
-    """The provider's own."""
+    """The tools that the provider runs itself, such as its web search."""
     sent: dict[str, Part] = field(default_factory=dict)
     """The optional parts that made it in, by key."""
     notes: list[str] = field(default_factory=list)
     functions: list[dict[str, Any]] = field(default_factory=list)
     """The tools that we run."""
 
-    def holds(self, part: Part) -> bool:
-        """Notes that `part` is sent, unless the request leaves it out."""
+    def include(self, part: Part) -> bool:
+        """Records that `part` is sent and returns true, unless the request leaves it out."""
         if part.key in self.request.left_out:
             return False
         self.sent[part.key] = part
@@ -76,7 +76,7 @@ class CallPlan:
             self.notes.append(f"{label} was left out: {unless}.{outcome}")
             return False
         warning = f"{label} was left out: the provider rejected it.{outcome}"
-        if not self.holds(Part(setting, label, _NAMES.get(setting, (setting,)), warning=warning)):
+        if not self.include(Part(setting, label, _NAMES.get(setting, (setting,)), warning=warning)):
             return False
         self.arguments |= arguments
         return True
@@ -91,7 +91,7 @@ class CallPlan:
 
     @property
     def is_claude(self) -> bool:
-        """Also on Bedrock and Vertex."""
+        """Whether the model is a Claude, whether from Anthropic, Bedrock or Vertex."""
         route = self.request.route
         return route.prefix == "anthropic" or (
             route.prefix in ("bedrock", "vertex_ai") and "claude" in route.facts.name
@@ -108,9 +108,9 @@ class CallPlan:
 def plan_call(request: Request) -> CallPlan:
     route = request.route
     if route.prefix == "ollama_chat":
-        internals.spare_the_model_lookup(litellm, route.model)
+        internals.prevent_model_lookup(litellm, route.model)
     if route.prefix == "hosted_vllm" and not route.facts.cost_usd(1, 1):
-        _spare_the_model_search(route.model)
+        _prevent_model_search(route.model)
     plan = CallPlan(request)
     _add_base_model(plan)
     # The order matters: whether a model accepts a setting can depend on those already in.
@@ -133,8 +133,8 @@ def plan_call(request: Request) -> CallPlan:
 
 
 @cache
-def _spare_the_model_search(model: str) -> None:
-    """LiteLLM searches its list in vain for an unknown model, on each call. The adapter never reports this zero."""
+def _prevent_model_search(model: str) -> None:
+    """Registers an unlisted model, which LiteLLM would search for on each call. Its price of 0 is never reported."""
     free = {"litellm_provider": "hosted_vllm", "mode": "chat", "input_cost_per_token": 0, "output_cost_per_token": 0}
     free |= {"cache_read_input_token_cost": 0, "cache_creation_input_token_cost": 0}  # or it warns of their lack
     litellm.register_model({f"hosted_vllm/{model}": free})
@@ -177,7 +177,7 @@ def _add_effort(plan: CallPlan) -> None:
 
 
 def _thinking_budget(sent: dict[str, Any] | None) -> int:
-    """Older models take an effort as a number of tokens. 0 for the others."""
+    """The number of tokens that an older model is sent in place of an effort, or 0 for other models."""
     match sent:
         case {"thinking": {"budget_tokens": int(tokens)}} | {"thinkingConfig": {"thinkingBudget": int(tokens)}}:
             return tokens
@@ -226,9 +226,9 @@ def _add_functions(plan: CallPlan) -> None:
         warning = f"its tool {name} was left out: the provider rejected it."
         if not kind:
             warning = f"tools were left out: the provider rejected its only one, {name}."
-        plan.holds(Part(function.key, name, names, kind, _TOOL_NAMES, is_content=True, warning=warning))
-    if kind and request.is_trial and not held and plan.holds(Part(TOOLS, TOOLS, _TOOL_NAMES, is_content=True)):
-        held = [_STAND_IN]
+        plan.include(Part(function.key, name, names, kind, _TOOL_NAMES, is_content=True, warning=warning))
+    if kind and request.is_trial and not held and plan.include(Part(TOOLS, TOOLS, _TOOL_NAMES, is_content=True)):
+        held = [_TEST_TOOL]
     for function in held:
         described = {"name": function.name, "description": function.description}
         parameters = schemas.portable(function.parameters)
@@ -239,7 +239,7 @@ def _add_tool_options(plan: CallPlan) -> None:
     if plan.mixes_geminis_tools and plan.sent.keys() & {"web search", "code execution"}:
         plan.arguments["include_server_side_tool_invocations"] = True
     must_answer = plan.functions and plan.request.must_answer
-    if must_answer and plan.accepts({"tools": plan.functions, "tool_choice": "none"}) and plan.holds(_NO_MORE_TOOLS):
+    if must_answer and plan.accepts({"tools": plan.functions, "tool_choice": "none"}) and plan.include(_NO_MORE_TOOLS):
         plan.arguments["tool_choice"] = "none"
 
 
@@ -274,7 +274,7 @@ def _add_own_server_options(plan: CallPlan) -> None:
     body: dict[str, Any] = {
         name: value
         for name, value in request.backend.extra_body.items()
-        if plan.holds(Part(f"extra_body.{name}", f"extra_body.{name}", (name,)))
+        if plan.include(Part(f"extra_body.{name}", f"extra_body.{name}", (name,)))
     }
     if request.route.prefix == "ollama_chat":
         body = {"truncate": False, "shift": False} | body  # an error or a marked end, in place of a silent cut
@@ -302,7 +302,7 @@ def _add_destination(plan: CallPlan) -> None:
     if route.prefix in ("openai", "xai") and needs_responses_api:
         model = f"responses/{model.removeprefix('responses/')}"
     base_url = route.base_url
-    if route.bare_url and not plan.holds(Part(ADDED_PATH, ADDED_PATH)):
+    if route.bare_url and not plan.include(Part(ADDED_PATH, ADDED_PATH)):
         base_url = route.bare_url
     # With no address, LiteLLM may still find one on this computer in a variable of its own.
     for url in (base_url,) if base_url else ("http://localhost", "http://127.0.0.1"):

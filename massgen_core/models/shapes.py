@@ -7,6 +7,7 @@ provider's junk from a fault of our own.
 from typing import Annotated, Any, Self
 
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic.alias_generators import to_snake
 from pydantic_core import PydanticUseDefault
 
 _TokenCount = Annotated[int, Field(ge=0, le=10**12)]
@@ -17,7 +18,7 @@ class WrongShapeError(Exception):
 
 
 class Shape(BaseModel):
-    """Read from a dictionary or from one of LiteLLM's objects. Fields that it does not name are ignored."""
+    """A part of a reply, read from a dictionary or from one of LiteLLM's objects. Other fields are ignored."""
 
     model_config = ConfigDict(from_attributes=True, defer_build=True)
 
@@ -27,7 +28,7 @@ class Shape(BaseModel):
             return cls.model_validate(sent)
         except ValidationError as error:
             names = [step for step in error.errors()[0]["loc"] if isinstance(step, str)]
-            raise WrongShapeError(".".join(names) or cls.__name__.lower()) from None
+            raise WrongShapeError(".".join(names) or to_snake(cls.__name__)) from None
 
 
 class SparseShape(Shape):
@@ -41,13 +42,13 @@ class SparseShape(Shape):
         return value
 
 
-class Citation(SparseShape):
+class UrlCitation(SparseShape):
     url: str = Field(default="", validation_alias=AliasChoices("url", "uri"))
     title: str = ""
 
 
 class Annotation(SparseShape):
-    url_citation: Citation | None = None
+    url_citation: UrlCitation | None = None
 
 
 class SearchAction(SparseShape):
@@ -67,11 +68,11 @@ class Delta(SparseShape):
     provider_specific_fields: dict[str, Any] = Field(default_factory=dict)
 
 
-class Choice(SparseShape):
+class ReplyChoice(SparseShape):
     delta: Delta = Field(default_factory=Delta, validation_alias=AliasChoices("delta", "message"))
     finish_reason: str = ""
     logprobs: Any = None
-    """Read as `Logprobs`, by the calls that asked for them."""
+    """The log probabilities, which only the calls that asked for them read as `Logprobs`."""
     provider_specific_fields: dict[str, Any] = Field(default_factory=dict)
 
 
@@ -80,11 +81,11 @@ class TokenCounts(SparseShape):
     completion_tokens: _TokenCount = 0
     total_tokens: _TokenCount = 0
     cost: Any = None
-    """Dollars, where it is a number. Some providers send a table of their own."""
+    """The cost in dollars, if it is a number. Some providers send a table of their own."""
 
 
 class GroundingChunk(SparseShape):
-    web: Citation | None = None
+    web: UrlCitation | None = None
 
 
 class Grounding(SparseShape):
@@ -96,20 +97,20 @@ class Grounding(SparseShape):
 class Chunk(SparseShape):
     """A piece of a stream, or the whole of a reply that was not streamed."""
 
-    choices: tuple[Choice, ...] = ()
+    choices: tuple[ReplyChoice, ...] = ()
     usage: TokenCounts | None = None
     phase: str = ""
-    """From the Responses API: "commentary" for narration on the way to the answer."""
+    """The Responses API's phase, which is "commentary" for narration on the way to the answer."""
     grounding: tuple[Grounding, ...] = Field(default=(), validation_alias="vertex_ai_grounding_metadata")
 
 
-class Candidate(Shape):
+class TokenLogprob(Shape):
     token: str
     logprob: float = Field(le=1)  # never above 0, except by rounding
 
 
-class ChosenToken(Candidate):
-    top_logprobs: tuple[Candidate, ...] | None = None
+class ChosenToken(TokenLogprob):
+    top_logprobs: tuple[TokenLogprob, ...] | None = None
 
 
 class Logprobs(SparseShape):
@@ -118,7 +119,7 @@ class Logprobs(SparseShape):
 
 class OutputPart(SparseShape):
     type: str = ""
-    annotations: tuple[Citation, ...] = ()
+    annotations: tuple[UrlCitation, ...] = ()
 
 
 class OutputItem(SparseShape):
@@ -127,7 +128,7 @@ class OutputItem(SparseShape):
     type: str = ""
     content: tuple[OutputPart, ...] = ()
     action: Any = None
-    """Its shape depends on `type`."""
+    """What the item did, in a shape that depends on `type`."""
 
 
 class Incompleteness(SparseShape):

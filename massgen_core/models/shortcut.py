@@ -16,7 +16,10 @@ _LABELS = {"id", "object", "created", "model", "system_fingerprint", "service_ti
 def take_plain_text(
     stream: Any, on_text: Callable[[str], None], on_line: Callable[[str], object] | None = None
 ) -> LineFilter:
-    """`on_line` is shown every line. Does nothing to a stream that LiteLLM does not read line by line."""
+    """Sends a stream's plain text to `on_text`, and shows `on_line` every line.
+
+    It does nothing to a stream that LiteLLM does not read line by line.
+    """
     begun = False
 
     def leave_for_litellm(line: str) -> bool:

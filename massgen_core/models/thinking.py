@@ -36,7 +36,7 @@ _CLOSING_ALONE = re.compile(
 _CODE = re.compile(
     r"^[ \t]*(```|~~~)[^`\n]*\n(?s:.*?)(?:\1|\Z)|``[^\n]+?``|`[^`\n]+`|(?<=\n\n)(?:(?:    |\t).*\n?)+", re.MULTILINE
 )
-# A marker that is spoken of stands where a word would. One that ends thinking follows it at once, or after a sentence.
+# A marker that is only mentioned stands where a word would. A real one follows the thinking at once, or a sentence.
 _BEFORE_A_WORD = re.compile(r"""(?:[^\s.!?…。！？][ \t]+|(?:\A|\s)(?:["'*_]+|\d+\. )|[(\[“‘«「=/]["']?)\Z""")
 _AFTER_A_WORD = re.compile(r"""["'*_]*(?:[)\]”’»」,;:]|[.?!](?:\s|\Z))|["'](?:\s|\Z)""")
 _SENTENCE_GOES_ON = re.compile(r" +[a-z(–—-]")
@@ -52,7 +52,7 @@ _AROUND_THE_ANSWER = re.compile(
 
 
 class ThinkingFilter:
-    """Feed it the stream's pieces; a marker may be split across any of them."""
+    """Splits a stream into answer and thinking as it arrives. A marker may be split across any of its pieces."""
 
     def __init__(self) -> None:
         self._held = ""
@@ -111,13 +111,13 @@ def split_unopened(text: str) -> tuple[str, str]:
     if not _CLOSING_ALONE.search(text):
         return text, ""
     prose = _CODE.sub(lambda code: "`" * len(code[0]), text)
-    closing = next((each for each in _CLOSING_ALONE.finditer(prose) if not _is_spoken_of(each)), None)
+    closing = next((each for each in _CLOSING_ALONE.finditer(prose) if not _is_only_mentioned(each)), None)
     if closing is None or any(opening in prose[: closing.start()] for opening in _CLOSING_OF):
         return text, ""
     return text[closing.end() :], text[: closing.start()]
 
 
-def _is_spoken_of(marker: re.Match[str]) -> bool:
+def _is_only_mentioned(marker: re.Match[str]) -> bool:
     text, start, end = marker.string, marker.start(), marker.end()
     before = text[max(start - _CONTEXT_CHARS, 0) : start]
     if before.endswith(" ") and _SENTENCE_BEGINS.match(text, end):

@@ -11,11 +11,12 @@ from uuid import uuid4
 
 from massgen_core.events import CallFinished, ToolFinished, ToolRequest
 from massgen_core.models.shapes import SparseShape
+from massgen_core.text.formats import storable
 
 _SENT_BACK = {"tool_calls", "thinking_blocks", "reasoning_content", "reasoning_items", "provider_specific_fields"}
 _LONGEST_NAME_CHARS = 200
 _PROVIDERS_OWN = "srvtoolu_"
-"""LiteLLM lists Anthropic's own searches among the calls."""
+"""The prefix of the ids of Anthropic's own searches, which LiteLLM lists among the tool calls."""
 _MARK = re.compile(r"</?\|?tool_call\|?>")
 
 
@@ -29,14 +30,16 @@ class _ToolCall(SparseShape):
     function: _Function = _Function()
 
 
-class _Message(SparseShape):
+class _AssistantMessage(SparseShape):
     tool_calls: tuple[_ToolCall, ...] = ()
 
 
 class AskedFor(NamedTuple):
+    """The tools that one reply asks for."""
+
     requests: tuple[ToolRequest, ...]
     message: str
-    """As JSON, without its text."""
+    """The reply as JSON without its text, to be sent back with the results."""
 
 
 @dataclass
@@ -47,7 +50,10 @@ class _StreamedCall:
     arguments: str = ""
 
     def is_continued_by(self, id_: str, name: str, arguments: str) -> bool:
-        """Only a call's first piece needs a name, but some servers repeat it. Some give no ids, or all the same."""
+        """Whether a streamed piece belongs to this call.
+
+        Only a call's first piece needs a name, but some servers repeat it. Some give no ids, or all the same.
+        """
         if not name or not self.name:
             return True
         if id_ and self.id and id_ != self.id:
@@ -82,14 +88,14 @@ def asked_for(response: Any, call: str) -> AskedFor | None:
     message = response.choices[0].message
     fields = message.model_dump(include=_SENT_BACK, exclude_none=True, warnings=False)
     requests: list[ToolRequest] = []
-    for number, each in enumerate(_Message.read(fields).tool_calls):
+    for number, each in enumerate(_AssistantMessage.read(fields).tool_calls):
         if each.id.startswith(_PROVIDERS_OWN):
             continue
         is_usable = each.id and each.id not in (request.id for request in requests)
         request = ToolRequest(
             id=each.id if is_usable else f"call_{len(call)}_{number}",
-            tool=_storable(each.function.name[:_LONGEST_NAME_CHARS]),
-            arguments=_storable(each.function.arguments),
+            tool=storable(each.function.name[:_LONGEST_NAME_CHARS]),
+            arguments=storable(each.function.arguments),
         )
         requests.append(request)
         fields["tool_calls"][number] |= _as_sent_back(request)
@@ -97,10 +103,11 @@ def asked_for(response: Any, call: str) -> AskedFor | None:
 
 
 def asked_for_in(text: str, call: str, offered: Sequence[str]) -> AskedFor | None:
-    """llama.cpp passes on a call as text if the model's template cannot write one, as Granite's and SmolLM3's cannot.
+    """Reads the tool calls that a local model wrote as text.
 
-    It follows a mark or, since llama.cpp may drop that, opens the reply. What comes after it is a result that the model
-    has made up, and is not sent back.
+    llama.cpp passes a call on as text if the model's template cannot write one, as Granite's and SmolLM3's cannot. The
+    call follows a mark or, since llama.cpp may drop that, opens the reply. What comes after it is a result that the
+    model has made up, and is not sent back.
     """
     opening, *marked = _MARK.split(text)
     usual = {"name": offered[0]} if len(offered) == 1 else {}  # Granite can leave out the name of an only tool
@@ -111,7 +118,7 @@ def asked_for_in(text: str, call: str, offered: Sequence[str]) -> AskedFor | Non
     requests = tuple(
         ToolRequest(
             id=f"call_{len(call)}_{number}",
-            tool=_storable(each["name"][:_LONGEST_NAME_CHARS]),
+            tool=storable(each["name"][:_LONGEST_NAME_CHARS]),
             arguments=json.dumps(each["arguments"], default=str),
         )
         for number, each in enumerate(written)
@@ -124,7 +131,7 @@ def asked_for_in(text: str, call: str, offered: Sequence[str]) -> AskedFor | Non
 
 
 def _calls_in(piece: str, usual: dict[str, str]) -> list[dict[str, Any]]:
-    """Those that it opens with. SmolLM3 is shown its tools as Python writes them, and can reply in kind."""
+    """The calls that `piece` opens with, as JSON or as Python. SmolLM3 is shown its tools in Python's notation."""
     for read in (lambda text: json.JSONDecoder(strict=False).raw_decode(text)[0], ast.literal_eval):
         with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
             value = read(piece.strip())
@@ -145,7 +152,7 @@ def exchange_of(reply: CallFinished, results: Sequence[ToolFinished]) -> list[di
 
 
 def exchange_in_words(reply: CallFinished, results: Sequence[ToolFinished]) -> list[dict[str, Any]]:
-    """The same as plain messages, for a request that has no tools, in which providers refuse calls of them."""
+    """A reply's tool calls and their results as plain messages. Providers refuse calls in a request with no tools."""
     given = [
         f"{request.tool}({request.arguments}) gave:\n{result}" for request, result in _with_results(reply, results)
     ]
@@ -161,7 +168,7 @@ def _with_results(reply: CallFinished, results: Sequence[ToolFinished]) -> list[
 
 
 def _as_sent_back(request: ToolRequest) -> dict[str, Any]:
-    """Providers refuse a conversation that holds arguments which are no JSON object, even their own model's."""
+    """A tool request as it is sent back. Providers refuse arguments that are no JSON object, even their model's own."""
     arguments = request.arguments if _is_an_object(request.arguments) else "{}"
     function = {"name": request.tool or "unnamed", "arguments": arguments}
     return {"id": request.id, "type": "function", "function": function}
@@ -172,7 +179,3 @@ def _is_an_object(text: str) -> bool:
         return isinstance(json.loads(text), dict)
     except (ValueError, RecursionError):
         return False
-
-
-def _storable(text: str) -> str:
-    return text.encode(errors="replace").decode()

@@ -12,7 +12,7 @@ _IN_WORDS = re.compile(rf"(?:(?:try again|retry) (?:in|after) |retry_?delay\W+)(
 
 
 def stated_wait_s(headers: Mapping[str, str], text: str) -> float | None:
-    """The longest that is stated, since a provider may round one of them down. `headers` has lower-case names."""
+    """The longest wait that is stated, since a provider may round one down. `headers` has lower-case names."""
     waits = [_seconds_in(stated[1]) for stated in _IN_WORDS.finditer(text)]
     in_ms = headers.get("retry-after-ms", "").strip()
     if re.fullmatch(_NUMBER, in_ms):

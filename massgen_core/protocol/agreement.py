@@ -4,12 +4,12 @@ from massgen_core.grading.stated import grouped, stated
 from massgen_core.protocol.state import RunState
 
 
-def largest_camp(state: RunState) -> list[str]:
-    """The most authors whose standing answers state one closed answer: a number, a letter, a name or a yes or no."""
+def largest_agreeing_group(state: RunState) -> list[str]:
+    """The largest group of authors whose answers state the same number, letter, name, or yes or no."""
     question, answers = state.start.prompt, [state.standing[agent] for agent in sorted(state.standing)]
     _, positions = grouped(question, [stated(question, each.text, each.hit_length_limit) for each in answers])
-    camps: dict[int, list[str]] = {}
+    groups: dict[int, list[str]] = {}
     for answer, position in zip(answers, positions, strict=True):
         if position:
-            camps.setdefault(position[0], []).append(answer.agent)
-    return max(camps.values(), key=len, default=[])
+            groups.setdefault(position[0], []).append(answer.agent)
+    return max(groups.values(), key=len, default=[])

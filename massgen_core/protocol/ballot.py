@@ -1,4 +1,4 @@
-"""Reads a ballot: generous about its form, but a vote or a ranking is never inferred from prose."""
+"""Reads a ballot. Many layouts are accepted, but a vote or a ranking is never inferred from prose."""
 
 import re
 from collections.abc import Sequence
@@ -96,7 +96,7 @@ def _fields(reply: str, names: re.Pattern[str], keys: tuple[str, ...]) -> tuple[
 
 
 def _fields_of_json(ballot: dict[str, Any], keys: tuple[str, ...]) -> list[tuple[str, str]]:
-    fields = [(keys[0][:4], _spelled(field(ballot, *keys)))]
+    fields = [(keys[0][:4], _as_line(field(ballot, *keys)))]
     if reason := reason_in(ballot):
         fields.append(("reas", reason))
     if "improve" in ballot:
@@ -104,8 +104,8 @@ def _fields_of_json(ballot: dict[str, Any], keys: tuple[str, ...]) -> list[tuple
     return fields
 
 
-def _spelled(choice: Any) -> str:
-    """A JSON vote or ranking as its line would have it. It is empty if places are shared or skipped."""
+def _as_line(choice: Any) -> str:
+    """Writes a JSON vote or ranking as a VOTE or RANK line would. It is empty if places are shared or skipped."""
     if isinstance(choice, dict) and not choice.keys().isdisjoint(_LABEL_KEYS):
         return str(field(choice, *_LABEL_KEYS))
     if isinstance(choice, dict):  # from places to labels, or from labels to places
@@ -116,7 +116,7 @@ def _spelled(choice: Any) -> str:
             if isinstance(each, list):
                 return ""
             place = field(each, "rank", "place", "position") if isinstance(each, dict) else None
-            places.append((str(number if place is None else place), _spelled(each)))
+            places.append((str(number if place is None else place), _as_line(each)))
     else:
         return str(choice)
     in_order = [dict(places).get(str(number), "") for number in range(1, len(places) + 1)]
@@ -124,7 +124,7 @@ def _spelled(choice: Any) -> str:
 
 
 def _ranked(value: str, wanted: int) -> list[str]:
-    """The words of a ranking on one line, or with a line for each place. What follows it is left out."""
+    """The labels of a ranking that is on one line, or has a line for each place. Any text after it is ignored."""
     ranked: list[str] = []
     for line in value.splitlines():
         if len(ranked) >= wanted:

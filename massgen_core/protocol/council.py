@@ -1,4 +1,4 @@
-"""`protocol: council`.
+"""The council protocol (`protocol: council`), in which agents rank each other's answers and a chair merges them.
 
 1. Every agent answers alone.
 2. Every agent with an answer ranks the others' answers, never its own.
@@ -17,7 +17,7 @@ from massgen_core.protocol.turns import Ask
 from massgen_core.text.formats import points
 
 _FEWEST_TO_RANK = 3
-"""Of two answers, each agent could only put the other's first."""
+"""Ranking needs three answers, since with two each agent could only put the other's first."""
 
 
 def _after_step(state: RunState, step: Step) -> ev.Event:

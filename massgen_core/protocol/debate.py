@@ -1,4 +1,4 @@
-"""`protocol: debate`.
+"""The debate protocol (`protocol: debate`), in which agents revise round after round and vote once at the end.
 
 1. Every agent answers alone.
 2. In each further round, all revise with every answer in view. There is no vote in between.
@@ -11,7 +11,7 @@ from functools import partial
 
 from massgen_core import events as ev
 from massgen_core.protocol import jobs, orders, rules, turns, vote
-from massgen_core.protocol.agreement import largest_camp
+from massgen_core.protocol.agreement import largest_agreeing_group
 from massgen_core.protocol.interface import StepType
 from massgen_core.protocol.state import RunState, Step
 from massgen_core.protocol.turns import Ask
@@ -26,10 +26,9 @@ def _after_step(state: RunState, step: Step) -> ev.Event:
         return shortcut
     if step.is_vote and rules.still_holds(state, step):
         return rules.winner_of(state, step, rules.margin(step) if len(step.leaders) == 1 else "draw")
-    if debaters := _debaters(state, step):
-        shown = orders.rotations(state.start.seed, step.round, list(state.standing))
-        return ev.StepStarted(kind="revise", round=step.round + 1, shown={agent: shown[agent] for agent in debaters})
     shown = orders.rotations(state.start.seed, step.round, list(state.standing))
+    if debaters := _debaters(state, step):
+        return ev.StepStarted(kind="revise", round=step.round + 1, shown={agent: shown[agent] for agent in debaters})
     return ev.StepStarted(kind="vote", round=step.round, shown=shown)
 
 
@@ -37,14 +36,14 @@ def _debaters(state: RunState, step: Step) -> list[str]:
     settings = state.team.orchestrator
     if step.is_vote or step.round >= settings.max_rounds:
         return []
-    is_settled = not step.answers or len(largest_camp(state)) == len(state.standing)
+    is_settled = not step.answers or len(largest_agreeing_group(state)) == len(state.standing)
     if is_settled and step.round >= settings.min_rounds:
         return []
     return rules.within_caps(state, list(state.standing))
 
 
 def has_skipped_a_round(state: RunState) -> bool:
-    """Whether it went to the vote where these rules would have held another round."""
+    """Whether a debate went to the vote where today's rules would have held another round."""
     writing = [step for step in state.steps if step.kind in ("answer", "revise")]
     return bool(state.vote_steps and writing and _debaters(state, writing[-1]))
 

@@ -18,12 +18,12 @@ from massgen_core.protocol.turns import Ask, Move
 
 @dataclass(frozen=True)
 class StepType:
-    """One kind of step, as a protocol has it."""
+    """How a protocol carries out and names one kind of step."""
 
     title: Callable[[int], str]
-    """Given the step's number among those of its kind, from 1."""
+    """Gives the step's title from its number among the steps of its kind, which starts at 1."""
     doing: str
-    """What an agent's card says meanwhile."""
+    """What an agent's card says while the step is under way."""
     turn: Callable[[RunState, Step, str], Move]
     """The calls that an agent still has to make, or the event that ends its turn."""
     job: Callable[[RunState, Step, Ask], str]
@@ -36,14 +36,14 @@ class Protocol:
 
     name: str
     version: int
-    """Raise it with any change to the rules or the jobs, so that studies do not reuse runs made before."""
+    """The version of its rules and jobs. Raise it with any change, so that studies do not reuse older runs."""
     label: str
     description: str
     steps: Mapping[ev.StepKind, StepType]
     after_step: Callable[[RunState, Step], ev.Event]
     """What follows a step in which everyone has had their turn."""
     outline: Callable[[int], list[ev.StepKind]]
-    """The steps of a smooth run of that many rounds, for estimates and to show what lies ahead."""
+    """Lists the steps of a run with that many rounds and no tie, for estimates and to show what lies ahead."""
     settings: frozenset[str]
     """Which of `max_rounds` and `chair` it reads."""
     charts_title: str
@@ -56,7 +56,7 @@ class Protocol:
         return ["answer"] if self.may_end_after_first_answers else self.outline(rounds)
 
     def next_move(self, state: RunState) -> Move:
-        """Everything follows from the state alone, so a run can be picked up from its log at any point."""
+        """Decides what the run does next. That follows from the state alone, so a run can be resumed at any point."""
         if state.final:
             return ev.RunEnded(status="completed")
         if not state.steps:

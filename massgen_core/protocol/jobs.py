@@ -16,27 +16,27 @@ def first_answer(state: RunState, step: Step, ask: Ask) -> str:
 
 
 def words_asked(agent: Agent) -> int | None:
-    """Only a local model is given a limit."""
+    """The most words that the agent is asked to write. Only a local model is given a limit."""
     if agent.backend.type != "local" or agent.backend.max_tokens is None:
         return None
     return max(10, agent.backend.max_tokens // _TOKENS_PER_WORD_ASKED)
 
 
 def word_limit(agent: Agent) -> str:
-    """A sentence to put after another."""
+    """The sentence that states the agent's word limit, with a space before it, or nothing if it has none."""
     words = words_asked(agent)
     return f" Answer in at most {words} words." if words else ""
 
 
 def task_again(state: RunState) -> str:
-    """A sentence for a local model, which after several answers has forgotten a task's "in four lines"."""
+    """A sentence that repeats a short task. After several answers, a local model has forgotten what was asked."""
     if len(state.start.prompt) > _LONGEST_REPEATED_TASK_CHARS:
         return ""
     return f" The task was: {defused(state.start.prompt)}\n"
 
 
 def ballot(agent: Agent, ask: Ask, request: str, fields: list[str]) -> str:
-    """Asks for `fields` after a reason or, on a score ballot, about one answer alone."""
+    """The instruction for a ballot: a reason and then `fields`, or on a score ballot a question about one answer."""
     quality = agent.looks_for or _DEFAULT_QUALITY
     if ask.purpose == "score":
         return f"Is this answer {quality}? Yes or No."

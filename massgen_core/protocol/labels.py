@@ -11,7 +11,7 @@ from massgen_core.events import Phrase
 
 TASK = "Task: "
 TOOLS_TAG = "answer-tools"
-"""It begins as an answer's tag does, so that a text which is `defused` cannot hold it."""
+"""The tag around an answer's tools line. It begins as the answer tag does, so `defused` escapes it too."""
 
 _BETWEEN_ANSWERS = re.compile(r'(<(?:/answer>(?:\n<answer label="[A-Z]+">)?|answer label="[A-Z]+">))')
 _TAG_START = re.compile(r"<(?=[\s/]{0,20}answer\b)", re.IGNORECASE)
@@ -29,7 +29,7 @@ _LABEL_FOLLOWS = re.compile(r"['’]s\b|[,.;:)]|$| (?:is|was|has|does|and|or|but
 
 
 def label(position: int) -> str:
-    """A, B, … Z, AA, AB, …"""
+    """The label of the answer at a position on a ballot: A, B, … Z, AA, AB and so on."""
     high, low = divmod(position, 26)
     if high:
         return ascii_uppercase[high - 1] + ascii_uppercase[low]
@@ -41,7 +41,7 @@ def first_labels(how_many: int) -> list[str]:
 
 
 def defused(text: str) -> str:
-    """`text`, unable to open or close an answer block."""
+    """Escapes the answer tags in `text`, so that it cannot open or close an answer block."""
     return _TAG_START.sub("&lt;", text)
 
 
@@ -54,7 +54,7 @@ def tools_block(position: int, line: str) -> str:
 
 
 def split_at_answers(text: str) -> list[str]:
-    """Pieces that spell `text`, of which the task and each answer in it is one, without the space around it."""
+    """Splits a prompt so that the task and each answer is a piece of its own. Joined, the pieces give `text`."""
     body = text.removeprefix(TASK)
     pieces = [text[: len(text) - len(body)]]
     for part in _BETWEEN_ANSWERS.split(body):

@@ -1,4 +1,4 @@
-"""`protocol: majority`.
+"""The majority protocol (`protocol: majority`), which skips the vote when most first answers agree.
 
 1. Every agent answers alone.
 2. If more than half of the team give one answer, it is the result, with no further call.
@@ -10,7 +10,7 @@ from dataclasses import replace
 
 from massgen_core import events as ev
 from massgen_core.protocol import orders, rules, vote
-from massgen_core.protocol.agreement import largest_camp
+from massgen_core.protocol.agreement import largest_agreeing_group
 from massgen_core.protocol.state import RunState, Step
 
 
@@ -23,18 +23,18 @@ def _after_step(state: RunState, step: Step) -> ev.Event:
 
 
 def agreeing_majority(state: RunState) -> list[str]:
-    """Those who give one answer, if they are more than half of the team, counting any agent that dropped out."""
-    camp = largest_camp(state)
-    return camp if 2 * len(camp) > len(state.names) - len(state.removed) else []
+    """The agents that give the same answer, if they are more than half of the team. Dropouts count in its size."""
+    group = largest_agreeing_group(state)
+    return group if 2 * len(group) > len(state.names) - len(state.removed) else []
 
 
 def _majority(state: RunState) -> ev.WinnerDecided | None:
-    camp = agreeing_majority(state)
-    if not camp:
+    group = agreeing_majority(state)
+    if not group:
         return None
-    drawn = orders.shuffled(state.start.seed, "draw", camp)
+    drawn = orders.shuffled(state.start.seed, "draw", group)
     chosen = min((state.standing[agent] for agent in drawn), key=lambda answer: answer.hit_length_limit)
-    return ev.WinnerDecided(agent=chosen.agent, version=chosen.version, decided_by="agreement", agreed=tuple(camp))
+    return ev.WinnerDecided(agent=chosen.agent, version=chosen.version, decided_by="agreement", agreed=tuple(group))
 
 
 PROTOCOL = replace(

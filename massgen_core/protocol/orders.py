@@ -1,16 +1,16 @@
-"""Seeded orders and draws. None that a run uses depends on the order of agents in the config."""
+"""Seeded orders and draws. Those that decide a run do not depend on the order of agents in the config."""
 
 from collections.abc import Sequence
 from hashlib import sha256
 
 
 def shuffled(seed: int, occasion: str, agents: Sequence[str]) -> tuple[str, ...]:
-    """`agents` in an order fixed by the seed and the occasion, on any version of Python."""
+    """Puts `agents` in an order that the seed and the occasion fix, on any version of Python."""
     return tuple(sorted(agents, key=lambda agent: sha256(f"{seed}:{occasion}:{agent}".encode()).digest()))
 
 
 def reshuffled(seed: int, occasion: str, agents: Sequence[str]) -> tuple[str, ...]:
-    """For an audience that is to guess who is who. It is never the order given, and so does depend on that."""
+    """Shuffles `agents` into any order but the one given, so that an audience cannot tell who is who by position."""
     order = shuffled(seed, occasion, agents)
     if len(order) > 1 and order == tuple(agents):
         return _rotated(order, 1)

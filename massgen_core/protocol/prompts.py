@@ -16,11 +16,11 @@ from massgen_core.protocol.turns import Ask
 from massgen_core.text.trim import trim_evenly
 
 PROMPTS_VERSION = 1
-"""Raise it with any change here or in `jobs.py` to what is sent, so that studies do not reuse runs made before."""
+"""The version of what is sent. Raise it with any change here or in `jobs.py`, so studies reuse no older run."""
 LOCAL_PROMPTS_VERSION = 2
-"""Likewise for a change that only local models or score ballots see, so that nobody pays for other runs again."""
+"""The version of what only local models and score ballots are sent. Raising it repeats no other paid run."""
 TOOL_PROMPTS_VERSION = 2
-"""Likewise for a change that only teams with tools see."""
+"""The version of what only teams with tools are sent."""
 
 _ONLY_PLAN = "Change nothing yet. Say what you would do: the steps are carried out once the team has decided."
 _LABELS_NOT_OPTIONS = "Name an answer by the label on its tag, never by a letter that it gives as its result."
@@ -74,7 +74,7 @@ def compose(
 
 
 def _tool_lines(state: RunState, shown: Sequence[str], room_tokens: int | None) -> list[str]:
-    """Gives what follows each answer, which is nothing in a run without tools. They take up to a fifth of the room."""
+    """The tools line under each answer, which is empty in a run without tools. They take up to a fifth of the room."""
     if not (shown and evidence.is_given(state)):
         return [""] * len(shown)
     most_chars = evidence.MOST_LINE_CHARS
@@ -94,7 +94,10 @@ def _request(state: RunState) -> str:
 
 
 def _with_answer_form(state: RunState, ask: Ask, job: str) -> str:
-    """Only writers are asked for it. A voter is told not to take an answer that ends in "B" for the one labelled B."""
+    """Adds a study's answer form to a writer's job.
+
+    A voter is instead told not to take an answer that ends in "B" for the one labelled B.
+    """
     if not state.start.answer_form or ask.about:
         return job
     if state.steps[-1].is_vote:

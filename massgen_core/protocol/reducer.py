@@ -13,22 +13,22 @@ from massgen_core.protocol.state import Call, RunState, Spending, Step, ToolUse
 def fold(entries: Iterable[ev.Entry], state: RunState | None = None) -> RunState:
     """The state after `entries`, starting from `state` or from the run's first event."""
     for kind, group in groupby(entries, key=lambda entry: type(entry.event)):
-        stretch = list(group)
+        batch = list(group)
         if kind is ev.TextStreamed:
-            stretch = _joined(stretch)
-        for entry in stretch:
+            batch = _joined(batch)
+        for entry in batch:
             state = apply(state, entry)
     if state is None:
         raise ValueError("A run has at least one event.")
     return state
 
 
-def _joined(stretch: list[ev.Entry]) -> list[ev.Entry]:
-    """The same text in one piece for each call. A long run is nearly all pieces, and each would cost a new state."""
-    if len(stretch) == 1:
-        return stretch
+def _joined(batch: list[ev.Entry]) -> list[ev.Entry]:
+    """Joins each call's streamed pieces into one. A long run is nearly all pieces, and each would cost a new state."""
+    if len(batch) == 1:
+        return batch
     by_call: defaultdict[str, list[ev.TextStreamed]] = defaultdict(list)
-    for entry in stretch:
+    for entry in batch:
         piece = cast(ev.TextStreamed, entry.event)
         by_call[piece.call].append(piece)
     joined = []
@@ -37,7 +37,7 @@ def _joined(stretch: list[ev.Entry]) -> list[ev.Entry]:
         thinking = "".join(piece.thinking for piece in pieces)
         searches = tuple(query for piece in pieces for query in piece.searches)
         joined.append(ev.TextStreamed(call=call, text=text, thinking=thinking, searches=searches))
-    return [ev.Entry(stretch[-1].at, piece) for piece in joined]
+    return [ev.Entry(batch[-1].at, piece) for piece in joined]
 
 
 def apply(state: RunState | None, entry: ev.Entry) -> RunState:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from massgen_core import events as ev
 from massgen_core.protocol import jobs, orders, turns
-from massgen_core.protocol.interface import StepType, protocol_of, type_of
+from massgen_core.protocol.interface import StepType, protocol_of
 from massgen_core.protocol.state import RunState, Step
 from massgen_core.protocol.turns import Move
 
@@ -19,11 +19,6 @@ FIRST_ANSWERS = StepType(
 def next_move(state: RunState) -> Move:
     """The next thing to do in a run that has not ended."""
     return protocol_of(state.team).next_move(state)
-
-
-def turn(state: RunState, step: Step, agent: str) -> Move:
-    """The event that ends this agent's turn, or the calls it is waiting for."""
-    return type_of(step).turn(state, step, agent)
 
 
 def nothing_to_judge(state: RunState, step: Step) -> ev.Event | None:
@@ -41,13 +36,16 @@ def nothing_to_judge(state: RunState, step: Step) -> ev.Event | None:
 
 
 def still_holds(state: RunState, vote: Step) -> bool:
-    """A vote is void once a what-if has removed one of its candidates, or if it is an imported log's partial one."""
+    """Whether a vote still counts.
+
+    It does not if a what-if removed a candidate, or if an imported log has only part of it.
+    """
     everyone_asked = vote.kind == "runoff" or state.standing.keys() <= vote.shown.keys()
     return everyone_asked and vote.standing.keys() <= state.standing.keys()
 
 
 def margin(vote: Step) -> ev.DecidedBy:
-    """Measured against everyone asked, so that one vote and two abstentions is not called unanimous."""
+    """Names the margin by which a vote was won. Abstainers count, so one vote and two abstentions is not unanimous."""
     won, asked = max(vote.tally.values()), len(vote.shown)
     if won == asked:
         return "unanimous"
@@ -57,6 +55,7 @@ def margin(vote: Step) -> ev.DecidedBy:
 
 
 def within_caps(state: RunState, agents: Sequence[str]) -> list[str]:
+    """Those of `agents` that may revise under the team's limits on the number of answers."""
     settings = state.team.orchestrator
     most_each, most_in_all = settings.max_new_answers_per_agent, settings.max_new_answers_global
     allowed = [agent for agent in agents if most_each is None or state.standing[agent].version < most_each]
@@ -90,7 +89,7 @@ def presentation(state: RunState, winner: ev.WinnerDecided, presenter: str) -> e
 
 
 def cut_short(state: RunState, status: ev.Ending, note: str) -> list[ev.Event]:
-    """The events that end a run early, with the best result there is so far."""
+    """The events that end a run early, with the best result that it has so far."""
     ending: list[ev.Event] = []
     winner = state.winner
     if winner is None and state.standing:

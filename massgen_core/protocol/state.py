@@ -1,4 +1,4 @@
-"""A run as it stands at one moment. Built only by `reducer.apply`."""
+"""The state of a run at one moment. Only `reducer.apply` builds one."""
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Mapping, Sequence
@@ -79,7 +79,7 @@ class Call:
         return self.reply is not None or self.failure is not None
 
     def continued_by(self, later: "Call") -> "Call":
-        """The two as one call, for reading. Its usage is that of the later alone."""
+        """Joins this call and the next of its turn into one, for showing. The usage is that of the later call alone."""
         assert self.reply
         text, searches = self.text + later.text, self.searches + later.searches
         thinking = f"{self.thinking}\n\n{later.thinking}".strip()
@@ -108,7 +108,7 @@ class Step:
     standing: dict[str, ev.AnswerSubmitted]
     """Each author's answer when the step began."""
     ordinal: int
-    """Its number among the steps of its kind, from 1."""
+    """The step's number among the steps of its kind, from 1."""
     calls: dict[str, Call] = field(default_factory=dict)
     outcomes: dict[str, ev.Outcome] = field(default_factory=dict)
     protocol: str = "vote"
@@ -129,7 +129,7 @@ class Step:
 
     @property
     def is_open_vote(self) -> bool:
-        """Whether every standing answer is judged in it, as is not so in a run-off."""
+        """Whether every standing answer is judged in it, which is not so in a run-off."""
         return self.kind in ("vote", "rank")
 
     @property
@@ -174,7 +174,7 @@ class Step:
 
     @cached_property
     def points(self) -> dict[str, float]:
-        """What decides the step, most first, and equals by id so that arrival order cannot matter.
+        """Each author's points, most first. Equals are in order of id, so that the order of arrival cannot matter.
 
         A vote is one point. In a ranking, an answer gets a point for each one ranked below it (a Borda count).
         """
@@ -190,7 +190,11 @@ class Step:
         return [author for author, earned in self.points.items() if earned == most]
 
     def _borda_count(self) -> Mapping[str, float]:
-        """A missing ranking puts its answers level. Nobody ranks its own, so an agent would else gain by abstaining."""
+        """Counts each author's points in a ranking.
+
+        A missing ranking gives its answers equal points. Nobody ranks its own answer, so an agent would otherwise gain
+        by abstaining.
+        """
         earned = dict.fromkeys(self.standing, 0.0)
         rankings = {vote.agent: vote.ranking for vote in self.votes}
         for voter, shown in self.shown.items():
@@ -252,7 +256,7 @@ class RunState:
 
     @cached_property
     def roster(self) -> tuple[tuple[str, str], ...]:
-        """`names`, in a form that can be a key."""
+        """Each agent's id and name, in a hashable form that can key a cache."""
         return tuple((agent.id, agent.name) for agent in self.team.agents)
 
     @property
@@ -268,7 +272,7 @@ class RunState:
 
     @property
     def answers(self) -> list[ev.AnswerSubmitted]:
-        """Every version, in the order written."""
+        """Every version of every answer, in the order written."""
         return [answer for step in self.steps for answer in step.answers]
 
     @property
@@ -307,7 +311,7 @@ class RunState:
 
     @property
     def answer_with_notice(self) -> str:
-        """The final answer with that notice above it, for wherever only one text is passed on."""
+        """The final answer with `writes_notice` above it, for wherever only one text is passed on."""
         return "\n\n".join(filter(None, [self.writes_notice, self.final.text if self.final else ""]))
 
     @property
@@ -351,7 +355,7 @@ Made = TypeVar("Made")
 def per_step(
     make: Callable[Concatenate[RunState, Step, More], Made],
 ) -> Callable[Concatenate[RunState, Step, More], Made]:
-    """Works out each finished step's share of an analysis once, so that a long run is no slower to follow.
+    """Caches a function's result on each finished step, so that a long run is no slower to follow.
 
     Later states share a finished step's object, while the step under way is a new object after every event. So what
     is kept on a step is never stale, and goes when the run does.

@@ -1,4 +1,4 @@
-"""A turn is one agent's part in a step. Each kind gives the calls that it still needs, or what they amount to."""
+"""Each kind of turn, which is one agent's part in a step. A function gives the calls still needed, or the outcome."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -35,7 +35,7 @@ class Ask:
 
     @property
     def call(self) -> str:
-        """Its id within the step. The length keeps any two agent ids apart."""
+        """The call's id within its step. The length of the agent's id keeps two ids that hold a colon apart."""
         if self.about:
             return f"{self.purpose}:{self.agent}:{self.about}:{len(self.agent)}"
         if self.continues:
@@ -49,7 +49,7 @@ Move = ev.Event | list[Ask]
 
 @dataclass(frozen=True)
 class _Written:
-    """What a writing turn came to."""
+    """The outcome of a writing turn: its text, or why it failed."""
 
     text: str = ""
     hit_length_limit: bool = False
@@ -76,7 +76,10 @@ def first_answer(state: RunState, step: Step, agent: str) -> Move:
 
 
 def revision(state: RunState, step: Step, agent: str, may_copy: bool = False) -> Move:
-    """One that repeats an answer is dropped. If it `may_copy`, which is a way to come round, only its own counts."""
+    """An agent's turn to revise. A revision that repeats a standing answer is dropped.
+
+    With `may_copy`, an agent can change its mind by taking over another's answer, so only repeating its own is dropped.
+    """
     result = _write(state, step, agent, "revise")
     if isinstance(result, Ask):
         return [result]
@@ -184,7 +187,7 @@ def _by_comparing(state: RunState, step: Step, agent: str, read: Callable[[str, 
 
 
 def _distinct_answers(state: RunState, step: Step, agent: str) -> list[str]:
-    """Of identical answers, the first written stands for them all, so that agreement is not counted as a tie."""
+    """The authors whose answers are to be scored. Identical answers count as the first, so agreement is no tie."""
     arrival = {answer.agent: number for number, answer in enumerate(state.answers)}
     first_author: dict[str, str] = {}
     for author in sorted(step.shown[agent], key=arrival.__getitem__):
@@ -226,7 +229,10 @@ def _by_score(state: RunState, step: Step, agent: str, candidates: Sequence[str]
 
 
 def _about_same_answer(state: RunState, step: Step, ask: Ask) -> Call | None:
-    """An answer judged alone needs no second look, so an earlier vote's reply about that version is reused."""
+    """The settled call for `ask`.
+
+    An answer that is scored alone is scored once, so an earlier vote's call is reused.
+    """
     assert ask.about is not None
     for earlier in state.steps[state.reused_steps : -1]:
         call = earlier.calls.get(ask.call)

@@ -1,4 +1,4 @@
-"""`protocol: vote`, MassGen's way of working.
+"""The vote protocol (`protocol: vote`), which is MassGen's way of working.
 
 1. Every agent answers alone.
 2. Every agent with an answer votes, and may ask to revise. The last round offers no revision.

@@ -11,15 +11,15 @@ _MOST_ARGUMENT_CHARS = 140
 
 
 def writes_notice(state: "RunState") -> str:
-    """Tells of each write that was made or may have been, or else that none was. It is empty until the run's end.
+    """Reports each write that was made or may have been, or else that none was. It is empty until the run ends.
 
-    A presenter that finished has seen its tools' results, so then only a write with no result is told of.
+    A presenter that finished has seen its tools' results, so then only a write with no result is reported.
     """
     if state.status == "running" and not state.final:
         return ""
     is_presented = state.final is not None and state.final.presented
     sentences = [
-        _told(state.names[use.agent], use)
+        _write_sentence(state.names[use.agent], use)
         for step in state.steps[state.reused_steps :]
         for use in step.tool_uses
         if use.may_have_written or (use.has_written and not is_presented)
@@ -30,7 +30,7 @@ def writes_notice(state: "RunState") -> str:
 
 
 def _nothing_done(state: "RunState") -> str:
-    """Says so if every write failed or none could be made, since the answer may then pass a plan off as done."""
+    """The notice for a run in which every write failed or none could be made. Its answer may present a plan as done."""
     if state.status == "interrupted":  # a resume can still make the writes
         return ""
     if writes := [use for use in state.tool_uses if use.may_write]:
@@ -51,7 +51,7 @@ def _nothing_done(state: "RunState") -> str:
     return f"Nothing was carried out. Tools that may change things go only to the presenter, and {why}."
 
 
-def _told(name: str, use: "ToolUse") -> str:
+def _write_sentence(name: str, use: "ToolUse") -> str:
     arguments = clipped(use.request.arguments, _MOST_ARGUMENT_CHARS)
     call = use.request.short_name + ("" if arguments in ("", "{}") else f" with {arguments}")
     if use.has_written:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from string import ascii_uppercase
 
 from massgen_core.errors import InputError
-from massgen_core.questions.entries import Entry, ReadingNotes
+from massgen_core.questions.entries import DraftQuestion, ReadingNotes
 from massgen_core.questions.names import own_name
 from massgen_core.questions.shapes import ChoiceList
 from massgen_core.questions.tables import FileTable
@@ -16,12 +16,12 @@ _LABELLED = re.compile(r"(?:\(([A-Za-z])\)|([A-Za-z]) ?(?:\)|[.:](?=\s)))\s*(.*)
 _SELF_EVIDENT = re.compile(r"yes|no|true|false|\(?[A-Z]\)?", re.IGNORECASE)
 _MMLU = {"question", "subject", "choices", "answer"}
 
-_Reading = Callable[[str, ChoiceList], int | None]
-"""The position of the choice that a key names."""
+_KeyRule = Callable[[str, ChoiceList], int | None]
+"""A way to read keys, which gives the position of the choice that a key names."""
 
 
-def letter_choices(table: FileTable, entries: list[Entry], notes: ReadingNotes) -> None:
-    """Leaves each entry with the choices to show and, where it can, with keys such as `(B)`."""
+def letter_choices(table: FileTable, entries: list[DraftQuestion], notes: ReadingNotes) -> None:
+    """Settles the choices that each question shows, and rewrites its keys as letters such as `(B)` where it can."""
     for entry in entries:
         if len(entry.choices.texts) > len(ascii_uppercase):
             raise InputError(f"{table.name}, {entry.place} has more choices than the letters A to Z. Remove some.")
@@ -32,14 +32,14 @@ def letter_choices(table: FileTable, entries: list[Entry], notes: ReadingNotes) 
         if "" in entry.choices.texts[: len(tuple(filter(None, entry.choices.texts)))]:
             notes.add("A question has an empty choice among its others.", entry.place)
     keyed = [entry for entry in listed if entry.keys]
-    if reading := _reading_of(table, keyed, notes):
+    if rule := _key_rule_for(table, keyed, notes):
         for entry in keyed:
-            _letter_keys(entry, [reading(key, entry.choices) or 0 for key in entry.keys])
+            _letter_keys(entry, [rule(key, entry.choices) or 0 for key in entry.keys])
     else:
         _check_each(table, [entry for entry in keyed if any(entry.choices.texts)], notes)
 
 
-def _letter_keys(entry: Entry, positions: list[int]) -> None:
+def _letter_keys(entry: DraftQuestion, positions: list[int]) -> None:
     letters = [ascii_uppercase[position] for position in sorted(set(positions))]
     if entry.needs_every_key and len(letters) > 1:
         entry.keys = (", ".join(letters),)
@@ -47,7 +47,7 @@ def _letter_keys(entry: Entry, positions: list[int]) -> None:
         entry.keys = tuple(f"({letter})" for letter in letters)
 
 
-def _letter_scored(entries: list[Entry], notes: ReadingNotes) -> None:
+def _letter_scored(entries: list[DraftQuestion], notes: ReadingNotes) -> None:
     lettered = []
     for entry in entries:
         if all(_SELF_EVIDENT.fullmatch(text) for text in entry.choices.texts):
@@ -71,12 +71,12 @@ def _letter_scored(entries: list[Entry], notes: ReadingNotes) -> None:
 
 
 def _shuffled(texts: tuple[str, ...], question: str) -> tuple[str, ...]:
-    """The order rests on the question alone, so that a study finds its finished runs again."""
+    """Shuffles choices in an order that follows from the question alone, so a study finds its finished runs again."""
     return tuple(sorted(texts, key=lambda text: hashlib.sha256(f"{question}\n{text}".encode()).digest()))
 
 
 def _without_letters(texts: tuple[str, ...]) -> tuple[str, ...]:
-    """`A) red` is plainly lettered. `A)red` and `A. Lincoln` are only if every choice is."""
+    """Removes the file's own letters, as in `A) red`. `A)red` and `A. Lincoln` count only if every choice has one."""
     for _ in range(2):  # some files letter their choices twice
         letters, rests = zip(*map(_labelled, texts), strict=True)
         if len(texts) > 1 and "".join(letters) == ascii_uppercase[: len(texts)] and any(rests):
@@ -117,14 +117,14 @@ def _within(position: int, choices: ChoiceList) -> int | None:
     return position if 0 <= position < len(choices.texts) else None
 
 
-def _reading_of(table: FileTable, entries: list[Entry], notes: ReadingNotes) -> _Reading | None:
+def _key_rule_for(table: FileTable, entries: list[DraftQuestion], notes: ReadingNotes) -> _KeyRule | None:
     """The one way to read the keys that fits the whole file. Two that fit and disagree are an error."""
     keys = [(key, entry) for entry in entries for key in entry.keys]
-    fitting: dict[_Reading, list[int | None]] = {}
-    for reading in (_by_label, _by_text, _from_zero, _from_one):
-        positions = [reading(key, entry.choices) for key, entry in keys]
+    fitting: dict[_KeyRule, list[int | None]] = {}
+    for rule in (_by_label, _by_text, _from_zero, _from_one):
+        positions = [rule(key, entry.choices) for key, entry in keys]
         if None not in positions and positions not in fitting.values():
-            fitting[reading] = positions
+            fitting[rule] = positions
     if _by_label in fitting:
         return _by_label
     if _from_zero in fitting and set(map(own_name, table.columns)) == _MMLU:
@@ -141,10 +141,13 @@ def _reading_of(table: FileTable, entries: list[Entry], notes: ReadingNotes) -> 
     return next(iter(fitting), None)
 
 
-def _check_each(table: FileTable, entries: list[Entry], notes: ReadingNotes) -> None:
-    """Keys that follow no one rule stay as written, unless they are positions, which would be graded as numbers."""
-    for reading in (_from_zero, _from_one):
-        misfits = [entry for entry in entries if any(reading(key, entry.choices) is None for key in entry.keys)]
+def _check_each(table: FileTable, entries: list[DraftQuestion], notes: ReadingNotes) -> None:
+    """Checks keys that follow no one rule.
+
+    They stay as written, but positions are refused, as they look like numbers.
+    """
+    for rule in (_from_zero, _from_one):
+        misfits = [entry for entry in entries if any(rule(key, entry.choices) is None for key in entry.keys)]
         strays = [entry for entry in entries if not _names_choices(entry)]
         if strays and 2 * len(misfits) < len(entries):
             entry = (misfits or strays)[0]
@@ -162,7 +165,7 @@ def _check_each(table: FileTable, entries: list[Entry], notes: ReadingNotes) -> 
             entry.keys = (f"({letter})",)
 
 
-def _names_choices(entry: Entry) -> bool:
+def _names_choices(entry: DraftQuestion) -> bool:
     texts = {text.casefold() for text in entry.choices.texts}
 
     def names_one(key: str) -> bool:

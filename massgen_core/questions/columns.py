@@ -24,7 +24,7 @@ class ColumnChoice:
 class ColumnRoles:
     main: ColumnChoice
     context: tuple[str, ...] = ()
-    """Sent before the question."""
+    """The columns that are sent before the question."""
     choices: tuple[str, ...] = ()
     """One column with a list of choices, or a column for each."""
     more_keys: tuple[str, ...] = ()
@@ -44,7 +44,7 @@ def roles_of(
     context: Sequence[str] | None = None,
     choices: Sequence[str] | None = None,
 ) -> ColumnRoles:
-    """A role that is not named is guessed; one named as empty has no column."""
+    """Settles each column's role. A role that is not named is guessed, and one named as empty has no column."""
     named_context = tuple(_named(table, "context", name) for name in context or () if name)
     named_choices = tuple(_named(table, "choices", name) for name in choices or () if name)
     offered = guess_choices(table) if choices is None else named_choices
@@ -73,7 +73,7 @@ def guess_context(table: FileTable) -> tuple[str, ...]:
 
 
 def guess_choices(table: FileTable) -> tuple[str, ...]:
-    """A list of choices, or columns named like "Option A". Bare letters take three, as "A" and "B" can be anything."""
+    """Finds a column with a list of choices, or columns named like "Option A". Bare letters count from three on."""
     by_name = {own_name(column): column for column in reversed(table.columns)}
     if listed := _best_named(table.columns, "choices"):
         return (listed[0],)
@@ -112,7 +112,7 @@ def _best_named(columns: Sequence[str], role: str) -> list[str]:
 
 
 def _with_scored(table: FileTable, matches: list[str], free: list[str]) -> list[str]:
-    """Choices that carry their scores are the key, unless a plain key gives the same answers without them."""
+    """The candidates for the key. Choices with scores are preferred, unless a plain key gives the same answers."""
     scored = _scored(table, [column for column in free if own_name(column).endswith(("targetscores", "targets"))])
     if not scored or len(matches) > 1 or set(matches) & set(scored):
         return matches

@@ -10,7 +10,7 @@ from string import ascii_uppercase
 from massgen_core.errors import InputError
 from massgen_core.questions.columns import ColumnRoles
 from massgen_core.questions.names import ALTERNATIVES, holds_wrong_answers, own_name
-from massgen_core.questions.shapes import Chat, ChoiceList, Unusable, tidy
+from massgen_core.questions.shapes import ChatCell, ChoiceList, Unusable, tidy
 from massgen_core.questions.tables import FileRow, FileTable
 from massgen_core.text.formats import count
 
@@ -20,8 +20,8 @@ _WRITTEN_LIST = re.compile(rf"\[\s*+(?:(?:{_WRITTEN_ITEM.pattern})[,\s]*+)++\]")
 
 
 @dataclass
-class Entry:
-    """A question on its way from a row to a `Question`."""
+class DraftQuestion:
+    """A question as read from its row, before its choices are lettered and its key is written out."""
 
     place: str
     parts: list[str]
@@ -54,7 +54,7 @@ def _where(places: list[str]) -> str:
     return f" See {places[0]} and {count(len(places) - 1, 'other')}."
 
 
-def entries_of(table: FileTable, roles: ColumnRoles, notes: ReadingNotes) -> list[Entry]:
+def entries_of(table: FileTable, roles: ColumnRoles, notes: ReadingNotes) -> list[DraftQuestion]:
     entries = []
     for row in table.rows:
         try:
@@ -70,7 +70,7 @@ def entries_of(table: FileTable, roles: ColumnRoles, notes: ReadingNotes) -> lis
     return entries
 
 
-def _entry(row: FileRow, roles: ColumnRoles, notes: ReadingNotes) -> Entry | None:
+def _entry(row: FileRow, roles: ColumnRoles, notes: ReadingNotes) -> DraftQuestion | None:
     question = _question(row, roles.main.question, notes)
     key_column = roles.main.key or ""
     key_cell = _cell(row, key_column)
@@ -98,10 +98,10 @@ def _entry(row: FileRow, roles: ColumnRoles, notes: ReadingNotes) -> Entry | Non
     keys += tuple(key for column in roles.more_keys for key in _items(row, column))
     context = [part for column in roles.context for part in _items(row, column) if not question.startswith(part)]
     category = ", ".join(_items(row, roles.main.category or ""))
-    return Entry(row.place, [*context, question], choices, tuple(dict.fromkeys(keys)), category, needs_every_key)
+    return DraftQuestion(row.place, [*context, question], choices, tuple(dict.fromkeys(keys)), category, needs_every_key)
 
 
-def _cell(row: FileRow, column: str) -> str | tuple[str, ...] | ChoiceList | Chat:
+def _cell(row: FileRow, column: str) -> str | tuple[str, ...] | ChoiceList | ChatCell:
     cell = row.cells.get(column, "") if column else ""
     if isinstance(cell, Unusable):
         raise InputError(f"“{column}” {cell.cause_and_fix}")
@@ -110,7 +110,7 @@ def _cell(row: FileRow, column: str) -> str | tuple[str, ...] | ChoiceList | Cha
 
 def _items(row: FileRow, column: str) -> tuple[str, ...]:
     cell = _cell(row, column)
-    if isinstance(cell, ChoiceList | Chat):
+    if isinstance(cell, ChoiceList | ChatCell):
         raise InputError(f"“{column}” holds nested JSON. Replace it with plain text, or choose another column.")
     if isinstance(cell, tuple):
         return tuple(filter(None, cell))
@@ -121,7 +121,7 @@ def _items(row: FileRow, column: str) -> tuple[str, ...]:
 
 def _question(row: FileRow, column: str, notes: ReadingNotes) -> str:
     cell = _cell(row, column)
-    if isinstance(cell, Chat):
+    if isinstance(cell, ChatCell):
         return _chat_as_text(cell, row.place, notes)
     first, *later = _items(row, column) or ("",)
     if later and own_name(column) != "turns":
@@ -131,7 +131,7 @@ def _question(row: FileRow, column: str, notes: ReadingNotes) -> str:
     return first
 
 
-def _chat_as_text(chat: Chat, place: str, notes: ReadingNotes) -> str:
+def _chat_as_text(chat: ChatCell, place: str, notes: ReadingNotes) -> str:
     turns = [(role, text) for role, text in chat.turns if text]
     while turns and turns[-1][0] == "assistant":
         turns.pop()
@@ -145,7 +145,7 @@ def _chat_as_text(chat: Chat, place: str, notes: ReadingNotes) -> str:
 
 
 def _choices(row: FileRow, columns: tuple[str, ...]) -> ChoiceList | str:
-    """Text, if one cell holds the choices in a layout of its own."""
+    """A row's choices, or the text of a cell that holds them in a layout of its own."""
     if len(columns) != 1 or holds_wrong_answers(columns[0]):
         return ChoiceList(tuple(text for column in columns for text in _items(row, column) or ("",)))
     cell = _cell(row, columns[0])

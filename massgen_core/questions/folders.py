@@ -33,7 +33,7 @@ def table_at(path: Path) -> FileTable:
 
 
 def joined_table(files: Iterable[tuple[str, bytes]], name: str) -> FileTable:
-    """`files` are names and contents. Where no column gives a category, the file's name does."""
+    """Reads `files`, which are names and contents, as one table. A file's name is its category if no column is."""
     tables: list[FileTable] = []
     size = rows = 0
     for file_name, content in files:

@@ -3,7 +3,7 @@
 import re
 
 from massgen_core.errors import InputError
-from massgen_core.questions.entries import Entry, ReadingNotes
+from massgen_core.questions.entries import DraftQuestion, ReadingNotes
 from massgen_core.questions.tables import FileTable
 
 _NUMBER = re.compile(r"([-+−$€£ ]*)(\d(?:[\d.,]|\s(?=\d{3}\b))*)(\s?[%€$£]?)")
@@ -24,7 +24,7 @@ _WORDLIKE_TYPES = re.compile(
 )
 
 
-def read_checks(table: FileTable, column: str, entries: list[Entry], notes: ReadingNotes) -> None:
+def read_checks(table: FileTable, column: str, entries: list[DraftQuestion], notes: ReadingNotes) -> None:
     for entry in entries:
         if len(entry.keys) != 1:
             continue
@@ -54,7 +54,7 @@ def _keys_of_check(key: str, place: str, in_own_column: bool) -> tuple[str, ...]
     )
 
 
-def written_keys(table: FileTable, entries: list[Entry], notes: ReadingNotes) -> list[str]:
+def written_keys(table: FileTable, entries: list[DraftQuestion], notes: ReadingNotes) -> list[str]:
     keys = _with_points(table, entries, [_joined(entry.keys) for entry in entries])
     given = [key for key in keys if key]
     letters = [key for key in given if _LETTER.fullmatch(key)]
@@ -82,11 +82,11 @@ def _is_sentence(key: str) -> bool:
     return len(re.findall(r"(?<!\S)[^\W\d]{2,}", key[:500].partition(" | ")[0])) >= _SENTENCE_WORDS
 
 
-def _names_a_line(key: str, entry: Entry) -> bool:
+def _names_a_line(key: str, entry: DraftQuestion) -> bool:
     return bool(entry.choices.texts) or f"\n{key} " in entry.parts[-1]
 
 
-def _with_points(table: FileTable, entries: list[Entry], keys: list[str]) -> list[str]:
+def _with_points(table: FileTable, entries: list[DraftQuestion], keys: list[str]) -> list[str]:
     """Gives decimal keys a point, which is what marking reads, and refuses those that could mean two things."""
     if table.decimal_mark == "point":
         return [re.sub(r"^(-?\d+)\.0$", r"\1", key) for key in keys]

@@ -23,14 +23,14 @@ CONTEXT = (
     *("context", "body", "passage", "paragraph", "story", "article", "premise", "scenario", "background"),
 )
 """Columns that are sent before the question. Any other could give away the answer, so it waits to be chosen."""
-TELLING = ("equation", "rationale", "facts", "solution", "explanation", "decomposition", "evidence", "support")
+SPOILERS = ("equation", "rationale", "facts", "solution", "explanation", "decomposition", "evidence", "support")
 """Columns that are known to give away the answer."""
 ALTERNATIVES = ("ideal", "target", "targets", "answers", "correctanswers")
-"""Keys whose lists mean "any of these". Under another name, a list could also mean "all of these"."""
-HOLDERS = ("question", "item", "vars", "row")
+"""The key columns whose lists mean "any of these". Under another name, a list could also mean "all of these"."""
+NESTING_FIELDS = ("question", "item", "vars", "row")
 """JSON fields whose own fields are columns, such as `question.stem`."""
 
-_HOLDER = re.compile(rf"^(?:(?:{'|'.join(HOLDERS)})\.)+(?=[a-z])")
+_NESTING = re.compile(rf"^(?:(?:{'|'.join(NESTING_FIELDS)})\.)+(?=[a-z])")
 
 
 def plain_name(column: str) -> str:
@@ -40,7 +40,7 @@ def plain_name(column: str) -> str:
 
 def own_name(column: str) -> str:
     """The plain name without the field that holds it: `stem` for `question.stem`."""
-    return plain_name(_HOLDER.sub("", column.casefold()))
+    return plain_name(_NESTING.sub("", column.casefold()))
 
 
 def is_named(column: str, role: str) -> bool:

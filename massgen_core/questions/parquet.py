@@ -4,7 +4,6 @@ import json
 import math
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import datetime
 from typing import Any
 
 import pyarrow as pa
@@ -12,7 +11,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from massgen_core.errors import InputError
-from massgen_core.questions.shapes import Unusable, cells_of
+from massgen_core.questions.shapes import Unusable, cells_of, plain_text
 from massgen_core.questions.values import MAX_UNPACKED_BYTES, FileRecord, check_count
 
 _MAX_VALUES = 10_000_000  # a run of equal values takes no room in the file
@@ -55,7 +54,7 @@ def _check_size(content: bytes, metadata: Any, name: str) -> None:
 
 
 def _unpacked_sizes(content: bytes, metadata: Any) -> Iterator[int]:
-    """A text that is stored once can stand in every row, so the sizes that the file states are not enough."""
+    """Measures each column chunk as unpacked. The stated sizes fall short, as one stored text can fill every row."""
     plain = pq.ParquetFile(pa.BufferReader(content)).reader
     coded = pq.ParquetFile(pa.BufferReader(content), read_dictionary=range(metadata.num_columns)).reader
     for group in range(metadata.num_row_groups):
@@ -86,7 +85,7 @@ def _text_bytes(array: Any) -> int:
 
 
 def _class_names(schema: Any) -> dict[str, dict[str, str]]:
-    """Hugging Face stores a label as a number, and says beside the table what each number stands for."""
+    """The names of each Hugging Face label column's classes. The table itself holds only their numbers."""
     with suppress(KeyError, TypeError, ValueError, AttributeError):
         features = json.loads(schema.metadata[b"huggingface"])["info"]["features"]
         return {
@@ -99,7 +98,7 @@ def _class_names(schema: Any) -> dict[str, dict[str, str]]:
 
 def _values(column: Any, classes: dict[str, str]) -> list[Any]:
     if pa.types.is_float32(column.type):
-        column = column.cast(pa.string()).cast(pa.float64())  # or 0.1 would become 0.10000000149
+        column = column.cast(pa.string()).cast(pa.float64())  # a direct cast would make 0.1 into 0.10000000149
     values = [_as_json(value) for value in column.to_pylist(maps_as_pydicts="lossy")]
     if classes and pa.types.is_integer(column.type):
         return [classes.get(value, value) for value in values]
@@ -117,6 +116,4 @@ def _as_json(value: Any) -> Any:
         return Unusable("holds binary data, such as an image. Only text can be sent.")
     if isinstance(value, float) and math.isnan(value):
         return None
-    if isinstance(value, datetime):
-        return value.isoformat(" ", "seconds").removesuffix(" 00:00:00")
-    return str(value)
+    return plain_text(value)

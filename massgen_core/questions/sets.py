@@ -12,20 +12,20 @@ from massgen_core.config.examples import FOLDER
 from massgen_core.config.limits import MAX_PROMPT_CHARS
 from massgen_core.errors import InputError
 from massgen_core.questions.choices import letter_choices
-from massgen_core.questions.columns import ColumnChoice as ColumnChoice
-from massgen_core.questions.columns import ColumnRoles, roles_of
-from massgen_core.questions.entries import Entry, ReadingNotes, entries_of
+from massgen_core.questions.columns import ColumnChoice, ColumnRoles, roles_of
+from massgen_core.questions.entries import DraftQuestion, ReadingNotes, entries_of
 from massgen_core.questions.folders import table_at
 from massgen_core.questions.keys import read_checks, written_keys
-from massgen_core.questions.names import TELLING, holds_wrong_answers, own_name
+from massgen_core.questions.names import SPOILERS, holds_wrong_answers, own_name
 from massgen_core.questions.tables import FileRow, FileTable
 from massgen_core.questions.values import MAX_UNPACKED_BYTES, check_count
+from massgen_core.text.formats import storable
 
 STARTER = "@examples/starter"
 
 
 class Question(BaseModel):
-    """Stored with its study, so a new field needs a default."""
+    """One question of a study. It is stored with the study, so a new field needs a default."""
 
     model_config = ConfigDict(frozen=True)
 
@@ -50,7 +50,7 @@ class QuestionSet:
 def load_questions(
     source: str | Path, *, question: str | None = None, key: str | None = None, category: str | None = None
 ) -> tuple[list[Question], ColumnChoice]:
-    """`read_questions`, for a caller that needs only the questions and their columns."""
+    """Reads questions as `read_questions` does, and returns only them and their columns."""
     found = read_questions(source, question=question, key=key, category=category)
     return found.questions, found.columns
 
@@ -80,9 +80,9 @@ def read_questions(
 
 
 def typed_questions(text: str) -> list[Question]:
-    """One question per line, with an optional key after ` => `."""
+    """Reads typed questions, one on each line, with an optional key after ` => `."""
     name, rows = "The typed list", []
-    for number, line in enumerate(re.split(r"\r\n?|\n", text.encode(errors="replace").decode()), 1):
+    for number, line in enumerate(re.split(r"\r\n?|\n", storable(text)), 1):
         if line.strip():
             question, arrow, key = f" {line} ".rpartition(" => ")
             if not arrow:
@@ -91,18 +91,8 @@ def typed_questions(text: str) -> list[Question]:
             check_count(len(rows), name)
     if not rows:
         return []
-    return questions_from(FileTable(name, ("question", "key"), tuple(rows)), ColumnChoice("question", "key"))
-
-
-def guess_columns(table: FileTable) -> ColumnChoice:
-    """The columns whose names say what they hold, or an error if that is not clear."""
-    return roles_of(table).main
-
-
-def questions_from(table: FileTable, columns: ColumnChoice) -> list[Question]:
-    """One question for each row that has one. Its context and its choices are guessed."""
-    roles = roles_of(table, question=columns.question, key=columns.key or "", category=columns.category or "")
-    return question_set(table, roles).questions
+    table = FileTable(name, ("question", "key"), tuple(rows))
+    return question_set(table, ColumnRoles(ColumnChoice("question", "key"))).questions
 
 
 def question_set(table: FileTable, roles: ColumnRoles) -> QuestionSet:
@@ -125,7 +115,7 @@ def question_set(table: FileTable, roles: ColumnRoles) -> QuestionSet:
 
 def _note_columns(roles: ColumnRoles, unused: tuple[str, ...], notes: ReadingNotes) -> None:
     for column in roles.context:
-        if own_name(column) in TELLING:
+        if own_name(column) in SPOILERS:
             notes.add(f"“{column}” is sent before the question, although it is likely to give away the answer.")
         else:
             notes.add(f"“{column}” is sent before the question.")
@@ -136,7 +126,7 @@ def _note_columns(roles: ColumnRoles, unused: tuple[str, ...], notes: ReadingNot
         notes.add(f"To ask these as multiple choice, which is graded surely, take the choices from “{wrong}”.")
 
 
-def _prompt(table: FileTable, entry: Entry, roles: ColumnRoles) -> str:
+def _prompt(table: FileTable, entry: DraftQuestion, roles: ColumnRoles) -> str:
     text = "\n\n".join(entry.parts)
     for letter, choice in zip(ascii_uppercase, entry.choices.texts, strict=False):
         if choice or len(roles.choices) == 1:  # with a column for each choice, a question can have fewer

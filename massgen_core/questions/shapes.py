@@ -1,11 +1,12 @@
 """Turns a record of JSON or Parquet into cells: text, a list, a set of choices or a chat."""
 
 import json
-import re
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
 
-from massgen_core.questions.names import HOLDERS, is_named, own_name
+from massgen_core.questions.names import NESTING_FIELDS, is_named, own_name
+from massgen_core.text.formats import storable
 
 _TEXT_FIELDS = ("text", "choices", "content", "value", "option", "answer")
 _LABEL_FIELDS = ("label", "key", "letter", "id")
@@ -29,25 +30,29 @@ class ChoiceList:
 
 
 @dataclass(frozen=True)
-class Chat:
+class ChatCell:
     turns: tuple[tuple[str, str], ...]
-    """Each has a role, which is system, user or assistant, and a text."""
+    """Each message's role, which is system, user or assistant, and its text."""
 
 
-FileValue = str | tuple[str, ...] | ChoiceList | Chat | Unusable
+FileValue = str | tuple[str, ...] | ChoiceList | ChatCell | Unusable
 
 _NESTED = Unusable("holds nested JSON. Replace it with plain text, or a list of texts for choices.")
 
 
 def tidy(text: str) -> str:
-    """Also replaces lone surrogates, which JSON can spell but nothing can store."""
-    text = re.sub(r"\r\n?", "\n", text).replace("\u00a0", " ").rstrip("\0").strip()
-    return text.encode(errors="replace").decode()
+    """Gives a cell's text plain line ends and spaces, with none around it, and makes it fit to be stored."""
+    return storable(text.replace("\r\n", "\n").replace("\r", "\n").replace("\u00a0", " ").rstrip("\0").strip())
+
+
+def plain_text(value: object) -> str:
+    """A typed cell's value as text. A date and time is written as in ISO 8601, without the time if that is midnight."""
+    return value.isoformat(" ", "seconds").removesuffix(" 00:00:00") if isinstance(value, datetime) else str(value)
 
 
 def cells_of(record: dict[str, Any]) -> dict[str, FileValue]:
-    """`record` holds what JSON can, with its numbers as text."""
-    fields = _opened(_opened(_unwrapped(record)))
+    """Turns one record into cells. `record` holds only what JSON can, with its numbers as text."""
+    fields = _flattened(_flattened(_unwrapped(record)))
     if fields.get("multiple_choice_targets") and "multiple_choice_scores" in fields:
         scores = fields.pop("multiple_choice_scores")
         fields["multiple_choice_targets"] = {"text": fields["multiple_choice_targets"], "scores": scores}
@@ -59,17 +64,17 @@ def is_chat(items: list[Any]) -> bool:
 
 
 def _unwrapped(record: dict[str, Any]) -> dict[str, Any]:
-    """Some sets put each whole question into one field, such as `train`."""
+    """The question inside a record that has it in a single field, such as `train`. Any other record stays."""
     inner = next(iter(record.values()), None)
     if len(record) == 1 and isinstance(inner, dict) and any(is_named(field, "question") for field in inner):
         return inner
     return record
 
 
-def _opened(record: dict[str, Any]) -> dict[str, Any]:
+def _flattened(record: dict[str, Any]) -> dict[str, Any]:
     fields = {}
     for field, value in record.items():
-        if isinstance(value, dict) and own_name(field) in HOLDERS:
+        if isinstance(value, dict) and own_name(field) in NESTING_FIELDS:
             fields.update({f"{field}.{inner}": each for inner, each in value.items()})
         else:
             fields[field] = value
@@ -89,7 +94,7 @@ def _cell(field: str, value: Any) -> FileValue:
         return _chat(value)
     if not all(isinstance(item, dict) for item in value):
         return _NESTED
-    return _side_by_side({name: [item.get(name) for item in value] for name in list(value[0])[:10]})
+    return _from_parallel_lists({name: [item.get(name) for item in value] for name in list(value[0])[:10]})
 
 
 def _is_plain(value: Any) -> bool:
@@ -107,11 +112,11 @@ def _text(value: str | bool | None) -> str:
 
 
 def _from_object(field: str, value: dict[str, Any]) -> FileValue:
-    """Lists side by side, each choice with its score, or each label with its choice."""
+    """Reads a cell that is an object: parallel lists, choices with their scores, or labels with their choices."""
     if not value:
         return ""
     if not all(map(_is_plain, value.values())):
-        return _side_by_side(value)
+        return _from_parallel_lists(value)
     names, values = tuple(map(tidy, value)), tuple(map(_text, value.values()))
     if own_name(field).endswith(("scores", "targets")):
         return _scored(names, values)
@@ -122,8 +127,8 @@ def _from_object(field: str, value: dict[str, Any]) -> FileValue:
     return ChoiceList(values, names)
 
 
-def _side_by_side(lists: dict[str, Any]) -> FileValue:
-    """A list of texts, beside a list of their labels or of their scores."""
+def _from_parallel_lists(lists: dict[str, Any]) -> FileValue:
+    """Reads choices from a list of texts, with a parallel list of their labels or of their scores."""
     plain = {own_name(name): tuple(map(_text, each)) for name, each in lists.items() if _is_plain_list(each)}
 
     def first(names: tuple[str, ...]) -> tuple[str, ...] | None:
@@ -172,4 +177,4 @@ def _chat(messages: list[dict[str, Any]]) -> FileValue:
         if role not in ("user", "assistant"):
             role = "system"
         turns.append((role, tidy("\n".join(map(str, parts)))))
-    return Chat(tuple(turns))
+    return ChatCell(tuple(turns))

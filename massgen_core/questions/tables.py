@@ -21,8 +21,6 @@ from massgen_core.questions.values import (
     check_count,
     csv_lines,
     json_file,
-    skimmed_sheets,
-    xlsx_sheets,
 )
 
 SUFFIXES = (".csv", ".tsv", ".xlsx", ".json", ".jsonl", ".parquet")
@@ -34,9 +32,9 @@ _NOTE = re.compile(r"[#*]|(notes?|sources?|totals?)\s*(:|$)|(exported|generated|
 @dataclass(frozen=True)
 class FileRow:
     place: str
-    """For example `line 7`."""
+    """Where the row is in its file, such as `line 7`."""
     cells: dict[str, FileValue]
-    """By column, without the empty ones."""
+    """The cells that are not empty, by column."""
 
 
 @dataclass(frozen=True)
@@ -65,7 +63,8 @@ def read_table(content: bytes, name: str) -> FileTable:
         if delimiter == ";":
             table = replace(table, decimal_mark="unknown")
     elif suffix == ".xlsx":
-        check_count(_skimmed_count(content, name), name)
+        from massgen_core.questions.xlsx import xlsx_sheets  # openpyxl is slow to import
+
         table = _from_workbook(xlsx_sheets(content, name), name)
     elif suffix in (".json", ".jsonl"):
         table = _from_records(name, *json_file(content, name))
@@ -83,7 +82,7 @@ def read_table(content: bytes, name: str) -> FileTable:
 
 
 def _from_records(name: str, records: list[FileRecord], about: dict[str, FileValue]) -> FileTable:
-    """`about` is what the file says beside its list. Of that, a context belongs to every question."""
+    """Makes a table of records. `about` holds the fields beside their list, whose context goes to every question."""
     context = [field for field, cell in about.items() if cell and plain_name(field) in CONTEXT]
     shared = {field: about[field] for field in context[: len(CONTEXT)]}
     columns = tuple(dict.fromkeys([*shared, *(column for _, fields in records for column in fields)]))
@@ -111,14 +110,6 @@ def _known_names(cells: Iterable[FileValue]) -> int:
 
 def _filled(line: FileLine) -> list[str]:
     return [str(cell) for cell in line[1] if cell]
-
-
-def _skimmed_count(content: bytes, name: str) -> int:
-    """A large workbook's number of rows below its header. Any other fault is left for the full reading to name."""
-    sheets = skimmed_sheets(content, name)
-    with suppress(InputError):
-        return len(_from_workbook(sheets, name).rows)
-    return 0
 
 
 def _from_workbook(sheets: dict[str, list[FileLine]], name: str) -> FileTable:
@@ -153,7 +144,7 @@ def _below_header(lines: list[FileLine], name: str, unit: str) -> FileTable:
     _, header = lines[max(at, 0)]
     if at < 0:  # a plain list, whose first row shows which column holds the questions
         header = ["question" if cell else "" for cell in header]
-    body = [line for line in lines[at + 1 :] if not _repeats(line[1], header)]
+    body = [line for line in lines[at + 1 :] if not _repeats_header(line[1], header)]
     notes = _left_out([*lines[: max(at, 0)], *_drop_notes(body, name, unit)])
     seen: Counter[str] = Counter()
     columns: dict[int, str] = {}
@@ -201,7 +192,7 @@ def _unheaded_choices(lines: list[FileLine], name: str, unit: str) -> FileTable 
         return len(cells) > last and str(cells[last]).upper() in letters and not any(cells[last + 1 :])
 
     def opens_with_question(line: FileLine) -> bool:
-        """And not with an id, or with a subject that the question follows."""
+        """Whether the row's first cell is a question, and not an id or a subject."""
         opening, second = str(line[1][first]), str(line[1][first + 1])
         return "?" in opening or not (re.fullmatch(r"[\w./-]*", opening, re.ASCII) or second.endswith("?"))
 
@@ -225,8 +216,8 @@ def _unheaded_choices(lines: list[FileLine], name: str, unit: str) -> FileTable 
     return FileTable(name, columns, tuple(rows), notes=(said, *notes))
 
 
-def _repeats(cells: Sequence[FileValue], header: Sequence[FileValue]) -> bool:
-    """Files that were joined repeat the header, each in its own letter case and with its own byte order mark."""
+def _repeats_header(cells: Sequence[FileValue], header: Sequence[FileValue]) -> bool:
+    """Whether a row repeats the header, as in files that were joined. Letter case and a byte order mark can differ."""
     return len(cells) == len(header) and all(
         str(cell).strip('\ufeff"').casefold() == str(name).casefold() for cell, name in zip(cells, header, strict=True)
     )
@@ -247,7 +238,7 @@ def _header_index(lines: list[FileLine], name: str, unit: str) -> int:
     at = next((index for index, width in enumerate(widths) if width > 1), 0)
     first = _filled(head[at])
     sentence = any(re.search(r"[?？。]|\w\s.*[.!]$", cell[-300:], re.DOTALL) for cell in first)
-    set_apart = len(head) > 2 and _gap(head, 1, unit) and not _gap(head, 2, unit)
+    set_apart = len(head) > 2 and _follows_gap(head, 1, unit) and not _follows_gap(head, 2, unit)
     if len(first) == 1 and sentence and not set_apart:
         return -1
     if not sentence and (len(first) > 1 or first[0].isidentifier()):
@@ -270,11 +261,11 @@ def _drop_notes(body: list[FileLine], name: str, unit: str) -> list[FileLine]:
             break
         end -= 1
     remarks = []
-    if end < len(body) and (min(widths[:end]) > 1 or _gap(body, end, unit)):
+    if end < len(body) and (min(widths[:end]) > 1 or _follows_gap(body, end, unit)):
         remarks = body[end:]
         del body[end:], widths[end:]
     lone = widths.index(1) if 1 in widths else 0
-    if not (lone and max(widths[lone:]) == 1 and _gap(body, lone, unit)):
+    if not (lone and max(widths[lone:]) == 1 and _follows_gap(body, lone, unit)):
         return remarks
     text = _filled(body[lone])[0]
     if "?" not in text:
@@ -285,7 +276,7 @@ def _drop_notes(body: list[FileLine], name: str, unit: str) -> list[FileLine]:
     return remarks
 
 
-def _gap(lines: list[FileLine], index: int, unit: str) -> bool:
+def _follows_gap(lines: list[FileLine], index: int, unit: str) -> bool:
     """Whether an empty row comes before this one."""
     breaks = sum(cell.count("\n") for cell in _filled(lines[index - 1])) if unit == "line" else 0
     return lines[index][0] > lines[index - 1][0] + breaks + 1

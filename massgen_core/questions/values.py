@@ -1,28 +1,21 @@
-"""Reads the cells of a CSV, XLSX or JSON file as text, remembering where each row was."""
+"""Reads the cells of a CSV or JSON file as text, remembering where each row was."""
 
 import csv
 import io
 import json
 import re
-import warnings
-import zipfile
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
-from datetime import datetime
+from collections.abc import Callable, Iterable
 from itertools import islice
-from typing import IO, Any
-from xml.etree.ElementTree import Element, iterparse
+from typing import Any
 
 from massgen_core.config.limits import MAX_QUESTIONS, MAX_UPLOAD_BYTES
 from massgen_core.errors import InputError
 from massgen_core.questions.names import is_named
-from massgen_core.questions.shapes import FileValue, Unusable, cells_of, is_chat, tidy
+from massgen_core.questions.shapes import FileValue, cells_of, is_chat, tidy
 
 HEAD_ROWS = 30  # how far down a header is looked for
 MAX_UNPACKED_BYTES = 4 * MAX_UPLOAD_BYTES  # most of a sheet's XML is markup
-_EXCEL_ROWS = 1_048_576
 MAX_COLUMNS = 1_000  # a cell formatted at the far edge of a sheet makes its row 16,384 wide
-_XML = "{http://schemas.openxmlformats.org/spreadsheetml/2006/main}"
 _NO_DELIMITER = "\x1f"
 _JSON_LINES = re.compile(rb"(?:\xef\xbb\xbf)?\s*+\{[^\r\n]*\}[ \t]*+[\r\n]\s*+\{")  # often published as .json
 _OPENS_A_LIST = re.compile(rb"(?:\xef\xbb\xbf)?\s*+\[[ \t]*+[\r\n]")
@@ -70,7 +63,7 @@ def csv_lines(
 
 
 def _delimiter(text: str, known_names: Callable[[Iterable[FileValue]], int]) -> str:
-    """The one that uncovers a header, or else splits most rows. csv.Sniffer is misled by the commas in prose."""
+    """The delimiter that uncovers a header, or else splits most rows. csv.Sniffer is misled by commas in prose."""
 
     def merit(delimiter: str) -> tuple[int, bool, float]:
         reader = csv.reader(io.StringIO(text[:1_000_000], newline=""), delimiter=delimiter)
@@ -80,134 +73,6 @@ def _delimiter(text: str, known_names: Callable[[Iterable[FileValue]], int]) -> 
         return names, wide and names > 0, 0.5 if delimiter == _NO_DELIMITER else split
 
     return max(f"\t;,|{_NO_DELIMITER}", key=merit)
-
-
-def xlsx_sheets(content: bytes, name: str) -> dict[str, list[FileLine]]:
-    """The rows that hold anything, for each visible sheet."""
-    import openpyxl
-
-    with _opening(content, name):
-        values, formulas = (
-            openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=only) for only in (True, False)
-        )
-        shown = (sheet for sheet in values.worksheets if sheet.sheet_state == "visible")
-        return {sheet.title: list(_sheet_lines(sheet, formulas[sheet.title], name)) for sheet in shown}
-
-
-def skimmed_sheets(content: bytes, name: str) -> dict[str, list[FileLine]]:
-    """`xlsx_sheets` without formats or formulas, to count by; empty unless a sheet could be past the limit.
-
-    openpyxl takes several times as long to get that far.
-    """
-    from openpyxl.reader.excel import ExcelReader
-    from openpyxl.xml.constants import SHARED_STRINGS
-
-    with _opening(content, name):
-        book: Any = ExcelReader(io.BytesIO(content), read_only=True, keep_links=False)
-        book.read_manifest()
-        book.read_workbook()
-        paths = {
-            sheet.name: part.target
-            for sheet, part in book.parser.find_sheets()
-            if sheet.state == "visible" and part.target in book.valid_files
-        }
-        if not any(book.archive.read(path).count(b"row>") > MAX_QUESTIONS for path in paths.values()):
-            return {}
-        shared = book.package.find(SHARED_STRINGS)
-        items = _elements(book.archive.open(shared.PartName[1:]), "si") if shared else ()
-        texts = ["".join(item.itertext()) for item in items]
-        return {title: list(_skimmed_lines(book.archive.open(path), texts, name)) for title, path in paths.items()}
-
-
-@contextmanager
-def _opening(content: bytes, name: str) -> Iterator[None]:
-    try:
-        if sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(content)).infolist()) > MAX_UNPACKED_BYTES:
-            raise InputError(f"{name} is over {MAX_UNPACKED_BYTES // 10**6} MB unzipped. Save the questions as CSV.")
-        with warnings.catch_warnings(action="ignore"):  # about styles and extensions, which are not read
-            yield
-    except InputError:
-        raise
-    except Exception as error:  # openpyxl passes on whatever its zip and XML readers raise
-        raise InputError(
-            f"{name} cannot be opened: it is damaged, password-protected or not an XLSX workbook. "
-            "Save it again as .xlsx without a password, or as CSV."
-        ) from error
-
-
-def _elements(xml: IO[bytes], tag: str) -> Iterator[Element]:
-    tag = _XML + tag
-    for _, element in iterparse(xml):
-        if element.tag == tag:
-            yield element
-            element.clear()
-
-
-def _skimmed_lines(xml: IO[bytes], shared_texts: list[str], name: str) -> Iterator[FileLine]:
-    from openpyxl.utils import column_index_from_string
-
-    number = count = 0
-    for row in _elements(xml, "row"):
-        number = int(float(row.get("r", number + 1)))
-        cells: list[FileValue] = []
-        for position, cell in enumerate(row[:MAX_COLUMNS], 1):
-            kind, letters = cell.get("t"), cell.get("r", "").rstrip("0123456789")
-            column = column_index_from_string(letters) if letters else position
-            if kind == "inlineStr":
-                text = "".join(cell.itertext())
-            else:
-                text = cell.findtext(f"{_XML}v", "")
-                if kind == "s" and text:
-                    text = shared_texts[int(text)]
-            text = text.strip()
-            if text and column <= MAX_COLUMNS:
-                cells += [""] * (column - 1 - len(cells)) + [text]
-        if cells:
-            count += 1
-            check_count(count, name, 2 * HEAD_ROWS)
-            yield number, cells
-
-
-def _sheet_lines(values: Any, formulas: Any, name: str) -> Iterator[FileLine]:
-    values.reset_dimensions()  # some programs record a wrong size
-    formulas.reset_dimensions()
-    count = 0
-    for number, rows in enumerate(islice(zip(values.rows, formulas.rows, strict=True), _EXCEL_ROWS), 1):
-        pairs = islice(zip(*rows, strict=True), MAX_COLUMNS)
-        cells = [_sheet_cell(cell, written.data_type == "f") for cell, written in pairs]
-        while cells and not cells[-1]:
-            cells.pop()
-        if cells:
-            count += 1
-            check_count(count, name, 2 * HEAD_ROWS)
-            yield number, cells
-
-
-def _sheet_cell(cell: Any, is_formula: bool) -> FileValue:
-    value = cell.value
-    if value is None:
-        if is_formula and cell.data_type != "str":
-            return Unusable("is a formula with no saved value. Open the file in Excel and save it.")
-        return ""
-    if cell.data_type == "e":
-        return Unusable(f"shows the error {value}. Correct that cell.")
-    if isinstance(value, datetime):
-        return value.isoformat(" ", "seconds").removesuffix(" 00:00:00")
-    if isinstance(value, bool):
-        return str(value).lower()
-    if isinstance(value, int | float):
-        if "%" in re.sub(r'"[^"]*"|\\.', "", cell.number_format):  # a quoted % does not scale the number
-            return f"{value * 100:.15g}%"
-        digits = str(value) if isinstance(value, int) else f"{value:.15g}"
-        if set(cell.number_format) == {"0"}:
-            return digits.zfill(len(cell.number_format))
-        return digits
-    return tidy(re.sub("_x000D_\n?", "\n", str(value)))
-
-
-def json_records(content: bytes, name: str) -> Iterator[FileRecord]:
-    """Each item's place and fields."""
-    return iter(json_file(content, name)[0])
 
 
 def json_file(content: bytes, name: str) -> tuple[list[FileRecord], dict[str, FileValue]]:

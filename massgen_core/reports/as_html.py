@@ -1,4 +1,4 @@
-"""A document as one HTML file that needs no network."""
+"""Writes a document as one HTML file that needs no network."""
 
 import gzip
 import json
@@ -26,12 +26,12 @@ FILES = Assets(ASSETS)
 
 
 def article(document: Document, playable: bool = False) -> Markup:
-    """The document's body, for a page that has `article.css` and draws its charts."""
+    """Returns the document's body, for a page that has `article.css` and draws its charts."""
     return Markup(FILES.macros("article").article(document, playable))
 
 
 def to_html(document: Document) -> str:
-    """The page as a file to pass on. Raises `InputError` if it cannot be kept under the limit."""
+    """Returns the page as a file to pass on. Raises `InputError` if it cannot be kept under the limit."""
     page = html_page(document)
     if len(page.encode()) >= MOST_BYTES:
         raise InputError("This run has too much text for an HTML file of 6 MB. Export it as Markdown or JSON instead.")
@@ -39,22 +39,24 @@ def to_html(document: Document) -> str:
 
 
 def html_page(document: Document) -> str:
-    """A long run's replay has fewer frames, or at worst gives way to a list of its steps, to get under the limit."""
+    """Returns the page. To get under the limit, a long replay has fewer frames, or gives way to a list of its steps."""
     charts = {}
     for mode, theme in (("light", LIGHT), ("dark", DARK)):
         charts[mode] = {name: vars(chart) for name, chart in document.charts(theme).items()}
-    script = FILES.script("article.js")
     styles = font_faces() + FILES.text("base.css", "run.css", "reading.css", "replay.css", "article.css", "page.css")
     plotly, plotly_hash = _plotly()
     for replay in _ever_shorter_replays(document):
+        body = article(document, playable=bool(replay))
+        data = _packed(json.dumps({"charts": charts, "replay": replay}).encode())
         page = FILES.templates.get_template("page.html.j2").render(
             title=document.title,
-            body=article(document, playable=bool(replay)),
+            body=body,
             styles=Markup(styles),
-            script=script,
-            allowed=[_hash(script.encode()), plotly_hash],
+            script=FILES.script("article.js"),
+            nonce=_hash(f"{document.title}{body}{data}".encode()),
+            plotly_hash=plotly_hash,
             plotly=plotly,
-            data=_packed(json.dumps({"charts": charts, "replay": replay}).encode()),
+            data=data,
         )
         if len(page.encode()) < MOST_BYTES:
             break
@@ -70,7 +72,7 @@ def _ever_shorter_replays(document: Document) -> Iterator[dict[str, Any] | None]
 
 @cache
 def _plotly() -> tuple[str, str]:
-    """Packed, it is 2 MB instead of 5, which leaves room for the run."""
+    """Returns Plotly and its hash. It is packed to 2 MB instead of 5, which leaves room for the run."""
     source = PLOTLY_JS.read_bytes()
     return _packed(source), _hash(source)
 
@@ -79,5 +81,5 @@ def _packed(content: bytes) -> str:
     return b64encode(gzip.compress(content, 6, mtime=0)).decode()
 
 
-def _hash(script: bytes) -> str:
-    return f"'sha256-{b64encode(sha256(script).digest()).decode()}'"
+def _hash(content: bytes) -> str:
+    return b64encode(sha256(content).digest()).decode()

@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from typing import assert_never
 from urllib.parse import quote
 
+from massgen_core.findings.finding import Line, Quotation, Strong
 from massgen_core.render.charts.style import LIGHT
 from massgen_core.reports import document as doc
 from massgen_core.reports.markdown_text import escaped, fenced, indented, rewritten, table
@@ -14,7 +15,7 @@ _BOXES = {True: "[x]", False: "[ ]"}
 
 
 def to_markdown(document: doc.Document, folder: str = "", pictures: Collection[str] = ()) -> str:
-    """`pictures` names the files that lie in `folder`, beside the text."""
+    """Writes a document as Markdown. `pictures` names the files that lie in `folder`, beside the text."""
     writer = _Writer(document, folder, pictures)
     return f"# {escaped(document.title)}\n\n*{escaped(document.subtitle)}*\n\n{writer.blocks(document.blocks)}\n"
 
@@ -85,19 +86,19 @@ def _folded(label: str, markdown: str) -> str:
     return f"<details><summary>{label}</summary>\n\n{markdown}\n\n</details>" if label else markdown
 
 
-def _citation(citation: doc.Citation) -> str:
-    lines = [_line(citation.line)]
-    if citation.markdown:
-        lines.append(_quoted(citation.markdown))
+def _citation(citation: Quotation) -> str:
+    lines = [_line(citation.source)]
+    if citation.text:
+        lines.append(_quoted(citation.text))
     return indented("\n".join(lines), "- ", "  ")
 
 
-def _line(line: doc.RichText) -> str:
+def _line(line: Line) -> str:
     return "".join(map(_part, line)).strip()
 
 
-def _part(part: str | doc.Strong) -> str:
-    if isinstance(part, doc.Strong):
+def _part(part: str | Strong) -> str:
+    if isinstance(part, Strong):
         return f"**{escaped(part.text)}**"
     if part.isspace():
         return " "

@@ -32,7 +32,7 @@ def to_pdf(html: str) -> bytes:
 
 
 def pictures(html: str) -> dict[str, bytes]:
-    """Each chart as a PNG, and the replay as a GIF, by file name."""
+    """Draws each chart as a PNG, and the replay as a GIF, by file name."""
     with opened(html, _FILM_WIDTH_PX, printing=False) as page:
         found = {}
         if page.locator(".mg-demo").count():
@@ -66,7 +66,7 @@ def _film(page: Page) -> bytes:
 
 @contextmanager
 def opened(html: str, width_px: int, printing: bool, height_px: int = 900, scale: float = 2) -> Iterator[Page]:
-    """The page, with no network, once its script has set `data-ready` on its body."""
+    """Opens a page with no network, and yields it once its script has set `data-ready` on its body."""
     path = find_browser()
     if not path:
         raise NoBrowserError(HOW_TO_GET_ONE)

@@ -5,15 +5,17 @@ from datetime import datetime
 from functools import partial
 
 from massgen_core.findings.overview import Findings, findings_of
+from massgen_core.findings.runs_compared.teams import made_with
 from massgen_core.render.charts.study import study_charts
 from massgen_core.render.charts.style import Chart, Scales, Theme
-from massgen_core.reports.before_after import before_after
-from massgen_core.reports.document import Block, Document, Statement
+from massgen_core.reports import run_blocks
+from massgen_core.reports.before_after import before_after, plan
+from massgen_core.reports.document import Block, Document, Heading, Statement
 from massgen_core.reports.drafts import Draft, Passages, draft_named
 from massgen_core.reports.one_run import one_run
+from massgen_core.reports.reported_run import ReportedRun
 from massgen_core.reports.study_report import evidence, study_report
-from massgen_core.reports.subject import Subject
-from massgen_core.store.contrasts import ContrastShelf
+from massgen_core.store.readings import notes_on
 from massgen_core.store.runs import Store
 from massgen_core.store.studies import Studies
 from massgen_core.text.formats import count
@@ -26,38 +28,38 @@ def document_for(store: Store, any_id: str, baseline: str | None = None) -> Docu
     return report_of(store, findings_of(store, any_id))
 
 
-def subjects(store: Store, draft: Draft) -> list[Subject]:
-    """The baseline first, if there is one."""
+def runs_of(store: Store, draft: Draft) -> list[ReportedRun]:
+    """Reads a draft's runs, the baseline first."""
     roles = {"team": draft.run}
     if draft.baseline:
         roles = {"baseline": draft.baseline, "new": draft.run}
-    return [Subject.read(store, run_id, role) for role, run_id in roles.items() if run_id]
+    return [ReportedRun.read(store, run_id, role) for role, run_id in roles.items() if run_id]
 
 
-def case_study(store: Store, draft: Draft, runs: Sequence[Subject] = ()) -> Document:
-    """`runs` are the draft's `subjects`, for a caller that has read them already."""
-    runs = runs or subjects(store, draft)
+def case_study(store: Store, draft: Draft, runs: Sequence[ReportedRun] = ()) -> Document:
+    """Builds a draft's case study. A caller that has read its `runs` already can pass them."""
+    runs = runs or runs_of(store, draft)
     prose = Passages(draft)
     found, attached = _attached_study(store, draft.study)
     title = draft.title_for(runs[0].state.start.prompt)
     if not draft.baseline:
         blocks = one_run(runs[0], title, prose, attached)
     elif draft.run:
-        notes = ContrastShelf(store, [draft.baseline, draft.run]).notes()
+        notes = notes_on(store, draft.baseline, draft.run)
         blocks = before_after(draft, runs[0], runs[1], prose, attached, notes)
     else:
-        blocks = before_after(draft, runs[0], None, prose, attached)
+        blocks = plan(draft, runs[0], prose, attached)
     scales = Scales.of([run.state for run in runs])
 
     def charts(theme: Theme) -> dict[str, Chart]:
-        drawn = {name: chart for run in runs for name, chart in run.charts(theme, scales).items()}
+        drawn = {name: chart for run in runs for name, chart in run_blocks.charts(run, theme, scales).items()}
         if found:
             drawn |= _study_charts(found, theme)
         return drawn
 
     latest = runs[-1]
     started = datetime.fromtimestamp(latest.state.started_at)
-    made = f"run on {started.day} {started:%B %Y} with {latest.version}"
+    made = f"run on {started.day} {started:%B %Y} with {made_with(latest.state)}"
     if not draft.run:
         return Document(title, f"Case study plan · {made}", blocks, charts, passages=prose.offered)
     return Document(
@@ -73,13 +75,14 @@ def case_study(store: Store, draft: Draft, runs: Sequence[Subject] = ()) -> Docu
 
 
 def _attached_study(store: Store, study_id: str | None) -> tuple[Findings | None, list[Block]]:
-    """Its findings, and what a case study says of it."""
+    """Gives the attached study's findings, and the section of a case study on it."""
     if not study_id:
         return None, []
+    heading = Heading(2, "Evidence from a study")
     if not Studies(store).rows(study_id):
-        return None, [Statement(["The attached study has been deleted."], "aside")]
+        return None, [heading, Statement(["The attached study has been deleted."], "aside")]
     found = findings_of(store, study_id)
-    return found, evidence(found, found.plan.path_remover(store.home))
+    return found, [heading, *evidence(found, found.plan.path_remover(store.home))]
 
 
 def report_of(store: Store, found: Findings) -> Document:

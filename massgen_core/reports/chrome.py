@@ -18,7 +18,7 @@ _NAMES = (
 
 
 def find_browser() -> str | None:
-    """`CHROMIUM` if it is set, else an installed browser, else the one that Playwright has downloaded."""
+    """Finds `CHROMIUM` if it is set, else an installed browser, else the one that Playwright has downloaded."""
     if chosen := os.environ.get("CHROMIUM"):
         return shutil.which(chosen)
     for name in _NAMES:

@@ -2,21 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from massgen_core import events as ev
 from massgen_core.analysis.borrowing import Tracer
 from massgen_core.analysis.notes import Notes
+from massgen_core.findings.finding import Finding, Line, Quotation
 from massgen_core.render.charts.style import Chart, Theme
-
-
-@dataclass(frozen=True)
-class Strong:
-    text: str
-    colour_index: int | None = None
-    """For a name, the position that gives its colour."""
-
-
-RichText = Sequence[str | Strong]
 
 
 @dataclass(frozen=True)
@@ -30,9 +22,9 @@ class Heading:
 class Statement:
     """A paragraph that comes from the log and cannot be edited."""
 
-    line: RichText
+    line: Line
     tone: str = ""
-    """"aside" for small print, "result" for a finding, "foremost" for the main one, "warning" for a doubt."""
+    """Its look: "aside" for small print, "result" for a finding, "foremost" for the main one, or "warning"."""
 
 
 @dataclass(frozen=True)
@@ -52,23 +44,15 @@ class Quoted:
     """A person's or a model's text."""
 
     markdown: str
-    html: str = ""
-    """The same text, already marked up."""
     label: str = ""
-    """With one, it is folded away where the format allows."""
-
-
-@dataclass(frozen=True)
-class Citation:
-    """A finding, with the sentence that shows it."""
-
-    line: RichText
-    markdown: str = ""
+    """A heading under which it is folded away, where the format allows."""
 
 
 @dataclass(frozen=True)
 class Citations:
-    items: Sequence[Citation]
+    """Short statements, each with the sentence that shows it."""
+
+    items: Sequence[Quotation]
 
 
 @dataclass(frozen=True)
@@ -81,19 +65,19 @@ class Code:
     text: str
     language: str
     label: str = ""
-    """With one, it is folded away where the format allows."""
+    """A heading under which it is folded away, where the format allows."""
 
 
 @dataclass(frozen=True)
 class Items:
-    lines: Sequence[RichText]
+    lines: Sequence[Line]
     ticks: Sequence[bool] = ()
 
 
 @dataclass(frozen=True)
 class Table:
-    rows: Sequence[Sequence[str | Strong]]
-    """The first is the header."""
+    rows: Sequence[Line]
+    """Each row's cells. The first row is the header."""
 
 
 @dataclass(frozen=True)
@@ -106,7 +90,7 @@ class Picture:
 class Demo:
     """The document's replay. Where nothing can move, `steps` stand in for it."""
 
-    steps: Sequence[RichText]
+    steps: Sequence[Line]
 
 
 @dataclass(frozen=True)
@@ -132,6 +116,22 @@ class Document:
     passages: Sequence[Prose] = ()
     """Everything editable, in order, as the log has it and including what is left out for being empty."""
     tracer: Tracer | None = None
-    """The one that traced the replayed run."""
+    """The tracer of the replayed run's wording, which the replay reuses."""
     notes: Notes | None = None
-    """The analyst's, on the replayed run."""
+    """The analyst's notes on the replayed run."""
+
+
+def stated(found: Finding[Any]) -> list[Block]:
+    """Lays out any finding, as a paragraph and its quotations."""
+    return [Statement(found.text), *cited(found.quotations)]
+
+
+def leading(found: Finding[Any] | None) -> list[Block]:
+    """Lays out a finding that leads the story, if there is one."""
+    if found is None:
+        return []
+    return [Statement(found.headline, "foremost"), *([Statement(found.detail)] if found.detail else [])]
+
+
+def cited(quotations: Sequence[Quotation]) -> list[Block]:
+    return [Citations(quotations)] if quotations else []

@@ -3,19 +3,19 @@
 import secrets
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Literal, Self
+from typing import Self
 
 from pydantic import BaseModel, Field, model_validator
 
 from massgen_core.errors import InputError
+from massgen_core.findings.finding import Line, plain
+from massgen_core.findings.runs_compared.criteria import Criterion
 from massgen_core.reports.document import Block, Prose, Statement
 from massgen_core.reports.markdown_text import escaped
 from massgen_core.store.drafts import all_drafts, replace_draft, save_draft
 from massgen_core.store.runs import Store
 from massgen_core.store.studies import Studies
 from massgen_core.text.formats import clipped, listed
-
-CriterionKind = Literal["rounds", "cost", "time", "agreement", "contains", "equals", "free"]
 
 _TITLE_CHARS, _WHOLE_TITLE_CHARS = 90, 160
 _ABOUT_THE_BASELINE = ("failures", "desired")
@@ -24,14 +24,6 @@ _ABOUT_THE_OUTCOME = ("summary", "results", "conclusion")
 
 class StaleEditError(InputError):
     """An edit was made to a text that has since been changed elsewhere."""
-
-
-class Criterion(BaseModel):
-    kind: CriterionKind
-    value: str
-    met_before: bool = False
-    met_after: bool = False
-    """The author's ticks, which count only for free text."""
 
 
 class Grounds(BaseModel):
@@ -48,7 +40,7 @@ class PassageText(BaseModel):
     """The model that drafted it."""
     edited: bool = False
     grounds: Grounds | None = None
-    """Set by the draft that it is put into, if not before."""
+    """What it was written about. The draft that it is put into sets this, if nothing has."""
     from_trimmed: bool = False
     """Whether what the model read had to be cut to fit its window."""
 
@@ -70,7 +62,7 @@ class PassageText(BaseModel):
 
 
 class Draft(BaseModel):
-    """Stored, so a new field needs a default."""
+    """An author's additions to one case study. It is stored, so a new field needs a default."""
 
     id: str = Field(default_factory=lambda: f"case-{secrets.token_hex(4)}")
     run: str | None = None
@@ -97,12 +89,12 @@ class Draft(BaseModel):
         return Grounds(run=self.run, criteria=tuple(each.model_copy() for each in self.criteria), study=self.study)
 
     def title_for(self, prompt: str) -> str:
-        """A prompt that is cut for a title is quoted below it, so one that nearly fits is not cut."""
+        """Gives the author's title, or else the prompt. A cut one is quoted again, so one that nearly fits stays."""
         fits = len(prompt) <= _WHOLE_TITLE_CHARS
         return self.title or clipped(prompt, _WHOLE_TITLE_CHARS if fits else _TITLE_CHARS)
 
     def outdated(self, key: str) -> str:
-        """A warning, if what a passage speaks of has changed since it was written."""
+        """Gives a warning if what a passage speaks of has changed since it was written."""
         then = self.texts[key].grounds if key in self.texts else None
         if then is None or key in _ABOUT_THE_BASELINE or not self.texts[key].markdown.strip():
             return ""
@@ -118,12 +110,12 @@ class Draft(BaseModel):
         return f"This passage may be out of date: {listed(changed)} changed after it was written."
 
     def confirm(self, key: str) -> None:
-        """The author has read an outdated passage again, and it still holds."""
+        """Records that the author has read an outdated passage again, and that it still holds."""
         if key in self.texts:
             self.texts[key] = self.texts[key].model_copy(update={"grounds": self.grounds})
 
     def set_new_run(self, run_id: str) -> None:
-        """Ticks, and what a model wrote, were about the run that this one replaces."""
+        """Sets the new run, and drops the ticks and a model's passages, which were about the one that it replaces."""
         if self.run:
             self.texts = {key: text for key, text in self.texts.items() if text.is_the_authors or key == "failures"}
             self.criteria = [criterion.model_copy(update={"met_after": False}) for criterion in self.criteria]
@@ -139,7 +131,7 @@ class Draft(BaseModel):
 
 
 def drafts(store: Store) -> list[Draft]:
-    """The last saved first."""
+    """Lists the drafts, the last saved first."""
     return [Draft.model_validate_json(body) for body in all_drafts(store)]
 
 
@@ -170,7 +162,7 @@ def _missing(draft_id: str) -> InputError:
 
 
 def draft_for(store: Store, run: str | None, baseline: str | None = None) -> Draft:
-    """The stored draft about these runs, or else a new one."""
+    """Finds the stored draft about these runs, or else makes a new one."""
     found = (draft for draft in drafts(store) if (draft.run, draft.baseline) == (run, baseline))
     return next(found, Draft(run=run, baseline=baseline))
 
@@ -192,9 +184,9 @@ class Passages:
         self._draft = draft
         self.offered: list[Prose] = []
 
-    def __call__(self, key: str, label: str, from_log: str = "", hint: str = "") -> list[Block]:
-        """The passage, or nothing if it is empty. `from_log` is plain text."""
-        passage = Prose(key, label, escaped(from_log), hint)
+    def __call__(self, key: str, label: str, from_log: Line = (), hint: str = "") -> list[Block]:
+        """Gives the passage with that key, or nothing if it is empty."""
+        passage = Prose(key, label, escaped(plain(from_log)), hint)
         self.offered.append(passage)
         if text := self._draft.texts.get(key):
             passage = replace(passage, markdown=text.markdown, byline=text.byline)

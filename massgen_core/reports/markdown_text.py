@@ -18,7 +18,7 @@ _MARKS = {"strong": "**", "em": "*", "s": "~~"}
 
 
 def escaped(text: str) -> str:
-    """Plain text on one line, which shows as it is."""
+    """Escapes plain text, on one line, so that it shows as it is."""
     return _escaped(" ".join(text.split()))
 
 
@@ -30,7 +30,7 @@ def fenced(text: str, language: str = "") -> str:
 
 
 def rewritten(markdown: str) -> str:
-    """The text with its paragraphs, lists, emphasis, code and tables, and nothing else that is active."""
+    """Rewrites Markdown with its paragraphs, lists, emphasis, code and tables, and nothing else that is active."""
     return _blocks(parse(markdown).children)
 
 
@@ -41,7 +41,7 @@ def indented(text: str, first: str, rest: str) -> str:
 
 
 def table(rows: list[list[str]]) -> str:
-    """`rows` are Markdown already."""
+    """Writes a table from cells that are Markdown already."""
     header, *body = rows
     rule = ["---"] * len(header)
     return "\n".join(f"| {' | '.join(row)} |" for row in (header, rule, *body))
@@ -74,7 +74,7 @@ def _block(node: SyntaxTreeNode) -> str:
 
 
 def _fence(code: str, label: str) -> str:
-    """Anything after the fence but a language's name goes above it, where it shows."""
+    """Writes a block of code. A label that is not a language's name goes above it, where it shows."""
     if _is_language(label):
         return fenced(code, label)
     return f"{_code(label)}\n\n{fenced(code)}"
@@ -150,7 +150,7 @@ def _escaped(text: str) -> str:
 
 
 def _code(text: str) -> str:
-    """With a tag or a link in it, it is written as plain text, which stays inert even if a span were misread."""
+    """Writes a code span or, for one with a tag or a link, plain text, which stays inert even if it is misread."""
     text = " ".join(text.split()) or " "
     if re.search(r"`|<[A-Za-z/!?]|\]\(", text):
         return _plain(text)

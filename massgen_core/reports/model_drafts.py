@@ -7,15 +7,20 @@ from typing import NamedTuple
 
 from massgen_core.analysis.captions import step_title
 from massgen_core.analysis.record import RunRecord
-from massgen_core.analysis.votes import reason_text, vote_text
+from massgen_core.analysis.votes import reason_text
 from massgen_core.config.limits import MAX_PROMPT_CHARS
-from massgen_core.findings.run.narration import plain
+from massgen_core.findings.finding import plain
+from massgen_core.findings.run.account import Account
+from massgen_core.findings.run.ballots import voting_pattern
+from massgen_core.findings.run.caveats import assessment
+from massgen_core.findings.run.vote import ballot_text
+from massgen_core.findings.runs_compared import criteria
 from massgen_core.protocol.labels import defused
-from massgen_core.protocol.state import RunState
-from massgen_core.reports import criteria, descriptions
+from massgen_core.reports.before_after import shortcomings
 from massgen_core.reports.document import Prose
 from massgen_core.reports.drafts import Draft, PassageText
-from massgen_core.reports.subject import Subject
+from massgen_core.reports.one_run import process, summary
+from massgen_core.reports.reported_run import ReportedRun
 from massgen_core.text.formats import clipped
 from massgen_core.text.trim import trim_evenly
 
@@ -42,13 +47,13 @@ class _Job(NamedTuple):
 
 def draft_passages(
     draft: Draft,
-    runs: Sequence[Subject],
+    runs: Sequence[ReportedRun],
     passages: Sequence[Prose],
     model: str,
     ask: Callable[[str], RunRecord],
     window_tokens: int | None = None,
 ) -> tuple[dict[str, PassageText], list[str]]:
-    """Returns the texts that passed, by key, and why each of the others did not. The author's own are left alone.
+    """Has a model draft each passage that is not the author's, and returns those that passed and why others did not.
 
     The model sees whole answers unless they would not fit `window_tokens`, and a passage then says so.
     """
@@ -58,14 +63,13 @@ def draft_passages(
     wanted = [passage for passage in passages if passage.key in prompts and passage.key not in own]
     with ThreadPoolExecutor(_AT_ONCE) as threads:
         records = list(threads.map(ask, (prompts[passage.key][0] for passage in wanted)))
-    states, labels = [run.state for run in runs], [label for run in runs for label in run.labels]
     texts, refusals = {}, []
     for passage, record in zip(wanted, records, strict=True):
         if not record.final_answer:
             refusals.append(f"{passage.label}: {record.agents[0].error or 'The model gave no text.'}")
         elif record.answers[-1].hit_length_limit:
             refusals.append(f"{passage.label} was rejected: it was cut off. Raise the model's max_tokens.")
-        elif invented := false_quotations(record.final_answer, states, labels):
+        elif invented := false_quotations(record.final_answer, runs):
             quoted = clipped(invented[0], 120)
             refusals.append(f"{passage.label} was rejected: “{quoted}” is not in the run word for word.")
         else:
@@ -76,16 +80,15 @@ def draft_passages(
     return texts, refusals
 
 
-def false_quotations(text: str, states: Sequence[RunState], labels: Sequence[str] = ()) -> list[str]:
-    """Spacing, the style of quotation marks, a first capital and the closing punctuation are the writer's to choose.
+def false_quotations(text: str, runs: Sequence[Account]) -> list[str]:
+    """Finds the quotations in `text` that are in none of the runs.
 
-    `labels` are those of the runs' positions and ideas, which a case study puts in quotation marks too.
+    Spacing, the style of quotation marks, a first capital and the closing punctuation are the writer's to choose.
     """
     quotations = [next(filter(None, match.groups())) for match in _QUOTATION.finditer(text)]
     if not quotations:
         return []
-    said = [_evened(each) for state in states for each in _texts_of(state)]
-    said += map(_evened, labels)
+    said = [_evened(each) for run in runs for each in _texts_of(run)]
 
     def is_in_run(quotation: str) -> bool:
         words = _evened(quotation).strip(".,;:!?… ")
@@ -95,8 +98,12 @@ def false_quotations(text: str, states: Sequence[RunState], labels: Sequence[str
     return [quotation for quotation in quotations if not is_in_run(quotation)]
 
 
-def _texts_of(state: RunState) -> Iterator[str]:
-    yield state.start.prompt
+def _texts_of(run: Account) -> Iterator[str]:
+    """Gives all that can be quoted, with the names of positions and ideas, which a case study puts in quotes too."""
+    state = run.state
+    yield from (position.label for position in run.reading.positions)
+    yield from (idea.text for idea in run.reading.ideas)
+    yield from (state.start.prompt, state.change.note if state.change else "")
     yield from (text for agent in state.team.agents for text in (agent.name, agent.system_message, agent.looks_for))
     yield from (answer.text for answer in (*state.answers, state.final) if answer)
     yield from (reason_text(state, vote) for step in state.steps for vote in step.votes)
@@ -106,12 +113,12 @@ def _evened(text: str) -> str:
     return " ".join(re.sub('[‘’“”"]', "'", text).replace("*", "").split())
 
 
-def _jobs(draft: Draft, runs: Sequence[Subject]) -> Iterator[_Job]:
+def _jobs(draft: Draft, runs: Sequence[ReportedRun]) -> Iterator[_Job]:
     if not draft.baseline:
         yield from _jobs_on_one_run(runs[0])
         return
     old = _final(runs[0], "The baseline")
-    yield _Job("failures", "Describe where this result falls short.", [descriptions.shortcomings(runs[0]), old])
+    yield _Job("failures", "Describe where this result falls short.", [plain(shortcomings(runs[0])), old])
     if draft.run:
         new = _final(runs[1], "The new")
         outcome = criteria.outcome(draft.criteria, runs[0].state, runs[1].state)
@@ -119,28 +126,28 @@ def _jobs(draft: Draft, runs: Sequence[Subject]) -> Iterator[_Job]:
         yield _Job("conclusion", "Write the conclusion of a case study of the change.", [outcome, old, new])
 
 
-def _jobs_on_one_run(run: Subject) -> Iterator[_Job]:
+def _jobs_on_one_run(run: ReportedRun) -> Iterator[_Job]:
     state = run.state
     answers = {answer.agent: answer.text for answer in state.answers if answer.version == 1}
     for agent, text in answers.items():
         name = state.names[agent]
         yield _Job(f"approach:{agent}", f"Describe {name}'s approach.", [f"{name} answered: {text}"])
-    votes = [f"{step_title(step)}: {vote_text(state, vote)}" for step in state.steps for vote in step.votes]
+    votes = [f"{step_title(step)}: {ballot_text(state, vote)}" for step in state.steps for vote in step.votes]
     if any(vote.reason for step in state.steps for vote in step.votes):
-        material = [descriptions.voting(run), "\n".join(votes), plain(run.banner.result)]
+        material = [plain(voting_pattern(run)), "\n".join(votes), plain(run.text("vote"))]
         yield _Job("voting", "Say why the voters chose as they did.", material)
-    told = [descriptions.summary(run), descriptions.process(run), plain(run.banner.added), descriptions.conclusion(run)]
+    told = map(plain, [summary(run), process(run), run.text("teamwork"), assessment(run)])
     yield _Job("conclusion", "Write the conclusion of a case study of this run.", [*told, _final(run, "The team's")])
 
 
-def _final(run: Subject, whose: str) -> str:
+def _final(run: ReportedRun, whose: str) -> str:
     if run.state.final:
         return f"{whose} final answer: {run.state.final.text}"
     return f"{whose} run gave no answer."
 
 
 def _prompt(job: _Job, task: str, window_tokens: int | None) -> tuple[str, bool]:
-    """With whether anything had to be trimmed."""
+    """Composes a job's prompt, and tells whether anything had to be trimmed."""
     room_tokens = _ROOM_WITHOUT_A_WINDOW
     if window_tokens:
         room_tokens = min(room_tokens, window_tokens * 3 // 4)

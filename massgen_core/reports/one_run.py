@@ -1,84 +1,110 @@
-"""The case study of one run."""
+"""The case study of one run: which of its findings, in what order. The keys of its passages are stored with drafts."""
 
 from massgen_core.analysis.captions import has_ranking
-from massgen_core.reports import descriptions, facts, opening, thinking
+from massgen_core.findings.finding import Line, joined
+from massgen_core.findings.run import agents, ballots, caveats, ideas
+from massgen_core.reports import run_blocks
 from massgen_core.reports.appendix import appendix
-from massgen_core.reports.document import Block, Heading, PageEnd, Picture, SideBySide, Statement
+from massgen_core.reports.document import Block, Heading, PageEnd, Picture, SideBySide, Statement, cited, leading
 from massgen_core.reports.drafts import Passages
-from massgen_core.reports.subject import Subject
+from massgen_core.reports.reported_run import JOURNEY, ReportedRun
 
 _MOST_AGENTS_WITH_ROOM = 4
 _RANKINGS = {"votes": "The rankings", "backing": "Each agent's first choice"}
 _VOTES = {"votes": "The votes, round by round", "backing": "Who backed whom"}
 
 
-def one_run(run: Subject, title: str, prose: Passages, evidence: list[Block]) -> list[Block]:
-    blocks = _first_page(run, title, prose)
-    blocks += [Heading(2, "Agents"), facts.agents(run)]
-    blocks += _section(prose, "process", "The Collaborative Process", descriptions.process(run))
-    blocks += _approaches(run, prose)
-    blocks += facts.tools(run)
-    blocks += _changes_of_mind(run, prose)
-    blocks += _section(prose, "voting", "The Voting Pattern", descriptions.voting(run))
-    blocks += _votes(run)
-    blocks += _ideas(run, prose)
-    blocks += _section(prose, "final", "The Final Answer", descriptions.final(run))
-    blocks += _final_answer(run)
-    if evidence:
-        blocks += [Heading(2, "Evidence from a study"), *evidence]
-    blocks += _section(prose, "conclusion", "Conclusion", descriptions.conclusion(run))
-    return [*blocks, Heading(2, "Demo"), facts.demo(run), *appendix(run)]
+def one_run(run: ReportedRun, title: str, prose: Passages, evidence: list[Block]) -> list[Block]:
+    def section(key: str, heading: str, text: Line) -> list[Block]:
+        return [Heading(2, heading), *prose(key, heading, text)]
+
+    return [
+        *_first_page(run, title, prose),
+        Heading(2, "Agents"),
+        run_blocks.team(run),
+        *section("process", "The Collaborative Process", process(run)),
+        *_approaches(run, prose),
+        *run_blocks.tools(run, 3),
+        *_changes_of_mind(run, prose),
+        *section("voting", "The Voting Pattern", ballots.voting_pattern(run)),
+        *_votes(run),
+        *_ideas(run, prose),
+        *section("final", "The Final Answer", run_blocks.about_final_answer(run)),
+        *_final_answer(run),
+        *run_blocks.other_findings(run, 2),
+        *evidence,
+        *section("conclusion", "Conclusion", caveats.assessment(run)),
+        Heading(2, "Demo"),
+        run_blocks.demo(run),
+        *appendix(run),
+    ]
 
 
-def _first_page(run: Subject, title: str, prose: Passages) -> list[Block]:
-    blocks: list[Block] = []
-    if title != run.state.start.prompt:
-        blocks += [Statement(["The prompt:"], "aside"), facts.excerpt(run.state.start.prompt)]
-    chart = opening.positions(run)
-    blocks += opening.conclusion(run, briefly=bool(blocks) or len(run.state.names) > _MOST_AGENTS_WITH_ROOM)
-    blocks += [*prose("summary", "Summary", descriptions.summary(run)), *chart]
-    blocks += [*opening.teamwork(run), *opening.who_read(run)]
+def summary(run: ReportedRun) -> Line:
+    return joined([agents.introduction(run.state), run.headlines(*JOURNEY, "vote"), run.text("cost")])
+
+
+def process(run: ReportedRun) -> Line:
+    return joined([agents.first_answers(run.state, run.borrowing), run.detail("beginning")])
+
+
+def _first_page(run: ReportedRun, title: str, prose: Passages) -> list[Block]:
+    """Lays out a page that can stand alone: the conclusion, the positions and what teamwork added."""
+    blocks = [*run_blocks.prompt_under(title, run), *leading(run.findings.get("what_if"))]
+    blocks += run_blocks.conclusion(run, briefly=bool(blocks) or len(run.state.names) > _MOST_AGENTS_WITH_ROOM)
+    chart = run_blocks.positions(run)
+    blocks += [*prose("summary", "Summary", summary(run)), *chart, *run_blocks.teamwork_and_analyst(run)]
     return [*blocks, PageEnd()] if chart else blocks
 
 
-def _section(prose: Passages, key: str, title: str, from_the_log: str) -> list[Block]:
-    return [Heading(2, title), *prose(key, title, from_the_log)]
-
-
-def _approaches(run: Subject, prose: Passages) -> list[Block]:
-    blocks: list[Block] = []
+def _approaches(run: ReportedRun, prose: Passages) -> list[Block]:
+    blocks: list[Block] = [Heading(3, "Each agent's approach")]
     for agent in run.state.team.agents:
-        described = prose(f"approach:{agent.id}", f"{agent.name}'s approach", descriptions.approach(run, agent))
-        name = Heading(4, agent.name, run.colour_indexes[agent.id])
-        blocks.append(SideBySide([name, *described], thinking.approach(run, agent.id)))
-    return [Heading(3, "Each agent's approach"), *blocks]
+        text = prose(f"approach:{agent.id}", f"{agent.name}'s approach", agents.approach(run, run.borrowing, agent))
+        blocks.append(SideBySide([Heading(4, agent.name, run.colour(agent.id)), *text], _first_answer(run, agent.id)))
+    return blocks
 
 
-def _changes_of_mind(run: Subject, prose: Passages) -> list[Block]:
+def _first_answer(run: ReportedRun, agent: str) -> list[Block]:
+    """Quotes the position and the ideas of a first answer or, where its ideas are not known, how it begins."""
+    if agent not in run.trajectories:
+        return []
+    position = agents.first_position_quoted(run, agent)
+    if its_ideas := ideas.first_ideas_quoted(run, agent):
+        return cited([*position, *its_ideas])
+    text = run.state.answer(agent, 1).text
+    opening = run_blocks.opening_of(text)
+    return [opening] if opening.markdown == text else [opening, *cited(position)]
+
+
+def _changes_of_mind(run: ReportedRun, prose: Passages) -> list[Block]:
     if len(run.state.answers) < 2:
         return []
     title = "Who changed their mind"
-    return [Heading(3, title), *prose("changes", title, descriptions.changes(run)), *thinking.changes_of_mind(run)]
+    told = prose("changes", title, run.text("changes", "dissent"))
+    return [Heading(3, title), *told, *run_blocks.changes_of_mind(run)]
 
 
-def _votes(run: Subject) -> list[Block]:
+def _votes(run: ReportedRun) -> list[Block]:
     if not any(step.votes for step in run.state.steps):
-        return facts.votes(run, 4)
+        return run_blocks.votes(run)
     charts = _RANKINGS if has_ranking(run.state) else _VOTES
-    return [SideBySide(facts.votes(run, 4), [Picture(f"{run.role}-{name}", title) for name, title in charts.items()])]
+    return [SideBySide(run_blocks.votes(run), [Picture(f"{run.role}-{key}", title) for key, title in charts.items()])]
 
 
-def _final_answer(run: Subject) -> list[Block]:
-    """A long one is told by its ideas, where those are known."""
-    is_long = run.state.final is not None and facts.is_too_long_to_quote(run.state.final.text)
-    its_ideas = thinking.in_the_final_answer(run) if is_long else []
-    return [*its_ideas, *facts.final_answer(run, passages=not its_ideas)]
-
-
-def _ideas(run: Subject, prose: Passages) -> list[Block]:
-    """What the author wrote here stays, even if a later reading finds no ideas."""
+def _ideas(run: ReportedRun, prose: Passages) -> list[Block]:
+    """Tables the ideas. What the author wrote here stays, even if a later reading finds none."""
     if len(run.state.answers) < 2:
         return []
     title = "Who Brought Which Idea"
-    blocks = [*prose("ideas", title, descriptions.ideas(run), "It needs an analyst's reading."), *thinking.ideas(run)]
+    blocks = prose("ideas", title, ideas.idea_counts(run), "It needs an analyst's reading.") + run_blocks.idea_table(
+        run
+    )
     return [Heading(2, title), *blocks] if blocks else []
+
+
+def _final_answer(run: ReportedRun) -> list[Block]:
+    """Quotes the final answer or, if it is long and has been read, the sentences that hold its ideas."""
+    if run_blocks.is_final_in_appendix(run) and (its_ideas := ideas.final_ideas_quoted(run)):
+        return [*cited(its_ideas), Statement(["The appendix has it whole."], "aside")]
+    return run_blocks.final_answer(run)

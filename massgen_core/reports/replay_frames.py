@@ -1,16 +1,16 @@
-"""A run's replay as frames that play without a server. Each holds only the parts that changed."""
+"""A run's replay as frames that play without a server. Each holds only its changes from the one before."""
 
 from collections.abc import Sequence
 from typing import Any
-
-from rapidfuzz.distance import Prefix
 
 from massgen_core import events as ev
 from massgen_core.analysis.borrowing import Tracer
 from massgen_core.analysis.notes import Notes
 from massgen_core.analysis.replay import History
 from massgen_core.render.charts.style import LIGHT
-from massgen_core.render.html.run_parts import Parts, RunView
+from massgen_core.render.html.drawing import Parts
+from massgen_core.render.html.patches import changes
+from massgen_core.render.html.run_parts import RunView
 from massgen_core.render.html.templates import SHARED
 from massgen_core.store.runs import as_seen
 
@@ -27,13 +27,12 @@ _SHOWN = (
     "versions-",
     "vote-",
 )
-_WORTH_KEEPING_CHARS = 100
 
 
 def replay_frames(
     entries: Sequence[ev.Entry], between_steps: int, tracer: Tracer | None = None, notes: Notes | None = None
 ) -> dict[str, Any]:
-    """The end of every step, and about `between_steps` more moments spread evenly over the events.
+    """Draws the end of every step, and about `between_steps` more moments spread evenly over the events.
 
     A `tracer` that has traced the run's end already is spared doing so again.
     """
@@ -49,7 +48,7 @@ def replay_frames(
         state = history.at(moment) if moment < len(history) else as_seen(history.latest, live=False)
         every_part = view.parts(state, replayed=True, notes=notes)
         parts = {name: part for name, part in every_part.items() if name.startswith(_SHOWN)}
-        frames.append({name: part for name, part in parts.items() if part != before.get(name)})
+        frames.append(changes(before, parts))
         before = parts
     frames[0]["frame"] = SHARED.macros("run").short_frame(history.latest)
     times_s = history.times_s
@@ -64,22 +63,3 @@ def _moments(entries: Sequence[ev.Entry], history: History, between_steps: int) 
         steps = (moment for moment, entry in enumerate(entries, 1) if isinstance(entry.event, ev.StepStarted))
         moments.update(range(next(steps, 1), len(history), max(1, len(history) // between_steps)))
     return sorted(moments)
-
-
-def without_repeats(frames: list[Parts]) -> list[Parts]:
-    """Text that has grown becomes `[length to keep, what follows]`, which `article.js` puts together again."""
-    latest: Parts = {}
-    shortened = []
-    for frame in frames:
-        shortened.append({name: _growth(latest.get(name), part) for name, part in frame.items()})
-        latest |= frame
-    return shortened
-
-
-def _growth(old: object, new: object) -> object:
-    if not (isinstance(old, str) and isinstance(new, str)):
-        return new
-    kept = Prefix.similarity(old, new)
-    if kept < _WORTH_KEEPING_CHARS:
-        return new
-    return [len(new[:kept].encode("utf-16-le")) // 2, new[kept:]]  # as JavaScript counts

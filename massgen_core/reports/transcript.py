@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from massgen_core.analysis.captions import STATUS_WORDS
 from massgen_core.analysis.summary import RunSummary
-from massgen_core.store.conversations import Question, earlier, questions_of
+from massgen_core.store.conversations import ThreadItem, earlier, questions_of
 from massgen_core.store.runs import Store
 from massgen_core.text.formats import clipped, listed
 
@@ -12,8 +12,8 @@ _QUOTED_CHARS = 90
 
 
 def transcript(store: Store, runs: list[RunSummary]) -> str:
-    """`runs` are those of one thread, in reading order. What the first of them follows up is there too."""
-    questions: Sequence[Question] = []
+    """Writes the runs of one thread, given in reading order, after whatever the first of them follows up."""
+    questions: Sequence[ThreadItem] = []
     below = None
     if start := store.start(runs[0].id):
         questions, below = earlier(store, start), start.follows
@@ -21,7 +21,7 @@ def transcript(store: Store, runs: list[RunSummary]) -> str:
     return "\n\n".join(_section(number, question) for number, question in enumerate(questions, 1)) + "\n"
 
 
-def _section(number: int, question: Question) -> str:
+def _section(number: int, question: ThreadItem) -> str:
     blocks = [f"# Question {number}"]
     if question.after:
         blocks.append(f"It follows up “{clipped(question.after, _QUOTED_CHARS)}”.")

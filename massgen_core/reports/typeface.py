@@ -15,7 +15,7 @@ FONT_FILES = {
 
 @cache
 def font_faces(route: str | None = None) -> str:
-    """The CSS that declares the typeface. It holds the files themselves, unless `route` serves them by style."""
+    """Gives the CSS that declares the typeface. It holds the files themselves, unless `route` serves them by style."""
     rules = [_NOTICE]
     for style, file in FONT_FILES.items():
         if route:

@@ -6,7 +6,7 @@ from hashlib import sha256
 from io import BytesIO
 from pathlib import Path
 
-from massgen_core.config.keys import KeyRemover
+from massgen_core.config.keys import REMOVED, KeyRemover
 from massgen_core.config.limits import MAX_PROMPT_CHARS, MAX_UPLOAD_BYTES
 from massgen_core.config.schema import Agent, Team
 from massgen_core.documents.document import PLACE, unread_warning
@@ -17,10 +17,10 @@ from massgen_core.events import Attachment
 from massgen_core.models.exchange import File
 from massgen_core.models.file_limits import past_a_limit
 from massgen_core.models.routing import route
-from massgen_core.runtime.journal import KEY_IN_REQUEST
 
+KEY_IN_REQUEST = f"A key was removed from what you wrote or attached. The agents saw {REMOVED} in its place."
 MOST_PDF_CHARS = 1_000_000
-"""Of a PDF that goes as text. It is above a prompt's limit, since the models that take the PDF are given all of it."""
+"""The limit on a PDF that goes as text. It is above a prompt's, since models that take the PDF are given all of it."""
 
 _TOO_LARGE = f"over the limit of {MAX_UPLOAD_BYTES // 1_000_000} MB. Attach less."
 _SHARE_IT = "share it with the team as a file, which the agents can search and read page by page."
@@ -45,7 +45,7 @@ def attach(
     earlier: Sequence[Attachment] = (),
     reader: DocumentReader | None = None,
 ) -> tuple[Attachment, ...]:
-    """The conversation's earlier attachments, then `files`. Whoever passes a `reader` can stop the reading."""
+    """Returns the conversation's earlier attachments, and then `files`. A `reader` lets the caller stop the parsing."""
     _check_size(files)
     with reader or DocumentReader() as reading:
         added = [_attachment(file, reading) if isinstance(file, File) else file for file in files]
@@ -53,7 +53,7 @@ def attach(
 
 
 def as_documents(files: Sequence[File | Attachment], reader: DocumentReader | None = None) -> tuple[Attachment, ...]:
-    """Their texts alone, so that every model in a study is given the same."""
+    """Turns files into their texts alone, so that every model in a study is given the same."""
     _check_size(files)
     with reader or DocumentReader() as reading:
         texts = tuple(_as_text(file, reading) if isinstance(file, File) else file for file in files)
@@ -65,7 +65,7 @@ def unread_warnings(attachments: Sequence[Attachment]) -> list[str]:
 
 
 def can_read(agent: Agent, attachment: Attachment) -> bool | None:
-    """Whether the agent's model takes this kind of file; `None` if that is not known."""
+    """Says whether the agent's model takes this kind of file, or gives `None` if that is not known."""
     if not attachment.sha256:
         return True
     if agent.backend.type == "local":
@@ -77,7 +77,7 @@ def can_read(agent: Agent, attachment: Attachment) -> bool | None:
 
 
 def withheld_from(agent: Agent, attachments: Sequence[Attachment]) -> dict[Attachment, str]:
-    """The files that the agent works without. If its provider's limit is the cause, each has that in words."""
+    """Returns the files that the agent works without, each with its provider's limit in words if that is the cause."""
     unreadable = {each: "" for each in attachments if can_read(agent, each) is False}
     readable = [each for each in attachments if each.sha256 and each not in unreadable]
     return unreadable | past_a_limit(route(agent.backend).prefix, readable)
@@ -89,7 +89,7 @@ def pdfs_withheld(team: Team, attachments: Sequence[Attachment]) -> list[Attachm
 
 
 async def pdf_as_text(pdf: File, keys: Iterable[str], warn: Callable[[str], None]) -> str:
-    """What a model that cannot take the PDF is given in its place. `warn` is told of whatever that lacks."""
+    """Returns what a model that cannot take the PDF is given in its place. `warn` is told of whatever that lacks."""
     opening = f"Attached file {pdf.name}:"
     try:
         document = await with_reader(lambda reader: reader.read(pdf.name, pdf.content, MOST_PDF_CHARS))
@@ -110,7 +110,7 @@ async def pdf_as_text(pdf: File, keys: Iterable[str], warn: Callable[[str], None
     return f"{opening}\n{text}"
 
 
-def reading_warnings(team: Team, attachments: Sequence[Attachment]) -> list[str]:
+def attachment_warnings(team: Team, attachments: Sequence[Attachment]) -> list[str]:
     if not attachments:
         return []
     withheld = {agent.id: withheld_from(agent, attachments) for agent in team.agents}
@@ -187,7 +187,7 @@ def _as_text(file: File, reader: DocumentReader) -> Attachment:
 
 
 def _longest_side_px(file: File) -> int:
-    """0 if it is not known. Only the header is read."""
+    """Reads an image's size from its header alone, and gives 0 if it is not known."""
     from PIL import Image  # slow to import
 
     try:

@@ -1,4 +1,4 @@
-"""Makes one call for a run: waits its turn, keeps to its time limit, retries what can pass, and records it all."""
+"""Makes one call for a run: waits in line, keeps to its time limit, retries passing faults, and records it all."""
 
 import asyncio
 import logging
@@ -8,70 +8,33 @@ import zlib
 from collections import defaultdict
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
-from dataclasses import dataclass, field, replace
-from importlib import import_module
-from typing import TYPE_CHECKING, Self
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from massgen_core import events as ev
 from massgen_core.logfile import log, log_fault
-from massgen_core.models import ollama
 from massgen_core.models.elimination import Elimination, Keys
 from massgen_core.models.exchange import CallError, Request
-from massgen_core.models.local.pool import LocalPool, LocalServer
+from massgen_core.models.local.pool import LocalServer
 from massgen_core.models.routing import route
 from massgen_core.protocol.state import Call, ToolUse
 from massgen_core.protocol.turns import Ask
 from massgen_core.runtime.composer import Composed, Composer
 from massgen_core.runtime.journal import Journal
-from massgen_core.runtime.pace import LONGEST_WAIT_S, Pace
-from massgen_core.runtime.threads import in_store_thread
+from massgen_core.runtime.pace import LONGEST_WAIT_S
+from massgen_core.runtime.resources import SharedResources
 from massgen_core.store.runs import Store
+from massgen_core.system.threads import in_store_thread
 
 if TYPE_CHECKING:
     from massgen_core.runtime.toolbox import Toolbox
-    from massgen_core.tools.servers import ServerPool
 
 MAX_ATTEMPTS = 3
 _FIRST_WAIT_S = 0.5
 
 
-@dataclass
-class Shared:
-    """What all runs of one `Runtime` share."""
-
-    local: LocalPool = field(default_factory=LocalPool)
-    gates: dict[tuple[str, int], asyncio.Semaphore] = field(default_factory=dict)
-    paces: defaultdict[tuple[str, str], Pace] = field(default_factory=lambda: defaultdict(Pace))
-    """By endpoint and model."""
-    ollama_windows: dict[tuple[str, str], ollama.Window] = field(default_factory=dict)
-    """By endpoint and model."""
-    refused: dict[tuple[str, str], Keys] = field(default_factory=dict)
-    """The optional parts that were last found to be refused, by endpoint and model. Each run sends them again."""
-    analysts_usd: dict[str, float] = field(default_factory=dict)
-    """What has been spent on reading each live run, which counts toward its budget."""
-    tool_servers: "ServerPool | None" = None
-    """Made by the first run that has a server."""
-    is_crowded: bool = False
-    """While it is, replies arrive whole where that spares the processor."""
-
-    async def server_pool(self) -> "ServerPool":
-        servers = await asyncio.to_thread(import_module, "massgen_core.tools.servers")  # the SDK is slow to import
-        pool: ServerPool = self.tool_servers or servers.ServerPool()
-        self.tool_servers = pool
-        return pool
-
-    async def __aenter__(self) -> Self:
-        return self
-
-    async def __aexit__(self, *_: object) -> None:
-        """Stops any local model and any server that was started."""
-        await self.local.close()
-        if self.tool_servers:
-            await self.tool_servers.close()
-
-
-class _Holdups:
-    """Measures the time in which a run has calls waiting their turn at a provider, and none under way."""
+class _TimeInLine:
+    """Measures the time in which a run has calls waiting in line at a provider, and none under way."""
 
     def __init__(self) -> None:
         self._waiting = self._under_way = 0
@@ -94,11 +57,8 @@ class _Holdups:
 class Caller:
     """Makes the calls of one run."""
 
-    def __init__(
-        self, journal: Journal, store: Store, keys: dict[str, str], shared: Shared, watched: bool = True
-    ) -> None:
+    def __init__(self, journal: Journal, store: Store, keys: dict[str, str], shared: SharedResources) -> None:
         self._journal, self._keys, self._shared = journal, keys, shared
-        self._may_be_watched = watched and journal.state.start.study is None
         self.servers: dict[str, LocalServer] = {}  # by agent, for those on a local model
         self.toolbox: Toolbox | None = None
         self._composer = Composer(journal, store, keys.values(), shared.ollama_windows)
@@ -108,16 +68,16 @@ class Caller:
             agent.id: route(agent.backend) for agent in team.agents if agent.id not in journal.state.removed
         }
         self._left_out: defaultdict[str, Keys] = defaultdict(frozenset)  # by agent, what its provider has refused
-        self._holdups = _Holdups()
+        self._time_in_line = _TimeInLine()
 
     @property
     def is_watched(self) -> bool:
-        return self._may_be_watched and not self._shared.is_crowded
+        return self._journal.state.start.study is None and not self._shared.is_crowded
 
     @property
-    def held_up_s(self) -> float:
-        """How long the run has done nothing but wait its turn, which is not the team's doing."""
-        return self._holdups.total_s
+    def time_in_line_s(self) -> float:
+        """The time in which the run has done nothing but wait in line, which is not the team's doing."""
+        return self._time_in_line.total_s
 
     async def make(self, ask: Ask) -> None:
         """Returns once the call is settled. If cancelled, the canceller settles it with `give_up`."""
@@ -152,7 +112,7 @@ class Caller:
         if ask.continues:
             await self._use_tools(ask)
         if self.toolbox:
-            await self.toolbox.refresh(ask.agent)
+            await self.toolbox.offers.refresh(ask.agent)
         server = self.servers.get(ask.agent)
         if server and server.error:
             raise CallError("local", server.error)
@@ -173,7 +133,7 @@ class Caller:
         self._journal.record(reply)
 
     async def _use_tools(self, ask: Ask) -> None:
-        """Those that the turn's last reply asked for."""
+        """Calls the tools that the turn's last reply asked for."""
         if self.toolbox is None:
             return
         try:
@@ -186,7 +146,7 @@ class Caller:
         return float(getattr(self._journal.state.team.timeout_settings, _limit_setting(ask)))
 
     def _used_s(self, ask: Ask) -> float:
-        """By the turn's earlier calls and their tools."""
+        """Adds up the time that the turn's earlier calls and their tools took."""
         earlier = self._earlier_calls(ask)
         work: list[Call | ToolUse] = [*earlier, *(use for call in earlier for use in call.tool_uses if use.result)]
         spans = [(each.started_at, each.ended_at) for each in work]
@@ -197,13 +157,13 @@ class Caller:
         return CallError("timeout", f"It timed out after {self._limit_s(ask):g} s. {fix}")
 
     async def _with_retries(self, ask: Ask, request: Request, elimination: Elimination) -> ev.CallFinished:
-        """The time limit covers the attempts and the pauses after faults, but no wait for a turn."""
+        """Makes attempts until one succeeds. The time limit covers them and their pauses, but no wait in line."""
         limit_s, used_s = self._limit_s(ask), self._used_s(ask)
         faults = 0
         while used_s < limit_s:
             began = time.monotonic()
             try:
-                async with self._turn(ask), asyncio.timeout(limit_s - used_s):
+                async with self._admitted(ask), asyncio.timeout(limit_s - used_s):
                     began = time.monotonic()
                     return await self._attempt(ask, request)
             except TimeoutError:
@@ -231,19 +191,19 @@ class Caller:
         raise self._timed_out(ask)
 
     @asynccontextmanager
-    async def _turn(self, ask: Ask) -> AsyncIterator[None]:
+    async def _admitted(self, ask: Ask) -> AsyncIterator[None]:
         where = self._routes[ask.agent]
         pace = self._shared.paces[where.endpoint, where.model]
         if pace.is_slowed and ask.call not in self._journal.state.steps[-1].calls:
             self._journal.warn(f"Calls to {where.model} are slowed down to keep to its provider's rate limit.")
-        async with AsyncExitStack() as turn:
-            self._holdups.count(waiting=1)
+        async with AsyncExitStack() as held:
+            self._time_in_line.count(waiting=1)
             try:
-                await turn.enter_async_context(pace.turn(self._gate(ask)))
+                await held.enter_async_context(pace.turn(self._gate(ask)))
             finally:
-                self._holdups.count(waiting=-1)
-            self._holdups.count(under_way=1)
-            turn.callback(self._holdups.count, under_way=-1)
+                self._time_in_line.count(waiting=-1)
+            self._time_in_line.count(under_way=1)
+            held.callback(self._time_in_line.count, under_way=-1)
             yield
 
     async def _attempt(self, ask: Ask, request: Request) -> ev.CallFinished:
@@ -257,7 +217,7 @@ class Caller:
                 about=ask.about,
                 messages=request.messages,
                 continues=ask.continues,
-                writers_held_back=bool(self.toolbox and self.toolbox.holds_back_writers(ask.agent)),
+                writers_held_back=bool(self.toolbox and self.toolbox.offers.holds_back_writers(ask.agent)),
             )
         )
         return await call_model(request, self._journal.stream, lambda note: self._warn(ask, note))
@@ -266,7 +226,7 @@ class Caller:
         self._journal.warn(f"{self._journal.state.names[ask.agent]}: {note}")
 
     async def _log_failure(self, error: CallError) -> None:
-        """The run itself has the provider's words, which can quote a prompt."""
+        """Logs a failure without the provider's words, which can quote a prompt and are in the run itself."""
         run_id = self._journal.state.start.run_id
         if error.__cause__:
             await in_store_thread(log_fault, f"calling a model in run {run_id}", error.__cause__, self._private_texts())
@@ -277,7 +237,7 @@ class Caller:
         return [*self._journal.state.private_texts, *self._keys.values()]
 
     def _earlier_calls(self, ask: Ask) -> list[Call]:
-        """Those of the same turn."""
+        """Returns the earlier calls of the same turn."""
         calls = self._journal.state.steps[-1].calls
         return [calls[replace(ask, continues=number).call] for number in range(ask.continues)]
 
@@ -302,16 +262,16 @@ class Caller:
             watched=self.is_watched,
             earlier_replies=self._earlier_replies(ask),
             tool_results=tuple(results),
-            functions=toolbox.functions_for(ask.agent) if toolbox else (),
+            functions=tuple(tool.function for tool in toolbox.offers.offered(ask.agent).values()) if toolbox else (),
             must_answer=bool(toolbox and toolbox.has_used_up(ask)),
         )
         begun = elimination.applied_to(begun)
         has_lost_its_tools = begun.functions and not begun.functions_sent
-        briefing = toolbox.briefing(ask.agent) if toolbox and not has_lost_its_tools else ""
+        briefing = toolbox.offers.briefing(ask.agent) if toolbox and not has_lost_its_tools else ""
         return await self._composer.completed(ask, begun, briefing)
 
     def _gate(self, ask: Ask) -> asyncio.Semaphore:
-        """The lowest limit that any agent sets for a provider holds for all its agents."""
+        """Returns the semaphore for the agent's provider. The lowest limit that any agent sets holds for them all."""
         endpoint = self._routes[ask.agent].endpoint
         limit = min(other.concurrency for other in self._routes.values() if other.endpoint == endpoint)
         return self._shared.gates.setdefault((endpoint, limit), asyncio.Semaphore(limit))
@@ -322,7 +282,7 @@ def _limit_setting(ask: Ask) -> str:
 
 
 def _wait_before_retry_s(error: CallError, faults: int) -> float:
-    """Raises `error` if the call is to be given up."""
+    """Returns the pause before the next attempt, or raises `error` if the call is to be given up."""
     wait_s = error.retry_after_s
     if wait_s is None:
         wait_s = round(_FIRST_WAIT_S * 3.0 ** (faults - 1) * random.uniform(1, 1.5), 1)

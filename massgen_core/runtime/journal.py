@@ -2,23 +2,24 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Iterable
-from pathlib import Path
+from collections.abc import Callable
 
 from rapidfuzz.distance import Prefix
 
 from massgen_core import events as ev
 from massgen_core.config.keys import REMOVED, KeyRemover, with_each_text
+from massgen_core.errors import InputError
 from massgen_core.logfile import log_fault
 from massgen_core.protocol.reducer import apply
 from massgen_core.protocol.state import RunState
-from massgen_core.runtime.threads import in_store_thread
+from massgen_core.runtime.attachments import KEY_IN_REQUEST
+from massgen_core.runtime.launch import Launch, NewRun
 from massgen_core.store.runs import Store
+from massgen_core.system.threads import in_store_thread
 
 Watcher = Callable[[RunState, ev.Event], None]
-"""Called with each event once it is stored, and the state that it led to."""
+"""A function that is called with each event once it is stored, and with the state that it led to."""
 
-KEY_IN_REQUEST = f"A key was removed from what you wrote or attached. The agents saw {REMOVED} in its place."
 KEY_IN_REPLY = f"A key was removed from a reply. {REMOVED} stands in its place."
 
 _CONTEXT_CHARS = 8
@@ -29,34 +30,29 @@ _Batch = list[tuple[ev.Entry, RunState]]
 class Journal:
     """The only writer of a run's events. `state` is always up to date; after `write_behind`, the store can lag."""
 
-    def __init__(
-        self,
-        store: Store,
-        beginning: ev.RunStarted | RunState,
-        keys: Iterable[str],
-        watcher: Watcher | None = None,
-        config_path: Path | None = None,
-        in_lockstep: bool = True,
-    ) -> None:
+    def __init__(self, store: Store, launch: Launch, watcher: Watcher | None, batched: bool) -> None:
         """Stores the first event, in whichever thread. The watcher is shown it along with the next."""
-        self._store, self._watcher, self._config_path = store, watcher, config_path
-        self._in_lockstep = in_lockstep and watcher is not None
-        self._keys = KeyRemover(keys)
+        self._store, self._watcher = store, watcher
+        self._config_path = launch.config_path if isinstance(launch, NewRun) else None
+        self._in_lockstep = watcher is not None and not batched
+        self._keys = KeyRemover(launch.keys.values())
         self._held: dict[str, list[ev.TextStreamed]] = {}
         self._unstored: _Batch = []
         self._writes_behind = self._watcher_failed = self._is_tentative = False
         self.review: Callable[[RunState, ev.Event], ev.Event] = lambda _, event: event
-        """Given each event before it is recorded, and returns the one to record."""
+        """A hook that is given each event before it is recorded, and returns the one to record."""
         self._writer: asyncio.Task[None] | None = None
-        if isinstance(beginning, RunState):
-            self._add(beginning, ev.RunResumed())
+        if isinstance(launch, NewRun):
+            self._add(None, self._start_without_keys(launch.start))
+        elif (stored := store.state(launch.run_id)).status == "running":
+            self._add(stored, ev.RunResumed())
         else:
-            self._add(None, self._start_without_keys(beginning))
+            raise InputError(f"Run {launch.run_id} has already ended.")
         self._texts = store.texts(self.state.start.run_id)
         self._unshown = self._store_batch(self._take_unstored())
 
     def write_behind(self) -> None:
-        """From now on, `record` returns at once, and the events are stored off the event loop."""
+        """Makes `record` return at once from now on, and stores the events off the event loop."""
         self._writes_behind = True
         self._show()
 
@@ -79,7 +75,7 @@ class Journal:
             await asyncio.shield(self._writer)
 
     def raise_fault(self) -> None:
-        """Raises what `stored` would, without waiting."""
+        """Raises any fault that storing the events has met, without waiting."""
         if self._writer and self._writer.done():
             self._writer.result()
 
@@ -107,7 +103,7 @@ class Journal:
             self._record_held(call, has_ended=False)
 
     def _record_held(self, call: str, has_ended: bool) -> None:
-        """A key can arrive in pieces, so these are read together with the end of what came before."""
+        """Records a call's held text, read together with the end of what came before, as a key can come in pieces."""
         pieces = self._held.get(call)
         if not pieces:
             return
@@ -124,7 +120,7 @@ class Journal:
         )
 
     def _after(self, old: str, new: str) -> str:
-        """`new`, without a key that is in it or ends in it."""
+        """Returns `new` without any key that is in it, or that begins in `old`."""
         whole = self._keys.text(old + new)
         if whole != old + new:
             self.warn(KEY_IN_REPLY)
@@ -137,7 +133,7 @@ class Journal:
         return clean.model_copy(update={"warnings": (*clean.warnings, KEY_IN_REQUEST)})
 
     def _without_keys(self, event: ev.Event) -> ev.Event:
-        """Prompts, answers and votes are made of texts that have been through here already."""
+        """Removes keys from an event that brings new text. Prompts, answers and votes are made of cleaned texts."""
         if isinstance(event, ev.CallFailed):
             failure = ev.Failure(kind=event.failure.kind, message=self._keys.error(event.failure.message))
             return event.model_copy(update={"failure": failure})
@@ -163,7 +159,7 @@ class Journal:
         return batch
 
     async def _write(self) -> None:
-        """If it fails, it stays as `_writer`, so that nothing later is stored after a gap."""
+        """Stores the waiting events. If it fails, it stays as `_writer`, so that nothing is stored after a gap."""
         while self._unstored:
             self._unshown += await in_store_thread(self._store_batch, self._take_unstored())
             self._show()

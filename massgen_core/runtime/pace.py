@@ -52,7 +52,7 @@ class Pace:
 
     @asynccontextmanager
     async def turn(self, gate: asyncio.Semaphore) -> AsyncIterator[None]:
-        """One attempt, which also holds a place at `gate`.
+        """Waits until an attempt may start, and holds a place at `gate` for it.
 
         A rate limit that is raised in it leaves with `retry_after_s` set to the wait, or with `retryable` false if
         nothing gets through any more. Those still in line then get that error too.
@@ -105,7 +105,7 @@ class Pace:
         return now
 
     def _slow_down(self, closed_for_s: float) -> None:
-        """Done when the line opens, since only then is it known how many of a burst of calls were let through."""
+        """Sets the space between calls as the line opens, when it is known how many of a burst were let through."""
         let_through = len(self._starts)
         if let_through >= _CALLS_THAT_SHOW_A_RATE or (let_through and self._has_closed_before):
             space_s = (self._opens_at - self._starts[0]) / let_through
@@ -141,7 +141,7 @@ class Pace:
         error.retry_after_s = round(self._opens_at - now, 1)
 
     def _is_hopeless(self, now: float) -> bool:
-        """Another call that is still under way may be what the provider is waiting for."""
+        """Says whether to give up. It is not while another call is under way, which the provider may be waiting for."""
         patience_s = _PATIENCE_S if self._has_succeeded else _PATIENCE_WITH_NO_SUCCESS_S
         has_tried = self._closings_in_a_row >= _FEWEST_TRIES and now - self._refusing_since >= patience_s
         return has_tried and self._under_way == 1

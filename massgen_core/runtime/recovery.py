@@ -7,10 +7,11 @@ given up. It is left for the next resume, and the run is interrupted once nothin
 
 import asyncio
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
 from massgen_core import events as ev
+from massgen_core.errors import StuckError
 from massgen_core.protocol.state import RunState
 from massgen_core.text.formats import listed
 
@@ -22,7 +23,7 @@ _CONNECTIONS_LAST_S = 60
 
 
 class Recovery:
-    """Sees each event of one run before it is recorded."""
+    """Notices one run's breaks, and reviews each of its events before it is recorded."""
 
     def __init__(self, on_waking: Callable[[], None]) -> None:
         self._on_waking = on_waking
@@ -33,14 +34,14 @@ class Recovery:
         self._leaves_out = False
         self._left_out: dict[str, ev.Failure] = {}
         self.unreachable: dict[str, ev.Failure] = {}
-        """By agent. Their calls are left for the next resume."""
+        """The failure of each agent whose call is left for the next resume."""
         self.slept_s = 0.0
-        """By `time.monotonic`, which counts a sleep on some systems and not on others."""
+        """The time asleep by `time.monotonic`, which counts a sleep on some systems and not on others."""
         self.connections_are_stale = False
-        """Set after a long sleep. A connection that died meanwhile gives no sign of it."""
+        """Whether a long sleep has just ended. A connection that died meanwhile gives no sign of it."""
 
     def after_a_break(self, state: RunState, leaves_out: bool = False) -> None:
-        """If it `leaves_out` the agents that cannot be reached, it waits only for the last of them."""
+        """Expects to hear from every agent. If it `leaves_out` those out of reach, it waits only for the last."""
         self._not_heard_from = set(state.names)
         self._leaves_out = leaves_out
 
@@ -62,7 +63,7 @@ class Recovery:
             beating.cancel()
 
     def notice_sleep(self, state: RunState) -> None:
-        """A process that was merely busy has used the processor meanwhile."""
+        """Finds out whether the computer has slept. A process that was only busy has used the processor meanwhile."""
         before, self._times = self._times, _times()
         wall_s, monotonic_s, busy_s = (now - then for now, then in zip(self._times, before, strict=True))
         absent_s = max(wall_s, monotonic_s) - busy_s
@@ -75,7 +76,7 @@ class Recovery:
         self._on_waking()
 
     def reviewed(self, state: RunState, event: ev.Event) -> ev.Event:
-        """The event to record. A call that is given up through no fault of its model is left open instead."""
+        """Returns the event to record. A call that is given up through no fault of its model is left open instead."""
         self.notice_sleep(state)
         if isinstance(event, ev.CallFinished):
             self._not_heard_from.discard(state.steps[-1].calls[event.call].agent)
@@ -94,14 +95,17 @@ class Recovery:
             self.unreachable[event.agent] = event.failure
         return event.model_copy(update={"retry_in_s": 0})
 
-    def why_stuck(self, state: RunState) -> str:
+    def why_stuck(self, state: RunState) -> StuckError:
         names_by_cause: dict[str, list[str]] = {}
         failures = self._left_out | self.unreachable
         for agent, name in state.roster:
             if agent in failures:
                 names_by_cause.setdefault(failures[agent].message, []).append(name)
-        causes = [f"{listed(names)}: {cause}" for cause, names in names_by_cause.items()]
-        return "\n".join(["The run could not go on. Nothing is lost, and it can be resumed.", *causes])
+        return stuck_error(f"{listed(names)}: {cause}" for cause, names in names_by_cause.items())
+
+
+def stuck_error(causes: Iterable[str]) -> StuckError:
+    return StuckError("\n".join(["The run could not go on. Nothing is lost, and it can be resumed.", *causes]))
 
 
 def _times() -> tuple[float, float, float]:

@@ -6,22 +6,24 @@ from collections.abc import Awaitable
 from contextlib import AsyncExitStack, suppress
 
 from massgen_core import events as ev
-from massgen_core.errors import InputError, InternalError, LocalModelError, MassGenError, StuckError
-from massgen_core.logfile import log, own_fault
+from massgen_core.errors import InternalError, LocalModelError, MassGenError
+from massgen_core.faults import fault_of
+from massgen_core.logfile import log
 from massgen_core.models.exchange import File
 from massgen_core.models.local.pool import LocalServer
+from massgen_core.models.warmup import load_adapter
 from massgen_core.protocol.rules import cut_short, next_move
 from massgen_core.protocol.state import RunState
 from massgen_core.protocol.turns import Ask
 from massgen_core.runtime.attachments import pdf_as_text, pdfs_withheld
-from massgen_core.runtime.calls import Caller, Shared
+from massgen_core.runtime.calls import Caller
 from massgen_core.runtime.journal import Journal, Watcher
-from massgen_core.runtime.launch import Launch
+from massgen_core.runtime.launch import Launch, Resumption
 from massgen_core.runtime.recovery import Recovery
-from massgen_core.runtime.threads import Returned, in_store_thread
-from massgen_core.runtime.warmup import load_adapter
+from massgen_core.runtime.resources import SharedResources
 from massgen_core.store.live import Signal
 from massgen_core.store.runs import Store
+from massgen_core.system.threads import Returned, in_store_thread
 from massgen_core.text.formats import count
 
 _TICK_S, _UNWATCHED_TICK_S = 0.05, 0.5
@@ -36,23 +38,21 @@ _SLEPT = ev.Failure(kind="interrupted", message="The computer slept during this 
 class Runner:
     """One live run. Making it puts the run in the store, and so blocks; `finish` carries it out."""
 
-    def __init__(self, store: Store, launch: Launch, shared: Shared, watcher: Watcher | None = None) -> None:
+    def __init__(
+        self, store: Store, launch: Launch, shared: SharedResources, watcher: Watcher | None, batched: bool
+    ) -> None:
         self._store, self._shared, self._run_id = store, shared, launch.run_id
         self._launch = launch
         self._tasks: dict[Ask, asyncio.Task[None]] = {}
         self._store_wait_s, self._signals_read_at = 0.0, time.monotonic()
         self._lock = store.claim(launch.run_id)
         try:
-            beginning = launch.start or store.state(launch.run_id)
-            if isinstance(beginning, RunState) and beginning.status != "running":
-                raise InputError(f"Run {launch.run_id} has already ended.")
-            keys = launch.keys.values()
-            self._journal = Journal(store, beginning, keys, watcher, launch.config_path, launch.in_lockstep)
-            self._caller = Caller(self._journal, store, launch.keys, shared, launch.watched)
+            self._journal = Journal(store, launch, watcher, batched)
+            self._caller = Caller(self._journal, store, launch.keys, shared)
             self._recovery = Recovery(on_waking=lambda: self._journal.record(ev.RunResumed()))
             self._journal.review = self._recovery.reviewed
-            if launch.waits_for_all or launch.leaves_out:
-                self._recovery.after_a_break(self.state, launch.leaves_out)
+            if isinstance(launch, Resumption):
+                self._recovery.after_a_break(self.state, leaves_out=launch.if_unreachable == "leave out")
                 self._journal.be_tentative()
         except BaseException:
             store.release(self._lock)
@@ -74,20 +74,20 @@ class Runner:
             raise
         except Exception as error:
             doing = f"carrying out run {self._run_id}"
-            message = await in_store_thread(own_fault, doing, error, self.state.private_texts)
-            raise InternalError(message) from error
+            fault = await in_store_thread(fault_of, doing, error, self.state.private_texts)
+            raise InternalError(fault.message) from error
         finally:
-            await self._let_go()
+            await self._release()
         return self.state
 
     async def abandon(self, *, resumable: bool = False) -> None:
-        """What cancelling `finish` would do, for a run that is cancelled before that has begun."""
+        """Ends a run that is cancelled before `finish` has begun, as cancelling that would."""
         try:
             self._journal.write_behind()
             if not resumable:
                 await self._end_early(_STOPPED)
         finally:
-            await self._let_go()
+            await self._release()
 
     async def _carry_out(self, resumable: bool) -> None:
         async with AsyncExitStack() as models:
@@ -101,8 +101,8 @@ class Runner:
             if early:
                 await self._end_early(early)
 
-    async def _let_go(self) -> None:
-        """Without its lock, a run whose end is not stored yet would look interrupted."""
+    async def _release(self) -> None:
+        """Releases the run's lock once its events are stored, since it would look interrupted until then."""
         try:
             for task in self._tasks.values():
                 task.cancel()
@@ -144,8 +144,8 @@ class Runner:
         from massgen_core.runtime.toolbox import Toolbox  # a run without tools imports none of this
 
         toolbox = self._caller.toolbox = Toolbox(self._journal, self._launch, self._shared)
-        held.push_async_callback(toolbox.close)
-        await toolbox.open()
+        held.push_async_callback(toolbox.offers.close)
+        await toolbox.offers.open()
 
     async def _read_documents(self) -> None:
         start = self.state.start
@@ -183,7 +183,7 @@ class Runner:
             self._reap()
             new = [ask for ask in move if ask not in self._tasks and ask.agent not in self._recovery.unreachable]
             if not new and not self._tasks:
-                raise StuckError(self._recovery.why_stuck(self.state))
+                raise self._recovery.why_stuck(self.state)
             if new and self._journal.is_behind:
                 # Nothing more is paid for until what has been paid for is safe. A reply can arrive meanwhile.
                 await self._waiting_for_store(self._journal.stored())
@@ -213,9 +213,9 @@ class Runner:
         return None
 
     def _clock_s(self) -> float:
-        """It stands still while the computer sleeps, and while the run waits for the store or for its turn."""
+        """Reads a clock that stops while the computer sleeps, and while the run waits for the store or in line."""
         self._recovery.notice_sleep(self.state)
-        return time.monotonic() - self._store_wait_s - self._recovery.slept_s - self._caller.held_up_s
+        return time.monotonic() - self._store_wait_s - self._recovery.slept_s - self._caller.time_in_line_s
 
     async def _waiting_for_store(self, work: Awaitable[Returned]) -> Returned:
         began_s = self._clock_s()
@@ -226,7 +226,7 @@ class Runner:
             self._store_wait_s += waited_s
 
     def _take_signals(self) -> list[Signal]:
-        """A fault in storing the run's events surfaces here too."""
+        """Returns the viewers' requests. A fault in storing the run's events is raised here too."""
         self._signals_read_at = time.monotonic()
         self._journal.raise_fault()
         return self._store.take_signals(self._run_id)
@@ -248,7 +248,7 @@ class Runner:
         return any(signal.kind == "stop" for signal in signals)
 
     async def _cancel(self, asks: list[Ask], why: ev.Failure, retry_in_s: float | None = None) -> None:
-        """Cancelling a call's task is what closes its connection."""
+        """Cancels these calls' tasks, which closes their connections, and records why."""
         cancelled = [ask for ask in asks if self._tasks[ask].cancel()]
         await asyncio.gather(*(self._tasks[ask] for ask in cancelled), return_exceptions=True)
         for ask in cancelled:

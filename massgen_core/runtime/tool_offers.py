@@ -12,14 +12,14 @@ from typing import TYPE_CHECKING
 from massgen_core.config import consent
 from massgen_core.config.schema import Agent
 from massgen_core.config.tools import McpServer
-from massgen_core.errors import StuckError
 from massgen_core.models.routing import route
 from massgen_core.protocol.state import RunState
-from massgen_core.runtime.calls import Shared
 from massgen_core.runtime.journal import Journal
-from massgen_core.runtime.launch import Launch
-from massgen_core.runtime.server_needs import going_without, went_without
-from massgen_core.text.formats import listed
+from massgen_core.runtime.launch import Launch, Resumption
+from massgen_core.runtime.recovery import stuck_error
+from massgen_core.runtime.resources import SharedResources
+from massgen_core.teams.server_needs import going_without, went_without
+from massgen_core.text.formats import listed, storable
 from massgen_core.tools.tool import Tool, ToolError
 
 if TYPE_CHECKING:
@@ -54,11 +54,11 @@ class _Served:
 
 
 class ToolOffers:
-    def __init__(self, journal: Journal, launch: Launch, shared: Shared) -> None:
+    def __init__(self, journal: Journal, launch: Launch, shared: SharedResources) -> None:
         self._journal, self._launch, self._shared = journal, launch, shared
         self._own: dict[str, list[Tool]] = {}
         self._served: dict[str, list[_Served]] = {}
-        """Both are by agent."""
+        """Each agent's servers, as `_own` has its built-in tools."""
         self._taken: list[SharedServer] = []
         self._lost: list[str] = []
         """Why each server that the run had before a break cannot be reached now."""
@@ -68,12 +68,11 @@ class ToolOffers:
         return self._journal.state
 
     async def open(self) -> None:
-        """A server that cannot be used costs a warning. If the run had it before a break, it raises `StuckError`."""
+        """Starts the agents' tools. A server that fails costs a warning, or a `StuckError` if the run had it before."""
         team = self._state.team.without_agents(self._state.removed)
         await asyncio.gather(*map(self._equip, team.agents))
         if self._lost:
-            stuck = "The run could not go on. Nothing is lost, and it can be resumed."
-            raise StuckError("\n".join([stuck, *dict.fromkeys(self._lost)]))
+            raise stuck_error(dict.fromkeys(self._lost))
         for warning in await asyncio.to_thread(consent.warnings_for, team.mcp_servers):
             self._journal.warn(warning)
         self._tell_what_is_held_back()
@@ -82,7 +81,7 @@ class ToolOffers:
             self._journal.warn(left_out)
 
     async def close(self) -> None:
-        """A server waits a while for the next run, unless this one was stopped."""
+        """Gives the servers back. Each waits a while for the next run, unless this one was stopped."""
         task = asyncio.current_task()
         was_stopped = self._state.status in ("stopped", "running") or bool(task and task.cancelling())
         await asyncio.gather(*(server.release(was_stopped) for server in self._taken))
@@ -104,7 +103,7 @@ class ToolOffers:
 
     def holds_back_writers(self, agent: str) -> bool:
         """Says whether the agent gets no writer in this step, in a run where agents expect a presenter to get them."""
-        if self._why_nobody_writes():
+        if self._state.steps[-1].is_vote or self._why_nobody_writes():
             return False
         owners = {owner for owner in self._served if any(tool.conduct != "reads" for tool in self._tools_of(owner))}
         return bool(owners) and not (self._may_write and agent in owners)
@@ -125,7 +124,7 @@ class ToolOffers:
         instructed = [each for each in self._served.get(agent, []) if each.offer.instructions and each.tools]
         for served in instructed:
             most_chars = self.most_chars(served.agent) // (2 * len(instructed))
-            advice = served.offer.instructions[:most_chars].encode(errors="replace").decode()
+            advice = storable(served.offer.instructions[:most_chars])
             paragraphs.append(f"The MCP server “{served.server.name}” says this of its tools:\n{advice}")
         return "\n\n".join(paragraphs)
 
@@ -188,7 +187,8 @@ class ToolOffers:
         return SharedFiles(paths, self._journal.warn)
 
     async def _start(self, agent: Agent, server: McpServer) -> _Served | None:
-        is_needed = self._launch.waits_for_all and not self._state.start.study and not went_without(self._state, server)
+        waits = isinstance(self._launch, Resumption) and self._launch.if_unreachable == "wait"
+        is_needed = waits and not self._state.start.study and not went_without(self._state, server)
         if await asyncio.to_thread(consent.not_agreed, [server]):
             if is_needed:
                 self._lost.append(f"You have not agreed to the MCP server “{server.name}” in this folder.")

@@ -2,14 +2,14 @@
 
 from massgen_core import events as ev
 from massgen_core.analysis.tool_use import arguments_of
-from massgen_core.models.exchange import Function
 from massgen_core.protocol.evidence import LAST_CHANCE
 from massgen_core.protocol.state import RunState, ToolUse
 from massgen_core.protocol.turns import MAX_CALLS_IN_A_TURN, Ask
-from massgen_core.runtime.calls import Shared
 from massgen_core.runtime.journal import Journal
-from massgen_core.runtime.launch import Launch
+from massgen_core.runtime.launch import Launch, Resumption
+from massgen_core.runtime.resources import SharedResources
 from massgen_core.runtime.tool_offers import ToolOffers
+from massgen_core.text.formats import storable
 from massgen_core.tools.tool import Tool, ToolError
 
 MOST_USES_IN_A_TURN = 20
@@ -23,34 +23,16 @@ _ALREADY_DONE = "This very call has been carried out already, so it is not made 
 
 
 class Toolbox:
-    def __init__(self, journal: Journal, launch: Launch, shared: Shared) -> None:
+    def __init__(self, journal: Journal, launch: Launch, shared: SharedResources) -> None:
         self._journal = journal
-        self._offers = ToolOffers(journal, launch, shared)
-        self._to_repeat = [use for use in journal.state.tool_uses if use.is_open and launch.repeats_writes]
+        self.offers = ToolOffers(journal, launch, shared)
+        repeats = isinstance(launch, Resumption) and launch.lost_writes == "repeat"
+        self._to_repeat = [use for use in journal.state.tool_uses if use.is_open and repeats]
         """The calls that were under way at an interruption, if the user has asked for them to be made again."""
 
     @property
     def _state(self) -> RunState:
         return self._journal.state
-
-    async def open(self) -> None:
-        await self._offers.open()
-
-    async def close(self) -> None:
-        await self._offers.close()
-
-    async def refresh(self, agent: str) -> None:
-        await self._offers.refresh(agent)
-
-    def functions_for(self, agent: str) -> tuple[Function, ...]:
-        return tuple(tool.function for tool in self._offers.offered(agent).values())
-
-    def holds_back_writers(self, agent: str) -> bool:
-        return not self._state.steps[-1].is_vote and self._offers.holds_back_writers(agent)
-
-    def briefing(self, agent: str) -> str:
-        """Words what the agent is told about its tools in this step, which in a vote is nothing."""
-        return "" if self._state.steps[-1].is_vote else self._offers.briefing(agent)
 
     def has_used_up(self, ask: Ask) -> bool:
         turn = self._state.steps[-1].writing.get(ask.agent)
@@ -68,7 +50,7 @@ class Toolbox:
             result = ev.ToolFinished(call=call, number=number, ok=False, text=_USED_UP)
             if earlier_uses + number < MOST_USES_IN_A_TURN:
                 result = await self._result(use, result)
-            text = _fitted(result.text, self._offers.most_chars(self._state.team.agent(use.agent)))
+            text = _fitted(result.text, self.offers.most_chars(self._state.team.agent(use.agent)))
             if is_last_chance and number == len(asking.tool_uses) - 1 and text != _USED_UP:
                 text += LAST_CHANCE
             self._journal.record(result.model_copy(update={"text": text}))
@@ -77,8 +59,8 @@ class Toolbox:
     async def _result(self, use: ToolUse, blank: ev.ToolFinished) -> ev.ToolFinished:
         if use.may_have_written and use not in self._to_repeat:
             return blank.model_copy(update={"text": _NOT_KNOWN, "is_unknown": True, "is_late": True})
-        await self.refresh(use.agent)
-        tool, arguments = self._offers.offered(use.agent).get(use.request.tool), arguments_of(use.request)
+        await self.offers.refresh(use.agent)
+        tool, arguments = self.offers.offered(use.agent).get(use.request.tool), arguments_of(use.request)
         try:
             if tool is None:
                 raise ToolError(f"You have no tool called “{use.request.tool}” in this step.")
@@ -103,7 +85,7 @@ class Toolbox:
         await self._journal.stored()
 
     def _refuse_a_second_write(self, use: ToolUse, tool: Tool) -> None:
-        """A model that heard nothing of its write will try it in other words, so the arguments then do not matter."""
+        """Raises `ToolError` for a repeated write. After an unknown result, models try again in other words."""
         if tool.is_idempotent:
             return
         for earlier in self._state.steps[-1].tool_uses:
@@ -122,4 +104,4 @@ def _writes(tool: Tool | None) -> bool:
 def _fitted(text: str, most_chars: int) -> str:
     if len(text) > most_chars:
         text = f"{text[:most_chars]}\n[Cut off: these are the first {most_chars:,} of {len(text):,} characters.]"
-    return text.encode(errors="replace").decode()
+    return storable(text)

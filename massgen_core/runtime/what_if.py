@@ -1,7 +1,7 @@
-"""What if? Starts a new run from a finished run's earlier steps, with something changed."""
+"""Starts a what-if, which is a new run from a finished run's earlier steps, with something changed."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from massgen_core import events as ev
@@ -12,10 +12,11 @@ from massgen_core.errors import InputError
 from massgen_core.protocol.interface import protocol_of
 from massgen_core.protocol.reducer import fold
 from massgen_core.protocol.state import RunState
-from massgen_core.runtime.journal import KEY_IN_REQUEST
-from massgen_core.runtime.launch import Launch, keys_for, new_run_id, team_to_store, team_with_keys
-from massgen_core.runtime.server_needs import require_secrets
+from massgen_core.runtime.attachments import KEY_IN_REQUEST
+from massgen_core.runtime.launch import Resumption, new_run_id
 from massgen_core.store.runs import Store
+from massgen_core.teams.keys import keys_for, team_to_store, with_written_keys
+from massgen_core.teams.server_needs import require_secrets
 
 # Decisions are made afresh from the reused steps, and an imported run's totals are not the branch's.
 _NOT_REUSED = (ev.WinnerDecided, ev.FinalAnswerGiven, ev.RunEnded, ev.ModelProgressed, ev.UsageImported)
@@ -23,7 +24,7 @@ _NOT_REUSED = (ev.WinnerDecided, ev.FinalAnswerGiven, ev.RunEnded, ev.ModelProgr
 
 @dataclass(frozen=True)
 class WhatIf:
-    """From step number `step` on (counted from 0), these things are different."""
+    """What is different in a what-if, from step number `step` on (counted from 0)."""
 
     step: int
     swap: tuple[str, Backend] | None = None
@@ -34,7 +35,7 @@ class WhatIf:
 
 def prepare_branch(
     store: Store, original: RunState, what_if: WhatIf, typed_keys: Mapping[str, str], run_id: str | None = None
-) -> Launch:
+) -> Resumption:
     """Stores the reused steps as a new run, and returns the order to finish it. The original is only read."""
     if original.status == "running":
         raise InputError("This run is still going. Wait for its end, or stop it.")
@@ -43,7 +44,7 @@ def prepare_branch(
     source_id, run_id = original.start.run_id, run_id or new_run_id()
     reused = _before_step(store.entries(source_id), what_if.step)
     so_far = fold(reused)
-    team = team_with_keys(store, original, so_far.team)
+    team = with_written_keys(so_far.team, store.config_path(source_id))
     team, changes = _changed(team, what_if, agents_at(original, what_if.step))
     removed, notes = list(so_far.removed), [what_if.note.strip()]
     if so_far.change and original.start.branch:
@@ -61,16 +62,22 @@ def prepare_branch(
     news: list[ev.Event] = [with_each_text(change, remover.text)]
     if news[0] is not change:
         news.append(ev.WarningRaised(text=KEY_IN_REQUEST))
-    entries = [replace(reused[0], event=with_each_text(start, remover.text)), *reused[1:]]
-    entries += [replace(reused[-1], event=event) for event in news]
+    entries = [*reused, *(replace(reused[-1], event=event) for event in news)]
+    return resume_from_copy(store, source_id, with_each_text(start, remover.text), entries, keys)
+
+
+def resume_from_copy(
+    store: Store, source_id: str, start: ev.RunStarted, entries: Sequence[ev.Entry], keys: dict[str, str]
+) -> Resumption:
+    """Stores a run's `entries` under a new `start`, as if they had just happened, and returns the order to go on."""
     shift_s = time.time() - entries[-1].at
-    shifted = [replace(entry, at=ev.whole_ms(entry.at + shift_s)) for entry in entries]
-    store.add(shifted, config_path=store.config_path(source_id))
-    return Launch(run_id=run_id, keys=keys, waits_for_all=True)
+    copied = [replace(entries[0], event=start), *entries[1:]]
+    store.add([replace(entry, at=ev.whole_ms(entry.at + shift_s)) for entry in copied], store.config_path(source_id))
+    return Resumption(run_id=start.run_id, keys=keys)
 
 
 def agents_at(state: RunState, step: int) -> list[str]:
-    """Those still in the run when that step began."""
+    """Lists the agents that were still in the run when that step began."""
     then = state.steps[step]
     had_a_turn = {agent for earlier in state.steps[:step] for agent in earlier.outcomes}
     gone = {*state.removed, *had_a_turn.intersection(state.dropped)}

@@ -42,7 +42,7 @@ class _Part(BaseModel):
 
     @property
     def words(self) -> str:
-        """What was said, which an earlier model's thinking was not."""
+        """The text that was said in this part, which leaves out an earlier model's thinking."""
         return "" if self.type in ("thinking", "reasoning") else self.text or self.refusal or ""
 
     @property
@@ -78,7 +78,7 @@ class _Format(BaseModel):
 
 
 class _Body(BaseModel):
-    """Other fields, such as `temperature`, are ignored: each agent has its own settings."""
+    """The fields of a request that we read. Others, such as `temperature`, are set for each agent by its team."""
 
     model: str
     messages: list[_Message] = Field(min_length=1, max_length=MOST_MESSAGES, fail_fast=True)
@@ -101,7 +101,7 @@ class Chat:
     warnings: tuple[str, ...]
 
     def instructing(self, config: Config) -> Config:
-        """The system message follows each agent's own role."""
+        """Returns the team with this chat's system message after each agent's own role."""
         agents = tuple(
             agent.model_copy(update={"system_message": f"{agent.system_message}\n\n{self.system_message}".strip()})
             for agent in config.team.agents
@@ -111,7 +111,7 @@ class Chat:
 
 
 def read_chat(content: bytes) -> Chat:
-    """Raises `InputError` or `RefusalError` with the cause."""
+    """Reads a request's body, or raises `InputError` or `RefusalError` with the cause."""
     body = _body(content)
     if sum(len(message.text) for message in body.messages) > MAX_PROMPT_CHARS:
         raise RefusalError(413, "request_too_large", f"The messages can have {MAX_PROMPT_CHARS:,} characters in all.")

@@ -3,11 +3,12 @@
 import json
 
 from massgen_core import events as ev
-from massgen_core.analysis.activity import models_in_progress, progress_text
+from massgen_core.analysis.activity import models_in_progress
 from massgen_core.analysis.record import agent_errors
-from massgen_core.analysis.tool_use import doing
+from massgen_core.findings.run.account import Account, in_brief
+from massgen_core.findings.run.activity import progress_text
 from massgen_core.findings.run.developments import developments, problems
-from massgen_core.findings.run.narration import plain, result
+from massgen_core.findings.run.tools import doing
 from massgen_core.protocol.state import RunState
 from massgen_core.serve.refusals import RUN_FAILED, RefusalError
 
@@ -16,20 +17,20 @@ DONE = b"data: [DONE]\n\n"
 
 
 def progress_in(state: RunState, event: ev.Event) -> str:
-    """What a client is sent of that event, as reasoning."""
+    """Gives what a client is sent of that event, as reasoning."""
     lines = [*problems(state, event), *developments(state, event)]
     if isinstance(event, ev.ToolStarted):
         use = state.steps[-1].calls[event.call].tool_uses[event.number]
         lines.append(f"{state.names[use.agent]}: {doing(use.request)}")
     if isinstance(event, ev.ModelProgressed) and not event.done and event in models_in_progress(state):
         lines.append(progress_text(event))
-    if isinstance(event, ev.RunEnded) and event.status == "completed":
-        lines.append(plain(result(state)))
+    if isinstance(event, ev.RunEnded):
+        lines += in_brief(Account(state).findings)
     return "".join(f"{line.strip()}\n" for line in lines)
 
 
 def final_answer(state: RunState) -> str:
-    """Raises `RefusalError` unless the run was completed. A fallback is not the team's answer."""
+    """Gives the team's answer, or raises `RefusalError` if there is none or only a fallback."""
     if state.status == "completed" and state.final:
         return state.answer_with_notice
     causes = [f"{state.names[agent]}: {error}" for agent, error in agent_errors(state).items()]
@@ -52,7 +53,7 @@ class Completion:
         return self._chunk(choices=[{"index": 0, "delta": delta, "finish_reason": finish_reason}])
 
     def ending(self, state: RunState, with_usage: bool) -> bytes:
-        """The answer comes whole, since a presentation that fails halfway gives way to the winning answer."""
+        """Sends the answer whole, since a presentation that fails halfway gives way to the winning answer."""
         pieces = self.piece(content=final_answer(state)) + self.piece(_finish_reason(state))
         if with_usage:
             pieces += self._chunk(choices=[], usage=_usage(state))
@@ -73,7 +74,7 @@ def _finish_reason(state: RunState) -> str:
 
 
 def _usage(state: RunState) -> dict[str, object]:
-    """Of all the team's calls."""
+    """Adds up all the team's calls."""
     spent = state.spending
     return {
         "prompt_tokens": spent.input_tokens,

@@ -23,7 +23,7 @@ def is_loopback(host: str) -> bool:
 
 
 def admit(request: Request, key: str) -> None:
-    """Raises `RefusalError` unless the request has the key or, where there is none, comes from the owner's program."""
+    """Refuses a request unless it has the key or, where there is none, comes from the owner's program."""
     headers = request.headers
     if key:
         given = headers.get("authorization", "").partition(" ")[2].strip()

@@ -14,13 +14,13 @@ _USUAL_TOKENS_IN, _USUAL_TOKENS_OUT = 1000, 50
 
 
 def is_housekeeping(chat: Chat) -> bool:
-    """Open WebUI's. A person's question about documents has the same heading, and goes on with their `<context>`."""
+    """Recognises Open WebUI's own requests. A question about documents begins alike, but goes on with `<context>`."""
     instructions, _, _ = chat.prompt.partition("<context>")
     return not chat.history and instructions.startswith("### Task:") and bool(_CHAT_HISTORY.search(instructions))
 
 
 def housekeeper_of(config: Config) -> Config:
-    """The team's cheapest model, or its first if no price is known. It has no role and no tools."""
+    """Makes a team of the cheapest model, or of the first if no price is known. It has no role and no tools."""
     agent = min(config.team.agents, key=_usual_cost_usd)
     plain = Agent(id=agent.id, name=agent.name, backend=agent.backend).without_any_tools()
     team = Team(agents=(plain,), timeout_settings=config.team.timeout_settings)

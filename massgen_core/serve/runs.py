@@ -16,7 +16,7 @@ _REMEMBERED_S = 600
 
 
 class Runs:
-    """A client that times out or gets an error often sends the same request again by itself."""
+    """The endpoint's runs. It remembers their writes, since a client often sends a failed request again by itself."""
 
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
@@ -24,7 +24,7 @@ class Runs:
         """By a digest of its request, each recent run that has begun a write and has given no answer."""
 
     async def run(self, request: bytes, launch: Launch, watcher: Watcher | None = None) -> RunState:
-        """Raises `RefusalError` in place of a run, if the same request has just led to a write and to no answer."""
+        """Carries out a run, unless the same request has just led to a write and to no answer."""
         digest, latest = sha256(request).digest(), None
         if (earlier := self._unanswered.get(digest)) and (writes := _writes_of(earlier)):
             refusal = f"This request repeats that of run {earlier.start.run_id}, and is not run again. {writes}"
@@ -39,7 +39,7 @@ class Runs:
                 watcher(state, event)
 
         try:
-            state = await self._runtime.run(launch, watch)
+            state = await self._runtime.run(launch, watch, batched=True)
             if state.status == "completed":
                 self._forget(digest, launch.run_id)
             return state

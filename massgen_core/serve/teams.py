@@ -11,7 +11,7 @@ from massgen_core.text.formats import clipped
 
 class Teams:
     def __init__(self, sources: Sequence[str]) -> None:
-        """With none given and none saved, it offers the local team. Saved ones are looked up for each request."""
+        """Loads the given teams, or the local one if none is given or saved. Saved ones are found for each request."""
         configs = [load_config(source) for source in sources] or ([] if TEAMS.files() else [load_config()])
         self.given: dict[str, Config] = {}
         for config in configs:
@@ -24,7 +24,7 @@ class Teams:
         return list(dict.fromkeys([*self.given, *TEAMS.files()]))
 
     def named(self, name: str) -> Config:
-        """A client's word is never taken for a path."""
+        """Returns the team of that name. A client's word is never taken for a path."""
         if name in self.given:
             return self.given[name]
         if path := TEAMS.find(name):

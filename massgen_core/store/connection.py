@@ -18,7 +18,7 @@ _NOT_PERMITTED = (errno.EACCES, errno.EPERM, errno.EROFS)
 
 
 def is_read_only(path: Path) -> bool:
-    """SQLite also writes files beside its own, so the folder counts too."""
+    """Says whether the store cannot be written to. SQLite writes files beside its own, so the folder counts too."""
     return path.exists() and not (os.access(path, os.W_OK) and os.access(path.parent, os.W_OK))
 
 
@@ -37,7 +37,7 @@ def open_to_write(path: Path) -> sqlite3.Connection:
 
 
 def open_to_read(path: Path) -> sqlite3.Connection:
-    """A store in an older format is brought up to date in a temporary copy."""
+    """Opens a store without changing it. One in an older format is brought up to date in a temporary copy."""
     # With no write-ahead log the file is whole, and only "immutable" keeps SQLite from trying to start one.
     has_log = path.with_name(f"{path.name}-wal").exists()
     address = path.absolute().as_uri() + ("?mode=ro" if has_log else "?immutable=1")
@@ -53,13 +53,13 @@ def open_to_read(path: Path) -> sqlite3.Connection:
 
 def read_only_cause(path: Path) -> str:
     return (
-        f"The data folder {path.parent} is read-only, so nothing can be started, saved or deleted. "
+        f"The data folder {path.parent} is read-only, so nothing can be started, stopped, saved or deleted. "
         "Make it writable, or set MASSGEN_HOME to another folder or to a copy of this one."
     )
 
 
 def cause(path: Path, error: sqlite3.OperationalError | OSError) -> str:
-    """What failed and what to do, for a store that is not damaged."""
+    """Words what failed and what to do, for a store that is not damaged."""
     code = getattr(error, "sqlite_errorcode", 0) & 0xFF  # the higher bits only refine it
     if code in _LOCKED or isinstance(error, Timeout):
         return (

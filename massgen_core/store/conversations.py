@@ -18,7 +18,7 @@ class Thread:
     """An entry in the list of runs. Most have only one run."""
 
     runs: list[RunSummary]
-    """In reading order."""
+    """Its runs, in reading order."""
     matching: set[str]
     """The ids of those that the filter asked for."""
     parents: dict[str, str]
@@ -26,20 +26,20 @@ class Thread:
 
 
 @dataclass(frozen=True)
-class Question:
+class ThreadItem:
     """One question of a thread, as it is read on the page of another."""
 
     prompt: str
     answer: str
     """The final answer, or "" if there is none."""
     run: RunSummary | None
-    """`None` if no stored run is known to be the one that asked it."""
+    """The run that asked it, or `None` if no stored run is known to have."""
     after: str = ""
     """The prompt that it follows up, if that is not the one that stands above it."""
 
 
 def threads(store: Store, limit: int, wanted: index.Filter = index.EVERY_RUN) -> list[Thread]:
-    """Those with a run that is `wanted`, in the order of their newest such runs."""
+    """Lists the threads that have a run that is `wanted`, in the order of their newest such runs."""
     links = _links(store)
     found: list[Thread] = []
     placed: set[str] = set()
@@ -58,26 +58,26 @@ def threads(store: Store, limit: int, wanted: index.Filter = index.EVERY_RUN) ->
     return found
 
 
-def earlier(store: Store, start: ev.RunStarted) -> list[Question]:
-    """What a follow-up's team was told had gone before, first to last. It needs none of those runs to be stored."""
+def earlier(store: Store, start: ev.RunStarted) -> list[ThreadItem]:
+    """Lists what a follow-up's team was told had gone before, first to last. None of those runs need be stored."""
     if not start.history:
         return []
     run_ids = _links(store).before(start.run_id)[: len(start.history)]
     stored = {run.id: run for run in store.summaries_of(run_ids)}
     questions = [
-        Question(exchange.prompt, exchange.answer, stored.get(run_id))
+        ThreadItem(exchange.prompt, exchange.answer, stored.get(run_id))
         for exchange, run_id in zip_longest(reversed(start.history), run_ids)
     ]
     return questions[::-1]
 
 
 def later_runs(store: Store, run_id: str) -> list[RunSummary]:
-    """Its stored follow-ups, and theirs, in reading order."""
+    """Lists a run's stored follow-ups, and theirs, in reading order."""
     return store.summaries_of(_links(store).onward(run_id)[1:])
 
 
-def questions_of(store: Store, runs: list[RunSummary], below: str | None = None) -> Iterator[Question]:
-    """What each of `runs` asked and answered, for showing them in that order under the run whose id is `below`."""
+def questions_of(store: Store, runs: list[RunSummary], below: str | None = None) -> Iterator[ThreadItem]:
+    """Yields what each of `runs` asked and answered, to be shown in that order under the run whose id is `below`."""
     above = below
     for run in runs:
         start = store.start(run.id)
@@ -86,7 +86,7 @@ def questions_of(store: Store, runs: list[RunSummary], below: str | None = None)
         after = ""
         if start.follows != above and start.history:
             after = start.history[-1].prompt
-        yield Question(start.prompt, store.state(run.id).answer_with_notice, run, after)
+        yield ThreadItem(start.prompt, store.state(run.id).answer_with_notice, run, after)
         above = run.id
 
 
@@ -96,7 +96,7 @@ def _links(store: Store) -> Links:
 
 
 def _newest_first(store: Store, wanted: index.Filter, at_first: int) -> Iterator[RunSummary]:
-    """It reads ever more of them, each time from the newest, since a page of threads can hold any number of runs."""
+    """Yields runs from ever larger queries, since a page of threads can hold any number of them."""
     asked_for = at_first
     while True:
         runs = store.summaries(asked_for, wanted)

@@ -10,7 +10,7 @@ from massgen_core.store.runs import Store
 
 
 def derived(store: Store, run_id: str, kind: str, version: int, work_out: Callable[[], str]) -> str:
-    """The kept result for a run that has ended, as JSON, which is worked out first if there is none."""
+    """Returns the kept result for a run that has ended, as JSON, and works it out first if there is none."""
     body = kept(store, run_id, kind, version)
     if body is None:
         body = work_out()
@@ -26,7 +26,7 @@ def kept(store: Store, run_id: str, kind: str, version: int) -> str | None:
 
 
 def keep(store: Store, run_id: str, kind: str, version: int, body: str) -> None:
-    """In place of any other of its kind. Nothing is kept for a run that has been deleted."""
+    """Stores a result in place of any other of its kind. Nothing is kept for a run that has been deleted."""
     with store.transaction() as db:
         db.execute("DELETE FROM derived WHERE (run_id, kind) = (?, ?)", (run_id, kind))
         db.execute("INSERT INTO derived SELECT id, ?, ?, ? FROM runs WHERE id = ?", (kind, version, body, run_id))

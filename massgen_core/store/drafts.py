@@ -18,7 +18,7 @@ def replace_draft(store: Store, draft_id: str, before: str, body: str) -> bool:
 
 
 def all_drafts(store: Store, draft_id: str | None = None) -> list[str]:
-    """Every draft, the last saved first, or that one."""
+    """Returns every draft, the last saved first, or only the one with that id."""
     with store.transaction() as db:
         rows = db.execute("SELECT body FROM drafts WHERE id = coalesce(?, id) ORDER BY saved_at DESC", (draft_id,))
         return [body for (body,) in rows]

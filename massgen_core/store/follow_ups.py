@@ -25,7 +25,7 @@ def drop_loose_ends(db: sqlite3.Connection) -> None:
 
 
 class Links:
-    """The whole table. An id in it need not be that of a stored run."""
+    """The whole table of follow-ups, in memory. An id in it need not be that of a stored run."""
 
     def __init__(self, db: sqlite3.Connection) -> None:
         self.parents: dict[str, str] = dict(db.execute("SELECT run_id, follows FROM follow_ups ORDER BY rowid"))
@@ -34,7 +34,7 @@ class Links:
             self._children[parent].append(run_id)
 
     def before(self, run_id: str) -> list[str]:
-        """The runs that led to this one, nearest first, as far back as is known."""
+        """Lists the runs that led to this one, nearest first, as far back as is known."""
         line = {run_id: None}
         # Imported files could name each other in a ring.
         while run_id in self.parents and self.parents[run_id] not in line:
@@ -43,11 +43,11 @@ class Links:
         return list(line)[1:]
 
     def first(self, run_id: str) -> str:
-        """The run that began its thread."""
+        """Returns the run that began this one's thread."""
         return [run_id, *self.before(run_id)][-1]
 
     def onward(self, run_id: str) -> list[str]:
-        """The run and all that came of it, in reading order: each branch is whole before the next begins."""
+        """Lists the run and all that came of it, in reading order: each branch is whole before the next begins."""
         found: dict[str, None] = {}
         waiting = [run_id]
         while waiting:

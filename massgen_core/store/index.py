@@ -6,13 +6,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from massgen_core.analysis.summary import Kind, RunSummary, searchable, summarise
+from massgen_core.analysis.summary import RunKind, RunSummary, searchable, summarise
 from massgen_core.events import Status
 from massgen_core.protocol.state import RunState
 from massgen_core.store import follow_ups
 from massgen_core.store.search import searched, terms
 
-UNLISTED: tuple[Kind, ...] = ("example", "cell")
+UNLISTED: tuple[RunKind, ...] = ("example", "cell")
 
 
 @dataclass(frozen=True)
@@ -20,12 +20,12 @@ class Filter:
     """Which runs to list. Recorded examples and the cells of studies are listed only when asked for by kind."""
 
     text: str = ""
-    """Every word of it, or phrase in quotation marks, must occur, in any letter case."""
+    """The words, and phrases in quotation marks, that must all occur, in any letter case."""
     status: Status | None = None
-    kind: Kind | None = None
+    kind: RunKind | None = None
     branch_of: str | None = None
     among: tuple[str, ...] = ()
-    """If there are any, only the runs with these ids."""
+    """The ids of the only runs to list, if there are any."""
 
 
 EVERY_RUN = Filter()
@@ -53,13 +53,13 @@ def search(db: sqlite3.Connection, wanted: Filter, limit: int) -> list[RunSummar
 
 
 def look_up(db: sqlite3.Connection, run_ids: Sequence[str]) -> list[RunSummary]:
-    """Those that are stored, in the order given."""
+    """Returns those of these runs that are stored, in the order given."""
     query = "SELECT summary, title FROM json_each(?) AS asked JOIN runs ON runs.id = asked.value ORDER BY asked.key"
     return _summaries(db.execute(query, [json.dumps(run_ids)]))
 
 
-def outline(db: sqlite3.Connection, kind: Kind | None) -> list[tuple[str, str, str]]:
-    """Each run's id, stored status and name."""
+def outline(db: sqlite3.Connection, kind: RunKind | None) -> list[tuple[str, str, str]]:
+    """Lists each run's id, stored status and name."""
     where, values = _where(Filter(kind=kind))
     return db.execute(f"SELECT id, status, title FROM runs WHERE {where}", values).fetchall()
 

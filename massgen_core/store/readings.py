@@ -1,6 +1,10 @@
-"""An analyst's notes on a run, which are kept among the derived results. Call these off the event loop."""
+"""An analyst's notes on a run, or on the final answers of several, kept among the derived results.
+
+Call these off the event loop.
+"""
 
 from collections.abc import Sequence
+from hashlib import sha256
 
 from filelock import BaseFileLock
 from pydantic import ValidationError
@@ -13,81 +17,86 @@ from massgen_core.protocol.state import RunState
 from massgen_core.store import derived
 from massgen_core.store.runs import Store
 
-_NOTES, _EARLIER = "notes", "earlier-notes"
 _VERSION = 1
 
 
-def notes_on(store: Store, run_id: str) -> Notes | None:
-    """`None` if no analyst has read the run. Unfinished notes that no process is working on are `interrupted`.
+class StoredReading:
+    """The reading of one run, or of several in whatever order. That of several is kept with the lowest id."""
 
-    A second reading that comes to nothing leaves the first, whose `trouble` then says what became of the second.
-    """
-    notes = _stored(store, run_id, _NOTES)
-    if notes and notes.is_under_way and not is_being_read(store, run_id):
-        notes = _stored(store, run_id, _NOTES)  # they may have been finished in between
-        if notes and notes.is_under_way:
-            notes = notes.model_copy(update={"status": "interrupted"})
-    if notes is None or notes.is_under_way or notes.status == "done":
+    def __init__(self, store: Store, *run_ids: str) -> None:
+        self._store, self._run_ids = store, sorted(set(run_ids))
+        self._owner, others = self._run_ids[0], " ".join(self._run_ids[1:])
+        if len(run_ids) == 1:
+            self._kind, self._backup_kind, self._what = "notes", "earlier-notes", "this run"
+            self._lock_name = f"reading+{self._owner}"
+        else:
+            self._kind, self._backup_kind, self._what = f"beside {others}", f"earlier {others}", "these answers"
+            self._lock_name = f"contrast+{sha256(' '.join(self._run_ids).encode()).hexdigest()[:16]}"
+
+    def notes(self) -> Notes | None:
+        """Returns the notes, if there are any. Unfinished ones that no process is working on are `interrupted`.
+
+        A second reading that comes to nothing leaves the first, whose `trouble` then says what became of the second.
+        """
+        notes = self._stored(self._kind)
+        if notes and notes.is_under_way and not self.is_under_way():
+            notes = self._stored(self._kind)  # they may have been finished in between
+            if notes and notes.is_under_way:
+                notes = notes.model_copy(update={"status": "interrupted"})
+        if notes is None or notes.is_under_way or notes.status == "done":
+            return notes
+        if backup := self._stored(self._backup_kind):
+            trouble = f"{notes.analyst} did not finish reading {self._what} again, so the earlier reading stands."
+            return backup.model_copy(update={"trouble": f"{trouble} {notes.trouble}".strip()})
         return notes
-    if earlier := _stored(store, run_id, _EARLIER):
-        trouble = f"{notes.analyst} did not finish reading it again, so the earlier reading stands. {notes.trouble}"
-        return earlier.model_copy(update={"trouble": trouble.strip()})
-    return notes
+
+    def keep(self, notes: Notes) -> None:
+        derived.keep(self._store, self._owner, self._kind, _VERSION, notes.model_dump_json())
+
+    def forget(self) -> None:
+        derived.forget(self._store, self._owner, self._kind)
+
+    def back_up(self) -> None:
+        """Keeps a finished reading, in case the next comes to nothing."""
+        notes = self._stored(self._kind)
+        if notes and notes.status == "done":
+            derived.keep(self._store, self._owner, self._backup_kind, _VERSION, notes.model_dump_json())
+
+    def claim(self) -> BaseFileLock:
+        """Takes the lock that lets only one analyst read at a time. Give it back with `store.release`."""
+        try:
+            return self._store.claim(self._lock_name)
+        except InputError:
+            raise InputError(f"An analyst is reading {self._what} already. Wait for it, or stop it.") from None
+
+    def is_under_way(self) -> bool:
+        return self._store.is_live(self._lock_name)
+
+    def stop(self) -> None:
+        """Asks the analyst to stop, in whichever process it is."""
+        self._store.ask_to_stop(self._lock_name)
+
+    def must_stop(self) -> bool:
+        """Says whether somebody has asked for that, or has deleted one of the runs."""
+        return self._store.is_asked_to_stop(self._lock_name) or not all(map(self._store.exists, self._run_ids))
+
+    def _stored(self, kind: str) -> Notes | None:
+        body = derived.kept(self._store, self._owner, kind, _VERSION)
+        try:
+            return Notes.model_validate_json(body) if body else None
+        except ValidationError:  # damaged notes count as none, since the runs can be read again
+            return None
 
 
-def set_aside(store: Store, run_id: str) -> None:
-    """Keeps a finished reading, in case the next comes to nothing."""
-    notes = _stored(store, run_id, _NOTES)
-    if notes and notes.status == "done":
-        derived.keep(store, run_id, _EARLIER, _VERSION, notes.model_dump_json())
-
-
-def keep_notes(store: Store, run_id: str, notes: Notes) -> None:
-    derived.keep(store, run_id, _NOTES, _VERSION, notes.model_dump_json())
+def notes_on(store: Store, *run_ids: str) -> Notes | None:
+    """Returns an analyst's notes on one run, or on the final answers of several, if it has read them."""
+    return StoredReading(store, *run_ids).notes()
 
 
 def add_with_notes(store: Store, entries: Sequence[Entry], notes: Notes | None) -> RunState:
-    """`Store.add`, for a run that may have been read elsewhere. A reading that it has here already stays."""
+    """Stores a run that may have been read elsewhere. A reading that it has here already stays."""
     state = store.add(entries)
-    if notes and state.answers == fold(entries).answers and notes_on(store, state.start.run_id) is None:
-        keep_notes(store, state.start.run_id, notes)
+    reading = StoredReading(store, state.start.run_id)
+    if notes and state.answers == fold(entries).answers and reading.notes() is None:
+        reading.keep(notes)
     return state
-
-
-def remove_notes(store: Store, run_id: str) -> None:
-    derived.forget(store, run_id, _NOTES)
-    derived.forget(store, run_id, _EARLIER)
-
-
-def claim_reading(store: Store, run_id: str) -> BaseFileLock:
-    """Only one analyst reads a run at a time. Give the lock back with `store.release`."""
-    try:
-        return store.claim(_lock_name(run_id))
-    except InputError:
-        raise InputError("An analyst is reading this run already. Wait for it, or stop it on the run's page.") from None
-
-
-def is_being_read(store: Store, run_id: str) -> bool:
-    return store.is_live(_lock_name(run_id))
-
-
-def stop_reading(store: Store, run_id: str) -> None:
-    """It reaches an analyst in any process."""
-    store.ask_to_stop(_lock_name(run_id))
-
-
-def is_told_to_stop(store: Store, run_id: str) -> bool:
-    return store.is_asked_to_stop(_lock_name(run_id)) or not store.exists(run_id)
-
-
-def _stored(store: Store, run_id: str, kind: str) -> Notes | None:
-    """Damaged notes count as none, since a run can be read again."""
-    body = derived.kept(store, run_id, kind, _VERSION)
-    try:
-        return Notes.model_validate_json(body) if body else None
-    except ValidationError:
-        return None
-
-
-def _lock_name(run_id: str) -> str:
-    return f"reading+{run_id}"

@@ -14,7 +14,7 @@ from pydantic import ValidationError
 from pydantic_core import to_json
 
 from massgen_core import events as ev
-from massgen_core.analysis.summary import Kind, RunSummary, summarise
+from massgen_core.analysis.summary import RunKind, RunSummary, summarise
 from massgen_core.errors import InputError, StoreError
 from massgen_core.logfile import log_fault
 from massgen_core.protocol.reducer import fold
@@ -90,7 +90,7 @@ class Store:
         return self.state(state.start.run_id)
 
     def entries(self, run_id: str, skip: int = 0) -> list[ev.Entry]:
-        """A run's events, after the first `skip`."""
+        """Returns a run's events, after the first `skip`."""
         with self._explained():
             rows = self._db.execute(
                 "SELECT at, body FROM events WHERE run_id = ? AND seq >= ? ORDER BY seq", (run_id, skip)
@@ -98,7 +98,7 @@ class Store:
             return self._unpacked(run_id, rows.fetchall())
 
     def state(self, run_id: str) -> RunState:
-        """A run as it stands now."""
+        """Returns a run as it is now, or raises `InputError` if there is none with that id."""
         live = self.is_live(run_id)  # asked first: a run that ends in between has its last event read below
         entries = self.entries(run_id)
         if not entries:
@@ -112,14 +112,14 @@ class Store:
         return as_seen(fold(entries), live)
 
     def start(self, run_id: str) -> ev.RunStarted | None:
-        """A run's first event, without reading the rest. `None` if there is no such run."""
+        """Returns a run's first event without reading the rest, or `None` if there is no such run."""
         with self._explained():
             rows = self._db.execute("SELECT at, body FROM events WHERE run_id = ? AND seq = 0", (run_id,))
             first = [entry.event for entry in self._unpacked(run_id, rows.fetchall())]
         return next((event for event in first if isinstance(event, ev.RunStarted)), None)
 
     def final_answer(self, run_id: str) -> str:
-        """An ended run's final answer, or "", without reading the rest of the run."""
+        """Returns an ended run's final answer, or "", without reading the rest of the run."""
         with self._explained():
             rows = self._db.execute("SELECT at, body FROM events WHERE run_id = ? ORDER BY seq DESC LIMIT 4", (run_id,))
             last = [entry.event for entry in self._unpacked(run_id, rows.fetchall())]
@@ -130,7 +130,7 @@ class Store:
             return self._db.execute("SELECT 1 FROM runs WHERE id = ?", (run_id,)).fetchone() is not None
 
     def summaries(self, limit: int = -1, wanted: index.Filter = index.EVERY_RUN) -> list[RunSummary]:
-        """Runs, newest first."""
+        """Lists runs, newest first."""
         # The index cannot tell running from interrupted, so those are filtered here, and before the limit.
         filtered_here = wanted.status in ("running", "interrupted")
         with self._explained():
@@ -139,25 +139,25 @@ class Store:
         return runs if limit < 0 else runs[:limit]
 
     def summaries_of(self, run_ids: Sequence[str]) -> list[RunSummary]:
-        """Those of these runs that are stored, of whatever kind, in the order given."""
+        """Lists those of these runs that are stored, of whatever kind, in the order given."""
         with self._explained():
             found = index.look_up(self._db, run_ids)
         return [self._up_to_date(run) for run in found]
 
-    def outline(self, kind: Kind | None) -> int:
-        """Changes when a run of that kind is added, renamed or deleted, or its status changes. Quick to ask."""
+    def fingerprint(self, kind: RunKind | None) -> int:
+        """Returns a number that changes when a run of that kind is added, renamed, deleted or changes its status."""
         with self._explained():
             rows = index.outline(self._db, kind)
         live = [self.is_live(run_id) for run_id, status, _ in rows if status == "running"]
         return hash((*rows, *live))
 
     def rename(self, run_id: str, title: str) -> None:
-        """An empty title brings the prompt back."""
+        """Gives a run a name. An empty one brings the prompt back."""
         with self._explained(), self._db:
             self._db.execute("UPDATE runs SET title = ? WHERE id = ?", (" ".join(title.split()), run_id))
 
     def title(self, run_id: str) -> str:
-        """The name that a run was given, if any."""
+        """Returns the name that a run was given, if any."""
         with self._explained():
             return "".join(title for (title,) in self._db.execute("SELECT title FROM runs WHERE id = ?", (run_id,)))
 
@@ -186,7 +186,7 @@ class Store:
             self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def config_path(self, run_id: str) -> Path | None:
-        """The file a run's team came from, where a key that it named can be read again."""
+        """Returns the file that a run's team came from, where a key that it held can be read again."""
         with self._explained():
             row = self._db.execute("SELECT config_path FROM runs WHERE id = ?", (run_id,)).fetchone()
         return Path(row[0]) if row and row[0] else None
@@ -228,13 +228,13 @@ class Store:
         self._live.release(lock)
 
     def is_live(self, run_id: str) -> bool:
-        """Whether some process is carrying out this run. In a read-only folder, none is."""
+        """Says whether some process is carrying out this run. In a read-only folder, none is."""
         with self._faults_explained():
             return not self.is_read_only and self._live.is_live(run_id)
 
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:
-        """For the tables beside the log, each of which has its own module in this package."""
+        """Opens a transaction for the tables beside the log, each of which has its own module in this package."""
         with self._explained(), self._db:
             yield self._db
 
@@ -278,12 +278,15 @@ class Store:
 
 
 def as_seen(state: RunState, live: bool) -> RunState:
-    """A run that never ended, and that no process holds, was interrupted."""
+    """Marks a run as interrupted if it never ended and no process holds it."""
     return replace(state, status="interrupted") if state.status == "running" and not live else state
 
 
 def delete_runs(db: sqlite3.Connection, run_ids: set[str]) -> None:
-    """With all that is kept about them. Only notes on several runs have a kind with spaces, before the other ids."""
+    """Deletes runs, with all that is kept about them.
+
+    Only notes on several runs have a kind with spaces, which stand before the other runs' ids.
+    """
     db.executemany("DELETE FROM runs WHERE id = ?", [(run_id,) for run_id in run_ids])
     on_several = db.execute("SELECT run_id, kind FROM derived WHERE instr(kind, ' ')")
     orphans = [(owner, kind) for owner, kind in on_several if not run_ids.isdisjoint(kind.split()[1:])]

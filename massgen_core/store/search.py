@@ -12,13 +12,13 @@ _PHRASE_OR_WORD = re.compile(r'"[^"]*"?|[^\s"]+')
 
 
 def searched(text: str) -> str:
-    """A line for each paragraph. One that a revision kept stands only once."""
+    """Folds text for searching, with a line for each paragraph. One that a revision kept appears only once."""
     paragraphs = (" ".join(paragraph.split()) for paragraph in _BLANK_LINE.split(_folded(text)))
     return "\n".join(dict.fromkeys(paragraphs))
 
 
 def terms(query: str) -> list[str]:
-    """Each word, or phrase in quotation marks."""
+    """Splits a query into its words, and its phrases in quotation marks."""
     found = (" ".join(term.strip('"').split()) for term in _PHRASE_OR_WORD.findall(_folded(query)))
     return [term for term in found if term][:_MOST_TERMS]
 

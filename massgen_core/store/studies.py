@@ -13,22 +13,52 @@ _FINISHED = "result IS NOT NULL AND (run_id = '' OR run_id IN (SELECT id FROM ru
 
 
 class Slot(NamedTuple):
-    """A cell's place in its study, by positions from 0."""
+    """The place in a study of one team's run on one question, by positions from 0."""
 
     question: int
     repeat: int
     mix: int
-    versus: int = -1
-    """In a judge's cell, the mix whose answer is shown after that of `mix`."""
+
+
+class PairSlot(NamedTuple):
+    """The place of the judge's choice between two teams' answers, which it is shown in this order."""
+
+    question: int
+    repeat: int
+    first: int
+    second: int
 
     @property
-    def sides(self) -> tuple["Slot", "Slot"]:
-        """The cells whose answers a judge's cell compares."""
-        return self._replace(versus=-1), self._replace(mix=self.versus, versus=-1)
+    def sides(self) -> tuple[Slot, Slot]:
+        """The runs whose answers are compared."""
+        return Slot(self.question, self.repeat, self.first), Slot(self.question, self.repeat, self.second)
 
-    def reading(self, number: int) -> "Slot":
-        """The cell in which the judge reads one of this run's replies. What it finds is kept in this one's result."""
-        return self._replace(versus=-2 - number)
+    @property
+    def swapped(self) -> "PairSlot":
+        return self._replace(first=self.second, second=self.first)
+
+
+class ReplySlot(NamedTuple):
+    """The place of the judge's run on one reply of a team. What it finds is kept in the result of the team's run."""
+
+    run: Slot
+    reply: int
+
+    @property
+    def question(self) -> int:
+        return self.run.question
+
+
+AnySlot = Slot | PairSlot | ReplySlot
+
+
+def _columns(slot: AnySlot) -> tuple[int, int, int, int]:
+    """Encodes the kind of slot in the stored column `versus`: -1 for a run, 0 and up for a pair, less for a reply."""
+    if isinstance(slot, Slot):
+        return (*slot, -1)
+    if isinstance(slot, ReplySlot):
+        return (*slot.run, -2 - slot.reply)
+    return slot
 
 
 class StudyRow(NamedTuple):
@@ -39,7 +69,7 @@ class StudyRow(NamedTuple):
 
 
 class Studies:
-    """Plans, progress and results go in and out as JSON."""
+    """The stored studies, whose plans, progress and results go in and out as JSON."""
 
     def __init__(self, store: Store) -> None:
         self._store, self._transaction = store, store.transaction
@@ -57,7 +87,7 @@ class Studies:
             db.execute("UPDATE plans SET body = ? WHERE study_id = ?", (plan, study_id))
 
     def rows(self, study_id: str | None = None) -> list[StudyRow]:
-        """Every study, newest first, or that one."""
+        """Returns every study, newest first, or only the one with that id."""
         with self._transaction() as db:
             found = db.execute(
                 "SELECT id, started_at, title, progress FROM studies WHERE id = coalesce(?, id) "
@@ -72,53 +102,49 @@ class Studies:
                 return str(body)
         raise InputError(f"There is no study “{study_id}”. The dashboard's Compare page lists them.")
 
-    def report_progress(self, study_id: str, progress: str) -> bool:
-        """Returns whether someone has asked the study to stop."""
+    def save_progress(self, study_id: str, progress: str) -> None:
         with self._transaction() as db:
             db.execute("UPDATE studies SET progress = ? WHERE id = ?", (progress, study_id))
-        return self._store.is_asked_to_stop(study_id)
 
     def correct_progress(self, study_id: str, old: str, new: str) -> None:
-        """Unless the study has been continued meanwhile."""
+        """Replaces the stored progress, unless the study has been continued meanwhile."""
         with self._transaction() as db:
             db.execute("UPDATE studies SET progress = ? WHERE id = ? AND progress = ?", (new, study_id, old))
 
-    def ask_to_stop(self, study_id: str) -> None:
-        self._store.ask_to_stop(study_id)
-
-    def put_cell(self, study_id: str, slot: Slot, settings: str, run_id: str, result: str | None = None) -> None:
-        """A slot holds one cell, so a cell that is delivered twice counts once."""
+    def put_cell(self, study_id: str, slot: AnySlot, settings: str, run_id: str, result: str | None = None) -> None:
+        """Stores a cell in place of any other in its slot, so that one that is delivered twice counts once."""
         with self._transaction() as db:
             db.execute(
                 "INSERT OR REPLACE INTO cells VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-                (study_id, *slot, settings, run_id, result),
+                (study_id, *_columns(slot), settings, run_id, result),
             )
 
-    def results(self, study_id: str) -> dict[Slot, str]:
-        """Of the runs and the judgements."""
+    def results(self, study_id: str) -> dict[Slot | PairSlot, str]:
+        """Returns the results of the teams' runs and of the judged pairs."""
         with self._transaction() as db:
             rows = db.execute(
                 "SELECT question, repeat, mix, versus, result FROM cells "
                 f"WHERE study_id = ? AND versus >= -1 AND {_FINISHED} ORDER BY question, repeat, mix, versus",
                 (study_id,),
             )
-            return {Slot._make(row[:4]): row[4] for row in rows}
+            return {Slot._make(row[:3]) if row[3] == -1 else PairSlot._make(row[:4]): row[4] for row in rows}
 
     def result(self, study_id: str, slot: Slot) -> str | None:
         with self._transaction() as db:
-            rows = db.execute(f"SELECT result FROM cells WHERE {_AT_SLOT} AND {_FINISHED}", (study_id, *slot))
+            at = (study_id, *_columns(slot))
+            rows = db.execute(f"SELECT result FROM cells WHERE {_AT_SLOT} AND {_FINISHED}", at)
             return next((body for (body,) in rows.fetchall()), None)
 
     def results_of_run(self, run_id: str) -> list[str]:
-        """In every study that uses it."""
+        """Returns a run's result in each study that uses it."""
         with self._transaction() as db:
             rows = db.execute("SELECT result FROM cells WHERE run_id = ? AND result IS NOT NULL", (run_id,))
             return [body for (body,) in rows]
 
-    def replace_results(self, study_id: str, changes: Iterable[tuple[Slot, str, str]]) -> int:
+    def replace_results(self, study_id: str, changes: Iterable[tuple[Slot | PairSlot, str, str]]) -> int:
         """Puts each new result in place of the old, if that is still there. Returns how many it replaced."""
         with self._transaction() as db:
-            rows = [(new, study_id, *slot, old) for slot, old, new in changes]
+            rows = [(new, study_id, *_columns(slot), old) for slot, old, new in changes]
             return db.executemany(f"UPDATE cells SET result = ? WHERE {_AT_SLOT} AND result = ?", rows).rowcount
 
     def costs(self, study_id: str) -> dict[str, float | None]:
@@ -141,19 +167,18 @@ class Studies:
             )
             return {run_id for (run_id,) in rows}
 
-    def reopen(self, study_id: str, slots: Iterable[Slot]) -> None:
-        """Empties these cells."""
+    def reopen(self, study_id: str, slots: Iterable[Slot | PairSlot]) -> None:
+        """Empties the cells in these slots, so that they are run again."""
         with self._transaction() as db:
-            db.executemany(f"DELETE FROM cells WHERE {_AT_SLOT}", [(study_id, *slot) for slot in slots])
+            db.executemany(f"DELETE FROM cells WHERE {_AT_SLOT}", [(study_id, *_columns(slot)) for slot in slots])
 
-    def finished_settings(self, failures_of: str | None) -> set[str]:
-        """The settings of every cell that has an undisrupted answer, and of those that failed in one study."""
+    def finished_settings(self) -> set[str]:
+        """The settings of every cell that has an undisrupted answer."""
         with self._transaction() as db:
             rows = db.execute(
-                f"SELECT settings FROM cells WHERE {_FINISHED} AND (study_id = ? "
-                "OR coalesce(json_extract(result, '$.error'), json_extract(result, '$.disruption'), "
-                "json_extract(result, '$.guessed_agreement')) IS NULL)",
-                (failures_of,),
+                f"SELECT settings FROM cells WHERE {_FINISHED} "
+                "AND coalesce(json_extract(result, '$.error'), json_extract(result, '$.disruption'), "
+                "json_extract(result, '$.guessed_agreement')) IS NULL"
             )
             return {settings for (settings,) in rows}
 

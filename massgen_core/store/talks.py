@@ -8,7 +8,7 @@ _UNCHANGED = "{}"
 
 
 def talk_id(subject_ids: Iterable[str]) -> str:
-    """From the id of a run or a study, or those of several runs in any order. A talk is deleted with any of them."""
+    """Makes a talk's id from that of a run or a study, or those of several runs. It is deleted with any of them."""
     return " ".join(sorted(set(subject_ids)))
 
 
@@ -19,7 +19,7 @@ def stored_edits(store: Store, talk: str) -> str:
 
 
 def change_edits(store: Store, talk: str, change: Callable[[str], str]) -> None:
-    """In one transaction, so that two windows lose nothing of each other's."""
+    """Changes a talk's edits in one transaction, so that two windows lose nothing of each other's."""
     with store.transaction() as db:
         db.execute("INSERT OR IGNORE INTO talks VALUES (?, ?)", (talk, _UNCHANGED))
         (edits,) = db.execute("SELECT edits FROM talks WHERE id = ?", (talk,)).fetchone()
@@ -27,13 +27,13 @@ def change_edits(store: Store, talk: str, change: Callable[[str], str]) -> None:
 
 
 def record_poll_vote(store: Store, talk: str, viewer: str, choice: str) -> None:
-    """A viewer's new vote replaces their earlier one."""
+    """Stores a viewer's vote, in place of their earlier one."""
     with store.transaction() as db:
         db.execute("INSERT OR REPLACE INTO poll_votes VALUES (?, ?, ?)", (talk, viewer, choice))
 
 
 def poll_votes(store: Store, talk: str) -> dict[str, str]:
-    """Each viewer's choice: an agent's id or, in a comparison, a run's."""
+    """Returns each viewer's choice: an agent's id or, in a comparison, a run's."""
     with store.transaction() as db:
         return dict(db.execute("SELECT viewer, choice FROM poll_votes WHERE talk = ?", (talk,)))
 

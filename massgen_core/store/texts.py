@@ -94,7 +94,7 @@ def text_of(numbers: object, text_at: TextAt) -> str:
 
 
 def unpack(packed: dict[str, Any], text_at: TextAt) -> ev.Event:
-    """Raises `ValidationError` if it is no event, and whatever `text_at` raises."""
+    """Turns a packed event into a whole one. It raises `ValidationError`, and whatever `text_at` raises."""
     spelled = {name: text_of(packed[name], text_at) for name in _LONG_FIELDS if isinstance(packed.get(name), list)}
     event = ev.EVENT.validate_python(packed | spelled)
     if isinstance(event, ev.CallStarted) and "spelled" in packed:
@@ -104,7 +104,7 @@ def unpack(packed: dict[str, Any], text_at: TextAt) -> ev.Event:
 
 
 def unpack_json(body: str, text_at: TextAt) -> ev.Event:
-    """As `unpack`. A long run is nearly all streamed pieces, which refer to no text and are read sooner as they are."""
+    """Unpacks an event from JSON. Streamed pieces, which are most of a long run, need no text and take a shortcut."""
     if body.startswith('{"type":"text_streamed"'):
         return ev.TextStreamed.model_validate_json(body)
     return unpack(from_json(body), text_at)

@@ -5,15 +5,13 @@ import secrets
 import zlib
 from collections.abc import Callable
 
-from massgen_core import events as ev
-from massgen_core.protocol.interface import protocol_of
 from massgen_core.protocol.state import RunState
-from massgen_core.runtime.launch import Launch, new_run_id
-from massgen_core.runtime.threads import in_analysis_thread, in_store_thread
+from massgen_core.runtime.launch import Launch, Resumption, new_run
 from massgen_core.store.runs import Store
-from massgen_core.store.studies import Slot, Studies
+from massgen_core.store.studies import AnySlot, PairSlot, ReplySlot, Slot, Studies
 from massgen_core.studies.disruptions import disruption_of
 from massgen_core.studies.earlier_rules import rests_on_a_guess
+from massgen_core.studies.executors import Executor
 from massgen_core.studies.gradebook import amend
 from massgen_core.studies.grader import Grader
 from massgen_core.studies.judge import (
@@ -24,13 +22,12 @@ from massgen_core.studies.judge import (
     scoring_of,
     scoring_prompt,
 )
-from massgen_core.studies.mixes import Mix, digest, limits, rules_of
+from massgen_core.studies.mixes import digest, limits, rules_of
 from massgen_core.studies.orders import StudyOrder
-from massgen_core.studies.places import Place
 from massgen_core.studies.plan import Plan
 from massgen_core.studies.repricing import repriced
 from massgen_core.studies.results import (
-    JudgeReading,
+    JudgeRun,
     Reply,
     Result,
     graded,
@@ -40,7 +37,7 @@ from massgen_core.studies.results import (
     unclear_replies,
 )
 from massgen_core.studies.spending import Reuse, paid_so_far_usd
-from massgen_core.version import VERSION
+from massgen_core.system.threads import in_analysis_thread, in_store_thread
 
 _WAIT_FOR_OTHERS_S = 0.5
 _NOT_OVER = ("running", "interrupted", "stopped")
@@ -50,10 +47,16 @@ class Cells:
     """The cells of one study. Each method gives `None` if its run was stopped or deleted, and is left for next time."""
 
     def __init__(
-        self, store: Store, plan: Plan, order: StudyOrder, place: Place, reuse: Reuse, grader: Grader | None = None
+        self,
+        store: Store,
+        plan: Plan,
+        order: StudyOrder,
+        executor: Executor,
+        reuse: Reuse,
+        grader: Grader | None,
     ) -> None:
-        self._store, self._studies, self._plan, self._order, self._place = store, Studies(store), plan, order, place
-        self._reuse, self._grader = reuse, grader
+        self._store, self._studies, self._plan, self._order = store, Studies(store), plan, order
+        self._executor, self._reuse, self._grader = executor, reuse, grader
         self.made = 0
         """How many runs were made, as opposed to found."""
         self.may_call = True
@@ -68,7 +71,7 @@ class Cells:
             result = await self._grader.result_of(state, question)
         else:
             result = await in_analysis_thread(result_of, state, question, self._store)
-        mix = self._mix_at(slot)
+        mix = self._plan.mix_at(slot)
         if mix.prices or any(agent.backend.price for agent in state.team.agents):
             result = repriced(result, state, mix)
         if not self._is_own(state):
@@ -78,8 +81,8 @@ class Cells:
             result = await in_analysis_thread(graded, result, state, question)
         return await self._keep(slot, settings, result)
 
-    async def judge(self, slot: Slot, first_run: str, second_run: str) -> Result | None:
-        """No call is needed if a run was disrupted or failed, or if the answers are the same."""
+    async def judge(self, slot: PairSlot, first_run: str, second_run: str) -> Result | None:
+        """Has the judge choose between two answers. No call is needed if a run went wrong, or if they are the same."""
         sides = [await in_store_thread(self._studies.result, self._order.study_id, side) for side in slot.sides]
         if None in sides:
             return None
@@ -88,8 +91,8 @@ class Cells:
         if first == second or any(Result.model_validate_json(side).disruption for side in sides if side):
             return await self._keep(slot, "", Result())
         if not (first and second):
-            return await self._keep(slot, "", Result(preferred=slot.mix if first else slot.versus))
-        judge = self._mix_at(slot)
+            return await self._keep(slot, "", Result(preferred=slot.first if first else slot.second))
+        judge = self._plan.mix_at(slot)
         prompt = judge_prompt(judge, self._plan.questions[slot.question].text, first, second)
         settings = digest(
             [judge.settings, prompt, first_run, second_run, *rules_of(judge.team), *self._plan.shared_texts]
@@ -110,7 +113,7 @@ class Cells:
             earlier = result.readings.get(reply_id)
             if earlier and not (earlier.error and self._order.retry_failed):
                 continue
-            reading = await self._reading(slot.reading(every_reply.index(reply)), reply, result.run_id)
+            reading = await self._reading(ReplySlot(slot, every_reply.index(reply)), reply, result.run_id)
             if reading is None:
                 return None
             result = await in_analysis_thread(self._add_reading, slot, reply_id, reading)
@@ -121,8 +124,8 @@ class Cells:
         if not await in_store_thread(self._store.exists, result.run_id):
             return None
         answer = await in_store_thread(self._store.final_answer, result.run_id)
-        cell, rubric = slot.reading(0), self._plan.rubric
-        judge = self._mix_at(cell)
+        cell, rubric = ReplySlot(slot, 0), self._plan.rubric
+        judge = self._plan.mix_at(cell)
         prompt = scoring_prompt(judge, self._plan.questions[slot.question].text, answer, rubric)
         settings = digest([judge.settings, prompt, result.run_id, *rules_of(judge.team)])
         state = await self._ended_run(cell, settings, prompt, lambda state: not scoring_of(state, judge, rubric).scores)
@@ -132,8 +135,8 @@ class Cells:
         result.scoring = scoring_of(state, judge, rubric)
         return await self._keep(slot, self._plan.settings_of(slot), result)
 
-    async def _reading(self, slot: Slot, reply: Reply, run_id: str) -> JudgeReading | None:
-        judge = self._mix_at(slot)
+    async def _reading(self, slot: ReplySlot, reply: Reply, run_id: str) -> JudgeRun | None:
+        judge = self._plan.mix_at(slot)
         prompt = reading_prompt(judge, self._plan.questions[slot.question], reply)
         settings = digest([judge.settings, prompt, run_id, *rules_of(judge.team)])
         state = await self._ended_run(slot, settings, prompt, lambda state: bool(reading_of(state, judge).error))
@@ -142,21 +145,21 @@ class Cells:
         await self._keep(slot, settings, spending_of(state))
         return reading_of(state, judge)
 
-    def _add_reading(self, slot: Slot, reply_id: str, reading: JudgeReading) -> Result:
+    def _add_reading(self, slot: Slot, reply_id: str, reading: JudgeRun) -> Result:
         def add(result: Result) -> None:
             result.readings[reply_id] = reading
 
         return amend(self._store, self._order.study_id, slot, self._plan.questions[slot.question], add)
 
-    async def _keep(self, slot: Slot, settings: str, result: Result) -> Result:
+    async def _keep(self, slot: AnySlot, settings: str, result: Result) -> Result:
         study_id = self._order.study_id
         await in_store_thread(self._studies.put_cell, study_id, slot, settings, result.run_id, result.as_stored())
         return result
 
     async def _ended_run(
-        self, slot: Slot, settings: str, prompt: str, has_failed: Callable[[RunState], bool]
+        self, slot: AnySlot, settings: str, prompt: str, has_failed: Callable[[RunState], bool]
     ) -> RunState | None:
-        mix = self._mix_at(slot)
+        mix = self._plan.mix_at(slot)
         keys = self._order.keys_at(self._plan, slot)
         unfinished = None
         for run_id in await in_store_thread(self._runs_for, slot, settings):
@@ -174,50 +177,43 @@ class Cells:
             met_a_limit = state.status in ("timed_out", "over_budget")
             if state.status not in _NOT_OVER and (has_same_limits or not met_a_limit):
                 return state
-            if state.status == "interrupted" and self._place.resumes and has_same_limits:
+            if state.status == "interrupted" and self._executor.resumes and has_same_limits:
                 unfinished = unfinished or state
         if not self.may_call:
             return None
         if unfinished:
-            launch = Launch(run_id=unfinished.start.run_id, keys=keys, waits_for_all=True)
+            launch: Launch = Resumption(run_id=unfinished.start.run_id, keys=keys)
             if not self._is_own(unfinished):
                 self._reuse.resumed_at_usd.setdefault(launch.run_id, paid_so_far_usd(unfinished))
         else:
             launch = self._new_launch(slot, settings, prompt, keys)
         await in_store_thread(self._studies.put_cell, self._order.study_id, slot, settings, launch.run_id)
-        state = await self._place.run(launch)
+        state = await self._executor.run(launch)
         self.made += 1
         return None if state.status in _NOT_OVER else state
 
-    def _runs_for(self, slot: Slot, settings: str) -> list[str]:
-        reusable = self._plan.reusable_settings(slot) if slot.versus == -1 else [settings]
+    def _runs_for(self, slot: AnySlot, settings: str) -> list[str]:
+        reusable = self._plan.reusable_settings(slot) if isinstance(slot, Slot) else [settings]
         return [run_id for each in reusable for run_id in self._studies.runs_with(each)]
 
-    def _new_launch(self, slot: Slot, settings: str, prompt: str, keys: dict[str, str]) -> Launch:
-        mix, is_the_judges = self._mix_at(slot), slot.versus != -1
+    def _new_launch(self, slot: AnySlot, settings: str, prompt: str, keys: dict[str, str]) -> Launch:
+        mix, is_the_judges = self._plan.mix_at(slot), not isinstance(slot, Slot)
         # A team's own seed would give every draw in the study to the same agent.
         seed = zlib.crc32(settings.encode()) >> 1
         if is_the_judges and self._order.retry_failed:
             seed = secrets.randbelow(2**31)  # or a local judge would give the same unusable reply again
         only_reads = is_the_judges and self._plan.questions[slot.question].key
-        start = ev.RunStarted(
-            run_id=new_run_id(),
-            prompt=prompt,
-            team=mix.team,
+        return new_run(
+            prompt,
+            mix.team,
+            keys,
             seed=seed,
             warnings=mix.warnings,
             attachments=() if only_reads else self._plan.documents,
             study=self._order.study_id,
-            version=VERSION,
-            protocol_version=protocol_of(mix.team).version,
             answer_form="" if is_the_judges else self._plan.form_for(slot.question),
+            config_path=mix.config_path,
         )
-        return Launch(run_id=start.run_id, start=start, keys=keys, config_path=mix.config_path)
-
-    def _mix_at(self, slot: Slot) -> Mix:
-        mix = self._plan.mixes[slot.mix] if slot.versus == -1 else self._plan.judge
-        assert mix
-        return mix
 
     def _is_own(self, state: RunState) -> bool:
         return state.start.study == self._order.study_id

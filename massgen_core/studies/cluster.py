@@ -22,9 +22,10 @@ from massgen_core.errors import ConfigError, EngineError, InputError, MassGenErr
 from massgen_core.models.routing import load_dotenv, route
 from massgen_core.protocol.state import RunState
 from massgen_core.runtime.host import Runtime
-from massgen_core.runtime.launch import Launch, keys_for
-from massgen_core.runtime.threads import in_store_thread
+from massgen_core.runtime.launch import Launch, NewRun
 from massgen_core.store.runs import Store
+from massgen_core.system.threads import in_store_thread
+from massgen_core.teams.keys import keys_for
 
 try:
     from distributed import Client, Event, Future, get_worker
@@ -75,7 +76,7 @@ def _calls_at_once(team: Team) -> tuple[Counter[str], Counter[str]]:
 
 
 class Cluster:
-    """A place for runs, as `places.Place` describes. Cancelling one of its runs stops them all."""
+    """An `executors.Executor` on Dask. Cancelling one of its runs stops them all."""
 
     resumes = False
 
@@ -85,7 +86,7 @@ class Cluster:
         self.at_once = max(_FEWEST_AT_ONCE, 2 * threads)
 
     async def run(self, launch: Launch) -> RunState:
-        assert launch.start
+        assert isinstance(launch, NewRun)
         async with self._limits.room_for(launch.start.team):
             order = (launch.start.model_dump_json(), self._stop.name)
             future = self._client.submit(run_on_worker, *order, key=_task_of(launch.run_id))
@@ -105,7 +106,7 @@ class Cluster:
                 future.release()
         return await in_store_thread(self._add, rows, launch)
 
-    async def _recall(self, future: "Future[Any]", launch: Launch) -> None:
+    async def _recall(self, future: "Future[Any]", launch: NewRun) -> None:
         """Stores the run as far as it came, so that what it spent is counted."""
         with suppress(Exception):  # a worker that is not heard from stops once its task is released
             async with asyncio.timeout(_STOP_S):
@@ -114,7 +115,7 @@ class Cluster:
             if rows:
                 await in_store_thread(self._add, rows, launch)
 
-    def _add(self, rows: _Rows, launch: Launch) -> RunState:
+    def _add(self, rows: _Rows, launch: NewRun) -> RunState:
         return self._store.add([ev.Entry(at, ev.EVENT.validate_json(body)) for at, body in rows], launch.config_path)
 
 
@@ -142,7 +143,7 @@ async def run_on_worker(start_json: str, stop_event: str = "") -> _Rows:
     """Carries out one run, until Dask's event of that name is set. Returns each of the run's events with its time."""
     start, shared = ev.RunStarted.model_validate_json(start_json), _workers_runtime().shared
     try:
-        launch = Launch(run_id=start.run_id, start=start, keys=keys_for(start.team, {}))
+        launch = NewRun(start=start, keys=keys_for(start.team, {}))
     except ConfigError as error:
         raise ConfigError(f"A worker lacks a key, and workers use their own. {error}") from None
     if await _is_called_off(start.run_id, stop_event):

@@ -1,4 +1,4 @@
-"""Which runs of an earlier release still stand, so that a study reuses the sound ones and no others.
+"""Which stored runs of an earlier release still stand, so that a study reuses the sound ones and no others.
 
 Those releases could take a heading or a bold word for an agent's answer, and asked for each answer in the form of its
 own key.

@@ -4,18 +4,17 @@ from collections import Counter
 from dataclasses import dataclass
 from statistics import fmean
 
+from massgen_core.analysis.planned_calls import PlannedCall, planned_steps
 from massgen_core.config.schema import Agent, Team
-from massgen_core.events import StepKind
 from massgen_core.models.prices import cost_usd
-from massgen_core.protocol.interface import protocol_of
 from massgen_core.store.runs import Store
 from massgen_core.store.studies import Slot, Studies
 from massgen_core.studies.gradebook import current_results, to_run_again
 from massgen_core.studies.orders import as_planned, stored_plan
 from massgen_core.studies.plan import Plan
-from massgen_core.studies.prospects import MOST_SINGLES
-from massgen_core.studies.results import RESULTS_VERSION, Result
-from massgen_core.text.formats import count, dollars, listed
+from massgen_core.studies.results import RESULTS_VERSION
+from massgen_core.studies.subsets import MOST_SINGLES
+from massgen_core.text.formats import count, dollars, listed, plural
 
 _ANSWER_TOKENS, _BALLOT_TOKENS, _INSTRUCTION_TOKENS = 400, 60, 100
 _LONG_ANSWER_TOKENS = 2000  # 1,500 words
@@ -28,7 +27,7 @@ _Batch = tuple[int, _Calls]
 
 @dataclass(frozen=True)
 class Estimate:
-    """Each range goes from teams that agree at once to teams that use every round."""
+    """What is left of a study. Each range goes from teams that agree at once to teams that use every round."""
 
     runs: int
     finished: int
@@ -38,12 +37,18 @@ class Estimate:
     unpriced: list[str]
     is_a_bound: bool = False
     """Whether there can be fewer runs, as in a search whose finalists are not known."""
+    chosen_on: int = 0
+    """In a search, the number of questions on which the finalists are chosen."""
 
     @property
     def sentence(self) -> str:
         runs = f"{'Up to ' if self.is_a_bound else ''}{count(self.runs, 'run')}"
+        if self.chosen_on:
+            runs = (
+                f"The finalists are chosen on {count(self.chosen_on, 'question')}, and measured on the others. {runs}"
+            )
         if self.finished:
-            runs += f", of which {self.finished:,} {'is' if self.finished == 1 else 'are'} done"
+            runs += f", of which {self.finished:,} {plural(self.finished, 'is', 'are')} done"
         if not self.calls[1]:
             return f"{runs}. No call is needed."
         calls = " to ".join(f"{number:,}" for number in dict.fromkeys(self.calls))
@@ -62,7 +67,9 @@ class Estimate:
 
 def estimate(store: Store, plan: Plan, retry_failed: bool = False) -> Estimate:
     plan = as_planned(store, plan)
-    done = _done(store, plan, retry_failed)
+    results = current_results(store, plan.id, plan)
+    again = to_run_again(plan, results, retry_failed)
+    done = {slot: result for slot, result in results.runs.items() if slot not in again}
     slots = list(plan.slots())
     left = Counter(slot.mix for slot in _not_reusable(store, plan, [slot for slot in slots if slot not in done]))
     fewest: list[_Batch] = []
@@ -81,7 +88,7 @@ def estimate(store: Store, plan: Plan, retry_failed: bool = False) -> Estimate:
         for batches in (fewest, most):
             finals = sum(times for times, _ in batches) - left.total()
             batches.append((round(keyless * (len(unscored) + finals)), scoring))
-    to_judge = plan.judgements - sum(slot.versus >= 0 for slot in done)
+    to_judge = plan.judgements - len(results.pairs.keys() - again)
     if plan.judge_reads:
         to_judge += sum(result.unread + retry_failed * result.failed_readings for result in done.values())
     if plan.judge and to_judge:
@@ -100,11 +107,12 @@ def estimate(store: Store, plan: Plan, retry_failed: bool = False) -> Estimate:
         cost_usd=(_cost_usd(fewest, question_tokens), _cost_usd(most, question_tokens)),
         unpriced=sorted(unpriced),
         is_a_bound=len(slots) < plan.runs,
+        chosen_on=len(plan.to_choose_on) if plan.search else 0,
     )
 
 
 def _finals(plan: Plan, is_least: bool) -> list[_Batch]:
-    """What a search's second half takes with the cheapest finalists that it could have, or with the dearest."""
+    """What a search's second half takes with the cheapest finalists that it could have, or with the costliest."""
     by_price = sorted(range(len(plan.models)), key=lambda n: cost_usd(plan.mixes[n].team.agents[0].backend, 1, 1) or 0)
     if is_least:
         calls = [_fewest_calls(plan.mix_of(tuple(by_price[:size])).team) for size in (1, 2)]
@@ -124,14 +132,8 @@ def run_cost_usd(team: Team, prompt_chars: int) -> tuple[float, float]:
     return _cost_usd([(1, fewest)], question_tokens), _cost_usd([(1, most)], question_tokens, _LONG_ANSWER_TOKENS)
 
 
-def _done(store: Store, plan: Plan, retry_failed: bool) -> dict[Slot, Result]:
-    results = current_results(store, plan.id, plan)
-    again = to_run_again(plan, results, retry_failed)
-    return {slot: result for slot, result in results.items() if slot not in again}
-
-
 def _not_reusable(store: Store, plan: Plan, slots: list[Slot]) -> list[Slot]:
-    """Those that no other study has run."""
+    """Returns the slots that no other study has run."""
     studies = Studies(store)
     if not any(row.id != plan.id for row in studies.rows()):
         return slots
@@ -139,7 +141,7 @@ def _not_reusable(store: Store, plan: Plan, slots: list[Slot]) -> list[Slot]:
     # An older result does not say whether its run was disrupted, or rests on a guess.
     for study_id in {study_id for study_id, settings in studies.settings_before(RESULTS_VERSION) if settings in wanted}:
         current_results(store, study_id, stored_plan(store, study_id))
-    finished = studies.finished_settings(failures_of=None)
+    finished = studies.finished_settings()
     reusable = {slot for settings, slot in wanted.items() if settings in finished}
     return [slot for slot in slots if slot not in reusable]
 
@@ -158,43 +160,20 @@ def _cost_usd(batches: list[_Batch], question_tokens: int, answer_tokens: int = 
 
 
 def _fewest_calls(team: Team) -> _Calls:
-    return _calls(team, protocol_of(team).shortest(team.orchestrator.min_rounds), _ANSWER_TOKENS)
+    return _with_tokens(planned_steps(team, shortest=True), _ANSWER_TOKENS)
 
 
 def _most_calls(team: Team, answer_tokens: int = _ANSWER_TOKENS) -> _Calls:
-    return _calls(team, protocol_of(team).outline(team.orchestrator.max_rounds), answer_tokens)
+    return _with_tokens(planned_steps(team), answer_tokens)
 
 
-def _calls(team: Team, steps: list[StepKind], answer_tokens: int) -> _Calls:
-    agents, size = team.agents, len(team.agents)
-    if size == 1:
-        return [(agents[0], 0, _answer_tokens(agents[0], answer_tokens))]
-    calls: _Calls = []
-    for kind in steps:
-        match kind:
-            case "answer":
-                calls += [(agent, 0, _answer_tokens(agent, answer_tokens)) for agent in agents]
-            case "revise":
-                calls += [(agent, size, _answer_tokens(agent, answer_tokens)) for agent in agents]
-            case "vote":
-                calls += _ballots(team, answers=size)
-            case "rank" if size > 2:
-                calls += _ballots(team, answers=size - 1)
-            case "present" if team.presents:
-                presenter = team.agent(team.orchestrator.chair or agents[0].id)
-                calls.append((presenter, size, _answer_tokens(presenter, answer_tokens)))
-    return calls
-
-
-def _ballots(team: Team, answers: int) -> _Calls:
-    calls: _Calls = []
-    for agent in team.agents:
-        if team.ballot_of(agent) == "score":
-            calls += answers * [(agent, 1, 1)]
-            calls.append((agent, 1, _BALLOT_TOKENS))
-        else:
-            calls.append((agent, answers, _BALLOT_TOKENS))
-    return calls
+def _with_tokens(steps: list[list[PlannedCall]], answer_tokens: int) -> _Calls:
+    written = {"ballot": _BALLOT_TOKENS, "reason": _BALLOT_TOKENS, "score": 1}
+    return [
+        (call.agent, call.answers_read, written.get(call.purpose) or _answer_tokens(call.agent, answer_tokens))
+        for step in steps
+        for call in step
+    ]
 
 
 def _answer_tokens(agent: Agent, usual: int) -> int:

@@ -11,12 +11,13 @@ from massgen_core.config.providers import PROVIDERS
 from massgen_core.config.schema import Backend, Team
 from massgen_core.errors import MassGenError
 from massgen_core.models.routing import key_slots, missing_key, recipient, route
-from massgen_core.runtime.launch import is_unpriced, key_of
 from massgen_core.store.index import Filter
 from massgen_core.store.runs import Store
 from massgen_core.studies.estimate import run_cost_usd
 from massgen_core.studies.mixes import Mix
-from massgen_core.text.formats import basename, count, dollars, duration, listed
+from massgen_core.teams.keys import key_of
+from massgen_core.teams.warnings import is_unpriced
+from massgen_core.text.formats import basename, count, dollars, duration, listed, plural
 
 _RUNS_SEARCHED, _RUNS_OPENED, _RUNS_TOLD = 100, 8, 5
 _MOST_NAMED = 3
@@ -25,7 +26,7 @@ _LEAST_SHOWN_USD = 0.001
 
 @dataclass(frozen=True)
 class Forecast:
-    """Whatever is not known is empty."""
+    """The sentences on what to expect of a run. Whatever is not known is empty."""
 
     time: str
     cost: str
@@ -36,7 +37,7 @@ class Forecast:
 def forecast(
     team: Team, prompt_chars: int, typed_keys: Mapping[str, str], earlier: list[RunSummary], local_duration: str
 ) -> Forecast:
-    """`earlier` is from `earlier_runs`. Raises `ConfigError` if a model's provider is not known."""
+    """Forecasts a run, given the team's `earlier_runs`. Raises `ConfigError` if a model's provider is not known."""
     cost, assumptions = _cost(team, prompt_chars)
     keys = [_whose_key(agent.backend, typed_keys) for agent in team.agents]
     time = _as_before(earlier)
@@ -55,7 +56,7 @@ def earlier_runs(store: Store, team: Team) -> list[RunSummary]:
 
 @lru_cache(maxsize=256)
 def _settings_of_run(store: Store, run_id: str) -> str:
-    """Empty for a run that says nothing about the whole team."""
+    """Returns the hash of a run's team, or nothing for a run that says nothing about the whole team."""
     try:
         state = store.state(run_id)
     except MassGenError:
@@ -70,7 +71,7 @@ def _settings(team: Team) -> str:
 def _as_before(earlier: list[RunSummary]) -> str:
     if not earlier:
         return ""
-    runs = "run" if len(earlier) == 1 else f"{len(earlier)} runs"
+    runs = plural(len(earlier), "run", f"{len(earlier)} runs")
     seconds = [run.duration_s for run in earlier]
     sentence = f"Its last {runs} here took {_span(duration(min(seconds)), duration(max(seconds)))}"
     costs = [run.cost_usd for run in earlier if run.cost_usd]

@@ -2,6 +2,9 @@
 
 Each line on its input names a stored run and its question, and is answered by a line with the result. It ends when
 its input closes.
+
+`ProcessPoolExecutor` does not serve here. Forking is unsafe beside our threads and open database; spawning imports the
+user's script again, so one that calls `compare` with no `__main__` guard fails; and a worker outlives a killed parent.
 """
 
 import asyncio
@@ -25,7 +28,7 @@ _LONGEST_LINE = 2**22
 
 
 class Grader:
-    """The process starts with the first run that it is given."""
+    """The second process, which starts with the first run that it is given."""
 
     def __init__(self, store: Store) -> None:
         self._home, self._turn = store.home, asyncio.Lock()

@@ -13,9 +13,9 @@ from massgen_core.protocol.ballot import read_ballot
 from massgen_core.protocol.labels import answer_block, defused, phrases
 from massgen_core.protocol.state import RunState
 from massgen_core.questions.sets import Question
-from massgen_core.store.studies import Slot
+from massgen_core.store.studies import PairSlot
 from massgen_core.studies.mixes import Mix, model_label
-from massgen_core.studies.results import JudgeReading, Reply, Result, Scoring, spending_of
+from massgen_core.studies.results import JudgeRun, Reply, Result, Scoring, spending_of
 from massgen_core.studies.rubric import scores_in, scoring_job
 from massgen_core.text.trim import trim_evenly
 
@@ -36,27 +36,27 @@ def judge_prompt(judge: Mix, question: str, first: str, second: str) -> str:
     return f"Task: {defused(question)}\n\n{answer_block(0, answers[0])}\n{answer_block(1, answers[1])}\n\n{_JOB}"
 
 
-def judgement_of(state: RunState, slot: Slot) -> Result:
+def judgement_of(state: RunState, slot: PairSlot) -> Result:
     result = spending_of(state)
     if state.final and (ballot := read_ballot(state.final.text, ["A", "B"])):
-        result.preferred = (slot.mix, slot.versus)[ballot.position]
+        result.preferred = (slot.first, slot.second)[ballot.position]
         material = [re.sub(r'<answer label="[AB]">', "", state.start.prompt.removesuffix(_JOB))]
-        result.reason = phrases(ballot.reason, [str(slot.mix), str(slot.versus)], material)
+        result.reason = phrases(ballot.reason, [str(slot.first), str(slot.second)], material)
     elif state.final:
         result.error = "The judge's reply named neither answer."
     return result
 
 
 def reading_prompt(judge: Mix, question: Question, reply: Reply) -> str:
-    """It holds nothing of the key."""
+    """Asks what an unclear reply answers. The prompt holds nothing of the key."""
     job = f"{_READING_JOB} {answer_form(question.text)}"
     [text] = _fitted(judge, [reply.text], beside=question.text + job)
     cut_off = "The reply was cut off before its end. " if reply.cut_off else ""
     return f"Task: {defused(question.text)}\n\nA reply to it:\n<answer>{defused(text)}</answer>\n\n{cut_off}{job}"
 
 
-def reading_of(state: RunState, judge: Mix) -> JudgeReading:
-    reading = JudgeReading(**_spent(state, judge))
+def reading_of(state: RunState, judge: Mix) -> JudgeRun:
+    reading = JudgeRun(**_spent(state, judge))
     if not state.final or "UNDECIDED" in state.final.text:
         return reading
     if stated := [each.text for each in statements(state.final.text) if each.labelled and each.text]:
@@ -82,7 +82,7 @@ def scoring_of(state: RunState, judge: Mix, rubric: tuple[str, ...]) -> Scoring:
 
 
 def _spent(state: RunState, judge: Mix) -> dict[str, Any]:
-    spent = spending_of(state).model_dump(include=set(JudgeReading.model_fields))
+    spent = spending_of(state).model_dump(include=set(JudgeRun.model_fields))
     return spent | {"judge": model_label(judge.team.agents[0])}
 
 

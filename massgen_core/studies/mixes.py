@@ -65,7 +65,7 @@ class Mix(BaseModel):
 
     @cached_property
     def prices(self) -> str:
-        """A hash of the user's own, or empty if there are none."""
+        """A hash of the prices that the user set, or empty if there are none."""
         own = {agent.id: agent.backend.price.model_dump() for agent in self.team.agents if agent.backend.price}
         return digest(own)[:8] if own else ""
 
@@ -80,7 +80,7 @@ class Mix(BaseModel):
 
 
 def under_protocols(mixes: Sequence[Mix], protocols: Sequence[str]) -> list[Mix]:
-    """Each team once for each protocol, if any is given. One agent has no way of working together."""
+    """Repeats each team under each protocol, if any is given. One agent has no way of working together."""
     names = [name.strip().lower() for name in protocols]
     if unknown := set(names) - {*PROTOCOLS, "all"}:
         raise InputError(f"“{min(unknown)}” is not a protocol. Use all, or one of: {', '.join(PROTOCOLS)}.")
@@ -94,21 +94,12 @@ def under_protocols(mixes: Sequence[Mix], protocols: Sequence[str]) -> list[Mix]
 
 
 def told_apart(mixes: Sequence[Mix]) -> list[Mix]:
-    """The mixes, with a number after a name that is taken."""
+    """Puts a number after each name that an earlier mix has taken."""
     names: list[str] = []
     for mix in mixes:
         options = [mix.name, *(f"{mix.name} ({number})" for number in range(2, len(mixes) + 2))]
         names.append(next(name for name in options if name not in names))
     return [mix.model_copy(update={"name": name}) for mix, name in zip(mixes, names, strict=True)]
-
-
-def models_alone(mixes: Sequence[Mix]) -> dict[str, Mix]:
-    """Each model in `mixes`, working alone, with the settings that it first appears with."""
-    alone: dict[str, Mix] = {}
-    for mix in mixes:
-        for agent in mix.team.agents:
-            alone.setdefault(agent.backend.model, mix.alone(agent))
-    return alone
 
 
 def model_choices(mixes: Sequence[Mix]) -> dict[str, Mix]:
@@ -124,17 +115,11 @@ def model_choices(mixes: Sequence[Mix]) -> dict[str, Mix]:
 
 
 def model_label(agent: Agent) -> str:
-    """For example "gpt-5-mini (OpenAI)", or "qwen3 (localhost:1234)"."""
+    """Names a model with its server, such as "gpt-5-mini (OpenAI)", or "qwen3 (localhost:1234)"."""
     server = route(agent.backend).label
     if agent.backend.base_url:
         server = urlsplit(agent.backend.base_url).netloc.rpartition("@")[2] or server
     return f"{basename(agent.backend.model)} ({server})"
-
-
-def baselines(mixes: Sequence[Mix]) -> dict[str, Mix]:
-    """The models in `mixes` that are not yet among them alone."""
-    taken = {mix.team.agents[0].backend.model for mix in mixes if len(mix.team.agents) == 1}
-    return {model: alone for model, alone in models_alone(mixes).items() if model not in taken}
 
 
 def limits(team: Team) -> list[float | None]:

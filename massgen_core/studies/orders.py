@@ -7,21 +7,16 @@ from pydantic import BaseModel, Field
 from massgen_core.config.keys import REMOVED, KeyRemover, with_each_text
 from massgen_core.config.schema import Team
 from massgen_core.errors import InputError
-from massgen_core.runtime.launch import (
-    downloads_ahead,
-    is_unpriced,
-    keys_for,
-    team_to_store,
-    team_warnings,
-    with_written_keys,
-)
-from massgen_core.runtime.server_needs import require_secrets_of
 from massgen_core.store.runs import Store
-from massgen_core.store.studies import Slot, Studies
+from massgen_core.store.studies import AnySlot, Slot, Studies
 from massgen_core.studies.gradebook import current_results
 from massgen_core.studies.mixes import Mix, model_label
 from massgen_core.studies.plan import Plan
-from massgen_core.studies.search import with_finalists_chosen, yardstick
+from massgen_core.studies.search import ranking_basis, with_finalists_chosen
+from massgen_core.teams.keys import keys_for, team_to_store, with_written_keys
+from massgen_core.teams.requirements import downloads_ahead
+from massgen_core.teams.server_needs import require_secrets_of
+from massgen_core.teams.warnings import is_unpriced, team_warnings
 from massgen_core.text.formats import count, listed
 
 
@@ -35,9 +30,9 @@ class StudyOrder(BaseModel):
     retry_failed: bool = False
     at_once: int | None = None
 
-    def keys_at(self, plan: Plan, slot: Slot) -> dict[str, str]:
-        """A search's team has those of its models."""
-        if slot.versus != -1:
+    def keys_at(self, plan: Plan, slot: AnySlot) -> dict[str, str]:
+        """Returns the keys for a cell's run. A search's team has those of its models."""
+        if not isinstance(slot, Slot):
             return self.keys[-1]
         members = plan.finalists.get(slot.mix, (slot.mix,))
         return {name: key for member in members for name, key in self.keys[member].items()}
@@ -67,7 +62,7 @@ def prepare_study(
 
 
 def as_planned(store: Store, plan: Plan) -> Plan:
-    """`plan`, as it will be carried out: one begun without the ANSWER line goes on so, and finalists stay.
+    """Returns a plan as it will be carried out: one begun without the ANSWER line goes on so, and finalists stay.
 
     New prices can add finalists. They are still chosen on the first half alone, so the second half measures fairly.
     """
@@ -77,7 +72,7 @@ def as_planned(store: Store, plan: Plan) -> Plan:
     if stored.search:
         plan = plan.with_finalists(stored.search.finalists)
     if plan.finalists and [mix.prices for mix in plan.models] != [mix.prices for mix in stored.models]:
-        plan = with_finalists_chosen(plan, current_results(store, plan.id, plan)) or plan
+        plan = with_finalists_chosen(plan, current_results(store, plan.id, plan).runs) or plan
     return plan.model_copy(update={"answer_line": stored.answer_line})
 
 
@@ -101,7 +96,7 @@ def study_warnings(plan: Plan, cluster: str | None = None) -> list[str]:
     unpriced = list(dict.fromkeys(agent.backend.model for agent in agents if is_unpriced(agent)))
     if plan.budget_usd and unpriced:
         warnings.append(f"The budget cannot count {listed(unpriced)}: no price is known for the model.")
-    if plan.search and (why_by_time := yardstick(plan)[1]):
+    if plan.search and (why_by_time := ranking_basis(plan)[1]):
         warnings.append(why_by_time)
     if cluster and any(agent.backend.api_key for agent in agents):
         warnings.append("A key written in a config is not sent to workers. Write api_key: ${NAME}, and set NAME there.")
@@ -113,14 +108,14 @@ def stored_plan(store: Store, study_id: str) -> Plan:
 
 
 def team_with_its_keys(mix: Mix) -> Team:
-    """A stored team gets the keys that are written in its file, if that is still there."""
+    """Gives a stored team the keys that are written in its file, if that is still there."""
     if any(agent.backend.api_key for agent in mix.team.agents):
         return mix.team
     return with_written_keys(mix.team, mix.config_path)
 
 
-def judges_own_stake(plan: Plan) -> str:
-    """Empty unless the judge is also a contestant."""
+def judge_bias_warning(plan: Plan) -> str:
+    """Returns a warning if the judge is also a contestant, and otherwise nothing."""
     model = plan.judge.team.agents[0].backend.model if plan.judge else ""
     takes_part = any(agent.backend.model == model for mix in plan.models for agent in mix.team.agents)
     return "It is also a contestant, and models tend to favour their own answers." if takes_part else ""
@@ -131,13 +126,13 @@ def _judges_duties(plan: Plan, judge: str) -> list[str]:
     if plan.needs_a_judge:
         keyless = count(len(plan.questions) - plan.keyed, "question")
         job = "score each answer by the rubric" if plan.rubric else "judge which answer it prefers"
-        duties.append(f"For {keyless} without a key, {judge} will {job}. {judges_own_stake(plan)}".strip())
+        duties.append(f"For {keyless} without a key, {judge} will {job}. {judge_bias_warning(plan)}".strip())
     if plan.judge_reads:
         duties.append(f"If a reply is unclear, {judge} will read out its answer: one call each, beyond the estimate.")
     return duties
 
 
 def _to_store(plan: Plan) -> Plan:
-    """Each team names a variable for a key that was written in it, so that continuing asks for that key."""
+    """Takes the keys out of a plan. A team names a variable for each, so that continuing asks for that key."""
     teams = [mix.model_copy(update={"team": team_to_store(mix.team)}) for mix in plan.teams]
     return plan.model_copy(update={"mixes": tuple(teams[: len(plan.mixes)]), "judge": plan.judge and teams[-1]})

@@ -15,12 +15,11 @@ from massgen_core.errors import InputError
 from massgen_core.events import Attachment
 from massgen_core.grading.marks import answer_form
 from massgen_core.questions.sets import Question
-from massgen_core.store.studies import Slot
+from massgen_core.store.studies import AnySlot, Slot
 from massgen_core.studies.earlier_rules import earlier_forms
-from massgen_core.studies.mixes import Mix as Mix
-from massgen_core.studies.mixes import digest, limits, rules_of, told_apart
-from massgen_core.studies.prospects import MOST_SINGLES, MOST_TEAMS, Members
+from massgen_core.studies.mixes import Mix, digest, limits, rules_of, told_apart
 from massgen_core.studies.rubric import FULL_MARKS
+from massgen_core.studies.subsets import MOST_SINGLES, MOST_TEAMS, Members
 from massgen_core.text.formats import count, listed
 from massgen_core.transfer.privacy import path_remover
 
@@ -41,7 +40,7 @@ class Search(BaseModel):
 
 
 class Plan(BaseModel):
-    """Stored with its study, so a new field needs a default."""
+    """Everything that a study is to run. It is stored with its study, so a new field needs a default."""
 
     model_config = ConfigDict(frozen=True)
 
@@ -66,7 +65,7 @@ class Plan(BaseModel):
 
     @cached_property
     def id(self) -> str:
-        """The same mixes and questions are the same study, whatever the budget, and whoever reads unclear replies."""
+        """A hash of the teams and questions. The budget and the reader of unclear replies make no difference."""
         mixes = [(mix.name, mix.settings, limits(mix.team)) for mix in self.models]
         judge = None
         if self.judge and self.needs_a_judge:
@@ -98,7 +97,7 @@ class Plan(BaseModel):
 
     @property
     def runs(self) -> int:
-        """In a search, the most that there can be until its finalists are chosen."""
+        """The number of the teams' runs. In a search it is an upper bound until the finalists are chosen."""
         if not self.search:
             return len(self.questions) * self.repeats * len(self.mixes)
         finalists = len(self.finalists) or MOST_SINGLES + self.most_teams
@@ -115,7 +114,7 @@ class Plan(BaseModel):
 
     @property
     def finalists(self) -> dict[int, Members]:
-        """By mix."""
+        """The models in each finalist of a search, by its position among the mixes."""
         teams = count_from(len(self.models))
         chosen = self.search.finalists if self.search else ()
         return {members[0] if len(members) == 1 else next(teams): members for members in chosen}
@@ -132,7 +131,7 @@ class Plan(BaseModel):
         return sorted(set(range(len(self.questions))).difference(self.to_choose_on))
 
     def mix_of(self, members: Members) -> Mix:
-        """Those of a search's models, together."""
+        """Makes the team of some of a search's models."""
         assert self.search
         models = [self.mixes[member] for member in members]
         if len(models) == 1:
@@ -155,7 +154,7 @@ class Plan(BaseModel):
 
     @property
     def steps(self) -> int:
-        """Into how many a run's score divides."""
+        """The number of steps into which a run's score divides."""
         return FULL_MARKS * len(self.rubric) or 1
 
     @property
@@ -164,10 +163,16 @@ class Plan(BaseModel):
 
     @property
     def judgements(self) -> int:
-        """Each pair of answers to a question without a key is judged in both orders, unless there is a rubric."""
+        """The number of pairs to judge: each pair of answers without a key, in both orders, if there is no rubric."""
         if self.rubric:
             return 0
         return (len(self.questions) - self.keyed) * self.repeats * len(self.mixes) * (len(self.mixes) - 1)
+
+    def mix_at(self, slot: AnySlot) -> Mix:
+        """Returns the team or the judge that makes a cell's run."""
+        mix = self.mixes[slot.mix] if isinstance(slot, Slot) else self.judge
+        assert mix
+        return mix
 
     def with_budget(self, budget_usd: float | None) -> "Plan":
         if budget_usd is not None and not 0 < budget_usd < float("inf"):
@@ -181,28 +186,28 @@ class Plan(BaseModel):
         )
 
     def form_for(self, question: int) -> str:
-        """How its writers are asked to end, if they are."""
+        """Returns the request for an ANSWER line that comes with a question, or "" if it has none."""
         asked = self.questions[question]
         return answer_form(asked.text) if self.answer_line and asked.key else ""
 
     def path_remover(self, home: Path) -> Callable[[str], str]:
-        """For error messages that are to leave this computer."""
+        """Makes a function that takes this computer's paths out of an error message that is to leave it."""
         folders = [mix.config_path.parent for mix in self.teams if mix.config_path]
         return path_remover([mix.team for mix in self.teams], [home, *folders])
 
     def slots(self) -> Iterator[Slot]:
-        """Question by question, so that a study that is stopped early still compares like with like."""
+        """Yields the runs question by question, so that a study that is stopped early compares like with like."""
         if self.search:
             alone = product(self.to_choose_on, [0], range(len(self.models)))
             return (Slot(*at) for at in chain(alone, product(self.to_measure_on, [0], self.finalists)))
         return (Slot(*at) for at in product(range(len(self.questions)), range(self.repeats), range(len(self.mixes))))
 
     def settings_of(self, slot: Slot) -> str:
-        """A team or a question that is given twice is run twice, since the point is then to see chance at work."""
+        """Hashes what shapes a run. A team or a question that is given twice is run twice, to show chance at work."""
         return self._settings_with(slot, self.form_for(slot.question))
 
     def reusable_settings(self, slot: Slot) -> list[str]:
-        """The cell's own, and those that an earlier release gave it, unless its request gave a key away."""
+        """Returns a cell's hash, and the one that an earlier release gave it unless its request gave a key away."""
         forms = [self.form_for(slot.question)]
         if forms[0] and self.earlier_forms:
             forms.append(self.earlier_forms[slot.question])
@@ -237,12 +242,12 @@ def make_plan(
     rubric: tuple[str, ...] = (),
     documents: Sequence[Attachment] = (),
 ) -> Plan:
-    """A checked plan. If a judge is needed and none is given, it is the first mix's first model.
+    """Checks and plans a study. If a judge is needed and none is given, it is the first team's first model.
 
     Unless `answer_line` says otherwise, a new study asks for the ANSWER line, and a stored one does as it did.
     """
     if not 1 <= len(mixes) <= MAX_MIXES:
-        raise InputError(f"A study takes 1 to {MAX_MIXES} mixes, and this one has {len(mixes)}.")
+        raise InputError(f"A study takes 1 to {MAX_MIXES} teams, and this one has {len(mixes)}.")
     if not 1 <= repeats <= MAX_REPEATS:
         raise InputError(f"Each question can be run 1 to {MAX_REPEATS} times, not {repeats}.")
     if not questions:

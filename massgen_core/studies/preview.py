@@ -9,6 +9,7 @@ from massgen_core.grading.marks import short_key
 from massgen_core.protocol.prompts import compose
 from massgen_core.protocol.reducer import apply
 from massgen_core.protocol.rules import next_move
+from massgen_core.runtime.launch import new_run
 from massgen_core.studies.plan import Plan
 
 BEGUN_WITHOUT_THE_LINE = "This study was begun without asking for an ANSWER line, and goes on as it was."
@@ -17,7 +18,7 @@ BEGUN_WITHOUT_THE_LINE = "This study was begun without asking for an ANSWER line
 @dataclass(frozen=True)
 class FirstPrompt:
     reader: str
-    """The agent that gets it, and its mix."""
+    """The agent that gets it, and its team."""
     messages: tuple[ev.Message, ...]
     key: str
 
@@ -27,11 +28,9 @@ class FirstPrompt:
 
 
 def first_prompt(plan: Plan, typed_keys: Iterable[str] = ()) -> FirstPrompt:
-    """The rules themselves compose it, as they will in the first run. API keys are removed, as they will be."""
+    """Has the rules compose the first prompt, as they will in the first run, and removes API keys from it."""
     mix, question = plan.mixes[0], plan.questions[0]
-    start = ev.RunStarted(
-        run_id="", prompt=question.text, team=mix.team, seed=0, answer_form=plan.form_for(0), attachments=plan.documents
-    )
+    start = new_run(question.text, mix.team, {}, seed=0, answer_form=plan.form_for(0), attachments=plan.documents).start
     state = apply(None, ev.Entry(0, start))
     while not isinstance(move := next_move(state), list):
         state = apply(state, ev.Entry(0, move))

@@ -1,7 +1,6 @@
 """How far a study has come."""
 
 import math
-from collections.abc import Mapping
 from contextlib import suppress
 
 from pydantic import BaseModel
@@ -10,14 +9,14 @@ from massgen_core.analysis.captions import STATUS_WORDS
 from massgen_core.errors import InputError, StoreError
 from massgen_core.events import Status
 from massgen_core.store.runs import Store
-from massgen_core.store.studies import Slot, Studies, StudyRow
-from massgen_core.studies.results import Result
+from massgen_core.store.studies import PairSlot, Slot, Studies, StudyRow
+from massgen_core.studies.results import Result, Results
 from massgen_core.studies.spending import paid_by_run
 from massgen_core.text.formats import count, dollars, duration
 
 
 class Progress(BaseModel):
-    """Stored with its study, so a new field needs a default."""
+    """A study's counts and spending so far. It is stored with its study, so a new field needs a default."""
 
     status: Status = "running"
     done: int = 0
@@ -37,10 +36,10 @@ class Progress(BaseModel):
     disrupted: int = 0
     """Runs that met a fault which was not their team's. They are among the `failed`, which a retry runs again."""
 
-    def count(self, slot: Slot, result: Result) -> None:
+    def count(self, slot: Slot | PairSlot, result: Result) -> None:
         self.done += 1
         self.failed += bool(result.error or result.disruption) + result.failed_readings + result.scoring_failed
-        self.disrupted += slot.versus < 0 and result.disruption is not None
+        self.disrupted += isinstance(slot, Slot) and result.disruption is not None
 
     @property
     def which_to_retry(self) -> str:
@@ -50,7 +49,7 @@ class Progress(BaseModel):
 
     @property
     def sentence(self) -> str:
-        """For example "12 of 80 done · 1 failed · $0.020 spent · about 5 min left"."""
+        """The progress in words, such as "12 of 80 done · 1 failed · $0.020 spent · about 5 min left"."""
         parts = []
         if self.status != "running":
             parts.append(STATUS_WORDS[self.status])
@@ -75,13 +74,13 @@ def progress_of(store: Store, study_id: str) -> Progress:
     raise InputError(f"There is no study “{study_id}”. The dashboard's Compare page lists them.")
 
 
-def recounted(store: Store, study_id: str, progress: Progress, results: Mapping[Slot, Result]) -> Progress:
+def recounted(store: Store, study_id: str, progress: Progress, results: Results) -> Progress:
     """The progress of a study that is not running, by what is stored now.
 
     Runs can have been deleted or graded anew since it was reported, and a study that was killed reported nothing more.
     """
     now = progress.model_copy(update={"done": 0, "failed": 0, "disrupted": 0})
-    for slot, result in results.items():
+    for slot, result in results.cells:
         now.count(slot, result)
     paid = progress.replaced_usd | paid_by_run(store, study_id, progress.resumed_at_usd)
     now.known_cost_usd = math.fsum(paid.values())

@@ -9,7 +9,7 @@ from massgen_core.studies.results import Result
 
 
 def repriced(result: Result, state: RunState, mix: Mix) -> Result:
-    """`mix` is the run's team, but for its prices."""
+    """Works out a result's costs again at the prices of `mix`, which is otherwise the run's team."""
     costs: list[float | None] = []
     first_usd = 0.0
     for step in state.steps:
@@ -24,7 +24,7 @@ def repriced(result: Result, state: RunState, mix: Mix) -> Result:
 
 
 def _cost_usd(usage: ev.Usage, then: Backend, now: Backend) -> float | None:
-    """What was billed stands if the price is the same, since that includes searches and cached input."""
+    """Prices one call. What was billed stands if the price is the same, as it includes searches and cached input."""
     if then.price == now.price:
         return usage.cost_usd
     return cost_usd(now, usage.input_tokens, usage.output_tokens)

@@ -1,6 +1,7 @@
 """What a study keeps of each finished run, so that it can open without reading the runs again."""
 
 import json
+from dataclasses import dataclass
 from functools import cache, partial
 from statistics import fmean
 from typing import Literal, NamedTuple
@@ -16,7 +17,7 @@ from massgen_core.protocol.state import RunState
 from massgen_core.questions.sets import Question
 from massgen_core.store.derived import derived
 from massgen_core.store.runs import Store
-from massgen_core.store.studies import Slot, Studies
+from massgen_core.store.studies import PairSlot, Slot
 from massgen_core.studies.disruptions import busy_s, disruption_of
 from massgen_core.studies.earlier_rules import rests_on_a_guess
 from massgen_core.studies.mixes import digest
@@ -40,8 +41,8 @@ class Reply(NamedTuple):
         return digest([question.key, self.text])[:12]
 
 
-class JudgeReading(BaseModel):
-    """What the judge took an unclear reply to answer."""
+class JudgeRun(BaseModel):
+    """The judge's run on one reply: what it took an unclear one to answer, and what that cost."""
 
     run_id: str
     judge: str
@@ -55,7 +56,7 @@ class JudgeReading(BaseModel):
     output_tokens: int = 0
 
 
-class Scoring(JudgeReading):
+class Scoring(JudgeRun):
     """What the judge made of a final answer, by the rubric."""
 
     scores: list[tuple[int, str]] = []
@@ -63,7 +64,7 @@ class Scoring(JudgeReading):
 
 
 class Result(BaseModel):
-    """Stored with its study, so a new field needs a default."""
+    """The outcome of one cell. It is stored with its study, so a new field needs a default."""
 
     run_id: str = ""
     """Empty for a judgement that needed no call."""
@@ -96,7 +97,7 @@ class Result(BaseModel):
     disruption: ev.Failure | None = None
     """A fault that was not the team's. Such a run is in no score, and no other study reuses it."""
     user_marks: dict[str, bool] = {}
-    readings: dict[str, JudgeReading] = {}
+    readings: dict[str, JudgeRun] = {}
     """Both by the reply's id."""
     marked_by: dict[str, Marker] = {}
     """By place, as in `replies_of`, where it was not the rules."""
@@ -117,14 +118,14 @@ class Result(BaseModel):
     """Both only in the run of an earlier release: see `earlier_rules.py`."""
 
     @property
-    def judges_runs(self) -> list[JudgeReading]:
+    def judges_runs(self) -> list[JudgeRun]:
         return [*self.readings.values(), *([self.scoring] if self.scoring else [])]
 
     @property
     def scoring_failed(self) -> bool:
         return bool(self.scoring and self.scoring.error)
 
-    def merit(self, question: Question) -> tuple[float, float] | None:
+    def score_range(self, question: Question) -> tuple[float, float] | None:
         """The least and the most that it scores, from 0 to 1, by the key or the rubric. `None` if it has no score."""
         if self.disruption:
             return None
@@ -141,12 +142,12 @@ class Result(BaseModel):
 
     @property
     def unclear(self) -> bool:
-        """For a question with a key. A run without a final answer is wrong."""
+        """Whether the final answer to a question with a key is unclear. A run without one is wrong."""
         return not self.error and self.final.unclear
 
     @property
     def has_unclear_reply(self) -> bool:
-        """For a question with a key: among the first and last answers, the winning one and the final one."""
+        """Whether any first, last, winning or final answer to a question with a key is unclear."""
         marks = (*self.first.values(), *self.last.values(), self.winning, self.final)
         return not self.error and any(mark.unclear for mark in marks)
 
@@ -155,27 +156,20 @@ class Result(BaseModel):
         return self.marked_by.get("final", "rules")
 
     @property
-    def majority(self) -> float:
-        """1 if the commonest clear first answer is right, 0 if wrong; in a tie, the chance that a draw picks right."""
-        right, wrong, _ = self._first_answers
-        return _chance_to_lead(right, wrong)
-
-    @property
     def majority_range(self) -> tuple[float, float]:
-        """The least and the most that `majority` could be, were the unclear first answers known."""
-        right, wrong, unclear = self._first_answers
+        """The least and the most that a majority of first answers could score, were the unclear ones known.
+
+        It scores 1 if the commonest answer is right, and 0 if it is wrong. A tie has the chance of a draw.
+        """
+        right = sum(mark.right for mark in self.first.values())
+        values = [mark.value for mark in self.first.values() if mark.value and not mark.right]
+        wrong = sorted(map(values.count, set(values)), reverse=True)
+        unclear = len(self.first) - right - len(values)
         commonest, *others = wrong or [0]
         return _chance_to_lead(right, [commonest + unclear, *others]), _chance_to_lead(right + unclear, wrong)
 
-    @property
-    def _first_answers(self) -> tuple[int, list[int], int]:
-        """How many are right, how many give each wrong answer (most first), and how many are unclear."""
-        right = sum(mark.right for mark in self.first.values())
-        wrong = [mark.value for mark in self.first.values() if mark.value and not mark.right]
-        return right, sorted(map(wrong.count, set(wrong)), reverse=True), len(self.first) - right - len(wrong)
-
     def agents_who_turned(self, right: bool) -> list[str]:
-        """Those whose last answer is right, or wrong, and whose first was the opposite."""
+        """Returns the agents whose last answer is right, or wrong, and whose first was the opposite."""
         clear = [agent for agent, last in self.last.items() if not (last.unclear or self.first[agent].unclear)]
         return sorted(agent for agent in clear if self.first[agent].right != self.last[agent].right == right)
 
@@ -196,9 +190,16 @@ class Result(BaseModel):
         return self.model_dump_json(exclude_defaults=True)
 
 
-def stored_results(store: Store, study_id: str) -> dict[Slot, Result]:
-    """As they were last stored. `gradebook.current_results` also brings them up to date."""
-    return {slot: Result.model_validate_json(body) for slot, body in Studies(store).results(study_id).items()}
+@dataclass(frozen=True)
+class Results:
+    """A study's finished cells: the teams' own runs, and the judge's choices between their answers."""
+
+    runs: dict[Slot, Result]
+    pairs: dict[PairSlot, Result]
+
+    @property
+    def cells(self) -> list[tuple[Slot | PairSlot, Result]]:
+        return [*self.runs.items(), *self.pairs.items()]
 
 
 def spending_of(state: RunState) -> Result:
@@ -224,7 +225,7 @@ def spending_of(state: RunState) -> Result:
 
 
 def result_of(state: RunState, question: Question, store: Store | None = None) -> Result:
-    """Given the run's `store`, its wording is traced only once, however often it is graded."""
+    """Grades a team's run. Given its `store`, its wording is traced only once, however often it is graded."""
     result = spending_of(state)
     if not (state.final and state.winner):
         return result
@@ -257,7 +258,7 @@ def replies_of(state: RunState) -> dict[str, Reply]:
 
 
 def _last_replies(state: RunState) -> dict[str, Reply]:
-    """Of the agents that chose whether to revise, or were made to. A ballot or a revision that failed shows nothing."""
+    """The last replies of the agents that could revise. A ballot or a revision that failed shows nothing."""
     last = {}
     for step in state.steps:
         for agent, outcome in step.outcomes.items():
@@ -274,7 +275,7 @@ def _last_replies(state: RunState) -> dict[str, Reply]:
 
 
 def graded(earlier: Result, state: RunState, question: Question) -> Result:
-    """`earlier`, marked by today's rules, the judge's readings and the user's own marks. No model is called."""
+    """Marks a result again, by today's rules, the judge's readings and the user's own marks, with no call."""
     result = earlier.model_copy(update={"grading": GRADING, "version": RESULTS_VERSION})
     result.disruption = disruption_of(state)
     result.guessed_agreement = rests_on_a_guess(state)
@@ -309,7 +310,7 @@ def _contenders(state: RunState) -> list[ev.AnswerSubmitted]:
 
 
 def unclear_replies(result: Result, state: RunState, question: Question) -> dict[str, Reply]:
-    """Those that a judge reads, by id. No score rests on a last answer, and a run that is not scored has none."""
+    """Returns the replies that a judge is to read, by id. No score rests on a last answer or a disrupted run."""
     if not question.key or result.disruption:
         return {}
     scored = {place: reply for place, reply in replies_of(state).items() if not place.startswith("last ")}
@@ -321,7 +322,7 @@ def _by_agent(marks: dict[str, Mark], prefix: str) -> dict[str, Mark]:
 
 
 def _marked(reply: Reply, question: Question, result: Result) -> tuple[Mark, Marker]:
-    """The user's word comes first. The judge's counts only where the rules cannot tell."""
+    """Marks a reply. The user's word comes first, and the judge's counts only where the rules cannot tell."""
     if not question.key:
         return Mark(), "rules"
     mark, reply_id = grade(reply.text, question.key, question.text, reply.cut_off), reply.id_for(question)

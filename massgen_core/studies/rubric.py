@@ -34,7 +34,7 @@ _LEADING_NUMBER = re.compile(r"(?:criterion ?)?(\d{1,3})(?:[.):]|$)", re.IGNOREC
 
 
 def criteria_in(text: str) -> tuple[str, ...]:
-    """One to a line, with or without bullets or numbers."""
+    """Reads a rubric's criteria, one to a line, with or without bullets or numbers."""
     lines = [line[bullet.end() :] if (bullet := _BULLET.match(line)) else line for line in text.splitlines()]
     criteria = tuple(dict.fromkeys(" ".join(line.split()) for line in lines if line.strip()))
     if len(criteria) > MOST_CRITERIA:
@@ -66,7 +66,7 @@ def scores_in(reply: str, criteria: int) -> list[tuple[int, str]] | None:
 
 
 def _sections(reply: str) -> dict[int, str]:
-    """By the criterion's number. The last stops before any summing up."""
+    """Splits a reply by the criteria's numbers. The last section stops before any summing up."""
     for heading in _HEADINGS:
         _, *pieces = heading.split(reply)
         if pieces:
@@ -78,7 +78,7 @@ def _sections(reply: str) -> dict[int, str]:
 
 
 def _rows_of_a_table(reply: str) -> dict[int, str]:
-    """Each in the form that was asked for. A row without a number is taken to be in its place."""
+    """Puts each row of a table in the form that was asked for. One without a number is taken to be in its place."""
     lines = [line.strip().strip("|") for line in reply.splitlines() if line.lstrip().startswith("|")]
     if len(lines) < 3:
         return {}
@@ -96,7 +96,7 @@ def _rows_of_a_table(reply: str) -> dict[int, str]:
 
 
 def _entries_of_json(reply: str) -> dict[int, str]:
-    """Each in the form that was asked for. An entry without a number is taken to be in its place."""
+    """Puts each entry of JSON in the form that was asked for. One without a number is taken to be in its place."""
     objects = list(json_objects(reply))
     if not objects or _SCORE_LABEL.search(reply[: objects[0].start] + reply[objects[-1].end :]):
         return {}  # any JSON is only quoted

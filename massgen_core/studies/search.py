@@ -10,18 +10,18 @@ from massgen_core.errors import InputError
 from massgen_core.events import Attachment
 from massgen_core.models.prices import cost_usd
 from massgen_core.questions.sets import Question
-from massgen_core.runtime.launch import is_unpriced
 from massgen_core.store.studies import Slot
 from massgen_core.studies.mixes import Mix
 from massgen_core.studies.plan import MAX_MIXES, Plan, Search, make_plan
-from massgen_core.studies.prospects import LoneAnswer, Prospect, most_promising, prospects
 from massgen_core.studies.results import Result
+from massgen_core.studies.subsets import SoloAnswer, Subset, estimate_subsets, most_promising
+from massgen_core.teams.warnings import is_unpriced
 from massgen_core.text.formats import listed
 
 DEFAULT_MARGIN_POINTS = 3.0
 TOO_FEW_TO_CHOOSE = "No finalists were chosen, since most questions lack a result for some model."
 
-Yardstick = Literal["cost", "time"]
+Resource = Literal["cost", "time"]
 
 
 def make_search(
@@ -35,7 +35,7 @@ def make_search(
     rubric: tuple[str, ...] = (),
     documents: Sequence[Attachment] = (),
 ) -> Plan:
-    """The agents of `models` are those to choose from. Its other settings hold for every team that is tried."""
+    """Checks and plans a search among the agents of `models`, whose other settings hold for every team tried."""
     given = Mix.of(models)
     team = given.team
     if not 2 <= len(team.agents) <= MAX_MIXES:
@@ -60,8 +60,8 @@ def make_search(
     return Plan(**dict(plan) | {"search": search})
 
 
-def yardstick(plan: Plan) -> tuple[Yardstick, str]:
-    """What "cheapest" goes by and, if that is not cost, why."""
+def ranking_basis(plan: Plan) -> tuple[Resource, str]:
+    """Returns whether a search ranks by cost or by time and, if it is by time, why."""
     agents = [mix.team.agents[0] for mix in plan.models]
     if unpriced := [agent.name for agent in agents if is_unpriced(agent)]:
         return "time", f"No price is known for {listed(unpriced)}, so all the models are ranked by time, not by cost."
@@ -70,8 +70,8 @@ def yardstick(plan: Plan) -> tuple[Yardstick, str]:
     return "cost", ""
 
 
-def expense_of(runs: Sequence[Result], by: Yardstick) -> float | None:
-    """Of an average run that answered, since one that fails at once would look cheap. `None` if none did."""
+def expense_of(runs: Sequence[Result], by: Resource) -> float | None:
+    """The mean cost or time of the runs that answered, if any did. One that fails at once would look cheap."""
     expenses = [run.known_cost_usd if by == "cost" else run.duration_s for run in runs if not run.error]
     return fmean(expenses) if expenses else None
 
@@ -83,29 +83,29 @@ def complete_rows(
     rows = {}
     for question in questions:
         runs = [results.get(Slot(question, 0, mix)) for mix in mixes]
-        scored = [run for run in runs if run and run.merit(plan.questions[question])]
+        scored = [run for run in runs if run and run.score_range(plan.questions[question])]
         if len(scored) == len(mixes):
             rows[question] = scored
     return rows
 
 
-def lone_answers(plan: Plan, results: Mapping[Slot, Result]) -> dict[int, list[Result]]:
+def solo_answers(plan: Plan, results: Mapping[Slot, Result]) -> dict[int, list[Result]]:
     return complete_rows(plan, results, plan.to_choose_on, range(len(plan.models)))
 
 
-def prospects_of(plan: Plan, results: Mapping[Slot, Result], by: Yardstick) -> list[Prospect]:
-    rows = lone_answers(plan, results)
-    answers = [[_lone_answer(run, plan.questions[question]) for run in runs] for question, runs in rows.items()]
+def subsets_of(plan: Plan, results: Mapping[Slot, Result], by: Resource) -> list[Subset]:
+    rows = solo_answers(plan, results)
+    answers = [[_solo_answer(run, plan.questions[question]) for run in runs] for question, runs in rows.items()]
     expenses = {model: expense_of(runs, by) for model, runs in enumerate(zip(*rows.values(), strict=True))}
     hosted = [model for model, mix in enumerate(plan.models) if not mix.team.agents[0].backend.is_on_this_computer]
     known = {model: expense for model, expense in expenses.items() if expense is not None}
-    return prospects(answers, known, side_by_side=hosted if by == "time" else ())
+    return estimate_subsets(answers, known, side_by_side=hosted if by == "time" else ())
 
 
-def _lone_answer(run: Result, question: Question) -> LoneAnswer:
-    merit = run.merit(question)
-    assert merit
-    return LoneAnswer(merit[0], run.final.value if question.key else None)
+def _solo_answer(run: Result, question: Question) -> SoloAnswer:
+    score = run.score_range(question)
+    assert score
+    return SoloAnswer(score[0], run.final.value if question.key else None)
 
 
 def is_enough_to_choose(plan: Plan, usable_questions: int) -> bool:
@@ -113,10 +113,10 @@ def is_enough_to_choose(plan: Plan, usable_questions: int) -> bool:
 
 
 def with_finalists_chosen(plan: Plan, results: Mapping[Slot, Result]) -> Plan | None:
-    """Any that it has stay. `None` if too few questions have a result for every model, or no model has answered."""
+    """Adds the most promising finalists to any that a search has. Returns `None` if too little is known."""
     assert plan.search
-    usable = len(lone_answers(plan, results))
-    found = prospects_of(plan, results, yardstick(plan)[0])
+    usable = len(solo_answers(plan, results))
+    found = subsets_of(plan, results, ranking_basis(plan)[0])
     if not (is_enough_to_choose(plan, usable) and found):
         return None
     chosen = [*plan.search.finalists, *most_promising(found, plan.search.margin, usable)]

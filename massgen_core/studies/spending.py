@@ -36,7 +36,7 @@ def paid_by_run(store: Store, study_id: str, resumed_at_usd: dict[str, float]) -
 
 
 def paid_so_far_usd(state: RunState) -> float:
-    """A call that was cut off is reckoned from its length, as it will be when the run is resumed."""
+    """What an unfinished run has cost. A call that was cut off is priced by its length, as it is on resuming."""
     total_usd = state.spending.known_cost_usd
     for step in state.steps[-1:]:
         for name, call in step.calls.items():

@@ -29,7 +29,7 @@ def is_from_own_account(scope: Mapping[str, Any]) -> bool:
 
 @cache
 def can_tell_accounts_apart() -> bool:
-    """Whether this system says whose a connection is, found by making one."""
+    """Whether this system reports which account owns a connection. It makes a connection to find out."""
     with socket.create_server(("127.0.0.1", 0)) as server, socket.create_connection(server.getsockname()) as client:
         return _is_own_socket(client.getsockname(), client.getpeername())
 
@@ -39,7 +39,7 @@ def _is_own_socket(client: Address, server: Address) -> bool:
         return False
     try:
         with socket.socket(socket.AF_NETLINK, socket.SOCK_DGRAM, _NETLINK_SOCK_DIAG) as kernel:
-            kernel.send(_question(client, server))
+            kernel.send(_diag_request(client, server))
             kind, state, uid, inode = _REPLY.unpack_from(kernel.recv(1024))
     except (OSError, ValueError, struct.error):
         return False
@@ -47,7 +47,7 @@ def _is_own_socket(client: Address, server: Address) -> bool:
     return bool(kind == _SOCK_DIAG_BY_FAMILY and state != _LISTENING and inode and uid == os.geteuid())
 
 
-def _question(client: Address, server: Address) -> bytes:
+def _diag_request(client: Address, server: Address) -> bytes:
     """An `inet_diag_req_v2` for the client's end of one TCP connection."""
     source, destination = ip_address(client[0]), ip_address(server[0])
     family = socket.AF_INET if source.version == 4 else socket.AF_INET6

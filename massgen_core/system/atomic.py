@@ -50,6 +50,6 @@ def write_file(path: Path, content: bytes, beside: Mapping[str, bytes] | None = 
 
 
 def _mode_of(old: Path) -> int:
-    """Opening it to append refuses a read-only file, which a rename would replace without asking."""
+    """The permissions of an existing file. It raises for a read-only file, which a rename would replace silently."""
     with old.open("ab"):
         return stat.S_IMODE(old.stat().st_mode)

@@ -14,7 +14,7 @@ _VIRTUAL = re.compile(r"docker|br-|bridge|veth|virbr|vmnet|vbox|u?tun|tap|wg|tai
 
 
 def own_addresses() -> list[str]:
-    """The likeliest to be reachable from the local network first."""
+    """This computer's IPv4 addresses, starting with the likeliest to be reachable from the local network."""
     import psutil
 
     up = {name for name, stats in psutil.net_if_stats().items() if stats.isup}
@@ -26,7 +26,7 @@ def own_addresses() -> list[str]:
 
 
 def ranked(interfaces: Iterable[tuple[str, str]]) -> list[str]:
-    """`interfaces` are names with IPv4 addresses."""
+    """The addresses of `interfaces`, which are pairs of a name and an IPv4 address, with the most reachable first."""
     parsed = [(name, IPv4Address(address)) for name, address in interfaces]
     usable = [(name, ip) for name, ip in parsed if not ip.is_loopback]
     if not usable:
@@ -35,6 +35,6 @@ def ranked(interfaces: Iterable[tuple[str, str]]) -> list[str]:
 
 
 def _drawbacks(interface: tuple[str, IPv4Address]) -> tuple[bool, bool, bool]:
-    """The worst first."""
+    """The sort key for an interface: what could make it unreachable, with the most serious reason first."""
     name, ip = interface
     return ip.is_link_local, bool(_VIRTUAL.match(name)), not ip.is_private

@@ -15,7 +15,7 @@ APART_FROM_CTRL_C: dict[str, Any] = {
     "start_new_session": True,
     "creationflags": getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),  # the same on Windows
 }
-"""Arguments for starting a child that its parent stops."""
+"""The arguments that start a child in its own process group, so that its parent stops it and Ctrl-C does not."""
 
 _OWN_NAME = re.compile(
     r"(runs\.db|massgen\.log).*|live|models|teams|servers|(last-team|remembered|allowed-tools)\.yaml"
@@ -23,7 +23,7 @@ _OWN_NAME = re.compile(
 
 
 def data_home() -> Path:
-    """`MASSGEN_HOME` if set, else the user's data folder."""
+    """The data folder: `MASSGEN_HOME` if that is set, and otherwise the system's usual place for the user's data."""
     if chosen := os.environ.get("MASSGEN_HOME"):
         return Path(chosen).expanduser().absolute()
     return user_data_path("massgen-dashboard", appauthor=False)

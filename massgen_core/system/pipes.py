@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 REPLIES_BEGIN = b"massgen: replies begin\n"
-"""Ends what a child printed as it started. It need not begin a line."""
+"""The mark between whatever a child printed as it started and its replies. It need not begin a line."""
 
 
 def take_parents_pipe() -> BinaryIO:

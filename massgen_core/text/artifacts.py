@@ -1,4 +1,4 @@
-"""Finds what an answer has built: a web page, an SVG or a Mermaid diagram."""
+"""Finds the artifacts in an answer: the web pages, SVG pictures and Mermaid diagrams that can be previewed."""
 
 import re
 from functools import lru_cache
@@ -14,7 +14,7 @@ MOST_IN_AN_ANSWER = 6
 PROLOGUE = re.compile(
     r"(?:\s+|<\?xml[^>]*>|<!--.*?-->|<!doctype svg[^>\[]*(?:\[.*?\])?\s*>)*+", re.IGNORECASE | re.DOTALL
 )
-"""What may stand before a document's first tag."""
+"""Matches what may come before a document's first tag."""
 
 _MAY_HOLD_ONE = re.compile(r"<(?:!doctype html|html|svg)\b|(?:```|~~~) *(?:html|mermaid)", re.IGNORECASE)
 _PAGE = re.compile(rf"{PROLOGUE.pattern}<(?:!doctype html|html)\b", PROLOGUE.flags)

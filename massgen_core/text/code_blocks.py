@@ -1,4 +1,4 @@
-"""An answer's blocks of code, with each page or picture whole, even one with no fence or with a fence inside it."""
+"""Finds an answer's code blocks. A page or a picture is kept whole even if it has no fence, or a fence inside it."""
 
 import re
 from collections import Counter
@@ -30,7 +30,7 @@ class CodeBlock(NamedTuple):
     info: str
     """All that follows its opening fence."""
     lead_in: str
-    """The line before it."""
+    """The last line of text before the block."""
     is_closed: bool
 
 
@@ -52,7 +52,7 @@ def _fences(lines: list[str]) -> list[SyntaxTreeNode]:
 
 
 def _span(node: SyntaxTreeNode) -> tuple[int, int]:
-    """The numbers of its first line, and of the line after its last."""
+    """The numbers of a block's first line, and of the line after its last."""
     assert node.map
     return node.map
 

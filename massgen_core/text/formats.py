@@ -34,6 +34,16 @@ def clipped(text: str, most: int) -> str:
     return text if len(text) <= most else f"{text[:most].rsplit(' ', 1)[0].rstrip(',;:')}…"
 
 
+def storable(text: str) -> str:
+    """Replaces each surrogate with "?". JSON and file names can hold one, but UTF-8 cannot."""
+    return text.encode(errors="replace").decode()
+
+
+def with_surrogates_joined(text: str) -> str:
+    """Joins the surrogate pairs in a model's reply into characters, and replaces a lone half with U+FFFD."""
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
 def as_label(words: str) -> str:
     """Tidies a model's name for a position or an idea, so that it can be shown on one line."""
     label = " ".join(words.replace("**", "").split()).strip(' ."“”')

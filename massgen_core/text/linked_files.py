@@ -23,7 +23,7 @@ _FILE_NAME = re.compile(r"(?<![\w.-])[\w.-]{1,80}\.(?:css|m?js)\b")
 class WholePage(NamedTuple):
     source: str
     blocks: list[CodeBlock]
-    """Those that were put in."""
+    """The code blocks that were put into the page."""
     missing: tuple[str, ...]
     """The files that it links to, and that no block holds."""
 

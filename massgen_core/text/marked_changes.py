@@ -11,13 +11,13 @@ from massgen_core.text.changes import Stretch, shared_stretches
 from massgen_core.text.rendered import Marking, Piece, Rendered, rendered
 
 _FEWEST_KEPT = 3
-"""Two rewritten passages share a word here and there by chance, which would shred the marks."""
+"""The fewest shared words in a row that count as kept. Rewritten passages share single words by chance."""
 _MOST_PIECES = 20_000
-"""Longer answers are compared a node at a time, which is roughly by the line."""
+"""The most pieces that are compared one by one. Longer answers are compared by node, or roughly by line."""
 
 
 class _Edit(NamedTuple):
-    """Pieces of the old version, and those of the new one that stand in their place. Either can be empty."""
+    """A range of the old version's pieces, and the range of the new one's that replaced it. Either can be empty."""
 
     old: range
     new: range
@@ -79,12 +79,12 @@ def _belongs_with_the_next(after: Rendered, edit: _Edit, opens_its_block: bool) 
 
 
 def _opens_block(whole: Rendered, at: int) -> bool:
-    """The end of the text counts too."""
+    """Whether the piece at `at` is the first of its block. The end of the text counts as one too."""
     return at in (0, len(whole.pieces)) or whole.pieces[at - 1].block != whole.pieces[at].block
 
 
 def _removed_words(whole: Rendered, numbers: list[int]) -> str:
-    """Without their tags, but with the spaces and line ends between those."""
+    """The removed pieces as a `del` element, without their own tags but with the spaces between those."""
     words = []
     for at in numbers:
         piece = whole.pieces[at]

@@ -1,4 +1,4 @@
-"""Finds where a sentence's words stand in earlier texts: in a sentence much like it, or in a shared phrase."""
+"""Finds where a sentence's words occur in earlier texts: in a sentence much like it, or in a shared phrase."""
 
 from array import array
 from collections import defaultdict
@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
 
 from rapidfuzz.distance import LCSseq, Prefix
 
-from massgen_core.text.sentences import Sentence, Words, is_unspaced, words_of
+from massgen_core.text.sentences import Sentence, is_unspaced, words_of
 
 if TYPE_CHECKING:
     from massgen_core.text.pair_index import Lookup, Opening, PairIndex
@@ -31,29 +31,29 @@ _COMMON = frozenset(
     )
 )
 _BATCH_WORDS = 4000
-"""How much is looked up at once. It keeps the arrays small."""
+"""How many words are looked up at once, which keeps the arrays small."""
 
-Text = TypeVar("Text", bound=Hashable)
+TextId = TypeVar("TextId", bound=Hashable)
 Score = TypeVar("Score", int, float)
 
 
-class Spot(NamedTuple, Generic[Text]):
+class Spot(NamedTuple, Generic[TextId]):
     """One word of one sentence of one text."""
 
-    text: Text
+    text: TextId
     sentence: int
     word: int
 
 
-class Match(NamedTuple, Generic[Text]):
-    """The words of a sentence from `start` up to `end` stand in an earlier text, from `spot` on."""
+class Match(NamedTuple, Generic[TextId]):
+    """The words of a sentence from `start` up to `end`, which also occur in an earlier text from `spot` on."""
 
     start: int
     end: int
-    spot: Spot[Text]
+    spot: Spot[TextId]
 
 
-Rank = Callable[[Spot[Text]], int]
+Rank = Callable[[Spot[TextId]], int]
 """Settles ties between spots, and rules one out by giving it 0."""
 
 
@@ -64,33 +64,30 @@ class Vocabulary(dict[str, str]):
         self.weights = array("q", [0, 0])
         """For each character, how much its word counts towards a phrase. The first two end sentences."""
         self._codes: dict[str, str] = {}
-        """By each sentence's text."""
+        """The codes made so far, by each sentence's text."""
 
     def __missing__(self, word: str) -> str:
         self[word] = chr(len(self.weights))
         self.weights.append(_weight(word))
         return self[word]
 
-    def code(self, words: Words) -> str:
-        return "".join(map(self.__getitem__, words))
-
     def code_of(self, sentence: Sentence) -> str:
         if sentence.text not in self._codes:
-            self._codes[sentence.text] = self.code(sentence.words)
+            self._codes[sentence.text] = "".join(map(self.__getitem__, sentence.words))
         return self._codes[sentence.text]
 
 
-class Corpus(Generic[Text]):
+class Corpus(Generic[TextId]):
     """Texts in which sentences can be looked up. A wording is a sentence's words, however often it occurs."""
 
-    def __init__(self, texts: Iterable[tuple[Text, Iterable[Sentence]]], vocabulary: Vocabulary | None = None) -> None:
-        """Corpora with the same `vocabulary` encode no sentence twice."""
+    def __init__(self, texts: Iterable[tuple[TextId, Iterable[Sentence]]], vocabulary: Vocabulary | None = None) -> None:
+        """Indexes `texts`. Corpora that share a `vocabulary` encode no sentence twice."""
         self._vocabulary = Vocabulary() if vocabulary is None else vocabulary
         self._wordings: dict[str, int] = {}
-        """The number of each, by its code."""
-        self._places: defaultdict[int, dict[Text, int]] = defaultdict(dict)
+        """The number of each wording, by its code."""
+        self._places: defaultdict[int, dict[TextId, int]] = defaultdict(dict)
         """For each wording: every text that has it, and the first sentence there that does."""
-        self._wordings_in: dict[Text, array[int]] = {}
+        self._wordings_in: dict[TextId, array[int]] = {}
         for text, sentences in texts:
             codes = map(self._vocabulary.code_of, sentences)
             wordings = array("q", (self._wordings.setdefault(code, len(self._wordings)) for code in codes))
@@ -105,36 +102,19 @@ class Corpus(Generic[Text]):
 
         return PairIndex(self._codes, self._vocabulary.weights)
 
-    def find(self, words: Words, rank: Rank[Text]) -> list[Spot[Text] | None]:
-        """For each word, where it came from."""
-        spots: list[Spot[Text] | None] = [None] * len(words)
-        (matches,) = self._matches([self._vocabulary.code(words)], self._wordings_in, rank)
-        for start, end, spot in matches:
-            spots[start:end] = [spot._replace(word=spot.word + offset) for offset in range(end - start)]
-        return spots
-
-    def shares_a_pair(self, words: Words) -> bool:
-        """Whether a sentence that is in the corpus has two words in a row, or all its words, elsewhere in it too."""
-        code = self._vocabulary.code(words)
-        wording = self._wordings.get(code, -1)
-        copies = sum(wordings.count(wording) for wordings in self._wordings_in.values())
-        return copies > 1 or (copies == 1 and self._index.most_occurrences(code) > 1)
-
     def matches(
-        self, sentences: Iterable[Sentence], among: Container[Text], rank: Rank[Text] = lambda _: 1
-    ) -> list[list[Match[Text]]]:
+        self, sentences: Iterable[Sentence], among: Container[TextId], rank: Rank[TextId] = lambda _: 1
+    ) -> list[list[Match[TextId]]]:
         """For each sentence, its matches in the texts `among`. They do not overlap, and must not be changed."""
-        return self._matches(list(map(self._vocabulary.code_of, sentences)), among, rank)
-
-    def _matches(self, codes: list[str], among: Container[Text], rank: Rank[Text]) -> list[list[Match[Text]]]:
-        found: dict[str, list[Match[Text]]] = {code: [] for code in codes}
+        codes = list(map(self._vocabulary.code_of, sentences))
+        found: dict[str, list[Match[TextId]]] = {code: [] for code in codes}
         searched = [wordings for text, wordings in self._wordings_in.items() if text in among and wordings]
         if searched:
             self._search(found, searched, _Chooser(self._places, among, rank))
         return [found[code] for code in codes]
 
     def _search(
-        self, found: dict[str, list[Match[Text]]], searched: list["array[int]"], choose: "_Chooser[Text]"
+        self, found: dict[str, list[Match[TextId]]], searched: list["array[int]"], choose: "_Chooser[TextId]"
     ) -> None:
         """Adds the matches of each code: its copy, or else a sentence much like it and then phrases."""
         not_copied = []
@@ -154,8 +134,8 @@ class Corpus(Generic[Text]):
                     found[code].append(phrase)
 
     def _reworded(
-        self, lookup: "Lookup", codes: list[str], choose: "_Chooser[Text]"
-    ) -> Iterator[tuple[str, list[Match[Text]]]]:
+        self, lookup: "Lookup", codes: list[str], choose: "_Chooser[TextId]"
+    ) -> Iterator[tuple[str, list[Match[TextId]]]]:
         """The words that each sentence shares with the old one that is most like it."""
         alike: defaultdict[str, list[tuple[float, int, int]]] = defaultdict(list)
         for number, wording, likeness in lookup.alike(_ALIKE, _SHORT_WORDS, _CANDIDATES):
@@ -167,9 +147,9 @@ class Corpus(Generic[Text]):
                 yield code, [Match(at, at + size, Spot(text, sentence, word)) for at, word, size in blocks if size]
 
     def _phrase(
-        self, code: str, opening: "Opening", matched: list[Match[Text]], choose: "_Chooser[Text]"
-    ) -> Match[Text] | None:
-        """The longest that starts at the opening, and has no word that is `matched` already."""
+        self, code: str, opening: "Opening", matched: list[Match[TextId]], choose: "_Chooser[TextId]"
+    ) -> Match[TextId] | None:
+        """The longest shared phrase that starts at `opening` and has no word that is `matched` already."""
         start = opening.word
         limit = len(code)
         for match in matched:
@@ -190,21 +170,21 @@ class Corpus(Generic[Text]):
         return Match(start, start + length, chosen.spot)
 
 
-class _Choice(NamedTuple, Generic[Text]):
+class _Choice(NamedTuple, Generic[TextId]):
     wording: int
-    spot: Spot[Text]
+    spot: Spot[TextId]
 
 
 @dataclass(frozen=True)
-class _Chooser(Generic[Text]):
+class _Chooser(Generic[TextId]):
     """Chooses between the places that a sentence or a phrase may have come from."""
 
-    places: dict[int, dict[Text, int]]
-    among: Container[Text]
-    rank: Rank[Text]
+    places: dict[int, dict[TextId, int]]
+    among: Container[TextId]
+    rank: Rank[TextId]
 
-    def __call__(self, candidates: Iterable[tuple[int, int]]) -> _Choice[Text] | None:
-        """Of these words of these wordings, the first spot of the highest rank."""
+    def __call__(self, candidates: Iterable[tuple[int, int]]) -> _Choice[TextId] | None:
+        """Picks the first spot of the highest rank among `candidates`, each of which is a wording and a word in it."""
         best = None
         best_rank = 0
         for wording, word in candidates:
@@ -218,8 +198,8 @@ class _Chooser(Generic[Text]):
                     best_rank = rank
         return best
 
-    def highest(self, candidates: list[tuple[Score, int, int]]) -> tuple[Score, _Choice[Text]] | None:
-        """The same for candidates that each have a score, which comes before rank."""
+    def highest(self, candidates: list[tuple[Score, int, int]]) -> tuple[Score, _Choice[TextId]] | None:
+        """Picks among candidates that each have a score too. The highest score wins, and rank breaks ties."""
         for score in sorted({score for score, _, _ in candidates}, reverse=True):
             if best := self([(wording, word) for own, wording, word in candidates if own == score]):
                 return score, best
@@ -241,7 +221,7 @@ def _batches(codes: Iterable[str]) -> Iterator[list[str]]:
 
 
 def _weight(word: str) -> int:
-    """A word that carries meaning weighs 100. So do three characters of an unspaced script, or ten small words."""
+    """How much a word counts towards a phrase: 100 if it carries meaning, 34 for an unspaced character, else 10."""
     if is_unspaced(word):
         return 34
     if len(word) <= 3 or word in _COMMON:

@@ -1,8 +1,8 @@
-"""Sentences filed under their pairs of neighbouring words, to find what a new sentence is worth comparing with.
+"""An index of sentences by their pairs of neighbouring words, to find what a new sentence is worth comparing with.
 
-Ten long answers hold a few million meetings of two equal pairs. So many sentences are looked up at once, and their
-meetings are sifted as arrays. The few that remain go to `matching.py`, which has the rules. Sentences come here as
-codes, with a character for each word (see `matching.Vocabulary`).
+A hit is a pair in a new sentence together with a place where an old sentence has it. Ten long answers give a few
+million hits, so many sentences are looked up at once, and their hits are filtered as arrays. The few that remain go to
+`matching.py`, which has the rules. Sentences come here as codes, with a character for each word (see `Vocabulary`).
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -17,8 +17,8 @@ from rapidfuzz.process import cpdist
 Numbers = NDArray[np.int64]
 Flags = NDArray[np.bool_]
 
-_MOST_MEETINGS = 64
-"""A pair meets only its first places in the index. That bounds the work for each word, however texts repeat."""
+_MOST_HITS = 64
+"""The most hits for one pair, which bounds the work for each word however much the texts repeat."""
 # Old and new sentences end differently, so that no match runs on into the next sentence.
 _OLD_END = "\0"
 _NEW_END = "\1"
@@ -26,7 +26,7 @@ _SKETCH_PARTS = 4
 
 
 class _Sentences:
-    """Codes end to end. A position is an index into `text`, or into `words`, which has the same as numbers."""
+    """Sentences' codes joined end to end. A position is an index into `text`, or into its numbers in `words`."""
 
     def __init__(self, codes: Sequence[str], end: str) -> None:
         self.codes = codes
@@ -37,13 +37,13 @@ class _Sentences:
         self.sentence_at: Numbers = np.repeat(np.arange(len(codes)), self.lengths + 1)
 
     def pairs(self, vocabulary: int) -> Numbers:
-        """One number for the word at each position together with the next. Later words pair with nothing."""
+        """One number for each word together with the next. A word that is not in `vocabulary` pairs with nothing."""
         known: Numbers = np.where(self.words < vocabulary, self.words, ord(_NEW_END))
         return known[:-1] * vocabulary + known[1:]
 
     @cached_property
     def sketches(self) -> list[NDArray[np.uint64]]:
-        """For each sentence, 256 bits in four parts. Each of its words sets one."""
+        """A 256-bit sketch of each sentence, in four parts. Each word of the sentence sets one bit."""
         bits = np.uint64(1) << (self.words % 64).astype(np.uint64)
         bits[self.starts + self.lengths] = 0
         parts = self.words // 64 % _SKETCH_PARTS
@@ -52,7 +52,7 @@ class _Sentences:
 
 class PairIndex:
     def __init__(self, codes: Sequence[str], weights: Sequence[int]) -> None:
-        """`weights` says how much each word of the vocabulary counts towards a phrase."""
+        """Indexes `codes`. `weights` says how much each word of the vocabulary counts towards a phrase."""
         self.weights: Numbers = np.array(weights)
         self.old = _Sentences(codes, _OLD_END)
         pairs = self.old.pairs(len(weights))
@@ -60,20 +60,15 @@ class PairIndex:
         self._firsts, self._counts = _runs(filed)
         self._pairs = filed[self._firsts]
 
-    def meetings(self, new: _Sentences) -> tuple[Numbers, Numbers]:
-        """For each time that a pair of `new` is in the index, its position there and here. They are in order."""
+    def hits(self, new: _Sentences) -> tuple[Numbers, Numbers]:
+        """Finds every hit of a pair of `new`, in order, as its position in `new` and its position in the index."""
         pairs = new.pairs(len(self.weights))
         nearest = np.searchsorted(self._pairs, pairs).clip(max=len(self._pairs) - 1)
-        counts = np.where(self._pairs[nearest] == pairs, self._counts[nearest], 0).clip(max=_MOST_MEETINGS)
+        counts = np.where(self._pairs[nearest] == pairs, self._counts[nearest], 0).clip(max=_MOST_HITS)
         return np.repeat(np.arange(len(pairs)), counts), self._positions[_ranges(self._firsts[nearest], counts)]
 
-    def most_occurrences(self, code: str) -> int:
-        """How often the commonest pair of one sentence is in the index."""
-        positions, _ = self.meetings(_Sentences([code], _NEW_END))
-        return int(np.bincount(positions).max(initial=0))
-
     def look_up(self, codes: Sequence[str], searched: Iterable[Sequence[int]]) -> "Lookup":
-        """Only the sentences whose numbers are in one of the groups `searched` can match."""
+        """Looks up new sentences among the old ones whose numbers are in one of the groups `searched`."""
         flags = np.zeros(len(self.old.codes), bool)
         for numbers in searched:
             flags[np.asarray(numbers)] = True
@@ -92,26 +87,26 @@ class Opening(NamedTuple):
 
 
 class Lookup:
-    """New sentences, and where their pairs meet the index's. Only the old sentences that are `searched` can match."""
+    """New sentences and their hits in the index. Only the old sentences that are `searched` can match."""
 
     def __init__(self, index: PairIndex, codes: Sequence[str], searched: Flags) -> None:
         self._index = index
         self._searched = searched
         self._old = index.old
         self._new = _Sentences(codes, _NEW_END)
-        self._new_at, self._old_at = index.meetings(self._new)
+        self._new_at, self._old_at = index.hits(self._new)
 
     def alike(self, likeness: float, least_words: int, candidates: int) -> Iterator[tuple[int, int, float]]:
-        """A new sentence, an old one with that `likeness` or more, and their likeness: the share of words in order.
+        """Yields each new and old sentence that share `likeness` or more of their words in order, with that share.
 
         Each is compared only with the `candidates` that share most pairs with it.
         """
         if not len(self._new_at):
             return
-        hopeful = self._hopeful(likeness)
-        if not hopeful.any():
+        promising = self._may_be_alike(likeness)
+        if not promising.any():
             return
-        new, old = self._nearest(hopeful, candidates)
+        new, old = self._nearest(promising, candidates)
         shorter = np.minimum(self._new.lengths[new], self._old.lengths[old])
         possible = self._searched[old] & (shorter >= least_words)
         new = new[possible]
@@ -123,8 +118,8 @@ class Lookup:
         enough = shares >= likeness
         yield from zip(new[enough].tolist(), old[enough].tolist(), shares[enough].tolist(), strict=True)
 
-    def _hopeful(self, likeness: float) -> Flags:
-        """For each new sentence, whether any that it meets could be so like it. For most, none could.
+    def _may_be_alike(self, likeness: float) -> Flags:
+        """Says for each new sentence whether any that it hits could reach `likeness`. For most, none could.
 
         Each bit in which two sketches differ is at least one word that the two sentences do not share.
         """
@@ -136,12 +131,15 @@ class Lookup:
         words = self._new.lengths[new] + self._old.lengths[old]
         close = np.flatnonzero((words - unshared) / words >= likeness)
         close = close[self._searched[old[close]]]
-        hopeful = np.zeros(len(self._new.codes), bool)
-        hopeful[new[close]] = True
-        return hopeful
+        promising = np.zeros(len(self._new.codes), bool)
+        promising[new[close]] = True
+        return promising
 
     def _nearest(self, wanted: Flags, most: int) -> tuple[Numbers, Numbers]:
-        """Each wanted sentence beside the old ones that share most pairs with it; among equals, the first met."""
+        """Pairs each wanted sentence with the old ones that share most pairs with it.
+
+        Among equals the first hit wins.
+        """
         kept = np.flatnonzero(self._first_pairs(wanted)[self._new_at])
         new_at = self._new_at[kept]
         new, old, new_at = _sorted_rows(
@@ -166,7 +164,10 @@ class Lookup:
         return is_first
 
     def openings(self, least_words: int, least_weight: int) -> Iterator[Opening]:
-        """In order. Of the words that a phrase needs, only the first three and the last have been compared."""
+        """Yields the words at which a shared phrase may start, in order.
+
+        Of the words that a phrase needs, only the first three and the last have been compared.
+        """
         new_at, old_at = self._going_on(self._new_at, self._old_at, 2)
         if not len(new_at):
             return
@@ -189,7 +190,7 @@ class Lookup:
             yield Opening(sentence, word, words, places[first : first + count])
 
     def _going_on(self, new_at: Numbers, old_at: Numbers, words_on: Numbers | int) -> tuple[Numbers, Numbers]:
-        """The meetings whose sentences have the same word again, that many words on."""
+        """Keeps the hits whose two sentences also have the same word `words_on` words later."""
         new_words = self._new.words.take(new_at + words_on, mode="clip")
         old_words = self._old.words.take(old_at + words_on, mode="clip")
         same = np.flatnonzero(new_words == old_words)
@@ -210,7 +211,7 @@ def _runs(values: Numbers) -> tuple[Numbers, Numbers]:
 
 
 def _ranges(firsts: Numbers, counts: Numbers) -> Numbers:
-    """For [10, 20] and [2, 3], it is [10, 11, 20, 21, 22]."""
+    """Joins ranges given by their starts and lengths, so [10, 20] and [2, 3] give [10, 11, 20, 21, 22]."""
     before = np.cumsum(counts) - counts
     offsets: Numbers = np.repeat(firsts - before, counts)
     return offsets + np.arange(len(offsets))

@@ -24,7 +24,7 @@ class Piece(NamedTuple):
     """A word or a mark with the space after it, or a whole formula."""
 
     text: str
-    """As HTML if it is a formula, and otherwise as it reads."""
+    """The piece as HTML if it is a formula, and otherwise as plain text."""
     node: int
     block: int
     is_formula: bool = False
@@ -49,7 +49,7 @@ class Rendered:
     blocks: tuple[Block, ...]
 
     def is_in_prose(self, piece: Piece) -> bool:
-        """Whether a button can stand beside it, as it cannot in a table, in code or in a link."""
+        """Whether a piece is in prose, where a button can go beside it, and not in a table, in code or in a link."""
         earlier = self.nodes[self.blocks[piece.block].first_node : piece.node]
         links_open = sum(node.startswith("<a ") for node in earlier) - earlier.count("</a>")
         return not links_open and self.kind_of(piece.block) == "prose"
@@ -77,7 +77,7 @@ def rendered(text: str) -> Rendered:
 
 
 def _pieces_in(text: str) -> list[str]:
-    """Any space at the start goes with the first."""
+    """Splits text into pieces, with any space at its start joined to the first."""
     first, *others = pieces_of(text)
     if first.isspace() and others:
         return [first + others[0], *others[1:]]
@@ -123,7 +123,7 @@ class Marking:
         before: dict[int, str] | None = None,
         after: dict[int, str] | None = None,
     ) -> None:
-        """`labels` has one for each piece. Neighbours with the same go to `mark` together, which returns their HTML.
+        """Marks the pieces that have one of `labels`. `mark` gives the HTML for each run of pieces with the same label.
 
         `before` and `after` hold what to put beside some pieces, by their numbers.
         """
@@ -156,7 +156,7 @@ class Marking:
         self._after[self._whole.blocks[block].last_node] += str(element)
 
     def block(self, number: int) -> str:
-        """With its marks, and without what was put beside it."""
+        """One block's HTML with its marks, but without what was put before or after it."""
         first, last = self._whole.blocks[number]
         inside = "".join(self._nodes[first : last + 1])
         return inside if _BLOCK_TAG.match(inside) else f"<p>{inside}</p>"

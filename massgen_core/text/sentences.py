@@ -29,7 +29,7 @@ _LEFT_OPEN = re.compile(r"\n[ \t]*(?:[-*+>]|#{1,6}|\d{1,3}[.)])\Z")  # the marke
 
 _LAST_WORD = re.compile(r"(?<=\S)\s+\S{1,40}\Z")
 _MOST_WORDS = 300
-"""Comparing two sentences takes the product of their lengths, so one that never ends is taken in parts."""
+"""A longer sentence is split into parts, since comparing two sentences takes the product of their lengths."""
 
 # Enough to see "adapts" and "adapting" as one word. It does no harm in other languages.
 _ENDING = re.compile(r"(?<=[a-z]{3})(?:ing|ed|es|e|(?<!s)s)$")
@@ -48,7 +48,7 @@ class Sentence:
 
 
 def words_of(text: str) -> Words:
-    """The words, without case or ending."""
+    """The words of a text, in lower case and without English endings such as -ing."""
     return tuple(chain.from_iterable(map(_words_between_spaces, text.split())))
 
 
@@ -123,5 +123,5 @@ def _leaves_nothing_open(markdown: str) -> bool:
 
 
 def pieces_of(text: str) -> list[str]:
-    """`text` cut into words and marks, each with the space after it. Joined, they give `text` again."""
+    """Cuts `text` into words and marks, each with the space after it. Joined, they give `text` again."""
     return _PIECE.findall(text)

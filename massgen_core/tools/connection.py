@@ -24,7 +24,7 @@ from massgen_core.tools.tool import ToolError
 _MOST_TOOLS, _MOST_PAGES = 1000, 1000
 _TETHER = str(Path(__file__).with_name("tether.py"))
 _MOST_CAUSE_CHARS = 700
-_LAST_WORDS_S = 0.3
+_STDERR_WAIT_S = 0.3
 _REFUSALS = (types.INVALID_PARAMS, types.METHOD_NOT_FOUND)
 
 _Returned = TypeVar("_Returned")
@@ -50,10 +50,10 @@ class SendAgainError(ToolError):
 
 
 class Connection:
-    """The SDK must be entered and left in one task, so each connection has its own."""
+    """One connection to a server. It has a task of its own, since the SDK must be entered and left in one task."""
 
     def __init__(self, server: McpServer) -> None:
-        """`server` has its variables filled in."""
+        """Starts connecting to `server`, whose variables must be filled in."""
         self._server = server
         self._errors = TemporaryFile("a+", encoding="utf-8", errors="replace")  # noqa: SIM115  (closed with it)
         self._cause = ""
@@ -62,22 +62,25 @@ class Connection:
         self._listing_lock = asyncio.Lock()
         self._is_stale = self._misses_changes = False
         self._calls = 0
-        self._is_spent = False
+        self._is_retired = False
         self._ending = asyncio.Event()
         self._opened: asyncio.Future[Client] = asyncio.get_running_loop().create_future()
         self._holder = asyncio.create_task(self._hold())
 
     @property
     def is_usable(self) -> bool:
-        """A server that has died since its last call has left its last words."""
-        return not (self._is_spent or self._holder.done() or "It ended with" in self._last_words())
+        """Whether it can take a call.
+
+        `tether.py` reports on standard error if the server has died since the last one.
+        """
+        return not (self._is_retired or self._holder.done() or "It ended with" in self._stderr_text())
 
     @property
     def has_ended(self) -> bool:
         return self._holder.done()
 
     async def listing(self) -> Listing:
-        """Asks the server only if its tools may have changed since it was last asked."""
+        """The server's tools and instructions. It is asked again only if they may have changed."""
         client = await self._client()
         if self._listing and not (self._is_stale or self._misses_changes or self._listing_lock.locked()):
             return self._listing
@@ -91,8 +94,8 @@ class Connection:
         return await self._guarded(client.call_tool(tool, arguments), "failed", may_have_acted=True)
 
     def retire(self) -> None:
-        """It ends once the calls that are under way have."""
-        self._is_spent = True
+        """Takes no more calls, and ends the connection once those under way have finished."""
+        self._is_retired = True
         if not self._calls:
             self._ending.set()
 
@@ -102,8 +105,8 @@ class Connection:
 
     async def _client(self) -> Client:
         client = await self._guarded(asyncio.shield(self._opened), "could not be started")
-        if self._is_spent:  # another call has just found it broken
-            raise SendAgainError(self._told("failed", "The connection was closed."), 0)
+        if self._is_retired:  # another call has just found it broken
+            raise SendAgainError(self._message("failed", "The connection was closed."), 0)
         return client
 
     async def _listed(self, client: Client) -> Listing:
@@ -124,32 +127,32 @@ class Connection:
                 return task.result()
             if isinstance(error, MCPError) and error.code != types.CONNECTION_CLOSED:
                 is_unknown = may_have_acted and error.code not in _REFUSALS
-                raise ToolError(self._told(failure, str(error)), is_unknown=is_unknown)
+                raise ToolError(self._message(failure, str(error)), is_unknown=is_unknown)
             if not (task.done() or self._holder.done()):
-                self._is_spent = True
-                silence = f"It did not reply within {self._server.timeout:g} s. {self._last_words()}"
-                raise ToolError(self._told(failure, silence), is_unknown=may_have_acted)
+                self._is_retired = True
+                silence = f"It did not reply within {self._server.timeout:g} s. {self._stderr_text()}"
+                raise ToolError(self._message(failure, silence), is_unknown=may_have_acted)
             raise await self._broken(failure, _innermost(error or self._fault), may_have_acted)
         finally:
             task.cancel()
             self._calls -= 1
-            if self._is_spent:
+            if self._is_retired:
                 self.retire()
 
     async def _broken(self, failure: str, error: BaseException | None, may_have_acted: bool) -> ToolError:
-        """Gives the error for a request that got no reply. Unless it was merely refused, the connection is spent."""
-        self._is_spent |= not isinstance(error, RefusedError) or error.ends_session
+        """Gives the error for a request that got no reply. Unless it was merely refused, the connection is retired."""
+        self._is_retired |= not isinstance(error, RefusedError) or error.ends_session
         if isinstance(error, RefusedError) and error.retry_in_s is not None:
-            return SendAgainError(self._told(failure, str(error)), error.retry_in_s)
+            return SendAgainError(self._message(failure, str(error)), error.retry_in_s)
         if self._server.command:
-            await asyncio.sleep(_LAST_WORDS_S)
-        cause = self._cause or self._last_words() or _cause_of(error)
-        return ToolError(self._told(failure, cause), is_unknown=may_have_acted and not isinstance(error, RefusedError))
+            await asyncio.sleep(_STDERR_WAIT_S)
+        cause = self._cause or self._stderr_text() or _cause_of(error)
+        return ToolError(self._message(failure, cause), is_unknown=may_have_acted and not isinstance(error, RefusedError))
 
-    def _told(self, failure: str, cause: str) -> str:
+    def _message(self, failure: str, cause: str) -> str:
         return f"The MCP server “{self._server.name}” {failure}. {clipped(cause, _MOST_CAUSE_CHARS)}"
 
-    def _last_words(self) -> str:
+    def _stderr_text(self) -> str:
         if self._errors.closed:
             return ""
         self._errors.seek(0)
@@ -166,7 +169,7 @@ class Connection:
                         client = Client(
                             transport,
                             cache=None,
-                            message_handler=self._hear,
+                            message_handler=self._on_message,
                             middleware=[_completed],
                             validate_tool_results=False,
                         )
@@ -178,10 +181,10 @@ class Connection:
         except Exception as error:  # noqa: BLE001  (a connection ends here, whatever the server did)
             self._fault = error
         finally:
-            self._cause = self._last_words()
+            self._cause = self._stderr_text()
             self._errors.close()
 
-    async def _hear(self, message: object) -> None:
+    async def _on_message(self, message: object) -> None:
         if isinstance(message, types.ToolListChangedNotification):
             self.expect_changes()
 

@@ -6,7 +6,7 @@ import time
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import count, islice
+from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 
@@ -14,14 +14,13 @@ from pydantic import BaseModel, Field
 
 from massgen_core.analysis.tool_use import LIST_FILES, READ_FILE, SEARCH_FILES
 from massgen_core.config.limits import MAX_UPLOAD_BYTES
-from massgen_core.documents.document import Document, unread_warning
+from massgen_core.documents.document import DocumentText, unread_warning
 from massgen_core.documents.key_files import PRIVATE_KEY, is_kept_out
 from massgen_core.documents.reader import MOST_CHARS, DocumentReader, with_reader
 from massgen_core.documents.search import matches_in
 from massgen_core.errors import InputError
 from massgen_core.events import Source
-from massgen_core.text.formats import count as counted
-from massgen_core.text.formats import listed
+from massgen_core.text.formats import count, listed, storable
 from massgen_core.tools.tool import Tool, ToolError, ToolOutput, own_tool
 
 MOST_SEARCH_S = 20
@@ -29,21 +28,21 @@ MOST_SEARCH_S = 20
 _MOST_LISTED, _MOST_MATCHES, _MOST_NAMED = 300, 50, 20
 _MOST_REMARKED, _MOST_SURVEYED = 10, 20_000
 _CLUTTER = re.compile(r"\.DS_Store|Thumbs\.db|desktop\.ini|\._.*|~\$.*|\.~lock\..*#")
-"""What systems and office programs leave in a folder. Nobody misses it."""
+"""Matches what systems and office programs leave in a folder. It is left out with no remark."""
 
 _Given = TypeVar("_Given")
 
 
-class _Folder(BaseModel):
+class _ListArguments(BaseModel):
     path: str = Field(default="", description="A folder. Leave it out to list everything.")
 
 
-class _Page(BaseModel):
+class _ReadArguments(BaseModel):
     path: str
     start: int = Field(default=0, ge=0, description="The character to start at, for the rest of a long file.")
 
 
-class _Search(BaseModel):
+class _SearchArguments(BaseModel):
     query: str = Field(min_length=1, max_length=1000, description="The exact words, in any letter case.")
     path: str = Field(default="", description="A file or folder. Leave it out to search everything.")
 
@@ -63,15 +62,15 @@ class _Unread:
 
 
 class SharedFiles:
-    """An agent knows each file by the name of what the config gave, and the way from there."""
+    """The files that a config shares. An agent names each by the shared file or folder, and its path inside that."""
 
     def __init__(self, paths: Sequence[str], warn: Callable[[str], None] = lambda _: None) -> None:
-        """`warn` tells the user what a call could not read. It is called on the event loop."""
+        """Shares `paths`. `warn` tells the user what a call could not read, and is called on the event loop."""
         self._warn = warn
         self._roots: dict[str, Path] = {}
         for path in dict.fromkeys(filter(os.path.exists, paths)):
             own = Path(path).name or "files"
-            names = (own if number == 1 else f"{number}-{own}" for number in count(1))
+            names = (own if number == 1 else f"{number}-{own}" for number in range(1, len(paths) + 1))
             self._roots[next(name for name in names if name not in self._roots)] = Path(path).resolve()
 
     def tools(self, page_chars: int) -> list[Tool]:
@@ -83,9 +82,9 @@ class SharedFiles:
         reading = f"Reads one of the user's files as text: {named}."
         searching = "Finds some words in the user's files, and gives the `start` at which to read each passage."
         return [
-            own_tool(LIST_FILES, listing, _Folder, self._in_a_thread(self._list)),
-            own_tool(READ_FILE, reading, _Page, self._in_a_thread(partial(self._read, page_chars))),
-            own_tool(SEARCH_FILES, searching, _Search, self._in_a_thread(self._search)),
+            own_tool(LIST_FILES, listing, _ListArguments, self._in_a_thread(self._list)),
+            own_tool(READ_FILE, reading, _ReadArguments, self._in_a_thread(partial(self._read, page_chars))),
+            own_tool(SEARCH_FILES, searching, _SearchArguments, self._in_a_thread(self._search)),
         ]
 
     def left_out(self) -> str:
@@ -114,13 +113,13 @@ class SharedFiles:
 
         return call
 
-    def _list(self, given: _Folder, *_: object) -> ToolOutput:
+    def _list(self, given: _ListArguments, *_: object) -> ToolOutput:
         names = [name for name, _ in islice(self._everything(self._places(given.path)), _MOST_LISTED + 1)]
         if len(names) > _MOST_LISTED:
             names[-1] = "[There are more. List one folder at a time.]"
         return ToolOutput("\n".join(names) or "There is no file there.")
 
-    def _read(self, page_chars: int, given: _Page, unread: _Unread, reader: DocumentReader) -> ToolOutput:
+    def _read(self, page_chars: int, given: _ReadArguments, unread: _Unread, reader: DocumentReader) -> ToolOutput:
         name, path = self._found(given.path)
         if not path.is_file():
             raise ToolError(f"{name} is not a file. If it is a folder, list it.")
@@ -133,7 +132,7 @@ class SharedFiles:
             page += "\n[The file goes on, but no more of it can be read.]"
         return ToolOutput(page, (Source(url="", title=name),))
 
-    def _search(self, given: _Search, unread: _Unread, reader: DocumentReader) -> ToolOutput:
+    def _search(self, given: _SearchArguments, unread: _Unread, reader: DocumentReader) -> ToolOutput:
         """The matches, and a remark on whatever was not searched."""
         deadline = time.monotonic() + MOST_SEARCH_S
         matches: list[tuple[str, str]] = []
@@ -141,7 +140,7 @@ class SharedFiles:
         for name, path in self._everything(self._places(given.path)):
             if searched and time.monotonic() > deadline:
                 stopped = (
-                    f"The search ran out of time after {counted(searched, 'file')}, at {name}. "
+                    f"The search ran out of time after {count(searched, 'file')}, at {name}. "
                     "Search again to get further, or search one folder."
                 )
                 break
@@ -168,7 +167,7 @@ class SharedFiles:
         return dict([self._found(written)])
 
     def _found(self, written: str) -> tuple[str, Path]:
-        """It gets the same refusal whether or not a file outside is there."""
+        """The name and path of the file that an agent wrote. The error does not show whether one outside exists."""
         first, _, rest = written.strip().replace("\\", "/").removeprefix("./").partition("/")
         tried = [self._roots[first] / rest] if first in self._roots else []
         tried += [root / written.strip() for root in self._roots.values()]
@@ -178,7 +177,7 @@ class SharedFiles:
         raise ToolError(f"There is no “{written}” among the files that you were given. List them to see their names.")
 
     def _name_of(self, path: Path) -> str | None:
-        """`None` unless it lies in what was given, once every link is followed, and is not kept out."""
+        """The agents' name for a path, or `None` if it leads outside what was shared or is kept out."""
         try:
             real = Path(os.path.realpath(path))
         except (OSError, ValueError):
@@ -206,13 +205,13 @@ class SharedFiles:
                     path = Path(folder, file)
                     if not _CLUTTER.fullmatch(file) and os.path.isfile(path):  # noqa: PTH113
                         is_shared = self._name_of(path) and (path in self._roots.values() or not is_kept_out(path))
-                        yield _printable(f"{prefix}/{file}"), path if is_shared else None
-                yield from ((_printable(f"{prefix}/{each}/"), None) for each in shut)
+                        yield storable(f"{prefix}/{file}"), path if is_shared else None
+                yield from ((storable(f"{prefix}/{each}/"), None) for each in shut)
 
     def _can_enter(self, folder: Path) -> bool:
         return bool(self._name_of(folder)) and os.access(folder, os.R_OK | os.X_OK)
 
-    def _document(self, name: str, path: Path, unread: _Unread, reader: DocumentReader) -> Document:
+    def _document(self, name: str, path: Path, unread: _Unread, reader: DocumentReader) -> DocumentText:
         try:
             document = reader.read(name, _content(name, path))
             if path not in self._roots.values() and PRIVATE_KEY.search(document.text):
@@ -225,11 +224,6 @@ class SharedFiles:
         if document.is_cut:
             unread.partly.append(f"Only the first {MOST_CHARS:,} characters of {name} can be read.")
         return document
-
-
-def _printable(name: str) -> str:
-    """A name that can be stored and sent, even if the system's is not UTF-8."""
-    return name.encode(errors="replace").decode()
 
 
 def _content(name: str, path: Path) -> bytes:

@@ -10,7 +10,7 @@ from massgen_core.models.waits import stated_wait_s
 MOST_REPLY_BYTES = 8_000_000
 
 _USUAL_WAIT_S = 1
-_FAREWELL_S = 2
+_CLOSING_TIMEOUT_S = 2
 
 
 class RefusedError(httpx2.RequestError):
@@ -27,7 +27,7 @@ class HttpClient(httpx2.AsyncClient):
 
     async def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
         if request.method == "DELETE":  # a server that hangs must not hold up the end of its session
-            request.extensions["timeout"] = httpx2.Timeout(_FAREWELL_S).as_dict()
+            request.extensions["timeout"] = httpx2.Timeout(_CLOSING_TIMEOUT_S).as_dict()
         try:
             return await super().send(request, **options)
         except (httpx2.ConnectError, httpx2.ConnectTimeout) as error:

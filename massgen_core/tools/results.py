@@ -24,7 +24,7 @@ def _text_in(block: types.ContentBlock) -> str:
 
 
 def _is_copied(data: object, parts: list[str]) -> bool:
-    """Allows for the SDKs, which wrap a value in an object with one key, and give a list's items a block each."""
+    """Whether the text only repeats the data. SDKs wrap a value in an object, and give each list item a block."""
     values = [_parsed(part) for part in parts]
     copies: list[object] = [*values, *parts, values, parts] if parts else []
     if isinstance(data, dict) and len(data) == 1 and next(iter(data.values())) in copies:

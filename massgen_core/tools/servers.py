@@ -37,8 +37,10 @@ class ServerTools(NamedTuple):
 
 
 class SharedServer:
+    """One MCP server that agents and runs share. It is connected when needed, and ends after a while unused."""
+
     def __init__(self, server: McpServer, secrets: list[str]) -> None:
-        """`server` has its variables filled in."""
+        """Takes a `server` whose variables are filled in, and the `secrets` to remove from what it sends."""
         self._server, self._secrets = server, secrets
         self._connections: list[Connection] = []
         self._users = 0
@@ -67,7 +69,7 @@ class SharedServer:
         await asyncio.gather(*(connection.closed() for connection in connections))
 
     async def offer(self, name: str) -> ServerTools:
-        """Gives what it offers now. `name` is the one that it has in the agent's config."""
+        """The tools that the server offers now. `name` is the server's name in the agent's config."""
         listing = await self._sent(Connection.listing)
         tools = [
             Tool(
@@ -83,7 +85,7 @@ class SharedServer:
 
     async def _call(self, tool: types.Tool, arguments: dict[str, Any]) -> ToolOutput:
         async def call(connection: Connection) -> types.CallToolResult:
-            """Checks the mark once more, since a new session can have other tools than the old one had."""
+            """Calls the tool, after checking that it is still read-only. A new session can have other tools."""
             if _conduct(tool) == "reads":
                 now = (await connection.listing()).tools.get(tool.name)
                 if now is None or _conduct(now) != "reads":
@@ -130,7 +132,7 @@ class ServerPool:
         self._servers: dict[str, SharedServer] = {}
 
     def take(self, server: McpServer, keys: Mapping[str, str]) -> SharedServer:
-        """Give it back with `release`. Raises `ToolError` if one of its variables is not set."""
+        """Borrows a server, which `release` gives back. Raises `ToolError` if one of its variables is not set."""
         values = server.values(keys, os.environ)
         if fault := server.unset_in(values):
             raise ToolError(fault)
@@ -153,7 +155,7 @@ class ServerPool:
 
 
 def _function(server: str, tool: types.Tool) -> Function:
-    """Providers take only some characters in a name, and only so many."""
+    """Describes a tool for a model, under a name that keeps to the characters and length that providers allow."""
     whole = f"mcp__{server}__{tool.name}"
     name = re.sub(r"[^A-Za-z0-9_-]", "_", whole)
     if name != whole or len(name) > _MOST_NAME_CHARS:

@@ -24,7 +24,7 @@ def _tell(text: str) -> None:
 
 
 def _end(why: str = "") -> NoReturn:
-    """The SDK gave this process a group of its own or, on Windows, a job that ends with it."""
+    """Ends this process and all that it started. The SDK gave it a process group or, on Windows, a job of its own."""
     if why:
         _tell(why)
     if sys.platform != "win32" and os.getpgrp() == os.getpid():
@@ -67,9 +67,9 @@ def main(parent_id: int, command: str, arguments: list[str]) -> NoReturn:
     except OSError as error:
         _end(f"Its command, {command}, could not be run: {error.strerror}. Install it, or give its whole path.")
     assert server.stdout and server.stderr
-    last_words = bytearray()
+    stderr_end = bytearray()
     readers = [
-        threading.Thread(target=_keep_the_end_of, args=[server.stderr, last_words], daemon=True),
+        threading.Thread(target=_keep_the_end_of, args=[server.stderr, stderr_end], daemon=True),
         threading.Thread(target=_pass_on, args=[server.stdout], daemon=True),
     ]
     for reader in readers:
@@ -77,7 +77,7 @@ def main(parent_id: int, command: str, arguments: list[str]) -> NoReturn:
     code = server.wait()
     for reader in readers:
         reader.join(_POLL_S)
-    _end(f"It ended with code {code}. {' '.join(last_words.decode(errors='replace').split())}")
+    _end(f"It ended with code {code}. {' '.join(stderr_end.decode(errors='replace').split())}")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""What every tool is to a run."""
+"""The interface that every tool has, whether it is ours or an MCP server's."""
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ _Arguments = TypeVar("_Arguments", bound=BaseModel)
 
 
 class ToolError(Exception):
-    """It costs one call. Its message goes back to the model, and is shown."""
+    """One call of a tool failed. The message goes back to the model and is shown, and the run goes on."""
 
     def __init__(self, message: str, *, is_unknown: bool = False) -> None:
         super().__init__(message)
@@ -35,7 +35,7 @@ class Tool:
     call: Callable[[dict[str, Any]], Awaitable[ToolOutput]]
     conduct: Conduct = "reads"
     other_names: tuple[str, ...] = ()
-    """By which a config can allow, exclude or mark it."""
+    """The further names by which a config can allow, exclude or mark it."""
     is_idempotent: bool = False
     """Whether its server says that the same call again changes nothing more."""
 
@@ -46,7 +46,7 @@ class Tool:
 def own_tool(
     name: str, description: str, kind: type[_Arguments], work: Callable[[_Arguments], Awaitable[ToolOutput]]
 ) -> Tool:
-    """One of ours, which only reads."""
+    """Makes one of our own read-only tools, whose arguments are checked against the model `kind`."""
 
     async def call(given: dict[str, Any]) -> ToolOutput:
         try:

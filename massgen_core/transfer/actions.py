@@ -6,11 +6,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from massgen_core import events as ev
-from massgen_core.analysis.borrowing import Version
+from massgen_core.analysis.notes import AnswerId
 from massgen_core.errors import InputError
 from massgen_core.transfer.layout import COORDINATION, COPY_AGAIN, MAPPINGS, RunFiles
 from massgen_core.transfer.privacy import Redactor
-from massgen_core.transfer.shapes import Happening, Snapshot, VoteFile
+from massgen_core.transfer.shapes import LogEvent, Snapshot, VoteFile
 from massgen_core.transfer.stream import is_error
 
 _MENTION = re.compile(r"\bagent ?([0-9]{1,2})(\.[0-9]+)?\b(?:['’]s (?:answer|response|solution)\b)?", re.IGNORECASE)
@@ -23,7 +23,7 @@ class Action:
 
     at: float
     event: ev.AnswerSubmitted | ev.VoteCast | ev.AgentDropped
-    seen: frozenset[Version] = frozenset()
+    seen: frozenset[AnswerId] = frozenset()
     """For an answer, the answers that its writer had been given."""
 
 
@@ -34,7 +34,7 @@ class ActionReader:
     files: RunFiles
     agents: Sequence[str]
     snapshots: Mapping[str, Snapshot] | None
-    """`None` when the events carry the answers themselves."""
+    """Where each answer's file is, by its label, or `None` when the events carry the answers themselves."""
     redactor: Redactor
     provider_errors: Mapping[str, str]
     numbers_whole_team: bool
@@ -45,13 +45,13 @@ class ActionReader:
 
     def __post_init__(self) -> None:
         self._actions: list[Action] = []
-        self._labels: dict[str, Version] = {}
+        self._labels: dict[str, AnswerId] = {}
         self._standing: dict[str, int] = {}
-        self._seen: dict[str, set[Version]] = defaultdict(set)
+        self._seen: dict[str, set[AnswerId]] = defaultdict(set)
         self._votes: Counter[str] = Counter()
         self._copies: dict[str, str | None] = {}
 
-    def read(self, events: Sequence[Happening]) -> list[Action]:
+    def read(self, events: Sequence[LogEvent]) -> list[Action]:
         for event in events:
             self._copies |= event.context.answers_for_context
         handlers = {
@@ -70,12 +70,15 @@ class ActionReader:
                 handlers[event.event_type](event)
         return self._actions
 
-    def _given(self, event: Happening) -> None:
+    def _given(self, event: LogEvent) -> None:
         labels = event.context.available_answer_labels
         self._seen[event.agent_id] |= {self._labels[label] for label in labels if label in self._labels}
 
-    def _injected(self, event: Happening) -> None:
-        """An update given in mid-turn names its authors, or only counts them. A count must settle which they were."""
+    def _injected(self, event: LogEvent) -> None:
+        """Notes the answers that an agent was given in mid-turn.
+
+        The update names their authors or only counts them. A count is used only if it covers every unseen answer.
+        """
         seen = self._seen[event.agent_id]
         unseen = set(self._standing.items()) - seen
         match = _INJECTED.search(event.details)
@@ -87,7 +90,7 @@ class ActionReader:
         elif int(how_many) >= len(unseen):
             seen |= unseen
 
-    def _answered(self, event: Happening) -> None:
+    def _answered(self, event: LogEvent) -> None:
         agent, label = event.agent_id, event.context.label
         if label in self._labels:
             return
@@ -115,7 +118,7 @@ class ActionReader:
         self.warnings.append(f"The log is missing {missing}, so that answer comes from {COORDINATION}.")
         return copy
 
-    def _voted(self, event: Happening) -> None:
+    def _voted(self, event: LogEvent) -> None:
         voter, choice = event.agent_id, event.context.voted_for
         self._votes[voter] += 1
         if choice not in self._standing:
@@ -168,7 +171,7 @@ class ActionReader:
             return VoteFile()
         return self.files.parsed(paths[latest], VoteFile) or VoteFile()
 
-    def _failed(self, event: Happening) -> None:
+    def _failed(self, event: LogEvent) -> None:
         said = re.sub(r"^(ERROR|TIMEOUT)(: |$)", "", event.details)
         cause = self.provider_errors.get(event.agent_id, "")
         message = said or cause
@@ -179,6 +182,6 @@ class ActionReader:
         else:
             self._fail(event, "error", message or "The log gives no cause.")
 
-    def _fail(self, event: Happening, kind: str, message: str) -> None:
+    def _fail(self, event: LogEvent, kind: str, message: str) -> None:
         failure = ev.Failure(kind=kind, message=self.redactor.error(message))
         self._actions.append(Action(event.timestamp, ev.AgentDropped(agent=event.agent_id, failure=failure)))

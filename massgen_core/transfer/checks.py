@@ -18,7 +18,7 @@ _CLOCK_SLIP_S = 60  # a computer's clock can be set back during a run
 _LARGEST = 1e15
 _MOST_STEPS = 2000
 
-_Demands = Iterator[tuple[object, str]]
+_Checks = Iterator[tuple[object, str]]
 """Conditions, each with what is wrong if it is false. Each is reached only if those before it hold."""
 
 
@@ -26,7 +26,7 @@ def check_run(entries: Sequence[ev.Entry], name: str, fix: str) -> None:
     """Raises `InputError` at the first event that does not follow from those before it."""
     state = None
     for number, entry in enumerate(entries, 1):
-        fault = next((fault for holds, fault in _demands(state, entry) if not holds), None)
+        fault = next((fault for holds, fault in _checks(state, entry) if not holds), None)
         if fault:
             raise InputError(f"{name}, event {number} ({entry.event.type}): {fault}. {fix}")
         state = apply(state, entry)
@@ -36,7 +36,7 @@ def check_run(entries: Sequence[ev.Entry], name: str, fix: str) -> None:
         raise InputError(f"{name} is missing its last event, run_ended. {fix}")
 
 
-def _demands(state: RunState | None, entry: ev.Entry) -> _Demands:
+def _checks(state: RunState | None, entry: ev.Entry) -> _Checks:
     event = entry.event
     yield 0 <= entry.at <= LATEST_TIME, "its time is not a date in seconds since 1970"
     yield _in_range(event.model_dump(exclude={"team", "seed", "messages"})), "a number is negative or too large"
@@ -87,14 +87,14 @@ def _in_range(value: Any) -> bool:
     return not isinstance(value, int | float) or 0 <= value <= _LARGEST
 
 
-def _team(team: Team) -> _Demands:
-    """A stored team is not held to the rules for a config, so these are all that the pages can rely on."""
+def _team(team: Team) -> _Checks:
+    """Checks the little that the pages rely on, since a stored team is not held to the rules for a config."""
     yield 1 <= len(team.agents) <= MAX_AGENTS, f"a team has 1 to {MAX_AGENTS} agents"
     for texts in ([agent.id for agent in team.agents], [agent.name for agent in team.agents]):
         yield all(texts) and len(set(texts)) == len(texts), "each agent needs an id and a name of its own"
 
 
-def _step(state: RunState, step: ev.StepStarted) -> _Demands:
+def _step(state: RunState, step: ev.StepStarted) -> _Checks:
     yield len(state.steps) < _MOST_STEPS, f"a run may have {_MOST_STEPS:,} steps"
     yield step.kind in protocol_of(state.team).steps, "its protocol has no such step"
     yield 1 <= step.round <= len(state.steps) + 1, "its round is out of order"
@@ -114,7 +114,7 @@ def _step(state: RunState, step: ev.StepStarted) -> _Demands:
         yield step.shown.keys() <= state.standing.keys(), "a revision follows an answer"
 
 
-def _call(state: RunState, event: ev.CallStarted | ev.CallFailed | ev.TextStreamed | ev.CallFinished) -> _Demands:
+def _call(state: RunState, event: ev.CallStarted | ev.CallFailed | ev.TextStreamed | ev.CallFinished) -> _Checks:
     yield state.steps, "no step has started"
     step = state.steps[-1]
     if isinstance(event, ev.TextStreamed | ev.CallFinished):
@@ -125,7 +125,7 @@ def _call(state: RunState, event: ev.CallStarted | ev.CallFailed | ev.TextStream
         yield event.about is None or event.about in step.standing, "it is about an answer that has not been written"
 
 
-def _outcome(state: RunState, event: ev.Outcome) -> _Demands:
+def _outcome(state: RunState, event: ev.Outcome) -> _Checks:
     yield state.steps and not state.winner, "no step is open"
     step = state.steps[-1]
     yield event.agent in step.waiting_for, "its agent has no part in this step, or has had its turn"
@@ -147,7 +147,7 @@ def _outcome(state: RunState, event: ev.Outcome) -> _Demands:
         yield named <= state.names.keys(), "it names an agent that is not in the team"
 
 
-def _winner(state: RunState, winner: ev.WinnerDecided) -> _Demands:
+def _winner(state: RunState, winner: ev.WinnerDecided) -> _Checks:
     yield state.winner is None, "the winner is already decided"
     written = {(answer.agent, answer.version) for answer in state.answers}
     yield winner.agent in state.standing and (winner.agent, winner.version) in written, "that answer was not written"

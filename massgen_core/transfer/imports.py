@@ -9,7 +9,7 @@ from massgen_core.store.runs import Store
 from massgen_core.text.formats import count
 from massgen_core.transfer.checks import check_run
 from massgen_core.transfer.layout import COORDINATION, COPY_AGAIN, METADATA, LogFolder, find_runs
-from massgen_core.transfer.portable import HEADER, check_size, read_with_notes
+from massgen_core.transfer.portable import HEADER, check_size, read_portable
 from massgen_core.transfer.trees import Folder, Tree, Zip
 from massgen_core.transfer.upstream import read_run
 
@@ -48,7 +48,7 @@ def import_upload(store: Store, name: str, content: bytes) -> list[RunState]:
         return _import_logs(store, Zip(name, content))
     if not name.lower().endswith(".json") and not content.startswith(b"{"):
         raise InputError(f"{name} is not a zip or a portable .json run. For a MassGen log, import its whole folder.")
-    (entries, files), notes = read_with_notes(content, name)
+    entries, files, notes = read_portable(content, name)
     for digest, attached in files.items():
         store.keep_file(digest, attached)
     return [add_with_notes(store, entries, notes)]

@@ -23,7 +23,6 @@ COPY_AGAIN = "Copy the whole log folder again."
 
 _WRAPPERS = 3  # folders of any name that may lie around a log
 _LOG_FOLDER = re.compile(r"log_\d{8}_\d+(_\d+)?|(turn|attempt)_\d+")
-# PyYAML writes these before a tuple, a path or an enum. Without its tag, each is plain data.
 _EXPECTED = {
     "model": "an object",
     "model_attributes": "an object",
@@ -36,6 +35,7 @@ _EXPECTED = {
     "float": "a number",
     "bool": "true or false",
 }
+# PyYAML writes these before a tuple, a path or an enum. Without its tag, each is plain data.
 _PYTHON_TAG = re.compile(rb"(?<=[:-] )!!python/\S+")
 _Shape = TypeVar("_Shape", bound=BaseModel)
 
@@ -46,12 +46,12 @@ class LogFolder:
 
     folder: PurePosixPath
     turn: tuple[PurePosixPath, int] | None = None
-    """Its conversation's folder, and its number there."""
+    """The folder of the conversation that it belongs to, and its number there."""
     other_attempts: tuple[str, ...] = ()
 
 
 def find_runs(tree: Tree, folder: PurePosixPath = ROOT, wrappers: int = _WRAPPERS) -> list[LogFolder]:
-    """One place for each turn, oldest first. A folder that only looks like a log is listed, to be reported."""
+    """Finds each turn's folder, oldest first. One that only looks like a log is listed too, so that it is reported."""
     names = tree.folders(folder)
     found = []
     attempts = [name for _, name in _numbered(names, "attempt")]
@@ -75,7 +75,7 @@ def find_runs(tree: Tree, folder: PurePosixPath = ROOT, wrappers: int = _WRAPPER
 
 
 def _last_attempt(tree: Tree, folder: PurePosixPath, attempts: list[str]) -> LogFolder:
-    """The last that recorded any events, or else the very last."""
+    """The last attempt that recorded any events, or else the very last."""
     recorded = [name for name in attempts if tree.has(folder / name / COORDINATION) or tree.has(folder / name / STREAM)]
     last = (recorded or attempts)[-1]
     return LogFolder(folder / last, other_attempts=tuple(name for name in attempts if name != last))

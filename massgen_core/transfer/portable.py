@@ -38,9 +38,11 @@ class Portable(NamedTuple):
     entries: list[ev.Entry]
     files: dict[str, bytes]
     """Attached images and PDFs, by their SHA-256."""
+    notes: Notes | None
+    """The analyst's notes, if the run has been read."""
 
 
-class _File(FailsFast):
+class _PortableFile(FailsFast):
     texts: list[str] = []
     events: list[Any]
     files: dict[str, str] = {}
@@ -51,7 +53,7 @@ def to_portable(store: Store, run_id: str) -> str:
     """A stored run as the text of a portable file."""
     attachments = store.state(run_id).start.attachments
     files = {each.sha256: store.file(each.sha256) for each in attachments if each.sha256}
-    return _dump(store.entries(run_id), files, _folders_of(store, run_id), notes_on(store, run_id))
+    return dump_portable(store.entries(run_id), files, notes_on(store, run_id), _folders_of(store, run_id))
 
 
 def shareable_entries(store: Store, run_id: str) -> list[ev.Entry]:
@@ -65,13 +67,12 @@ def _folders_of(store: Store, run_id: str) -> list[Path]:
 
 
 def dump_portable(
-    entries: Sequence[ev.Entry], files: Mapping[str, bytes] = MappingProxyType({}), notes: Notes | None = None
+    entries: Sequence[ev.Entry],
+    files: Mapping[str, bytes] = MappingProxyType({}),
+    notes: Notes | None = None,
+    folders: Iterable[Path] = (),
 ) -> str:
-    """The text of a portable file. `files` holds the attached images and PDFs, by their SHA-256."""
-    return _dump(entries, files, [], notes)
-
-
-def _dump(entries: Sequence[ev.Entry], files: Mapping[str, bytes], folders: Iterable[Path], notes: Notes | None) -> str:
+    """Writes events, attached files and the analyst's notes as a portable file, with no path under `folders`."""
     texts = Texts()
     rows = to_rows(pathless(entries, folders), texts)
     encoded = json.dumps({digest: base64.b64encode(content).decode() for digest, content in files.items()})
@@ -91,7 +92,7 @@ def _dump(entries: Sequence[ev.Entry], files: Mapping[str, bytes], folders: Iter
 
 
 def _reading(notes: Notes | None) -> str:
-    """Why a reading failed stays behind, since that can name a path."""
+    """The file's "reading" field. The reason why a reading failed is left out, since it can name a path."""
     if notes is None or not notes.notes:
         return ""
     status = "done" if notes.status == "done" else "stopped"
@@ -100,7 +101,7 @@ def _reading(notes: Notes | None) -> str:
 
 
 def _compact(row: Any) -> str:
-    """A team is left with its spaces, as the part that people read."""
+    """A row as JSON with no spaces, unless it holds a team, which is the part that people read."""
     has_team = isinstance(row, dict) and "team" in row["event"]
     return json.dumps(row) if has_team else json.dumps(row, separators=(",", ":"))
 
@@ -116,11 +117,6 @@ def check_size(name: str, size_bytes: int, opening: bytes) -> None:
 
 def read_portable(content: bytes, name: str) -> Portable:
     """A portable file's run, checked and safe to store. `name` is the file's name in messages."""
-    return read_with_notes(content, name)[0]
-
-
-def read_with_notes(content: bytes, name: str) -> tuple[Portable, Notes | None]:
-    """`read_portable`, with the analyst's notes if the run has been read."""
     document = _document(content, name)
     reader, entries = RowReader(document.texts), []
     for number, row in enumerate(document.events, 1):
@@ -135,10 +131,10 @@ def read_with_notes(content: bytes, name: str) -> tuple[Portable, Notes | None]:
     start = entries[0].event
     assert isinstance(start, ev.RunStarted)
     files = {each.sha256: _attached(each, document, name) for each in start.attachments if each.sha256}
-    return Portable(entries, files), document.reading
+    return Portable(entries, files, document.reading)
 
 
-def _document(content: bytes, name: str) -> _File:
+def _document(content: bytes, name: str) -> _PortableFile:
     check_size(name, len(content), content)
     try:
         data = json.loads(content)
@@ -164,12 +160,12 @@ def _document(content: bytes, name: str) -> _File:
     except PydanticSerializationError:
         raise InputError(f"{name} has a text or an event that is not valid Unicode. {_EXPORT_AGAIN}") from None
     try:
-        return _File.model_validate(data)
+        return _PortableFile.model_validate(data)
     except ValidationError as error:
         raise InputError(f"{name}: {first_problem(error)}. {_EXPORT_AGAIN}") from None
 
 
-def _attached(attachment: ev.Attachment, document: _File, name: str) -> bytes:
+def _attached(attachment: ev.Attachment, document: _PortableFile, name: str) -> bytes:
     if attachment.sha256 not in document.files:
         raise InputError(f"{name} is missing the attached file {attachment.name}. {_EXPORT_AGAIN}")
     try:

@@ -12,7 +12,7 @@ from massgen_core.config.providers import PROVIDERS
 from massgen_core.config.schema import Backend, Team
 from massgen_core.errors import InputError
 from massgen_core.system.paths import data_home
-from massgen_core.text.formats import listed
+from massgen_core.text.formats import listed, storable
 
 # Which of a config's settings hold keys. What becomes of a text is for `massgen_core.config.keys` to decide.
 _NAMES_A_KEY = re.compile(
@@ -40,34 +40,29 @@ class Redactor:
         self._changed: list[str] = []
 
     def text(self, text: str, from_chars: int | None = None) -> str:
-        """With `from_chars`, even a placeholder is removed if it is that long."""
+        """Removes keys from a name or a path. With `from_chars`, even a placeholder is removed if it is that long."""
         if from_chars is not None:
             text = without_keys(text, [key for key in self._in_use if len(key) >= from_chars])
-        return _storable(self._remover.text(text))
+        return storable(self._remover.text(text))
 
     def passage(self, text: str, what: str) -> str:
-        """For what a person or a model wrote. If it held a key, `warning` will name it as `what`."""
+        """Removes keys from what a person or a model wrote. If it held one, `warning` names the text as `what`."""
         clean = self._remover.text(text)
         if clean != text and what not in self._changed:
             self._changed.append(what)
-        return _storable(clean)
+        return storable(clean)
 
     def error(self, text: str) -> str:
-        """Providers quote the key that they reject, often with its middle masked."""
+        """Removes keys from an error. Providers quote the key that they reject, often with its middle masked."""
         on_one_line = " ".join(self._remover.error(text).split())
-        return _storable(_MASKED_KEY.sub(REMOVED, on_one_line))
+        return storable(_MASKED_KEY.sub(REMOVED, on_one_line))
 
     @property
     def warning(self) -> str:
-        """Empty if no passage has been changed."""
+        """The sentence that says which passages had a key removed, or nothing if none had."""
         if not self._changed:
             return ""
         return f"On import, a key was removed from {listed(self._changed)}. {REMOVED} stands in its place."
-
-
-def _storable(text: str) -> str:
-    """JSON can spell a lone surrogate, but nothing can store one."""
-    return text.encode(errors="replace").decode()
 
 
 def _keys_in(value: Any, name: str = "") -> Iterator[str]:
@@ -107,7 +102,8 @@ def model_name(model: str) -> str:
 
 
 def path_remover(teams: Iterable[Team], folders: Iterable[Path]) -> Callable[[str], str]:
-    """Makes a local model's path, or a path under `folders` or the user's own, a file name."""
+    """Makes a function that shortens local paths to file names: models', and those under `folders` or the user's own.
+    """
     names = _model_files(teams)
     paths = [path for path in sorted(names, key=len, reverse=True) if re.search(r"\w[/\\]|[/\\]\w", path)]
     roots = [str(folder) for folder in (*folders, data_home(), Path.home(), Path.cwd()) if folder.name]
@@ -163,11 +159,6 @@ def pathless(entries: Sequence[ev.Entry], folders: Iterable[Path]) -> list[ev.En
         return ev.Entry(entry.at, ev.EVENT.validate_python(shorten(entry.event.model_dump(mode="json"), False)))
 
     return [without_path(entry) for entry in entries]
-
-
-def without_paths(entries: Sequence[ev.Entry], folders: Iterable[Path]) -> list[dict[str, Any]]:
-    """`pathless`, as JSON data."""
-    return [entry.event.model_dump(mode="json") for entry in pathless(entries, folders)]
 
 
 def disarmed(event: ev.Event, name: str) -> ev.Event:

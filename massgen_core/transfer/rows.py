@@ -31,10 +31,10 @@ _MOST_CHARS_IN_A_ROW = MAX_UPLOAD_BYTES
 
 
 class RowError(ValueError):
-    """What is wrong with a row, for people."""
+    """A row is wrong. The message says how, for people."""
 
 
-class _Row(FailsFast):
+class _EventRow(FailsFast):
     at: float
     event: dict[str, Any]
     stream: tuple[Any, Any] = ([], [])
@@ -75,11 +75,11 @@ class RowReader:
         self._chars_in_all = self._chars_in_row = 0
 
     def entry(self, row: object) -> ev.Entry:
-        entry = self._piece(row) if isinstance(row, list) else self._whole(_Row.model_validate(row))
+        entry = self._piece(row) if isinstance(row, list) else self._whole(_EventRow.model_validate(row))
         self._before_s = entry.at
         return entry
 
-    def _whole(self, row: _Row) -> ev.Entry:
+    def _whole(self, row: _EventRow) -> ev.Entry:
         self._chars_in_row = 0
         event = unpack(row.event, self._text_at)
         if isinstance(event, ev.CallStarted):

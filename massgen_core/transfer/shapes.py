@@ -45,7 +45,7 @@ class UpstreamConfig(LogPart):
 
 
 class Metadata(LogPart):
-    """`execution_metadata.yaml`"""
+    """The file `execution_metadata.yaml`."""
 
     query: str = ""
     massgen_version: str = ""
@@ -53,7 +53,7 @@ class Metadata(LogPart):
 
     @property
     def models(self) -> dict[str, str]:
-        """By agent id, in the config's order."""
+        """Each agent's model by the agent's id, in the config's order."""
         members = self.config.agents
         if not members and self.config.agent:
             members = [self.config.agent]
@@ -68,7 +68,7 @@ class Context(LogPart):
     answers_for_context: dict[str, str | None] = {}
 
 
-class Happening(LogPart):
+class LogEvent(LogPart):
     timestamp: Time
     event_type: str
     agent_id: str = ""
@@ -82,11 +82,11 @@ class Session(LogPart):
     final_winner: str = ""
 
 
-class Coordination(LogPart):
-    """`coordination_events.json`"""
+class CoordinationLog(LogPart):
+    """The file `coordination_events.json`."""
 
     session_metadata: Session = Session()
-    events: list[Happening] = Field(min_length=1)
+    events: list[LogEvent] = Field(min_length=1)
 
 
 class Snapshot(LogPart):
@@ -96,11 +96,11 @@ class Snapshot(LogPart):
 
 
 class Mappings(RootModel[Annotated[dict[str, Snapshot], FailFast()]]):
-    """`snapshot_mappings.json`"""
+    """The file `snapshot_mappings.json`."""
 
 
 class VoteFile(LogPart):
-    """`vote.json`"""
+    """The file `vote.json`."""
 
     agent_mapping: dict[str, str] = {}
 
@@ -137,7 +137,7 @@ class MemberStatus(LogPart):
 
 
 class StatusFile(LogPart):
-    """`status.json`"""
+    """The file `status.json`."""
 
     finish_reason: str = ""
     costs: Costs = Costs()
@@ -149,6 +149,6 @@ class Timing(LogPart):
 
 
 class Metrics(LogPart):
-    """`metrics_summary.json`"""
+    """The file `metrics_summary.json`."""
 
     api_timing: Timing = Timing()

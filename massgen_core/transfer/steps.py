@@ -60,7 +60,7 @@ def step_entries(moves: Sequence[Action], agents: Sequence[str], started_at: flo
 
 
 def _shown(action: Action, agents: Sequence[str], standing: dict[str, int]) -> tuple[str, ...]:
-    """In team order, since the order on the page that the agent read is not recorded."""
+    """The authors whose answers the agent had seen. They are in team order, as the real order is not recorded."""
     authors = tuple(agent for agent in agents if agent in standing)
     if isinstance(action.event, ev.VoteCast):
         return authors  # MassGen ignores a vote cast before the voter has seen every standing answer

@@ -1,4 +1,4 @@
-"""Reads `events.jsonl`: the providers' own errors, and the only account of a run that failed or was killed."""
+"""Reads `events.jsonl`: the providers' own errors, and the only record of a run that failed or was killed."""
 
 import json
 import re
@@ -8,7 +8,7 @@ from datetime import UTC
 
 from massgen_core.errors import InputError
 from massgen_core.transfer.layout import COPY_AGAIN, STREAM, RunFiles
-from massgen_core.transfer.shapes import Context, Coordination, StreamLine
+from massgen_core.transfer.shapes import Context, CoordinationLog, StreamLine
 
 _READ = {"text", "round_start", "answer_submitted", "context_received", "vote"}
 _READ |= {"final_presentation_start", "final_answer"}
@@ -21,8 +21,8 @@ def is_error(text: str) -> bool:
     return _ERROR_TEXT.match(text) is not None
 
 
-def read_stream(files: RunFiles, *, only_account: bool) -> list[StreamLine]:
-    """A damaged line is an error only where the run itself is read from this file."""
+def read_stream(files: RunFiles, *, is_only_record: bool) -> list[StreamLine]:
+    """Reads the stream's events. A damaged line is an error only if this file is the run's only record."""
     rows = [row for row in (files.text(STREAM) or "").split("\n") if row.strip()]
     lines = []
     for number, row in enumerate(rows, 1):
@@ -32,7 +32,7 @@ def read_stream(files: RunFiles, *, only_account: bool) -> list[StreamLine]:
                 lines.append(StreamLine.model_validate(data))
         except (ValueError, RecursionError):
             # A run that is killed leaves half a line at the end.
-            if only_account and number < len(rows):
+            if is_only_record and number < len(rows):
                 raise InputError(f"{files.name}/{STREAM}, line {number}: not a MassGen event. {COPY_AGAIN}") from None
     return lines
 
@@ -48,8 +48,8 @@ def provider_errors(lines: Sequence[StreamLine]) -> dict[str, str]:
     return errors
 
 
-def as_coordination(files: RunFiles, lines: Sequence[StreamLine], agents: Sequence[str]) -> Coordination:
-    """What `coordination_events.json` would have said."""
+def as_coordination(files: RunFiles, lines: Sequence[StreamLine], agents: Sequence[str]) -> CoordinationLog:
+    """Rebuilds from the stream what `coordination_events.json` would have held."""
     last_words = {line.agent_id: line for line in lines}
     numbers = {agent: i for i, agent in enumerate(agents, 1)}
     versions: Counter[str] = Counter()
@@ -75,4 +75,4 @@ def as_coordination(files: RunFiles, lines: Sequence[StreamLine], agents: Sequen
         # These times carry no zone. UTC gives the same run wherever it is imported.
         at = line.timestamp.replace(tzinfo=line.timestamp.tzinfo or UTC).timestamp()
         events.append({"timestamp": at, "event_type": kind, "agent_id": agent, "details": details, "context": context})
-    return files.checked({"events": events}, Coordination, STREAM)
+    return files.checked({"events": events}, CoordinationLog, STREAM)

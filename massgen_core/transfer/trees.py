@@ -67,7 +67,7 @@ class Folder(Tree):
 
 
 class Zip(Tree):
-    """Read in memory; nothing is extracted."""
+    """A zip that is read in memory, with nothing extracted."""
 
     def __init__(self, name: str, content: bytes) -> None:
         super().__init__(name)
@@ -94,7 +94,7 @@ class Zip(Tree):
                 self._add_folder(path.parent)
 
     def _add_folder(self, folder: PurePosixPath) -> None:
-        """With the folders around it, which a zip need not list."""
+        """Records a folder and those around it, which a zip need not list."""
         while folder != ROOT and folder.name not in self._folders[folder.parent]:
             self._folders[folder.parent].add(folder.name)
             folder = folder.parent

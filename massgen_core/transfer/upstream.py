@@ -31,13 +31,13 @@ class _Log:
     files: RunFiles
     metadata: shapes.Metadata
     session: shapes.Session
-    events: Sequence[shapes.Happening]
+    events: Sequence[shapes.LogEvent]
     snapshots: dict[str, shapes.Snapshot] | None
     status: shapes.StatusFile
     redactor: Redactor
     provider_errors: dict[str, str]
 
-    def every(self, kind: str) -> list[shapes.Happening]:
+    def every(self, kind: str) -> list[shapes.LogEvent]:
         return [event for event in self.events if event.event_type == kind]
 
 
@@ -80,8 +80,8 @@ def read_run(tree: Tree, place: LogFolder, follows: RunState | None = None) -> l
 def _read(files: RunFiles) -> _Log:
     written = files.metadata()
     metadata = files.checked(written or {}, shapes.Metadata, METADATA)
-    coordination = files.parsed(COORDINATION, shapes.Coordination)
-    lines = read_stream(files, only_account=coordination is None)
+    coordination = files.parsed(COORDINATION, shapes.CoordinationLog)
+    lines = read_stream(files, is_only_record=coordination is None)
     snapshots = None
     if coordination is None:
         # MassGen writes it as a run ends, so only a run with no result has a reason to lack it.
@@ -98,7 +98,7 @@ def _read(files: RunFiles) -> _Log:
     return _Log(files, metadata, session, events, snapshots, status, Redactor(written), provider_errors(lines))
 
 
-def _snapshots(files: RunFiles, coordination: shapes.Coordination) -> dict[str, shapes.Snapshot]:
+def _snapshots(files: RunFiles, coordination: shapes.CoordinationLog) -> dict[str, shapes.Snapshot]:
     if mappings := files.parsed(MAPPINGS, shapes.Mappings):
         return mappings.root
     if any(event.event_type == "new_answer" for event in coordination.events):
@@ -136,7 +136,7 @@ def _team(log: _Log, agents: Sequence[str]) -> Team:
 
 
 def _run_id(log: _Log, agents: Sequence[str], actions: Sequence[Action]) -> str:
-    """From what happened and when, so that it does not depend on the folder's name or its line endings."""
+    """Derives the run's id from what happened and when, so that it does not depend on a folder's name or line ends."""
     who_and_when = [(action.at, action.event.agent) for action in actions]
     facts = [log.events[0].timestamp, log.events[-1].timestamp, list(agents), who_and_when]
     words = (log.metadata.query or log.session.user_prompt).split()

@@ -1,4 +1,4 @@
-"""Credit and the banner, which code works out from an analyst's notes."""
+"""Credit and teamwork, which code works out from an analyst's notes."""
 
 import pytest
 from hypothesis import given
@@ -7,11 +7,11 @@ from hypothesis import strategies as st
 from benchmarks.labelled_runs import FOLDER, LabelledRun
 from massgen_core.analysis.notes import FINAL, Note, Notes, Point, texts_of
 from massgen_core.analysis.reading import reading_of
-from massgen_core.findings.run.banner import banner_of, teamwork_of
-from massgen_core.findings.run.narration import plain
+from massgen_core.findings.finding import plain
 from massgen_core.findings.run.record import reading_record
+from massgen_core.findings.run.teamwork import teamwork
 from massgen_core.protocol.reducer import fold
-from tests.support.table import FAULT, Table, split_table
+from tests.support.table import split_table
 
 RUNS = [LabelledRun.read(path) for path in sorted(FOLDER.glob("*/*.json"))]
 SPLIT = split_table().state  # cedar revises after seeing all three, and birch wins and presents
@@ -26,6 +26,10 @@ def noted(**stances):
             points = (Point(idea=0, stance=stance, span=(0, 5)),) if stance else ()
             notes.append(Note(agent=text.agent, version=text.version, points=points))
     return Notes(analyst="model", status="done", ideas=("An idea",), notes=tuple(notes))
+
+
+def added(**stances):
+    return plain(teamwork(SPLIT, reading_of(SPLIT, noted(**stances))).text)
 
 
 def credit(**stances):
@@ -59,18 +63,16 @@ def test_a_doubt_about_one_text_withholds_every_claim_that_rests_on_it(doubt):
     assert credit(ash1="for", cedar1=doubt, cedar2="for")[0] == {"ash": "raised", "cedar": "stated"}
     assert credit(ash1=doubt, final="for") == ({}, "kept")
     assert credit(ash1="for", final=doubt) == ({"ash": "raised"}, "unknown")
-    banner = banner_of(SPLIT, reading_of(SPLIT, noted(ash1="for", birch1=doubt, final="for")))
-    assert plain(banner.added) in ("", "It is not clear whether any idea was added to Birch's first answer.")
+    assert added(ash1="for", birch1=doubt, final="for").startswith(
+        ("Which ideas teamwork added is not known", "It is not clear")
+    )
 
 
 def test_teamwork_is_the_final_answer_against_the_winners_first():
-    def added(**stances):
-        return plain(banner_of(SPLIT, reading_of(SPLIT, noted(**stances))).added)
-
-    assert added(ash1="for", final="for").endswith("was not in Birch's first answer: “An idea” (from Ash).")
+    assert added(ash1="for", final="for").endswith("was not in Birch's first answer. Added: “An idea” (from Ash).")
     assert added(birch1="for", final="for").startswith("No new idea")
-    assert added(birch1="for").endswith("Lost from it: “An idea”.")
-    assert teamwork_of(SPLIT, reading_of(SPLIT)) is None
+    assert added(birch1="for").endswith("Lost: “An idea”.")
+    assert teamwork(SPLIT, reading_of(SPLIT)).facts is None
 
 
 @pytest.mark.parametrize("run", RUNS[:2], ids=lambda run: run.name)
@@ -104,29 +106,3 @@ def test_whatever_the_notes_say_every_quotation_is_in_its_answer(notes):
     quotes += [each for position in record.positions for each in position.held_by]
     assert all(each.quote and each.quote in SPLIT.answer(each.agent, each.version).text for each in quotes)
     assert record.headline
-
-
-def sum_table():
-    return Table(("ash", "birch", "cedar"), prompt="How many posts are there?")
-
-
-def test_the_banner_says_who_came_round_and_who_held_out():
-    table = sum_table().say(ash="ANSWER: 10", birch="ANSWER: 11", cedar="ANSWER: 12")
-    table.vote(ash="birch", birch="birch", cedar="cedar", improve=["ash"])
-    revised = {"ash": "I forgot one end.\nANSWER: 11", "cedar": "I stand by it.\nANSWER: 12"}
-    table.say(**{ask.agent: revised[ask.agent] for ask in table.due()})
-    state = table.vote(ash="birch", birch="birch", cedar="cedar").say(birch="So there are 11.\nANSWER: 11").state
-    banner = banner_of(state, reading_of(state))
-    assert banner.conclusion == "11"
-    assert plain(banner.journey) == (
-        "They began with three different positions. Ash came round from “10”; Cedar held out for “12”."
-    )
-
-
-def test_the_banner_owns_up_to_an_unknown_position_and_a_final_answer_that_strays():
-    table = sum_table().say(ash="ANSWER: 11", birch="Who can say?", cedar=FAULT)
-    state = table.vote(ash="ash", birch="ash").say(ash="ANSWER: 12").state
-    banner = banner_of(state, reading_of(state))
-    assert plain(banner.journey).endswith("It is not known where Birch stands.")
-    assert plain(banner.added) == "The final answer departs from the winning one, which said “11”."
-    assert plain(banner.result).endswith("Cedar dropped out.")

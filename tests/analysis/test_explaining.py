@@ -10,12 +10,12 @@ from hypothesis import strategies as st
 from benchmarks.authorship import measure
 from massgen_core.analysis.authorship import authorship
 from massgen_core.analysis.borrowing import trace_run
-from massgen_core.analysis.fairness import fairness
 from massgen_core.analysis.replay import History, disguised
-from massgen_core.findings.run.narration import plain, story
+from massgen_core.findings.finding import plain
+from massgen_core.findings.run.fairness import fairness
+from massgen_core.findings.run.progress import story
 from massgen_core.protocol.reducer import fold
 from massgen_core.render.html.credits import marked
-from massgen_core.text.changes import changes
 from massgen_core.text.markdown import render
 from tests.support import scenes
 from tests.support.table import FAULT, Table, split_table
@@ -23,22 +23,6 @@ from tests.support.table import FAULT, Table, split_table
 TEXTS = st.lists(
     st.sampled_from(["a", "cat", "音", "乐", " ", "\n", ".", "**", "<b>", "&", "`", "$x$", "_"]), max_size=30
 ).map("".join)
-
-
-def test_changes_are_word_by_word():
-    found = changes("The cat sat on a mat.", "The dog sat on a mat, purring.")
-    assert [(change.kind, change.text.strip()) for change in found if change.kind != "kept"] == [
-        ("removed", "cat"),
-        ("added", "dog"),
-        ("added", ", purring"),
-    ]
-
-
-@given(TEXTS, TEXTS)
-def test_changes_spell_both_versions(old, new):
-    found = changes(old, new)
-    assert "".join(change.text for change in found if change.kind != "removed") == new
-    assert "".join("".join(change.text for change in found if change.kind != "added").split()) == "".join(old.split())
 
 
 def credited(final, **answers):
@@ -85,7 +69,7 @@ def test_lightly_edited_sentences_are_credited_with_the_precision_and_recall_aim
 def test_without_self_votes_the_two_to_one_becomes_a_tie():
     audit = fairness(split_table().state)
     assert audit.self_votes == "Without self-votes, 2–1 becomes 1–1, a tie between Birch and Cedar."
-    assert ([vote.agent for vote in audit.dissent], audit.warnings) == (["ash"], [])
+    assert ([vote.agent for vote, _ in audit.dissent], audit.warnings) == (["ash"], [])
 
 
 @pytest.mark.parametrize(("position", "place"), [(0, "first"), (-1, "last")])

@@ -8,7 +8,7 @@ import pytest
 
 from massgen_core.analysis.notes import FINAL, Notes, Text
 from massgen_core.analyst import large, small
-from massgen_core.analyst.material import NonsenseError
+from massgen_core.analyst.material import UnusableReplyError
 
 BLANK = Notes(analyst="model")
 ASH = Text("ash", 1, "Take the train. The sleeper saves a hotel night.", 0)
@@ -78,7 +78,7 @@ def test_json_is_read_as_models_write_it(reply):
     ["Ash is best.", '{"ideas": [', '{"ideas": 7}', '{"ideas": [{"for": [99]}]}', EXAMPLE, f"{{{TRAIN}, {SAVES[:-3]}"],
 )
 def test_a_reply_with_nothing_to_use_is_nonsense(reply):
-    with pytest.raises(NonsenseError):
+    with pytest.raises(UnusableReplyError):
         large.with_reply(BLANK, [ASH], reply, with_positions=True)
 
 
@@ -195,5 +195,5 @@ def test_a_small_model_that_always_says_the_same_is_not_trusted(always):
         async def yes(self, prompt):
             return always
 
-    with pytest.raises(NonsenseError, match="test question"):
+    with pytest.raises(UnusableReplyError, match="test question"):
         asyncio.run(small.check_competence(Parrot()))

@@ -7,8 +7,14 @@ import pytest
 
 from massgen_core import run
 from massgen_core.analysis.reading import reading_of
-from massgen_core.analyst.orders import ReadingOrder, analyst_of, own_analyst, prepare_reading, waits_for_the_team
-from massgen_core.analyst.reader import Reader
+from massgen_core.analyst.orders import (
+    analyst_of,
+    own_analyst,
+    prepare_reading,
+    reading_along,
+    waits_for_the_team,
+)
+from massgen_core.analyst.reader import RunReader
 from massgen_core.config.loading import load_config, to_yaml
 from massgen_core.config.schema import Backend
 from massgen_core.errors import ConfigError, InputError
@@ -16,7 +22,7 @@ from massgen_core.events import Entry
 from massgen_core.protocol.reducer import fold
 from massgen_core.runtime.host import Runtime
 from massgen_core.runtime.launch import prepare
-from massgen_core.store.readings import claim_reading, keep_notes, notes_on, stop_reading
+from massgen_core.store.readings import StoredReading, notes_on
 from massgen_core.store.runs import Store
 from massgen_core.transfer.portable import to_portable
 from tests.support import scenes
@@ -52,7 +58,7 @@ def along(store, team, meanwhile=None):
         launch = prepare(store, "Write a story.", load_config(team))
         async with Runtime(store) as runtime:
             runner = await runtime.start(launch)
-            reader = await Reader.begin(runtime, ReadingOrder(run_id=launch.run_id, keys=launch.keys))
+            reader = await RunReader.begin(runtime, reading_along(launch))
             running, reading = asyncio.create_task(runner.finish()), asyncio.create_task(reader.finish())
             if meanwhile:
                 await meanwhile(launch.run_id, running)
@@ -64,10 +70,20 @@ def along(store, team, meanwhile=None):
 def afterwards(store, run_id, analyst=None):
     async def read():
         async with Runtime(store) as runtime:
-            reader = await Reader.begin(runtime, prepare_reading(store, store.state(run_id), analyst=analyst))
+            reader = await RunReader.begin(runtime, prepare_reading(store, [store.state(run_id)], analyst=analyst))
             return await reader.finish()
 
     return asyncio.run(read())
+
+
+def test_an_idea_from_a_later_call_of_a_step_may_be_in_an_answer_that_was_read_before_it(store, server):
+    padding = " So it goes on." * 220
+    server.script = script(**{f"answer_{name}": story + padding for name, story in scenes.STORIES.items()})
+    team = server.team(*scenes.STORIES, analyst="ash")
+    team["agents"][0]["backend"]["context_window"] = 4096
+    notes = afterwards(store, run("Write a story.", team).id)
+    stances = {notes.ideas[point.idea]: point.stance for point in notes.by_text["ash", 1].points}
+    assert stances == {"Tapping on a hull": "for", "Counting the beats": "unsure"}
 
 
 def test_it_reads_each_step_as_it_finishes_and_changes_nothing_of_the_run(store, server):
@@ -100,8 +116,8 @@ def test_an_analyst_that_hangs_holds_up_nobody_and_can_be_stopped(store, server)
         assert (await running).status == "completed"
         await until(lambda: server.asked("reading"))
         with pytest.raises(InputError, match="reading this run already"):
-            claim_reading(store, run_id)
-        stop_reading(store, run_id)
+            StoredReading(store, run_id).claim()
+        StoredReading(store, run_id).stop()
 
     state, notes = along(store, server.team(*scenes.STORIES, analyst=None), stop_after_the_run)
     assert notes.status == notes_on(store, state.start.run_id).status == "stopped"
@@ -170,7 +186,7 @@ def test_a_priced_analyst_is_not_called_once_the_budget_is_used_up(store, server
 
 def test_notes_that_nobody_is_working_on_are_interrupted(store, server):
     record = run("Write a story.", server.team("one", "two"))
-    keep_notes(store, record.id, afterwards(store, record.id).model_copy(update={"status": "reading"}))
+    StoredReading(store, record.id).keep(afterwards(store, record.id).model_copy(update={"status": "reading"}))
     assert notes_on(store, record.id).status == "interrupted"
 
 

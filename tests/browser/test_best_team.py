@@ -53,8 +53,8 @@ def test_a_search_is_estimated_stopped_continued_and_its_pick_is_saved_once(page
     button(page, "Continue").click()
     expect(button(page, "Use this team")).to_be_visible()
     expect(page.locator(".mg-verdict")).to_contain_text("third0 + third1 + third2 was right 100% of the time")
-    expect(plot(page, "frontier")).to_contain_text("Cost of 1,000 questions")
-    expect(page.locator(".mg-overlap")).to_contain_text("third1 did too")
+    expect(plot(page, "cost")).to_contain_text("Cost of 1,000 questions")
+    expect(page.locator('[data-finding="overlap"]')).to_contain_text("third1 did too")
     address = page.url
     for _ in range(2):
         page.goto(address)
@@ -125,7 +125,7 @@ def test_the_recorded_study_opens_from_compare_and_so_do_its_runs(page):
     page.goto("/compare")
     page.get_by_role("link", name="Open a finished study").click()
     expect(page.get_by_text("A recording of a real study")).to_be_visible()
-    expect(plot(page, "frontier")).to_contain_text("the pick")
+    expect(plot(page, "cost")).to_contain_text("the pick")
     page.locator(".mg-grid a.mg-cell").first.click()
     expect(page.get_by_text("One run of")).to_be_visible()
     page.go_back()

@@ -80,7 +80,7 @@ def test_a_run_can_be_compared_with_itself(page, server):
     page.goto(f"/mixes?id={run_id}&id={run_id}")
     assert x_range(page, "rounds-of-0") == x_range(page, "rounds-of-1")
     page.get_by_role("link", name="Compare").click()
-    expect(page.get_by_role("heading", name="Compare mixes")).to_be_visible()
+    expect(page.get_by_role("heading", name="Compare teams")).to_be_visible()
 
 
 def test_a_study_from_a_file_is_stopped_continued_read_and_downloaded(page, server):
@@ -157,12 +157,12 @@ def test_stored_runs_are_compared_only_on_request_and_a_missing_key_comes_first(
     page.goto(f"/mixes?id={ids[0]}&id={ids[1]}")
     expect(page.locator(".mg-contrast")).to_contain_text("Which ideas only one of them had is not known.")
     page.get_by_role("button", name="Have a model compare them").click()
-    button(page, "Compare the answers").click()
+    button(page, "Start reading").click()
     expect(page.get_by_text("CAT_KEY is not set")).to_be_visible()
     assert server.asked("reading") == []
     page.get_by_label("Needs a key").fill("a-pasted-key-for-cat")
     page.keyboard.press("Enter")
     expect(page.get_by_text("Key entered")).to_be_visible()
-    button(page, "Compare the answers").click()
+    button(page, "Start reading").click()
     expect(page.locator(".mg-contrast")).to_contain_text("The analyst, cat, read the final answers together")
     assert [seen.headers["authorization"] for seen in server.asked("reading")] == ["Bearer a-pasted-key-for-cat"]

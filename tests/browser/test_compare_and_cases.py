@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 from pypdf import PdfReader
 
 from massgen_core import run
-from massgen_core.reports.criteria import new_criterion
+from massgen_core.findings.runs_compared.criteria import new_criterion
 from massgen_core.reports.drafts import Draft, draft_with_id
 from massgen_core.store.runs import Store
 from tests.support.dashboard import button, choose

@@ -10,10 +10,11 @@ from websockets.sync.client import connect
 
 from massgen_core.analysis.duration import expected_duration
 from massgen_core.config.loading import load_config
+from massgen_core.findings.run.account import Account
+from massgen_core.findings.run.gist import gist
 from massgen_core.protocol.reducer import fold
-from massgen_core.render.html.outcome import what_happened
-from massgen_core.runtime.outlook import local_outlook
 from massgen_core.store.runs import Store
+from massgen_core.teams.requirements import local_requirements
 from massgen_core.transfer.recordings import recorded_notes, recordings
 from tests.support import scenes
 from tests.support.dashboard import (
@@ -48,7 +49,7 @@ def test_the_first_page_invites_with_the_local_team_and_fits_a_projector(page):
     expect(page.locator(".mg-expect")).to_contain_text("Free: it runs on this computer")
     expect(page.locator(".mg-expect")).to_contain_text(f"A run takes {expected_duration(DEFAULT)}.")
     expect(page.locator(".mg-expect")).to_contain_text("weak judges")
-    for sentence in local_outlook([DEFAULT]).downloads:
+    for sentence in local_requirements([DEFAULT]).downloads:
         expect(page.locator(".mg-expect")).to_contain_text(sentence)
     expect(page.get_by_label("Name", exact=True)).to_have_count(0)
     for part in (page.get_by_label("Prompt", exact=True), chips(page).last, button(page, "Run")):
@@ -62,7 +63,7 @@ def test_the_first_page_invites_with_the_local_team_and_fits_a_projector(page):
 
 def test_each_recording_says_what_happened_and_plays_without_a_reload(page):
     page.goto("/")
-    gists = [what_happened(fold(entries), recorded_notes(run_id)) for run_id, entries in recordings().items()]
+    gists = [gist(Account(fold(entries), recorded_notes(run_id))) for run_id, entries in recordings().items()]
     expect(page.locator(".mg-gist")).to_have_text(gists)
     page.wait_for_function("'followOwnLinks' in window")
     page.evaluate("window.notReloaded = true")

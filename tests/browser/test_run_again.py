@@ -9,9 +9,9 @@ from playwright.sync_api import expect
 
 from massgen_core import run
 from massgen_core.config.loading import load_config
-from massgen_core.runtime.launch import downloads_ahead
 from massgen_core.store.index import Filter
 from massgen_core.store.runs import Store
+from massgen_core.teams.requirements import downloads_ahead
 from massgen_core.transfer.imports import import_path
 from tests.support.dashboard import button, expect_status
 from tests.support.interrupted import KEY, checking_the_key, keyed

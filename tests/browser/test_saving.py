@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from massgen_core.config.loading import load_config
 from massgen_core.config.saved import TEAMS
-from massgen_core.runtime.saved_teams import save_team
+from massgen_core.teams.saved import save_team
 from tests.support.dashboard import (
     Dashboard,
     button,
@@ -102,7 +102,7 @@ def test_a_server_and_a_team_on_it_are_there_after_a_restart_and_in_compare(brow
         expect(team_box(page)).to_have_value("Your own team · not saved")
         page.get_by_role("link", name="Compare").click()
         for mix in ("*Board* / 1", "Attic/birch"):
-            choose(page, page.get_by_role("combobox", name="Mixes"), mix)
+            choose(page, page.get_by_role("combobox", name="Teams"), mix)
             page.keyboard.press("Escape")
         page.get_by_label("Prompt", exact=True).fill("Both")
         button(page, "Run side by side").click()

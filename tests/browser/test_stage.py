@@ -43,7 +43,7 @@ def test_a_reader_of_a_long_run_keeps_their_place_when_the_rest_of_it_arrives(pa
     table = Table("ab").say(a=long(1), b="Short.").vote(a="a", b="a", improve="a").say(a=long(2))
     table.vote(a="a", b="a").say(a=long(3))
     staged(page)
-    page.evaluate(UPDATE, RunView(LIGHT, charts=False, glance=True).parts(table.state, replayed=False))
+    page.evaluate(UPDATE, RunView(LIGHT, charts=False, abridged=True).parts(table.state, replayed=False))
     shown = card(page, "A").locator("[data-shows]:not([hidden])")
     expect(shown).to_contain_text("Paragraph 1 of version 2.")
     expect(page.locator(".mg-final")).to_contain_text("Loading the rest…")

@@ -4,7 +4,7 @@ import yaml
 
 from massgen_core import run
 from massgen_core.store.runs import Store
-from tests.runtime.test_reader import script
+from tests.analyst.test_reader import script
 from tests.support import scenes
 from tests.support.processes import massgen, record_of
 from tests.support.table import Table
@@ -56,7 +56,7 @@ def test_a_sum_that_a_local_analyst_declines_is_no_unfinished_reading(tmp_path):
     (tmp_path / "small.yaml").write_text("agent: {backend: {type: local, model: owner/never-fetched}}")
     done = massgen("explain", "table", "--analyst", "small.yaml")
     assert "steps of a sum" in done.stderr and "did not finish" not in done.stderr
-    assert "found by rule" in done.stdout
+    assert "with no model" in done.stdout
 
 
 def test_contrary_options_and_an_unknown_run_are_refused():

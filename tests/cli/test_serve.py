@@ -12,9 +12,9 @@ import pytest
 from PIL import Image
 
 from massgen_core.config.loading import load_config
-from massgen_core.runtime.saved_teams import save_team
 from massgen_core.serve.app import MOST_AT_ONCE
 from massgen_core.store.runs import Store
+from massgen_core.teams.saved import save_team
 from tests.support.loopback import agree
 from tests.support.processes import massgen, saved, stored_bytes, wait_until
 from tests.support.quiz import priced
@@ -45,6 +45,19 @@ def test_given_and_saved_teams_are_models_and_a_request_is_an_ordinary_run(serve
     for name in ("panel.yaml", "@examples/teams/openai", "../panel"):
         with pytest.raises(openai.NotFoundError, match="These are: panel, Board room"):
             served.ask(model=name)
+
+
+def test_a_route_works_with_or_without_v1_or_a_final_slash_and_any_other_is_refused_in_openais_form(served):
+    with httpx.Client(base_url=served.url.removesuffix("/v1"), trust_env=False) as client:
+        for path in ("/v1/models", "/v1/models/", "/models"):
+            assert [model["id"] for model in client.get(path).json()["data"]] == ["panel"]
+        assert client.get("/v1/models/panel").json()["id"] == "panel"
+        assert client.post("/chat/completions/", json={"model": "panel", "messages": HELLO}).status_code == 200
+        refused = [client.get(path) for path in ("/", "/v1", "/v1/chat/completions", "/v1/models/no/such")]
+        refused += [client.post("/v1/models"), client.post("/v1/embeddings")]
+    assert [reply.status_code for reply in refused] == [404] * 6
+    codes = [reply.json()["error"]["code"] for reply in refused]
+    assert codes == ["not_found"] * 3 + ["model_not_found"] + ["not_found"] * 2
 
 
 def test_a_stream_tells_its_progress_while_the_team_works_and_its_content_is_the_answer_alone(server, served):

@@ -17,8 +17,8 @@ from massgen_core.config.keys import server_variable
 from massgen_core.config.loading import load_config
 from massgen_core.config.saved import SERVERS, TEAMS, NameTakenError, Server, saved_servers
 from massgen_core.errors import ConfigError, InputError, StoreError
-from massgen_core.runtime.offered_teams import offered_teams, starting_team
-from massgen_core.runtime.saved_teams import note_last_team, rename_team, save_server, save_team, saved_teams
+from massgen_core.teams.offered import offered_teams, starting_team
+from massgen_core.teams.saved import note_last_team, rename_team, save_server, save_team, saved_teams
 from tests.support.processes import ROOT, massgen, record_of, saved, stored_bytes
 from tests.support.quiz import sums_file
 

@@ -4,17 +4,15 @@ import io
 import openpyxl
 import pytest
 
-from dashboard.elements import macros
-from massgen_core.findings import summaries
-from massgen_core.findings.grid import questions_where
 from massgen_core.findings.record import study_record
-from massgen_core.findings.spreadsheets import to_csv, to_xlsx
-from massgen_core.findings.teamwork import EFFECTS
+from massgen_core.findings.study.grid import questions_where
+from massgen_core.findings.study.spreadsheets import to_csv, to_xlsx
 from massgen_core.questions.sets import Question
 from massgen_core.render.charts.study import study_charts
 from massgen_core.render.charts.style import LIGHT
 from massgen_core.store.runs import Store
 from tests.support.quiz import mix, number_of, pupils, studied, sums
+from tests.support.study_surfaces import page_html, rows, said
 from tests.support.wire import Say
 
 
@@ -64,12 +62,9 @@ def test_the_ladder_counts_what_discussion_fixed_and_broke(server):
     assert [rung.share for rung in (ladder.majority, ladder.winning, ladder.final)] == pytest.approx([7 / 15, 0.4, 0.2])
     turns = {turn: [slot.question + 1 for slot in slots] for turn, slots in ladder.turns.items()}
     assert turns == {"fixed": [1], "broke": [2, 3], "settled_right": [], "settled_wrong": [4], "outvoted": [2, 4]}
-    assert [(each.wins, each.self_votes, each.votes) for each in found.mixes[0].agents] == [
-        (3, 3, 5),
-        (1, 1, 5),
-        (1, 1, 5),
-    ]
-    assert ladder.verdict.startswith("Too few questions to tell whether") and found.mixes[0].duration_s.multiple > 1
+    assert [row[4:6] for row in rows(found, "agents")] == [["3 of 5"] * 2, ["1 of 5"] * 2, ["1 of 5"] * 2]
+    assert said(found, "teamwork").startswith("Too few questions to tell whether")
+    assert found.mixes[0].duration_s.multiple > 1
 
 
 def judged(server, judge):
@@ -84,7 +79,7 @@ def test_without_keys_a_judge_sees_both_orders_and_nothing_is_called_accurate(se
     assert orders.count("A poem by fine.") == orders.count("A poem by plain.") == 8
     record = study_record(found)
     assert (record.pairs[0].verdict, record.mixes[1].preferred, record.mixes[1].accuracy) == ("b_better", 1, None)
-    page = str(macros("study").findings(found, summaries, EFFECTS)) + str(study_charts(found, LIGHT))
+    page = page_html(found) + str(study_charts(found, LIGHT))
     assert "fine is preferred to plain" in page and "accura" not in page.lower()
 
 
@@ -114,18 +109,16 @@ def test_text_stays_text_in_downloads_and_in_the_page(server):
     ]
     found = studied([mix(server.team("one"), "=<b>mix")], questions)
     with Store() as store:
-        rows = list(csv.DictReader(io.StringIO(to_csv(store, found).decode("utf-8-sig"))))
+        lines = list(csv.DictReader(io.StringIO(to_csv(store, found).decode("utf-8-sig"))))
         book = openpyxl.load_workbook(io.BytesIO(to_xlsx(store, found)))
-    assert [rows[0][name][:2] for name in ("question", "key", "category", "mix", "final_answer")] == [
+    assert [lines[0][name][:2] for name in ("question", "key", "category", "mix", "final_answer")] == [
         "'=",
         "'@",
         "'+",
         "'=",
         "'=",
     ]
-    assert (rows[1]["question"], rows[1]["extracted"], rows[1]["outcome"]) == ("Café?", "-5", "right")
-    assert book["Runs"]["B2"].value == "=SUM(A1)" and book["Mixes"]["A2"].value == "=<b>mix"
+    assert (lines[1]["question"], lines[1]["extracted"], lines[1]["outcome"]) == ("Café?", "-5", "right")
+    assert book["Runs"]["B2"].value == "=SUM(A1)" and book["Teams"]["A2"].value == "=<b>mix"
     assert not [cell for sheet in book for row in sheet.rows for cell in row if cell.data_type in "fe"]
-    assert "<b>mix" not in str(macros("study").findings(found, summaries, EFFECTS)) + str(
-        study_charts(found, LIGHT)["time"].figure
-    )
+    assert "<b>mix" not in page_html(found) + str(study_charts(found, LIGHT)["time"].figure)

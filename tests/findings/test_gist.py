@@ -1,71 +1,63 @@
-"""The sentence on a recorded run's card."""
+"""The sentences on a recorded run's card, and on a row of Runs."""
 
 import pytest
 
-from massgen_core import run
-from massgen_core.findings.run.gist import gist
-from massgen_core.store.runs import Store
-from tests.support import scenes
-from tests.support.loopback import agree
-from tests.support.wire import Say
+from massgen_core.analysis.summary import summarise
+from massgen_core.findings.finding import plain
+from massgen_core.findings.run.account import Account
+from massgen_core.findings.run.gist import gist, listed_result
+from tests.support import bakery
+from tests.support.table import FAULT, Table, split_table
 
-THREE = ("ash", "birch", "cedar")
-
-
-def for_itself(seen):
-    if seen.purpose == "ballot":
-        own = f"of {seen.model}."
-        return seen.ballot(own if any(own in text for text in seen.answers.values()) else "The answer")
-    return agree(seen)
+BEGAN, UNKNOWN = "Three agents gave a first answer.", "whether a position changed is not known."
 
 
-def all_revise(seen):
-    return f"A wholly new text, which {seen.model} wrote." if seen.purpose == "revise" else agree(seen)
+def council():
+    return Table(protocol="council").answer().rank(a="bc", b="ac", c="ab")
 
 
 @pytest.mark.parametrize(
-    ("script", "models", "settings", "sentence"),
+    ("table", "card", "row"),
     [
-        (scenes.unanimous, THREE, {}, "Ash won the vote 3–0 with its first answer."),
         (
-            scenes.split,
-            THREE,
-            {},
-            "Cedar revised its answer, and Ash changed its vote. Birch won the vote 2–1 with its first answer.",
-        ),
-        (all_revise, THREE, {"min_rounds": 2}, "All three revised their answers. Ash won the vote 3–0."),
-        (
-            scenes.with_exceptions(all_revise, revise_cedar="The answer of cedar."),
-            THREE,
-            {"min_rounds": 2},
-            "Two of three revised their answers. Ash won the vote 3–0.",
+            lambda: Table().answer().vote(a="a", b="a", c="a").answer(),
+            f"{BEGAN} No answer was revised. A won 3–0 with its first answer.",
+            "A won 3–0",
         ),
         (
-            agree,
-            THREE,
-            {"protocol": "council", "chair": "cedar"},
-            "They ranked each other's answers, and Ash's came first. Cedar wrote the final answer as chair.",
+            split_table,
+            f"{BEGAN} Cedar revised its answer; {UNKNOWN} Birch won 2–1 with its first answer.",
+            "Birch won 2–1",
         ),
         (
-            scenes.with_exceptions(present=Say(status=400)),
-            THREE,
-            {"protocol": "council"},
-            "They ranked each other's answers, and Ash's came first.",
+            lambda: Table(min_rounds=2).answer().vote(a="a", b="a", c="a").answer().vote(a="a", b="a", c="a").answer(),
+            f"{BEGAN} A, B and C revised their answers; {UNKNOWN} A won 3–0 after revising its answer.",
+            "A won 3–0",
         ),
-        (agree, ("ash",), {}, "Ash gave the only answer."),
-        (lambda _: Say(status=400), THREE, {}, "Failed."),
+        (
+            lambda: council().answer(),
+            f"{BEGAN} No answer was revised. A came first with 2 points, ahead of B with 1.",
+            "A was ranked first",
+        ),
+        (lambda: Table("a").answer(), "A answered alone, so there was no vote.", "A gave the only answer"),
+        (lambda: Table("a").say(a=FAULT), "No agent gave an answer, so there is no winner.", "Failed"),
     ],
 )
-def test_it_tells_what_the_events_show(server, script, models, settings, sentence):
-    server.script = script
-    record = run("Go.", server.team(*models, **settings))
-    with Store() as store:
-        assert gist(store.state(record.id)) == sentence
+def test_without_a_reading_they_tell_what_the_events_show(table, card, row):
+    state = table().state
+    assert (gist(Account(state)), plain(listed_result(summarise(state)))) == (card, row)
 
 
-def test_a_draw_is_not_called_a_win(server):
-    server.script = for_itself
-    record = run("Go.", server.team("ash", "birch", max_rounds=1))
-    with Store() as store:
-        sentence = gist(store.state(record.id))
-    assert sentence == f"It ended in a tie, and {record.winner.title()} was picked in a random draw."
+def test_a_card_tells_of_positions_where_it_has_a_reading():
+    state = bakery.table().state
+    assert gist(Account(state, bakery.notes(state))) == (
+        "They began with three different positions. Ash came round from “Second shop”. "
+        "Birch won 2–1 with its first answer."
+    )
+
+
+def test_a_draw_is_not_called_a_win():
+    state = Table("ab", max_rounds=1).answer().vote(a="a", b="b").answer().state
+    drawn = f"{state.names[state.winner.agent]} was picked in a random draw"
+    assert gist(Account(state)).endswith(f"was tied 1–1, so {drawn}.")
+    assert plain(listed_result(summarise(state))) == drawn

@@ -4,14 +4,11 @@ import io
 import openpyxl
 import pytest
 
-from dashboard.elements import macros
-from massgen_core.findings import summaries
-from massgen_core.findings.grid import questions_where
 from massgen_core.findings.overview import findings_of
 from massgen_core.findings.record import study_record
-from massgen_core.findings.review import marked_replies
-from massgen_core.findings.spreadsheets import to_csv, to_xlsx
-from massgen_core.findings.teamwork import EFFECTS
+from massgen_core.findings.study.grid import questions_where
+from massgen_core.findings.study.review import marked_replies
+from massgen_core.findings.study.spreadsheets import to_csv, to_xlsx
 from massgen_core.reports.as_markdown import to_markdown
 from massgen_core.reports.case_study import report_of
 from massgen_core.store.runs import Store
@@ -20,6 +17,7 @@ from massgen_core.studies.gradebook import set_mark
 from massgen_core.studies.results import Result
 from tests.support.processes import massgen, saved
 from tests.support.quiz import VAGUE, mix, number_of, pupils, studied, sums, sums_file
+from tests.support.study_surfaces import page_html, said
 from tests.support.wire import Say
 
 # For each question, the first answer and then the revision: Right, Wrong, Unclear, a Copy of a wrong one, a Refusal.
@@ -69,13 +67,14 @@ def test_a_copy_is_a_change_an_unclear_reply_is_neither_and_a_failed_revision_is
 
 
 def test_the_page_the_report_and_the_sheets_agree(found):
-    in_all = "left a right answer for a wrong one in 2 of 5 chances, and left a wrong answer for a right one in 1 of 4"
-    page = str(macros("study").findings(found, summaries, EFFECTS))
+    in_all = "Reading the others mended 1 answer, and spoiled 2."
+    page = page_html(found)
     with Store() as store:
         report = to_markdown(report_of(store, found))
         rows = list(csv.DictReader(io.StringIO(to_csv(store, found).decode("utf-8-sig"))))
         sheet = openpyxl.load_workbook(io.BytesIO(to_xlsx(store, found)))["Changes of mind"]
     assert in_all in page and in_all in report and "| meek | 2 of 3 chances | no chance | 1 |" in report
+    assert "| In all | 2 of 5 chances | 1 of 4 chances | 2 |" in report
     assert [(row["right_to_wrong"], row["wrong_to_right"]) for row in rows if row["number"] == "1"] == [
         ("meek", "keen")
     ]
@@ -106,10 +105,10 @@ def test_a_model_is_counted_over_all_its_mixes_and_a_single_round_gives_no_chanc
     teams = [server.team("good", "bad"), server.team("good", "odd"), server.team("good", "worse", max_rounds=1)]
     mixes = [mix(team, f"mix {number}") for number, team in enumerate(teams)]
     assert counts(studied(mixes, sums(2))) == {"good": (0, 4, 0, 0, 0), "bad": (0, 0, 0, 2, 0), "odd": (0, 1, 0, 1, 0)}
-    assert summaries.mind_changes_in_all(studied(mixes[2:], sums(2))).startswith("No agent had the chance")
+    assert said(studied(mixes[2:], sums(2)), "minds").startswith("No agent had the chance")
 
 
 def test_the_command_says_it_for_each_model(server):
     server.script = wavering
-    said = massgen("compare", "--config", saved(server.team(*PATHS, max_rounds=2)), "--questions", sums_file(4)).stdout
-    assert "meek left a right answer for a wrong one in 2 of 3 chances, and had no wrong answer to leave." in said
+    out = massgen("compare", "--config", saved(server.team(*PATHS, max_rounds=2)), "--questions", sums_file(4)).stdout
+    assert "meek 2 of 3 chances no chance 1" in " ".join(out.split())

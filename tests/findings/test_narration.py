@@ -1,6 +1,7 @@
 import pytest
 
-from massgen_core.findings.run.narration import narrate, plain
+from massgen_core.findings.finding import plain
+from massgen_core.findings.run.progress import narrate
 from massgen_core.protocol.reducer import fold
 from tests.support.table import FAULT, Table
 

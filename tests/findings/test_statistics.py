@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from benchmarks.calibration import simulate
-from massgen_core.findings.statistics import holm, paired, questions_needed, share_interval
+from massgen_core.findings.study.statistics import holm, paired, questions_needed, share_interval
 
 
 @pytest.mark.parametrize(("right", "total"), [(0, 5), (7, 10), (29, 40), (40, 40), (1, 1)])

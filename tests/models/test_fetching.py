@@ -16,7 +16,7 @@ from massgen_core.config.local_models import GRANITE, KNOWN, SMOLLM3
 from massgen_core.errors import LocalModelError
 from massgen_core.models.local.fetch import fetch
 from massgen_core.models.local.files import kept_path, on_disk
-from massgen_core.runtime.outlook import local_outlook
+from massgen_core.teams.requirements import local_requirements
 from tests.support.hub import Hub
 
 SHAPE = {
@@ -109,10 +109,10 @@ def test_a_mirror_that_lists_no_sizes_still_gives_the_size_before_the_download(h
 
 def test_weights_that_are_in_the_hugging_face_cache_are_neither_announced_nor_fetched_again(hub):
     team = load_config({"agent": {"backend": {"type": "local", "model": GRANITE}}}).team
-    assert local_outlook([team]).downloads
+    assert local_requirements([team]).downloads
     fetched(GRANITE)[0].unlink()
     hub.requests.clear()
-    assert not local_outlook([team]).downloads
+    assert not local_requirements([team]).downloads
     path, announced = fetched(GRANITE)
     assert path == kept_path(GRANITE) and announced[0][0] == 0 and not hub.requests
 
@@ -122,7 +122,7 @@ def test_half_of_a_models_shards_in_the_cache_do_not_count_as_the_model(hub, tmp
     shutil.copytree(tmp_path / "weights", snapshot)
     (snapshot / "model.safetensors").rename(snapshot / "model-00001-of-00002.safetensors")
     team = load_config({"agent": {"backend": {"type": "local", "model": SMOLLM3}}}).team
-    assert local_outlook([team]).downloads
+    assert local_requirements([team]).downloads
 
 
 @pytest.mark.filterwarnings("ignore:Not enough free disk")

@@ -11,7 +11,7 @@ from massgen_core.config.schema import Backend
 from massgen_core.errors import MissingKeyError, StoreError
 from massgen_core.logfile import log, log_path
 from massgen_core.models.routing import key_slots, missing_key
-from massgen_core.runtime.launch import keys_for
+from massgen_core.teams.keys import keys_for
 from tests.support import scenes
 from tests.support.keychain import StandIn, using
 from tests.support.processes import massgen, saved, stored_bytes, wait_until

@@ -6,6 +6,7 @@ from massgen_core.config.schema import Backend
 from massgen_core.errors import ConfigError
 from massgen_core.models.routing import find_key
 from massgen_core.runtime.journal import Journal
+from massgen_core.runtime.launch import NewRun
 from massgen_core.runtime.what_if import WhatIf, prepare_branch
 from massgen_core.store.runs import Store
 from tests.support.loopback import agree
@@ -99,7 +100,7 @@ def test_a_providers_key_is_removed_though_it_is_not_in_use(server, home):
 def test_a_key_that_arrives_in_pieces_is_not_stored_in_pieces(size):
     table, text = Table("a"), f"It is {KEY}, I think."
     with Store() as store:
-        journal = Journal(store, table.log[0].event, [KEY])
+        journal = Journal(store, NewRun(start=table.log[0].event, keys={"a": KEY}), None, batched=False)
         journal.record(ev.StepStarted(kind="answer", round=1, shown={"a": ()}))
         journal.record(ev.CallStarted(call="answer:a", agent="a", purpose="answer"))
         for at in range(0, len(text), size):

@@ -12,8 +12,8 @@ from massgen_core.config.loading import load_config
 from massgen_core.runtime.attachments import read_file
 from massgen_core.runtime.host import Runtime
 from massgen_core.runtime.launch import prepare
-from massgen_core.runtime.rehearsal import rehearse
 from massgen_core.store.runs import Store
+from massgen_core.teams.connection_test import check_connections, prepare_connection_test
 from tests.support.files import PDF, picture
 from tests.support.loopback import agree
 from tests.support.tooling import equipped
@@ -322,8 +322,8 @@ def test_a_later_run_tries_what_was_refused_once_more_and_need_not_search_again(
 def test_testing_a_team_finds_a_refused_setting_too(server):
     async def test():
         async with Runtime() as runtime:
-            launch = prepare(await runtime.store(), "Hi", load_config(rich(server, "one")))
-            return await rehearse(launch, runtime.shared)
+            order = prepare_connection_test(load_config(rich(server, "one")).team, {})
+            return await check_connections(order, runtime.shared.local)
 
     server.script = refusing(holds("max_tokens"), UNTOLD[2])
     (check,) = asyncio.run(test())

@@ -1,8 +1,9 @@
 import pytest
 
 from massgen_core.analysis.record import run_record
+from massgen_core.findings.finding import plain
 from massgen_core.findings.run.gist import gist
-from massgen_core.findings.run.narration import narrate, plain, story
+from massgen_core.findings.run.progress import narrate, story
 from massgen_core.render.charts.style import LIGHT
 from massgen_core.render.charts.votes import rounds_chart
 from massgen_core.render.html.cards import card_for

@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 
 from massgen_core.analysis.borrowing import trace_run
 from massgen_core.analysis.record import run_record
-from massgen_core.findings.run.narration import narrate, plain
+from massgen_core.findings.finding import plain
+from massgen_core.findings.run.progress import narrate
 from massgen_core.protocol import orders
 from massgen_core.protocol.labels import label
 from massgen_core.protocol.reducer import apply, fold

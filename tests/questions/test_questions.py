@@ -14,14 +14,8 @@ from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
 
 from massgen_core.config.limits import MAX_PROMPT_CHARS, MAX_QUESTIONS, MAX_UPLOAD_BYTES
 from massgen_core.errors import InputError
-from massgen_core.questions.sets import (
-    ColumnChoice,
-    Question,
-    guess_columns,
-    load_questions,
-    questions_from,
-    typed_questions,
-)
+from massgen_core.questions.columns import ColumnChoice, roles_of
+from massgen_core.questions.sets import Question, load_questions, question_set, typed_questions
 from massgen_core.questions.tables import read_table
 from tests.support.processes import ROOT, upstream
 
@@ -32,7 +26,7 @@ EXPECTED = [Question(text="Two and two?", key="4"), Question(text="Capital of Pe
 
 def read(content, name="set.csv"):
     table = read_table(content.encode() if isinstance(content, str) else content, name)
-    return questions_from(table, guess_columns(table))
+    return question_set(table, roles_of(table)).questions
 
 
 def workbook(formats=None, **sheets):

@@ -21,9 +21,9 @@ def offered(state, **view):
     return {html.unescape(name): with_digest(digest, answer_texts(state)) for digest, name in found}
 
 
-@pytest.mark.parametrize("glance", [False, True])
-def test_every_version_and_the_final_answer_is_offered_whole(glance):
-    assert offered(split_table().state, glance=glance) == {
+@pytest.mark.parametrize("abridged", [False, True])
+def test_every_version_and_the_final_answer_is_offered_whole(abridged):
+    assert offered(split_table().state, abridged=abridged) == {
         "say-something-ash-version-1.md": scenes.STORIES["ash"],
         "say-something-birch-version-1.md": scenes.STORIES["birch"],
         "say-something-cedar-version-1.md": scenes.STORIES["cedar"],

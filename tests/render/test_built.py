@@ -1,7 +1,7 @@
 """The panel of previews."""
 
 from massgen_core.render.charts.style import LIGHT
-from massgen_core.render.html.built import exhibits
+from massgen_core.render.html.built import previews
 from massgen_core.render.html.run_parts import RunView
 from tests.support.table import Table
 
@@ -15,7 +15,7 @@ PAGE, PICTURE, DIAGRAM = (
 def test_like_is_beside_like_and_no_two_downloads_share_a_name():
     first, second = PAGE + PICTURE + DIAGRAM + PAGE, DIAGRAM + PICTURE + PAGE
     table = Table(["a!", "a?"]).say(**{"a!": first.format(*"1234"), "a?": second.format(*"567")})
-    (rows,) = exhibits(table.state).values()
+    (rows,) = previews(table.state).values()
     kinds = [[each.built.kind for each in row] for row in rows]
     assert kinds == [["page", "page"], ["page"], ["picture", "picture"], ["diagram", "diagram"]]
     assert len({each.file_name for row in rows for each in row}) == 7

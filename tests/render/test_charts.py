@@ -2,7 +2,7 @@ import plotly.graph_objects as go
 import pytest
 
 from massgen_core.analysis.borrowing import trace_run
-from massgen_core.analysis.fairness import fairness
+from massgen_core.findings.run.fairness import fairness
 from massgen_core.protocol.reducer import apply
 from massgen_core.render.charts.agreement import agreement_chart
 from massgen_core.render.charts.borrowing import borrowing_chart

@@ -5,10 +5,10 @@ from dataclasses import replace
 import pytest
 
 from massgen_core import events as ev
-from massgen_core.analysis.activity import preparation
 from massgen_core.analysis.duration import expected_duration
 from massgen_core.analysis.replay import disguised
 from massgen_core.config.loading import load_config
+from massgen_core.findings.run.activity import preparation
 from massgen_core.protocol.reducer import fold
 from massgen_core.render.charts.style import LIGHT
 from massgen_core.render.html.run_parts import RunView

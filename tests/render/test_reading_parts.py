@@ -13,9 +13,8 @@ from massgen_core.analysis.replay import History
 from massgen_core.protocol.reducer import fold
 from massgen_core.render.charts.style import LIGHT
 from massgen_core.render.html import reading_parts
-from massgen_core.render.html.outcome import what_happened
 from massgen_core.render.html.run_parts import RunView
-from massgen_core.store.readings import add_with_notes, keep_notes
+from massgen_core.store.readings import StoredReading, add_with_notes
 from massgen_core.store.runs import Store
 from tests.support import bakery
 from tests.support.table import FAULT, Table, split_table
@@ -34,7 +33,7 @@ def said(part):
 
 def test_the_banner_says_what_was_decided_who_changed_who_held_out_and_what_was_added():
     banner = said(parts_of()["banner"])
-    assert banner.startswith("The team's answer Read it whole Wholesale They began with three different positions.")
+    assert banner.startswith("The team's answer: Wholesale Read it whole They began with three different positions.")
     for words in ("Ash came round", "Cedar held out", "Birch won 2–1", "“Leases bind” (from Cedar)"):
         assert words in banner
 
@@ -130,7 +129,7 @@ def test_an_unfinished_reading_says_so_and_claims_no_fate(status, byline, action
 def test_without_a_reading_the_page_offers_one_and_claims_nothing():
     parts = parts_of(split_table().state, None)
     assert (said(parts["byline"]), said(parts["reading-action"])) == ("No analyst has read this run.", "Read this run")
-    assert "Something tapped back." in parts["banner"] and "Not known until an analyst" in parts["banner"]
+    assert "Something tapped back." in parts["banner"] and "not known until an analyst" in parts["banner"]
     assert said(parts["ideas"] + parts["position-0"]) == "" and parts["chart-positions"]["figure"] is None
 
 
@@ -138,7 +137,7 @@ def test_a_sum_that_the_analyst_declined_is_no_failure_and_says_what_the_rules_k
     table = Table("ab", prompt="What is 17 * 23?", max_rounds=1).say(a="391", b="381").vote(a="a", b="a").say(a="391")
     parts = parts_of(table.state, Notes(analyst="small", status="declined", trouble="It cannot read a sum."))
     assert said(parts["byline"]).endswith("with no model. It cannot read a sum.") and not said(parts["reading-trouble"])
-    assert "The winner had reached this answer alone." in parts["banner"]
+    assert "A's first answer stood, word for word." in said(parts["banner"])
 
 
 def test_the_author_of_a_fallback_is_not_called_the_winner():
@@ -156,11 +155,17 @@ def tied(a, b):
 @pytest.mark.parametrize(
     ("table", "opening"),
     [
-        (lambda: tied("The answer is 391.", "The answer is 381."), "No clear winner The answer is 3"),
+        (lambda: tied("The answer is 391.", "The answer is 381."), "No clear winner: 3"),
         (lambda: tied("The answer is 391.", "So the answer is 391."), "The team's answer"),
-        (lambda: Table("ab").say(a=FAULT, b=FAULT), "No final answer No agent gave an answer"),
-        (lambda: Table("ab").say(a="Herons.").stop(), "A fallback, not the team's choice Herons. The run was stopped"),
-        (lambda: Table("a").say(a="Herons wait."), "One agent's answer A answered alone, so there was no vote."),
+        (lambda: Table("ab").say(a=FAULT, b=FAULT), "No final answer. No agent gave an answer"),
+        (
+            lambda: Table("ab").say(a="Herons.").stop(),
+            "A fallback, not the team's choice: Herons The run was stopped",
+        ),
+        (
+            lambda: Table("a").say(a="Herons wait."),
+            "One agent's answer, in A's words. A answered alone, so there was no vote.",
+        ),
     ],
 )
 def test_the_banner_does_not_pass_off_a_draw_or_a_fallback_as_the_teams_answer(table, opening):
@@ -205,7 +210,7 @@ def test_notes_that_come_after_the_runs_end_reach_the_page(store):
     store.add(bakery.table().log)
     run = Follower("table")
     assert "Wholesale" not in run.view(LIGHT, None, False, run.new_view(LIGHT))[1]["banner"]
-    keep_notes(store, "table", NOTES)
+    StoredReading(store, "table").keep(NOTES)
     run.now(afresh=True)
     assert "Wholesale" in run.view(LIGHT, None, False, run.new_view(LIGHT))[1]["banner"]
 
@@ -218,10 +223,3 @@ def test_hidden_names_hide_the_analyst_too_until_the_end(store):
         _, parts = run.view(LIGHT, moment, True, run.new_view(LIGHT))
         assert not re.search(r"wise-owl|\b(?:Ash|Birch|Cedar)\b", str(parts))
     assert "wise-owl" in run.view(LIGHT, None, True, run.new_view(LIGHT))[1]["byline"]
-
-
-def test_a_recordings_card_tells_of_positions_where_it_has_a_reading():
-    assert what_happened(STATE, NOTES).startswith(
-        "They began with three different positions. Ash came round; Cedar held out."
-    )
-    assert what_happened(STATE, None).startswith("Ash revised its answer")

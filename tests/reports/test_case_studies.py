@@ -9,10 +9,12 @@ from markdown_it import MarkdownIt
 from massgen_core import run
 from massgen_core.config.loading import load_config
 from massgen_core.errors import InputError
+from massgen_core.findings.run.account import Account
+from massgen_core.findings.runs_compared.criteria import check, new_criterion
+from massgen_core.reports.appendix import command, config, config_name
 from massgen_core.reports.as_html import MOST_BYTES, article, to_html
 from massgen_core.reports.as_markdown import to_markdown
-from massgen_core.reports.case_study import case_study, document_for, subjects
-from massgen_core.reports.criteria import check, new_criterion
+from massgen_core.reports.case_study import case_study, document_for, runs_of
 from massgen_core.reports.document import Code, Document
 from massgen_core.reports.drafts import Draft, PassageText
 from massgen_core.reports.exports import export
@@ -67,7 +69,7 @@ def test_one_run_has_every_section_and_every_vote(store, split):
     assert headings(body, 4)[-2:] == ["First vote: 2–1 (replaced)", "Second vote: 2–1 (decisive)"]
     assert text.count("'s answer earns its ending.”") == 6 and "Answer A" not in text
     assert "**Ash** voted for **Cedar**, changing from itself" in text and "**Birch** voted for itself" in text
-    assert "It is not known which ideas the final answer gained or lost against Birch's first answer." in body
+    assert "Which ideas teamwork added is not known until an analyst has read the answers." in body
     assert re.search(r"The final answer repeats wording from .*Ash \(", appendix)
     assert set(re.findall(r"(\w+)\** won", text)) == {"Birch"}
 
@@ -75,12 +77,11 @@ def test_one_run_has_every_section_and_every_vote(store, split):
 @pytest.mark.parametrize("prompt", ["Plain words.", 'It\'s $5, `a` "b" \\ c!', '-x costs $HOME\nand "more"'])
 def test_the_command_and_config_reproduce_the_run(store, server, prompt):
     state = store.state(run(prompt, server.team("one", "two")).id)
-    subject = subjects(store, Draft(run=state.start.run_id))[0]
-    echoed = subprocess.run(
-        ["bash", "-c", 'massgen() { printf %s "${@: -1}"; }; ' + subject.command()], capture_output=True
-    )
-    assert echoed.stdout.decode() == prompt and shlex.split(subject.command())[2] == "team.yaml"
-    assert load_config(yaml.safe_load(subject.config)).team == state.team
+    reported = runs_of(store, Draft(run=state.start.run_id))[0]
+    line = command(reported.state.start, config_name(reported))
+    echoed = subprocess.run(["bash", "-c", 'massgen() { printf %s "${@: -1}"; }; ' + line], capture_output=True)
+    assert echoed.stdout.decode() == prompt and shlex.split(line)[2] == "team.yaml"
+    assert load_config(yaml.safe_load(config(reported))).team == state.team
 
 
 @pytest.mark.parametrize("script", [lambda seen: Say(status=401), scenes.with_exceptions(answer_two=Say(status=401))])
@@ -196,7 +197,7 @@ def test_a_criterion_that_cannot_be_checked_is_refused(kind, value):
     ],
 )
 def test_a_quotation_must_be_in_the_run_word_for_word(store, split, text, is_false):
-    assert bool(false_quotations(text, [store.state(split)])) == is_false
+    assert bool(false_quotations(text, [Account(store.state(split))])) == is_false
 
 
 def test_a_models_passages_are_marked_checked_and_never_replace_the_authors(store, server, split):
@@ -206,7 +207,7 @@ def test_a_models_passages_are_marked_checked_and_never_replace_the_authors(stor
     draft = Draft(run=split, texts={"conclusion": PassageText(markdown="Mine.", edited=True)})
     passages = case_study(store, draft).passages
     texts, refusals = draft_passages(
-        draft, subjects(store, draft), passages, "scribe", lambda p: run(p, server.team("scribe"))
+        draft, runs_of(store, draft), passages, "scribe", lambda p: run(p, server.team("scribe"))
     )
     assert set(texts) == {"approach:birch", "approach:cedar", "voting"}
     assert refusals == ["Ash's approach was rejected: “pure magic” is not in the run word for word."]

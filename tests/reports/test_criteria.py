@@ -5,10 +5,10 @@ import json
 import pytest
 
 from massgen_core import run
+from massgen_core.findings.runs_compared.criteria import check, new_criterion, outcome
 from massgen_core.reports.as_html import article
 from massgen_core.reports.as_markdown import to_markdown
 from massgen_core.reports.case_study import case_study
-from massgen_core.reports.criteria import check, new_criterion, outcome
 from massgen_core.reports.drafts import PassageText, draft_with_id
 from massgen_core.store.drafts import save_draft
 from massgen_core.store.runs import Store

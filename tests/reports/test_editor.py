@@ -5,6 +5,7 @@ from streamlit.testing.v1 import AppTest
 
 from dashboard import services
 from massgen_core import run
+from massgen_core.findings.run.account import Account
 from massgen_core.reports.case_study import case_study
 from massgen_core.reports.drafts import Draft, PassageText, change_draft, draft_with_id
 from massgen_core.reports.model_drafts import false_quotations
@@ -31,7 +32,7 @@ def draft(server):
 
 def opened(store, draft):
     draft.save(store)
-    page = AppTest.from_string("from dashboard.views import case_editor\ncase_editor.show()", default_timeout=60)
+    page = AppTest.from_string("from dashboard.views.case_editor import page\npage.show()", default_timeout=60)
     page.query_params["id"] = draft.id
     assert not page.run().exception
     return page
@@ -51,7 +52,7 @@ def test_edited_passages_cause_no_further_reading_of_the_run(store, draft, monke
 
 def test_a_false_quotation_is_pointed_out_after_one_that_the_logs_own_text_has(store, draft):
     from_log = next(each.markdown for each in case_study(store, draft).passages if each.key == "approach:ash")
-    assert false_quotations(from_log, [store.state(draft.run)]) == [r"Spend under \$5."]
+    assert false_quotations(from_log, [Account(store.state(draft.run))]) == [r"Spend under \$5."]
     draft.texts["approach:ash"] = PassageText(markdown=f"{from_log} It is “pure magic”.", edited=True)
     warnings = [each.proto.body for each in opened(store, draft).get("html") if "word for word" in each.proto.body]
     assert len(warnings) == 1 and "pure magic" in warnings[0]

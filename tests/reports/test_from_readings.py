@@ -10,11 +10,11 @@ from benchmarks.labelled_runs import FOLDER, LabelledRun
 from massgen_core import run
 from massgen_core.reports.as_html import article
 from massgen_core.reports.as_markdown import to_markdown
-from massgen_core.reports.case_study import case_study, document_for, subjects
+from massgen_core.reports.case_study import case_study, document_for, runs_of
 from massgen_core.reports.drafts import Draft
 from massgen_core.reports.model_drafts import draft_passages
 from massgen_core.store.drafts import save_draft
-from massgen_core.store.readings import add_with_notes, keep_notes
+from massgen_core.store.readings import StoredReading, add_with_notes
 from massgen_core.store.runs import Store
 from tests.support.table import FAULT, Table
 
@@ -51,8 +51,8 @@ def test_page_one_stands_alone_and_the_command_waits_for_the_appendix(store, bak
         first_page.startswith(f"# {BAKERY.data['prompt']}\n") and "The team's answer: **Sell wholesale**" in first_page
     )
     assert "Birch came round from “Open a second shop”" in first_page and "*Where each agent stood.*" in first_page
-    assert "**What teamwork added.** Two of the answer's four ideas" in first_page
-    assert "The analyst, labels," in first_page
+    assert "**What working together added.** Two of the answer's four ideas" in first_page
+    assert "Read by labels, which can be wrong." in first_page
     body = before(text, "Appendix")
     assert not any(word in body for word in ("massgen --config", "```yaml", "wording", "Congratulations"))
     assert "massgen --config" in text and "Congratulations on getting this far" in text
@@ -75,18 +75,18 @@ def test_every_kind_of_run_can_be_told_with_all_some_or_none_of_its_notes(store,
     notes = labelled.true_notes()
     for read in (len(notes.notes), 2, 0):
         status = "done" if read == len(notes.notes) else "stopped"
-        keep_notes(store, "run", notes.model_copy(update={"notes": notes.notes[:read], "status": status}))
+        StoredReading(store, "run").keep(notes.model_copy(update={"notes": notes.notes[:read], "status": status}))
         for document in (document_for(store, "run"), document_for(store, "run", "run")):
             text = to_markdown(document)
-            assert article(document) and ("It has not read them all." in text) == (read == 2)
-            assert ("It is not known which ideas the final answer gained" in text) == (status == "stopped")
+            assert article(document) and (f"was stopped after {read} of" in text) == (status == "stopped")
+            assert ("Which ideas teamwork added is not known" in text) == (status == "stopped")
 
 
 def test_without_a_reading_shared_wording_is_never_taken_for_agreement_or_credit(store):
     store.add(BAKERY.entries("unread"))
     body = before(text_of(store, "unread"), "Appendix")
-    assert "No analyst has read this run, so its positions and ideas are not known." in body
-    assert "It is not known whether that changed a position." in body
+    assert "No analyst has read this run. So its positions and ideas are not known." in body
+    assert "whether a position changed is not known." in body
     assert not re.search(r"wording|%|alone used|little or nothing|Where each agent stood|Which Idea", body)
 
 
@@ -97,14 +97,14 @@ def test_a_closed_question_has_positions_with_no_model_and_a_draw_is_not_the_tea
     store.add(table.log)
     first_page = before(text_of(store, "table"), "Agents")
     assert "picked in a random draw" in first_page and "The team's answer" not in first_page
-    assert "found by rule, with no model" in first_page and "*Where each agent stood.*" in first_page
+    assert "what each answer states, with no model" in first_page and "*Where each agent stood.*" in first_page
 
 
 def test_an_analysts_labels_stay_text(store, bakery):
     label = "<img src=x> [l](http://evil.example) | @someone </details>"
     notes = BAKERY.true_notes()
     hostile = {"analyst": "<u>x", "positions": (label, f"{label}2"), "ideas": (label,) * len(notes.ideas)}
-    keep_notes(store, bakery, notes.model_copy(update=hostile))
+    StoredReading(store, bakery).keep(notes.model_copy(update=hostile))
     for document in (document_for(store, bakery), document_for(store, bakery, bakery)):
         published = MarkdownIt("commonmark").enable("table").render(to_markdown(document))
         for html in (published, str(article(document))):
@@ -130,7 +130,7 @@ def drafted(store, server, run_id, window_tokens=None):
     draft = Draft(run=run_id)
     passages = case_study(store, draft).passages
     scribe = server.team("scribe")
-    return draft_passages(draft, subjects(store, draft), passages, "scribe", lambda p: run(p, scribe), window_tokens)
+    return draft_passages(draft, runs_of(store, draft), passages, "scribe", lambda p: run(p, scribe), window_tokens)
 
 
 @pytest.mark.parametrize(("window_tokens", "is_whole"), [(None, True), (128_000, True), (2000, False)])

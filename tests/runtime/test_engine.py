@@ -23,6 +23,6 @@ def test_what_a_library_prints_as_the_engine_starts_or_later_has_no_effect(serve
     engine = EngineClient()
     with ThreadPoolExecutor() as pool:
         try:
-            assert pool.submit(engine.consult, launch).result(120).final_answer == "The answer of one."
+            assert pool.submit(engine.run_unstored, launch).result(120).final_answer == "The answer of one."
         finally:
             engine.close()

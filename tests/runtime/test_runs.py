@@ -63,9 +63,8 @@ def test_a_watcher_out_of_lockstep_is_shown_every_event_in_order_and_the_store_c
             stored.append(len(store.entries(state.start.run_id)))
 
         launch = prepare(store, "Hi", load_config(server.team("one", "two", "six")))
-        launch.in_lockstep = False
         async with Runtime(store) as runtime:
-            await runtime.run(launch, watch)
+            await runtime.run(launch, watch, batched=True)
         return launch.run_id
 
     with Store() as store:

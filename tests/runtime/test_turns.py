@@ -12,7 +12,7 @@ from massgen_core.protocol.reducer import fold
 from massgen_core.protocol.turns import MAX_CALLS_IN_A_TURN
 from massgen_core.reports.as_markdown import to_markdown
 from massgen_core.reports.case_study import document_for
-from massgen_core.runtime.launch import Launch
+from massgen_core.runtime.launch import Resumption
 from massgen_core.runtime.what_if import WhatIf, prepare_branch
 from massgen_core.store.runs import Store
 from massgen_core.studies import plan as plans
@@ -52,7 +52,7 @@ def test_a_resume_between_or_within_the_calls_of_a_turn_repeats_no_finished_one(
         entries = store.entries(record.id)
         paused_at = next(at for at, entry in enumerate(entries) if entry.event.type == "call_finished")
         other.add(entries[: paused_at + (1 if last_stored == "call_finished" else 2)])
-        state = asyncio.run(carry_out(other, Launch(run_id=record.id, keys={"a": "k"})))
+        state = asyncio.run(carry_out(other, Resumption(run_id=record.id, keys={"a": "k"})))
     assert state.final.text == record.final_answer and server.seen[2].body == server.seen[1].body
     assert len(server.seen) == 3
 

@@ -1,10 +1,18 @@
 """Which work is under way, and asking it to stop."""
 
 import asyncio
+import json
+import os
 import sqlite3
+import subprocess
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import pytest
 
 from massgen_core import arun
 from massgen_core.errors import InputError
@@ -64,3 +72,36 @@ def test_stop_ends_the_calls_while_another_program_has_the_store_locked(server, 
         return await asyncio.gather(arun("Hi", server.team("one", "two")), asyncio.to_thread(stop_behind_a_lock))
 
     assert asyncio.run(scene())[0].status == "stopped"
+
+
+# Permissions do not bind root, so the presenter gives that up once its modules are loaded.
+PRESENTER = """
+import json, os, sys
+from pathlib import Path
+from dashboard import services
+from dashboard.live.feed import _MESSAGE, _pass_on
+
+if os.getuid() == 0:
+    os.setuid(65534)
+os.environ["MASSGEN_HOME"] = sys.argv[1]
+store = services.store()
+with store.claim("one"), store.claim("reading+one"):
+    (store.home / "live").chmod(0o500)
+    requests = [{"kind": "stop"}, {"kind": "skip", "agent": "a"}, {"kind": "stop reading"}]
+    said = [_pass_on(_MESSAGE.validate_python(each), ["one"]) for each in requests]
+    (store.home / "live").chmod(0o700)
+    print(json.dumps([said, _pass_on(_MESSAGE.validate_python(requests[0]), ["one"]), store.is_asked_to_stop("one")]))
+"""
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows does not make a folder read-only in this way")
+def test_stop_says_why_while_the_folder_cannot_be_written_to_and_works_once_it_can():
+    with TemporaryDirectory() as folder:
+        Path(folder).chmod(0o777)
+        done = subprocess.run(
+            [sys.executable, "-c", PRESENTER, f"{folder}/home"], capture_output=True, text=True, check=False
+        )
+    assert done.returncode == 0, done.stderr
+    said, said_afterwards, is_asked = json.loads(done.stdout)
+    assert len(said) == 3 and all("could not be passed on" in each and "Make it writable" in each for each in said)
+    assert (said_afterwards, is_asked) == ("", True)

@@ -15,11 +15,10 @@ from massgen_core.reports.case_study import document_for
 from massgen_core.reports.drafts import drafts
 from massgen_core.reports.talks.makers import handout
 from massgen_core.store.choices import picks_between
-from massgen_core.store.contrasts import ContrastShelf
 from massgen_core.store.derived import derived
 from massgen_core.store.index import Filter
 from massgen_core.store.migrations import MIGRATIONS
-from massgen_core.store.readings import keep_notes, notes_on
+from massgen_core.store.readings import StoredReading, notes_on
 from massgen_core.store.runs import Store
 from massgen_core.store.studies import Studies
 from massgen_core.store.talks import poll_votes
@@ -101,6 +100,18 @@ def test_the_edited_talk_of_format_4_opens_whole(home):
     assert slides["poll-result"].title == "The room chose Cedar; the agents chose Birch"
 
 
+def test_a_comparisons_reading_and_its_backup_open_whole(home):
+    done = {"analyst": "first", "status": "done", "ideas": ["It saves walking"]}
+    with restored(4, home) as store:
+        add(store, "!lowest", Table("a").say(a="Oolong"))
+        with store.transaction() as db:
+            for kind, notes in {"earlier": done, "beside": {"analyst": "second", "status": "reading"}}.items():
+                db.execute("INSERT INTO derived VALUES ('!lowest', ?, 1, ?)", (f"{kind} table", json.dumps(notes)))
+        notes = notes_on(store, "table", "!lowest")
+        assert notes_on(store, "!lowest") is None
+    assert (notes.analyst, notes.ideas) == ("first", ("It saves walking",)) and "second did not finish" in notes.trouble
+
+
 @pytest.mark.parametrize("run_id", ["notes", "reading", "earlier", "beside"])
 def test_deleting_a_run_leaves_other_runs_earlier_readings_whatever_its_id(run_id, home):
     first = Notes(analyst="the first", status="done")
@@ -109,9 +120,9 @@ def test_deleting_a_run_leaves_other_runs_earlier_readings_whatever_its_id(run_i
         db.executescript((FIXTURES / "store-v4.sql").read_text(encoding="utf-8"))
         db.execute("INSERT INTO derived VALUES ('table', 'earlier notes', 1, ?)", (first.model_dump_json(),))
     with Store() as store:
-        keep_notes(store, "table", Notes(analyst="the second", status="failed"))
+        StoredReading(store, "table").keep(Notes(analyst="the second", status="failed"))
         add(store, run_id, Table("a").say(a="Oolong"))
-        assert ContrastShelf(store, ["table", run_id]).notes() is None
+        assert notes_on(store, "table", run_id) is None
         store.delete(run_id)
         assert notes_on(store, "table").analyst == "the first"
 

@@ -3,9 +3,8 @@ import asyncio
 import pytest
 from distributed import LocalCluster
 
-from massgen_core.runtime.calls import Shared
+from massgen_core.runtime.resources import SharedResources
 from massgen_core.store.runs import Store
-from massgen_core.store.studies import Studies
 from massgen_core.studies.driver import Driver
 from massgen_core.studies.orders import prepare_study
 from massgen_core.studies.plan import make_plan
@@ -27,12 +26,12 @@ def test_two_workers_keep_to_one_limit_and_stop_with_the_study_or_its_command(se
 
     def stop_once_voting(_):
         if len(server.asked("ballot")) >= 4:
-            Studies(store).ask_to_stop(plan.id)
+            store.ask_to_stop(plan.id)
 
     options = {"n_workers": 2, "threads_per_worker": 4, "host": "127.0.0.1", "dashboard_address": None}
     with LocalCluster(**options) as cluster, Store() as store:
         order = prepare_study(store, plan, cluster=cluster.scheduler_address)
-        progress = asyncio.run(Driver(store, order, Shared(), stop_once_voting).finish())
+        progress = asyncio.run(Driver(store, order, SharedResources(), stop_once_voting).finish())
         wait_until(lambda: all(seen.hung_up for seen in server.asked("ballot")))
         assert (progress.status, len(server.seen)) == ("stopped", 8)
         assert progress.known_cost_usd > 4 * (100 * 0.4e-6 + 20 * 1.6e-6)

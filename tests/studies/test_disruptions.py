@@ -8,10 +8,9 @@ import openpyxl
 import pytest
 
 from massgen_core.errors import MissingKeyError
-from massgen_core.findings import summaries
 from massgen_core.findings.overview import findings_of
 from massgen_core.findings.record import study_record
-from massgen_core.findings.spreadsheets import to_csv, to_xlsx
+from massgen_core.findings.study.spreadsheets import to_csv, to_xlsx
 from massgen_core.questions.sets import Question
 from massgen_core.reports.case_study import report_of
 from massgen_core.reports.exports import export
@@ -23,6 +22,7 @@ from massgen_core.studies.orders import prepare_study, stored_plan
 from massgen_core.studies.plan import make_plan
 from tests.support.loopback import Loopback
 from tests.support.quiz import mix, number_of, pupils, studied, sums
+from tests.support.study_surfaces import rows as rows_of
 from tests.support.wire import Say
 
 OUTAGE = Say(status=503, headers={"retry-after": "0"})
@@ -98,7 +98,7 @@ def test_scores_on_different_questions_are_labelled_and_the_verdict_uses_the_sam
         Say(status=401) if seen.model == "odd-too" and number_of(seen) % 2 == 0 else pupils(seen)
     )
     found = studied([mix(server.team(model), model) for model in ("odd", "odd-too")], sums(8))
-    assert [row[1] for row in summaries.scores(found)[1:]] == ["50% on 8 questions", "100% on 4 questions"]
+    assert [row[1] for row in rows_of(found, "scores")] == ["50% on 8 questions", "100% on 4 questions"]
     assert "100% right against 100%, on 4 questions" in found.verdict
     assert any("rest on different questions" in caveat for caveat in found.caveats)
 
@@ -178,7 +178,7 @@ def test_a_stopped_study_counts_its_unfinished_runs_and_counts_them_once(server)
     def stop_once_all_are_voting(_):
         if len(server.asked("ballot")) == 4:
             with Store() as store:
-                Studies(store).ask_to_stop(plan.id)
+                store.ask_to_stop(plan.id)
 
     def spent_by_the_runs(found):
         with Store() as store:

@@ -16,7 +16,9 @@ def as_an_earlier_release(monkeypatch, mixes, questions):
     """It finds that all agree, whatever they say, and asks for each answer in the form of its key."""
     with monkeypatch.context() as patch:
         for protocol in ("majority", "debate"):
-            patch.setattr(f"massgen_core.protocol.{protocol}.largest_camp", lambda state: sorted(state.standing))
+            patch.setattr(
+                f"massgen_core.protocol.{protocol}.largest_agreeing_group", lambda state: sorted(state.standing)
+            )
         patch.setattr(Plan, "form_for", lambda plan, number: earlier_forms((plan.questions[number],))[0])
         found = studied(mixes, questions)
     with Store() as store, store.transaction() as db:

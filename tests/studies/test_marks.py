@@ -5,12 +5,11 @@ import io
 
 import pytest
 
-from massgen_core.findings import summaries
-from massgen_core.findings.grid import questions_where
 from massgen_core.findings.overview import findings_of
 from massgen_core.findings.record import study_record
-from massgen_core.findings.review import marked_replies
-from massgen_core.findings.spreadsheets import to_csv
+from massgen_core.findings.study.grid import questions_where
+from massgen_core.findings.study.review import marked_replies
+from massgen_core.findings.study.spreadsheets import to_csv
 from massgen_core.grading.marks import answer_form
 from massgen_core.questions.sets import Question
 from massgen_core.reports.case_study import report_of
@@ -21,8 +20,10 @@ from massgen_core.studies.estimate import estimate
 from massgen_core.studies.gradebook import set_mark
 from massgen_core.studies.plan import make_plan
 from massgen_core.studies.preview import first_prompt
-from massgen_core.studies.results import stored_results
+from massgen_core.studies.results import Result
 from tests.support.quiz import VAGUE, mix, number_of, pupils, studied, sums
+from tests.support.study_surfaces import rows as rows_of
+from tests.support.study_surfaces import said as said_of
 from tests.support.wire import Say
 
 
@@ -95,7 +96,7 @@ def test_unclear_replies_are_neither_right_nor_wrong_anywhere(server):
     assert (record.pairs[0].verdict, record.pairs[0].hangs_on_unclear, record.pairs[0].p_value) == ("unclear", True, 1)
     assert [(each.unclear, each.accuracy, each.accuracy_at_most) for each in record.mixes] == [(0, 1, 1), (10, 0, 1)]
     assert (record.cells[1].correct, record.cells[1].outcome) == (None, "unclear")
-    assert summaries.scores(found)[2][:5] == ["vague", "0% to 100%", "0% to 100%", "10", "10"]
+    assert rows_of(found, "scores")[1][:5] == ["vague", "0% to 100%", "0% to 100%", "10", "10"]
     assert (len(questions_where(found, "unclear")), questions_where(found, "differ")) == (10, [])
     with Store() as store:
         rows = list(csv.DictReader(io.StringIO(to_csv(store, found).decode("utf-8-sig"))))
@@ -116,7 +117,7 @@ def test_unclear_first_answers_do_not_make_the_teamwork_look_helpful(server):
     server.script = lambda seen: VAGUE if seen.purpose == "answer" and seen.model != "good" else pupils(seen)
     found = studied([mix(server.team("good", "ash", "birch"), "team")], sums(10))
     ladder = found.mixes[0].ladder
-    assert ladder.verdict.startswith("Unclear replies could overturn") and not any(ladder.turns.values())
+    assert said_of(found, "teamwork").startswith("Unclear replies could overturn") and not any(ladder.turns.values())
     assert (ladder.final.spelled, ladder.majority.spelled) == ("100%", "0% to 100%")
     assert marked(found, Slot(0, 0, 0), False, position=1).mixes[0].ladder.turns["fixed"] == [Slot(0, 0, 0)]
 
@@ -151,7 +152,8 @@ def test_opening_a_study_grades_it_again_once_and_calls_nothing(server):
                 """UPDATE cells SET result = json_set(result, '$.grading', 1, '$.final', json('["6","6",false]'))"""
             )
         assert findings_of(store, found.id).mixes[0].correct == 2 and len(server.seen) == 2
-        assert stored_results(store, found.id) == found.results
+        stored = Studies(store).results(found.id)
+        assert {slot: Result.model_validate_json(body) for slot, body in stored.items()} == found.results
 
 
 def test_the_judge_reads_only_unclear_replies_and_never_sees_the_key(server):

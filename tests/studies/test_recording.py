@@ -41,7 +41,7 @@ def test_its_report_and_its_slides_say_that_the_prices_are_assumed():
         found = findings_of(store, RECORDED_ID)
         assert "prices are assumed" in to_markdown(report_of(store, found))
         slides = {slide.key: slide for slide in study_slides(found, store.final_answer)}
-    assert "prices are assumed" in slides["cost"].lead and "prices are assumed" in slides["summary"].source
+    assert "prices are assumed" in slides["cost"].source and "prices are assumed" in slides["summary"].source
 
 
 def test_a_study_is_the_same_after_it_is_recorded_and_opened_elsewhere(server, tmp_path):

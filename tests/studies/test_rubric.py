@@ -6,11 +6,10 @@ from pathlib import Path
 import pytest
 
 from massgen_core.errors import InputError
-from massgen_core.render.charts.study import study_charts
-from massgen_core.render.charts.style import LIGHT
 from massgen_core.studies.rubric import criteria_in, scores_in
 from tests.support import quiz
 from tests.support.processes import massgen, record_of, saved
+from tests.support.study_surfaces import said
 from tests.support.wire import Say
 
 RUBRIC = ["--criterion", "It is right.", "--criterion", "=It is brief"]
@@ -77,7 +76,8 @@ def test_the_best_team_can_be_found_by_a_rubric(server, options):
 def test_a_judge_that_is_free_is_said_to_cost_nothing(server, options):
     judge = saved(quiz.priced(server.team("judge"), 0), "judge.yaml")
     done = compared(server, [each for each in options if each != "--json"], "--judge", judge, "--limit", "1")
-    assert "That cost nothing." in done.stdout and "\n  5.0 of 5: It is right.\n" in done.stdout
+    assert "That cost nothing." in done.stdout
+    assert "Team It is right. =It is brief Answers good 5.0 of 5 3.0 of 5 1" in " ".join(done.stdout.split())
 
 
 def test_a_search_whose_judge_gives_no_scores_does_not_blame_the_questions(server, options):
@@ -102,7 +102,7 @@ def test_a_majority_can_outvote_a_right_answer_and_a_tie_has_no_highest(server):
     alike = [quiz.mix(server.team(name), name) for name in ("good-a", "good-b")]
     found = quiz.studied([outvoted, *alike], quiz.sums(2))
     assert len(found.mixes[0].ladder.turns["outvoted"]) == 2
-    assert "two mixes share the highest score" in study_charts(found, LIGHT)["time"].caption
+    assert "Two share the highest score" in said(found, "time")
 
 
 @pytest.mark.parametrize(

@@ -113,7 +113,7 @@ def test_stopping_and_continuing_repeats_no_finished_call(server, pair):
     def stop_once_all_are_voting(_):
         if len(server.asked("ballot")) == 15:
             with Store() as store:
-                Studies(store).ask_to_stop(plan.id)
+                store.ask_to_stop(plan.id)
 
     stopped = studied(pair[:1], sums(5), watcher=stop_once_all_are_voting)
     assert (stopped.progress.status, stopped.progress.done) == ("stopped", 0)

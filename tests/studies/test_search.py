@@ -7,15 +7,16 @@ from pathlib import Path
 import pytest
 
 from massgen_core.config.loading import load_config
-from massgen_core.findings import summaries
 from massgen_core.findings.overview import findings_of
 from massgen_core.render.charts.study import study_charts
 from massgen_core.render.charts.style import LIGHT
 from massgen_core.reports.talks.of_study import study_slides
 from massgen_core.store.runs import Store
-from massgen_core.studies.prospects import LoneAnswer, prospects
+from massgen_core.studies.subsets import SoloAnswer, estimate_subsets
+from massgen_core.text.formats import in_words
 from tests.support import quiz
 from tests.support.processes import massgen, record_of, saved, spawn, wait_until
+from tests.support.study_surfaces import rows, said
 from tests.support.wire import Say
 
 
@@ -44,7 +45,7 @@ def test_models_that_fail_on_different_questions_make_a_team_that_is_measured_on
     team_ran_on = {slot.question for slot in result.results if slot.mix >= 3}
     assert len(team_ran_on) == 30 and team_ran_on.isdisjoint(result.plan.to_choose_on)
     assert all(each["interval"] is None for each in record["candidates"] if not each["measured"])
-    assert "none on which all failed" in result.overlap.sentence and result.overlap.both(0, 1) == 0
+    assert "none on which all failed" in said(result, "overlap") and rows(result, "overlap")[0][2].startswith("0 of")
     best = load_config("best.yaml").team
     assert (len(best.agents), best.orchestrator.protocol, best.agents[0].backend.price.input_per_million_usd) == (
         3,
@@ -80,8 +81,8 @@ def test_a_price_that_was_lacking_adds_the_finalists_that_it_would_have_chosen(s
 
 
 def test_hosted_models_answer_side_by_side_and_those_on_one_computer_in_turn():
-    agreed = [[LoneAnswer(1, "7")] * 3]
-    seconds = {each.members: each.expense for each in prospects(agreed, {0: 2, 1: 3, 2: 4}, side_by_side=[2])}
+    agreed = [[SoloAnswer(1, "7")] * 3]
+    seconds = {each.members: each.expense for each in estimate_subsets(agreed, {0: 2, 1: 3, 2: 4}, side_by_side=[2])}
     assert (seconds[0, 1], seconds[0, 2], seconds[0, 1, 2]) == (5, 4, 5)
 
 
@@ -89,20 +90,23 @@ def test_with_eight_models_each_is_shown_alone_and_no_slide_mistakes_one_team_fo
     kinds = ["good", "odd", "odd", "third", "third", "third", "bad", "bad"]
     models = [f"{kind}-{'long-' * 9}{number}{number % 3}" for number, kind in enumerate(kinds)]
     result = found(recommended(server, quiz.priced(server.team(*models), 99, *range(1, 8)), 12)[0])
-    estimated = json.dumps(study_charts(result, LIGHT)["frontier"].figure).count("diamond-open")
+    estimated = json.dumps(study_charts(result, LIGHT)["cost"].figure).count("diamond-open")
     measured = sum(len(members) == 1 for members in result.plan.finalists.values())
-    assert estimated + measured == 8 == len(summaries.singles(result)[1:])
+    assert estimated + measured == 8 == len(rows(result, "alone"))
     slides = {slide.key: slide for slide in study_slides(result, lambda _: "")}
     assert len(slides["cost"].figure.rows) == len(result.plan.finalists) and not slides["cost"].source
-    assert slides["cost"].title.startswith("Among the finalists: ") and len(slides["alone"].figure.rows) == 8
+    assert (
+        slides["cost"].title.startswith(f"Of the {in_words(len(result.plan.finalists))} finalists, ")
+        and len(slides["alone"].figure.rows) == 8
+    )
     assert sum(row[0].endswith("(the pick)") for row in slides["summary"].figure.rows) == 1
 
 
 def test_models_that_fail_together_gain_nothing_and_few_questions_are_called_few(server):
     record, _ = recommended(server, quiz.priced(server.team("odd-a", "odd-b", "odd-c"), 3, 1, 2), 10)
     assert record["pick"]["agents"] == ["odd-b"] and record["verdict"].startswith("Too few questions to tell")
-    overlap = found(record).overlap
-    assert overlap.share(0, 1) == 1 and "On 0 of 5 questions, some models failed" in overlap.sentence
+    [shared] = found(record).of_kind("overlap")
+    assert shared.facts.table.rows[0][2].shade == -1 and shared.headline[0].startswith("On 0 of 5 questions, some")
 
 
 def test_an_unknown_price_is_not_free_and_all_are_then_ranked_by_time(server):
@@ -119,7 +123,7 @@ def test_an_unknown_price_is_not_free_and_all_are_then_ranked_by_time(server):
     )
     assert "No price is known for Good-Slow, so all the models are ranked by time" in record["warnings"][0]
     assert all(each["cost_per_1000_usd"] is None for each in record["candidates"] if "good-slow" in each["agents"])
-    layout = study_charts(found(record), LIGHT)["frontier"].figure["layout"]
+    layout = study_charts(found(record), LIGHT)["time"].figure["layout"]
     assert layout["xaxis"]["title"]["text"] == "Time for one question"
 
 
@@ -185,7 +189,7 @@ def test_what_cannot_be_searched_is_refused_before_any_call(server, models, ques
 def test_its_report_talk_and_sheet_tell_the_same(server):
     record, _ = recommended(server, quiz.priced(server.team("third0", "third1", "third2"), 1, 1, 1), 12)
     report = massgen("export", record["id"], "--format", "html").stdout
-    assert f"Study · {len(found(record).results)} runs" in report and "(the pick)</t" in report
+    assert f"Study · {len(found(record).results)} runs" in report and "(the pick)</" in report
     assert record["verdict"] in report and "Which models fail together?" in report
     assert massgen("export", record["id"], "-o", "talk.pptx").returncode == 0
-    assert "Estimated, not measured" in json.dumps(study_charts(found(record), LIGHT)["frontier"].figure)
+    assert "Estimated, not measured" in json.dumps(study_charts(found(record), LIGHT)["cost"].figure)

@@ -8,7 +8,7 @@ from pathlib import Path
 from massgen_core.config.loading import load_config
 from massgen_core.findings.overview import findings_of
 from massgen_core.questions.sets import Question
-from massgen_core.runtime.calls import Shared
+from massgen_core.runtime.resources import SharedResources
 from massgen_core.store.runs import Store
 from massgen_core.studies.driver import Driver
 from massgen_core.studies.mixes import Mix
@@ -79,7 +79,7 @@ def studied(mixes, questions, *, watcher=None, retry_failed=False, at_once=None,
     plan = make_plan(mixes, questions, "a test", **options)
     with Store() as store:
         order = prepare_study(store, plan, retry_failed=retry_failed, at_once=at_once)
-        asyncio.run(Driver(store, order, Shared(), watcher).finish())
+        asyncio.run(Driver(store, order, SharedResources(), watcher).finish())
         return findings_of(store, plan.id)
 
 

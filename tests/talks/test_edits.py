@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from massgen_core.errors import InputError
@@ -5,9 +7,9 @@ from massgen_core.reports.talks.edits import Add, Edits, Move, OverwriteError, R
 from massgen_core.reports.talks.excerpts import excerpts_on
 from massgen_core.reports.talks.makers import amend, edits_of, handout, run_talk, without_names
 from massgen_core.reports.talks.slides import Audience
-from massgen_core.store.readings import keep_notes
+from massgen_core.store.readings import StoredReading
 from massgen_core.store.runs import Store
-from massgen_core.store.talks import poll_votes, record_poll_vote, talk_id
+from massgen_core.store.talks import change_edits, poll_votes, record_poll_vote, talk_id
 from tests.support import bakery, hard_runs
 
 
@@ -59,10 +61,23 @@ def test_every_kind_of_edit_is_kept(store):
     assert "own-1" not in talk
 
 
+def test_edits_that_a_released_version_stored_apply_to_the_same_slides_and_quotations(store):
+    keys = ["summary", "effort", "teamwork", "answer", "vote", "paths", "changes", "first-answers", "method", "team"]
+    quoted = {"answer": "final", "vote": "ash reason", "changes": "ash 2", "first-answers": "cedar 1"}
+    edits = {key: {"title": f"On {key}", "shown": True} for key in keys}
+    for key, quotation in quoted.items():
+        edits[key]["quotations"] = {quotation: [3, 9]}
+    StoredReading(store, "table").keep(bakery.notes(store.state("table")))
+    change_edits(store, "table", lambda _: json.dumps({"order": [*keys, "question"], "slides": edits}))
+    talk = slides()
+    assert [slide.title for slide in talk.values()] == [*(f"On {key}" for key in keys), bakery.PROMPT]
+    assert {key: each.key for key in talk for each in talk[key].quotations if each.focus == (3, 9)} == quoted
+
+
 def test_a_later_reading_adds_its_slides_in_place_and_flags_wording_that_it_outdates(store):
     change(store, Move(slide="summary", to=0), Reword(slide="changes", field="title", text="Nobody budged"))
     assert handout(store, ["table"]).warning == ""
-    keep_notes(store, "table", bakery.notes(store.state("table")))
+    StoredReading(store, "table").keep(bakery.notes(store.state("table")))
     assert list(slides()) == [
         *("summary", "question", "team", "first-answers", "changes", "paths", "vote", "answer", "teamwork")
     ]

@@ -5,10 +5,9 @@ import pytest
 from massgen_core.analysis.replay import History, nameless
 from massgen_core.protocol.orders import reshuffled
 from massgen_core.reports.talks.as_html import slide_html
-from massgen_core.reports.talks.common import title_and_lead
 from massgen_core.reports.talks.edits import Edits, edited
 from massgen_core.reports.talks.makers import comparison_talk, handout, run_talk
-from massgen_core.reports.talks.of_live_run import growing_html
+from massgen_core.reports.talks.of_live_run import growing_html, title_and_lead
 from massgen_core.reports.talks.slides import Audience
 from massgen_core.store.runs import Store
 from tests.support import bakery, hard_runs, quiz, scenes
@@ -39,11 +38,11 @@ def test_each_title_states_its_finding():
         "How should my bakery grow?",
         "The team: three agents on three models",
         "They began with three different positions",
-        "Ash changed its mind after reading Birch",
+        "Ash came round from “Second shop”",
         "Three positions became two",
         "Birch won 2–1 with its first answer",
         "The team's answer: Wholesale",
-        "Working together added two ideas",
+        "Two of the answer's three ideas were not in Birch's first answer",
         "In short, the team's answer: Wholesale",
     ]
 
@@ -56,14 +55,16 @@ def test_whatever_rests_on_the_analyst_names_it():
 
 def test_without_a_reading_a_revision_is_not_called_a_change_of_mind():
     changes = slides_of(split_table().state)["changes"]
-    assert changes.title == "Cedar revised its answer" and "It is not known whether" in changes.lead
+    assert changes.title == "Cedar revised its answer; whether a position changed is not known"
     after = changes.panels[1].quotation
     assert after.markdown[slice(*after.focus)].startswith("It counted the beats")
 
 
 def test_a_change_to_a_position_that_nobody_held_is_credited_to_nobody():
     table = hard_runs.voted({"a": "ANSWER: 1", "b": "ANSWER: 2", "c": "ANSWER: 3"}, "ANSWER: 2", "So.\nANSWER: 7")
-    assert slides_of(table.state)["changes"].title == "A changed its mind after reading the others"
+    changes = slides_of(table.state)["changes"]
+    assert (changes.title, changes.lead) == ("A changed to “7”", "")
+    assert read_bakery()["changes"].lead.startswith("It did so after reading Birch,")
 
 
 @pytest.mark.parametrize("name", TABLES)

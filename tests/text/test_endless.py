@@ -8,7 +8,7 @@ from massgen_core.analysis.authorship import authorship
 from massgen_core.analysis.borrowing import trace_run
 from massgen_core.render.html.run_parts import credited_text
 from massgen_core.text import changes
-from massgen_core.text.matching import Corpus, Spot
+from massgen_core.text.matching import Corpus, Match, Spot
 from massgen_core.text.sentences import sentences_of, words_of
 from tests.support.table import Table
 
@@ -52,11 +52,7 @@ def test_sequences_longer_than_the_window_are_aligned_across_insertions_and_dele
     assert sum(stretch.size for stretch in stretches) == 1910
 
 
-def test_one_sentence_can_be_looked_up_word_by_word():
+def test_a_phrase_is_found_unless_its_rank_rules_it_out():
     corpus = Corpus([("old", sentences_of("A cracked radio sang. Nobody heard the cracked radio."))])
-    assert corpus.find(words_of("cracked radio sang loudly"), lambda _: 1) == [
-        *(Spot("old", 0, word) for word in (1, 2, 3)),
-        None,
-    ]
-    assert corpus.find(words_of("A cracked radio sang"), lambda _: 0) == [None] * 4
-    assert corpus.shares_a_pair(words_of("A cracked radio sang"))
+    assert corpus.matches(sentences_of("cracked radio sang loudly"), {"old"}) == [[Match(0, 3, Spot("old", 0, 1))]]
+    assert corpus.matches(sentences_of("A cracked radio sang"), {"old"}, lambda _: 0) == [[]]

@@ -12,8 +12,8 @@ from massgen_core import run
 from massgen_core.config import consent
 from massgen_core.config.loading import load_config
 from massgen_core.errors import MissingKeyError
-from massgen_core.runtime.saved_teams import save_team
 from massgen_core.studies.mixes import Mix
+from massgen_core.teams.saved import save_team
 from tests.support import quiz
 from tests.support.processes import COMMAND, free_port, saved
 from tests.support.tooling import equipped, noted, trial_server

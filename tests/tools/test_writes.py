@@ -11,11 +11,11 @@ from starlette.responses import Response
 
 from massgen_core import run
 from massgen_core.analysis.record import run_record
-from massgen_core.analysis.tool_use import summary
 from massgen_core.api.runs import resume
 from massgen_core.config import consent
 from massgen_core.config.loading import load_config
 from massgen_core.errors import MissingKeyError
+from massgen_core.findings.run.tools import summary
 from massgen_core.reports.transcript import transcript
 from massgen_core.runtime.again import prepare_again
 from massgen_core.runtime.what_if import WhatIf, prepare_branch

@@ -189,7 +189,7 @@ def test_a_file_edited_by_hand_is_refused_or_can_be_shown_at_every_moment(file, 
     outcomes = set()
     for edited in islice(edits(json.loads(file.read_text())), 0, None, every):
         try:
-            entries, _ = read_portable(json.dumps(edited).encode(), "run.json")
+            entries = read_portable(json.dumps(edited).encode(), "run.json").entries
         except InputError:
             outcomes.add("refused")
         else:

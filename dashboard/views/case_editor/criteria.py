@@ -6,8 +6,8 @@ from dashboard.elements import explained, macros
 from dashboard.navigation import redraw_when_done
 from dashboard.views.case_editor.fields import Field, change_from_this_tab
 from dashboard.views.common import tab_keys
-from massgen_core.reports.criteria import KINDS, new_criterion, wording
-from massgen_core.reports.drafts import Criterion, Draft, StaleEditError
+from massgen_core.findings.runs_compared.criteria import KINDS, Criterion, new_criterion, wording
+from massgen_core.reports.drafts import Draft, StaleEditError
 
 
 def show(draft: Draft) -> None:

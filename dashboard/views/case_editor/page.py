@@ -19,15 +19,16 @@ from massgen_core.analysis.record import RunRecord
 from massgen_core.errors import InputError
 from massgen_core.models.routing import route
 from massgen_core.reports.as_html import article
-from massgen_core.reports.case_study import case_study, subjects
+from massgen_core.reports.case_study import case_study, runs_of
 from massgen_core.reports.document import Document, Prose
 from massgen_core.reports.drafts import Draft, PassageText, StaleEditError, change_draft, draft_with_id
 from massgen_core.reports.model_drafts import draft_passages, false_quotations
-from massgen_core.reports.subject import Subject
-from massgen_core.runtime.launch import config_of, keys_for, prepare
+from massgen_core.reports.reported_run import ReportedRun
+from massgen_core.runtime.launch import prepare
 from massgen_core.store.drafts import delete_draft
 from massgen_core.store.studies import Studies
 from massgen_core.studies.mixes import Mix
+from massgen_core.teams.keys import config_of, keys_for
 from massgen_core.text.formats import basename, count
 
 _MOST_CHARS = 20_000
@@ -38,7 +39,7 @@ def show() -> None:
     draft = draft_with_id(store, st.query_params.get("id", ""))
     note_shown(draft)
     try:
-        runs = subjects(store, draft)
+        runs = runs_of(store, draft)
         document = case_study(store, draft, runs)
     except InputError as error:
         _without_its_run(draft, error)
@@ -62,7 +63,7 @@ def show() -> None:
         components.sheet("article", article(document), document.charts)
 
 
-def _point_to_the_analyst(runs: Sequence[Subject]) -> None:
+def _point_to_the_analyst(runs: Sequence[ReportedRun]) -> None:
     """Links to the page of each run that no analyst has finished, since a reading is started there."""
     for run in runs:
         if len(run.state.answers) > 1 and not (run.notes and run.notes.status == "done"):
@@ -109,7 +110,7 @@ def _pick_study(draft: Draft) -> None:
         )
 
 
-def _passage(draft: Draft, runs: Sequence[Subject], passage: Prose) -> None:
+def _passage(draft: Draft, runs: Sequence[ReportedRun], passage: Prose) -> None:
     def read(stored: Draft) -> str:
         return stored.texts[passage.key].markdown if passage.key in stored.texts else passage.markdown
 
@@ -138,8 +139,7 @@ def _passage(draft: Draft, runs: Sequence[Subject], passage: Prose) -> None:
             st.button("It still holds", key=f"once-confirm-{key}", type="tertiary", on_click=confirm)
         if passage.markdown:
             st.button("Use the text from the log", key=f"once-reset-{key}", type="tertiary", on_click=reset)
-    labels = [label for run in runs for label in run.labels]
-    for quotation in false_quotations(shown, [run.state for run in runs], labels):
+    for quotation in false_quotations(shown, runs):
         if quotation not in passage.markdown:  # the log's own text quotes settings too, and escapes what it quotes
             notice("warning", f"“{quotation}” is not in the run word for word.")
             break
@@ -152,7 +152,7 @@ def _as_shown(stored: Draft) -> Draft:
     return stored
 
 
-def _model_drafting(draft: Draft, runs: Sequence[Subject], document: Document) -> None:
+def _model_drafting(draft: Draft, runs: Sequence[ReportedRun], document: Document) -> None:
     job = f"draft {draft.id}"
     with st.expander("Have a model draft the descriptions and the conclusion"):
         own_mix = Mix.of(config_of(services.store(), services.run(draft.run or draft.baseline or "")))
@@ -172,10 +172,10 @@ def _model_drafting(draft: Draft, runs: Sequence[Subject], document: Document) -
 
 
 def _have_drafted(
-    draft: Draft, runs: Sequence[Subject], document: Document, writer: Mix, keys: dict[str, str]
+    draft: Draft, runs: Sequence[ReportedRun], document: Document, writer: Mix, keys: dict[str, str]
 ) -> jobs.Message:
     def ask(prompt: str) -> RunRecord:
-        return services.ENGINE.consult(prepare(services.store(), prompt, writer.config, typed_keys=keys))
+        return services.ENGINE.run_unstored(prepare(services.store(), prompt, writer.config, typed_keys=keys))
 
     backend = writer.team.agents[0].backend
     window_tokens = route(backend).window_tokens

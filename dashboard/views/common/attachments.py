@@ -1,6 +1,7 @@
 """The files to send with a prompt. Streamlit's uploader forgets them with the page, so they are kept here."""
 
 import secrets
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError
 from contextlib import suppress
@@ -12,6 +13,7 @@ import streamlit as st
 
 from dashboard import jobs
 from dashboard.elements import aside, notice
+from dashboard.session import per_tab
 from massgen_core.config.limits import MAX_UPLOAD_BYTES
 from massgen_core.documents.reader import DocumentReader
 from massgen_core.errors import InputError
@@ -28,8 +30,18 @@ Read = Callable[[File, DocumentReader], object]
 @dataclass
 class _Upload:
     file: File | Attachment
-    """An attachment, if it is the text of an earlier run's file."""
+    """It is an attachment if it is the text of an earlier run's file."""
     reader: DocumentReader = field(default_factory=DocumentReader)
+
+
+@dataclass
+class _Uploads:
+    by_place: defaultdict[str, dict[str, _Upload]] = field(default_factory=lambda: defaultdict(dict))
+    """Each prompt's files, by a token, which also names the job that reads the file."""
+    times_taken: int = 0
+
+
+_uploads = per_tab(_Uploads)
 
 
 def attach_button(
@@ -39,12 +51,12 @@ def attach_button(
     kinds: str = "Text, images, PDF, Word, Excel or PowerPoint",
     read: Read = lambda file, reader: attach("", [file], reader=reader),
 ) -> None:
-    """`place` names the prompt that the files go with. `read` is called ahead, so that its result is at hand later."""
+    """Offers to attach files to the prompt that `place` names. `read` is called ahead, to have its result at hand."""
     # Another key empties the uploader, so that it never lists a file that has been removed.
-    key = f"attach-{place}-{st.session_state.get('uploads_taken', 0)}"
+    key = f"attach-{place}-{_uploads().times_taken}"
 
     def take() -> None:
-        st.session_state["uploads_taken"] = st.session_state.get("uploads_taken", 0) + 1
+        _uploads().times_taken += 1
         for upload in st.session_state[key]:
             file = named_file(upload.name, upload.getvalue())
             if file not in [each.file for each in _kept(place).values()]:
@@ -62,7 +74,7 @@ def attach_button(
 
 
 def attached_files(place: str) -> list[File | Attachment]:
-    """Lists them, each with a button to take it off."""
+    """Returns the attached files, and lists them, each with a button to take it off."""
     kept = _kept(place)
 
     def take_off(token: str) -> None:
@@ -84,22 +96,20 @@ def is_reading(place: str) -> bool:
 
 
 def read_so_far(place: str) -> tuple[Attachment, ...]:
-    """The attachments that need no waiting for. Raises `InputError` if a file cannot be used."""
+    """Returns the attachments that have been read. Raises `InputError` if a file cannot be used."""
     return attach("", [upload.file for token, upload in _kept(place).items() if not jobs.is_under_way(token)])
 
 
 def replace_all(place: str, files: Sequence[File | Attachment] = ()) -> None:
     for upload in _kept(place).values():
         upload.reader.stop()
-    st.session_state[f"attached-{place}"] = {secrets.token_hex(4): _Upload(file) for file in files}
+    _uploads().by_place[place] = {secrets.token_hex(4): _Upload(file) for file in files}
+
+
+def _kept(place: str) -> dict[str, _Upload]:
+    return _uploads().by_place[place]
 
 
 def _read_ahead(read: Read, file: File, reader: DocumentReader) -> None:
     with suppress(InputError, CancelledError):  # the page says why a file cannot be used, for as long as it is attached
         read(file, reader)
-
-
-def _kept(place: str) -> dict[str, _Upload]:
-    """By a token, which also names the job that reads the file."""
-    kept: dict[str, _Upload] = st.session_state.setdefault(f"attached-{place}", {})
-    return kept

@@ -2,17 +2,28 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import streamlit as st
 
 from dashboard import tray
 from dashboard.elements import notice
+from dashboard.session import per_tab
 from massgen_core.reports.chrome import HOW_TO_GET_ONE, find_browser
 from massgen_core.reports.document import Document
 from massgen_core.reports.exports import export, markdown_zip
 
 _WORDS_IN_A_NAME = 8
 _CHARS_IN_A_NAME = 80
+
+
+@dataclass
+class _Printing:
+    has_browser: bool = False
+    """Looking for one is slow, so it is repeated only until one is found."""
+
+
+_printing = per_tab(_Printing)
 
 
 def download_button(
@@ -22,7 +33,7 @@ def download_button(
     disabled: bool = False,
     icon: str | None = ":material/download:",
 ) -> None:
-    """For a file that is made when it is asked for.
+    """Offers a file that is made when it is asked for.
 
     `st.download_button` would make it outside the page's turn: before the edit that the same click ended is saved, and
     with no way to say why it failed.
@@ -32,12 +43,10 @@ def download_button(
 
 
 def offer_downloads(document: Callable[[], Document], stem: str, as_issue: bool = False, about: str = "") -> None:
-    """A case study or a study's report, from what is stored when it is asked for. Its name has the start of `about`."""
+    """Offers a case study or a study's report in each format. The files' names hold the start of `about`."""
     words = re.findall(r"[^\W_]+", about.lower())[:_WORDS_IN_A_NAME]
     name = "-".join([stem, *words])[:_CHARS_IN_A_NAME]
-    if not st.session_state.get("browser"):
-        st.session_state["browser"] = find_browser()
-    can_print = bool(st.session_state["browser"])
+    can_print = _printing().has_browser = _printing().has_browser or bool(find_browser())
     with st.container(horizontal=True, width="content"):
         download_button("HTML", lambda: export(document(), "html").content, f"{name}.html")
         download_button("PDF", lambda: export(document(), "pdf").content, f"{name}.pdf", disabled=not can_print)

@@ -1,34 +1,46 @@
 """Starts runs from the pages, and opens the page of what was started."""
 
 from collections.abc import Sequence
-
-import streamlit as st
+from dataclasses import dataclass, field
 
 from dashboard import services
+from dashboard.navigation import go_to
+from dashboard.session import per_tab
 from dashboard.views.common.tab_keys import keys_with, typed_keys
 from massgen_core.config.loading import Config
 from massgen_core.events import Attachment, RunStarted
 from massgen_core.models.exchange import File
 from massgen_core.protocol.state import RunState
 from massgen_core.reports.drafts import draft_for
-from massgen_core.runtime.launch import new_run_id, prepare
+from massgen_core.runtime.launch import Conversation, new_run_id, prepare
 from massgen_core.runtime.what_if import WhatIf, prepare_branch
 from massgen_core.store.drafts import all_drafts
 
 
+@dataclass
+class _Launches:
+    ids_by_button: dict[str, str] = field(default_factory=dict)
+    starting: str | None = None
+    """The run that was last started, until its page has been shown."""
+    filled_in_from: str | None = None
+    """The run from which Edit and run filled in the form."""
+
+
+launches = per_tab(_Launches)
+
+
 def id_for(button: str) -> str:
-    """The id of the run that `button` starts. It stays the same until the button has been shown unpressed.
+    """Returns the id of the run that `button` starts, which stays the same until the button has been shown unpressed.
 
     So two clicks that both reach the button start one run.
     """
-    run_id: str = st.session_state.setdefault("ids_by_button", {}).setdefault(button, new_run_id())
-    return run_id
+    return launches().ids_by_button.setdefault(button, new_run_id())
 
 
 def pressed(button: str, clicked: bool) -> bool:
     """Passes on whether a button that starts runs was clicked."""
     if not clicked:
-        st.session_state.get("ids_by_button", {}).pop(button, None)
+        launches().ids_by_button.pop(button, None)
     return clicked
 
 
@@ -41,11 +53,12 @@ def launch(
 ) -> str:
     """Starts a run and returns its id. It follows whatever its `sibling` did, even a run that has been deleted."""
     button = f"follow-up {follows.start.run_id}" if follows else "run"
-    run_id = st.session_state["starting"] = id_for(button)
+    run_id = launches().starting = id_for(button)
     keys = typed_keys() if follows else keys_with(config.team)
-    order = prepare(services.store(), prompt, config, typed_keys=keys, files=files, follows=follows, run_id=run_id)
-    if sibling and order.start:
-        order.start = order.start.model_copy(update={"follows": sibling.follows, "history": sibling.history})
+    store, earlier = services.store(), Conversation.before(sibling) if sibling else None
+    order = prepare(
+        store, prompt, config, typed_keys=keys, files=files, follows=follows, conversation=earlier, run_id=run_id
+    )
     services.ENGINE.launch(order)
     return run_id
 
@@ -59,7 +72,7 @@ def branch(original: RunState, what_if: WhatIf) -> None:
 
 
 def open_run(run_id: str) -> None:
-    st.switch_page(st.session_state["pages"]["run"], query_params={"id": run_id})
+    go_to("run", id=run_id)
 
 
 def open_case(run: str | None, baseline: str | None = None) -> None:
@@ -67,12 +80,12 @@ def open_case(run: str | None, baseline: str | None = None) -> None:
     draft = draft_for(services.store(), run, baseline)
     if not all_drafts(services.store(), draft.id):
         draft.save(services.store())
-    st.switch_page(st.session_state["pages"]["case"], query_params={"id": draft.id})
+    go_to("case_editor", id=draft.id)
 
 
 def arrived(run_id: str) -> None:
-    """Called by the run page: New run need not lead there any more, and Edit and run fills in the form anew."""
-    if st.session_state.get("starting") == run_id:
-        del st.session_state["starting"]
-    if st.session_state.get("filled in from") == run_id:
-        del st.session_state["filled in from"]
+    """Notes that a run's page is open. New run need not lead there any more, and Edit and run fills in anew."""
+    if launches().starting == run_id:
+        launches().starting = None
+    if launches().filled_in_from == run_id:
+        launches().filled_in_from = None

@@ -1,6 +1,7 @@
 """The searchable list of models, and the servers that add to it."""
 
 from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 
@@ -8,18 +9,19 @@ import streamlit as st
 from pydantic import ValidationError
 
 from dashboard.elements import Tone, notice
+from dashboard.session import per_tab
 from dashboard.views.common import tab_keys
 from massgen_core.config.keys import server_variable
 from massgen_core.config.loading import load_config
+from massgen_core.config.local_models import KNOWN
 from massgen_core.config.providers import PROVIDERS
 from massgen_core.config.saved import MAX_NAME_CHARS, Server, saved_servers
 from massgen_core.config.schema import Agent, Backend, Team
 from massgen_core.errors import MassGenError, MissingKeyError
 from massgen_core.models import catalogue
-from massgen_core.models.local.files import DOWNLOAD_GB
 from massgen_core.models.routing import route
-from massgen_core.runtime.launch import keys_for
-from massgen_core.runtime.saved_teams import save_server
+from massgen_core.teams.keys import keys_for
+from massgen_core.teams.saved import save_server
 from massgen_core.text.formats import basename, count
 
 _LISTED_TYPES = ("openai", "claude", "gemini", "grok")
@@ -27,21 +29,46 @@ _SERVER_TYPES = ("ollama", "lmstudio", "vllm")
 _WHERE = ("type", "model", "base_url")
 _MOST_NAMED = 8
 
+_Options = dict[str, dict[str, Any]]
+"""Backends as in a config, by their labels."""
+
+
+@dataclass
+class _Picker:
+    """What one list of models remembers. Its first model stays on offer, since a changed list resets its widget."""
+
+    first: dict[str, Any]
+    first_label: str
+    typed: _Options = field(default_factory=dict)
+
+
+@dataclass
+class _ServerReply:
+    """What came of asking a server for its models."""
+
+    outcome: tuple[Tone, str] | None = None
+    needing_a_key: Backend | None = None
+
+
+_pickers = per_tab(dict[str, _Picker])
+_server_replies = per_tab(dict[tuple[str, str], _ServerReply])
+"""The servers that have been asked, by their kind and their address as typed."""
+_unsaved_models = per_tab(_Options)
+
 
 def pick_model(backend: dict[str, Any], key: str) -> dict[str, Any]:
-    """Returns the backend. A listed model starts from plain settings; a key stays with its server."""
-    # The first model stays on offer: a list that changed would reset the widget.
-    first = st.session_state.setdefault(f"{key}-first", backend)
+    """Offers the models, and returns the chosen backend. It starts from plain settings, but keeps its server's key."""
     own = _own_models()
-    first_label = next((label for label, option in own.items() if _is_at(option, first)), _label(first))
-    options = {st.session_state.setdefault(f"{key}-label", first_label): first}
+    if key not in _pickers():
+        label = next((label for label, option in own.items() if _is_at(option, backend)), _label(backend))
+        _pickers()[key] = _Picker(backend, label)
+    picker = _pickers()[key]
+    options, typed = {picker.first_label: picker.first}, picker.typed
     for label, option in (own | listed_models()).items():
         options.setdefault(label, option)
 
-    typed = st.session_state.setdefault(f"{key}-typed", {})
-
     def read_typed_name() -> None:
-        """The box then shows where that model is, as it does for a listed one."""
+        """Turns a typed name into a label that says where its model is, as a listed one's does."""
         name = st.session_state[key]
         if name and name not in options and name not in typed:
             meant = _typed(name.strip(), backend, options)
@@ -70,27 +97,21 @@ def pick_model(backend: dict[str, Any], key: str) -> dict[str, Any]:
 def offer(backends: list[Backend]) -> None:
     """Adds models on the user's own servers to every picker in this tab."""
     found = [backend.model_dump(include={*_WHERE, "api_key_env"}) for backend in backends]
-    st.session_state.setdefault("server_models", {}).update({_label(backend): backend for backend in found})
+    _unsaved_models().update({_label(backend): backend for backend in found})
 
 
 def connect_server() -> None:
-    """Nothing is contacted until the button is pressed."""
+    """Offers to add a server's models. Nothing is contacted until the button is pressed."""
     kind = st.radio("Kind", _SERVER_TYPES, format_func=lambda name: PROVIDERS[name].label, horizontal=True)
     address = st.text_input("Address", PROVIDERS[kind].base_url, key=f"address-{kind}") or ""
     name = st.text_input("Call it", max_chars=MAX_NAME_CHARS, placeholder="Optional", key=f"server-name-{kind}")
-    outcomes = st.session_state.setdefault("servers_listed", {})
+    reply = _server_replies().setdefault((kind, address), _ServerReply())
     if st.button("List its models"):
-        outcomes[kind, address] = _add_models_of(kind, address, name)
-    if (kind, address) in outcomes:
-        notice(*outcomes[kind, address])
-    if keyed := _keyed_servers().get((kind, address)):
-        tab_keys.key_field(keyed, "server")
-
-
-def _keyed_servers() -> dict[tuple[str, str], Backend]:
-    """Those that have asked for a key, by their kind and their address as typed."""
-    servers: dict[tuple[str, str], Backend] = st.session_state.setdefault("keyed_servers", {})
-    return servers
+        reply.outcome = _add_models_of(kind, address, name)
+    if reply.outcome:
+        notice(*reply.outcome)
+    if reply.needing_a_key:
+        tab_keys.key_field(reply.needing_a_key, "server")
 
 
 def _add_models_of(kind: str, address: str, name: str) -> tuple[Tone, str]:
@@ -116,14 +137,14 @@ def _add_models_of(kind: str, address: str, name: str) -> tuple[Tone, str]:
 
 
 def _ask_for_models(kind: str, address: str) -> list[Backend]:
-    """A key is sent only to a server that has asked for one."""
+    """Lists a server's models. A key is sent only once the server has asked for one."""
     from massgen_core.models.servers import KeyRefusedError, list_models, server_url
 
     with suppress(KeyRefusedError):
         return list_models(kind, address)
     url = server_url(address)
     keyed = Backend(type=kind, model="any", base_url=url, api_key_env=server_variable(url))
-    _keyed_servers()[kind, address] = keyed
+    _server_replies()[kind, address].needing_a_key = keyed
     try:
         keys = keys_for(Team(agents=(Agent(id="it", name="the server", backend=keyed),)), tab_keys.keys_with())
     except MissingKeyError:
@@ -132,24 +153,23 @@ def _ask_for_models(kind: str, address: str) -> list[Backend]:
     return [backend.model_copy(update={"api_key_env": keyed.api_key_env}) for backend in backends]
 
 
-def _own_models() -> dict[str, dict[str, Any]]:
-    """Those on saved servers, and on any that could only be added to this tab."""
+def _own_models() -> _Options:
+    """Returns the models on saved servers, and on any that could be added only to this tab."""
     servers, _ = saved_servers()
     options = {}
     for name, server in servers.items():
         host = server.base_url.partition("://")[2]
         for backend in server.backends():
             options[f"{backend.model} · {name} · {host}"] = backend.model_dump(include={*_WHERE, "api_key_env"})
-    unsaved: dict[str, dict[str, Any]] = st.session_state.get("server_models", {})
-    return options | {label: backend for label, backend in unsaved.items() if backend not in options.values()}
+    return options | {label: backend for label, backend in _unsaved_models().items() if backend not in options.values()}
 
 
 def _is_at(backend: dict[str, Any], other: dict[str, Any]) -> bool:
     return all(backend.get(name) == other.get(name) for name in _WHERE)
 
 
-def _typed(name: str, backend: dict[str, Any], options: dict[str, dict[str, Any]]) -> dict[str, Any]:
-    """What a name means that was typed in place of `backend`'s."""
+def _typed(name: str, backend: dict[str, Any], options: _Options) -> dict[str, Any]:
+    """Returns the backend that is meant by a name typed in place of that of `backend`."""
     if not name:
         return backend
     if " · " in name:  # the start of an option, which says where its model is
@@ -174,9 +194,9 @@ def _protocol_prefix(model: str) -> str:
 
 
 @cache
-def listed_models() -> dict[str, dict[str, Any]]:
+def listed_models() -> _Options:
     short = load_config().team.agents[0].backend.model_dump(exclude_defaults=True)  # the default team's settings
-    backends = [short | {"model": model} for model in DOWNLOAD_GB]
+    backends = [short | {"model": model} for model in KNOWN]
     for kind in _LISTED_TYPES:
         backends += [{"type": kind, "model": facts.name} for facts in catalogue.current_models(PROVIDERS[kind].prefix)]
     return {_label(backend): backend for backend in backends}

@@ -23,7 +23,7 @@ def pick_run(
     placeholder: str = "Choose a run",
     on_change: Callable[[], None] | None = None,
 ) -> str | None:
-    """Offers the latest runs. An older one is reached from its own page."""
+    """Offers the latest runs, and returns the chosen one's id. An older one is reached from its own page."""
     stored = (run for run in services.store().summaries(_LATEST) if run.status != "running")
     titles = {}
     taken = Counter[str]()

@@ -9,6 +9,7 @@ from pydantic import SecretStr
 
 from dashboard import jobs, tray
 from dashboard.elements import aside, macros
+from dashboard.session import per_tab
 from massgen_core.config import keychain
 from massgen_core.config.keychain import KeySlot
 from massgen_core.config.keys import REMOVED, KeyRemover
@@ -16,20 +17,25 @@ from massgen_core.config.schema import Backend, Team
 from massgen_core.config.tools import McpServer
 from massgen_core.errors import ConfigError, MissingKeyError
 from massgen_core.models.routing import key_place, key_slots, key_variable, missing_key
-from massgen_core.runtime.launch import key_of, keys_for, replacement_name, team_to_store
-from massgen_core.runtime.server_needs import lacking_secrets
+from massgen_core.teams.keys import key_of, keys_for, replacement_name, team_to_store
+from massgen_core.teams.server_needs import lacking_secrets
 
 _USUAL_KEYCHAIN_S = 1
 _WAITING = "Waiting for the keychain. It may be asking for your password."
 
+_pasted = per_tab(dict[str, str])
+"""The keys that have been pasted into a field, by variable name."""
+_for_stored_teams = per_tab(dict[str, str])
+"""The keys that only stored teams may use: those from uploaded files, and replacements for rejected ones."""
+
 
 def typed_keys() -> dict[str, str]:
-    """Every key that this tab knows, for running a stored team again. They go when the tab is closed or reloaded."""
+    """Returns every key that this tab knows, for running a stored team again. They go when it is closed or reloaded."""
     return _pasted() | _for_stored_teams()
 
 
 def keys_with(*teams: Team) -> dict[str, str]:
-    """The keys for teams that have just been chosen: the pasted ones, and none that another team's file held.
+    """Returns the keys for teams that have just been chosen: the pasted ones, and none from another team's file.
 
     Those written in `teams` are remembered for `typed_keys`, since an uploaded file cannot be read again.
     """
@@ -71,7 +77,7 @@ def _take_secret(variable: str, widget: str) -> None:
 
 
 def with_known_keys(team: Team) -> Team:
-    """A stored team, with the keys that an uploaded file gave it in this tab, as if that had been loaded again."""
+    """Returns a stored team with the keys that an uploaded file gave it in this tab."""
     agents = tuple(agent.model_copy(update={"backend": _with_known_key(agent.backend)}) for agent in team.agents)
     if isinstance(team.orchestrator.analyst, Backend):
         team = team.with_settings(analyst=_with_known_key(team.orchestrator.analyst))
@@ -88,7 +94,7 @@ def _with_known_key(backend: Backend) -> Backend:
 
 
 def backends_of(team: Team) -> list[Backend]:
-    """Every model that may need a key: the agents', and an analyst's of its own."""
+    """Returns every model that may need a key: the agents', and an analyst's of its own."""
     backends = [agent.backend for agent in team.agents]
     if isinstance(team.orchestrator.analyst, Backend):
         backends.append(team.orchestrator.analyst)
@@ -96,7 +102,7 @@ def backends_of(team: Team) -> list[Backend]:
 
 
 def obstacle(team: Team) -> str:
-    """Why a stored team cannot be called as it is, if no key would help."""
+    """Says why a stored team cannot be called as it is, if no key would help."""
     try:
         keys_for(team, typed_keys())
     except MissingKeyError:
@@ -106,19 +112,8 @@ def obstacle(team: Team) -> str:
     return ""
 
 
-def _pasted() -> dict[str, str]:
-    """By variable name."""
-    keys: dict[str, str] = st.session_state.setdefault("typed_keys", {})
-    return keys
-
-
-def _for_stored_teams() -> dict[str, str]:
-    keys: dict[str, str] = st.session_state.setdefault("keys_for_stored_teams", {})
-    return keys
-
-
 def without_own_keys(text: str) -> str:
-    """For typed text that is about to be stored. If it held a key, the person is told."""
+    """Removes any key from typed text that is about to be stored, and tells the person if there was one."""
     [kept] = all_without_keys([text])
     return kept
 
@@ -134,7 +129,7 @@ def all_without_keys(texts: list[str]) -> list[str]:
 
 
 def text_without_keys(widget: str) -> str:
-    """For a field's callback: its text, with any key also taken out of the field itself."""
+    """Returns a field's text without any key, which is also taken out of the field. Only a callback can do that."""
     typed: str = st.session_state[widget]
     kept = without_own_keys(typed)
     if kept != typed:
@@ -188,7 +183,7 @@ def remembered_key(slot: KeySlot, widget: str) -> None:
 
 
 def other_key_fields(backends: Iterable[Backend], place: str = "") -> None:
-    """For a stored team: takes a key in place of a rejected one, or for a server not known to need one."""
+    """Takes a key for a stored team, in place of a rejected one or for a server that is not known to need one."""
     with suppress(ConfigError):
         remote = {key_variable(backend): key_slots(backend) for backend in backends if backend.type != "local"}
         if not remote:
@@ -200,7 +195,7 @@ def other_key_fields(backends: Iterable[Backend], place: str = "") -> None:
 
 
 def _field(label: str, keys: dict[str, str], name: str, slot: KeySlot, widget: str) -> None:
-    """Once given, a key is never sent back to the browser."""
+    """Asks for one key, which is never sent back to the browser once it has been given."""
 
     def keep() -> None:
         key = st.session_state[f"key-{widget}"].strip()
@@ -248,7 +243,7 @@ def _offer_to_remember(slot: KeySlot, keys: dict[str, str], name: str, widget: s
 
 
 def _ask_keychain(job: str, work: Callable[[], jobs.Message]) -> None:
-    """A keychain usually answers at once, and the page is then drawn with the outcome. A locked one can take long."""
+    """Uses the keychain in a job, since a locked one can take long. A quick answer is shown at once."""
     jobs.start(job, "asking the keychain", work)
     jobs.wait_for(job, _USUAL_KEYCHAIN_S)
 

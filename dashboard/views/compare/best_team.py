@@ -5,24 +5,23 @@ from functools import cache, partial
 
 import streamlit as st
 
-from dashboard import services
 from dashboard.elements import aside, explained, notice
-from dashboard.views.common import tab_keys
+from dashboard.session import per_tab
+from dashboard.views.common import studies
 from dashboard.views.common.model_picker import listed_models
 from dashboard.views.compare import judging, study_list
 from dashboard.views.compare.question_picker import pick_questions, preview, without_api_keys
-from dashboard.views.study import page as study
 from dashboard.views.team import settings, team_picker
 from massgen_core.config.loading import Config
 from massgen_core.config.schema import Agent, Backend, Price, Team
 from massgen_core.questions.sets import Question
-from massgen_core.runtime.launch import is_unpriced
-from massgen_core.studies.estimate import estimate
 from massgen_core.studies.mixes import Mix
-from massgen_core.studies.orders import study_warnings
 from massgen_core.studies.plan import MAX_MIXES
 from massgen_core.studies.search import DEFAULT_MARGIN_POINTS, make_search
-from massgen_core.text.formats import basename, count
+from massgen_core.teams.warnings import is_unpriced
+from massgen_core.text.formats import basename
+
+_own_prices = per_tab(dict[str, dict[str, float] | None])
 
 
 def show() -> None:
@@ -63,8 +62,8 @@ def _listed() -> list[Mix]:
 
 
 def _with_own_prices(agents: dict[str, Agent]) -> list[Agent]:
-    """`agents` are by label. A price is kept while the tab is open."""
-    own = st.session_state.setdefault("own_prices", {})
+    """Asks for the user's own price for each agent, given by its label. A price is kept while the tab is open."""
+    own = _own_prices()
     priced = []
     with st.expander("Your own prices", expanded=any(map(is_unpriced, agents.values()))):
         for label, agent in agents.items():
@@ -73,15 +72,15 @@ def _with_own_prices(agents: dict[str, Agent]) -> list[Agent]:
             with name:
                 aside(f"{agent.name}: no price is listed" if is_unpriced(agent) else agent.name)
             with fields:
-                own[label] = settings.price_fields(own.get(label, given), f"search-{label}")
-            priced.append(agent.with_backend(price=Price(**own[label]) if own[label] else None))
+                own[label] = price = settings.price_fields(own.get(label, given), f"search-{label}")
+            priced.append(agent.with_backend(price=Price(**price) if price else None))
     return priced
 
 
 def _set_up(agents: list[Agent], questions: list[Question], source: str) -> None:
     with st.container(horizontal=True):
-        limit = study.limit_field(2)
-        budget_usd = study.budget_field(None)
+        limit = studies.limit_field(2)
+        budget_usd = studies.budget_field(None)
         margin_points = st.number_input(
             "Margin, in points",
             0.0,
@@ -114,13 +113,6 @@ def _set_up(agents: list[Agent], questions: list[Question], source: str) -> None
         rubric=rubric,
         documents=documents,
     )
-    plan = search(questions, source)
-    if warnings := study_warnings(plan):
-        notice("warning", "\n".join(warnings))
-    halves = f"The finalists are chosen on {count(len(plan.to_choose_on), 'question')}, and measured on the others."
-    notice("info", f"{halves} {estimate(services.store(), plan).sentence}")
-    tab_keys.key_fields(agent.backend for mix in plan.teams for agent in mix.team.agents)
-    tab_keys.secret_fields([server for mix in plan.teams for server in mix.team.mcp_servers])
-    if st.button("Start the search", type="primary"):
-        keys = tab_keys.keys_with(*(mix.team for mix in plan.teams))  # first, so that a file's key is known for one
-        study.start(search(without_api_keys(questions), source), keys=keys)
+    studies.offer_to_start(
+        "Start the search", search(questions, source), lambda: search(without_api_keys(questions), source)
+    )

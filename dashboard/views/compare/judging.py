@@ -16,7 +16,7 @@ _EXAMPLE = "It answers the question that was asked.\nEvery claim is backed by th
 
 
 def pick_judge(mixes: list[Mix], questions: list[Question]) -> Mix | None:
-    """Each label names its server, so the judge that is shown is the one that is called."""
+    """Offers a judge, if there is work for one. Each label names its server, so the one shown is the one called."""
     if not mixes:
         return None
     models = team_picker.models_of([*mixes, *team_picker.known_teams().values()])

@@ -6,14 +6,12 @@ import streamlit as st
 
 from dashboard import services
 from dashboard.elements import explained, macros, notice
-from dashboard.views.common import tab_keys
+from dashboard.views.common import studies, tab_keys
 from dashboard.views.compare import judging, study_list
 from dashboard.views.compare.question_picker import pick_questions, preview, without_api_keys
-from dashboard.views.study import page as study
 from massgen_core.questions.sets import Question
-from massgen_core.studies.estimate import estimate
 from massgen_core.studies.mixes import Mix
-from massgen_core.studies.orders import as_planned, study_warnings
+from massgen_core.studies.orders import as_planned
 from massgen_core.studies.plan import MAX_REPEATS, make_plan
 from massgen_core.studies.preview import BEGUN_WITHOUT_THE_LINE, first_prompt
 
@@ -29,17 +27,17 @@ def show(mixes: list[Mix]) -> None:
 
 def _set_up(mixes: list[Mix], questions: list[Question], source: str) -> None:
     with st.container(horizontal=True):
-        limit = study.limit_field(1)
+        limit = studies.limit_field(1)
         repeats = st.number_input(
             "Repeats",
             1,
             MAX_REPEATS,
             width=150,
-            help="How often each mix answers each question.",
+            help="How often each team answers each question.",
             key="repeats",
             persist_state="session",
         )
-        budget_usd = study.budget_field(None)
+        budget_usd = studies.budget_field(None)
         questions = questions[:limit]
         judge = judging.pick_judge(mixes, questions)
     rubric = judging.write_rubric(questions)
@@ -47,7 +45,7 @@ def _set_up(mixes: list[Mix], questions: list[Question], source: str) -> None:
         return
     wants_line = _offer_answer_line(questions)
     if not mixes:
-        notice("info", "Choose the mixes above to see the first prompt, the number of calls and their cost.")
+        notice("info", "Choose the teams above to see the first prompt, the number of calls and their cost.")
         return
     plan_for = partial(
         make_plan, mixes, repeats=repeats, judge=judge, budget_usd=budget_usd, rubric=rubric, documents=documents
@@ -60,15 +58,9 @@ def _set_up(mixes: list[Mix], questions: list[Question], source: str) -> None:
             line_choice = True
         plan = as_planned(services.store(), plan_for(questions, source, answer_line=line_choice))
     st.html(macros("study").first_prompt(first_prompt(plan, tab_keys.typed_keys().values())))
-    warnings = study_warnings(plan)
-    if warnings:
-        notice("warning", "\n".join(warnings))
-    notice("info", estimate(services.store(), plan).sentence)
-    tab_keys.key_fields(agent.backend for mix in plan.teams for agent in mix.team.agents)
-    tab_keys.secret_fields([server for mix in plan.teams for server in mix.team.mcp_servers])
-    if st.button("Start the study", type="primary"):
-        keys = tab_keys.keys_with(*(mix.team for mix in plan.teams))  # first, so that a file's key is known for one
-        study.start(plan_for(without_api_keys(questions), source, answer_line=line_choice), keys=keys)
+    studies.offer_to_start(
+        "Start the study", plan, lambda: plan_for(without_api_keys(questions), source, answer_line=line_choice)
+    )
 
 
 def _offer_answer_line(questions: list[Question]) -> bool:

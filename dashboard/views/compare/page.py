@@ -1,4 +1,4 @@
-"""Compare: several mixes on one prompt, or on a set of questions; and the search for the best team."""
+"""Compare: several teams on one prompt, or on a set of questions; and the search for the best team."""
 
 from urllib.parse import urlencode
 
@@ -7,24 +7,23 @@ import streamlit as st
 from dashboard import services
 from dashboard.elements import day_and_time, explained, macros, notice
 from dashboard.live.columns import MOST_COLUMNS
-from dashboard.views.common import launcher, tab_keys
+from dashboard.views.common import launcher, side_by_side, tab_keys
 from dashboard.views.compare import best_team, new_study
-from dashboard.views.side_by_side import page as side_by_side
 from dashboard.views.team import team_picker
 from massgen_core.errors import InputError
-from massgen_core.runtime.launch import downloads_ahead
 from massgen_core.store.choices import comparisons
 from massgen_core.studies.orders import mix_warnings
 from massgen_core.studies.plan import MAX_MIXES
 from massgen_core.studies.recording import RECORDED_ID
-from massgen_core.text.formats import clipped, count
+from massgen_core.teams.requirements import downloads_ahead
+from massgen_core.text.formats import clipped, count, plural
 
 _MOST_LISTED = 50
 _SEARCH = "Find the best team"
 
 
 def show() -> None:
-    st.title("Compare mixes", anchor=False)
+    st.title("Compare teams", anchor=False)
     kind = st.segmented_control(
         "What to compare on",
         ["One prompt", "Study", _SEARCH],
@@ -37,7 +36,7 @@ def show() -> None:
     if kind == _SEARCH:
         best_team.show()
     elif kind == "Study":
-        st.caption("Each mix answers a set of questions, and you learn which is better and whether teamwork helped.")
+        st.caption("Each team answers a set of questions, and you learn which is better and whether teamwork helped.")
         new_study.show(team_picker.pick_teams(MAX_MIXES))
     else:
         with explained():
@@ -47,7 +46,7 @@ def show() -> None:
 
 def _one_prompt() -> None:
     st.caption(
-        "Two to four mixes answer at once, side by side. To compare runs that you already have, select them in Runs."
+        "Two to four teams answer at once, side by side. To compare runs that you already have, select them in Runs."
     )
     mixes = team_picker.pick_teams(MOST_COLUMNS)
     prompt = st.text_area(
@@ -67,8 +66,7 @@ def _one_prompt() -> None:
     if clicked:
         with explained():
             if not 2 <= len(mixes) <= MOST_COLUMNS:
-                verb = "is" if len(mixes) == 1 else "are"
-                raise InputError(f"Choose two to four mixes; {len(mixes)} {verb} chosen.")
+                raise InputError(f"Choose two to four teams; {len(mixes)} {plural(len(mixes), 'is', 'are')} chosen.")
             side_by_side.start(prompt or "", mixes, blind=blind)
 
 

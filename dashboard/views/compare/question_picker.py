@@ -1,25 +1,40 @@
 """Chooses a study's questions: the starter set, files with their columns, or typed lines."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 import streamlit as st
 from streamlit.typing import UploadedFile
 
 from dashboard.elements import macros, notice
+from dashboard.session import per_tab
 from dashboard.views.common import tab_keys
 from massgen_core.errors import InputError
 from massgen_core.grading.marks import short_key
 from massgen_core.questions.columns import ColumnChoice, ColumnRoles, guess_choices, guess_context, roles_of
 from massgen_core.questions.folders import joined_table
-from massgen_core.questions.sets import STARTER, Question, load_questions, question_set, typed_questions
+from massgen_core.questions.sets import STARTER, Question, QuestionSet, load_questions, question_set, typed_questions
 from massgen_core.questions.tables import SUFFIXES, FileTable, quoted, read_table
 
 _PREVIEWED = 4
 _KINDS = "CSV, XLSX, JSON, JSONL or Parquet"
 
 
+@dataclass
+class _QuestionFile:
+    """A file of questions, as it has been read."""
+
+    table: FileTable
+    guess: ColumnRoles
+    questions: dict[ColumnRoles, QuestionSet] = field(default_factory=dict)
+    """Its questions under the latest choice of columns."""
+
+
+_latest_upload = per_tab(dict[tuple[str, ...], _QuestionFile])
+
+
 def pick_questions() -> tuple[list[Question], str]:
-    """The questions and where they came from. Raises `InputError` if they cannot be read."""
+    """Asks for the questions, and returns them with their source. Raises `InputError` if they cannot be read."""
     sources = ["The starter set", "A file", "Several files", "Type them"]
     source = st.radio("Questions", sources, horizontal=True, key="question_source", persist_state="session")
     if source == "The starter set":
@@ -53,12 +68,13 @@ def without_api_keys(questions: list[Question]) -> list[Question]:
 
 
 def _from_files(uploads: Sequence[UploadedFile]) -> tuple[list[Question], str]:
-    """A large file takes seconds to read, so it is read once, not on every click."""
-    ids = [upload.file_id for upload in uploads]
-    if st.session_state.get("question_file", (None,))[0] != ids:
+    """Returns the questions in the uploaded files, which are read only once, since a large one takes seconds."""
+    ids, latest = tuple(upload.file_id for upload in uploads), _latest_upload()
+    if ids not in latest:
         table = _table_of(uploads)
-        st.session_state["question_file"] = (ids, table, _guess(table), {})
-    _, table, guess, read = st.session_state["question_file"]
+        latest.clear()
+        latest[ids] = _QuestionFile(table, _guess(table))
+    table, guess, read = latest[ids].table, latest[ids].guess, latest[ids].questions
     roles = _pick_columns(table, guess, f"{ids[0]}-{len(ids)}")
     if roles is None:
         notice("info", "The names do not settle which column is which. Choose the questions', and the keys' if any.")

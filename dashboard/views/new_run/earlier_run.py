@@ -6,14 +6,15 @@ import streamlit as st
 
 from dashboard import services
 from dashboard.elements import macros, notice
-from dashboard.views.common import attachments, tab_keys
-from dashboard.views.team import choice as team_choice
+from dashboard.session import per_tab
+from dashboard.views.common import attachments, launcher, tab_keys
+from dashboard.views.team import choice
 from dashboard.views.team.draft import NOT_SAVED, draft
 from massgen_core import events as ev
 from massgen_core.errors import InputError
 from massgen_core.models.exchange import File
 from massgen_core.protocol.state import RunState
-from massgen_core.runtime.launch import config_of
+from massgen_core.teams.keys import config_of
 
 FILES = "edit"
 """The place of an edit's attached files. They stay with the edit, and go with no other prompt."""
@@ -22,7 +23,7 @@ _QUERY = "from"
 
 
 @dataclass
-class Origin:
+class EarlierRun:
     """The run that the form was filled in from."""
 
     start: ev.RunStarted
@@ -33,10 +34,18 @@ class Origin:
     """The ids of the edited runs."""
 
 
+@dataclass
+class _Editing:
+    run: EarlierRun | None = None
+
+
+_editing = per_tab(_Editing)
+
+
 def fill_in() -> None:
-    """Before the form is drawn. It is done once, so that a rerun or Back does not undo an edit."""
+    """Fills in the form before it is drawn, but only once, so that a rerun or Back does not undo an edit."""
     run_id = st.query_params.get(_QUERY)
-    if not run_id or st.session_state.get("filled in from") == run_id:
+    if not run_id or launcher.launches().filled_in_from == run_id:
         return
     try:
         state = services.run(run_id)
@@ -50,16 +59,16 @@ def fill_in() -> None:
         File(each.name, each.media_type, store.file(each.sha256)) if each.sha256 else each
         for each in state.start.attachments
     ]
-    draft().load(config, team_choice.name_of(config) or NOT_SAVED)
+    draft().load(config, choice.name_of(config) or NOT_SAVED)
     attachments.replace_all(FILES, files)
     st.session_state["prompt"] = state.start.prompt
-    st.session_state["origin"] = Origin(state.start, _cautions(state), follows=bool(state.start.history))
-    st.session_state["filled in from"] = run_id
+    _editing().run = EarlierRun(state.start, _cautions(state), follows=bool(state.start.history))
+    launcher.launches().filled_in_from = run_id
 
 
-def origin() -> Origin | None:
-    """Once the edited run has been started, New run is new again. Back still leads to the edit."""
-    known: Origin | None = st.session_state.get("origin")
+def being_edited() -> EarlierRun | None:
+    """Returns the run that is being edited. Once the edit has been started, only Back leads to it again."""
+    known = _editing().run
     if known is None or not known.started:
         return known
     # On its way to a new run, Streamlit leaves this page in the browser's history with that run's query.
@@ -68,7 +77,7 @@ def origin() -> Origin | None:
     return None
 
 
-def explain(known: Origin) -> None:
+def explain(known: EarlierRun) -> None:
     if known.follows:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.html(macros("first_page").follows(known.start.history))

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import date
 from functools import cache, partial
 
@@ -11,6 +12,7 @@ import streamlit as st
 from dashboard import jobs, services
 from dashboard.elements import aside, explained, macros, notice
 from dashboard.navigation import redraw_when_done
+from dashboard.session import per_tab
 from dashboard.views.common import attachments, launcher, tab_keys
 from dashboard.views.common.model_picker import listed_models
 from dashboard.views.new_run import earlier_run
@@ -19,23 +21,25 @@ from dashboard.views.team.choice import pick_team
 from dashboard.views.team.draft import draft
 from dashboard.views.team.editor import edit_team
 from massgen_core.analysis.summary import RunSummary
-from massgen_core.analysis.tool_use import tools_in_words
 from massgen_core.config.loading import Config
 from massgen_core.config.schema import Team
 from massgen_core.errors import ConfigError, StoreError
 from massgen_core.events import Attachment
+from massgen_core.findings.run.account import Account
+from massgen_core.findings.run.gist import gist
+from massgen_core.findings.run.tools import tools_in_words
 from massgen_core.models.exchange import File
 from massgen_core.models.local.files import is_small
 from massgen_core.models.retirement import with_latest_models
 from massgen_core.models.routing import route
 from massgen_core.protocol.interface import protocol_named
 from massgen_core.protocol.reducer import fold
-from massgen_core.render.html.outcome import what_happened
-from massgen_core.runtime.attachments import reading_warnings
-from massgen_core.runtime.launch import Launch, prepare_rehearsal, team_warnings
-from massgen_core.runtime.outlook import local_outlook
-from massgen_core.runtime.saved_teams import note_last_team
+from massgen_core.runtime.attachments import attachment_warnings
 from massgen_core.studies.forecast import earlier_runs, forecast
+from massgen_core.teams.connection_test import ConnectionTest, prepare_connection_test
+from massgen_core.teams.requirements import local_requirements
+from massgen_core.teams.saved import note_last_team
+from massgen_core.teams.warnings import team_warnings
 from massgen_core.transfer.recordings import recorded_notes, recordings
 
 _TEST = "test the team"
@@ -47,8 +51,18 @@ _EXAMPLES = (
 )
 
 
+@dataclass
+class _Form:
+    is_editor_open: bool = False
+    sent_prompt: str | None = None
+    """The last prompt as it was stored, which is put back in the box before that is next drawn."""
+
+
+_state = per_tab(_Form)
+
+
 def show() -> None:
-    if (run_id := st.session_state.get("starting")) and services.store().exists(run_id):
+    if (run_id := launcher.launches().starting) and services.store().exists(run_id):
         launcher.open_run(run_id)  # a second click interrupted the first on its way there
     with st.container(key="first-page"):
         _form()
@@ -66,20 +80,20 @@ def _recordings() -> str:
     cards = []
     for run_id, entries in recordings().items():
         state = fold(entries)
-        cards.append((state, what_happened(state, recorded_notes(run_id))))
+        cards.append((state, gist(Account(state, recorded_notes(run_id)))))
     return str(macros("first_page").recordings(cards))
 
 
 def _form() -> None:
-    """Whatever comes and goes lies below Run, which must not move between the press and the release."""
+    """Shows the form. Whatever comes and goes lies below Run, which must not move while it is being pressed."""
     invitation = st.container()
-    if (sent := st.session_state.pop("sent prompt", None)) is not None:
-        st.session_state["prompt"] = sent  # a widget's value can be set only before it is drawn
+    if _state().sent_prompt is not None:
+        st.session_state["prompt"], _state().sent_prompt = _state().sent_prompt, None
     with st.container(key="origin"), explained("filling in the earlier run"):
         earlier_run.fill_in()
-        if origin := earlier_run.origin():
+        if origin := earlier_run.being_edited():
             earlier_run.explain(origin)
-    place = earlier_run.FILES if earlier_run.origin() else _FILES
+    place = earlier_run.FILES if earlier_run.being_edited() else _FILES
     prompt = _prompt_box()
     with st.container(key="team-panel"):
         team_side, run_side = st.columns([5, 1], gap="medium")
@@ -93,12 +107,12 @@ def _form() -> None:
 
     tested = False
     with st.container(key="editor"), explained("showing the team's editor"):
-        if st.session_state.get("editing"):
-            _, tested = edit_team()
+        if _state().is_editor_open:
+            tested = edit_team()
     with messages:
         config = _usable_team()  # only now is every edit known
     invitation.html(macros("first_page").invitation(_how_they_work()))
-    chips.html(macros("first_page").chips(list(draft().agents.values()), draft().seated_chair))
+    chips.html(macros("first_page").chips(list(draft().agents.values()), draft().active_chair))
     with choice:
         name = pick_team(config)
         _editor_button()
@@ -155,17 +169,17 @@ def _usable_team() -> Config | None:
 
 
 def _editor_button() -> None:
-    """It acts after the editor has been drawn, so that an edit which the same click ended is not lost."""
-    is_open = bool(st.session_state.get("editing"))
+    """Opens or closes the editor, but only after it has been drawn, so that an edit which the click ended is kept."""
+    is_open = _state().is_editor_open
     if st.button("Close the editor" if is_open else "Edit team", key="once-editor"):
-        st.session_state["editing"] = not is_open
+        _state().is_editor_open = not is_open
         redraw_when_done()
 
 
 def _expectations(team: Team, prompt: str, attached: Sequence[Attachment]) -> str:
-    outlook = local_outlook([team])
+    outlook = local_requirements([team])
     sent_chars = len(prompt or team.prompt) + sum(len(each.text) for each in attached)
-    if (origin := earlier_run.origin()) and origin.follows:
+    if (origin := earlier_run.being_edited()) and origin.follows:
         sent_chars += sum(len(exchange.prompt) + len(exchange.answer) for exchange in origin.start.history)
     earlier: list[RunSummary] = []
     with suppress(StoreError):  # Run says what is wrong with the store
@@ -183,7 +197,7 @@ def _warn(config: Config, prompt: str, attached: Sequence[Attachment]) -> None:
         aside(tools_in_words(team))
     if team.prompt and not prompt.strip():
         aside(f"With the box empty, Run sends the team's own prompt: {team.prompt}")
-    if warnings := [*config.warnings, *team_warnings(team), *reading_warnings(team, attached)]:
+    if warnings := [*config.warnings, *team_warnings(team), *attachment_warnings(team, attached)]:
         notice("warning", "\n".join(warnings))
     latest, changes = with_latest_models(team, date.today())
     if changes:
@@ -196,20 +210,20 @@ def _warn(config: Config, prompt: str, attached: Sequence[Attachment]) -> None:
 
 def _test_if_asked(team: Team, tested: bool) -> None:
     if tested:
-        launch = prepare_rehearsal(team, tab_keys.keys_with())
-        jobs.start(_TEST, "testing the team", partial(_test_team, launch))
+        test = prepare_connection_test(team, tab_keys.keys_with())
+        jobs.start(_TEST, "testing the team", partial(_test_team, test))
     if jobs.is_under_way(_TEST):
         notice("info", "Making one tiny call for each agent…")
 
 
-def _test_team(launch: Launch) -> jobs.Message:
-    checks = services.ENGINE.rehearse(launch)
+def _test_team(test: ConnectionTest) -> jobs.Message:
+    checks = services.ENGINE.check_connections(test)
     lines = [f"{'✓' if check.ok else '✕'} {check.name}: {check.message}" for check in checks]
     return "ok" if all(check.ok for check in checks) else "error", "\n".join(lines)
 
 
 def _start(prompt: str, config: Config, name: str | None, files: Sequence[File | Attachment]) -> None:
-    origin = earlier_run.origin()
+    origin = earlier_run.being_edited()
     sibling = origin.start if origin and origin.follows else None
     with st.spinner("Starting…"):
         run_id = launcher.launch(prompt if prompt.strip() else config.team.prompt, config, files, sibling=sibling)
@@ -218,6 +232,6 @@ def _start(prompt: str, config: Config, name: str | None, files: Sequence[File |
         origin.started.append(run_id)
     attachments.replace_all(_FILES)
     # The stored prompt has lost any key that was typed in it.
-    st.session_state["sent prompt"] = services.run(run_id).start.prompt if prompt.strip() else ""
-    st.session_state["editing"] = False
+    _state().sent_prompt = services.run(run_id).start.prompt if prompt.strip() else ""
+    _state().is_editor_open = False
     launcher.open_run(run_id)

@@ -1,32 +1,30 @@
-"""Run again. One click starts the run, unless there is something to say or to ask for first."""
+"""The Run again button, which starts the run at one click unless there is something to say or to ask for first."""
 
 import streamlit as st
 
 from dashboard import services, tray
 from dashboard.elements import explained, macros, notice
-from dashboard.faults import explanation
 from dashboard.views.common import launcher, tab_keys
 from dashboard.views.team import tools_consent
 from massgen_core.analysis.duration import expected_duration
 from massgen_core.errors import ConfigError
 from massgen_core.protocol.state import RunState
 from massgen_core.runtime.again import prepare_again
-from massgen_core.runtime.launch import config_of, downloads_ahead, keys_for
+from massgen_core.teams.keys import config_of, keys_for
+from massgen_core.teams.requirements import downloads_ahead
 from massgen_core.text.formats import listed
 
 
 def respond(state: RunState, clicked: bool) -> None:
-    """For every drawing of a run's page, whether or not its button was `clicked`."""
+    """Acts on the button if it was `clicked`. Every drawing of a run's page calls this."""
     if not launcher.pressed(_button(state), clicked):
         return
-    try:
-        if _needs_a_word(state):
+    with tray.reported("running this again"):  # the tray can be seen during a replay too
+        if _needs_confirming(state):
             _confirm(state)
         else:
             with st.spinner("Starting…"):
                 _start(state)
-    except Exception as error:  # noqa: BLE001  (a click ends here; the tray can be seen during a replay too)
-        tray.tell("error", explanation("running this again", error))
 
 
 def _button(state: RunState) -> str:
@@ -41,7 +39,7 @@ def _start(state: RunState) -> None:
     launcher.open_run(run_id)
 
 
-def _needs_a_word(state: RunState) -> bool:
+def _needs_confirming(state: RunState) -> bool:
     team = config_of(services.store(), state).team
     try:
         keys_for(team, tab_keys.typed_keys())

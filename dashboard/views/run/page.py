@@ -5,10 +5,10 @@ import streamlit as st
 from dashboard import components, services
 from dashboard.elements import aside, explained, macros, notice
 from dashboard.live.followers import follower
-from dashboard.navigation import redraw_when_done
+from dashboard.navigation import link_to, redraw_when_done
 from dashboard.views.common import attachments, launcher, tab_keys
-from dashboard.views.run import again, analyst, thread, what_if
-from dashboard.views.team import tools_consent
+from dashboard.views.run import again, thread, what_if
+from dashboard.views.team import analyst, tools_consent
 from massgen_core.analysis.captions import step_title
 from massgen_core.analysis.summary import RunSummary
 from massgen_core.analysis.tool_use import lost_writes
@@ -16,9 +16,11 @@ from massgen_core.config.schema import Backend
 from massgen_core.errors import InputError
 from massgen_core.protocol.state import RunState
 from massgen_core.render.charts.style import DARK, LIGHT
-from massgen_core.runtime.attachments import reading_warnings
-from massgen_core.runtime.launch import config_of, downloads_ahead, prepare_resume
+from massgen_core.runtime.attachments import attachment_warnings
+from massgen_core.runtime.launch import prepare_resume
 from massgen_core.store.conversations import later_runs
+from massgen_core.teams.keys import config_of
+from massgen_core.teams.requirements import downloads_ahead
 
 
 def show() -> None:
@@ -28,7 +30,7 @@ def show() -> None:
     except InputError:
         st.title("This run is not here", anchor=False)
         st.write("It may have been deleted, or be stored in another data folder. Or the link is incomplete.")
-        st.page_link(st.session_state["pages"]["runs"], label="See all runs")
+        link_to("runs", "See all runs")
         return
     launcher.arrived(run_id)
     before = st.container(key="before-run", gap="xsmall")
@@ -80,7 +82,7 @@ def _after(state: RunState, later: list[RunSummary]) -> None:
 
 
 def _followed(run_id: str) -> RunState:
-    """The run now. Its rendering starts at once, so that it is ready by the time the browser asks for it."""
+    """Returns the run as it is now, and starts rendering it, so that it is ready when the browser asks for it."""
     run = follower(run_id)
     state = None
     if services.store().exists(run_id):  # a follower outlives a deleted run
@@ -140,7 +142,7 @@ def _follow_up(state: RunState) -> None:
         attachments.attach_button(state.start.run_id)
         tab_keys.other_key_fields(_backends(state))
     files = attachments.attached_files(state.start.run_id)
-    if warnings := reading_warnings(config.team, attachments.read_so_far(state.start.run_id)):
+    if warnings := attachment_warnings(config.team, attachments.read_so_far(state.start.run_id)):
         notice("warning", "\n".join(warnings))
     if clicked:
         run_id = launcher.launch(prompt, config, files, follows=state)

@@ -6,6 +6,7 @@ import streamlit as st
 
 from dashboard import components, services
 from dashboard.elements import macros
+from dashboard.session import per_tab
 from massgen_core.analysis.summary import RunSummary
 from massgen_core.errors import MassGenError
 from massgen_core.protocol.state import RunState
@@ -15,9 +16,11 @@ _EARLIER_AT_FIRST = 2
 _LATER_AT_FIRST = 5
 _REFRESH_S = 2
 
+_unfolded = per_tab(set[str])
+
 
 def show_earlier(state: RunState) -> None:
-    """The nearest few, so that the run itself stays in view."""
+    """Shows the nearest few earlier questions, so that the run itself stays in view."""
     run_id = state.start.run_id
     questions = earlier(services.store(), state.start)
     if not questions:
@@ -50,8 +53,8 @@ def show_later(run_id: str, runs: list[RunSummary]) -> None:
 
 
 def _is_unfolded(key: str, label: str) -> bool:
-    """Until it is, there is a button for that."""
-    unfolded: set[str] = st.session_state.setdefault("unfolded", set())
+    """Says whether a list has been unfolded, and shows a button for that until it has."""
+    unfolded = _unfolded()
     if key not in unfolded:
         st.button(label, key=f"once-unfold-{key}", type="tertiary", on_click=unfolded.add, args=(key,))
     return key in unfolded

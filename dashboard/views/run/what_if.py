@@ -3,18 +3,18 @@
 import streamlit as st
 
 from dashboard import services
-from dashboard.elements import explained, notice
+from dashboard.elements import explained, notice, run_row
 from dashboard.views.common import launcher, tab_keys
 from dashboard.views.common.model_picker import offer, pick_model
-from dashboard.views.runs.page import row_html
 from dashboard.views.team import tools_consent
 from massgen_core.analysis.captions import has_chair, step_title
 from massgen_core.config.schema import Backend, Team
 from massgen_core.findings.run.story import difference
 from massgen_core.protocol.state import RunState
-from massgen_core.runtime.launch import config_of, downloads_ahead
 from massgen_core.runtime.what_if import WhatIf, agents_at
 from massgen_core.store.index import Filter
+from massgen_core.teams.keys import config_of
+from massgen_core.teams.requirements import downloads_ahead
 
 _SWAP, _REMOVE, _NOTE = "Swap an agent's model", "Remove an agent", "Add a note"
 _CHAIR = "Choose another chair"
@@ -26,7 +26,7 @@ def show(state: RunState) -> None:
     if branches:
         st.subheader("What-ifs of this run", anchor=False)
         for branch in branches:
-            st.html(row_html(branch))
+            st.html(run_row(branch))
     panel = st.expander("What if?", key=f"what-if-{run_id}", on_change="rerun")
     if panel.open:
         with panel, explained():
@@ -75,7 +75,7 @@ def _form(state: RunState) -> None:
 
 
 def _team(state: RunState, what_if: WhatIf) -> Team:
-    """The agents that the what-if would call."""
+    """Returns the team that the what-if would call."""
     team = config_of(services.store(), state).team
     swapped = dict([what_if.swap] if what_if.swap else [])
     agents = [

@@ -18,7 +18,6 @@ from massgen_core.transfer.portable import to_portable
 
 @st.dialog("Manage this run", on_dismiss="rerun")
 def manage(run: RunSummary, thread: Thread) -> None:
-    """`st.rerun` is what closes a dialog."""
     with explained():
         store = services.store()
         aside(run.prompt)
@@ -26,7 +25,7 @@ def manage(run: RunSummary, thread: Thread) -> None:
             title = st.text_input("Name", run.title, max_chars=200, placeholder="The prompt is shown if there is none")
             if st.form_submit_button("Rename"):
                 store.rename(run.id, tab_keys.without_own_keys(title))
-                st.rerun()
+                st.rerun()  # it closes the dialog
         with st.container(horizontal=True):
             download_button("Export as a file", partial(to_portable, store, run.id), f"run-{run.id}.json", icon=None)
             if len(thread.runs) > 1:

@@ -2,19 +2,21 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from typing import TypeVar
+from dataclasses import dataclass, field
+from typing import NamedTuple, TypeVar
 
 import streamlit as st
-from markupsafe import Markup
 from streamlit.typing import UploadedFile
 
 from dashboard import services
-from dashboard.elements import Tone, aside, day_and_time, explained, macros, notice
+from dashboard.elements import Tone, aside, explained, macros, notice, run_row
 from dashboard.live.columns import MOST_COLUMNS
+from dashboard.navigation import link_to
+from dashboard.session import per_tab
+from dashboard.views.common import side_by_side
 from dashboard.views.runs.manager import manage
-from dashboard.views.side_by_side import page as side_by_side
 from massgen_core.analysis.captions import STATUS_WORDS
-from massgen_core.analysis.summary import Kind, RunSummary, summarise
+from massgen_core.analysis.summary import RunKind, RunSummary, summarise
 from massgen_core.config.limits import MAX_PORTABLE_BYTES
 from massgen_core.errors import MassGenError
 from massgen_core.store.connection import read_only_cause
@@ -29,7 +31,7 @@ _MOST_LINKS = 5
 _FOLLOW_UPS_AT_FIRST = 3
 _INDENT_PX = 24
 _Choice = TypeVar("_Choice")
-_KINDS: dict[Kind, str] = {
+_KINDS: dict[RunKind, str] = {
     "run": "Run here",
     "what_if": "What-ifs",
     "imported": "Imported from MassGen",
@@ -37,9 +39,39 @@ _KINDS: dict[Kind, str] = {
 }
 
 
+class _Import(NamedTuple):
+    tone: Tone
+    sentence: str
+    runs: list[RunSummary]
+
+
+@dataclass
+class _RunList:
+    length: int = _PAGE
+    outline: object = None
+    """What the store held when the list was drawn."""
+    is_managing: bool = False
+    chosen: list[str] = field(default_factory=list)
+    times_cleared: int = 0
+    """It is in each checkbox's key, so that Clear makes new ones."""
+    unfolded: set[str] = field(default_factory=set)
+    imports: dict[str, _Import] = field(default_factory=dict)
+    """What became of each upload. The uploader keeps its file, which must not bring a deleted run back."""
+
+    def lengthen(self) -> None:
+        self.length += _PAGE
+
+    def clear_choice(self) -> None:
+        self.chosen = []
+        self.times_cleared += 1
+
+
+_list = per_tab(_RunList)
+
+
 def show() -> None:
     st.title("Runs", anchor=False)
-    st.session_state["managing"] = False
+    _list().is_managing = False
     if services.store().is_read_only:
         notice("warning", read_only_cause(services.store().path))
     with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -50,10 +82,10 @@ def show() -> None:
             persist_state="session",
         )
         status = _filter("Status", STATUS_WORDS, 170)
-        kind = _filter("Kind", _KINDS, 210)
+        kind = _filter("RunKind", _KINDS, 210)
         with st.popover("Import"), explained("importing this file"):
             _import()
-    st.session_state["runs_outline"] = services.store().outline(kind)
+    _list().outline = services.store().fingerprint(kind)
     with st.container(key="unseen-refresh"):
         _keep_fresh(kind)
     _listing(Filter(text or "", status, kind))
@@ -67,15 +99,11 @@ def _filter(label: str, words: Mapping[_Choice, str], width: int) -> _Choice | N
 
 
 @st.fragment(run_every=_REFRESH_S)
-def _keep_fresh(kind: Kind | None) -> None:
-    """Not while a run is being managed, since drawing the page closes its dialog."""
+def _keep_fresh(kind: RunKind | None) -> None:
+    """Draws the page again when the store changes, unless that would close the dialog of a run being managed."""
     with suppress(MassGenError):
-        if not st.session_state["managing"] and services.store().outline(kind) != st.session_state["runs_outline"]:
+        if not _list().is_managing and services.store().fingerprint(kind) != _list().outline:
             st.rerun()
-
-
-def row_html(run: RunSummary) -> str:
-    return str(macros("pages").run_row(run, day_and_time(run.started_at)))
 
 
 def _import() -> None:
@@ -86,8 +114,7 @@ def _import() -> None:
     )
     if upload is None:
         return
-    # The uploader keeps its file, which must not bring a deleted run back on every click.
-    outcomes = st.session_state.setdefault("imported", {})
+    outcomes = _list().imports
     if upload.file_id not in outcomes:
         outcomes[upload.file_id] = _imported(upload)
     tone, sentence, runs = outcomes[upload.file_id]
@@ -97,25 +124,25 @@ def _import() -> None:
             st.html(macros("pages").run_link(run))
 
 
-def _imported(upload: UploadedFile) -> tuple[Tone, str, list[RunSummary]]:
+def _imported(upload: UploadedFile) -> _Import:
     try:
         states = import_upload(services.store(), upload.name, upload.getvalue())
     except PartlyImportedError as error:
-        return "warning", str(error), [summarise(state) for state in error.runs]
+        return _Import("warning", str(error), list(map(summarise, error.runs)))
     except MassGenError as error:
-        return "error", str(error), []
-    return "ok", f"Imported {count(len(states), 'run')} from {upload.name}.", [summarise(state) for state in states]
+        return _Import("error", str(error), [])
+    return _Import("ok", f"Imported {count(len(states), 'run')} from {upload.name}.", list(map(summarise, states)))
 
 
 def _listing(wanted: Filter) -> None:
-    shown = st.session_state.setdefault("runs_shown", _PAGE)
+    shown = _list().length
     found = threads(services.store(), shown + 1, wanted)
     if not found and wanted == EVERY_RUN:
         st.write("No runs yet. Each run you start, here or in a terminal, is kept in this list.")
-        st.page_link(st.session_state["pages"]["new"], label="Start the first one")
+        link_to("new_run", "Start the first one")
     elif not found:
         st.write("No run matches. Try fewer words, or clear the filters.")
-    chosen: list[str] = st.session_state.setdefault("runs_chosen", [])
+    chosen = _list().chosen
     if found or chosen:
         _compare(chosen)
     with st.container(gap="xsmall"):
@@ -123,13 +150,13 @@ def _listing(wanted: Filter) -> None:
             with explained():
                 _entry(thread)
     if len(found) > shown:
-        st.button("Show more", on_click=st.session_state.update, kwargs={"runs_shown": shown + _PAGE})
+        st.button("Show more", on_click=_list().lengthen)
 
 
 def _entry(thread: Thread) -> None:
-    """Its first run, and under it the newest of the follow-ups that match, unless all have been asked for."""
+    """Shows a thread's first run, and under it the newest matching follow-ups, unless all have been asked for."""
     first, *follow_ups = thread.runs
-    unfolded: set[str] = st.session_state.setdefault("threads_unfolded", set())
+    unfolded = _list().unfolded
     matching = [run for run in follow_ups if run.id in thread.matching]
     newest = sorted(matching, key=lambda run: run.started_at)[-_FOLLOW_UPS_AT_FIRST:]
     is_unfolded = first.id in unfolded
@@ -151,20 +178,20 @@ def _row(run: RunSummary, thread: Thread, above: RunSummary | None) -> None:
     with st.container(horizontal=True, wrap=False, vertical_alignment="center", gap="xsmall", key=f"run-{run.id}"):
         if above:
             st.space(_INDENT_PX)
-        key = f"choose-{run.id}-{st.session_state.get('runs_cleared', 0)}"
-        is_chosen = run.id in st.session_state["runs_chosen"]
+        key = f"choose-{run.id}-{_list().times_cleared}"
+        is_chosen = run.id in _list().chosen
         st.checkbox(
             "Select to compare", is_chosen, key, on_change=_choose, args=(run.id, key), label_visibility="collapsed"
         )
         follows = _followed_prompt(run, thread, above)
-        st.html(macros("thread").listed_row(follows, Markup(row_html(run)), is_match=run.id in thread.matching))
+        st.html(macros("thread").listed_row(follows, run_row(run), is_match=run.id in thread.matching))
         if st.button("Manage", key=f"manage-{run.id}", type="tertiary"):
-            st.session_state["managing"] = True
+            _list().is_managing = True
             manage(run, thread)
 
 
 def _followed_prompt(run: RunSummary, thread: Thread, above: RunSummary | None) -> str:
-    """What it follows up, unless that is the row above it."""
+    """Returns the prompt that a run follows up, unless that is in the row above it."""
     parent = thread.parents.get(run.id)
     if parent is None or (above and above.id == parent):
         return ""
@@ -176,7 +203,7 @@ def _followed_prompt(run: RunSummary, thread: Thread, above: RunSummary | None) 
 
 
 def _choose(run_id: str, widget: str) -> None:
-    chosen = st.session_state["runs_chosen"]
+    chosen = _list().chosen
     is_ticked = st.session_state.get(widget, run_id in chosen)
     if is_ticked and run_id not in chosen:
         chosen.append(run_id)
@@ -190,6 +217,5 @@ def _compare(chosen: list[str]) -> None:
         if st.button("Compare selected", disabled=not 2 <= len(chosen) <= MOST_COLUMNS):
             side_by_side.open_runs(chosen)
         if chosen:
-            cleared = {"runs_chosen": [], "runs_cleared": st.session_state.get("runs_cleared", 0) + 1}
-            st.button("Clear", type="tertiary", on_click=st.session_state.update, kwargs=cleared)
+            st.button("Clear", type="tertiary", on_click=_list().clear_choice)
         aside(f"{len(chosen)} selected. Select two to four runs." if chosen else "Select two to four runs.")

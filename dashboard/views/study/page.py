@@ -1,24 +1,24 @@
-"""Study: its progress while it runs, and what it has found."""
+"""The page of a study or a search: its progress while it runs, and what it has found."""
 
 import math
 from functools import partial
+from itertools import groupby
 
 import streamlit as st
 
-from dashboard import components, services, tray
+from dashboard import components, navigation, services, tray
 from dashboard.elements import aside, explained, macros, notice, present_button
-from dashboard.views.common import tab_keys
+from dashboard.views.common import studies, tab_keys
 from dashboard.views.common.downloads import download_button, offer_downloads
-from dashboard.views.study import recommendation, review
+from dashboard.views.study import pick, review
 from dashboard.views.team import team_picker
-from massgen_core.findings import summaries
-from massgen_core.findings.grid import FILTERS, questions_where, row_of
 from massgen_core.findings.overview import Findings, findings_of
-from massgen_core.findings.teamwork import EFFECTS
+from massgen_core.findings.study.grid import FILTERS, questions_where, row_of
+from massgen_core.findings.study.method import SEARCH_METHOD
 from massgen_core.render.charts.study import study_charts
 from massgen_core.reports.case_study import report_of
 from massgen_core.store.studies import Studies
-from massgen_core.studies.orders import prepare_study, team_with_its_keys
+from massgen_core.studies.orders import team_with_its_keys
 from massgen_core.studies.plan import Plan
 from massgen_core.studies.progress import progress_of
 from massgen_core.studies.recording import RECORDED_ID, add_recorded_study
@@ -30,44 +30,6 @@ _CELLS_READ_PER_S = 500
 """Paces a running study's page, so that redrawing a large one does not slow it down."""
 
 
-def start(plan: Plan, retry_failed: bool = False, keys: dict[str, str] | None = None) -> None:
-    """Starts or continues a study, and opens its page. Without `keys`, it is taken for one that is stored."""
-    store = services.store()
-    if not store.is_live(plan.id):
-        keys = tab_keys.typed_keys() if keys is None else keys
-        order = prepare_study(store, plan, typed_keys=keys, retry_failed=retry_failed)
-        services.ENGINE.launch_study(plan.id, order)
-    st.switch_page(st.session_state["pages"]["study"], query_params={"id": plan.id})
-
-
-def limit_field(least: int) -> int | None:
-    return st.number_input(
-        "Use only the first",
-        least,
-        value=None,
-        placeholder="All questions",
-        key=f"limit-{least}",
-        width=180,
-        persist_state="session",
-    )
-
-
-def budget_field(budget_usd: float | None) -> float | None:
-    """It can be emptied, which a field that has a `value` cannot."""
-    widget = f"budget-{st.query_params.get('id')}-{budget_usd}"
-    st.session_state.setdefault(widget, budget_usd)
-    return st.number_input(
-        "Budget in dollars",
-        0.0,
-        value=None,
-        format="%g",
-        placeholder="No limit",
-        key=widget,
-        width=180,
-        persist_state="session",
-    )
-
-
 def show() -> None:
     study_id = st.query_params.get("id", "")
     if study_id == RECORDED_ID:
@@ -75,7 +37,7 @@ def show() -> None:
     if not Studies(services.store()).rows(study_id):
         st.title("This study is not here", anchor=False)
         st.write("It may have been deleted, or be stored in another data folder. Or the link is incomplete.")
-        st.page_link(st.session_state["pages"]["compare"], label="See all studies", query_params={"on": "Study"})
+        navigation.link_to("compare", "See all studies", on="Study")
         return
     progress = progress_of(services.store(), study_id)
     if progress.status == "running":
@@ -93,7 +55,7 @@ def _progress(study_id: str) -> None:
             st.rerun()
         with st.container(horizontal=True, vertical_alignment="center"):
             st.html(macros("pages").progress(progress.sentence, progress.done, progress.total))
-            st.button("Stop", on_click=Studies(services.store()).ask_to_stop, args=(study_id,))
+            st.button("Stop", on_click=services.store().ask_to_stop, args=(study_id,))
 
 
 def _findings_so_far(study_id: str) -> None:
@@ -114,11 +76,9 @@ def _findings(study_id: str) -> None:
         with explained():
             _offer_to_continue(found)
     with explained("drawing the findings"):
-        if found.recommendation:
-            recommendation.show(found, found.recommendation)
-        else:
-            html = macros("study").findings(found, summaries, EFFECTS)
-            components.sheet("findings", html, partial(study_charts, found))
+        components.sheet("verdict", macros("study").verdicts(found))
+        pick.offer(found)
+        components.sheet("findings", findings_html(found), partial(study_charts, found))
     st.header("Question by question", anchor="questions")
     with explained():
         review.show(found)
@@ -130,6 +90,13 @@ def _findings(study_id: str) -> None:
     if is_at_rest:
         st.divider()
         _offer_to_delete(study_id)
+
+
+def findings_html(found: Findings) -> str:
+    """Lays out all the findings but the verdicts, with a panel for each title."""
+    others = [each for each in found.in_order if each.kind not in ("verdict", "caveat")]
+    sections = [list(section) for _, section in groupby(others, lambda each: each.title)]
+    return str(macros("study").findings(found, sections))
 
 
 def _downloads(found: Findings) -> None:
@@ -148,11 +115,11 @@ def _offer_to_delete(study_id: str) -> None:
         st.write("The study is removed, with those of its runs that no other study uses. This cannot be undone.")
         if st.button("Delete for good", type="primary"):
             Studies(services.store()).delete(study_id)
-            st.switch_page(st.session_state["pages"]["compare"], query_params={"on": "Study"})
+            navigation.go_to("compare", on="Study")
 
 
 def _spreadsheet(found: Findings, kind: str) -> bytes:
-    from massgen_core.findings.spreadsheets import to_csv, to_xlsx  # pandas is slow to import
+    from massgen_core.findings.study.spreadsheets import to_csv, to_xlsx  # pandas is slow to import
 
     write = to_csv if kind == "CSV" else to_xlsx
     return write(services.store(), found)
@@ -174,11 +141,11 @@ def _offer_to_continue(found: Findings) -> None:
     notice("info", " ".join(filter(None, sentences)))
     _ask_for_keys(found.plan, "continue-")
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        budget_usd = budget_field(found.plan.budget_usd)
+        budget_usd = studies.budget_field(found.plan.budget_usd)
         going_on = not only_a_retry_helps and st.button("Continue", type="primary")
         retrying = bool(progress.failed) and st.button(f"Run the {progress.which_to_retry} ones again")
     if going_on or retrying:
-        start(found.plan.with_budget(budget_usd), retry_failed=retrying)
+        studies.start(found.plan.with_budget(budget_usd), retry_failed=retrying)
 
 
 def _ask_for_keys(plan: Plan, place: str) -> None:
@@ -190,7 +157,7 @@ def _ask_for_keys(plan: Plan, place: str) -> None:
 
 
 def _offer_a_reader(found: Findings) -> None:
-    """For a finished study, since starting it again would also make any run that it lacks."""
+    """Offers a judge for the unclear replies, once a study is finished. Before, it would make the other runs too."""
     plan, unread = found.plan, sum(result.unread for result in found.results.values())
     if not unread or found.progress.done < found.progress.total:
         return
@@ -204,7 +171,7 @@ def _offer_a_reader(found: Findings) -> None:
         _ask_for_keys(plan, "read-")
         if st.button("Read them", type="primary"):
             tab_keys.keys_with(judge.team)  # so that a key in its file serves a retry too
-            start(plan)
+            studies.start(plan)
 
 
 def _grid(found: Findings) -> None:
@@ -223,5 +190,5 @@ def _grid(found: Findings) -> None:
         what = "the answer that was found in the reply" if found.plan.keyed else "what the judge made of it"
         aside(f"{first + 1:,} to {first + len(rows):,} of {len(questions):,}. A cell shows {what}, and opens its run.")
     if found.plan.search:
-        aside(summaries.SEARCH)
+        aside(SEARCH_METHOD)
     components.sheet("grid", macros("study").grid(found, rows))

@@ -4,10 +4,11 @@ import streamlit as st
 
 from dashboard import components, services
 from dashboard.elements import aside, macros
-from massgen_core.findings.grid import Cell, cell_of, questions_where
+from dashboard.session import per_tab, seeded
 from massgen_core.findings.overview import Findings
-from massgen_core.findings.review import MarkedReply, marked_replies
-from massgen_core.findings.summaries import reasons_for
+from massgen_core.findings.study.grid import Cell, cell_of, questions_where
+from massgen_core.findings.study.judgements import reasons_for
+from massgen_core.findings.study.review import MarkedReply, marked_replies
 from massgen_core.grading.marks import short_key
 from massgen_core.questions.sets import Question
 from massgen_core.store.studies import Slot
@@ -15,23 +16,27 @@ from massgen_core.studies.gradebook import set_mark
 
 _CHOICES = {"Automatic": None, "Right": True, "Wrong": False}
 
+_opened = per_tab(set[str])
+"""The studies whose replies have been opened unasked, which happens once."""
+
 
 def show(found: Findings) -> None:
     plan = found.plan
     unclear = questions_where(found, "unclear")
     title = "Read the replies, and set marks yourself" if plan.keyed else "Read the replies, and the judge's reasons"
     widget = f"review-{found.id}"
-    if unclear and found.progress.status != "running" and not st.session_state.get(f"opened-{widget}"):
-        st.session_state[widget] = st.session_state[f"opened-{widget}"] = True
+    if unclear and found.progress.status != "running" and found.id not in _opened():
+        _opened().add(found.id)
+        st.session_state[widget] = True
     with st.expander(title, key=widget, on_change="rerun") as section:
         if section.open:
             _question(found, *_pick_question(found, unclear))
 
 
 def _pick_question(found: Findings, unclear: list[int]) -> tuple[int, int]:
-    """The question and its repeat, from 0."""
+    """Returns the question and the repeat that are chosen, both from 0."""
     plan, widget = found.plan, f"review-question-{found.id}"
-    shown = st.session_state.setdefault(widget, unclear[0] + 1 if unclear else 1) - 1
+    shown = st.session_state[seeded(widget, unclear[0] + 1 if unclear else 1)] - 1
     ahead = [number for number in unclear if number > shown] or [number for number in unclear if number < shown]
 
     def go_on() -> None:
@@ -54,9 +59,10 @@ def _question(found: Findings, number: int, repeat: int) -> None:
         if slot in found.results or not found.plan.search:
             _run(found, slot)
         if found.judge and (scoring := found.judge.scorings.get(slot)):
-            components.sheet(f"review-scores-{mix}", macros("study").scores(reasons_for(found, slot), scoring.run_id))
-    judgements = [each for each in found.judge.on(number) if each.slot.repeat == repeat] if found.judge else []
-    if judgements:
+            reasons = reasons_for(found.plan, found.results[slot])
+            components.sheet(f"review-scores-{mix}", macros("study").scores(reasons, scoring.run_id))
+    judged = found.judge.judgements if found.judge else []
+    if judgements := [each for each in judged if (each.slot.question, each.slot.repeat) == (number, repeat)]:
         components.sheet("review-reasons", macros("study").reasons(judgements))
 
 
@@ -70,7 +76,7 @@ def _run(found: Findings, slot: Slot) -> None:
         if position == 1 and not shows_all and not st.toggle("Show its earlier answers", key=f"earlier-{slot}"):
             return
         _reply(found, slot, position, reply.title, reply.cell, reply.text)
-        if reply.can_be_marked:
+        if reply.id:
             _offer_marks(found.id, slot, question, reply)
 
 

@@ -7,23 +7,22 @@ import streamlit as st
 from dashboard.views.team.draft import NOT_SAVED, draft
 from massgen_core.config.loading import Config
 from massgen_core.errors import ConfigError
-from massgen_core.runtime.launch import team_to_store
-from massgen_core.runtime.offered_teams import Offer, offered_teams
+from massgen_core.teams.keys import team_to_store
+from massgen_core.teams.offered import OfferedTeam, offered_teams
 
 _BOX = "team"
 
 
 def pick_team(config: Config | None) -> str | None:
-    """`config` is the draft, unless that has a problem. Returns its name, if it is a packaged or saved team."""
+    """Shows the box, and returns the team's name if it is packaged or saved. `config` is the draft, if it is usable."""
     offers = offered_teams()
     name = _name_among(offers, config)
-    # An edited team stays in the list, so that a look at another one loses nothing.
     if name is None:
-        st.session_state["unsaved team"] = config
-    unsaved: Config | None = st.session_state.get("unsaved team")
+        draft().last_unsaved = config
+    unsaved = draft().last_unsaved
     if unsaved or name is None:
         own = unsaved or replace(draft().source, team=draft().source.team.model_copy(update={"name": ""}))
-        offers = {NOT_SAVED: Offer(own, "not saved"), **offers}
+        offers = {NOT_SAVED: OfferedTeam(own, "not saved"), **offers}
     labels = {each: _label(offer) for each, offer in offers.items()}
 
     def switch() -> None:
@@ -38,16 +37,12 @@ def pick_team(config: Config | None) -> str | None:
 
 
 def name_of(config: Config) -> str | None:
-    """Of the packaged or saved team that is the same as this one."""
+    """Returns the name of the packaged or saved team that is the same as this one."""
     return next((name for name, offer in offered_teams().items() if _is_the_same(offer.config, config)), None)
 
 
-def now_saved() -> None:
-    st.session_state.pop("unsaved team", None)
-
-
-def _name_among(offers: dict[str, Offer], config: Config | None) -> str | None:
-    """None, too, if another tab has replaced or deleted the saved team that this one came from."""
+def _name_among(offers: dict[str, OfferedTeam], config: Config | None) -> str | None:
+    """Returns the name of the team that the draft came from, unless either has been changed or deleted since."""
     name = draft().preset
     if config and name in offers and _is_the_same(offers[name].config, config):
         return name
@@ -61,6 +56,6 @@ def _is_the_same(offered: Config, config: Config) -> bool:
         return False
 
 
-def _label(offer: Offer) -> str:
+def _label(offer: OfferedTeam) -> str:
     title = offer.config.team.name or "Your own team"
     return f"{title} · {offer.note}" if offer.note else title

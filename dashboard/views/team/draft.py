@@ -6,15 +6,14 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-import streamlit as st
-
 from dashboard import tray
+from dashboard.session import per_tab
 from dashboard.views.team.tools_draft import ToolsDraft
 from massgen_core.config.loading import Config, load_config
 from massgen_core.config.schema import PROTOCOLS, Backend
 from massgen_core.errors import ConfigError
 from massgen_core.protocol.interface import protocol_named
-from massgen_core.runtime.offered_teams import starting_team
+from massgen_core.teams.offered import starting_team
 
 NOT_SAVED = "@not saved"
 """The preset of a team that has a name which speaks of its models, but is neither packaged nor saved."""
@@ -28,38 +27,40 @@ class TeamDraft:
     agents: dict[int, dict[str, Any]] = field(default_factory=dict)
     """Each agent's settings as in a config, under a number that its widgets' keys share."""
     max_rounds: int = 3
-    edition: int = 0
+    generation: int = 0
     """Rises with each team or agent loaded, so that new widgets do not inherit old values."""
     protocol: str = "vote"
     chair: str | None = None
     analyst: str | dict[str, Any] | None = None
-    """As in a config: an agent's id, "none", or a backend."""
+    """The analyst as in a config: an agent's id, "none", or a backend."""
     tools: ToolsDraft = field(default_factory=ToolsDraft)
-    tools_edition: int = 0
-    """As `edition`, but it rises only with a team."""
+    tools_generation: int = 0
+    """Rises as `generation` does, but only when a team is loaded."""
+    last_unsaved: Config | None = None
+    """The latest edited team. It stays on offer, so that a look at another one loses nothing."""
 
     def load(self, config: Config, preset: str | None = None) -> None:
         self.source, self.preset, self.agents = config, preset, {}
         orchestrator = config.team.orchestrator
         self.protocol, self.max_rounds, self.chair = orchestrator.protocol, orchestrator.max_rounds, orchestrator.chair
         self.analyst = _as_in_a_config(orchestrator.analyst)
-        self.tools, self.tools_edition = ToolsDraft.of(config.team), self.tools_edition + 1
+        self.tools, self.tools_generation = ToolsDraft.of(config.team), self.tools_generation + 1
         for agent in config.team.agents:
             settings = agent.model_dump(exclude_defaults=True, exclude={"backend": {"tools", "mcp_servers"}})
             settings["backend"]["api_key"] = agent.backend.api_key
-            self._seat(settings)
+            self._add(settings)
 
     def rename(self, name: str, path: Path | None) -> None:
-        """For a draft whose saved team has been renamed. Its edits stay."""
+        """Follows the renaming of the saved team that the draft began as. Its edits stay."""
         self.source = replace(self.source, team=self.source.team.model_copy(update={"name": name}), path=path)
         self.preset = name
 
     def add_agent(self) -> None:
-        """One more on the last agent's model."""
+        """Adds an agent that has the last agent's model."""
         taken = {str(agent[key]).lower().replace(" ", "") for agent in self.agents.values() for key in ("id", "name")}
         number = next(n for n in count(len(self.agents) + 1) if f"agent{n}" not in taken)
         backend = dict(list(self.agents.values())[-1]["backend"])
-        self._seat({"id": f"agent{number}", "name": f"Agent {number}", "backend": backend})
+        self._add({"id": f"agent{number}", "name": f"Agent {number}", "backend": backend})
 
     def remove_agent(self, number: int) -> None:
         if len(self.agents) > 1 and number in self.agents:
@@ -71,11 +72,11 @@ class TeamDraft:
 
     @property
     def names(self) -> dict[str, str]:
-        """By id."""
+        """The agents' names, by id."""
         return {agent["id"]: agent["name"] for agent in self.agents.values()}
 
     @property
-    def seated_chair(self) -> str | None:
+    def active_chair(self) -> str | None:
         """The chair, if the protocol has one."""
         if self.protocol in PROTOCOLS and "chair" in protocol_named(self.protocol).settings:
             return self.chair
@@ -88,23 +89,23 @@ class TeamDraft:
         return bool(self.preset) and models == [agent.backend.model for agent in self.source.team.agents]
 
     def config(self) -> Config:
-        """Raises `ConfigError` if an edit has made the team unusable."""
+        """Returns the team as it has been edited. Raises `ConfigError` if an edit has made it unusable."""
         data = self.source.team.model_dump(exclude_defaults=True)
         data["agents"] = [self.tools.given_to(agent) for agent in self.agents.values()]
         if self.preset and not self.is_preset:
             data |= {"name": "", "description": ""}
         data["orchestrator"] = self.tools.settings(data.get("orchestrator", {})) | {
             "protocol": self.protocol,
-            "chair": self.seated_chair,
+            "chair": self.active_chair,
             "analyst": self.analyst,
             "max_rounds": self.max_rounds,
             "min_rounds": min(self.source.team.orchestrator.min_rounds, self.max_rounds),
         }
         return replace(self.source, team=load_config(data).team)
 
-    def _seat(self, settings: dict[str, Any]) -> None:
-        self.edition += 1
-        self.agents[self.edition] = settings
+    def _add(self, settings: dict[str, Any]) -> None:
+        self.generation += 1
+        self.agents[self.generation] = settings
 
 
 def _as_in_a_config(analyst: str | Backend | None) -> str | dict[str, Any] | None:
@@ -113,23 +114,16 @@ def _as_in_a_config(analyst: str | Backend | None) -> str | dict[str, Any] | Non
     return analyst
 
 
+@per_tab
 def draft() -> TeamDraft:
-    """This browser tab's draft."""
-    if "draft" not in st.session_state:
-        given = os.environ.get("MASSGEN_CONFIG")
-        try:
-            config, name = starting_team(given)
-        except ConfigError as error:  # it has been changed or deleted since the dashboard started
-            tray.tell("error", str(error))
-            given = None
-            config, name = starting_team(None)
-        st.session_state["draft"] = TeamDraft(config)
-        st.session_state["draft"].load(config, name if name or given else NOT_SAVED)
-    current: TeamDraft = st.session_state["draft"]
-    return current
-
-
-def kept(key: str, value: object) -> str:
-    """A widget's key, with the draft's value put back if leaving the page made Streamlit forget it."""
-    st.session_state.setdefault(key, value)
-    return key
+    """Returns this browser tab's draft, which begins as the team that the dashboard starts with."""
+    given = os.environ.get("MASSGEN_CONFIG")
+    try:
+        config, name = starting_team(given)
+    except ConfigError as error:  # it has been changed or deleted since the dashboard started
+        tray.tell("error", str(error))
+        given = None
+        config, name = starting_team(None)
+    first = TeamDraft(config)
+    first.load(config, name if name or given else NOT_SAVED)
+    return first

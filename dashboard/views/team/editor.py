@@ -10,17 +10,18 @@ from pydantic import ValidationError
 from dashboard import tray
 from dashboard.elements import aside, macros, notice
 from dashboard.navigation import redraw_when_done
+from dashboard.session import seeded
 from dashboard.views.common.model_picker import connect_server, pick_model
 from dashboard.views.common.tab_keys import backends_of
 from dashboard.views.team import saving, settings, tools_editor
-from dashboard.views.team.draft import TeamDraft, draft, kept
+from dashboard.views.team.draft import TeamDraft, draft
 from massgen_core.config.limits import MAX_AGENTS, MAX_ROUNDS
-from massgen_core.config.loading import Config, parse_config, to_yaml
+from massgen_core.config.loading import parse_config, to_yaml
 from massgen_core.config.schema import NO_ANALYST, PROTOCOLS, Agent, Team
 from massgen_core.errors import ConfigError
 from massgen_core.models.routing import route
 from massgen_core.protocol.interface import protocol_named
-from massgen_core.runtime.launch import team_to_store
+from massgen_core.teams.keys import team_to_store
 from massgen_core.text.formats import listed
 
 _PER_ROW = 3
@@ -28,19 +29,19 @@ _WHERE_A_MODEL_IS = ("type", "model", "base_url", "api_key", "api_key_env")
 _OWN_MODEL = "@another model"
 
 
-def edit_team() -> tuple[Config | None, bool]:
-    """Returns the team, or `None` if it has a problem, and whether "Test this team" was pressed."""
+def edit_team() -> bool:
+    """Shows the editor of the draft, and returns whether "Test this team" was pressed."""
     team = draft()
     toolbar = st.container(horizontal=True, vertical_alignment="bottom")
     with toolbar:
         _choose(team)
     way_of_working = st.container(horizontal=True, vertical_alignment="top", gap="medium")
     in_force = st.container()
-    seats = iter(enumerate(list(team.agents)))
-    while row := list(islice(seats, _PER_ROW)):
-        for column, (seat, number) in zip(st.columns(_PER_ROW), row, strict=False):
+    places = iter(enumerate(list(team.agents)))
+    while row := list(islice(places, _PER_ROW)):
+        for column, (position, number) in zip(st.columns(_PER_ROW), row, strict=False):
             with column.container(border=True, key=f"agent-{number}", gap="xsmall"):
-                _edit_agent(team, seat, number)
+                _edit_agent(team, position, number)
     with st.expander("Tools: files, Python and MCP servers", expanded=team.source.team.has_tools):
         tools_editor.edit_tools(team)
     with way_of_working:  # only now is it known what the agents are called
@@ -59,7 +60,7 @@ def edit_team() -> tuple[Config | None, bool]:
         tested = st.button("Test this team", disabled=not config)
         saving.offer_to_save(config)
         saving.manage()
-    return config, tested
+    return tested
 
 
 def _download(team: Team) -> None:
@@ -84,17 +85,17 @@ def _pick_protocol(team: TeamDraft) -> None:
         protocols,
         format_func=lambda name: protocols[name].label,
         captions=[protocol.description for protocol in protocols.values()],
-        key=kept(f"protocol-{team.edition}", team.protocol),
+        key=seeded(f"protocol-{team.generation}", team.protocol),
         width="content",
     )
     its_settings = protocols[team.protocol].settings
     if "max_rounds" in its_settings:
-        key = kept(f"rounds-{team.edition}", team.max_rounds)
+        key = seeded(f"rounds-{team.generation}", team.max_rounds)
         team.max_rounds = st.number_input("Rounds, at most", 1, MAX_ROUNDS, key=key, width=140)
     if "chair" in its_settings:
         chairs = {"": "Whoever is ranked first", **team.names}
         # The box knows its choice by what it shows, so it is made anew when a name changes.
-        key = kept(f"chair-{team.edition}-{hash(tuple(chairs.items()))}", team.chair or "")
+        key = seeded(f"chair-{team.generation}-{hash(tuple(chairs.items()))}", team.chair or "")
         team.chair = st.selectbox("Chair", chairs, format_func=chairs.__getitem__, key=key, width=240) or None
 
 
@@ -103,7 +104,7 @@ def _pick_analyst(team: TeamDraft) -> None:
     choices |= {agent: f"{name}'s model" for agent, name in team.names.items()}
     choices |= {_OWN_MODEL: "Another model", NO_ANALYST: "Off"}
     own = team.analyst if isinstance(team.analyst, dict) else None
-    key = kept(f"analyst-{team.edition}-{hash(tuple(choices.items()))}", _OWN_MODEL if own else team.analyst or "")
+    key = seeded(f"analyst-{team.generation}-{hash(tuple(choices.items()))}", _OWN_MODEL if own else team.analyst or "")
     with st.container(width=240, gap="xsmall"):
         chosen = st.selectbox(
             "Analyst",
@@ -115,7 +116,7 @@ def _pick_analyst(team: TeamDraft) -> None:
         if chosen == _OWN_MODEL:
             first = next(iter(team.agents.values()))["backend"]
             where = {name: first[name] for name in _WHERE_A_MODEL_IS if first.get(name)}
-            team.analyst = pick_model(own or where, f"analysts-model-{team.edition}")
+            team.analyst = pick_model(own or where, f"analysts-model-{team.generation}")
         else:
             team.analyst = chosen or None
 
@@ -126,7 +127,10 @@ def _choose(team: TeamDraft) -> None:
         connect_server()
     with st.popover("Load YAML"):
         upload = st.file_uploader(
-            "A team in our format or MassGen's", ["yaml", "yml", "json"], key=f"file-{team.edition}", max_upload_size=1
+            "A team in our format or MassGen's",
+            ["yaml", "yml", "json"],
+            key=f"file-{team.generation}",
+            max_upload_size=1,
         )
         if upload:
             try:
@@ -136,14 +140,14 @@ def _choose(team: TeamDraft) -> None:
                 notice("error", str(error))
 
 
-def _edit_agent(team: TeamDraft, seat: int, number: int) -> None:
+def _edit_agent(team: TeamDraft, position: int, number: int) -> None:
     agent = team.agents[number]
-    st.html(macros("pages").seat(seat))
-    agent["name"] = st.text_input("Name", key=kept(f"name-{number}", agent["name"]), max_chars=200)
+    st.html(macros("pages").colour_bar(position))
+    agent["name"] = st.text_input("Name", key=seeded(f"name-{number}", agent["name"]), max_chars=200)
     agent["backend"] = pick_model(agent["backend"], f"model-{number}")
     agent["system_message"] = st.text_area(
         "Role",
-        key=kept(f"role-{number}", agent.get("system_message", "")),
+        key=seeded(f"role-{number}", agent.get("system_message", "")),
         height=68,
         placeholder="For example: You check every claim.",
     )

@@ -1,6 +1,7 @@
 """Saves the team under a name, and lists what is saved, to be renamed or deleted."""
 
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from functools import partial
 
 import streamlit as st
@@ -8,17 +9,30 @@ import streamlit as st
 from dashboard import tray
 from dashboard.elements import aside, explained, macros, notice
 from dashboard.navigation import redraw_when_done
+from dashboard.session import per_tab
 from dashboard.views.common import tab_keys
-from dashboard.views.team import choice as team_choice
 from dashboard.views.team.draft import draft
 from massgen_core.config import keychain
 from massgen_core.config.keys import REMOVED, KeyRemover
 from massgen_core.config.loading import Config
 from massgen_core.config.saved import MAX_NAME_CHARS, SERVERS, TEAMS, NameTakenError, saved_servers
 from massgen_core.errors import MassGenError
-from massgen_core.runtime.launch import team_to_store
-from massgen_core.runtime.saved_teams import name_without_keys, rename_team, save_team, saved_teams
+from massgen_core.teams.keys import team_to_store
+from massgen_core.teams.saved import name_without_keys, rename_team, save_team, saved_teams
 from massgen_core.text.formats import count, listed
+
+
+@dataclass
+class _Questions:
+    """What the person is being asked about a saved team or server."""
+
+    name_taken: tuple[str, str] | None = None
+    """A name under which saving failed, and the sentence that says why."""
+    by_row: dict[str, str] = field(default_factory=dict)
+    """The action that a row in the list is waiting to have confirmed."""
+
+
+_questions = per_tab(_Questions)
 
 
 def offer_to_save(config: Config | None) -> None:
@@ -33,23 +47,23 @@ def offer_to_save(config: Config | None) -> None:
         with explained("saving this team"):
             if asked:
                 _save(name, config, replace=_is_its_own_file(name))
-            if "name taken" in st.session_state:
-                _offer_to_replace(config)
+            if name_taken := _questions().name_taken:
+                _offer_to_replace(config, *name_taken)
         aside("It will be here after a restart, in Compare, and for massgen --config. No key is saved with it.")
 
 
 def _is_its_own_file(name: str) -> bool:
-    """Whether the draft came from that saved team, and no other tab has changed it since."""
+    """Says whether the draft came from that saved team, and no other tab has changed it since."""
     teams, _ = saved_teams()
     return name == draft().preset and name in teams and teams[name].team == draft().source.team
 
 
 def _save(name: str, config: Config, replace: bool) -> None:
-    st.session_state.pop("name taken", None)
+    _questions().name_taken = None
     try:
         saved = save_team(name, config.team, tab_keys.typed_keys().values(), replace)
     except NameTakenError as error:
-        st.session_state["name taken"] = (name, str(error))
+        _questions().name_taken = (name, str(error))
         return
     team = draft()
     if saved.team.agents == team_to_store(config.team).agents:
@@ -58,20 +72,19 @@ def _save(name: str, config: Config, replace: bool) -> None:
         team.load(saved, saved.team.name)
         if REMOVED in saved.team.model_dump_json():
             tray.tell("warning", f"The team's text held a key. Keys are never saved, so {REMOVED} stands in its place.")
-    team_choice.now_saved()
+    team.last_unsaved = None
     tray.tell("ok", f"Saved as “{saved.team.name}”.")
     redraw_when_done()
 
 
-def _offer_to_replace(config: Config) -> None:
-    name, clash = st.session_state["name taken"]
+def _offer_to_replace(config: Config, name: str, clash: str) -> None:
     notice("warning", f"{clash} Replace it, or choose another name.")
     if st.button("Replace it", key="once-replace"):
         _save(name, config, replace=True)
 
 
 def mention_damage() -> None:
-    """Such a team is missing from the list, which would otherwise go unexplained."""
+    """Names the saved teams and servers that cannot be read, since they are missing from the lists."""
     _, team_faults = saved_teams()
     _, server_faults = saved_servers()
     if names := [f"“{name}”" for name in (*team_faults, *server_faults)]:
@@ -79,12 +92,12 @@ def mention_damage() -> None:
 
 
 def manage() -> None:
-    shelves = st.popover("Saved", key="shelves", on_change="rerun")
-    if not shelves.open:
+    saved_list = st.popover("Saved", key="list-of-saved", on_change="rerun")
+    if not saved_list.open:
         return
     teams, team_faults = saved_teams()
     servers, server_faults = saved_servers()
-    with shelves, st.container(width=460):
+    with saved_list, st.container(width=460):
         st.subheader("Teams", anchor=False)
         about = {name: ", ".join(agent.name for agent in config.team.agents) for name, config in teams.items()}
         _rows("team", about | team_faults, _rename_team, TEAMS.delete)
@@ -100,17 +113,17 @@ def manage() -> None:
 
 
 def _rows(kind: str, about: dict[str, str], rename: Callable[[str, str], None], delete: Callable[[str], None]) -> None:
-    """A row shows its two buttons or, once one is pressed, what that one asks."""
+    """Lists what is saved. A row shows its two buttons or, once one is pressed, what that one asks."""
     if not about:
         aside("None yet.")
     for name, detail in sorted(about.items(), key=lambda item: item[0].casefold()):
         row = f"{kind}-{name.encode(errors='replace').hex()}"
-        asking = st.session_state.get("asking", {}).get(row)
+        asking = _questions().by_row.get(row)
         with st.container(horizontal=True, vertical_alignment="center", key=f"saved-{row}"):
             st.html(macros("pages").saved(name, detail))
             if asking is None:
-                for deed in ("Rename", "Delete"):
-                    st.button(deed, f"once-{deed}-{row}", on_click=_ask, args=({row: deed},), type="tertiary")
+                for action in ("Rename", "Delete"):
+                    st.button(action, f"once-{action}-{row}", on_click=_ask, args=({row: action},), type="tertiary")
             else:
                 st.button("Cancel", f"once-cancel-{row}", on_click=_ask, args=({},), type="tertiary")
             if asking == "Delete":
@@ -129,12 +142,12 @@ def _ask_for_a_name(row: str, name: str, rename: Callable[[str, str], None]) -> 
 
 
 def _ask(asking: dict[str, str]) -> None:
-    st.session_state["asking"] = asking
+    _questions().by_row = asking
 
 
-def _do(deed: Callable[[], None]) -> None:
+def _do(action: Callable[[], None]) -> None:
     try:
-        deed()
+        action()
     except MassGenError as error:
         tray.tell("error", str(error))
     else:

@@ -9,7 +9,7 @@ import streamlit as st
 from pydantic import ValidationError
 
 from dashboard.elements import aside
-from dashboard.views.team.draft import kept
+from dashboard.session import per_tab, seeded
 from massgen_core.config.keys import server_variable
 from massgen_core.config.schema import Agent, Backend, Effort, Price, Team
 from massgen_core.errors import ConfigError
@@ -33,17 +33,22 @@ _LABELS = {
 _LEAST = {"max_tokens": 1, "context_window": 512, "max_concurrent_calls": 1}
 _DEFAULT = "The model's default"
 
+_key_variables = per_tab(dict[str, str])
+"""The variable for each server's key, which is kept while that key is switched off."""
+
 
 def more_settings(agent: dict[str, Any], number: int) -> None:
     """Edits `agent`, which is as in a config."""
     agent["looks_for"] = st.text_input(
-        _LABELS["looks_for"], key=kept(f"looks-{number}", agent.get("looks_for", "")), placeholder="correct and helpful"
+        _LABELS["looks_for"],
+        key=seeded(f"looks-{number}", agent.get("looks_for", "")),
+        placeholder="correct and helpful",
     )
     backend = agent["backend"]
     which = f"{number}-{backend.get('type')}-{backend.get('base_url')}-{backend['model']}"  # each model has its own
 
     def key(name: str, default: object = None) -> str:
-        return kept(f"{name}-{which}", backend.get(name, default))
+        return seeded(f"{name}-{which}", backend.get(name, default))
 
     backend["temperature"] = st.number_input(
         _LABELS["temperature"], 0.0, 2.0, None, 0.1, "%g", key("temperature"), placeholder=_DEFAULT
@@ -57,7 +62,7 @@ def more_settings(agent: dict[str, Any], number: int) -> None:
     effort = st.selectbox(
         _LABELS["reasoning.effort"],
         ("default", *get_args(Effort)),
-        key=kept(f"effort-{which}", reasoning.get("effort") or "default"),
+        key=seeded(f"effort-{which}", reasoning.get("effort") or "default"),
     )
     backend["reasoning"] = reasoning | {"effort": None if effort == "default" else effort}
     backend["enable_web_search"] = st.toggle(_LABELS["enable_web_search"], key=key("enable_web_search", False))
@@ -72,11 +77,11 @@ def more_settings(agent: dict[str, Any], number: int) -> None:
 
 
 def price_fields(price: Mapping[str, float] | None, which: str) -> dict[str, float] | None:
-    """A price as in a config. Half of one is none, since the other half is not known to be free."""
+    """Asks for a price, and returns it as in a config. Half of one is none, since the other half may not be free."""
     given = {}
     with st.container(horizontal=True):
         for name in Price.model_fields:
-            key = kept(f"{name}-{which}", price[name] if price else None)
+            key = seeded(f"{name}-{which}", price[name] if price else None)
             usd = st.number_input(
                 _LABELS[f"price.{name}"], 0.0, value=None, format="%g", key=key, placeholder="As listed"
             )
@@ -88,15 +93,13 @@ def price_fields(price: Mapping[str, float] | None, which: str) -> dict[str, flo
 
 
 def _offer_a_key(backend: dict[str, Any], which: str) -> None:
-    """For a server of the user's own, which may or may not check one."""
+    """Asks whether a server of the user's own needs a key."""
     with suppress(ConfigError, ValidationError):
         where = route(Backend.model_validate(backend | {"api_key_env": None}))
         if not where.base_url or where.key_variables or backend.get("api_key"):
             return
-        variable = st.session_state.setdefault(
-            f"variable-{which}", backend.get("api_key_env") or server_variable(where.base_url)
-        )
-        needs_one = st.toggle("This server needs a key", key=kept(f"keyed-{which}", bool(backend.get("api_key_env"))))
+        variable = _key_variables().setdefault(which, backend.get("api_key_env") or server_variable(where.base_url))
+        needs_one = st.toggle("This server needs a key", key=seeded(f"keyed-{which}", bool(backend.get("api_key_env"))))
         backend["api_key_env"] = variable if needs_one else None
 
 

@@ -1,5 +1,6 @@
-"""Chooses the mixes to compare: saved and packaged teams, the team on New run, uploaded files, and single models."""
+"""Chooses the teams to compare: saved and packaged ones, the team on New run, uploaded files, and single models."""
 
+from dataclasses import dataclass, field
 from functools import cache
 from itertools import count
 
@@ -7,6 +8,7 @@ import streamlit as st
 
 from dashboard import tray
 from dashboard.elements import explained, notice
+from dashboard.session import per_tab
 from dashboard.views.common import tab_keys
 from dashboard.views.team.draft import draft
 from massgen_core.analysis.captions import team_title
@@ -16,24 +18,36 @@ from massgen_core.config.saved import TEAMS, server_models
 from massgen_core.config.schema import PROTOCOLS, Agent
 from massgen_core.errors import ConfigError
 from massgen_core.models.routing import route
-from massgen_core.runtime.saved_teams import saved_teams
 from massgen_core.studies.mixes import Mix, model_choices, told_apart
+from massgen_core.teams.saved import saved_teams
 
 _DRAFT = "My team from New run"
+_BOX = "teams_to_compare"
+
+
+@dataclass
+class _TeamChoices:
+    added: dict[str, Mix] = field(default_factory=dict)
+    """The teams that were uploaded or made here, by name."""
+    uploads_seen: set[str] = field(default_factory=set)
+    upload_faults: list[str] = field(default_factory=list)
+    models: dict[str, str] = field(default_factory=dict)
+    """The model that was chosen in each box, by the box's label."""
+
+
+_choices = per_tab(_TeamChoices)
 
 
 def pick_teams(most: int) -> list[Mix]:
-    """The choice is kept while the browser tab is open, and is the same for one prompt and for a study."""
+    """Asks which teams to compare. The choice lasts as long as the tab, and serves one prompt and a study alike."""
     known = known_teams()
-    st.session_state["mixes"] = [name for name in st.session_state.get("mixes", []) if name in known]
-    names = st.multiselect(
-        "Mixes", known, key="mixes", placeholder=f"Choose up to {most} teams", persist_state="session"
-    )
+    st.session_state[_BOX] = [name for name in st.session_state.get(_BOX, []) if name in known]
+    names = st.multiselect("Teams", known, key=_BOX, placeholder=f"Choose up to {most} teams", persist_state="session")
     mixes = [known[name] for name in names]
     with st.container(horizontal=True):
         with st.popover("Add team files"):
             st.file_uploader(
-                "YAML or JSON", ["yaml", "yml", "json"], accept_multiple_files=True, key="mix_files", on_change=_upload
+                "YAML or JSON", ["yaml", "yml", "json"], accept_multiple_files=True, key="team_files", on_change=_upload
             )
         baseline = next(iter(baselines_for(mixes).values()), None)
         st.button(
@@ -52,14 +66,14 @@ def pick_teams(most: int) -> list[Mix]:
             args=(others,),
             help="The first team's agents again, under each of: revise and vote, council, debate and majority.",
         )
-    for fault in st.session_state.get("mix_faults", []):
+    for fault in _choices().upload_faults:
         notice("error", fault)
     return mixes
 
 
 def known_teams() -> dict[str, Mix]:
-    """Everything on offer, by name."""
-    known: dict[str, Mix] = st.session_state.get("added_mixes", {}) | {mix.name: mix for mix in _packaged()}
+    """Returns every team on offer, by name."""
+    known = _choices().added | {mix.name: mix for mix in _packaged()}
     teams, _ = saved_teams()
     known = _beside(known, teams) | known
     known |= _beside(known, {name: Config(team) for name, team in server_models().items()})
@@ -69,7 +83,7 @@ def known_teams() -> dict[str, Mix]:
 
 
 def _beside(known: dict[str, Mix], saved: dict[str, Config]) -> dict[str, Mix]:
-    """The saved ones as mixes. One whose name is taken gets another."""
+    """Returns the saved teams, with another name for any whose own is taken."""
     mixes = {}
     for name, config in saved.items():
         while name == _DRAFT or name in known or name in mixes:
@@ -79,9 +93,9 @@ def _beside(known: dict[str, Mix], saved: dict[str, Config]) -> dict[str, Mix]:
 
 
 def pick_model(label: str, first: list[Mix]) -> Mix:
-    """One model, alone, from the mixes in `first` or from any on offer. A choice holds while it is on offer."""
+    """Asks for one model, from the teams in `first` or from any on offer. A choice holds while it is on offer."""
     models = models_of([*first, *known_teams().values()])
-    chosen = st.session_state.setdefault("chosen_models", {})
+    chosen = _choices().models
     options = list(models)
     index = options.index(chosen[label]) if chosen.get(label) in models else 0
     key = f"model-{label}-{options[0]}"
@@ -93,12 +107,12 @@ def pick_model(label: str, first: list[Mix]) -> Mix:
 
 
 def models_of(mixes: list[Mix]) -> dict[str, Mix]:
-    """Each model that can be called from here, alone, by a label that names its server."""
+    """Returns each model that can be called from here, alone, by a label that names its server."""
     return model_choices([mix.alone(agent) for mix in mixes for agent in mix.team.agents if _is_known(agent)])
 
 
 def baselines_for(mixes: list[Mix]) -> dict[str, Mix]:
-    """The models in `mixes` that are not yet among them alone, by label."""
+    """Returns the models in `mixes` that are not yet among them alone, by label."""
     singles = [mix for mix in mixes if len(mix.team.agents) == 1]
     taken = models_of(singles)
     return {
@@ -109,7 +123,7 @@ def baselines_for(mixes: list[Mix]) -> dict[str, Mix]:
 
 
 def _under_other_protocols(mixes: list[Mix]) -> list[Mix]:
-    """The first team, in each way in which it is not yet among `mixes`."""
+    """Returns the first team under each protocol with which it is not yet among `mixes`."""
     teams = [mix for mix in mixes if len(mix.team.agents) > 1]
     taken = {mix.team.orchestrator.protocol for mix in teams if mix.team.agents == teams[0].team.agents}
     return [teams[0].under(protocol) for protocol in PROTOCOLS if protocol not in taken] if teams else []
@@ -121,7 +135,7 @@ def _add_all(mixes: list[Mix]) -> None:
 
 
 def _is_known(agent: Agent) -> bool:
-    """An imported run can name a provider that we have no route to."""
+    """Says whether an agent can be called, since an imported run can name a provider that we have no route to."""
     try:
         route(agent.backend)
     except ConfigError:
@@ -141,8 +155,8 @@ def _packaged() -> list[Mix]:
 
 
 def _add(mix: Mix) -> None:
-    """Chooses it. Nothing is replaced: if another mix has its name, it gets a number."""
-    added: dict[str, Mix] = st.session_state.setdefault("added_mixes", {})
+    """Adds a team and chooses it. If another has its name, it gets a number, so that nothing is replaced."""
+    added = _choices().added
     name = mix.name
     taken = {_DRAFT, *TEAMS.files(), *(other.name for other in _packaged())}
     for number in count(2):
@@ -150,15 +164,15 @@ def _add(mix: Mix) -> None:
             break
         name = f"{mix.name} ({number})"
     if name != mix.name and name not in added:
-        tray.tell("info", f"Another mix is named “{mix.name}”, so this one is “{name}”.")
+        tray.tell("info", f"Another team is named “{mix.name}”, so this one is “{name}”.")
     added[name] = mix.model_copy(update={"name": name})
-    st.session_state["mixes"] = list(dict.fromkeys([*st.session_state.get("mixes", []), name]))
+    st.session_state[_BOX] = list(dict.fromkeys([*st.session_state.get(_BOX, []), name]))
 
 
 def _upload() -> None:
-    seen = st.session_state.setdefault("mix_files_seen", set())
+    seen = _choices().uploads_seen
     faults = []
-    for upload in st.session_state["mix_files"]:
+    for upload in st.session_state["team_files"]:
         try:
             config = parse_config(upload.getvalue(), upload.name)
         except ConfigError as error:
@@ -167,4 +181,4 @@ def _upload() -> None:
         if upload.file_id not in seen:
             seen.add(upload.file_id)
             _add(Mix.of(config, upload.name.rpartition(".")[0]))
-    st.session_state["mix_faults"] = faults
+    _choices().upload_faults = faults

@@ -1,4 +1,4 @@
-"""Agreeing to a team's MCP servers, giving them their keys, and marking their tools as read-only."""
+"""Asks for consent to a team's MCP servers and for their keys, and lets their tools be marked as read-only."""
 
 from functools import partial
 
@@ -7,23 +7,28 @@ import streamlit as st
 from dashboard import jobs, services
 from dashboard.elements import aside, macros
 from dashboard.navigation import redraw_when_done
+from dashboard.session import per_tab
 from dashboard.views.common import tab_keys
 from dashboard.views.team.draft import draft
 from massgen_core.config import consent
 from massgen_core.config.schema import Team
 from massgen_core.config.tools import McpServer
 from massgen_core.protocol.state import RunState
-from massgen_core.runtime.server_needs import lacking_secrets, secrets_of, servers_kept_from
-from massgen_core.runtime.server_trial import OfferedTool, ServerTrial
+from massgen_core.teams.server_needs import lacking_secrets, secrets_of, servers_kept_from
+from massgen_core.teams.tool_listing import OfferedTool, ToolListing
 
 _MOST_UNSCROLLED = 8
 _SCROLLED_PX = 320
 
+_allowed = per_tab(dict[str, bool])
+"""Whether each server that was allowed under Run has been started since, by its reach. It may lack a key at first."""
+_listed = per_tab(dict[str, list[OfferedTool]])
+"""The tools that this tab has had listed, by each server's reach."""
+
 
 def ask_before_a_new_run(team: Team) -> None:
-    """Stands under Run, so that a team from a file cannot start anything unseen."""
-    # By reach, the servers that were allowed here, and whether each has been started since. It may lack a key at first.
-    allowed: dict[str, bool] = st.session_state.setdefault("servers_allowed", {})
+    """Asks for consent under Run, so that a team from a file cannot start anything unseen."""
+    allowed = _allowed()
     allowed |= {server.reach: False for server in _ask_to_agree(team.mcp_servers, "new-")}
     tab_keys.secret_fields(team.mcp_servers)
     for server in {server.reach: server for server in team.mcp_servers}.values():
@@ -49,8 +54,8 @@ def lack_anything(state: RunState, team: Team) -> bool:
 
 def list_tools(server: McpServer) -> None:
     """Starts a server that has been agreed to, so that `show_tools` has its list."""
-    trial = ServerTrial(server=server, keys=secrets_of([server], tab_keys.typed_keys()))
-    jobs.start(_job(server), "listing a server's tools", partial(_list, trial, _listed()))
+    listing = ToolListing(server=server, keys=secrets_of([server], tab_keys.typed_keys()))
+    jobs.start(_job(server), "listing a server's tools", partial(_list, listing, _listed()))
     redraw_when_done()
 
 
@@ -75,7 +80,7 @@ def show_tools(server: McpServer, place: str) -> None:
 
 
 def _ask_to_agree(servers: list[McpServer], place: str) -> list[McpServer]:
-    """Returns those that this click has agreed to."""
+    """Asks for consent to the servers that lack it, and returns those that this click has agreed to."""
     if asked := consent.to_ask_about(servers):
         st.html(macros("tools").unagreed(asked, consent.not_agreed(asked)))
         shown = hash(tuple((each.reach, *each.marks) for each in asked))
@@ -102,11 +107,5 @@ def _job(server: McpServer) -> str:
     return f"listing {server.reach}"
 
 
-def _listed() -> dict[str, list[OfferedTool]]:
-    """Gives the tools that this tab has had listed, by each server's reach."""
-    listed: dict[str, list[OfferedTool]] = st.session_state.setdefault("tools_listed", {})
-    return listed
-
-
-def _list(trial: ServerTrial, listed: dict[str, list[OfferedTool]]) -> None:
-    listed[trial.server.reach] = services.ENGINE.try_server(trial)
+def _list(listing: ToolListing, listed: dict[str, list[OfferedTool]]) -> None:
+    listed[listing.server.reach] = services.ENGINE.list_tools_of(listing)

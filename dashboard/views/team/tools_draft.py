@@ -11,7 +11,7 @@ from massgen_core.config.tools import McpServer
 class GivenServer:
     server: McpServer
     agents: list[str]
-    """By id."""
+    """The ids of the agents that have it."""
 
 
 @dataclass
@@ -40,12 +40,12 @@ class ToolsDraft:
         return draft
 
     def add(self, server: McpServer, agents: list[str]) -> None:
-        """In place of any of the same name."""
+        """Adds a server, in place of any of the same name."""
         self.servers = [each for each in self.servers if each.server.name != server.name]
         self.servers.append(GivenServer(server, agents))
 
     def given_to(self, agent: dict[str, Any]) -> dict[str, Any]:
-        """`agent`, which is as in a config, with its tools."""
+        """Returns `agent`, which is as in a config, with its tools."""
         servers = [each.server for each in self.servers if agent["id"] in each.agents]
         tools = {"mcp_servers": servers, "tools": ["python"] if agent["id"] in self.python else []}
         return agent | {"backend": agent["backend"] | tools}

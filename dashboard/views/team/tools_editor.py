@@ -1,12 +1,13 @@
-"""Giving the team tools."""
+"""The part of the team's editor that gives the agents tools."""
 
 import streamlit as st
 
 from dashboard import tray
 from dashboard.elements import macros, notice
 from dashboard.navigation import redraw_when_done
+from dashboard.session import per_tab, seeded
 from dashboard.views.team import tools_consent
-from dashboard.views.team.draft import TeamDraft, kept
+from dashboard.views.team.draft import TeamDraft
 from dashboard.views.team.tools_draft import GivenServer
 from massgen_core.config import consent
 from massgen_core.config.loading import parse_servers
@@ -14,21 +15,23 @@ from massgen_core.errors import ConfigError
 
 _EXAMPLE = '{"mcpServers": {"time": {"command": "uvx", "args": ["mcp-server-time"]}}}'
 
+_pasting_faults = per_tab(list[str])
+
 
 def edit_tools(team: TeamDraft) -> None:
-    tools, edition = team.tools, team.tools_edition
+    tools, generation = team.tools, team.tools_generation
     own, served = st.columns([2, 3], gap="medium")
     with own:
         tools.python = _pick_agents("Agents that can check things in Python", team, tools.python, "python")
         paths = st.text_area(
             "Files and folders that all agents can read, one to a line",
-            key=kept(f"paths-{edition}", "\n".join(tools.paths)),
+            key=seeded(f"paths-{generation}", "\n".join(tools.paths)),
             help="They are on the computer that runs the dashboard. What an agent reads goes to its model's provider.",
         )
         tools.paths = [line.strip().strip("\"'") for line in paths.splitlines() if line.strip()]
         tools.plans_first = st.toggle(
             "Plan first",
-            key=kept(f"plans-{edition}", tools.plans_first),
+            key=seeded(f"plans-{generation}", tools.plans_first),
             help="Until the vote, agents are told to say what they would do, and to change nothing.",
         )
     with served:
@@ -41,7 +44,9 @@ def edit_tools(team: TeamDraft) -> None:
 def _pick_agents(label: str, team: TeamDraft, chosen: list[str], which: str) -> list[str]:
     names = team.names
     # The box knows its choices by what it shows, so it is made anew when a name changes.
-    key = kept(f"{which}-{team.tools_edition}-{hash(tuple(names.items()))}", [each for each in chosen if each in names])
+    key = seeded(
+        f"{which}-{team.tools_generation}-{hash(tuple(names.items()))}", [each for each in chosen if each in names]
+    )
     return st.multiselect(label, names, format_func=names.__getitem__, key=key, placeholder="None of them")
 
 
@@ -62,11 +67,11 @@ def _edit_server(team: TeamDraft, given: GivenServer) -> None:
 
 def _offer_to_add(team: TeamDraft) -> None:
     def add() -> None:
-        """The box is emptied once it has been read, since it can hold a key."""
+        """Adds the pasted servers and empties the box, since it can hold a key."""
         try:
             servers, notes = parse_servers(st.session_state["pasted_servers"])
         except ConfigError as error:
-            st.session_state["pasting_fault"] = str(error)
+            _pasting_faults().append(str(error))
             return
         for server in servers:
             team.tools.add(server, list(team.names))
@@ -76,5 +81,5 @@ def _offer_to_add(team: TeamDraft) -> None:
 
     st.text_area("Add an MCP server: paste its JSON", key="pasted_servers", placeholder=_EXAMPLE)
     st.button("Add the server", key="once-add-server", on_click=add)
-    if fault := st.session_state.pop("pasting_fault", ""):
-        notice("error", fault)
+    while _pasting_faults():
+        notice("error", _pasting_faults().pop())

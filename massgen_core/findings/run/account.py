@@ -1,6 +1,6 @@
 """The one account of a run: the list of its findings, which every surface shows."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -8,7 +8,7 @@ from typing import Any
 from massgen_core.analysis.notes import Notes
 from massgen_core.analysis.positions import Trajectory, trajectories_of
 from massgen_core.analysis.reading import Reading, reading_of
-from massgen_core.findings.finding import Finding
+from massgen_core.findings.finding import Finding, plain
 from massgen_core.findings.run.analyst import analyst
 from massgen_core.findings.run.conclusion import conclusion
 from massgen_core.findings.run.cost import cost
@@ -19,7 +19,7 @@ from massgen_core.findings.run.vote import vote
 from massgen_core.findings.run.what_if import what_if
 from massgen_core.protocol.state import RunState
 
-Findings = dict[str, Finding[Any]]
+RunFindings = dict[str, Finding[Any]]
 
 FINDINGS: list[Callable[[RunState, Reading], Finding[Any] | None]] = [
     what_if,
@@ -39,10 +39,16 @@ One that is added here appears on the run's page, in the commands, the endpoint'
 """
 
 
-def run_findings(state: RunState, reading: Reading) -> Findings:
+def run_findings(state: RunState, reading: Reading) -> RunFindings:
     """Gives a run's findings by their kinds, in the order of `FINDINGS`."""
     found = (find(state, reading) for find in FINDINGS)
     return {finding.kind: finding for finding in found if finding}
+
+
+def in_brief(findings: RunFindings, without: Collection[str] = ()) -> list[str]:
+    """Gives a line of plain text for each finding: its headline, and its detail where the story needs that."""
+    chosen = (finding for kind, finding in findings.items() if kind not in without)
+    return [plain(finding.text if finding.kind in ("vote", "teamwork") else finding.headline) for finding in chosen]
 
 
 @dataclass(frozen=True)
@@ -61,5 +67,5 @@ class Account:
         return trajectories_of(self.state, self.reading)
 
     @cached_property
-    def findings(self) -> Findings:
+    def findings(self) -> RunFindings:
         return run_findings(self.state, self.reading)

@@ -5,7 +5,7 @@ from massgen_core.analysis.reading import Reading
 from massgen_core.analysis.replay import UNNAMED_ANALYST
 from massgen_core.findings.finding import Finding
 from massgen_core.protocol.state import RunState
-from massgen_core.text.formats import basename, count, dollars
+from massgen_core.text.formats import basename, count, dollars, listed
 
 _BY_RULE = "Positions are taken from what each answer states, with no model."
 
@@ -44,9 +44,12 @@ def _has_positions_by_rule(reading: Reading) -> bool:
 
 
 def _read_by(notes: Notes, reading: Reading) -> str:
+    who = basename(notes.analyst)
+    if notes.earlier_analysts:
+        who += f", and the reused steps by {listed([basename(each) for each in notes.earlier_analysts])}"
     if _has_positions_by_rule(reading):
-        return f"Ideas read by {basename(notes.analyst)}, which can be wrong; positions by rule."
-    return f"Read by {basename(notes.analyst)}, which can be wrong."
+        return f"Ideas read by {who}, which can be wrong; positions by rule."
+    return f"Read by {who}, which can be wrong."
 
 
 def _progress(state: RunState, notes: Notes, reading: Reading) -> str:

@@ -9,24 +9,36 @@ from massgen_core.findings.finding import Finding, Line, Strong
 from massgen_core.findings.run.phrases import name, quotation
 from massgen_core.protocol.state import RunState
 
+_THE_TEAMS, _NO_CLEAR_WINNER = "The team's answer", "No clear winner"
+
 
 @dataclass(frozen=True)
-class Conclusion:
+class ConclusionFacts:
     label: str
     """What the final answer is, such as "The team's answer". A draw or a fallback is never passed off as that."""
     position: Position | None
 
+    @property
+    def is_the_teams(self) -> bool:
+        return self.label == _THE_TEAMS
 
-def conclusion(state: RunState, reading: Reading) -> Finding[Conclusion] | None:
+
+def conclusion(state: RunState, reading: Reading) -> Finding[ConclusionFacts] | None:
     if state.status == "running":
         return None
     label, position = _label(state, reading), reading.conclusion
-    headline: Line = [f"{label}."]
     quotations = []
     if position and position.final:
-        headline = [f"{label}: ", Strong(position.label), "."]
+        headline: Line = [f"{label}: ", Strong(position.label), "."]
         quotations.append(quotation(state, position.final, ["The final answer"]))
-    return Finding("conclusion", "The conclusion", Conclusion(label, position), headline, _author(state), quotations)
+    elif state.final_author:
+        link = "; the final answer is in " if label == _NO_CLEAR_WINNER else ", in "
+        headline = [label, link, name(state, state.final_author), "'s words."]
+    else:
+        headline = [f"{label}."]
+    return Finding(
+        "conclusion", "The conclusion", ConclusionFacts(label, position), headline, _author(state), quotations
+    )
 
 
 def _label(state: RunState, reading: Reading) -> str:
@@ -41,7 +53,7 @@ def _label(state: RunState, reading: Reading) -> str:
         return "The only answer"
     held = {each.now for agent, each in trajectories_of(state, reading).items() if agent in state.standing}
     is_unanimous = reading.conclusion is not None and held == {reading.conclusion}
-    return "No clear winner" if winner.drawn_among and not is_unanimous else "The team's answer"
+    return _NO_CLEAR_WINNER if winner.drawn_among and not is_unanimous else _THE_TEAMS
 
 
 def _author(state: RunState) -> Line:
@@ -52,6 +64,32 @@ def _author(state: RunState) -> Line:
         return [author, " wrote it alone, and no other agent checked it."]
     if not state.final.presented:
         return ["The final answer is ", author, "'s, as it was written."]
-    if has_chair(state):
-        return [author, " wrote the final answer as chair, from all the answers. Nobody voted on this text."]
-    return [author, " presented the final answer. Nobody voted on this text."]
+    deed = "wrote the final answer as chair, from all the answers" if has_chair(state) else "presented the final answer"
+    is_new = all(answer.text != state.final.text for answer in state.answers)
+    return [author, f" {deed}.", " Nobody voted on this text." * is_new]
+
+
+def final_heading(state: RunState) -> Line:
+    """Heads the final answer on the page with who wrote it, or is writing it."""
+    if state.final and state.final_author and state.winner:
+        author = name(state, state.final_author)
+        if not state.final.presented:
+            return [
+                f"{'Fallback' if state.winner.decided_by == 'fallback' else 'Final'} answer, as written by ",
+                author,
+            ]
+        if has_chair(state):
+            return ["Final answer, written by ", author, " as chair"]
+        return ["Final answer, presented by ", author]
+    if state.presenter and state.presenter in state.steps[-1].writing:
+        deed = "is presenting the final answer" if state.status == "running" else "had not finished presenting"
+        return [name(state, state.presenter), f" {deed}"]
+    return ["Final answer"]
+
+
+def why_no_final(state: RunState) -> str:
+    if state.status == "running":
+        return "It appears here once the team has decided."
+    if state.status == "failed":
+        return "There is none. Each card says what went wrong."
+    return f"There is none: the run ended before {'it was written' if state.winner else 'the team decided'}."

@@ -1,6 +1,7 @@
 """The time, the calls and the money that a run took."""
 
 from massgen_core.analysis.reading import Reading
+from massgen_core.analysis.summary import has_imported_usage, known_cost
 from massgen_core.findings.finding import Finding
 from massgen_core.protocol.state import RunState, Spending
 from massgen_core.text.formats import count, dollars, duration
@@ -26,13 +27,6 @@ def meter(state: RunState) -> str:
     return " · ".join(filter(None, parts))
 
 
-def known_cost(state: RunState) -> float | None:
-    """Gives the cost in dollars, or `None` if a model has no price, or if calls were made but none was counted."""
-    spending = state.spending
-    was_counted = spending.cost_usd != 0 or spending.input_tokens or not (spending.calls or _is_imported(state))
-    return spending.cost_usd if was_counted else None
-
-
 def run_price(state: RunState) -> str:
     return price(known_cost(state), state.spending.estimated)
 
@@ -43,11 +37,6 @@ def price(cost_usd: float | None, is_estimated: bool) -> str:
     return f"about {amount}" if is_estimated and amount.startswith("$") else amount
 
 
-def _is_imported(state: RunState) -> bool:
-    """Tells whether another program counted the spending. A what-if of an imported run counts its own."""
-    return bool(state.start.imported_from) and not state.change
-
-
 def _calls(state: RunState) -> str:
     calls = state.spending.calls
-    return "" if _is_imported(state) and not calls else count(calls, "new call" if state.change else "call")
+    return "" if has_imported_usage(state) and not calls else count(calls, "new call" if state.change else "call")

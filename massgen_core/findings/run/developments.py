@@ -2,7 +2,9 @@
 
 from massgen_core import events as ev
 from massgen_core.analysis.captions import step_title
-from massgen_core.analysis.votes import vote_text
+from massgen_core.analysis.record import not_presented
+from massgen_core.findings.run.cards import why_kept
+from massgen_core.findings.run.vote import ballot_text
 from massgen_core.protocol.state import RunState
 
 
@@ -24,7 +26,7 @@ def problems(state: RunState, event: ev.Event) -> list[str]:
         case ev.RevisionDropped() if event.failure:
             return [f"  {names[event.agent]} keeps its answer. {event.failure.message}"]
         case ev.FinalAnswerGiven() if event.note:
-            return [f"{event.note} The winning answer is the final answer."]
+            return [not_presented(event)]
         case ev.RunEnded() if event.note and event.status not in ("stopped", "failed"):  # the summary says those
             return [event.note]
     return []
@@ -42,10 +44,8 @@ def developments(state: RunState, event: ev.Event) -> list[str]:
             if event.hit_length_limit:
                 verb += ", up to the length limit"
             return [f"  {names[event.agent]} {verb}."]
-        case ev.RevisionDropped() if event.repeats == event.agent:
-            return [f"  {names[event.agent]} keeps its answer: the revision was the same, or nearly."]
         case ev.RevisionDropped() if event.repeats:
-            return [f"  {names[event.agent]} keeps its answer: the revision repeated {names[event.repeats]}'s."]
+            return [f"  {names[event.agent]} keeps its answer: {why_kept(state, event)}."]
         case ev.VoteCast():
-            return [f"  {vote_text(state, event)}"]
+            return [f"  {ballot_text(state, event)}"]
     return []

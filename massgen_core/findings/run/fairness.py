@@ -6,6 +6,9 @@ from dataclasses import dataclass
 from massgen_core import events as ev
 from massgen_core.analysis.biases import LAST, length_bias, order_bias
 from massgen_core.analysis.votes import current_vote, tally_without_self_votes
+from massgen_core.findings.finding import Line
+from massgen_core.findings.run.phrases import name
+from massgen_core.findings.run.vote import whom
 from massgen_core.models.local.files import is_small
 from massgen_core.protocol.state import RunState, Step
 from massgen_core.text.formats import basename, listed, ordinal, plural, score
@@ -19,7 +22,8 @@ class Fairness:
     warnings: list[str]
     all_clear: str
     """What was checked, if there is no warning and there were enough votes to check."""
-    dissent: list[ev.VoteCast]
+    dissent: list[tuple[ev.VoteCast, Line]]
+    """Each vote against the leader, with the words that lead up to its reason."""
     abstentions: list[ev.VoteWithheld]
 
 
@@ -46,9 +50,13 @@ def fairness(state: RunState) -> Fairness | None:
         self_votes(state, step),
         warnings,
         all_clear if not warnings and len(step.votes) > 2 else "",
-        [vote for vote in could_have_agreed if vote.choice not in leaders],
+        [(vote, _dissent(state, vote)) for vote in could_have_agreed if vote.choice not in leaders],
         [outcome for outcome in step.outcomes.values() if isinstance(outcome, ev.VoteWithheld)],
     )
+
+
+def _dissent(state: RunState, vote: ev.VoteCast) -> Line:
+    return [name(state, vote.agent), " preferred " if vote.ranking else " dissented, for ", whom(state, vote)]
 
 
 def self_votes(state: RunState, step: Step) -> str:

@@ -1,7 +1,7 @@
 """Where the agents began, who changed position, and who did not go along with the final answer."""
 
 from massgen_core.analysis.captions import has_ranking
-from massgen_core.analysis.positions import Move, Trajectory, trajectories_of
+from massgen_core.analysis.positions import PositionChange, Trajectory, trajectories_of
 from massgen_core.analysis.reading import Position, Reading
 from massgen_core.analysis.what_if import reused_answers, swapped_models
 from massgen_core.findings.finding import Finding, Line, Strong, joined, sentence_of
@@ -14,7 +14,7 @@ Trajectories = list[Trajectory]
 _DISSENTS = {
     "held out": "held out{for_it}",
     "gave way": "said {it}, but backed the final answer's position",
-    "differs": "said {it}",
+    "differs": "said {it}, unlike the final answer",
 }
 
 
@@ -27,9 +27,10 @@ def beginning(state: RunState, reading: Reading) -> Finding[Trajectories] | None
     for each in everyone:
         if each.first:
             camps.setdefault(each.first, []).append(each.agent)
-    detail: Line = []
-    if len(camps) <= MOST_LISTED + 1:
-        detail = sentence_of(clause(state, agents, f"began from “{each.label}”") for each, agents in camps.items())
+    clauses = [clause(state, agents, f"began from “{position.label}”") for position, agents in camps.items()]
+    if camps and (unknown := [each.agent for each in everyone if each.first is None]):
+        clauses.append(["the position of ", *names(state, unknown), " is not known"])
+    detail = sentence_of(clauses) if len(camps) <= MOST_LISTED + 1 else []
     quotations = [
         quotation(state, position.quote_in(agent, 1), [name(state, agent), ": ", Strong(position.label)])
         for position, agents in camps.items()
@@ -84,7 +85,7 @@ def changes(state: RunState, reading: Reading) -> Finding[Trajectories] | None:
     return Finding("changes", "Who changed their mind", revisers, headline, joined(detail), quotations)
 
 
-def went(state: RunState, agent: str, move: Move) -> Line:
+def went(state: RunState, agent: str, move: PositionChange) -> Line:
     """Tells of one change of position."""
     return [name(state, agent), f" went from “{move.old.label}” to ", Strong(f"“{move.new.label}”"), "."]
 
@@ -115,8 +116,8 @@ def _moves(state: RunState, movers: Trajectories) -> list[Line]:
 
 def _after_the_change(state: RunState, mover: Trajectory) -> str:
     """Names what a what-if changed between the two answers, which a reader would otherwise put down to the team."""
-    move, reused = mover.moves[-1], reused_answers(state)
-    if not state.change or (mover.agent, move.old_version) not in reused or (mover.agent, move.new_version) in reused:
+    version, reused = mover.moves[-1].old_version, reused_answers(state)
+    if not state.change or (mover.agent, version) not in reused or (mover.agent, version + 1) in reused:
         return ""
     causes = ["the note"] * bool(state.change.note) + ["a change of model"] * (mover.agent in swapped_models(state))
     return f" after {' and '.join(causes)}" if causes else ""
@@ -133,8 +134,8 @@ def _had_read(state: RunState, reading: Reading, movers: Trajectories) -> Line:
     return [f"{who} did so after reading ", *names(state, seen), f", though the run cannot show what persuaded {whom}."]
 
 
-def _holders_seen(state: RunState, reading: Reading, agent: str, move: Move) -> frozenset[str]:
-    answer = state.answer(agent, move.new_version)
+def _holders_seen(state: RunState, reading: Reading, agent: str, move: PositionChange) -> frozenset[str]:
+    answer = state.answer(agent, move.old_version + 1)  # if its position is not known, it may hold the new one
     step = next(step for step in state.steps if step.outcomes.get(agent) is answer)
     seen = [step.standing[author] for author in step.shown.get(agent, ()) if author in step.standing]
     holders = frozenset(each.agent for each in seen if reading.position_of(each.agent, each.version) is move.new)

@@ -5,7 +5,9 @@ from typing import Literal
 from massgen_core.analysis.notes import AnalystUsage, NotesStatus
 from massgen_core.analysis.reading import Fate, Idea, Position, Reading
 from massgen_core.events import Fact
-from massgen_core.findings.run.banner import banner_of, teamwork_of
+from massgen_core.findings.finding import plain
+from massgen_core.findings.run.account import in_brief, run_findings
+from massgen_core.findings.run.progress import narrate
 from massgen_core.protocol.state import RunState
 
 
@@ -36,7 +38,15 @@ class IdeaRecord(Fact):
     final_quote: str | None
 
 
+class FindingRecord(Fact):
+    kind: str
+    headline: str
+    detail: str
+
+
 class ReadingRecord(Fact):
+    """What was found about a run: its findings, and the positions and ideas that they rest on."""
+
     run_id: str
     analyst: str | None
     headline: str
@@ -47,14 +57,16 @@ class ReadingRecord(Fact):
     lost: list[str] | None
     status: NotesStatus
     error: str | None
+    findings: list[FindingRecord]
 
 
 def reading_record(state: RunState, reading: Reading) -> ReadingRecord:
-    notes, teamwork = reading.notes, teamwork_of(state, reading)
+    notes, findings = reading.notes, run_findings(state, reading)
+    teamwork = findings["teamwork"].facts if "teamwork" in findings else None
     return ReadingRecord(
         run_id=state.start.run_id,
         analyst=notes.analyst if notes else None,
-        headline=banner_of(state, reading).headline,
+        headline=" ".join(in_brief(findings, without=("tools", "analyst", "cost"))) or plain(narrate(state)),
         usage=notes.usage if notes else AnalystUsage(),
         positions=[_position(position) for position in reading.positions],
         ideas=[_idea(idea) for idea in reading.ideas],
@@ -62,6 +74,10 @@ def reading_record(state: RunState, reading: Reading) -> ReadingRecord:
         lost=[idea.text for idea in teamwork.lost] if teamwork else None,
         status=notes.status if notes else "done",
         error=notes.trouble if notes and notes.trouble else None,
+        findings=[
+            FindingRecord(kind=kind, headline=plain(each.headline), detail=plain(each.detail))
+            for kind, each in findings.items()
+        ],
     )
 
 

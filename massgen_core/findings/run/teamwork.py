@@ -2,12 +2,21 @@
 
 from dataclasses import dataclass
 
-from massgen_core.analysis.reading import Idea, Reading
+from massgen_core.analysis.reading import Fate, Idea, Reading
 from massgen_core.analysis.what_if import reused_answers, swapped_models
 from massgen_core.findings.finding import Finding, Line, joined
 from massgen_core.findings.run.phrases import idea_list, name
 from massgen_core.protocol.state import RunState
 from massgen_core.text.formats import in_words, plural
+
+FATES: dict[Fate, str] = {
+    "kept": "kept",
+    "new": "only in the final answer",
+    "left out": "left out",
+    "unknown": "not known",
+    "open": "",
+}
+"""What became of an idea, in the words of every table of ideas."""
 
 
 @dataclass(frozen=True)
@@ -70,12 +79,14 @@ def _ideas_against_first(state: RunState, reading: Reading, winner: str, is_verb
 
 def _new_conclusion(state: RunState, reading: Reading) -> Line:
     winner = state.winner
-    if not (winner and reading.conclusion) or _outside_cause(state):
+    if not (winner and reading.conclusion):
+        return []
+    if _outside_cause(state) and (winner.agent, winner.version) in reused_answers(state):
         return []
     winning, first = reading.position_of(winner.agent, winner.version), reading.position_of(winner.agent, 1)
     if winning and winning is not reading.conclusion:
         return [f"The final answer departs from the winning one, which said “{winning.label}”."]
-    if first and first is not reading.conclusion:
+    if first and first is not reading.conclusion and not _outside_cause(state):
         how = "at first" if state.start.imported_from else "alone"  # there, a first answer can have others in view
         return [f"The conclusion changed: {how}, ", name(state, winner.agent), f" had said “{first.label}”."]
     return []

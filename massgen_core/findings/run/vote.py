@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from massgen_core import events as ev
 from massgen_core.analysis.captions import has_chair, has_ranking, step_title
 from massgen_core.analysis.reading import Reading
-from massgen_core.analysis.votes import changed_mind, current_vote, earlier_choice, with_outcome
-from massgen_core.findings.finding import Finding, Line, joined, sentence_of
+from massgen_core.analysis.votes import changed_mind, current_vote, earlier_choice, reason_text, with_outcome
+from massgen_core.findings.finding import Finding, Line, Strong, joined, plain, sentence_of
 from massgen_core.findings.run.phrases import all_of, clause, name
 from massgen_core.protocol.state import RunState, Step
 from massgen_core.text.formats import count, in_words, points, score
@@ -146,9 +146,29 @@ def standings(state: RunState, step: Step) -> Line:
     return joined([first, clause(state, second, f"with {next_most:g}", f"with {next_most:g} each")], ", ahead of ")
 
 
-def switch(state: RunState, cast: ev.VoteCast) -> Line:
-    whom = "its own answer" if cast.choice == cast.agent else name(state, cast.choice)
-    return [name(state, cast.agent), " switched to ", whom]
+def choice(state: RunState, ballot: ev.VoteCast, most_ranked: int | None = None) -> Line:
+    """Gives a clause on one vote, such as "voted for Ash" or "ranked Ash first, then Birch"."""
+    if not ballot.ranking:
+        return ["voted for ", whom(state, ballot)]
+    first, *others = ([name(state, author)] for author in ballot.ranking[:most_ranked])
+    more = len(ballot.ranking) - len(others) - 1
+    return [*joined([["ranked ", *first, " first"], joined(others, ", ")], ", then "), f" and {more} more" * bool(more)]
+
+
+def whom(state: RunState, ballot: ev.VoteCast) -> Strong:
+    chosen = name(state, ballot.choice)
+    return Strong("its own answer", chosen.colour) if ballot.choice == ballot.agent else chosen
+
+
+def switch(state: RunState, ballot: ev.VoteCast) -> Line:
+    return [name(state, ballot.agent), " switched to ", whom(state, ballot)]
+
+
+def ballot_text(state: RunState, ballot: ev.VoteCast, most_ranked: int | None = None) -> str:
+    """Tells of one vote with its reason, as plain text."""
+    reason = reason_text(state, ballot)
+    told = f"{state.names[ballot.agent]} {plain(choice(state, ballot, most_ranked))}"
+    return f"{told}: “{reason}”" if reason else f"{told}."
 
 
 def earned(step: Step, author: str) -> str:

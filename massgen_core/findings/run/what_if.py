@@ -1,30 +1,34 @@
 """What a what-if changed, which leads its story."""
 
+import sys
+
 from massgen_core.analysis.reading import Reading
 from massgen_core.analysis.what_if import swapped_models
 from massgen_core.events import TeamChanged
 from massgen_core.findings.finding import Finding, Line, joined
 from massgen_core.findings.run.phrases import name
 from massgen_core.protocol.state import RunState
-from massgen_core.text.formats import count_in_words, listed, plural
+from massgen_core.text.formats import clipped, count_in_words, listed, plural
+
+_MOST_CHANGE_CHARS = 140
 
 
 def what_if(state: RunState, reading: Reading) -> Finding[TeamChanged] | None:
     if state.change is None:
         return None
-    reused = state.reused_steps
-    detail: Line = []
-    if reused:
-        steps = f"{count_in_words(reused, 'step').capitalize()} before that {plural(reused, 'is', 'are')}"
-        detail = joined([[f"{steps} reused from the original run."], _said_before(state, reading)])
-    return Finding("what_if", "What if", state.change, [question(state)], detail)
+    headline, whole, reused = question(state, _MOST_CHANGE_CHARS), question(state), state.reused_steps
+    steps = f"{count_in_words(reused, 'step').capitalize()} {plural(reused, 'is', 'are')} reused from the original run."
+    detail = [[f"In full: {whole}"] * (headline != whole), [steps] * bool(reused), _said_before(state, reading)]
+    return Finding("what_if", "What if", state.change, [headline], joined(detail))
 
 
-def question(state: RunState) -> str:
-    """Asks what the what-if asks. A replay shows this before it has reached the change."""
+def question(state: RunState, most_chars: int = sys.maxsize) -> str:
+    """Asks what the what-if asks, with each change cut to `most_chars`. A replay shows it from the start."""
     branch = state.start.branch
     step, changes = (branch.step, branch.changes) if branch else (state.reused_steps, _unnamed_changes(state))
-    return f"What if, from step {step + 1} on, {listed(changes)}?"
+    cut = [clipped(change, most_chars) for change in changes]
+    closed = [change + "”" * (change.count("“") > change.count("”")) for change in cut]
+    return f"What if, from step {step + 1} on, {listed(closed)}?"
 
 
 def _unnamed_changes(state: RunState) -> tuple[str, ...]:

@@ -120,7 +120,7 @@ def _write_tokenizer(writer: gguf.GGUFWriter, folder: Path, config: dict[str, An
 
 
 def _reorder_heads(name: str, values: NDArray[np.float32], config: dict[str, Any]) -> NDArray[np.float32]:
-    """Hugging Face keeps each head's rotary halves apart; llama.cpp expects them interleaved."""
+    """Interleaves each attention head's rotary halves as llama.cpp expects. Hugging Face keeps them apart."""
     if ".attn_q." in name:
         heads = config["num_attention_heads"]
     elif ".attn_k." in name:

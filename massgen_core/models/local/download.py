@@ -21,7 +21,7 @@ _ABANDONED_AFTER_S = 60
 
 
 class Download:
-    """One file on its way to `target`. The part in `folder` is named after its content, so versions never mix."""
+    """One resumable download to `target`. The partial file in `folder` is named by content, so versions never mix."""
 
     def __init__(self, url: str, size: int, target: Path, folder: Path) -> None:
         self.size = size
@@ -37,8 +37,8 @@ class Download:
         etag = Path(get_hf_file_metadata(self._url).etag or "").name
         partial = self._folder / f"{self._target.name}.{etag}.incomplete"
         self._folder.mkdir(parents=True, exist_ok=True)
-        the_librarys = [file for file in self._folder.glob(f"{etag}.*.incomplete") if _is_abandoned(file)]
-        for useless in {*self._partials(), *the_librarys} - {partial}:
+        left_by_the_hub = [file for file in self._folder.glob(f"{etag}.*.incomplete") if _is_abandoned(file)]
+        for useless in {*self._partials(), *left_by_the_hub} - {partial}:
             useless.unlink()
         was_begun = partial.exists()
         if self.bytes_left or not was_begun:
@@ -68,7 +68,7 @@ class Download:
             )
 
     def _is_intact(self, partial: Path, etag: str) -> bool:
-        """Checks what may have been written before a power cut. The hub names a large file by its SHA-256."""
+        """Checks a resumed file, which a power cut may have damaged. The hub names a large file by its SHA-256."""
         if len(etag) != _SHA256_CHARS:
             return partial.stat().st_size == self.size
         with partial.open("rb") as file:
@@ -80,7 +80,7 @@ def _is_abandoned(file: Path) -> bool:
 
 
 def download_all(downloads: Sequence[Download], report: Callable[[int, int], None]) -> None:
-    """Reports how many of how many bytes are here, which never falls, even if a file has to start again."""
+    """Downloads the files, and reports the bytes done and their total. Progress never falls, even on a restart."""
     total = sum(each.size for each in downloads)
     done = 0
 

@@ -23,9 +23,9 @@ from massgen_core.models.local.files import cached_folder, free_bytes, hub_cache
 from massgen_core.models.local.quants import choose_gguf
 
 Report = Callable[[str, int, int], None]
-"""Called with a stage, and how many of how many bytes or tensors are done."""
+"""A callback that is given a stage, and how many of how many bytes or tensors are done."""
 Announce = Callable[[int, int], None]
-"""Called before the work begins, with the bytes to download and the bytes to convert."""
+"""A callback that is given the bytes to download and the bytes to convert, before the work begins."""
 
 _TOKENIZER_FILES = ("tokenizer.json", "tokenizer_config.json", "chat_template.jinja")
 _HUB_NAME = re.compile(r"(?P<repo>\w[\w.-]*/\w[\w.-]*)(?:[:/](?P<wanted>.+))?")
@@ -33,7 +33,7 @@ _NOT_SERVED = (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN, HTTPStatus.NOT_FOU
 
 
 def fetch(model: str, report: Report, announce: Announce = lambda *_: None) -> Path:
-    """`model` is a GGUF file, a folder, `owner/repo`, `owner/repo:QUANT` or `owner/repo/file.gguf`."""
+    """Gets the GGUF file for `model`: a file, a folder, `owner/repo`, `owner/repo:QUANT` or `owner/repo/file.gguf`."""
     target = kept_path(model)
     if target.exists():
         return target
@@ -47,16 +47,16 @@ def fetch(model: str, report: Report, announce: Announce = lambda *_: None) -> P
     target.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(target.with_suffix(".lock")):
         if not target.exists():
-            job = _Job(model, target, report, announce)
+            fetcher = _Fetcher(model, target, report, announce)
             if local.is_dir():
-                job.from_folder(local)
+                fetcher.from_folder(local)
             else:
-                job.from_hub()
+                fetcher.from_hub()
     return target
 
 
-class _Job:
-    """Makes `target`."""
+class _Fetcher:
+    """Downloads or converts one model into `target`."""
 
     def __init__(self, model: str, target: Path, report: Report, announce: Announce) -> None:
         self._model, self._target, self._report, self._announce = model, target, report, announce
@@ -87,7 +87,10 @@ class _Job:
             ) from error
 
     def _from_publishers_gguf(self) -> bool:
-        """Says whether there was one. A passing fault is raised, as it is no reason to download three times as much."""
+        """Downloads the publisher's own GGUF file, and says whether there was one.
+
+        A temporary fault is raised, since it is no reason to download three times as much.
+        """
         known = KNOWN.get(self._model)
         if known is None or not known.ready_made:
             return False
@@ -161,5 +164,5 @@ class _Job:
 
 
 def _sizes(repo: str, files: list[str], listed: dict[str, int | None]) -> dict[str, int]:
-    """A mirror may list no sizes, and is then asked for each."""
+    """The size of each file. A mirror may list none, and is then asked for each."""
     return {file: listed[file] or get_hf_file_metadata(hf_hub_url(repo, file)).size or 0 for file in files}

@@ -5,14 +5,12 @@ import re
 import shutil
 from pathlib import Path
 
-from massgen_core.config.local_models import KNOWN, SMOLLM2
+from massgen_core.config.local_models import KNOWN
 from massgen_core.system.paths import data_home
 
-DEFAULT_MODEL = SMOLLM2  # the quick team's
 SLOTS = 3  # replies written at once; further calls wait their turn
 CONTEXT_TOKENS = 4096  # for each slot, unless the config sets context_window
 DOWNLOAD_GB = {model: known.safetensors_gb for model, known in KNOWN.items()}
-"""The most that each known model can need."""
 
 
 def kept_path(model: str) -> Path:
@@ -44,7 +42,7 @@ def cached_folder(model: str) -> Path | None:
 
 
 def _has_all_to_convert(folder: Path) -> bool:
-    """The cache shows a file only once it is whole."""
+    """Whether a cached folder has every file that converting needs. The cache shows a file only once it is whole."""
     if not all((folder / name).exists() for name in ("config.json", "tokenizer.json", "tokenizer_config.json")):
         return False
     shards = [file.stem for file in folder.glob("model*.safetensors")]
@@ -58,7 +56,7 @@ def hub_cache() -> Path:
 
 
 def free_bytes(folder: Path) -> int:
-    """On the disk where `folder` is, or will be."""
+    """The free space on the disk where `folder` is, or will be."""
     nearest = next(path for path in (folder, *folder.parents) if path.exists())
     return shutil.disk_usage(nearest).free
 

@@ -1,6 +1,6 @@
 """Reads what a local model's process prints while it starts, and explains and logs its failure.
 
-Its own JSON lines arrive among tracebacks and llama.cpp's chatter. Only the end of that chatter is kept, and only
+Its own JSON lines arrive among tracebacks and llama.cpp's own output. Only the end of that output is kept, and only
 from before the model is served, when the process has seen no prompt.
 """
 
@@ -48,10 +48,10 @@ class StartupOutput:
         self._pipe = pipe
         self._statuses: TypeAdapter[_Status] = TypeAdapter(_Status)
         self._keys = KeyRemover()
-        self._chatter: deque[str] = deque(maxlen=_KEPT_LINES)
+        self._printed: deque[str] = deque(maxlen=_KEPT_LINES)
 
     async def next_status(self) -> _Status | None:
-        """`None` once the process has ended."""
+        """The next status that the process reports, or `None` once it has ended."""
         while True:
             try:
                 line = await self._pipe.readline()
@@ -66,8 +66,8 @@ class StartupOutput:
 
     def explain_failure(self, failed: Failed) -> str:
         """Logs a failure that the process reported itself, and returns what to tell people."""
-        where = self._log(failed.error, list(self._chatter))
-        if not self._chatter:
+        where = self._log(failed.error, list(self._printed))
+        if not self._printed:
             return failed.error  # the log has nothing to add
         return f"{failed.error} {where}"
 
@@ -78,7 +78,7 @@ class StartupOutput:
             printed = []
         else:
             what = f"The process for {self._model} could not start"
-            printed = list(self._chatter)
+            printed = list(self._printed)
         message = f"{what} ({_cause(exit_code, printed)})."
         if exit_code == -9:
             message += " The system does that when memory runs out. Check that the model fits, and run again."
@@ -87,10 +87,10 @@ class StartupOutput:
     def _keep(self, line: str) -> None:
         if line:
             # Keys go first, since half of one could not be recognised.
-            self._chatter.append(self._keys.text(line)[:_LINE_CHARS])
+            self._printed.append(self._keys.text(line)[:_LINE_CHARS])
 
     def _log(self, message: str, printed: list[str]) -> str:
-        """Returns the sentence that says where the log is."""
+        """Logs a failure, and returns the sentence that says where the log is."""
         lines = [f"Local model {self._model} failed: {message}"]
         if printed:
             lines += ["The last lines that its process printed:", *printed]

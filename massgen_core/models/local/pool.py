@@ -10,7 +10,8 @@ from weakref import WeakValueDictionary
 from massgen_core.config.schema import Backend
 from massgen_core.errors import LocalModelError
 from massgen_core.events import ModelProgressed
-from massgen_core.logfile import log_fault, own_fault
+from massgen_core.faults import fault_of
+from massgen_core.logfile import log_fault
 from massgen_core.models.local.files import CONTEXT_TOKENS, on_disk
 from massgen_core.models.local.output import Failed, Preparing, Serving, StartupOutput
 from massgen_core.system.paths import APART_FROM_CTRL_C, child_environment
@@ -58,24 +59,24 @@ class LocalServer:
             await asyncio.sleep(_POLL_S)
 
     def reader_of(self, opening: str) -> asyncio.Lock:
-        """Calls that begin alike take turns: the server then reads their shared opening once, not once each."""
+        """The lock for calls whose prompts share `opening`. They take turns, so the server reads it only once."""
         if not opening:
             return asyncio.Lock()
         return self._readers.setdefault(opening, asyncio.Lock())
 
     async def _supervise(self) -> None:
-        """Unless it is cancelled, this ends with `error` set, so that nobody waits for a process that is gone."""
+        """Runs the process and then sets `error`, so that nobody waits for a process that is gone."""
         try:
             error = await self._run_process()
         except Exception as fault:  # noqa: BLE001  (the process's life ends here)
-            error = await asyncio.to_thread(own_fault, f"running {self.model}", fault)
+            error = (await asyncio.to_thread(fault_of, f"running {self.model}", fault)).message
         self.url = ""
         self.key = ""
         self.error = error
         self.progress = ModelProgressed(model=self.model, stage="failed")
 
     async def _run_process(self) -> str:
-        """Returns what to tell people once the process has failed or ended."""
+        """Starts the process and, once it has failed or ended, returns what to tell people."""
         command = [sys.executable, "-P", "-m", "massgen_core.models.local.server", self.model, str(self.window_tokens)]
         try:
             process = await asyncio.create_subprocess_exec(
@@ -120,15 +121,15 @@ class LocalPool:
 
     def __init__(self) -> None:
         self._servers: dict[tuple[str, int], LocalServer] = {}
-        self._pressing_uses = 0
+        self._foreground_uses = 0
 
     @property
     def has_a_team_at_work(self) -> bool:
-        return self._pressing_uses > 0
+        return self._foreground_uses > 0
 
     @asynccontextmanager
     async def use(self, backend: Backend, gives_way: bool = False) -> AsyncIterator[LocalServer]:
-        """Work that `gives_way` makes no call while the pool `has_a_team_at_work`."""
+        """Borrows a model's server, starting it if need be. Work that `gives_way` waits while `has_a_team_at_work`."""
         which = (backend.model, backend.context_window or CONTEXT_TOKENS)
         server = self._servers.get(which)
         if server is None or server.task.done() or server.task.cancelling():
@@ -137,14 +138,14 @@ class LocalPool:
         if server.idle_timer:
             server.idle_timer.cancel()
         server.users += 1
-        self._pressing_uses += not gives_way
+        self._foreground_uses += not gives_way
         try:
             yield server
         finally:
-            self._pressing_uses -= not gives_way
+            self._foreground_uses -= not gives_way
             server.users -= 1
             if not server.users:
-                _let_go(server)
+                _release(server)
 
     async def close(self) -> None:
         tasks = [server.task for server in self._servers.values()]
@@ -154,7 +155,7 @@ class LocalPool:
         await asyncio.gather(*tasks, return_exceptions=True)
 
 
-def _let_go(server: LocalServer) -> None:
+def _release(server: LocalServer) -> None:
     if server.url:
         server.idle_timer = asyncio.get_running_loop().call_later(_KEEP_IDLE_S, server.task.cancel)
     else:

@@ -34,13 +34,13 @@ def _quant(name: str) -> re.Match[str] | None:
 
 
 def _is_a_model(name: str) -> bool:
-    """A model can have "imatrix" in its name too, but then it has its size there as well."""
+    """Whether a file is a whole model. One with "imatrix" in its name is only if the name has a quantisation too."""
     is_calibration_data = "imatrix" in name.lower() and _quant(name) is None
     return not is_calibration_data and not _NOT_A_WHOLE_MODEL.search(name)
 
 
 def _drawbacks(name: str) -> tuple[bool, int, int]:
-    """The worst first."""
+    """The sort key for a file: what makes it less suited to a laptop, with the most serious reason first."""
     quant = _quant(name)
     if quant is None:
         return False, _BITS.index(None), 0

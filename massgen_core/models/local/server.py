@@ -35,7 +35,7 @@ def _exit_with_parent(pipe: BinaryIO) -> None:
 
 
 def _file_of(model: str, sizes: dict[str, int]) -> Path:
-    """Notes in `sizes` how much there is to download and to convert."""
+    """Gets the model's GGUF file, and notes in `sizes` how much there is to download and to convert."""
     kept = kept_path(model)
     if kept.exists():
         return kept

@@ -4,6 +4,7 @@ from typing import Any
 
 from massgen_core.analysis.agreement import Agreement, agreement_by_round
 from massgen_core.analysis.captions import step_title
+from massgen_core.findings.run.charts import shared_wording
 from massgen_core.protocol.state import RunState, Step, per_step
 from massgen_core.render.charts import style
 from massgen_core.render.charts.style import Chart, Figure, Theme
@@ -14,20 +15,17 @@ _FULL_BAR = 0.72
 
 
 def agreement_chart(state: RunState, theme: Theme) -> Chart:
-    rounds = agreement_by_round(state)
+    rounds, caption = agreement_by_round(state), shared_wording(state)
     if not rounds:
-        return Chart("Shared wording can be measured once there are two answers.")
-    first, last = rounds[0], rounds[-1]
-    change = f" at first and {last.mean:.0%} later" if last is not first else ""
-    caption = f"On average, two answers shared {first.mean:.0%} of their wording{change}. It does not show who agrees."
+        return Chart(caption)
     # The first test spares a large team the listing of every round's pairs.
-    if len(last.shares) <= _MOST_PAIRS_AS_ROWS and len(_pairs(rounds)) <= _MOST_PAIRS_AS_ROWS:
+    if len(rounds[-1].shares) <= _MOST_PAIRS_AS_ROWS and len(_pairs(rounds)) <= _MOST_PAIRS_AS_ROWS:
         return Chart(caption, _bars(state, rounds, theme))
     return Chart(caption, _grids(state, rounds, theme))
 
 
 def _pairs(rounds: list[Agreement]) -> list[tuple[str, str]]:
-    """An agent can join late in an imported run, or leave in a what-if."""
+    """Lists the pairs of all rounds, since an agent can join late in an imported run, or leave in a what-if."""
     return list(dict.fromkeys(pair for agreement in reversed(rounds) for pair in agreement.shares))
 
 
@@ -36,7 +34,7 @@ def _hover(names: dict[str, str], pair: tuple[str, str], share: float) -> str:
 
 
 def _bars(state: RunState, rounds: list[Agreement], theme: Theme) -> Figure:
-    """A row for each pair and a column for each round, in which a full bar is 100%."""
+    """Draws a row for each pair and a column for each round, in which a full bar is 100%."""
     pairs = _pairs(rounds)
     labels = dict(zip(state.names, style.name_labels(state, theme), strict=True))
     data: list[dict[str, Any]] = []
@@ -68,7 +66,7 @@ def _bars(state: RunState, rounds: list[Agreement], theme: Theme) -> Figure:
 
 
 def _grids(state: RunState, rounds: list[Agreement], theme: Theme) -> Figure:
-    """An agent-by-agent grid for each round, side by side."""
+    """Draws an agent-by-agent grid for each round, side by side."""
     size = len(state.names)
     data = [_grid(state, each.step, column, theme, shares=each.shares) for column, each in enumerate(rounds)]
     middles = [column * (size + 1) + (size - 1) / 2 for column in range(len(rounds))]

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from massgen_core.analysis.borrowing import Borrowing, Traced
 from massgen_core.analysis.captions import step_title
 from massgen_core.events import AgentDropped, RevisionDropped
+from massgen_core.findings.run.charts import largest_loan
 from massgen_core.protocol.state import RunState, Step, per_step
 from massgen_core.render.charts import style
 from massgen_core.render.charts.style import OWN_SCALES, Chart, Scales, Theme
@@ -19,7 +20,7 @@ _MOST_SEPARATE_AREAS = 40
 _MOST_STEPS_WITH_FULL_NOTES = 4
 _THINNEST_IN_A_CROWD = 0.03
 _SCALE_STEP_IN_A_CROWD = 1.2
-"""A new scale means drawing everything again, so it does not follow each answer that is a little longer."""
+"""The scale grows by this factor. A new scale means drawing everything again, so it does not follow each answer."""
 
 
 class _Edge(NamedTuple):
@@ -38,7 +39,7 @@ class _Area(NamedTuple):
 
 
 class _Crowd(NamedTuple):
-    """Hundreds of traces take Plotly seconds, so each colour is one path, and a point in each area has its text."""
+    """Many areas as one path for each colour, with a point in each for its text. A trace each would take seconds."""
 
     paths: dict[str, str]
     points: style.Columns
@@ -56,13 +57,13 @@ class _Canvas:
     names: dict[str, str]
     rows: dict[str, int]
     columns: dict[int, int]
-    """By the index of each writing step."""
+    """The column of each writing step, by its index."""
     colours: dict[str, str]
     borrowing: Borrowing
     look: _Look
 
     def areas(self, traced: Traced, column: int) -> list[_Area]:
-        """The bands that lead into one answer, and its box."""
+        """Gives the bands that lead into one answer, and its box."""
         box = self._edge(traced, column)
         areas = []
         arrived = 0.0
@@ -103,9 +104,7 @@ class _Canvas:
 
 def borrowing_chart(state: RunState, borrowing: Borrowing, theme: Theme, scales: Scales = OWN_SCALES) -> Chart:
     if not borrowing.answers:
-        if state.status == "running":
-            return Chart("Each answer appears here once it is finished.")
-        return Chart("No answer was finished.")
+        return Chart(largest_loan(state, borrowing))
     writing = [step for step in state.steps if step.gives_answers]
     rows = {agent: row for row, agent in enumerate(state.names)}
     columns = {step.index: column for column, step in enumerate(writing)}
@@ -132,7 +131,7 @@ def borrowing_chart(state: RunState, borrowing: Borrowing, theme: Theme, scales:
     titles = style.column_titles([*map(step_title, writing), "Final answer"])
     xaxis = style.labelled_axis([*range(len(writing)), last], titles, side="top", range=[-0.1, last + 0.25])
     figure = style.by_agent(state, theme, scales, data, xaxis=xaxis, annotations=notes, shapes=shapes)
-    return Chart(f"A band is wording carried into a later answer. {_finding(state, borrowing)}".strip(), figure)
+    return Chart(f"A band is wording carried into a later answer. {largest_loan(state, borrowing)}".strip(), figure)
 
 
 def _look(borrowing: Borrowing, theme: Theme, scales: Scales) -> _Look:
@@ -146,7 +145,7 @@ def _look(borrowing: Borrowing, theme: Theme, scales: Scales) -> _Look:
 
 @per_step
 def _notes(state: RunState, step: Step, column: int, theme: Theme, terse: bool) -> list[dict[str, Any]]:
-    """A note's name is what a narrow page shows instead of its text."""
+    """Notes who dropped out or kept its answer. A narrow page shows a note's name instead of its text."""
     notes = []
     for row, agent in enumerate(state.names):
         outcome = step.outcomes.get(agent)
@@ -178,14 +177,14 @@ def _crowd(areas: list[_Area]) -> _Crowd:
 
 
 def _path(left: _Edge, right: _Edge) -> str:
-    """The outline that `_trace` draws, as an SVG path."""
+    """Gives the outline that `_trace` draws, as an SVG path."""
     x0, x1, x2, x3 = (round(left.x + (right.x - left.x) * third / 3, 3) for third in range(4))
     a, b, c, d = (round(y, 3) for y in (left.top, right.top, right.bottom, left.bottom))
     return f"M{x0},{a}C{x1},{a} {x2},{b} {x3},{b}L{x3},{c}C{x2},{c} {x1},{d} {x0},{d}Z"
 
 
 def _merged(crowds: list[_Crowd]) -> tuple[list[dict[str, Any]], list[dict[str, Any]]]:
-    """The one trace that answers the pointer, and the shapes."""
+    """Gives the one trace that answers the pointer, and the shapes."""
     paths: defaultdict[str, str] = defaultdict(str)
     for crowd in crowds:
         for colour, path in crowd.paths.items():
@@ -208,20 +207,5 @@ def _trace(area: _Area) -> dict[str, Any]:
 
 
 def _is_solid(colour: str) -> bool:
-    """Boxes are solid, and go over the bands."""
+    """Tells a box, which is solid and goes on top, from a band."""
     return colour.startswith("#")
-
-
-def _finding(state: RunState, borrowing: Borrowing) -> str:
-    later = [traced for traced in borrowing.answers.values() if traced.step]
-    if borrowing.final and state.final and state.final.presented:
-        later.append(borrowing.final)
-    if not later:
-        return "The final answer is a first answer, unchanged." if state.final else ""
-    borrower = max(later, key=lambda traced: traced.largest_loan[1])
-    lender, words = borrower.largest_loan
-    if not words:
-        return "Nobody took wording from another agent."
-    share = words / borrower.words
-    what = {0: "the final answer", 1: "its answer"}.get(borrower.version, "its revision")
-    return f"{state.names[borrower.agent]} took {share:.0%} of the words of {what} from {state.names[lender]}."

@@ -1,11 +1,11 @@
 """Fairness: each answer's votes, with and without its author's own."""
 
-from massgen_core.analysis.fairness import Fairness
 from massgen_core.analysis.votes import tally_without_self_votes
+from massgen_core.findings.run.charts import no_votes
+from massgen_core.findings.run.fairness import Fairness
 from massgen_core.protocol.state import RunState
 from massgen_core.render.charts import style
 from massgen_core.render.charts.style import OWN_SCALES, Chart, Scales, Theme
-from massgen_core.render.charts.votes import no_votes
 
 
 def fairness_chart(state: RunState, audit: Fairness | None, theme: Theme, scales: Scales = OWN_SCALES) -> Chart:

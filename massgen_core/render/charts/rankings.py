@@ -3,7 +3,8 @@
 from typing import Any
 
 from massgen_core import events as ev
-from massgen_core.analysis.votes import level_places, reason_text
+from massgen_core.analysis.votes import reason_text
+from massgen_core.findings.run.charts import missing_rankings
 from massgen_core.protocol.state import RunState, Step
 from massgen_core.render.charts import style
 from massgen_core.render.charts.style import Chart, Scales, Theme
@@ -33,7 +34,7 @@ def rankings_chart(state: RunState, step: Step, theme: Theme, scales: Scales) ->
         data.append(_point_bars(state, step, len(rankers) + 0.08, 0.55 * points_width, theme))
         titles.append("Points")
         positions.append(len(rankers) + points_width / 2)
-        caption = f"{caption} It gets a point for every answer ranked below it. {level_places(step)}".strip()
+        caption = f"{caption} It gets a point for every answer ranked below it. {missing_rankings(step)}".strip()
     xaxis = style.labelled_axis(positions, titles, side="top", range=[0, len(rankers) + points_width])
     left_out = [
         style.note(0.03, row, "removed" if agent in state.removed else "gave no answer", theme.muted)

@@ -23,7 +23,7 @@ _MOST_TITLES_ON_ONE_LINE = 4
 
 @dataclass(frozen=True)
 class Theme:
-    """The agents' colours begin with Okabe and Ito's colour-blind-safe hues, adjusted to be readable as text."""
+    """A page's colours. The agents' begin with Okabe and Ito's colour-blind-safe hues, made readable as text."""
 
     text: str
     muted: str
@@ -93,7 +93,7 @@ def _word_count(text: str) -> int:
 
 @lru_cache(maxsize=4096)
 def inert(text: str, width: int = 56) -> str:
-    """Text for a hover label, in which Plotly will find no tags or links."""
+    """Wraps text for a hover label, in which Plotly will find no tags or links."""
     lines = [text]
     if len(text) > width or not text.isprintable():
         lines = textwrap.wrap(text[: width * 12], width, max_lines=10, placeholder=" …")
@@ -101,7 +101,7 @@ def inert(text: str, width: int = 56) -> str:
 
 
 def short(name: str, most: int = 18) -> str:
-    """A name for an axis or a tile. The end is kept, since that is where similar names differ."""
+    """Shortens a name for an axis or a tile. The end is kept, since that is where similar names differ."""
     if len(name) > most:
         name = f"{name[: most - 7]}…{name[-6:]}"
     return html.escape(name, quote=False)
@@ -112,7 +112,7 @@ def initials(state: RunState) -> dict[str, str]:
 
 
 def initials_of(names: Iterable[str]) -> list[str]:
-    """One or two characters for each, no two alike: from the names if they differ enough, or else their numbers."""
+    """Gives each name one or two characters, no two alike: its letters if those differ enough, or its number."""
     split = [re.findall(r"\d+|[^\W\d_]+", name) or ["?"] for name in names]
     choices = (
         [words[0][0].upper()[0] for words in split],
@@ -150,7 +150,7 @@ def labelled_axis(positions: list[float], labels: list[str], **settings: Any) ->
 
 
 def agent_rows(state: RunState, theme: Theme, scales: Scales = OWN_SCALES) -> dict[str, Any]:
-    """A vertical axis with a row for each agent, the first at the top."""
+    """Makes a vertical axis with a row for each agent, the first at the top."""
     rows = len(state.names)
     return labelled_axis(list(range(rows)), name_labels(state, theme), range=[max(rows, scales.agents) - 0.5, -0.5])
 
@@ -176,12 +176,12 @@ def figure(theme: Theme, rows: int, data: list[dict[str, Any]], **layout: Any) -
 
 
 def by_agent(state: RunState, theme: Theme, scales: Scales, data: list[dict[str, Any]], **layout: Any) -> Figure:
-    """A figure with a row for each agent."""
+    """Makes a figure with a row for each agent."""
     return figure(theme, max(len(state.names), scales.agents), data, yaxis=agent_rows(state, theme, scales), **layout)
 
 
 def tiles(columns: Columns, width: float) -> dict[str, Any]:
-    """Rounded boxes with words in them. Each has a `base`, a row `y`, `text`, `hovertext`, `fill` and `ink`."""
+    """Draws rounded boxes with words in them. Each has a `base`, a row `y`, `text`, `hovertext`, `fill` and `ink`."""
     return {
         "type": "bar",
         "orientation": "h",
@@ -200,7 +200,7 @@ def tiles(columns: Columns, width: float) -> dict[str, Any]:
 def result_bars(
     state: RunState, theme: Theme, left: float, lengths: dict[str, float], labels: dict[str, str]
 ) -> dict[str, Any]:
-    """A bar in the row of each agent that has a length and a label, with a star for the winner."""
+    """Draws a bar in the row of each agent that has a length and a label, with a star for the winner."""
     colours = theme.colours(state)
     return {
         "type": "bar",
@@ -224,19 +224,19 @@ def star(state: RunState, agent: str) -> str:
 
 
 def column_titles(titles: list[str]) -> list[str]:
-    """Where there are many, each word gets a line, or Plotly would slant them or leave some out."""
+    """Gives each word a line where there are many titles, or Plotly would slant them or leave some out."""
     if len(titles) <= _MOST_TITLES_ON_ONE_LINE:
         return titles
     return [title.replace(" ", "<br>") for title in titles]
 
 
 def columns_of(rows: Sequence[dict[str, Any]]) -> Columns:
-    """Each key's values in a list, as Plotly takes them."""
+    """Puts each key's values in a list, as Plotly takes them."""
     return {key: [row[key] for row in rows] for key in rows[0]} if rows else {}
 
 
 def joined(pieces: Iterable[Columns]) -> Columns:
-    """Several sets of columns, end to end."""
+    """Joins several sets of columns, end to end."""
     whole: Columns = defaultdict(list)
     for piece in pieces:
         for key, values in piece.items():
@@ -246,7 +246,7 @@ def joined(pieces: Iterable[Columns]) -> Columns:
 
 @lru_cache(maxsize=4096)
 def curve(x0: float, y0: float, x1: float, y1: float, points: int = 20) -> list[tuple[float, float]]:
-    """An S-shaped path that leaves and arrives level. The list is shared, so it must not be changed."""
+    """Gives an S-shaped path that leaves and arrives level. The list is shared, so it must not be changed."""
     steps = [i / points for i in range(points + 1)]
     return [(round(x0 + (x1 - x0) * t, 4), round(y0 + (y1 - y0) * t * t * (3 - 2 * t), 4)) for t in steps]
 

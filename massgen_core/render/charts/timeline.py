@@ -1,7 +1,8 @@
 """Timeline: who was writing, voting or waiting, and when."""
 
-from massgen_core.analysis.captions import has_ranking, step_title
-from massgen_core.analysis.tool_use import doing, outcome
+from massgen_core.analysis.captions import has_ranking, step_ends, step_title
+from massgen_core.findings.run.charts import longest_step
+from massgen_core.findings.run.tools import doing, outcome
 from massgen_core.protocol.state import RunState, Step, per_step
 from massgen_core.render.charts import style
 from massgen_core.render.charts.style import OWN_SCALES, Chart, Scales, Theme
@@ -11,25 +12,15 @@ _LEAST_SHARE = 0.01
 
 
 def timeline_chart(state: RunState, theme: Theme, scales: Scales = OWN_SCALES) -> Chart:
-    ends = [*(step.started_at for step in state.steps[1:]), state.updated_at]
-    steps = list(zip(state.steps, ends, strict=False))
-    calls = style.joined(_calls(state, step, theme, end) for step, end in steps)
-    if not calls and state.start.imported_from:
-        return Chart("The imported log does not record when each agent was working.")
+    calls = style.joined(_calls(state, step, theme, end) for step, end in step_ends(state))
     if not calls:
-        return Chart(
-            "Each agent's work appears here once it starts." if state.status == "running" else "Nobody started."
-        )
+        return Chart(longest_step(state))
     pattern = {"shape": calls.pop("stripes"), "fillmode": "overlay", "size": 6}
     marker = {"color": calls.pop("colour"), "pattern": pattern, "line": {"width": 0}}
     bars = {"type": "bar", "orientation": "h", "width": 0.55, "textposition": "outside", "hoverinfo": "text"}
-    took_s, slowest = max((end - step.started_at, step.index) for step, end in steps)
     judging = "ranking" if has_ranking(state) else "voting"
     tools = " uncoloured is a tool," if state.tool_uses else ""
-    caption = (
-        f"Solid is writing, striped is {judging},{tools} a gap is waiting. "
-        f"The longest step: {step_title(state.steps[slowest]).lower()}, {duration(took_s)}."
-    )
+    caption = f"Solid is writing, striped is {judging},{tools} a gap is waiting. {longest_step(state)}"
     xaxis = style.axis(ticksuffix=" s", showgrid=True, gridcolor=theme.line, rangemode="tozero")
     if scales.seconds:
         xaxis["range"] = [0, 1.05 * scales.seconds]
@@ -39,7 +30,7 @@ def timeline_chart(state: RunState, theme: Theme, scales: Scales = OWN_SCALES) -
 
 @per_step
 def _calls(state: RunState, step: Step, theme: Theme, end: float) -> style.Columns:
-    """A call that has not ended is drawn up to `end`."""
+    """Draws a step's calls and uses of tools. One that has not ended is drawn up to `end`."""
     names, colours, title = state.names, theme.colours(state), step_title(step).lower()
     rows, bars = {agent: i for i, agent in enumerate(names)}, []
     for call in step.calls.values():

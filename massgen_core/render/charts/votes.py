@@ -3,9 +3,10 @@
 from typing import Any
 
 from massgen_core import events as ev
-from massgen_core.analysis.captions import has_ranking, step_title
-from massgen_core.analysis.fairness import self_votes
-from massgen_core.analysis.votes import agreement, changed_mind, current_vote, reason_text, tally_without_self_votes
+from massgen_core.analysis.captions import step_title
+from massgen_core.analysis.votes import changed_mind, current_vote
+from massgen_core.findings.run.charts import backing_sentence, no_votes, rounds_sentence
+from massgen_core.findings.run.vote import ballot_text
 from massgen_core.protocol.state import RunState, Step, per_step
 from massgen_core.render.charts import style
 from massgen_core.render.charts.rankings import rankings_chart
@@ -42,10 +43,7 @@ def rounds_chart(state: RunState, theme: Theme, scales: Scales = OWN_SCALES) -> 
         data.append(_tally_bars(state, latest, last + 0.08, max(len(latest.shown), scales.agents), theme))
         titles.append("Votes received")
         positions.append(last + 0.45)
-        finding = self_votes(state, latest)
-        if len(steps) > 1 and latest.kind == "vote" and not latest.waiting_for:
-            finding = f"In the {step_title(latest).lower()}, {finding[0].lower()}{finding[1:]}"
-        caption = f"{caption} {finding}"
+        caption = f"{caption} {rounds_sentence(state)}"
     xaxis = style.labelled_axis(positions, style.column_titles(titles), side="top", range=[0, last + 1], tickangle=0)
     return Chart(caption, style.by_agent(state, theme, scales, data, barmode="overlay", xaxis=xaxis))
 
@@ -76,7 +74,7 @@ def backing_chart(state: RunState, theme: Theme, scales: Scales = OWN_SCALES) ->
         line = {"color": colours[vote.choice], "width": 3, "dash": "dot" if vote.choice == vote.agent else "solid"}
         ends = {"size": [11, *[0] * (len(path) - 2), 15], "color": colours[vote.choice], "opacity": 1}
         ends |= {"symbol": ["circle"] * (len(path) - 1) + ["triangle-right"], "line": {"width": 0}}
-        hover = {"hoverinfo": "text", "hovertext": _quoted(state, vote)}
+        hover = {"hoverinfo": "text", "hovertext": style.inert(ballot_text(state, vote, most_ranked=3))}
         data.append(style.xy(path) | {"mode": "lines+markers", "line": line, "marker": ends} | hover)
     for agent in step.standing:
         received = count(step.tally[agent], "first place" if step.is_ranking else "vote")
@@ -86,33 +84,14 @@ def backing_chart(state: RunState, theme: Theme, scales: Scales = OWN_SCALES) ->
     figure = style.by_agent(state, theme, scales, data, xaxis=xaxis, annotations=notes)
     if step.is_ranking:
         return Chart(f"Each line leads to the answer that the agent ranked first.{HOVER_HINT}", figure)
-    others = sum(tally_without_self_votes(step).values())
-    return Chart(
-        f"In the {step_title(step).lower()}, {others} of {count(len(step.votes), 'vote')} went to another agent's "
-        f"answer.{HOVER_HINT}",
-        figure,
-    )
-
-
-def no_votes(state: RunState) -> str:
-    if len(state.names) == 1 or (state.winner and state.winner.decided_by == "uncontested"):
-        return "With only one answer, there is nothing to vote on."
-    if state.winner and state.winner.agreed:
-        return agreement(state)
-    if state.status == "running" and not state.winner:
-        return f"{'Rankings' if has_ranking(state) else 'Votes'} appear here as they are made."
-    if not has_ranking(state):
-        return "Nobody voted."
-    if state.winner and not state.vote_steps and state.winner.decided_by == "draw":
-        return "Of two answers, each agent could only have put the other's first, so there is no ranking."
-    return "Nobody ranked."
+    return Chart(backing_sentence(step) + HOVER_HINT, figure)
 
 
 @per_step
 def _tiles(
     state: RunState, step: Step, column: int, theme: Theme, replaced: bool, terse: bool, _standing: object
 ) -> style.Columns:
-    """`_standing` is what else in the run a tile's words depend on."""
+    """Draws one vote's tiles. `_standing` is what else in the run their words depend on."""
     return style.columns_of(
         [
             _tile(state, step, agent, theme, replaced, terse) | {"base": column + 0.02, "y": row}
@@ -129,7 +108,12 @@ def _tile(state: RunState, step: Step, agent: str, theme: Theme, replaced: bool,
         text = whom if terse else f"for {whom}"
         if changed_mind(state, step, outcome):
             text += _sign_of_change(state, terse)
-        tile = {"text": text, "hovertext": _quoted(state, outcome), "fill": colour, "ink": theme.surface}
+        tile = {
+            "text": text,
+            "hovertext": style.inert(ballot_text(state, outcome, most_ranked=3)),
+            "fill": colour,
+            "ink": theme.surface,
+        }
         if replaced:
             tile |= {"fill": style.faded(colour, 0.25), "ink": theme.text}
         return tile
@@ -161,11 +145,3 @@ def _tally_bars(state: RunState, step: Step, left: float, voters: int, theme: Th
     candidates = {author for order in step.shown.values() for author in order}
     lengths = {author: _TALLY_WIDTH * tally[author] / voters for author in candidates}
     return style.result_bars(state, theme, left, lengths, {author: str(tally[author]) for author in candidates})
-
-
-def _quoted(state: RunState, vote: ev.VoteCast) -> str:
-    names, reason = state.names, reason_text(state, vote)
-    target = "its own answer" if vote.choice == vote.agent else names[vote.choice]
-    choice = f"ranked {target} first" if vote.ranking else f"voted for {target}"
-    ending = f": “{reason}”" if reason else "."
-    return style.inert(f"{names[vote.agent]} {choice}{ending}")

@@ -12,23 +12,23 @@ from massgen_core.text.artifacts import Artifact, Kind, artifacts_in
 _EXTENSIONS = {"page": "html", "picture": "svg", "diagram": "mmd"}
 
 
-class _Answer(NamedTuple):
+class _Source(NamedTuple):
     agent: str
     label: str
     text: str
     hit_length_limit: bool = False
 
 
-class Exhibit(NamedTuple):
-    answer: _Answer
+class Preview(NamedTuple):
+    answer: _Source
     number: int
     """Its place among the things that the answer holds."""
     built: Artifact
     file_name: str
 
 
-def exhibits(state: RunState) -> dict[str, list[list[Exhibit]]]:
-    """The rows of previews, by the title of a step. A step in which nothing new was built is left out."""
+def previews(state: RunState) -> dict[str, list[list[Preview]]]:
+    """Gives the rows of previews, by the title of a step. A step in which nothing new was built is left out."""
     rows = {}
     for step in state.steps:
         if any(artifacts_in(answer.text) for answer in step.answers):
@@ -36,17 +36,17 @@ def exhibits(state: RunState) -> dict[str, list[list[Exhibit]]]:
             answers = [latest[agent] for agent in state.names if agent in latest]
             rows[step_title(step)] = _rows(
                 state,
-                [_Answer(each.agent, f"version {each.version}", each.text, each.hit_length_limit) for each in answers],
+                [_Source(each.agent, f"version {each.version}", each.text, each.hit_length_limit) for each in answers],
             )
     is_a_repeat = len(state.names) == 1 and state.final is not None and not state.final.presented
     if state.final and state.final_author and artifacts_in(state.final.text) and not is_a_repeat:
-        rows["Final answer"] = _rows(state, [_Answer(state.final_author, "final answer", state.final.text)])
+        rows["Final answer"] = _rows(state, [_Source(state.final_author, "final answer", state.final.text)])
     return rows
 
 
-def _rows(state: RunState, answers: Sequence[_Answer]) -> list[list[Exhibit]]:
+def _rows(state: RunState, answers: Sequence[_Source]) -> list[list[Preview]]:
     """Puts like beside like: every agent's first page in one row, their second pages in the next, and so on."""
-    rows: dict[tuple[int, int], list[Exhibit]] = {}
+    rows: dict[tuple[int, int], list[Preview]] = {}
     names = Counter[tuple[str, Kind]]()
     for answer in answers:
         kinds = Counter[Kind]()
@@ -55,6 +55,6 @@ def _rows(state: RunState, answers: Sequence[_Answer]) -> list[list[Exhibit]]:
             kinds[built.kind] += 1
             names[stem, built.kind] += 1
             suffix = f"-{built.kind}-{names[stem, built.kind]}" if names[stem, built.kind] > 1 else ""
-            exhibit = Exhibit(answer, number, built, f"{stem}{suffix}.{_EXTENSIONS[built.kind]}")
-            rows.setdefault((get_args(Kind).index(built.kind), kinds[built.kind]), []).append(exhibit)
+            preview = Preview(answer, number, built, f"{stem}{suffix}.{_EXTENSIONS[built.kind]}")
+            rows.setdefault((get_args(Kind).index(built.kind), kinds[built.kind]), []).append(preview)
     return [rows[place] for place in sorted(rows)]

@@ -12,11 +12,10 @@ from massgen_core.text.rendered import Marking, Rendered, rendered
 from massgen_core.text.sentences import words_of
 
 Label = TypeVar("Label")
-Mark = Callable[[Credit, str], str]
 
 
-def marked(text: str, authorship: Authorship, mark: Mark) -> Markup:
-    """`text` as HTML, with each passage of reused wording given to `mark`, which returns its HTML."""
+def marked(text: str, authorship: Authorship, mark: Callable[[Credit, str], str]) -> Markup:
+    """Renders `text` as HTML, with each passage of reused wording given to `mark`, which returns its HTML."""
     whole = rendered(text)
     labels = label_of_each_piece(whole, authorship.words, authorship.credits)
     of_words = [None if piece.is_formula else label for piece, label in zip(whole.pieces, labels, strict=True)]
@@ -26,7 +25,7 @@ def marked(text: str, authorship: Authorship, mark: Mark) -> Markup:
 
 
 def label_of_each_piece(whole: Rendered, words: Sequence[str], labels: Sequence[Label | None]) -> list[Label | None]:
-    """`labels` has one for each of the `words` as they were written.
+    """Carries the `labels` of the `words` as they were written over to the pieces as they are rendered.
 
     Rendering drops and adds words (addresses, maths, list numbers), so the two sequences are aligned.
     """

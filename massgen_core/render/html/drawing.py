@@ -20,7 +20,7 @@ class Drawing:
         self._kept: dict[str, tuple[object, Any]] = {}
 
     def once(self, name: str, key: object, make: Callable[[], Made]) -> Made:
-        """What `make` returned last time, unless `key` has changed since."""
+        """Gives what `make` returned last time, unless `key` has changed since."""
         if name not in self._kept or self._kept[name][0] != key:
             self._kept[name] = (key, make())
         made: Made = self._kept[name][1]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from massgen_core.analysis.notes import texts_of
 from massgen_core.analysis.reading import Fate, Idea, Reading, Role
+from massgen_core.findings.run.teamwork import FATES
 from massgen_core.protocol.state import RunState
 from massgen_core.render.html.answer_files import digest
 
@@ -14,16 +15,17 @@ _FATES_IN_ORDER: tuple[Fate, ...] = ("kept", "new", "unknown", "left out", "open
 @dataclass(frozen=True)
 class IdeaTable:
     rows: dict[str, Idea]
-    """By a key that lasts while the reading grows, so that an open sentence stays open."""
+    """The ideas, each by a key that lasts while the reading grows, so that an open sentence stays open."""
     roles: set[Role]
-    """Those that the legend has to explain."""
+    """The roles that the legend has to explain."""
     is_partial: bool
     """Whether some answers have not been read."""
     found_none: bool
+    fates: dict[Fate, str]
 
 
 def idea_table(state: RunState, reading: Reading, replayed: bool) -> IdeaTable:
-    """By their fate, and then as they were written. The analyst's own order could tell of what came later."""
+    """Orders the ideas by their fate, and then as written. The analyst's own order could tell of what came later."""
     places = {text.key: place for place, text in enumerate(texts_of(state))}
 
     def rank(idea: Idea) -> tuple[int, int, int]:
@@ -43,4 +45,5 @@ def idea_table(state: RunState, reading: Reading, replayed: bool) -> IdeaTable:
         roles={role for idea in reading.ideas for role, _ in idea.roles.values()},
         is_partial=notes is not None and not places.keys() <= notes.by_text.keys(),
         found_none=is_done and bool(places) and not rows and not replayed,
+        fates=FATES | {"kept": f"✓ {FATES['kept']}"},
     )

@@ -20,22 +20,22 @@ class MarginNote:
 
     key: str
     raised_by: tuple[str, ...]
-    """Empty if only the presenter wrote them."""
+    """Who raised them, which is nobody if only the presenter wrote them."""
     piece: int
     """Where the first of them begins."""
     ideas: list[Idea] = field(default_factory=list, compare=False)
     sentences: list[int] = field(default_factory=list, compare=False)
 
 
-def with_credits(state: RunState, reading: Reading, colour_indexes: dict[str, int]) -> Markup | None:
-    """`None` if there is nobody to credit. An idea whose source is not known gets no note."""
+def with_credits(state: RunState, reading: Reading) -> Markup | None:
+    """Draws the final answer with its credits, if there is anyone to credit. An idea of no known source gets none."""
     assert state.final
     ideas = [idea for idea in reading.ideas if idea.final and (idea.raised_by or idea.fate == "new")]
     if not ideas or len(state.names) == 1:
         return None
     whole = rendered(state.final.text)
     sentence_of_piece = _sentence_of_each_piece(state.final.text, whole)
-    notes = _notes(state.final.text, ideas, whole, sentence_of_piece, colour_indexes)
+    notes = _notes(state.final.text, ideas, whole, sentence_of_piece, list(state.names))
     if not notes:
         return None
     html = SHARED.macros("ideas")
@@ -44,17 +44,17 @@ def with_credits(state: RunState, reading: Reading, colour_indexes: dict[str, in
     notes_on: defaultdict[int | None, tuple[MarginNote, ...]] = defaultdict(tuple)
     for note in notes:
         piece = whole.pieces[note.piece]
-        button = str(html.margin_note(note, state.names, colour_indexes))
+        button = str(html.margin_note(note, state))
         if whole.is_in_prose(piece):
             beside[note.piece] += button
         else:
             marking.put_before(piece.block, button)
-        marking.put_after(piece.block, html.sources(note, state, colour_indexes))
+        marking.put_after(piece.block, html.sources(note, state))
         for sentence in note.sentences:
             notes_on[sentence] += (note,)
 
     def passage(its_notes: tuple[MarginNote, ...], words: str) -> Markup:
-        return Markup(html.passage(its_notes, Markup(words), colour_indexes))
+        return Markup(html.passage(its_notes, Markup(words), state))
 
     marking.wrap([notes_on.get(sentence) for sentence in sentence_of_piece], passage, before=beside)
     return marking.html()
@@ -70,7 +70,7 @@ def _sentence_of_each_piece(text: str, whole: Rendered) -> list[int | None]:
 
 
 def _place_formulas(whole: Rendered, sentences: Sequence[Sentence], found: list[int | None]) -> None:
-    """A formula on a line of its own has no word to go by. It is placed if only one sentence is left for it."""
+    """Places each formula that has a line to itself, and so no word to go by, if only one sentence is left for it."""
     for at, piece in enumerate(whole.pieces):
         if not piece.is_formula or found[at] is not None:
             continue
@@ -81,7 +81,7 @@ def _place_formulas(whole: Rendered, sentences: Sequence[Sentence], found: list[
 
 
 def _notes(
-    text: str, ideas: list[Idea], whole: Rendered, sentence_of_piece: list[int | None], colour_indexes: dict[str, int]
+    text: str, ideas: list[Idea], whole: Rendered, sentence_of_piece: list[int | None], agents: list[str]
 ) -> list[MarginNote]:
     first_pieces: dict[int | None, int] = {}
     for at, sentence in enumerate(sentence_of_piece):
@@ -92,8 +92,8 @@ def _notes(
         if not sentences:
             continue
         piece = first_pieces[sentences[0]]
-        raised_by = tuple(sorted(idea.raised_by, key=colour_indexes.__getitem__))
-        key = "-".join(map(str, ["credit", whole.pieces[piece].block, *(colour_indexes[agent] for agent in raised_by)]))
+        raised_by = tuple(sorted(idea.raised_by, key=agents.index))
+        key = "-".join(map(str, ["credit", whole.pieces[piece].block, *map(agents.index, raised_by)]))
         note = notes.setdefault(key, MarginNote(key, raised_by, piece))
         note.ideas.append(idea)
         note.sentences.extend(sentences)

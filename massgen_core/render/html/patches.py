@@ -11,7 +11,7 @@ from typing import Any
 
 from rapidfuzz.distance import Prefix
 
-from massgen_core.render.html.run_parts import Parts
+from massgen_core.render.html.drawing import Parts
 
 _WORTH_KEEPING = 100
 

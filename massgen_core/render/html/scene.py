@@ -2,18 +2,18 @@
 
 from massgen_core.analysis.captions import step_title, steps_ahead
 from massgen_core.protocol.state import RunState
-from massgen_core.render.html.outcome import is_short
+from massgen_core.render.html.banner import is_short
 
 _FITS_A_COLUMN_CHARS = 1500
 
 
 def scene(state: RunState) -> dict[str, str | bool]:
-    """The page gets each of these as a `data-` attribute."""
+    """Gives the `data-` attributes by which the page's style sheet lays it out."""
     return {"stage": _stage(state), "writing": state.status == "running", "answer": _length(state)}
 
 
 def step_list(state: RunState) -> list[tuple[str, str]]:
-    """Each step's title, and whether it is done, current or ahead."""
+    """Gives each step's title, and whether it is done, current or ahead."""
     titles = [step_title(step) for step in state.steps if not step.presents] or ["First answers"]
     ahead = steps_ahead(state)
     if state.winner:
@@ -34,7 +34,7 @@ def _stage(state: RunState) -> str:
 
 
 def _length(state: RunState) -> str:
-    """Of the final answer. A "short" one stands in the banner, and a "long" one needs the page's whole width.
+    """Sizes the final answer: a "short" one stands in the banner, and a "long" one needs the page's whole width.
 
     Until it is written, it is taken to be as long as the winning answer.
     """

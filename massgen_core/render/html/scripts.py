@@ -1,8 +1,9 @@
 """Packs an ES module, with all that it imports, into one script that a page can carry.
 
 The modules import each other by their relative paths, and the browser runs them as they are written. `link.js` gives
-each a `blob:` address in place of its path. That takes no request and no build step, so it serves alike for an exported
-file, a phone and a Streamlit component, whose page has loaded too far to be given an import map.
+each a `data:` address in place of its path. That takes no request and no build step, so it serves alike for an exported
+file, a phone and a Streamlit component, whose page has loaded too far to be given an import map. A module has the same
+address in every script, so the parts of one page share it.
 """
 
 import re

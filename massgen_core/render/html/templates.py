@@ -9,11 +9,12 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from massgen_core.analysis import captions, tool_use
+from massgen_core.findings.run import gist, tools
 from massgen_core.protocol.interface import protocol_of
 from massgen_core.render.charts.style import DARK, LIGHT, initials_of
 from massgen_core.render.html.answer_files import digest, file_name
 from massgen_core.render.html.scripts import packed_script
-from massgen_core.text import formats
+from massgen_core.text import formats, sentences
 from massgen_core.text.changes import changes
 from massgen_core.text.markdown import render, render_growing
 from massgen_core.text.marked_changes import in_one_text
@@ -42,10 +43,13 @@ class Assets:
             tint=_tint,
             basename=formats.basename,
             digest=digest,
+            excerpt=sentences.excerpt,
             clipped=formats.clipped,
         )
         self.templates.globals.update(
             captions=captions,
+            gist=gist,
+            tools=tools,
             protocol_of=protocol_of,
             formats=formats,
             tool_use=tool_use,

@@ -1,4 +1,4 @@
-"""A slide as HTML, for the presenter's page, the phones and the video. Its charts need no script."""
+"""Writes a slide as HTML, for the presenter's page, the phones and the video. Its charts need no script."""
 
 from functools import lru_cache
 from itertools import pairwise
@@ -22,7 +22,7 @@ class _Way(NamedTuple):
 
 @lru_cache(maxsize=256)
 def slide_html(slide: Slide) -> str:
-    """Text that is still growing has an empty place, which the page fills."""
+    """Returns a slide's HTML, in which text that is still growing has an empty place for the page to fill."""
     ways = _ways(slide.figure) if isinstance(slide.figure, PathChart) else []
     return str(FILES.macros("slide").slide(slide, excerpts_on(slide), layout.panel_columns(slide), ways))
 

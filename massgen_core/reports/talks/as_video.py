@@ -47,7 +47,7 @@ class Shot(NamedTuple):
 
 
 def find_ffmpeg() -> str:
-    """The one on the path, or else that of the `video` extra. Raises `InputError` if there is none."""
+    """Finds the ffmpeg on the path, or else that of the `video` extra. Raises `InputError` if there is none."""
     if found := shutil.which("ffmpeg"):
         return found
     try:
@@ -59,7 +59,7 @@ def find_ffmpeg() -> str:
 
 
 def shots_of(slides: Sequence[Slide]) -> list[Shot]:
-    """Each gets time for what there is to read. A talk that is very long or very short is not forced into a minute."""
+    """Gives each caption time for what there is to read. A very long or short talk is not forced into a minute."""
     weighted = []
     for slide in slides:
         captions = _captions(slide)
@@ -102,7 +102,7 @@ def to_video(slides: Sequence[Slide], on_progress: OnProgress) -> bytes:
 
 def _drawn(shots: list[Shot], on_progress: OnProgress) -> Iterator[Image.Image]:
     on_progress("Drawing the slides", 0)
-    html = FILES.macros("slide").film(Markup(font_faces() + FILES.text(*STYLES)), Markup(FILES.text("slide.js")))
+    html = FILES.macros("slide").film(Markup(font_faces() + FILES.text(*STYLES)), FILES.script("film.js"))
     with browser.opened(html, WIDTH_PX, printing=False, height_px=HEIGHT_PX, scale=1) as page:
         for number, shot in enumerate(shots, 1):
             page.evaluate("pose => poseSlide(...pose)", [slide_html(shot.slide), shot.caption, number / len(shots)])
@@ -111,7 +111,7 @@ def _drawn(shots: list[Shot], on_progress: OnProgress) -> Iterator[Image.Image]:
 
 
 def _playlist(shots: list[Shot], pictures: list[Image.Image], folder: Path) -> Iterator[str]:
-    """In the form of ffmpeg's `concat`, which needs the last file named twice. Each picture fades into the next."""
+    """Writes the frames, each fading into the next, and lists them for `concat`, which needs the last one twice."""
     frames = [(pictures[0], shots[0].seconds)]
     for before, picture, shot in zip(pictures, pictures[1:], shots[1:], strict=False):
         fading = [Image.blend(before, picture, step / _FADING_FRAMES) for step in range(1, _FADING_FRAMES)]

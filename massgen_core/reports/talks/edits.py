@@ -28,13 +28,13 @@ class OverwriteError(InputError):
 
 
 class SlideEdit(BaseModel):
-    """It is stored, so a new field needs a default."""
+    """A presenter's changes to one slide. It is stored, so a new field needs a default."""
 
     title: str | None = None
     lead: str | None = None
     notes: str | None = None
     text: str | None = None
-    """Markdown, on a slide of the presenter's own."""
+    """The Markdown on a slide of the presenter's own."""
     shown: bool | None = None
     quotations: dict[str, Span] = {}
     in_place_of: str = ""
@@ -42,7 +42,7 @@ class SlideEdit(BaseModel):
 
 
 class Edits(BaseModel):
-    """It is stored, so a new field needs a default."""
+    """A presenter's changes to one talk. It is stored, so a new field needs a default."""
 
     order: list[str] = []
     slides: dict[str, SlideEdit] = {}
@@ -80,7 +80,7 @@ class Requote(BaseModel):
 class Add(BaseModel):
     kind: Literal["add"] = "add"
     slide: str = Field(pattern=rf"^{_OWN}[a-z0-9]{{1,20}}$")
-    """The page makes it up, so a request that comes twice adds one slide."""
+    """The new slide's key. The page makes it up, so a request that comes twice adds one slide."""
     to: int = Field(ge=0)
 
 
@@ -108,7 +108,7 @@ def edited(talk: Talk, edits: Edits) -> Talk:
 
 
 def outdated(talk: Talk, edits: Edits) -> list[Slide]:
-    """The slides of the unedited `talk` whose finding has changed since the presenter reworded it."""
+    """Finds the slides of the unedited `talk` whose finding has changed since the presenter reworded it."""
     found = []
     for slide in talk.slides:
         edit = edits.slides.get(slide.key)
@@ -118,7 +118,7 @@ def outdated(talk: Talk, edits: Edits) -> list[Slide]:
 
 
 def amended(talk: Talk, edits: Edits, change: Amendment) -> Edits:
-    """`talk` is the unedited one."""
+    """Returns the edits with one more change made. `talk` is the unedited one."""
     edits = edits.model_copy(deep=True)
     slides = {slide.key: slide for slide in edited(talk, edits).slides}
     order = list(slides)
@@ -148,7 +148,7 @@ def amended(talk: Talk, edits: Edits, change: Amendment) -> Edits:
 
 
 def _unseen_words(edit: SlideEdit, change: Reword | Undo) -> dict[TextField, str]:
-    """The presenter's stored words that `change` would replace, and that its editor did not show."""
+    """Finds the stored words that `change` would replace, and that its editor did not show."""
     unseen = {}
     for field, seen in change.seen.items():
         stored = getattr(edit, field)
@@ -178,7 +178,7 @@ def _finding(slide: Slide) -> str:
 
 
 def _with_spares_settled(talk: Talk) -> list[Slide]:
-    """A talk that is too short gets spare slides, and one that is too long does without those that repeat another."""
+    """Shows spare slides in a talk that is too short, and hides any that repeats another in one that is too long."""
     lacking = 0 if talk.is_live else FEWEST_SLIDES - len(talk.shown)
     spares = [slide.key for slide in talk.slides if slide.showing == "spare"]
     hidden = spares[max(lacking, 0) :]
@@ -191,7 +191,7 @@ def _with_spares_settled(talk: Talk) -> list[Slide]:
 
 
 def _order(made: list[str], chosen: list[str]) -> list[str]:
-    """A slide that has come since the presenter ordered them goes after the one that it was made after."""
+    """Orders the slides as the presenter chose. One that has come since goes after the one that it was made after."""
     order = [key for key in dict.fromkeys(chosen) if key in made]
     for number, key in enumerate(made):
         if key not in order:

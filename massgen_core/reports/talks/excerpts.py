@@ -34,14 +34,14 @@ class Passage:
     end: int
     kind: str = "sentence"
     cells: tuple[tuple[str, ...], ...] = ()
-    """A table's, as Markdown."""
+    """The cells of a table, as Markdown."""
 
 
 @dataclass(frozen=True)
 class Excerpt:
     markdown: str
     span: Span
-    """Of the passages that it is from."""
+    """Where the passages that it is from lie in the whole text."""
     starts_late: bool = False
     ends_early: bool = False
 
@@ -73,7 +73,7 @@ def excerpt_of(quotation: QuotedText, space: Space) -> Excerpt:
 
 
 def passage_range(passages: Sequence[Passage], span: Span) -> tuple[int, int]:
-    """The first and the last that `span` touches."""
+    """Finds the first and the last passage that `span` touches."""
     start, end = span
     first = next((number for number, each in enumerate(passages) if each.end > start), len(passages) - 1)
     last = max((number for number, each in enumerate(passages) if each.start < end), default=0)
@@ -102,7 +102,7 @@ def _cells(node: SyntaxTreeNode) -> tuple[tuple[str, ...], ...]:
 
 
 def _sentences(text: str, start: int, end: int) -> Iterator[Passage]:
-    """A paragraph is not cut inside emphasis, code or a formula, or after a mere label such as "A."."""
+    """Splits a paragraph, but not inside emphasis, code or a formula, nor after a mere label such as "A."."""
     paragraph = text[start:end]
     unbroken = [
         range(each.start, each.end) if isinstance(each, FormulaSpan) else range(*each.span())
@@ -124,14 +124,14 @@ class _Quoter:
         self._most_chars = round(4 * space.columns * space.lines)
 
     def furthest(self, first: int, last: int) -> int:
-        """The last passage that fits after `first`, or the one before `first` if even that does not."""
+        """Finds the last passage that fits after `first`, or the one before `first` if even that does not."""
         return first - 1 + _most(last - first + 1, lambda count: self._fits(self._source(first, first + count - 1)))
 
     def earliest(self, first: int, last: int) -> int:
         return first - _most(first, lambda count: self._fits(self._source(first - count, last)))
 
     def excerpt(self, first: int, last: int, goes_on: bool) -> Excerpt:
-        """If it `goes_on`, the passage after `last` is wanted too, but does not fit."""
+        """Quotes some passages. If it `goes_on`, the one after `last` is wanted too, but does not fit whole."""
         passages = self._passages
         markdown = self._with_part_of_next(first, last) if goes_on else ""
         if markdown:
@@ -144,7 +144,7 @@ class _Quoter:
         return Excerpt(markdown, (passages[first].start, passages[last].end), first > 0, ends_early)
 
     def _with_part_of_next(self, first: int, last: int) -> str:
-        """Empty if it is better to stop before it."""
+        """Quotes the passages with the start of the next one, or gives nothing if it is better to stop before that."""
         passage = self._passages[last + 1]
         used = self._lines(self._source(first, last)) if last >= first else 0
         is_by_line = passage.kind in ("table", "fence", "code_block")
@@ -193,13 +193,13 @@ class _Quoter:
         return "\n".join(f"{self._indent_at(passage.start)}| {' | '.join(row)} |" for row in rows)
 
     def _columns_kept(self, passage: Passage) -> int:
-        """As many of a table's as fit with no word broken."""
+        """Counts the columns of a table that fit with no word broken."""
         columns = zip(*passage.cells[: round(self._space.lines) + 2], strict=True)
         widths = [_CELL_MARGIN + max(longest_word_in(_shortened(cell)) for cell in column) for column in columns]
         return max(1, sum(width <= self._space.columns for width in accumulate(widths)))
 
     def _is_narrowed(self, passage: Passage) -> bool:
-        """Whether it is a table that is too wide to be read, or has too much in a cell."""
+        """Tells whether a passage is a table that is too wide to be read, or has too much in a cell."""
         if not passage.cells:
             return False
         has_long_cell = any(_shortened(cell) != cell for row in passage.cells for cell in row)
@@ -221,7 +221,7 @@ class _Quoter:
 
 
 def _most(limit: int, fits: Callable[[int], bool]) -> int:
-    """The largest count up to `limit` that fits, or 0."""
+    """Finds the largest count up to `limit` that fits, or 0."""
     return bisect_left(range(1, limit + 1), True, key=lambda count: not fits(count))
 
 
@@ -232,7 +232,7 @@ def _shortened(cell: str) -> str:
 
 
 def _outdented(markdown: str) -> str:
-    """A part that begins deep in a list would be taken for code."""
+    """Removes the indent of a part that begins deep in a list, which would be taken for code."""
     lines = []
     least = len(markdown)
     for line in markdown.splitlines():

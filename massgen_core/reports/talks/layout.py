@@ -98,7 +98,7 @@ def inside(box: Box) -> Box:
 
 
 def quotation_space(slide: Slide, panel: Panel) -> Space:
-    """What is left of a panel under its heading and its headline."""
+    """Measures what is left of a panel under its heading and its headline."""
     columns, lines = space_in(inside(panel_boxes(slide)[0]), panel_font_px(slide))
     heading = ceil(1.1 * len(f"{panel.heading} {panel.detail}") / columns)
     headline = ceil(1.2 * len(panel.headline) / columns)

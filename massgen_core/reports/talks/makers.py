@@ -9,20 +9,19 @@ from massgen_core.errors import InputError
 from massgen_core.findings.overview import findings_of
 from massgen_core.protocol.state import RunState
 from massgen_core.reports.drafts import draft_named
-from massgen_core.reports.talks.cast import Cast
+from massgen_core.reports.reported_run import ReportedRun, ended_run
 from massgen_core.reports.talks.edits import Amendment, Edits, amended, edited, outdated
+from massgen_core.reports.talks.introduction import closing_slides, opening_slides
 from massgen_core.reports.talks.of_comparison import comparison_slides
 from massgen_core.reports.talks.of_live_run import live_slides
 from massgen_core.reports.talks.of_run import ended_slides
 from massgen_core.reports.talks.of_study import study_slides
 from massgen_core.reports.talks.slides import Audience, Slide, Talk
 from massgen_core.store import talks
-from massgen_core.store.contrasts import ContrastShelf
 from massgen_core.store.readings import notes_on
 from massgen_core.store.runs import Store
 from massgen_core.store.studies import Studies
 from massgen_core.text.formats import clipped
-from massgen_core.transfer.recordings import stored_run
 
 MOST_RUNS = 4
 
@@ -39,19 +38,17 @@ class Handout:
 
 
 def run_talk(state: RunState, notes: Notes | None, audience: Audience) -> Talk:
-    cast = Cast(state, notes, audience.is_blind)
+    run = ReportedRun(state, notes).with_names_hidden(audience.is_blind)
     is_live = state.status == "running"
-    if is_live:
-        slides = [*cast.opening(), *live_slides(cast, audience)]
-    else:
-        slides = [*cast.opening(), *ended_slides(cast, audience), *cast.closing()]
+    slides = opening_slides(run)
+    slides += live_slides(run, audience) if is_live else ended_slides(run, audience) + closing_slides(run)
     return Talk(clipped(state.start.prompt, _MOST_TITLE_CHARS), tuple(slides), len(state.names) > 1, is_live)
 
 
 def comparison_talk(runs: Sequence[tuple[RunState, Notes | None]], together: Notes | None, audience: Audience) -> Talk:
-    casts = [Cast(state, notes, audience.is_blind) for state, notes in runs]
-    slides = comparison_slides(casts, together, audience)
-    return Talk(clipped(casts[0].real.start.prompt, _MOST_TITLE_CHARS), tuple(slides), can_hide_names=True)
+    shown = [ReportedRun(state, notes).with_names_hidden(audience.is_blind) for state, notes in runs]
+    slides = comparison_slides(shown, together, audience)
+    return Talk(clipped(shown[0].state.start.prompt, _MOST_TITLE_CHARS), tuple(slides), can_hide_names=True)
 
 
 def study_talk(store: Store, study_id: str) -> Talk:
@@ -75,7 +72,7 @@ def edits_of(store: Store, ids: Sequence[str]) -> Edits:
 
 
 def amend(store: Store, ids: Sequence[str], talk: Talk, change: Amendment) -> None:
-    """`talk` is the unedited one."""
+    """Stores one change to a talk. `talk` is the unedited one."""
 
     def changed(stored: str) -> str:
         return amended(talk, Edits.model_validate_json(stored), change).model_dump_json(exclude_defaults=True)
@@ -84,7 +81,7 @@ def amend(store: Store, ids: Sequence[str], talk: Talk, change: Amendment) -> No
 
 
 def without_names(edits: Edits, states: Sequence[RunState]) -> Edits:
-    """The presenter's own words can name an agent, a model or a team too."""
+    """Hides the names of agents, models and teams in the presenter's own words."""
     names = {
         name
         for state in states
@@ -102,7 +99,7 @@ def without_names(edits: Edits, states: Sequence[RunState]) -> Edits:
 
 
 def handout(store: Store, ids: Sequence[str]) -> Handout:
-    """The talk as its presenter has left it. A poll needs the dashboard, so only its result is kept."""
+    """Gives the talk as its presenter has left it. A poll needs the dashboard, so only its result is kept."""
     votes = tuple(talks.poll_votes(store, talks.talk_id(ids)).values())
     talk, edits = _stored_talk(store, ids, Audience(votes=votes)), edits_of(store, ids)
     slides = [slide for slide in edited(talk, edits).shown if not slide.options]
@@ -118,10 +115,7 @@ def handout(store: Store, ids: Sequence[str]) -> Handout:
 def _stored_talk(store: Store, ids: Sequence[str], audience: Audience) -> Talk:
     if is_study(store, ids):
         return study_talk(store, ids[0])
-    runs = [(stored_run(store, run_id), notes_on(store, run_id)) for run_id in dict.fromkeys(ids)]
-    for state, _ in runs:
-        if state.status == "running":
-            raise InputError(f"Run {state.start.run_id} is still going. Wait for it to end, or stop it.")
+    runs = [(ended_run(store, run_id), notes_on(store, run_id)) for run_id in dict.fromkeys(ids)]
     if len(runs) == 1:
         return run_talk(*runs[0], audience)
-    return comparison_talk(runs, ContrastShelf(store, ids).notes(), audience)
+    return comparison_talk(runs, notes_on(store, *ids), audience)

@@ -22,33 +22,33 @@ _EMPHASIS = {"strong": "bold", "em": "italic", "s": "struck"}
 
 
 @dataclass(frozen=True)
-class Stretch:
+class TextRun:
     """Text in one style."""
 
     text: str
     styles: frozenset[str] = frozenset()
-    """Of "bold", "italic", "struck" and "code"."""
+    """Any of "bold", "italic", "struck" and "code"."""
 
 
 @dataclass(frozen=True)
 class Paragraph:
-    stretches: tuple[Stretch, ...]
+    text_runs: tuple[TextRun, ...]
     kind: Literal["text", "heading", "code", "formula"] = "text"
     level: int = 0
     """How many lists and block quotes it lies in."""
     marker: str = ""
-    """If it opens a list's item: its number, or "•"."""
+    """The number or "•" of the list item that it opens, if any."""
     is_right_to_left: bool = False
 
     @property
     def text(self) -> str:
-        return "".join(stretch.text for stretch in self.stretches)
+        return "".join(text_run.text for text_run in self.text_runs)
 
 
 @dataclass(frozen=True)
 class TextTable:
     rows: tuple[tuple[Paragraph, ...], ...]
-    """The first is the header."""
+    """Each row's cells. The first row is the header."""
 
 
 Piece = Paragraph | TextTable
@@ -59,11 +59,11 @@ def pieces_in(markdown: str) -> list[Piece]:
 
 
 def plain_paragraph(text: str, *styles: str) -> Paragraph:
-    return Paragraph((Stretch(text, frozenset(styles)),), is_right_to_left=_opens_right_to_left(text))
+    return Paragraph((TextRun(text, frozenset(styles)),), is_right_to_left=_opens_right_to_left(text))
 
 
 def width_of(text: str) -> int:
-    """In Latin letters, of which a Chinese character takes two."""
+    """Measures a text in Latin letters, of which a Chinese character takes two."""
     if text.isascii():
         return len(text)
     return sum(2 if unicodedata.east_asian_width(character) in "WF" else 1 for character in text)
@@ -74,7 +74,7 @@ def lines_of(pieces: Iterable[Piece], columns: int) -> float:
 
 
 def column_needs(table: TextTable) -> list[float]:
-    """In letters, for each column: its longest word, and more if it has a long cell. That wraps, so not all of it."""
+    """Estimates each column's width in letters: its longest word, and more if it has a long cell, which will wrap."""
     needs = []
     for column in zip(*table.rows, strict=True):
         longest_word = max(longest_word_in(cell.text) for cell in column)
@@ -84,12 +84,12 @@ def column_needs(table: TextTable) -> list[float]:
 
 
 def longest_word_in(text: str) -> int:
-    """A script with no spaces can break anywhere."""
+    """Measures the longest word that cannot be broken. A script with no spaces can break anywhere."""
     return max((len(word) for word in text.split() if width_of(word) == len(word)), default=2)
 
 
 def row_lines(table: TextTable, columns: int) -> list[float]:
-    """For each row, with its padding."""
+    """Estimates each row's height in lines, with its padding."""
     needs = column_needs(table)
     rooms = [columns / SMALLER * need / sum(needs) - _CELL_PADDING for need in needs]
     lines = [max(_wrapped(cell.text, room) for cell, room in zip(row, rooms, strict=True)) for row in table.rows]
@@ -119,7 +119,7 @@ def _pieces(nodes: Iterable[SyntaxTreeNode], level: int) -> Iterator[Piece]:
         elif node.type == "list_item":
             yield from _item(node, level)
         elif node.type in ("fence", "code_block"):
-            yield Paragraph((Stretch(node.content.rstrip("\n"), frozenset({"code"})),), "code", level)
+            yield Paragraph((TextRun(node.content.rstrip("\n"), frozenset({"code"})),), "code", level)
         elif node.type == "table":
             rows = [row for part in node.children for row in part.children]
             yield TextTable(tuple(tuple(_paragraph(cell, 0) for cell in row.children) for row in rows))
@@ -132,38 +132,38 @@ def _item(node: SyntaxTreeNode, level: int) -> Iterator[Piece]:
     if isinstance(first, Paragraph) and first.level == level:
         first = replace(first, marker=node.info or "•")
         if "checked" in node.meta:
-            box = Stretch("☑ " if node.meta["checked"] else "☐ ")
-            first = replace(first, stretches=(box, *first.stretches))
+            box = TextRun("☑ " if node.meta["checked"] else "☐ ")
+            first = replace(first, text_runs=(box, *first.text_runs))
     yield first
     yield from rest
 
 
 def _paragraph(node: SyntaxTreeNode, level: int) -> Paragraph:
     is_heading = node.type in ("heading", "th")
-    stretches = tuple(_stretches(node.children, frozenset({"bold"} if is_heading else ())))
-    paragraph = Paragraph(stretches, "heading" if is_heading else "text", level)
+    text_runs = tuple(_text_runs(node.children, frozenset({"bold"} if is_heading else ())))
+    paragraph = Paragraph(text_runs, "heading" if is_heading else "text", level)
     if any(each.type == "maths" and each.info == "block" for each in node.walk()):
         return replace(paragraph, kind="formula")
     return replace(paragraph, is_right_to_left=_opens_right_to_left(paragraph.text))
 
 
-def _stretches(nodes: Iterable[SyntaxTreeNode], styles: frozenset[str]) -> Iterator[Stretch]:
+def _text_runs(nodes: Iterable[SyntaxTreeNode], styles: frozenset[str]) -> Iterator[TextRun]:
     for node in nodes:
         if node.type in _EMPHASIS:
-            yield from _stretches(node.children, styles | {_EMPHASIS[node.type]})
+            yield from _text_runs(node.children, styles | {_EMPHASIS[node.type]})
         elif node.type in ("softbreak", "hardbreak"):
-            yield Stretch("\n")
+            yield TextRun("\n")
         elif node.type == "code_inline":
-            yield Stretch(node.content, styles | {"code"})
+            yield TextRun(node.content, styles | {"code"})
         elif node.type == "maths":
             linear = on_one_line(node.content)
-            yield Stretch(linear, styles) if linear else Stretch(node.markup, styles | {"code"})
+            yield TextRun(linear, styles) if linear else TextRun(node.markup, styles | {"code"})
         elif node.type == "image":
-            yield Stretch(f"[image: {node.content or node.attrs['src']}]", styles)
+            yield TextRun(f"[image: {node.content or node.attrs['src']}]", styles)
         elif node.type == "text":
-            yield Stretch(node.content, styles)
+            yield TextRun(node.content, styles)
         else:
-            yield from _stretches(node.children, styles)
+            yield from _text_runs(node.children, styles)
 
 
 def _opens_right_to_left(text: str) -> bool:

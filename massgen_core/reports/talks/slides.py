@@ -25,11 +25,11 @@ class QuotedText:
 
 @dataclass(frozen=True)
 class Panel:
-    """A box on a slide, for one agent or one mix."""
+    """A box on a slide, for one agent or one team."""
 
     heading: str
     colour_index: int | None = None
-    """The position that gives its colour."""
+    """The index of the agent or the team, which gives its colour."""
     detail: str = ""
     headline: str = ""
     quotation: QuotedText | None = None
@@ -49,7 +49,7 @@ class BarRow:
     label: str
     colour_index: int | None
     amounts: tuple[Amount, ...]
-    """One for each series."""
+    """An amount for each series."""
 
 
 @dataclass(frozen=True)
@@ -94,11 +94,11 @@ class PathChart:
 
     @property
     def lanes(self) -> list[tuple[int, Track]]:
-        """From the top: in each row, one for each agent that was ever in it, so that no marker hides another."""
+        """The lanes from the top: in each row, one for each agent that was ever in it, so no marker hides another."""
         return [(row, track) for row in range(len(self.positions)) for track in self.tracks if row in track.rows]
 
     def stops(self, track: Track) -> list[tuple[int, int]]:
-        """Each step at which it stood somewhere, with its lane."""
+        """Lists each step at which an agent stood somewhere, with its lane."""
         lanes = self.lanes
         return [(step, lanes.index((row, track))) for step, row in enumerate(track.rows) if row is not None]
 
@@ -114,9 +114,9 @@ class PathChart:
 @dataclass(frozen=True)
 class Tabulation:
     header: tuple[str, ...]
-    """It can be empty."""
+    """The columns' titles, or none for a table without them."""
     rows: tuple[tuple[str, ...], ...]
-    """The first cell of each names it."""
+    """Each row's cells, of which the first names it."""
 
 
 @dataclass(frozen=True)
@@ -133,17 +133,17 @@ class Slide:
     key: str
     """What the presenter's edits are stored under."""
     title: str
-    """Its finding."""
+    """The headline of its finding."""
     lead: str = ""
     """A sentence or two under the title. In the video, they are the captions."""
     prose: QuotedText | None = None
     figure: BarChart | PathChart | Tabulation | None = None
     panels: tuple[Panel, ...] = ()
-    """They stand beside any figure."""
+    """The boxes, which stand beside any figure."""
     is_paired: bool = False
     """Whether the panels are befores and afters, two to a row."""
     options: tuple[Option, ...] = ()
-    """A poll has one for each panel."""
+    """In a poll, the option that each panel stands for."""
     also: tuple[QuotedText, ...] = ()
     """Texts that belong here, but for which there is no room."""
     source: str = ""
@@ -158,7 +158,7 @@ class Slide:
 
     @property
     def quotations(self) -> list[QuotedText]:
-        """Those that are on the slide."""
+        """The texts that are quoted on the slide."""
         quoted = [self.prose, *(panel.quotation for panel in self.panels)]
         return [quotation for quotation in quoted if quotation]
 
@@ -172,7 +172,7 @@ class Slide:
 class Talk:
     title: str
     slides: tuple[Slide, ...]
-    """Hidden ones too."""
+    """All its slides, the hidden ones too."""
     can_hide_names: bool = False
     is_live: bool = False
 

@@ -20,7 +20,7 @@ _LIST_ITEM = re.compile(r"^ {0,3}(?:[-*+]|\d{1,9}[.)])(?!\S)", re.MULTILINE)
 
 
 class _BadCutError(Exception):
-    """A block ended inside a formula, or in a fence that counting backticks missed: one of tildes, say."""
+    """The text was cut into blocks inside a formula, or inside a fence that counting backticks missed."""
 
 
 @lru_cache(maxsize=256)
@@ -29,12 +29,12 @@ def render(text: str) -> Markup:
 
 
 def parse(text: str) -> SyntaxTreeNode:
-    """The structure that `render` sees."""
+    """Parses Markdown into the same tree that `render` draws."""
     return SyntaxTreeNode(_MARKDOWN.parse(text))
 
 
 def render_growing(text: str) -> Markup:
-    """The same as `render`, for text that is still arriving: it remembers only the blocks that are finished.
+    """Renders text that is still arriving. It caches only the blocks that are finished.
 
     So a new word costs only its own block, and a finished answer or a revision only the blocks that are new.
     """
@@ -47,7 +47,7 @@ def render_growing(text: str) -> Markup:
 
 
 def _blocks(text: str) -> Iterator[str]:
-    """`text` cut wherever that makes no difference to how it looks: after an empty line, outside lists and code."""
+    """Cuts `text` wherever that makes no difference to how it looks: after an empty line, outside lists and code."""
     block: list[str] = []
     fences = 0
     for paragraph in _GAP.split(text):
@@ -80,16 +80,16 @@ def _render_finished(blocks: list[str]) -> str:
 
 @lru_cache(maxsize=2048)
 def _render_section(blocks: tuple[str, ...]) -> str:
-    """The blocks of a few long answers would overflow their own cache."""
+    """Renders several blocks as one cached section, since a few long answers would overflow the cache of blocks."""
     return "".join(map(_render_block, blocks))
 
 
 @lru_cache(maxsize=2048)
 def _render_block(block: str) -> str:
-    notes: dict[str, bool] = {}
-    tokens = _MARKDOWN.parse(block, notes)
+    env: dict[str, bool] = {}
+    tokens = _MARKDOWN.parse(block, env)
     # The block ends with an empty line, which a fence takes in only if it is still open.
     in_code = any(token.type == "fence" and token.map and token.map[1] >= block.count("\n") for token in tokens)
-    if in_code or LEFT_OPEN in notes:
+    if in_code or LEFT_OPEN in env:
         raise _BadCutError
     return str(_MARKDOWN.renderer.render(tokens, _MARKDOWN.options, {}))

@@ -34,11 +34,11 @@ _COLOURS = {
     "Token.Generic.Inserted": "string",
     "Token.Generic.Deleted": "deleted",
 }
-"""By the start of a kind of token. `run.css` has each colour for both themes."""
+"""The colour for each kind of Pygments token, by the start of its name. `run.css` has each for both themes."""
 
 
 def _render_fence(self: RendererHTML, tokens: Sequence[Token], i: int, *_: Any) -> str:
-    """All that follows the opening fence is shown as a label, since it may be a file's name or the code itself."""
+    """Renders fenced code. All that follows the opening fence is shown as a label, since it may be a file's name."""
     token = tokens[i]
     label = token.info.strip()
     if not label:
@@ -67,7 +67,7 @@ def _highlighted(code: str, language: str) -> str:
 
 
 def _spans(pieces: list[tuple[str, str]]) -> Iterator[str]:
-    """No span holds a line's end, so that one can be credited or compared like a word."""
+    """Wraps coloured text in spans. None holds a line break, so a span can be credited or compared like a word."""
     for colour, same in groupby(pieces, key=lambda piece: piece[0]):
         text = html.escape("".join(text for _, text in same), quote=False)
         if colour:

@@ -18,7 +18,7 @@ from markdown_it.token import Token
 from massgen_core.text.markdown.mathml import typeset
 
 LEFT_OPEN = "formula_left_open"
-"""Put in the parser's `env` if what follows the text could be part of a formula."""
+"""The key that is set in the parser's `env` if what follows the text could be part of a formula."""
 
 _LONGEST_CHARS = 6000
 _OPENING = re.compile(r"(?<!\$)\$\$(?!\$)|\\[\[(]|\\begin\{[a-zA-Z]+\*?\}")
@@ -44,7 +44,7 @@ class FormulaSpan(NamedTuple):
     start: int
     end: int
     tex: str | None
-    """`None` while it has not been closed."""
+    """The formula's TeX, or `None` while it has not been closed."""
     opening: str
 
 
@@ -75,7 +75,7 @@ def formula_at(text: str, start: int, limit: int) -> FormulaSpan | None:
 
 
 def code_and_formulas(line: str) -> Iterator[re.Match[str] | FormulaSpan]:
-    """The stretches in which other marks have no meaning."""
+    """Finds a line's inline code and formulas, inside which Markdown's other marks have no meaning."""
     at = 0
     while match := _CODE_OR_MATHS.search(line, at):
         at = match.end()
@@ -95,7 +95,10 @@ def _is_prose(text: str) -> bool:
 
 
 def _between_dollars(text: str, start: int, limit: int) -> FormulaSpan | None:
-    """Most single dollars are prices or variables, so the less it looks like TeX, the more is asked of it."""
+    """The formula between single dollars at `start`, if it is one.
+
+    Most single dollars are prices or variables, so the less the text looks like TeX, the stricter the test is.
+    """
     match = _BETWEEN_DOLLARS.match(text, start, limit)
     if match is None or _PRICE.match(match[1]) or _NO_FORMULA.search(match[1]):
         return None
@@ -173,7 +176,7 @@ def _until_closed(state: StateBlock, start: int, end: int, closing: str) -> tupl
 
 
 def _is_outside(state: StateBlock, number: int, line: str, after_gap: bool) -> bool:
-    """Whether the line shows that a formula above it was never closed."""
+    """Whether this line cannot be part of the formula above it, which was then never closed."""
     is_outdented = state.sCount[number] < state.blkIndent
     if line.startswith(("```", "~~~")) or (is_outdented and (after_gap or _LIST_ITEM.match(line))):
         return True

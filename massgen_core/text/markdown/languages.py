@@ -17,7 +17,7 @@ _WORD = re.compile(r"(?<!\S)\S*?([^\W\d_])")
 
 
 def _emphasis(state: StateInline, silent: bool) -> bool:
-    """CommonMark wants a space outside **「this」**, which Chinese, Japanese and Korean do not write."""
+    """Allows emphasis with no space around it, as in Chinese, Japanese and Korean. CommonMark would want one."""
     start = state.pos
     if state.src[start] not in "*~":
         return False
@@ -33,7 +33,10 @@ def _emphasis(state: StateInline, silent: bool) -> bool:
 
 
 def _set_directions(state: StateCore) -> None:
-    """A block runs as most of its words do. Browsers go by its first letter, which is often that of an English name."""
+    """Gives each block the direction of most of its words.
+
+    Browsers go by the first letter, which is often that of an English name.
+    """
     if not _RIGHT_TO_LEFT.search(state.src):
         return
     around = ["ltr"]
@@ -50,7 +53,7 @@ def _set_directions(state: StateCore) -> None:
 
 
 def _leads(tokens: list[Token]) -> list[tuple[Token, float]]:
-    """Each tag, and for an opening one, how many more of its block's words run right to left than left to right."""
+    """Pairs each tag with its block's `_lead`, which is positive if the block should run right to left."""
     leads = dict.fromkeys((at for at, token in enumerate(tokens) if token.nesting), 0.0)
     opened: list[int] = []
     for at, token in enumerate(tokens):
@@ -63,13 +66,16 @@ def _leads(tokens: list[Token]) -> list[tuple[Token, float]]:
             for block in opened:
                 leads[block] += lead
     for at in leads:
-        if tokens[at].tag in ("thead", "tbody", "tr"):  # or the columns of different rows would not line up
+        if tokens[at].tag in ("thead", "tbody", "tr"):  # rows keep the table's direction, so its columns line up
             leads[at] = 0
     return [(tokens[at], lead) for at, lead in leads.items()]
 
 
 def _lead(text: str) -> float:
-    """Arabic and Hebrew borrow English terms far more than English borrows theirs, so their words count double."""
+    """By how many words right-to-left script outweighs the rest.
+
+    Arabic and Hebrew borrow English terms far more than English borrows theirs, so their words count double.
+    """
     initials = "".join(_WORD.findall(text))
     right_to_left = len(_RIGHT_TO_LEFT.findall(initials))
     left_to_right = len(initials) - right_to_left

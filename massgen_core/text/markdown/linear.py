@@ -11,30 +11,30 @@ _ROOTS = {"3": "∛", "4": "∜"}
 _SPACED = "=≠<>≤≥≈≡+×±→⇒⇔⟹⟺↦∈∉⊂⊆∪∩"
 _GROUPS = ("math", "mrow", "mstyle", "mpadded", "mtd", "mtr")
 _OPENS, _CLOSES = "\1", "\2"
-"""Around a fraction. They become brackets unless it stands free, since 1/2x would be misread."""
+"""The marks around a fraction. They become brackets unless it stands alone, since 1/2x would be misread."""
 _FREE_FRACTION = re.compile(rf"(?<![^\s(]){_OPENS}([^{_OPENS}{_CLOSES}]*){_CLOSES}(?=$|\)|[,.]?\s*$|\s+[{_SPACED}])")
 _ATOM = re.compile(r"[\d.]+|[^\W\d]")
 
 
 class _NotLinearError(Exception):
-    """On one line it would be misread."""
+    """The formula would be misread if it were written on one line."""
 
 
 def on_one_line(tex: str) -> str | None:
-    """Aligned rows keep a line each. `None` means that it must be shown as it was written."""
+    """Writes TeX in plain characters, with a line for each aligned row. `None` means that it cannot be done."""
     mathml = typeset(tex, "block")
     if mathml is None:
         return None
     try:
-        text = _spelled(fromstring(mathml))
+        text = _as_text(fromstring(mathml))
     except _NotLinearError:
         return None
     text = _FREE_FRACTION.sub(r"\1", text).replace(_OPENS, "(").replace(_CLOSES, ")")
     return "\n".join(" ".join(line.split()) for line in text.strip().splitlines())
 
 
-def _spelled(element: Element) -> str:
-    parts = [_spelled(child) for child in element]
+def _as_text(element: Element) -> str:
+    parts = [_as_text(child) for child in element]
     match element.tag:
         case "mi" | "mn" | "mtext":
             return element.text or ""

@@ -25,7 +25,7 @@ _ENVIRONMENTS = {
     "dcases": (r"\begin{cases}", r"{}\end{cases}"),
     "rcases": (r"\left.\begin{array}{ll}", r"{}\end{array}\right\}"),
 }
-"""What opens and closes each. Without the empty braces, a last row that ends in an empty cell is dropped."""
+"""What opens and closes each environment. Without the empty braces, a last row that ends empty is dropped."""
 _ENVIRONMENT = re.compile(r"\\(begin|end)\s*\{([a-zA-Z]+)\*?\}(?:(?<=at\})\{\d\}|(?<=at\*\})\{\d\})?")
 _TEXT = re.compile(r"(\\(?:text(?:bf|it|rm|sf|tt|normal)?|mbox|emph|fbox|operatorname\*?|tag\*?)\s*\{[^{}]*\})")
 _RESPELLINGS = [
@@ -39,7 +39,7 @@ _RESPELLINGS = [
 _HIDES_TEXT = re.compile(
     r"\\(?:href|style|class|def|newcommand|newenvironment|DeclareMathOperator|mathchoice|unicode|[a-z]*lap|shove)"
 )
-"""Macros can also grow without limit."""
+"""Matches the commands that can hide text, and macros, which can also grow without limit."""
 _NOT_SHOWN = re.compile(
     r"""
     \\begin\{array\}\s*\{[lcr|\s]*\} | \\(?:begin|end|color|textcolor|hspace)\s*\{[^{}]*\}
@@ -69,7 +69,7 @@ class _NotFaithfulError(Exception):
 
 @lru_cache(maxsize=512)
 def typeset(tex: str, display: str) -> str | None:
-    """`display` is "block" or "inline". `None` means that it must be shown as it was written."""
+    """Converts TeX to MathML for a "block" or "inline" `display`. `None` means that it must be shown as written."""
     if not tex.strip() or _HIDES_TEXT.search(tex) or not _is_balanced(tex):
         return None
     try:
@@ -113,7 +113,7 @@ def _respelled_text(command: str) -> str:
     if name.startswith(r"\tag"):
         name = rf"\qquad{name}"
     if not name.startswith(r"\operatorname"):
-        text = re.sub(r"\s|\\[,;:]|~", "\xa0", text)  # or "10 per item" is taken for a length in em, and run together
+        text = re.sub(r"\s|\\[,;:]|~", "\xa0", text)  # "10 per item" would otherwise be read as a length
     return f"{name}{{{text}"
 
 
@@ -165,7 +165,7 @@ def _adapt_text(element: Element, text: str) -> None:
     element.text = text
     if element.tag == "mi" and text in _INFIX:
         element.tag = "mo"
-    elif element.tag == "mi" and f"\\{text}" in FUNCTIONS:  # or "sin x" is run together
+    elif element.tag == "mi" and f"\\{text}" in FUNCTIONS:  # "sin x" would otherwise be run together
         element.tag = "mo"
         element.attrib |= {"lspace": "0.1em", "rspace": "0.15em"}
 
@@ -178,7 +178,7 @@ def _symbol(command: str, otherwise: str = "") -> str:
 
 
 def _group_base(element: Element) -> None:
-    """A matrix and its brackets come as three children, with which its exponent would be drawn as a factor."""
+    """Groups a matrix with its brackets under a script. Left as three children, its exponent is drawn as a factor."""
     extra = len(element) - _CHILDREN[element.tag]
     if extra == 0:
         return
@@ -190,7 +190,7 @@ def _group_base(element: Element) -> None:
 
 
 def _rule_cells(table: Element) -> None:
-    """The lines of an array, such as the bar in an augmented matrix."""
+    """Marks the rows and cells of an array that have a line, such as the bar in an augmented matrix."""
     below = table.get("rowlines", "").split()
     beside = table.get("columnlines", "").split()
     for row, line in zip(table, below, strict=False):

@@ -18,9 +18,9 @@ from massgen_core.text.markdown.languages import languages_plugin
 from massgen_core.text.markdown.tables import tables_plugin
 
 _DEEPEST = 48
-"""A list takes two levels. Past its own limit, which is set higher, markdown-it drops the rest of the text."""
+"""The deepest nesting that is formatted; a list takes two levels. Past its own limit, markdown-it drops text."""
 _LONGEST_PARAGRAPH_CHARS = 8000
-"""Emphasis and links cost more than in proportion to a paragraph's length, so a longer one is read in parts."""
+"""A longer paragraph is parsed in parts, since emphasis and links take more than linear time."""
 _SHORTEST_UNDERLINE = 3
 _LONGEST_PATH_CHARS = 100
 
@@ -48,12 +48,12 @@ _WORD = re.compile(r"\S*")
 
 
 def _too_deep(state: StateBlock, start: int, end: int, silent: bool) -> bool:
-    """Any further marks of lists and quotes are shown as written."""
+    """Reads a block that is nested too deeply as a paragraph, so its marks of lists and quotes show as written."""
     return state.level >= _DEEPEST and paragraph(state, start, end, silent)
 
 
 def _underlined_heading(state: StateBlock, start: int, end: int, silent: bool) -> bool:
-    """A lone = or - under a line is a sign in a sum, not an underline."""
+    """Reads an underlined heading, unless the underline is a lone = or -, which is a sign in a sum."""
     count = len(state.tokens)
     if not lheading(state, start, end, silent):
         return False
@@ -65,14 +65,14 @@ def _underlined_heading(state: StateBlock, start: int, end: int, silent: bool) -
 
 
 def _quote(state: StateBlock, start: int, end: int, silent: bool) -> bool:
-    """Neither ">50%" nor Python's ">>> " opens a quotation."""
+    """Reads a block quotation, unless the line only begins with ">50%" or with Python's ">>> "."""
     if _GREATER.match(state.src, state.bMarks[start] + state.tShift[start]):
         return False
     return blockquote(state, start, end, silent)
 
 
 def _keep_list_marks(state: StateCore) -> None:
-    """Items keep their own numbers, and a plus stays a plus."""
+    """Makes list items keep the numbers that they were written with, and a plus stay a plus."""
     next_numbers: dict[int, int] = {}  # by level
     for token in state.tokens:
         if token.type == "ordered_list_open":
@@ -87,7 +87,7 @@ def _keep_list_marks(state: StateCore) -> None:
 
 
 def _split_endless_paragraphs(state: StateCore) -> None:
-    """The parts stay in one paragraph, so only a mark that spans two of them is shown as it was written."""
+    """Parses a very long paragraph in parts. A mark that spans two parts is shown as it was written."""
     tokens: list[Token] = []
     for token in state.tokens:
         if token.type == "inline" and len(token.content) > _LONGEST_PARAGRAPH_CHARS:
@@ -99,7 +99,7 @@ def _split_endless_paragraphs(state: StateCore) -> None:
 
 
 def _parts_of(paragraph: str) -> Iterator[str]:
-    """Cut after a line if one ends in the far half of a part, or else after a word."""
+    """Cuts a paragraph into parts, after a line if one ends in the far half of a part, or else after a word."""
     start = 0
     while len(paragraph) - start > _LONGEST_PARAGRAPH_CHARS:
         limit = start + _LONGEST_PARAGRAPH_CHARS
@@ -112,7 +112,7 @@ def _parts_of(paragraph: str) -> Iterator[str]:
 
 
 def _flatten_deep_emphasis(state: StateCore) -> None:
-    """markdown-it sets no limit to it, and walking the tree would overflow the stack."""
+    """Turns emphasis that is nested too deeply into text, since walking the tree would overflow the stack."""
     for block in state.tokens:
         depth = 0
         for token in block.children or ():
@@ -132,13 +132,13 @@ def _as_text(state: StateInline, length: int, silent: bool) -> bool:
 
 
 def _signs(state: StateInline, silent: bool) -> bool:
-    """Stars and underscores that belong to a sum or a name, and are no emphasis."""
+    """Keeps the stars and underscores of a sum or a name as text, so that they are not read as emphasis."""
     match = _SIGNS.match(state.src, state.pos, state.posMax)
     return match is not None and _as_text(state, len(match[0]), silent)
 
 
 def _backslash(state: StateInline, silent: bool) -> bool:
-    r"""A word with a backslash before a letter is a path or a pattern, such as C:\me\.ssh, and escapes nothing."""
+    r"""Keeps the backslashes in a path or a pattern, such as C:\me\.ssh, where they escape nothing."""
     if state.src[state.pos] != "\\":
         return False
     before = _WORD.findall(state.src[max(0, state.pos - _LONGEST_PATH_CHARS) : state.pos][::-1])[0][::-1]
@@ -149,7 +149,7 @@ def _backslash(state: StateInline, silent: bool) -> bool:
 
 
 def _plain_bracket(state: StateInline, silent: bool) -> bool:
-    """Only a whole address makes a link, so handlers[0](event) stays. It also spares the rule for links a search."""
+    """Keeps a bracket as text unless a whole address follows, so that handlers[0](event) is not read as a link."""
     if not state.src.startswith(("[", "!["), state.pos) or _LINK.match(state.src, state.pos, state.posMax):
         return False
     return _as_text(state, 1, silent)
@@ -160,7 +160,7 @@ def _anchor(address: object) -> str:
 
 
 def _title(token: Token) -> str:
-    """In the text, since neither a phone nor paper has tooltips."""
+    """A link's title as visible text, since neither a phone nor paper has tooltips."""
     if "title" not in token.attrs:
         return ""
     return f" “{html.escape(str(token.attrs['title']))}”"
@@ -174,8 +174,8 @@ def _render_link_close(self: RendererHTML, tokens: Sequence[Token], i: int, *_: 
     opened = next(at for at in range(i, -1, -1) if tokens[at].type == "link_open")
     link = tokens[opened]
     has_label = any(token.content.strip() or token.type == "image" for token in tokens[opened:i])
-    stand_in = "" if has_label else html.escape(str(link.attrs["href"]))
-    return f"{stand_in}</a>{_title(link)}"
+    address = "" if has_label else html.escape(str(link.attrs["href"]))
+    return f"{address}</a>{_title(link)}"
 
 
 def _render_image(self: RendererHTML, tokens: Sequence[Token], i: int, *_: Any) -> str:

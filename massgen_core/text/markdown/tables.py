@@ -1,4 +1,4 @@
-"""markdown-it's tables, which split a row at every bar and drop the cells that the header has no room for."""
+"""Mends markdown-it's tables, which split a row at every bar and drop the cells that the header has no room for."""
 
 import re
 from collections.abc import Callable
@@ -11,7 +11,7 @@ from markdown_it.token import Token
 from massgen_core.text.markdown.formulas import FormulaSpan, code_and_formulas
 
 _HIDDEN = "\0"
-"""Stands in for a character that must not be taken for a mark. markdown-it has removed any from the text."""
+"""The placeholder for a character that must not be read as a mark. markdown-it removes any from the text."""
 _BAR = re.compile(r"(?<!\\)\|")
 _SPACED_BAR = re.compile(r"(?<![^ \t])\|(?![^ \t])")
 _RULE = re.compile(r"[-:| \t]+")
@@ -46,7 +46,7 @@ def _rows(tokens: list[Token]) -> dict[int, list[Token]]:
 
 
 def _split(row: str, columns: int) -> list[str]:
-    """A row's text for each column. Bars too many belong to formulas and code, or else stay in the last cell."""
+    """Splits a row into its columns. Surplus bars belong to formulas and code, or else stay in the last cell."""
     cells = _cells(row, _BAR)
     if len(cells) > columns:
         row = _hidden_in_spans("|", row)
@@ -76,7 +76,7 @@ def _cell_text(cell: str) -> str:
 
 
 def _unescape_bars(span: str) -> str:
-    r"""A table needs \| for a bar even in code. In a formula, a pair of them is a norm."""
+    r"""Turns \| back into a bar in code or a formula. In a formula a pair of them is a norm, and stays."""
     if span.startswith("`") or span.count("\\|") % 2:
         return span.replace("\\|", "|")
     return span
@@ -87,7 +87,7 @@ def _hidden_in_spans(character: str, text: str) -> str:
 
 
 def _with_spans(text: str, change: Callable[[str], str]) -> str:
-    """`text` with `change` applied to each piece of code and each formula."""
+    """Applies `change` to each piece of code and each formula in `text`."""
     parts = []
     at = 0
     for found in code_and_formulas(text):

@@ -28,7 +28,7 @@ class Phone {
     if (parts.slide) this.show(slideFrom(parts.slide));
     showGrowing(this.place, this.parts.growing);
     for (const button of this.place.querySelectorAll(".mg-pick")) {
-      const chosen = String(Number(button.dataset.seat) === this.parts.favourite);
+      const chosen = String(Number(button.dataset.option) === this.parts.favourite);
       if (button.ariaPressed === chosen) continue;
       button.ariaPressed = chosen;
       button.textContent = chosen === "true" ? "✓ Your pick" : "Pick this one";
@@ -50,8 +50,8 @@ class Phone {
     this.markup = markup;
   }
 
-  click({ seat, whole }) {
-    if (seat) this.connection.send({ kind: "favourite", run: this.parts.poll, seat: Number(seat) });
+  click({ option, whole }) {
+    if (option) this.connection.send({ kind: "favourite", run: this.parts.poll, option: Number(option) });
     else if (whole !== undefined) this.wholeText.open(this.place, whole);
   }
 }

@@ -28,7 +28,7 @@ _FEW_ROWS = 6
 
 
 class _TextOnlyData(CategoryChartData):
-    """python-pptx's own workbook would make a formula of a name that begins with "="."""
+    """Chart data whose names stay text, where python-pptx would make a formula of one that begins with "="."""
 
     @property
     def xlsx_blob(self) -> bytes:
@@ -72,7 +72,7 @@ def add_bars(placeholder: Any, figure: BarChart) -> None:
 
 
 def add_paths(placeholder: Any, figure: PathChart) -> None:
-    """A line chart has no words on its vertical axis, so each position is the label of an unseen point."""
+    """Draws the paths as a line chart. That has no words on its vertical axis, so unseen points carry the labels."""
     lanes = figure.lanes
     series: list[tuple[str, list[float | None]]] = []
     for track in figure.tracks:

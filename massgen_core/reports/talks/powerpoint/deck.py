@@ -14,13 +14,13 @@ from massgen_core.reports.talks.layout import Box
 from massgen_core.reports.talks.paragraphs import (
     Paragraph,
     Piece,
-    Stretch,
+    TextRun,
     TextTable,
     pieces_in,
     plain_paragraph,
 )
 from massgen_core.reports.talks.powerpoint import charts, texts
-from massgen_core.reports.talks.powerpoint.layouts import Deck, Place, colour, emu, in_emu, rgb
+from massgen_core.reports.talks.powerpoint.layouts import Deck, Placeholder, colour, emu, in_emu, rgb
 from massgen_core.reports.talks.slides import BarChart, Panel, PathChart, Slide, Tabulation
 
 _LARGEST_PROSE_PX, _LARGEST_PANEL_PX, _LARGEST_TABLE_PX = 26, 24, 30
@@ -73,33 +73,33 @@ def _add(deck: Deck, slide: Slide) -> None:
     native.notes_slide.notes_text_frame.text = texts.printable("\n\n".join(notes).replace("\r", ""))
 
 
-def _places(slide: Slide) -> tuple[str, list[Place]]:
-    """With a name for the arrangement."""
-    source = Place("Source", "body", layout.SOURCE, 14, "ctr", is_muted=True)
+def _places(slide: Slide) -> tuple[str, list[Placeholder]]:
+    """Names a slide's arrangement, and lists its placeholders."""
+    source = Placeholder("Source", "body", layout.SOURCE, 14, "ctr", is_muted=True)
     if slide.is_statement:
-        title = Place("Title", "ctrTitle", layout.STATEMENT_TITLE, 52, "b")
-        return "Statement", [title, Place("Lead", "subTitle", layout.STATEMENT_LEAD, 28, is_muted=True), source]
+        title = Placeholder("Title", "ctrTitle", layout.STATEMENT_TITLE, 52, "b")
+        return "Statement", [title, Placeholder("Lead", "subTitle", layout.STATEMENT_LEAD, 28, is_muted=True), source]
     matter = []
     if slide.prose:
-        matter.append(Place("Text", "body", layout.BODY))
+        matter.append(Placeholder("Text", "body", layout.BODY))
     elif isinstance(slide.figure, Tabulation):
-        matter.append(Place("Table", "tbl", layout.BODY))
+        matter.append(Placeholder("Table", "tbl", layout.BODY))
     elif slide.figure:
-        matter.append(Place("Chart", "chart", layout.figure_box(slide)))
+        matter.append(Placeholder("Chart", "chart", layout.figure_box(slide)))
     names = [place.name for place in matter]
     if slide.panels:
         names.append(f"{len(slide.panels)} {'paired ' * slide.is_paired}panels")
         boxes = layout.panel_boxes(slide)
-        matter += [Place(f"Panel {number}", "body", box, 18) for number, box in enumerate(boxes, 1)]
+        matter += [Placeholder(f"Panel {number}", "body", box, 18) for number, box in enumerate(boxes, 1)]
     head = [
-        Place("Title", "title", layout.TITLE, 36, "b"),
-        Place("Lead", "body", layout.LEAD, 22, "ctr", is_muted=True),
+        Placeholder("Title", "title", layout.TITLE, 36, "b"),
+        Placeholder("Lead", "body", layout.LEAD, 22, "ctr", is_muted=True),
     ]
     return " and ".join(names), [*head, *matter, source]
 
 
-def _heading_px(place: Place, paragraphs: list[Paragraph]) -> int:
-    """Bold type is wider."""
+def _heading_px(place: Placeholder, paragraphs: list[Paragraph]) -> int:
+    """Finds the largest type that fits, allowing for a title's bold letters being wider."""
     box = place.box._replace(width=0.92 * place.box.width) if place.name == "Title" else place.box
     return texts.fitting_px(paragraphs, box, place.font_px)
 
@@ -112,19 +112,19 @@ def _pieces(excerpt: Excerpt) -> list[Piece]:
     pieces = pieces_in(excerpt.markdown) or [plain_paragraph(excerpt.markdown)]
     first = pieces[0]
     if excerpt.starts_late and isinstance(first, Paragraph) and first.kind != "code":
-        pieces[0] = replace(first, stretches=(Stretch("… "), *first.stretches))
+        pieces[0] = replace(first, text_runs=(TextRun("… "), *first.text_runs))
     elif excerpt.starts_late:
         pieces.insert(0, _OMISSION)
     last = pieces[-1]
     if excerpt.ends_early and isinstance(last, Paragraph) and last.kind != "code":
-        pieces[-1] = replace(last, stretches=(*last.stretches, Stretch(" …")))
+        pieces[-1] = replace(last, text_runs=(*last.text_runs, TextRun(" …")))
     elif excerpt.ends_early:
         pieces.append(_OMISSION)
     return pieces
 
 
 def _add_prose(native: Any, placeholder: Any, pieces: list[Piece]) -> None:
-    """A table cannot lie in a text, so the text before it has the placeholder, and any after it a box of its own."""
+    """Adds a quoted text. A table cannot lie in a text, so any text after one gets a box of its own."""
     box = layout.BODY
     font_px = texts.fitting_px(pieces, box, _LARGEST_PROSE_PX)
     unused = [placeholder]
@@ -156,7 +156,7 @@ def _add_tabulation(placeholder: Any, figure: Tabulation) -> None:
 def _panel_text(panel: Panel, excerpt: Excerpt | None) -> list[Paragraph]:
     heading = plain_paragraph(panel.heading, "bold")
     if panel.detail:
-        heading = replace(heading, stretches=(*heading.stretches, Stretch(f" {panel.detail}")))
+        heading = replace(heading, text_runs=(*heading.text_runs, TextRun(f" {panel.detail}")))
     paragraphs = [heading]
     if panel.headline:
         paragraphs.append(plain_paragraph(panel.headline, "bold"))
@@ -166,20 +166,20 @@ def _panel_text(panel: Panel, excerpt: Excerpt | None) -> list[Paragraph]:
 
 
 def _as_paragraphs(pieces: Sequence[Piece]) -> list[Paragraph]:
-    """A panel has no room for a table, so each row becomes a line."""
+    """Turns each row of a table into a line, since a panel has no room for a table."""
     paragraphs = []
     for piece in pieces:
         if isinstance(piece, Paragraph):
             paragraphs.append(piece)
             continue
         for row in piece.rows:
-            stretches = [stretch for cell in row for stretch in (Stretch(" · "), *cell.stretches)]
-            paragraphs.append(Paragraph(tuple(stretches[1:])))
+            text_runs = [text_run for cell in row for text_run in (TextRun(" · "), *cell.text_runs)]
+            paragraphs.append(Paragraph(tuple(text_runs[1:])))
     return paragraphs
 
 
 def _add_panels(slide: Slide, contents: list[list[Paragraph]], shapes: list[Any]) -> None:
-    """All have one size of type, and are no taller than the fullest needs."""
+    """Fills the panels in one size of type, and makes them no taller than the fullest needs."""
     boxes = layout.panel_boxes(slide)
     room = layout.inside(boxes[0])
     font_px = min(texts.fitting_px(paragraphs, room, _LARGEST_PANEL_PX) for paragraphs in contents)

@@ -30,8 +30,8 @@ _THEME_COLOURS = {
 }
 
 
-class Place(NamedTuple):
-    """A placeholder."""
+class Placeholder(NamedTuple):
+    """A named box of a slide's layout, which the slide fills."""
 
     name: str
     kind: str
@@ -62,17 +62,17 @@ def rgb(css: str) -> RGBColor:
 
 
 def describe(shape: Any, text: str) -> None:
-    """Gives it alt text."""
+    """Gives a shape its alt text."""
     shape._element.xpath(".//p:cNvPr")[0].set("descr", text)
 
 
 class Deck:
-    """python-pptx begins with a 4:3 template, whose theme and layouts are replaced."""
+    """A 16:9 presentation, made by replacing the theme and the layouts of python-pptx's 4:3 template."""
 
     def __init__(self) -> None:
         self.presentation: Any = Presentation()
         self._master = self.presentation.slide_master
-        self._layouts: dict[tuple[Place, ...], Any] = {}
+        self._layouts: dict[tuple[Placeholder, ...], Any] = {}
         widening = emu(layout.WIDTH_PX) / self.presentation.slide_width
         self.presentation.slide_width, self.presentation.slide_height = emu(layout.WIDTH_PX), emu(layout.HEIGHT_PX)
         del self.presentation.element.sldSz.attrib["type"]
@@ -87,9 +87,9 @@ class Deck:
         notes = self.presentation.part.relate_to(self.presentation.notes_master.part, RELATIONSHIP_TYPE.NOTES_MASTER)
         self.presentation.element.sldMasterIdLst.addnext(parse_xml(str(XML.notes_masters(notes))))
 
-    def add_slide(self, arrangement: str, places: list[Place]) -> tuple[Any, dict[str, Any]]:
-        """The slide, and its placeholders by their names."""
-        numbered = (*places, Place("Slide number", "sldNum", layout.NUMBER, 14, "ctr", is_muted=True))
+    def add_slide(self, arrangement: str, places: list[Placeholder]) -> tuple[Any, dict[str, Any]]:
+        """Adds a slide, and returns it with its placeholders by their names."""
+        numbered = (*places, Placeholder("Slide number", "sldNum", layout.NUMBER, 14, "ctr", is_muted=True))
         if numbered not in self._layouts:
             self._layouts[numbered] = self._new_layout(arrangement, numbered)
         slide = self.presentation.slides.add_slide(self._layouts[numbered])
@@ -100,7 +100,7 @@ class Deck:
         slide.element.cSld.spTree.append(parse_xml(str(number)))
         return slide, shapes
 
-    def _new_layout(self, name: str, places: tuple[Place, ...]) -> Any:
+    def _new_layout(self, name: str, places: tuple[Placeholder, ...]) -> Any:
         number = len(self._layouts) + 1
         address = PackURI(f"/ppt/slideLayouts/slideLayout{number}.xml")
         element = parse_xml(str(XML.layout(name, places)))

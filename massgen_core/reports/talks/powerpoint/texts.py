@@ -13,7 +13,7 @@ from massgen_core.reports.talks.paragraphs import (
     SMALLER,
     Paragraph,
     Piece,
-    Stretch,
+    TextRun,
     TextTable,
     column_needs,
     lines_of,
@@ -52,14 +52,14 @@ def write(frame: Any, paragraphs: Sequence[Paragraph], font_px: float) -> None:
         written.space_before = points(_GAP_EM * font_px if number else 0)
         _place(written, paragraph, font_px)
         if paragraph.marker.isdigit():  # left to count for themselves, programs differ on where a list starts again
-            _add(written, Stretch(f"{paragraph.marker}.\t"), font_px)
+            _add(written, TextRun(f"{paragraph.marker}.\t"), font_px)
         size_px = font_px * SMALLER if paragraph.kind == "code" else font_px
-        for stretch in paragraph.stretches:
-            _add(written, stretch, size_px)
+        for text_run in paragraph.text_runs:
+            _add(written, text_run, size_px)
 
 
 def tint(frame: Any, colour: RGBColor) -> None:
-    """Colours its first words."""
+    """Colours the first words of a text frame."""
     frame.paragraphs[0].runs[0].font.color.rgb = colour
 
 
@@ -73,8 +73,8 @@ def _place(written: Any, paragraph: Paragraph, font_px: float) -> None:
     properties.append(parse_xml(str(XML.bullet(paragraph.marker == "•"))))
 
 
-def _add(written: Any, stretch: Stretch, font_px: float) -> None:
-    for number, line in enumerate(printable(stretch.text).split("\n")):
+def _add(written: Any, text_run: TextRun, font_px: float) -> None:
+    for number, line in enumerate(printable(text_run.text).split("\n")):
         if number:
             written.add_line_break()
             written._p[-1].get_or_add_rPr().set("sz", str(points(font_px).centipoints))
@@ -83,16 +83,16 @@ def _add(written: Any, stretch: Stretch, font_px: float) -> None:
         run = written.add_run()
         run.text = line
         run.font.size = points(font_px)
-        run.font.bold = "bold" in stretch.styles or None
-        run.font.italic = "italic" in stretch.styles or None
-        if "struck" in stretch.styles:
+        run.font.bold = "bold" in text_run.styles or None
+        run.font.italic = "italic" in text_run.styles or None
+        if "struck" in text_run.styles:
             run._r.get_or_add_rPr().set("strike", "sngStrike")
-        if "code" in stretch.styles:
+        if "code" in text_run.styles:
             run.font.name = "Courier New"
 
 
 def fill_table(frame: Any, table: TextTable, box: Box, font_px: float) -> None:
-    """`font_px` is that of the text around it."""
+    """Writes a table into its frame. `font_px` is the size of the text around it."""
     heights_px = [height_px(lines, font_px) for lines in row_lines(table, space_in(box, font_px).columns)]
     needs = column_needs(table)
     native = frame.table
@@ -109,7 +109,7 @@ def fill_table(frame: Any, table: TextTable, box: Box, font_px: float) -> None:
             cell.vertical_anchor = MSO_ANCHOR.MIDDLE
             cell.margin_left = cell.margin_right = emu(0.35 * font_px)
             cell.margin_top = cell.margin_bottom = emu(0.15 * font_px)
-            write(cell.text_frame, [paragraph if paragraph.text else Paragraph((Stretch(" "),))], SMALLER * font_px)
+            write(cell.text_frame, [paragraph if paragraph.text else Paragraph((TextRun(" "),))], SMALLER * font_px)
     frame.left, frame.top = in_emu(box)[:2]
     names = [cell.text for cell in table.rows[0]] if has_header else [row[0].text for row in table.rows]
     describe(frame, printable(f"A table of {len(table.rows) - has_header} rows: {', '.join(names)}."))

@@ -1,0 +1,285 @@
+"""Runs a study or a search in the caller's own process, for Python programs and for the commands alike."""
+
+import inspect
+import warnings
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Coroutine, Sequence
+from dataclasses import KW_ONLY
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Generic, ParamSpec, TypeVar
+
+from pydantic import ConfigDict, PositiveInt, SkipValidation, ValidationError
+from pydantic.dataclasses import dataclass
+
+from massgen_core.api.blocking import blocking
+from massgen_core.api.questions import GivenQuestions, QuestionSource, questions_in
+from massgen_core.config import consent
+from massgen_core.config.loading import Config, ConfigSource, load_config, to_yaml
+from massgen_core.errors import InputError
+from massgen_core.events import Attachment, Status
+from massgen_core.findings.overview import Findings, findings_of
+from massgen_core.findings.record import RecordOfRuns, StudyRecord, study_record
+from massgen_core.findings.search_record import RecommendationRecord, recommendation_record
+from massgen_core.models.routing import load_dotenv
+from massgen_core.runtime.attachments import as_documents, read_file, unread_warnings
+from massgen_core.runtime.host import Runtime
+from massgen_core.store.runs import Store
+from massgen_core.studies.driver import start_study
+from massgen_core.studies.estimate import estimate
+from massgen_core.studies.gradebook import current_results
+from massgen_core.studies.mixes import Mix, under_protocols
+from massgen_core.studies.orders import as_planned, prepare_study, study_warnings
+from massgen_core.studies.plan import Plan, make_plan
+from massgen_core.studies.progress import Progress
+from massgen_core.studies.rubric import criteria_in
+from massgen_core.studies.search import DEFAULT_MARGIN_POINTS, make_search
+from massgen_core.system.atomic import write_file
+from massgen_core.system.threads import in_store_thread
+from massgen_core.teams.keys import team_to_store
+
+_Record = TypeVar("_Record", bound=RecordOfRuns)
+_Options = ParamSpec("_Options")
+
+_STRICT = ConfigDict(extra="forbid", arbitrary_types_allowed=True)
+
+
+@dataclass(kw_only=True, config=_STRICT)
+class StudyRequest(ABC, Generic[_Record]):
+    """The options that `compare` and `recommend` share, named as at the command line, and the steps that follow."""
+
+    limit: PositiveInt | None = None
+    budget: float | None = None
+    judge: SkipValidation[ConfigSource] = None
+    rubric: Path | list[str] | None = None
+    """A file with a criterion on each line, or the criteria themselves."""
+    criterion: str | list[str] | None = None
+    attach: Path | list[Path] | None = None
+    question_column: str | None = None
+    key_column: str | None = None
+    context_column: str | list[str] | None = None
+    choices_column: str | list[str] | None = None
+    cluster: str | None = None
+    at_once: PositiveInt | None = None
+    retry_failed: bool = False
+    allow_tools: bool = False
+    dry_run: bool = False
+    output: Path | None = None
+
+    @property
+    @abstractmethod
+    def teams(self) -> list[Config]: ...
+
+    @property
+    @abstractmethod
+    def given(self) -> GivenQuestions: ...
+
+    @property
+    @abstractmethod
+    def plan(self) -> Plan:
+        """The checked plan. A team's MCP servers are in it only if they were agreed to before it is first read."""
+
+    @abstractmethod
+    def record(self, found: Findings) -> _Record: ...
+
+    @abstractmethod
+    def write_output(self, store: Store, found: Findings, output: Path) -> bool:
+        """Writes the file, and says whether there was anything to write."""
+
+    @property
+    def warnings(self) -> list[str]:
+        return [*self.given.warnings, *unread_warnings(self.plan.documents), *study_warnings(self.plan, self.cluster)]
+
+    async def run(self, store: Store, watcher: Callable[[Progress], None] | None = None) -> None:
+        """Starts or continues the study. Cancelling stops it, and loses no finished call."""
+        order = await in_store_thread(
+            prepare_study, store, self.plan, cluster=self.cluster, retry_failed=self.retry_failed, at_once=self.at_once
+        )
+        async with Runtime(store) as runtime:
+            await (await start_study(runtime, order, watcher)).finish()
+
+    def _read(self, questions: QuestionSource, category: str | None = None) -> GivenQuestions:
+        given = questions_in(
+            questions,
+            question=self.question_column,
+            key=self.key_column,
+            category=category,
+            context=_several(self.context_column) or None,
+            choices=_several(self.choices_column) or None,
+        )
+        return given._replace(questions=given.questions[: self.limit])
+
+    def _planning(self) -> dict[str, Any]:
+        """Reads what `make_plan` and `make_search` both take."""
+        rubric = [each.text for each in _documents([self.rubric])] if isinstance(self.rubric, Path) else self.rubric
+        return {
+            "questions": self.given.questions,
+            "source": self.given.source,
+            "judge": Mix.of(load_config(self.judge)) if self.judge else None,
+            "budget_usd": self.budget,
+            "rubric": criteria_in("\n".join([*_several(rubric), *_several(self.criterion)])),
+            "documents": _documents(_several(self.attach)),
+        }
+
+
+@dataclass(config=_STRICT)
+class CompareRequest(StudyRequest[StudyRecord]):
+    """Puts several teams to a set of questions, and returns the study's record. The same call again continues it.
+
+    Each config is as `run` takes it. The questions are a file, a folder or `@examples/starter`; a list of those; a list
+    of texts, `Question`s or rows such as `{"question": "2 + 2?", "answer": 4}`; or a DataFrame. The keywords are the
+    options of `massgen compare`. Bad input raises `InputError`, and a study that fails is a record.
+    """
+
+    configs: SkipValidation[Sequence[ConfigSource] | ConfigSource]
+    questions: SkipValidation[QuestionSource]
+    _: KW_ONLY
+    repeats: int = 1
+    protocol: str | list[str] | None = None
+    category_column: str | None = None
+    answer_line: bool | None = None
+
+    @cached_property
+    def teams(self) -> list[Config]:
+        load_dotenv()
+        return [load_config(config) for config in _several(self.configs)]
+
+    @cached_property
+    def given(self) -> GivenQuestions:
+        return self._read(self.questions, self.category_column)
+
+    @cached_property
+    def plan(self) -> Plan:
+        if self.output and (self.output.suffix.lower() not in (".csv", ".xlsx") or not self.output.parent.is_dir()):
+            raise InputError(
+                f"Cannot write {self.output}. Give a name that ends in .csv or .xlsx, in a folder that exists."
+            )
+        mixes = under_protocols([Mix.of(config) for config in self.teams], _several(self.protocol))
+        return make_plan(mixes, repeats=self.repeats, answer_line=self.answer_line, **self._planning())
+
+    def record(self, found: Findings) -> StudyRecord:
+        return study_record(found)
+
+    def write_output(self, store: Store, found: Findings, output: Path) -> bool:
+        from massgen_core.findings.study.spreadsheets import to_csv, to_xlsx  # pandas is slow to import
+
+        write_file(output, (to_csv if output.suffix.lower() == ".csv" else to_xlsx)(store, found))
+        return True
+
+
+@dataclass(config=_STRICT)
+class RecommendRequest(StudyRequest[RecommendationRecord]):
+    """Finds the cheapest team that is good enough, and returns the search's record. The same call again continues it.
+
+    `models` is a config, as `run` takes it, whose agents are those to choose from. The questions are as for `compare`,
+    and the keywords are the options of `massgen recommend`. Bad input raises `InputError`.
+    """
+
+    models: SkipValidation[ConfigSource]
+    questions: SkipValidation[QuestionSource]
+    _: KW_ONLY
+    margin: float = DEFAULT_MARGIN_POINTS
+
+    @cached_property
+    def teams(self) -> list[Config]:
+        if isinstance(self.models, list | tuple):
+            raise InputError("The models must be one config, whose agents are those to choose from, and not a list.")
+        load_dotenv()
+        return [load_config(self.models)]
+
+    @cached_property
+    def given(self) -> GivenQuestions:
+        return self._read(self.questions)
+
+    @cached_property
+    def plan(self) -> Plan:
+        if self.output and (self.output.is_dir() or not self.output.parent.is_dir()):
+            raise InputError(f"Cannot write {self.output}. Give the name of a file, in a folder that exists.")
+        return make_search(self.teams[0], margin_points=self.margin, **self._planning())
+
+    def record(self, found: Findings) -> RecommendationRecord:
+        return recommendation_record(found)
+
+    def write_output(self, store: Store, found: Findings, output: Path) -> bool:
+        pick = found.recommendation.pick if found.recommendation else None
+        if pick is None or found.progress.done < found.progress.total:
+            return False
+        # Unlike the stored plan, this one knows which models on one server have different keys.
+        write_file(output, to_yaml(team_to_store(self.plan.mix_of(pick.members).team)).encode())
+        return True
+
+
+def stored_record(store: Store, study_id: str) -> StudyRecord | RecommendationRecord:
+    """Returns the record of a stored study: a recommendation's, if it is a search."""
+    found = findings_of(store, study_id)
+    return recommendation_record(found) if found.plan.search else study_record(found)
+
+
+async def _carry_out(request: StudyRequest[_Record]) -> _Record:
+    await in_store_thread(_check, request)
+    with await in_store_thread(Store) as store:
+        if request.dry_run:
+            return await in_store_thread(_dry_run, store, request)
+        await request.run(store)
+        found = await in_store_thread(findings_of, store, request.plan.id)
+        if request.output and not await in_store_thread(request.write_output, store, found, request.output):
+            warnings.warn(f"{request.output} was not written, since the search has no result yet.", stacklevel=1)
+        return await in_store_thread(request.record, found)
+
+
+def _check(request: StudyRequest[Any]) -> None:
+    """Reads the input, and gives the warnings that the command would give before it starts."""
+    if request.allow_tools:
+        consent.agree_to([server for config in request.teams for server in config.team.mcp_servers])
+    for warning in request.warnings:
+        warnings.warn(warning, stacklevel=1)
+
+
+def _dry_run(store: Store, request: StudyRequest[_Record]) -> _Record:
+    """Returns the record of the study as it stands, with the estimate of the rest. Nothing is called."""
+    plan, ahead = as_planned(store, request.plan), estimate(store, request.plan, request.retry_failed)
+    results = current_results(store, plan.id, plan)
+    done, total = len(results.cells), plan.runs + plan.judgements
+    status: Status = "completed" if done == total else "stopped"
+    progress = Progress(status=status, done=done, total=total, note=f"This is a dry run. {ahead.sentence}")
+    record = request.record(Findings(plan.id, store.home, plan, progress, results.runs, results.pairs))
+    record.estimate = ahead
+    return record
+
+
+def _functions(
+    name: str, make: Callable[_Options, StudyRequest[_Record]]
+) -> tuple[Callable[_Options, _Record], Callable[_Options, Coroutine[Any, Any, _Record]]]:
+    """Makes a function and its async twin, which take the arguments of a request and carry it out."""
+
+    async def twin(*args: _Options.args, **options: _Options.kwargs) -> _Record:
+        try:
+            request = make(*args, **options)
+        except ValidationError as error:
+            problem = error.errors()[0]
+            raise InputError(f"{name}() cannot take {problem['loc'][0]!r} as given: {problem['msg']}.") from None
+        return await _carry_out(request)
+
+    def function(*args: _Options.args, **options: _Options.kwargs) -> _Record:
+        return blocking(twin(*args, **options))
+
+    signature = inspect.signature(make).replace(return_annotation=inspect.Signature.empty)
+    for each, own_name in ((function, name), (twin, f"a{name}")):
+        each.__name__ = each.__qualname__ = own_name
+        each.__doc__, vars(each)["__signature__"] = make.__doc__, signature
+    return function, twin
+
+
+def _several(given: Any) -> list[Any]:
+    """Takes one value, or none, for a list of them."""
+    if isinstance(given, list | tuple):
+        return list(given)
+    return [] if given is None else [given]
+
+
+def _documents(paths: Sequence[Path]) -> tuple[Attachment, ...]:
+    return as_documents(list(map(read_file, paths)))
+
+
+compare, acompare = _functions("compare", CompareRequest)
+recommend, arecommend = _functions("recommend", RecommendRequest)

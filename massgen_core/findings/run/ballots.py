@@ -1,0 +1,93 @@
+"""How the agents voted, in all and one by one. `vote.py` says who won."""
+
+from massgen_core import events as ev
+from massgen_core.analysis.captions import step_title
+from massgen_core.analysis.votes import changed_mind, earlier_choice, names_were_hidden
+from massgen_core.findings.finding import Line, Strong, joined, sentence_of
+from massgen_core.findings.run.account import Account
+from massgen_core.findings.run.charts import missing_rankings, no_votes
+from massgen_core.findings.run.phrases import MOST_LISTED, clause, name
+from massgen_core.protocol.state import RunState, Step
+from massgen_core.text.formats import count, plural, score
+
+
+def secrecy(state: RunState) -> str:
+    """Says that the voters saw no names, where that is known."""
+    return "The agents judged the answers with the names hidden." * names_were_hidden(state)
+
+
+def voting_pattern(run: Account) -> Line:
+    """Counts the votes, and says who backed which position in the end."""
+    state = run.state
+    votes = [(step, vote) for step in state.vote_steps for vote in step.votes]
+    if not votes:
+        return [no_votes(state)]
+    latest = state.vote_steps[-1]
+    if latest.is_ranking:
+        who = f"{count(len(latest.votes), 'agent')} ranked the others' answers."
+        how = "An answer got a point for each one ranked below it."
+        return joined([[secrecy(state)], [who], [how], [missing_rankings(latest)], _backing(run, latest)])
+    selves = sum(vote.choice == vote.agent for _, vote in votes)
+    switches = sum(changed_mind(state, step, vote) for step, vote in votes)
+    counted = (
+        f"They cast {count(len(votes), 'vote')} in {count(len(state.vote_steps), 'round')} of voting. "
+        f"{selves or 'None'} {plural(selves or 1, 'was a self-vote', 'were self-votes')}, and "
+        f"{switches or 'none'} went to another answer than that voter's last."
+    )
+    return joined([[secrecy(state)], [counted], _backing(run, state.counted_step) if state.counted_step else []])
+
+
+def _backing(run: Account, step: Step) -> Line:
+    """Says who backed which position in a step, if each is known."""
+    backers: dict[str, list[str]] = {}
+    for vote in step.votes:
+        position = run.reading.position_of(vote.choice, vote.version)
+        if position is None:
+            return []
+        backers.setdefault(position.label, []).append(vote.agent)
+    if not backers or len(backers) > MOST_LISTED + 1:
+        return []
+    if not _positions_differ(run, step):
+        return ["By then every answer took the same position, so the choice was between ways of putting it."]
+    deed = "put first" if step.is_ranking else "backed"
+    camps = (clause(run.state, voters, f"{deed} an answer that said “{label}”") for label, voters in backers.items())
+    return ["In the end, ", *sentence_of(camps)]
+
+
+def _positions_differ(run: Account, step: Step) -> bool:
+    return len({run.reading.position_of(author, answer.version) for author, answer in step.standing.items()}) > 1
+
+
+def vote_title(state: RunState, step: Step) -> str:
+    """Names a vote with its score, and says whether it decided the run."""
+    title = step_title(step)
+    if step.votes and not step.is_ranking:
+        title += f": {score(step.tally.values())}"
+    if step is state.counted_step:
+        return f"{title} (decisive)"
+    return f"{title} (replaced)" if state.is_replaced(step) else title
+
+
+def ballot(run: Account, step: Step, outcome: ev.Outcome) -> Line:
+    """Tells how one agent voted and why, or why it did not."""
+    state, voter = run.state, outcome.agent
+    if not isinstance(outcome, ev.VoteCast):
+        cause = outcome.failure.message if isinstance(outcome, ev.VoteWithheld) else ""
+        return [name(state, voter), f" abstained. {cause}"]
+
+    def whom(author: str) -> str | Strong:
+        return "itself" if author == voter else name(state, author)
+
+    line: list[str | Strong] = [name(state, voter)]
+    if outcome.ranking:
+        line += [" ranked ", *joined(([name(state, author)] for author in outcome.ranking), ", then ")]
+    else:
+        line += [" voted for ", whom(outcome.choice)]
+        backed = run.reading.position_of(outcome.choice, outcome.version)
+        if backed and _positions_differ(run, step):
+            line.append(f" (“{backed.label}”)")
+        before = earlier_choice(state, step, voter)
+        if before and changed_mind(state, step, outcome):
+            line += [", changing from ", whom(before)]
+    reason = [[name(state, each.agent), "'s answer"] if each.agent else [each.text] for each in outcome.reason]
+    return [*line, ": “", *joined(reason, ""), "”"] if reason else [*line, ", and gave no reason."]

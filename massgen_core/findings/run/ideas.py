@@ -1,0 +1,99 @@
+"""Who raised each of a run's ideas, who took it up, and what became of it. All of it needs an analyst's reading."""
+
+from massgen_core import events as ev
+from massgen_core.findings.finding import Line, Quotation, joined
+from massgen_core.findings.run.account import Account
+from massgen_core.findings.run.cards import why_kept
+from massgen_core.findings.run.phrases import credit, idea_list, name, names, quotation
+from massgen_core.text.formats import count_in_words, in_words
+
+
+def idea_counts(run: Account) -> Line:
+    ideas = run.reading.ideas
+    if not ideas:
+        return []
+    sentences: list[Line] = [[f"The analyst found {count_in_words(len(ideas), 'idea')}."]]
+    if kept := sum(idea.final is not None for idea in ideas):
+        at_least = "at least " * any(idea.fate == "unknown" for idea in ideas)
+        sentences.append([f"The final answer has {at_least}{in_words(kept)}."])
+    if opposed := [idea for idea in ideas if idea.agents_who("argued against")]:
+        sentences.append(["There was argument over ", *idea_list(run.state, opposed), "."])
+    return joined(
+        [*sentences, ["An agent raised an idea if it stated it before being shown it, which several can do."]]
+    )
+
+
+def first_ideas(run: Account, agent: str) -> Line:
+    """Says what the others and the final answer did with the ideas of an agent's first answer."""
+    state, own = run.state, [idea for idea in run.reading.ideas if idea.is_in((agent, 1))]
+    if not own or len(state.names) == 1:
+        return []
+    sentences: list[Line] = []
+    if taken := [idea for idea in own if agent in idea.raised_by and idea.agents_who("took up")]:
+        takers = names(state, {taker for idea in taken for taker in idea.agents_who("took up")})
+        sentences.append(["What others took up from it: ", *idea_list(state, taken), " (", *takers, ")."])
+    if all(idea.fate in ("kept", "left out") for idea in own):
+        sentences.append([f"The final answer {_share_kept(sum(idea.fate == 'kept' for idea in own), len(own))}."])
+    return joined(sentences)
+
+
+def _share_kept(kept: int, of: int) -> str:
+    if of == 1:
+        return "kept its one idea" if kept else "left out its one idea"
+    if kept == of:
+        return "kept both of its ideas" if kept == 2 else f"kept all {in_words(kept)} of its ideas"
+    return f"kept {in_words(kept)} of its {in_words(of)} ideas"
+
+
+def first_ideas_quoted(run: Account, agent: str) -> list[Quotation]:
+    return [
+        quotation(run.state, mention.quote, [idea.text if mention.stance == "for" else f"Against: {idea.text}"])
+        for idea in run.reading.ideas
+        for mention in idea.mentions
+        if mention.quote.key == (agent, 1)
+    ]
+
+
+def responses(run: Account) -> list[Quotation]:
+    """Tells, in order, of each idea that an agent took up or argued against, and of each revision that was dropped."""
+    state, found = run.state, []
+    for step in run.state.steps:
+        for outcome in (step.outcomes.get(agent) for agent in state.names):
+            if isinstance(outcome, ev.AnswerSubmitted) and step.shown[outcome.agent]:
+                found += _responses_in(run, outcome)
+            elif isinstance(outcome, ev.RevisionDropped):
+                found.append(
+                    Quotation("", [name(state, outcome.agent), f" kept its answer: {why_kept(state, outcome)}."])
+                )
+    return found
+
+
+def _responses_in(run: Account, answer: ev.AnswerSubmitted) -> list[Quotation]:
+    state, found = run.state, []
+    for idea in run.reading.ideas:
+        role, quote = idea.roles.get(answer.agent, (None, None))
+        if quote and quote.key == (answer.agent, answer.version) and role in ("took up", "argued against"):
+            raisers = [", which ", *names(state, idea.raised_by), " had raised"] if idea.raised_by else []
+            found.append(quotation(state, quote, [name(state, answer.agent), f" {role} “{idea.text}”", *raisers, "."]))
+    return found
+
+
+def final_ideas(run: Account) -> Line:
+    """Says whose ideas a team's final answer has, and which it alone has."""
+    state, ideas = run.state, run.reading.ideas
+    sentences: list[Line] = []
+    if raisers := {agent for idea in ideas if idea.final for agent in idea.raised_by}:
+        sentences.append(["It has ideas that ", *names(state, raisers), " raised."])
+    if new := [idea for idea in ideas if idea.fate == "new"]:
+        sentences.append(["Only the final answer has ", *idea_list(state, new), "."])
+    return joined(sentences) if len(state.names) > 1 else []
+
+
+def final_ideas_quoted(run: Account) -> list[Quotation]:
+    """Quotes the final answer's ideas in its own order, each with whoever raised it."""
+    state = run.state
+    kept = sorted(((idea.final, idea) for idea in run.reading.ideas if idea.final), key=lambda each: each[0].start)
+    return [
+        quotation(state, quote, [idea.text, *(credit(state, idea) if len(state.names) > 1 else [])])
+        for quote, idea in kept
+    ]

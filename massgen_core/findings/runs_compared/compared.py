@@ -1,0 +1,43 @@
+"""Several runs that are set against each other, with what the sentences call each of them."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from massgen_core.analysis.contrast import Contrast, contrast_of
+from massgen_core.analysis.notes import Notes
+from massgen_core.findings.finding import Line
+from massgen_core.protocol.state import RunState
+from massgen_core.text.formats import listed
+
+
+@dataclass(frozen=True)
+class ComparedRuns:
+    states: Sequence[RunState]
+    names: Mapping[str, str]
+    """What each run is called, by its id, such as "Team A" or "the baseline"."""
+    notes: Notes | None = None
+    """The notes of an analyst that read the final answers together."""
+
+    @cached_property
+    def by_id(self) -> dict[str, RunState]:
+        """The runs in order, each once even if it is compared with itself."""
+        return {state.start.run_id: state for state in self.states}
+
+    @cached_property
+    def contrast(self) -> Contrast:
+        return contrast_of(self.states, self.notes)
+
+    @property
+    def can_be_measured(self) -> bool:
+        """Whether there are several runs, and all of them have ended."""
+        return len(self.by_id) > 1 and all(state.status != "running" for state in self.states)
+
+    def named(self, run_ids: Collection[str]) -> str:
+        return listed([self.names[run_id] for run_id in self.by_id if run_id in run_ids])
+
+
+def sentences(*each: str) -> Line:
+    """Joins the sentences that are not empty. One that opens with a name such as "the baseline" gets its capital."""
+    whole = " ".join(f"T{text[1:]}" if text.startswith("the ") else text for text in each if text)
+    return [whole] if whole else []

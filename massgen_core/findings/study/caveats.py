@@ -1,0 +1,118 @@
+"""What a reader should know before trusting a study's verdict."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+
+from massgen_core.findings.study.evidence import StudyFinding, finding
+from massgen_core.findings.study.facts import Study
+from massgen_core.findings.study.recommendation import Recommendation
+from massgen_core.studies.mixes import Mix
+from massgen_core.studies.orders import judge_bias_warning
+from massgen_core.studies.plan import Plan
+from massgen_core.studies.recording import RECORDED_ID
+from massgen_core.studies.results import Result
+from massgen_core.studies.search import ranking_basis
+from massgen_core.text.formats import count, listed, plural
+
+_MOST_WARNINGS = 3
+
+
+def caveats(study: Study) -> Iterator[StudyFinding]:
+    plan, progress = study.plan, study.progress
+    if progress.done < progress.total:
+        yield _caveat("The study is unfinished. Stopping when a verdict first appears makes a false one likelier.")
+    if study.recommendation:
+        yield from _of_search(plan, study.recommendation)
+    if assumed := assumed_prices(study):
+        yield _caveat(assumed)
+    for mix, runs in zip(plan.mixes, study.runs_by_team, strict=True):
+        yield from _of_team(mix, runs.values())
+    if any(comparison.is_uneven for comparison in study.comparisons):
+        yield _caveat(
+            "The teams' scores rest on different questions, so they do not compare directly. The verdict and "
+            "“Head to head” use only the questions that both teams of a pair have."
+        )
+    scored = [result for result in study.results.values() if not result.disruption]
+    yield from _of_marks(study, scored)
+    yield from _of_judge(study, scored)
+    if twice := len(plan.questions) - len({question.text for question in plan.questions}):
+        yield _caveat(f"The set has {count(twice, 'duplicate question')}, so the intervals are somewhat too narrow.")
+
+
+def assumed_prices(study: Study) -> str:
+    if study.id != RECORDED_ID:
+        return ""
+    return "These small models ran locally, for nothing. Their prices are assumed, and go by their size."
+
+
+def _caveat(statement: str, cause: str = "") -> StudyFinding:
+    return finding("caveat", "Before you trust this", statement, private=cause)
+
+
+def _of_search(plan: Plan, found: Recommendation) -> Iterator[StudyFinding]:
+    if why_by_time := ranking_basis(plan)[1]:
+        yield _caveat(why_by_time)
+    if plan.finalists and (lacking := len(plan.to_choose_on) - found.chosen_on):
+        yield _caveat(f"{count(lacking, 'question')} had no score for some model, and did not count in the choosing.")
+    if names := listed([each.name for each in found.measured if each.score.unclear]):
+        yield _caveat(f"The pick counts the unclear replies of {names} as wrong. Marking them can change it.")
+
+
+def _of_team(mix: Mix, runs: Collection[Result]) -> Iterator[StudyFinding]:
+    name, of_all = mix.name, f"of {count(len(runs), 'run')}"
+    scored = [run for run in runs if not run.disruption]
+    if disrupted := len(runs) - len(scored):
+        yield _caveat(
+            f"{name}: {disrupted:,} {of_all} {plural(disrupted, 'was', 'were')} disrupted. That is not counted against "
+            f"the team: {plural(disrupted, 'it is', 'they are')} left out until run again.",
+            _usual_cause(run.disruption.message for run in runs if run.disruption),
+        )
+    if errors := [run.error for run in scored if run.error]:
+        yield _caveat(f"{name}: {len(errors):,} {of_all} failed, which counts against it.", _usual_cause(errors))
+    if short_handed := sum(0 < len(run.first) < len(mix.team.agents) for run in scored):
+        yield _caveat(f"{name}: an agent dropped out of {count(short_handed, 'run')}.")
+    yield from _of_warnings(name, scored)
+
+
+def _usual_cause(causes: Iterable[str]) -> str:
+    [(cause, _)] = Counter(causes).most_common(1)
+    return f"The usual cause: {cause}"
+
+
+def _of_warnings(name: str, runs: Collection[Result]) -> Iterator[StudyFinding]:
+    """Tells of a model that lost a setting or a tool, since it is not quite the one that the study names."""
+    if warned := [run.warnings for run in runs if run.warnings]:
+        commonest = Counter(text for warnings in warned for text in warnings).most_common(_MOST_WARNINGS)
+        statement = f"{name}: {count(len(warned), 'run')} had a warning about a model's calls."
+        yield _caveat(statement, " ".join(text for text, _ in commonest))
+
+
+def _of_marks(study: Study, scored: list[Result]) -> Iterator[StudyFinding]:
+    if any(team.unclear for team in study.mixes):
+        yield _caveat(
+            "A reply is unclear if the rules cannot tell what it answers. A score given as a range goes from none of "
+            "them being right to all."
+        )
+    markers = Counter(result.final_marker for result in scored)
+    if markers["user"]:
+        yield _caveat(f"The study's owner set the mark of {count(markers['user'], 'final answer')}.")
+    if earlier := sum(len(result.user_marks) for result in scored) - markers["user"]:
+        yield _caveat(f"The study's owner set the mark of {count(earlier, 'earlier answer')}.")
+    if markers["judge"]:
+        yield _caveat(f"The mark of {count(markers['judge'], 'final answer')} rests on how the judge read it.")
+
+
+def _of_judge(study: Study, scored: list[Result]) -> Iterator[StudyFinding]:
+    plan = study.plan
+    if errors := [each.error for result in scored if result.failed_readings for each in result.readings.values()]:
+        failures = count(sum(result.failed_readings for result in scored), "time")
+        yield _caveat(f"The judge failed {failures} to read an unclear reply.", max(errors))
+    if errors := [result.scoring.error for result in scored if result.scoring and result.scoring.error]:
+        yield _caveat(f"The judge failed to score {count(len(errors), 'answer')}, left out here.", errors[0])
+    if plan.judge and plan.needs_a_judge:
+        kind = "an opinion" if plan.rubric else "a preference"
+        statement = f"Questions without a key were judged by {plan.judge.name}: {kind}, not a grade."
+        yield _caveat(f"{statement} {judge_bias_warning(plan)}".strip())
+    yield from _of_warnings("The judge", study.pairs.values())
+    if errors := [result.error for result in study.pairs.values() if result.error]:
+        yield _caveat(f"{count(len(errors), 'judgement')} failed, and those pairs are left out.", errors[0])

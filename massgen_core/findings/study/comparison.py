@@ -1,0 +1,198 @@
+"""Each team's score and each pair's difference, by accuracy, by a rubric or by a judge's preference."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence, Sized
+from dataclasses import dataclass, field, replace
+from itertools import combinations
+from statistics import fmean
+from typing import Literal
+
+from massgen_core.findings.study import statistics
+from massgen_core.findings.study.statistics import Difference, Interval
+from massgen_core.store.studies import PairSlot, Slot
+from massgen_core.studies.plan import Plan
+from massgen_core.studies.results import Result
+
+Measure = Literal["accuracy", "preference", "rubric"]
+Verdict = Literal["a_better", "b_better", "unclear"]
+
+
+@dataclass(frozen=True)
+class Score:
+    share: float
+    interval: Interval
+    """The 95% interval, which allows for the unclear replies going either way."""
+    questions: int = 0
+    unclear: float = 0
+    """The further share that would be right if every unclear reply were."""
+
+    @property
+    def spelled(self) -> str:
+        """The share in words, such as "75%" or, with unclear replies, "75% to 90%"."""
+        return " to ".join(dict.fromkeys([f"{self.share:.0%}", f"{self.share + self.unclear:.0%}"]))
+
+    @property
+    def spelled_interval(self) -> str:
+        return f"{self.interval[0]:.0%} to {self.interval[1]:.0%}"
+
+
+@dataclass(frozen=True)
+class Pair:
+    a: int
+    b: int
+    difference: Difference
+    p_value: float
+    """The p after correcting for the number of pairs."""
+    wins: int
+    losses: int
+    """The questions on which `a` did better, and worse."""
+    hangs_on_unclear: bool = False
+    """There is no verdict, and marking the unclear replies could give one."""
+    scores: dict[int, Score] = field(default_factory=dict)
+    """By accuracy, each one's score on the questions that both have."""
+
+    @property
+    def verdict(self) -> Verdict:
+        if self.p_value >= statistics.ALPHA:
+            return "unclear"
+        if self.difference.mean > 0:
+            return "a_better"
+        return "b_better"
+
+    @property
+    def better(self) -> int | None:
+        return {"a_better": self.a, "b_better": self.b}.get(self.verdict)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    measure: Measure
+    names: list[str]
+    scores: dict[int, Score]
+    """The score of each team that has a result, by its position."""
+    pairs: list[Pair]
+    unclear: dict[int, int] = field(default_factory=dict)
+    """How many final answers are unclear, for each mix that has any."""
+    is_uneven: bool = False
+    """Whether the scores rest on different questions. A pair never does."""
+
+    def pair(self, one: int, other: int) -> Pair:
+        return next(pair for pair in self.pairs if {pair.a, pair.b} == {one, other})
+
+    def lead_of(self, mix: int) -> float:
+        """Adds up a team's leads over the others, each on the questions that the two share."""
+        ahead = sum(pair.difference.mean for pair in self.pairs if pair.a == mix)
+        behind = sum(pair.difference.mean for pair in self.pairs if pair.b == mix)
+        return round(ahead - behind, 9)
+
+
+def by_accuracy(plan: Plan, results: Mapping[Slot, Result]) -> Comparison:
+    """Compares by the keys. A run that fails by its team's own doing is wrong, and a disrupted one is left out."""
+    keyed = {slot: result for slot, result in results.items() if plan.questions[slot.question].key}
+    return _by_score("accuracy", plan, keyed, steps=1)
+
+
+def by_rubric(plan: Plan, results: Mapping[Slot, Result]) -> Comparison:
+    """Compares by the rubric. A run that failed gets no marks, and one that is disrupted or unscored is left out."""
+    keyless = {slot: result for slot, result in results.items() if not plan.questions[slot.question].key}
+    return _by_score("rubric", plan, keyless, plan.steps)
+
+
+def _by_score(measure: Measure, plan: Plan, results: Mapping[Slot, Result], steps: int) -> Comparison:
+    ranges: list[defaultdict[int, list[Interval]]] = [defaultdict(list) for _ in plan.mixes]
+    unclear: Counter[int] = Counter()
+    for slot, result in results.items():
+        if scored := result.score_range(plan.questions[slot.question]):
+            ranges[slot.mix][slot.question].append(scored)
+            unclear[slot.mix] += scored[0] != scored[1]
+    finished = [{question for question, repeats in each.items() if len(repeats) == plan.repeats} for each in ranges]
+    pairs = []
+    for a, b in combinations(range(len(ranges)), 2):
+        shared = sorted(finished[a] & finished[b])
+        of_a, of_b = ([ranges[mix][question] for question in shared] for mix in (a, b))
+        pairs.append(_pair_by_score(a, b, of_a, of_b, steps * plan.repeats))
+    scores = {mix: score_within(list(each.values())) for mix, each in enumerate(ranges) if each}
+    names = [mix.name for mix in plan.mixes]
+    return Comparison(measure, names, scores, _corrected(pairs), +unclear, _is_uneven(ranges))
+
+
+def _pair_by_score(a: int, b: int, of_a: list[list[Interval]], of_b: list[list[Interval]], steps: int) -> Pair:
+    ours, theirs = list(map(_averaged, of_a)), list(map(_averaged, of_b))
+    _, least, most = _leads(ours, theirs, steps)
+    difference = difference_within(ours, theirs, steps)
+    wins, losses = sum(lead > 0 for lead in least), sum(lead < 0 for lead in most)
+    scores = {a: score_within(of_a), b: score_within(of_b)} if ours else {}
+    return Pair(a, b, difference, difference.p_value, wins, losses, scores=scores)
+
+
+def _averaged(repeats: list[Interval]) -> Interval:
+    if len(repeats) == 1:
+        return repeats[0]
+    return fmean(least for least, _ in repeats), fmean(most for _, most in repeats)
+
+
+def difference_within(ours: Sequence[Interval], theirs: Sequence[Interval], steps: int) -> Difference:
+    """Compares two teams, given the least and the most that each scored on each question: 0 to 1, in `steps`."""
+    return statistics.paired_with_doubt(*_leads(ours, theirs, steps), steps)
+
+
+def _leads(ours: Sequence[Interval], theirs: Sequence[Interval], steps: int) -> tuple[list[int], list[int], list[int]]:
+    """Returns our lead on each question, in steps: as marked, and the least and the most that it could be."""
+    marked, least, most = [], [], []
+    for (our_least, our_most), (their_least, their_most) in zip(ours, theirs, strict=True):
+        marked.append(round(steps * (our_least - their_least)))
+        least.append(round(steps * (our_least - their_most)))
+        most.append(round(steps * (our_most - their_least)))
+    return marked, least, most
+
+
+def by_preference(plan: Plan, judged_leads: Mapping[PairSlot, int]) -> Comparison:
+    """Compares by the judge's choices. A pair with no winner in both orders is half a point each."""
+    points: list[defaultdict[int, list[float]]] = [defaultdict(list) for _ in plan.mixes]
+    leads: dict[tuple[int, int], defaultdict[int, list[int]]] = {
+        pair: defaultdict(list) for pair in combinations(range(len(points)), 2)
+    }
+    for slot, lead in judged_leads.items():
+        if slot.first < slot.second:
+            leads[slot.first, slot.second][slot.question].append(lead)
+            points[slot.first][slot.question].append((1 + lead) / 2)
+            points[slot.second][slot.question].append((1 - lead) / 2)
+    pairs = []
+    for (a, b), by_question in leads.items():
+        totals = [sum(repeats) for repeats in by_question.values() if len(repeats) == plan.repeats]
+        difference = statistics.paired(totals, plan.repeats)
+        wins, losses = sum(total > 0 for total in totals), sum(total < 0 for total in totals)
+        pairs.append(Pair(a, b, difference, difference.p_value, wins, losses))
+    scores = {mix: score_of(each.values()) for mix, each in enumerate(points) if each}
+    names = [mix.name for mix in plan.mixes]
+    return Comparison("preference", names, scores, _corrected(pairs), is_uneven=_is_uneven(points))
+
+
+def score_of(by_question: Iterable[list[float]]) -> Score:
+    scores = list(by_question)
+    share = sum(map(sum, scores)) / sum(map(len, scores))
+    return Score(share, statistics.share_interval(scores), len(scores))
+
+
+def score_within(by_question: Sequence[Sequence[Interval]]) -> Score:
+    """Scores runs that each have a least and a most, which differ where a reply is unclear."""
+    least = [[low for low, _ in repeats] for repeats in by_question]
+    most = [[high for _, high in repeats] for repeats in by_question]
+    score = score_of(least)
+    if least == most:
+        return score
+    at_best = score_of(most)
+    return replace(score, interval=(score.interval[0], at_best.interval[1]), unclear=at_best.share - score.share)
+
+
+def _corrected(pairs: list[Pair]) -> list[Pair]:
+    tested = statistics.corrected([pair.difference for pair in pairs])
+    return [
+        replace(pair, p_value=p_value, hangs_on_unclear=hangs)
+        for pair, (p_value, hangs) in zip(pairs, tested, strict=True)
+    ]
+
+
+def _is_uneven(by_mix: Sequence[Mapping[int, Sized]]) -> bool:
+    runs = [{question: len(repeats) for question, repeats in each.items()} for each in by_mix if each]
+    return any(each != runs[0] for each in runs)

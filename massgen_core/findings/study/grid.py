@@ -1,0 +1,134 @@
+"""The question-by-team grid: what became of each run, and which questions are worth a look."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from massgen_core.findings.study.facts import Study
+from massgen_core.findings.study.ladder import EFFECTS
+from massgen_core.grading.marks import Mark, short_key
+from massgen_core.store.studies import PairSlot, Slot
+from massgen_core.studies.results import Marker, Result
+
+CellOutcome = Literal[
+    "right",
+    "wrong",
+    "unclear",
+    "failed",
+    "disrupted",
+    "preferred",
+    "not preferred",
+    "no preference",
+    "answered",
+    "scored",
+    "not run",
+]
+
+MARKED_BY: dict[Marker, str] = {"rules": "", "judge": "read by the judge", "user": "marked by the owner"}
+
+_ON_ANY_STUDY = [
+    ("all", "All questions"),
+    ("differ", "The teams differ"),
+    ("unclear", "A reply is unclear"),
+    ("marked", "You set a mark"),
+    ("failed", "A run failed"),
+    ("disrupted", "A run was disrupted"),
+]
+_CHANGES_OF_MIND = [("turned wrong", "An agent left a right answer"), ("turned right", "An agent left a wrong answer")]
+FILTERS = dict([*_ON_ANY_STUDY, *EFFECTS.items(), *_CHANGES_OF_MIND])
+
+
+@dataclass(frozen=True)
+class Cell:
+    outcome: CellOutcome
+    run_id: str = ""
+    detail: str = ""
+    """The answer that was extracted, or why the run failed or was disrupted."""
+    marked_by: Marker = "rules"
+
+
+@dataclass(frozen=True)
+class GridRow:
+    number: int
+    text: str
+    key: str
+    cells: list[list[Cell]]
+    """The repeats of each team."""
+
+
+def cell_of(found: Study, slot: Slot) -> Cell:
+    result = found.results.get(slot)
+    if result is None:
+        return Cell("not run")
+    if result.disruption:
+        return Cell("disrupted", result.run_id, result.disruption.message)
+    if result.error:
+        return Cell("failed", result.run_id, result.error)
+    if result.scoring and result.scoring.scores:
+        total = sum(score for score, _ in result.scoring.scores)
+        return Cell("scored", result.run_id, f"{total} of {found.plan.steps}")
+    if not found.plan.questions[slot.question].key:
+        return Cell(_judged_outcome(found, slot), result.run_id, "not scored" if result.scoring_failed else "")
+    return Cell(outcome_of(result.final), result.run_id, result.final.extracted, result.final_marker)
+
+
+def outcome_of(mark: Mark) -> Literal["right", "wrong", "unclear"]:
+    if mark.unclear:
+        return "unclear"
+    return "right" if mark.right else "wrong"
+
+
+def _judged_outcome(found: Study, slot: Slot) -> CellOutcome:
+    leads = [found.judged_leads.get(PairSlot(*slot, other)) for other in range(len(found.plan.mixes))]
+    judged = [lead for lead in leads if lead is not None]
+    if not judged:
+        return "answered"
+    if sum(judged) > 0:
+        return "preferred"
+    if sum(judged) < 0:
+        return "not preferred"
+    return "no preference"
+
+
+def row_of(found: Study, question: int) -> GridRow:
+    plan = found.plan
+    asked = plan.questions[question]
+    cells = []
+    for mix in range(len(plan.mixes)):
+        cells.append([cell_of(found, Slot(question, repeat, mix)) for repeat in range(plan.repeats)])
+    return GridRow(question + 1, asked.text, short_key(asked.key), cells)
+
+
+def questions_where(found: Study, wanted: str) -> list[int]:
+    """Returns the positions of the questions that pass one of the `FILTERS`."""
+    if wanted == "all":
+        return list(range(len(found.plan.questions)))
+    if wanted in ("unclear", "marked", "failed", "disrupted", "turned wrong", "turned right"):
+        return sorted({slot.question for slot, result in found.results.items() if _is(wanted, found, slot, result)})
+    if wanted == "differ":
+        begun = sorted({slot.question for slot in found.results})
+        return [question for question in begun if _differ(found, question)]
+    turns = [turn for team in found.mixes if team.ladder for turn in team.ladder.turns.items()]
+    return sorted({slot.question for effect, slots in turns if effect == wanted for slot in slots})
+
+
+def _is(wanted: str, found: Study, slot: Slot, result: Result) -> bool:
+    if result.disruption:
+        return wanted == "disrupted"
+    if wanted == "unclear":
+        return bool(found.plan.questions[slot.question].key) and result.has_unclear_reply
+    if wanted == "marked":
+        return bool(result.user_marks)
+    if wanted.startswith("turned "):
+        return bool(result.agents_who_turned(right=wanted == "turned right"))
+    return wanted == "failed" and bool(result.error)
+
+
+def _differ(found: Study, question: int) -> bool:
+    """Whether the teams whose results on this question are known did well a different number of times."""
+    successes = set()
+    for cells in row_of(found, question).cells:
+        outcomes = [cell.outcome for cell in cells]
+        if {"not run", "disrupted", "unclear"}.isdisjoint(outcomes):
+            marks = sorted(cell.detail for cell in cells if cell.outcome == "scored")
+            successes.add((outcomes.count("right") + outcomes.count("preferred"), *marks))
+    return len(successes) > 1

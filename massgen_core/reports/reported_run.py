@@ -1,0 +1,81 @@
+"""A run as a case study or a talk shows it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from massgen_core import events as ev
+from massgen_core.analysis.borrowing import Borrowing, Tracer
+from massgen_core.analysis.replay import nameless, nameless_notes
+from massgen_core.errors import InputError
+from massgen_core.findings.finding import Line, joined
+from massgen_core.findings.run.account import Account
+from massgen_core.findings.run.phrases import name
+from massgen_core.protocol.reducer import fold
+from massgen_core.protocol.state import RunState
+from massgen_core.store.readings import notes_on
+from massgen_core.store.runs import Store, as_seen
+from massgen_core.transfer.portable import shareable_entries
+from massgen_core.transfer.recordings import stored_run
+
+JOURNEY = ("beginning", "changes", "dissent")
+"""The kinds of finding that tell how a team got to its vote."""
+
+
+@dataclass(frozen=True)
+class ReportedRun(Account):
+    role: str = "team"
+    """What its charts and its config file are named after: "team", "baseline" or "new"."""
+    entries: Sequence[ev.Entry] = ()
+    """Its events, for a case study's replay."""
+    extra_bodies: dict[str, object] = field(default_factory=dict)
+    """Each agent's `extra_body` setting. These can hold secrets, so they are only compared, and never shown."""
+    with_names: RunState | None = None
+    """The run as it was, if `state` has its names hidden."""
+
+    @classmethod
+    def read(cls, store: Store, run_id: str, role: str) -> "ReportedRun":
+        """Reads a run that has ended, without its local paths."""
+        agents = ended_run(store, run_id).team.agents
+        extra_bodies: dict[str, object] = {a.id: a.backend.extra_body for a in agents if a.backend.extra_body}
+        entries = shareable_entries(store, run_id)
+        return cls(as_seen(fold(entries), live=False), notes_on(store, run_id), role, entries, extra_bodies)
+
+    def with_names_hidden(self, are_hidden: bool) -> "ReportedRun":
+        if not are_hidden:
+            return self
+        notes = nameless_notes(self.notes) if self.notes else None
+        return replace(self, state=nameless(self.state), notes=notes, with_names=self.state)
+
+    @property
+    def real(self) -> RunState:
+        return self.with_names or self.state
+
+    @cached_property
+    def tracer(self) -> Tracer:
+        return Tracer(self.state)
+
+    @cached_property
+    def borrowing(self) -> Borrowing:
+        return self.tracer.borrowing(self.state)
+
+    def colour(self, agent: str) -> int:
+        return name(self.state, agent).colour or 0
+
+    def headlines(self, *kinds: str) -> Line:
+        """Joins the headlines of those kinds of finding that the run has."""
+        return joined(self.findings[kind].headline for kind in kinds if kind in self.findings)
+
+    def text(self, *kinds: str) -> Line:
+        """Joins the headlines and details of those kinds of finding that the run has."""
+        return joined(self.findings[kind].text for kind in kinds if kind in self.findings)
+
+    def detail(self, kind: str) -> Line:
+        return self.findings[kind].detail if kind in self.findings else []
+
+
+def ended_run(store: Store, run_id: str) -> RunState:
+    state = stored_run(store, run_id)
+    if state.status == "running":
+        raise InputError(f"Run {run_id} is still going. Wait for it to end, or stop it.")
+    return state

@@ -1,0 +1,70 @@
+"""The slides that introduce a run, live or ended: its question, any what-if, its team and how that works."""
+
+from dataclasses import replace
+from datetime import datetime
+
+from massgen_core.analysis.what_if import swapped_models
+from massgen_core.protocol.interface import protocol_of
+from massgen_core.protocol.state import RunState
+from massgen_core.reports.reported_run import ReportedRun
+from massgen_core.reports.talks.common import finding_slide, models_of, question_slide, short_name
+from massgen_core.reports.talks.layout import MOST_PANELS
+from massgen_core.reports.talks.panels import name_of
+from massgen_core.reports.talks.slides import Panel, QuotedText, Slide
+from massgen_core.text.formats import basename, count_in_words, in_words, plural
+
+
+def opening_slides(run: ReportedRun) -> list[Slide]:
+    state, size = run.state, len(run.state.names)
+    asked = f"{in_words(size).capitalize()} AI {plural(size, 'agent was', 'agents were')} asked"
+    day = datetime.fromtimestamp(state.started_at)
+    source = f"Run on {day.day} {day:%B %Y}."
+    if state.start.example:
+        source += " A recorded run, chosen as an example."
+    slides = [question_slide(state.start, asked, source)]
+    if what_if := run.findings.get("what_if"):
+        slides.append(finding_slide(what_if))
+    if run.with_names:
+        return [*slides, replace(_method(state), showing="shown")]
+    models = count_in_words(len({agent.backend.model for agent in state.team.agents}), "model")
+    title = "One agent worked alone" if size == 1 else f"The team: {count_in_words(size, 'agent')} on {models}"
+    return [*slides, _team(run, "team", title), _method(state)]
+
+
+def closing_slides(run: ReportedRun) -> list[Slide]:
+    return [_team(run, "names", "Who was who")] if run.with_names else []
+
+
+def _team(run: ReportedRun, key: str, title: str) -> Slide:
+    agents = list(run.state.names)
+    panels = tuple(_member(run, agent) for agent in agents[:MOST_PANELS])
+    lead = "An agent is an AI model with a name."
+    if any(panel.quotation for panel in panels):
+        lead = "An agent is an AI model with a name, and a role that it is told to play."
+    if len(agents) > 1 and not run.with_names:
+        lead += f" {_method(run.state).lead}"
+    source = ""
+    if len(agents) > len(panels):
+        source = f"The first {len(panels)} of {len(agents)} agents. In all: {models_of(run.real.team)}."
+    return Slide(key, title, lead, panels=panels, source=source)
+
+
+def _member(run: ReportedRun, agent_id: str) -> Panel:
+    agent = run.real.team.agent(agent_id)
+    name, model = short_name(agent.name), short_name(basename(agent.backend.model))
+    if earlier := swapped_models(run.real).get(agent_id):
+        model += f", in place of {short_name(basename(earlier))}"
+    detail = f"was {name}" if run.with_names else "was removed" * (agent_id in run.state.removed)
+    role = QuotedText(f"{agent_id} role", f"{name}'s role", agent.system_message)
+    return Panel(name_of(run, agent_id), run.colour(agent_id), detail, model, role if role.markdown.strip() else None)
+
+
+def _method(state: RunState) -> Slide:
+    if len(state.names) == 1:
+        title, lead = "There was nobody to compare notes with", "So there is no second answer, and no vote."
+    elif imported := state.start.imported_from:
+        title, lead = "How the team worked", f"The agents answered, revised and voted by the rules of {imported}."
+    else:
+        protocol = protocol_of(state.team)
+        title, lead = f"How the team works: {protocol.label.lower()}", protocol.description
+    return Slide("method", title, lead, showing="spare")

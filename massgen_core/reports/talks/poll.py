@@ -1,0 +1,111 @@
+"""The slides of the room's poll, and of its result."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from string import ascii_uppercase
+from typing import NamedTuple
+
+from massgen_core.analysis.votes import current_vote
+from massgen_core.protocol.orders import reshuffled
+from massgen_core.reports.reported_run import ReportedRun
+from massgen_core.reports.talks.common import short_name
+from massgen_core.reports.talks.layout import MOST_PANELS
+from massgen_core.reports.talks.panels import name_of, quoted_answer
+from massgen_core.reports.talks.slides import Amount, Audience, BarChart, BarRow, Option, Panel, QuotedText, Slide
+from massgen_core.text.formats import count
+
+
+class Contender(NamedTuple):
+    """An answer that the room can pick."""
+
+    choice: str
+    name: str
+    colour_index: int
+    answer: QuotedText
+
+
+def run_poll(run: ReportedRun, audience: Audience) -> list[Slide]:
+    """Polls the room on the answers that the agents chose from."""
+    state, vote = run.state, current_vote(run.state)
+    points = vote.points if vote and not vote.waiting_for else {}
+    offered = sorted(state.standing, key=lambda agent: (-points.get(agent, 0), agent))[:MOST_PANELS]
+    order = reshuffled(state.start.seed, "poll", [agent for agent in run.real.names if agent in offered])
+    contenders = [
+        Contender(agent, name_of(run, agent), run.colour(agent), quoted_answer(run, state.standing[agent]))
+        for agent in order
+    ]
+    return poll_slides(contenders, audience, points)
+
+
+def poll_slides(contenders: Sequence[Contender], audience: Audience, agents: Mapping[str, float] = {}) -> list[Slide]:
+    """Makes the poll, in the order of `contenders`, and its result. `agents` has what each got from the agents."""
+    if len(contenders) < 2:
+        return []
+    last_letters = ascii_uppercase[-len(contenders) :]  # the first ones would be taken for initials, or for columns
+    letters = dict(zip((each.choice for each in contenders), last_letters, strict=True))
+    panels = []
+    for each in contenders:
+        label = f"Answer {letters[each.choice]}"
+        panels.append(Panel(label, quotation=QuotedText(each.answer.key, label, each.answer.markdown)))
+    votes = Counter(choice for choice in audience.votes if choice in letters)
+    poll = Slide(
+        "poll",
+        "Which answer would you choose?",
+        "They are unnamed and shuffled. Read them on your phone, and pick one.",
+        panels=tuple(panels),
+        options=tuple(Option(letter, choice) for choice, letter in letters.items()),
+        source=f"{count(votes.total(), 'vote')} so far",
+        notes="The poll is open while this slide is shown. The next slide has the result.",
+        showing="shown" if audience.has_phones else "hidden",
+    )
+    return [poll, _poll_result(contenders, letters, votes, agents, audience.has_phones)]
+
+
+def _poll_result(
+    contenders: Sequence[Contender],
+    letters: dict[str, str],
+    votes: Counter[str],
+    agents: Mapping[str, float],
+    has_phones: bool,
+) -> Slide:
+    if not votes:
+        lead = "Go back to the poll to let them."
+        return Slide("poll-result", "Nobody in the room has voted", lead, showing="shown" if has_phones else "hidden")
+    names = {each.choice: each.name for each in contenders}
+    tallies: dict[str, Mapping[str, float]] = {"The room": votes}
+    if any(agents.values()):
+        tallies["The agents"] = agents
+    rows = [
+        BarRow(
+            f"{letters[each.choice]} · {short_name(each.name)}",
+            each.colour_index,
+            tuple(_share(tally, each.choice) for tally in tallies.values()),
+        )
+        for each in contenders
+    ]
+    picks = [[short_name(names[choice]) for choice in _leaders(tally, names)] for tally in tallies.values()]
+    return Slide(
+        "poll-result",
+        _poll_title(*picks),
+        f"{count(votes.total(), 'vote')} came from the room. It is a show of hands, not a survey.",
+        figure=BarChart(tuple(tallies), tuple(rows), is_share=True),
+    )
+
+
+def _share(tally: Mapping[str, float], choice: str) -> Amount:
+    got, total = tally.get(choice, 0), sum(tally.values())
+    return Amount(got / total, f"{got:g} of {total:g}")
+
+
+def _leaders(tally: Mapping[str, float], choices: Iterable[str]) -> list[str]:
+    most = max(tally.get(choice, 0) for choice in choices)
+    return [choice for choice in choices if tally.get(choice, 0) == most]
+
+
+def _poll_title(room: list[str], agents: list[str] | None = None) -> str:
+    if len(room) == 1 and room == agents:
+        return f"The room and the agents both chose {room[0]}"
+    title = f"The room chose {room[0]}" if len(room) == 1 else "The room was split"
+    if agents is None:
+        return title
+    return f"{title}; the agents chose {agents[0]}" if len(agents) == 1 else f"{title}; the agents were split"

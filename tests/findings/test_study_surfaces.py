@@ -1,0 +1,246 @@
+"""Every surface tells the same of a study, and what it tells follows from the cells."""
+
+import random
+import re
+from pathlib import Path
+
+import pytest
+
+from massgen_core import events as ev
+from massgen_core.config.loading import load_config
+from massgen_core.findings import overview
+from massgen_core.findings.finding import plain
+from massgen_core.findings.overview import Findings
+from massgen_core.findings.record import study_record
+from massgen_core.findings.search_record import recommendation_record
+from massgen_core.findings.study.evidence import finding, table_of
+from massgen_core.grading.marks import Mark
+from massgen_core.questions.sets import Question
+from massgen_core.render.charts.study import study_charts
+from massgen_core.render.charts.style import LIGHT
+from massgen_core.reports.talks.of_study import study_slides
+from massgen_core.store.studies import PairSlot
+from massgen_core.studies.plan import make_plan
+from massgen_core.studies.progress import Progress
+from massgen_core.studies.results import Result, Scoring
+from massgen_core.studies.search import make_search, with_finalists_chosen
+from tests.support.quiz import mix, priced
+from tests.support.study_surfaces import rows, said, surfaces
+
+NAMES = ["Ash", "birch", "Cedar <b>", "Dog: wood"]
+RIGHT, WRONG, UNCLEAR = Mark("1", "1", True), Mark("0", "0"), Mark()
+SECRET = "/srv/private/model.gguf"
+
+
+def team(*names):
+    backend = {"type": "vllm", "base_url": "http://127.0.0.1:9/v1"}
+    agents = [{"id": f"a{NAMES.index(name)}", "name": name, "backend": backend | {"model": name}} for name in names]
+    return {"agents": agents}
+
+
+def questions(keyed, keyless):
+    return [Question(text=f"Q{n}?", key="1" * (n < keyed), category=f"Kind {n % 2}") for n in range(keyed + keyless)]
+
+
+def run_of(chance, plan, slot, skill, usd, trouble):
+    """A team's run, which is right as often as its `skill`, and goes wrong as often as there is `trouble`."""
+    result = Result(run_id=str(tuple(slot)), priced=usd is not None, known_cost_usd=usd or 0, calls=1)
+    result.duration_s = result.alone_s = 1 + slot.mix * (skill < 1)
+    if chance.random() < trouble:
+        result.error = f"No file {SECRET}"
+        result.disruption = ev.Failure(kind="outage", message=result.error) if chance.random() < 0.5 else None
+        return result
+
+    def mark():
+        is_graded = plan.questions[slot.question].key and chance.random() >= trouble
+        return UNCLEAR if not is_graded else RIGHT if chance.random() < skill else WRONG
+
+    agents = [agent.id for agent in plan.mixes[slot.mix].team.agents]
+    result.final = result.winning = mark()
+    result.first, result.winner = {agent: mark() for agent in agents}, chance.choice(agents)
+    if len(agents) > 1:
+        result.last = {agent: mark() for agent in agents}
+        result.votes = {agent: chance.choice(agents) for agent in agents}
+    if plan.rubric and not plan.questions[slot.question].key:
+        scores = [(5 if chance.random() < skill else 1, "So.") for _ in plan.rubric]
+        result.scoring = Scoring(run_id="judge", judge="a judge", scores=scores)
+    return result
+
+
+def study_of(plan, skills, prices, trouble=0, finished=1, seed=0):
+    chance, runs, pairs = random.Random(seed), {}, {}
+
+    def fill():
+        for slot in plan.slots():
+            if slot not in runs and len(runs) < finished * plan.runs:
+                members = plan.finalists.get(slot.mix, [slot.mix])
+                usd = None if None in (each := [prices[member] for member in members]) else sum(each)
+                runs[slot] = run_of(chance, plan, slot, max(skills[member] for member in members), usd, trouble)
+
+    fill()
+    if plan.search and all(slot in runs for slot in plan.slots()):
+        plan = with_finalists_chosen(plan, runs) or plan
+        fill()
+    for slot in runs if plan.judgements else ():
+        for pair in (PairSlot(*slot, other) for other in range(slot.mix)):
+            if pair.sides[1] in runs and not plan.questions[slot.question].key:
+                better = max(pair[2:], key=lambda number: skills[number] + chance.random() / 4)
+                pairs[pair] = pairs[pair.swapped] = Result(run_id="judge", preferred=better)
+    done, total = len(runs) + len(pairs), plan.runs + plan.judgements
+    progress = Progress(status="completed" if done == total else "stopped", done=done, total=total)
+    return Findings("s", Path(), plan, progress, runs, pairs)
+
+
+def generated(seed):
+    chance = random.Random(seed)
+    names = NAMES[: chance.randint(2 if seed % 3 == 0 else 1, 4)]
+    keyed, keyless = chance.choice([(4, 0), (24, 0), (0, 12), (12, 10)])
+    prices = [chance.choice([None, 0, 0.001, 0.001, 0.004, 0.004]) for _ in names]
+    rubric = ("It is right.", "It is brief") if keyless and (seed % 3 == 0 or chance.random() < 0.5) else ()
+    if seed % 3 == 0:
+        models = team(*names)
+        for agent, usd in zip(models["agents"], prices, strict=True):
+            priced({"agents": [agent]}, *([] if usd is None else [usd]))
+        plan = make_search(load_config(models), questions(keyed, keyless), "a test", rubric=rubric)
+    else:
+        mixes = [mix(team(*NAMES[:3]) if chance.random() < 0.4 else team(name), name) for name in names]
+        plan = make_plan(mixes, questions(keyed, keyless), "a test", rubric=rubric, repeats=chance.choice([1, 1, 2]))
+    skills = [chance.choice([0, 0.5, 0.8, 1, 1]) for _ in names]
+    return study_of(plan, skills, prices, chance.choice([0, 0, 0.15]), chance.choice([1, 1, 1, 0.7, 0.2, 0]), seed)
+
+
+def singles(*prices, keyed=20, keyless=0, skills=(0, 1, 1)):
+    mixes = [mix(team(name), name) for name in NAMES[: len(prices)]]
+    return study_of(make_plan(mixes, questions(keyed, keyless), "a test"), skills, prices)
+
+
+def counted_runs(found, number):
+    """A team's runs that count: those that were not disrupted and, in a search, are in the half that is measured."""
+    measured = found.plan.to_measure_on if found.plan.search else range(len(found.plan.questions))
+    runs = found.results.items()
+    return {at: run for at, run in runs if at.mix == number and at.question in measured and not run.disruption}
+
+
+@pytest.mark.parametrize("seed", range(90))
+def test_every_surface_has_every_headline_and_each_follows_from_the_cells(seed):
+    found = generated(seed)
+    plan, texts = found.plan, surfaces(found)
+    for each in found.in_order:
+        headline = plain(each.headline).rstrip(".:")
+        assert [name for name, text in texts.items() if headline not in text] == [], headline
+    assert not [name for name, text in texts.items() if re.search(r"\bmix(es)?\b", text, re.IGNORECASE)]
+    assert SECRET not in texts["talk"]
+    keys = [slide.key for slide in study_slides(found, str)]
+    assert len(keys) == len(set(keys)) and set(study_charts(found, LIGHT)) <= set(keys)
+    record = recommendation_record(found) if plan.search else study_record(found)
+    assert all(record.verdict in texts[name] for name in ("page", "report", "command"))
+    assert ("The study is unfinished" in texts["page"]) == (found.progress.done < found.progress.total)
+
+    by_team = [counted_runs(found, number) for number in range(len(plan.mixes))]
+    if text := said(found, "scores"):
+        assert f"rests on {sum(map(len, by_team))} run" in text
+    if match := re.search(r"mended (\d+) answers?, and spoiled (\d+)", said(found, "minds")):
+        sound = [run for run in found.results.values() if not run.disruption]
+        turns = [(run.first[agent], last) for run in sound for agent, last in run.last.items()]
+        assert tuple(map(int, match.groups())) == (turns.count((WRONG, RIGHT)), turns.count((RIGHT, WRONG)))
+    if plan.search:
+        check_search(found, record)
+    else:
+        check_study(found, by_team)
+
+
+def check_study(found, by_team):
+    plan, names = found.plan, [each.name for each in found.plan.mixes]
+    graded = [[run for at, run in runs.items() if plan.questions[at.question].key] for runs in by_team]
+    shares = {name: sum(run.final.right for run in runs) / len(runs) for name, runs in zip(names, graded) if runs}  # noqa: B905
+    for name, right, *_ in rows(found, "scores") if plan.keyed else ():
+        assert right.startswith(f"{shares[name]:.0%}") if name in shares else right == "–"
+    winner, beats, _ = found.verdict.partition(" is more accurate than ")
+    if beats and winner in names and not found.comparisons[0].is_uneven:
+        assert shares[winner] == max(shares.values())
+    if "Unclear replies: " in found.verdict and plan.keyed:
+        for name, runs in zip(names, graded, strict=True):
+            assert f"{sum(not run.error and run.final == UNCLEAR for run in runs)} for {name}" in found.verdict
+    verdicts = [plain(each.headline) for each in found.of_kind("verdict")]
+    is_both = 0 < plan.keyed < len(plan.questions) and plan.needs_a_judge
+    assert [text.startswith("On the questions without a key, ") for text in verdicts] == [False, True][: 1 + is_both]
+
+    answered = {name: [run for run in runs.values() if not run.error] for name, runs in zip(names, by_team)}  # noqa: B905
+    costs = {name: runs[0].known_cost_usd for name, runs in answered.items() if runs and runs[0].priced}
+    text = said(found, "cost")
+    cheapest = [name for name in names if f", {name} cost least" in text]
+    lowest = [name for name in costs if costs[name] == min(costs.values())]
+    assert cheapest == (lowest if text and len(lowest) == 1 < len(costs) else [])
+    assert ("whose cost is known" in text) == (bool(text) and 1 < len(costs) < len(names))
+    for name in names:
+        if f"{name} scored highest" in text and plan.keyed:
+            assert len(costs) == len(names) and all(shares[name] > shares[other] for other in names if other != name)
+
+
+def check_search(found, record):
+    if not record.pick:
+        assert found.verdict.startswith(("Too few questions to tell yet", "No verdict"))
+        return
+    pick = found.recommendation.pick
+    shared = [
+        question
+        for question in found.plan.to_measure_on
+        if all(any(at.question == question for at in counted_runs(found, each)) for each in found.plan.finalists)
+    ]
+    assert f"{pick.name} " in found.verdict and f" on {len(shared)} question" in found.verdict
+    assert [name for name, *_ in rows(found, "scores") if "(the pick)" in name] == [f"{pick.name} (the pick)"]
+    if not found.plan.rubric:
+        right = [run.final.right for at, run in counted_runs(found, pick.team).items() if at.question in shared]
+        assert f"was right {sum(right) / len(right):.0%}" in found.verdict
+
+
+def test_the_generated_studies_have_every_kind_of_finding():
+    kinds = {each.kind for seed in range(30) for each in generated(seed).in_order}
+    assert len(kinds) == len(overview.FINDINGS) + 1  # cost and time come from one function
+
+
+def test_a_new_finding_is_one_function_and_appears_on_every_surface(monkeypatch):
+    def slowest_run(study):
+        seconds = max(run.duration_s for run in study.results.values())
+        table = table_of(["Seconds", "Remark"], [[f"{seconds:g}", "a leisurely pace"]])
+        yield finding("slowest", "The slowest run", f"No run took over {seconds:g} s.", "That is brisk.", table=table)
+
+    monkeypatch.setattr(overview, "FINDINGS", (*overview.FINDINGS, slowest_run))
+    found = singles(1, 1)
+    for text in surfaces(found).values():
+        assert all(words in text for words in ("No run took over 1 s", "That is brisk.", "a leisurely pace"))
+    assert {slide.key: slide.showing for slide in study_slides(found, str)}["slowest"] == "shown"
+
+
+@pytest.mark.parametrize(
+    ("prices", "text"),
+    [
+        (
+            (0.001, None, None),
+            "The cost of Ash: $1.00 for 1,000 questions. The cost of birch and Cedar <b> is not known.",
+        ),
+        ((0.001, 0.002, None), "Of the two teams whose cost is known, Ash cost least: $1.00 for 1,000 questions. "),
+        ((0.001, 0.001, 0.001), "Of the three teams, three share the lowest cost: "),
+        ((0.001,), "The cost of Ash: $1.00 for 1,000 questions."),
+    ],
+)
+def test_a_team_is_not_called_cheapest_or_best_among_teams_that_it_was_not_compared_with(prices, text):
+    found = singles(*prices)
+    assert said(found, "cost").startswith(text)
+    assert not any("Ash scored highest" in each for each in surfaces(found).values())
+
+
+def test_with_every_price_known_the_cheapest_and_the_best_are_named():
+    assert said(singles(0.001, 0.004), "cost") == (
+        "Of the two teams, Ash cost least: $1.00 for 1,000 questions. The costliest cost 4.0 times as much. "
+        "birch scored highest."
+    )
+
+
+def test_with_and_without_keys_each_verdict_says_which_questions_it_rests_on():
+    found = singles(1, 2, keyed=10, keyless=12)
+    for text in surfaces(found).values():
+        assert "100% right against 0%, on 10 questions with a key." in text
+        assert "On the questions without a key, birch is preferred to Ash" in text
+        assert "birch scored highest on the questions with a key." in text
+    assert study_slides(found, str)[-1].lead.startswith("On the questions without a key, birch is preferred to Ash.")
