@@ -30,8 +30,8 @@ from massgen_core.analysis.votes import current_vote
 from massgen_core.errors import MassGenError
 from massgen_core.protocol.state import RunState
 from massgen_core.render.html.drawing import Parts
+from massgen_core.reports.reported_run import ReportedRun
 from massgen_core.reports.talks.as_html import STYLES, slide_html
-from massgen_core.reports.talks.cast import Cast
 from massgen_core.reports.talks.of_live_run import growing_html, live_slide
 from massgen_core.reports.talks.slides import Slide
 from massgen_core.reports.typeface import font_faces
@@ -89,7 +89,7 @@ class Room:
             state = run.at(at)
             if state is None:
                 return None
-            slide = live_slide(Cast(state, run.notes, blind and state.status == "running"))
+            slide = live_slide(ReportedRun(state, run.notes).with_names_hidden(blind and state.status == "running"))
             return _OnScreen(run.run_id, slide, growing_html(slide, state))
 
         self._show(presenter, on_screen)

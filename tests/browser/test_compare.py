@@ -105,8 +105,8 @@ def test_a_study_from_a_file_is_stopped_continued_read_and_downloaded(page, serv
     button(page, "Continue").click()
     expect(page.get_by_text("Completed · 16 of 16 done")).to_be_visible()
     expect(page.locator(".mg-verdict")).to_contain_text("team is more accurate than single")
-    expect(page.locator(".mg-ladder")).to_contain_text("Fixed by discussion: 8")
-    assert x_range(page, "ladder-0")[0] == 0 and len([s for s in server.seen if number_of(s) < 3]) == 16
+    expect(page.get_by_role("row", name="Fixed by discussion 8")).to_be_visible()
+    assert x_range(page, "teamwork-0")[0] == 0 and len([s for s in server.seen if number_of(s) < 3]) == 16
 
     assert sum(seen.headers["authorization"] == "Bearer a-key-from-an-upload" for seen in server.seen) >= 8
 

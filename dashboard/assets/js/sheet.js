@@ -1,14 +1,16 @@
 // The component for a sheet: HTML with charts, which may be replaced while a study runs.
 
 import { drawCharts, purgeCharts, themeOf } from "../../../massgen_core/render/html/assets/js/charts.js";
+import { fragmentOf, keepOpened } from "../../../massgen_core/render/html/assets/js/updates.js";
 import { component } from "./streamlit.js";
 
+// A chart stays, so that it does not blank while it is drawn again.
 function replace(root, html) {
+  const fresh = fragmentOf(html);
   const plots = new Map([...root.querySelectorAll("[data-plot]")].map((plot) => [plot.dataset.plot, plot]));
-  const opened = [...root.querySelectorAll("[data-keep][open]")].map((details) => details.dataset.keep);
-  root.innerHTML = html;
+  keepOpened(root, fresh);
+  root.replaceChildren(fresh);
   for (const empty of root.querySelectorAll("[data-plot]")) empty.replaceWith(plots.get(empty.dataset.plot) ?? empty);
-  for (const details of root.querySelectorAll("[data-keep]")) details.open = opened.includes(details.dataset.keep);
 }
 
 class Sheet {

@@ -9,7 +9,7 @@ from dashboard.views.common.model_picker import offer, pick_model
 from dashboard.views.team import tools_consent
 from massgen_core.analysis.captions import has_chair, step_title
 from massgen_core.config.schema import Backend, Team
-from massgen_core.findings.run.story import difference
+from massgen_core.findings.runs_compared.what_if import against_original
 from massgen_core.protocol.state import RunState
 from massgen_core.runtime.what_if import WhatIf, agents_at
 from massgen_core.store.index import Filter
@@ -39,7 +39,7 @@ def compare(state: RunState) -> None:
     branch = state.start.branch
     if branch is None or not store.exists(branch.run_id):
         return
-    sentence = difference(store.state(branch.run_id), state)
+    sentence = against_original(store.state(branch.run_id), state)
     if sentence:
         notice("ok", sentence)
 

@@ -1,6 +1,6 @@
 // Makes a slide fit its screen. The server has quoted about as much as fits; the type is sized here, by measuring.
 
-import { growText } from "../../../render/html/assets/js/growing.js";
+import { fragmentOf, growText } from "../../../render/html/assets/js/updates.js";
 
 const LARGEST_FIT = 1.2;
 const SMALLEST_FIT = 0.2;
@@ -64,12 +64,8 @@ export function showGrowing(slide, texts) {
     const html = texts[place.dataset.grows] ?? "";
     if (place.html === html) continue;
     place.html = html;
-    growText(place, Object.assign(document.createElement("template"), { innerHTML: html }).content);
+    growText(place, fragmentOf(html));
   }
 }
 
-export function slideFrom(html) {
-  const template = document.createElement("template");
-  template.innerHTML = html;
-  return template.content.firstElementChild;
-}
+export const slideFrom = (html) => fragmentOf(html).firstElementChild;

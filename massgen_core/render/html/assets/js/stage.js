@@ -2,8 +2,8 @@
 
 import { drawChart, purgeCharts } from "./charts.js";
 import { ownFault, showFault } from "./faults.js";
-import { growText } from "./growing.js";
 import { highlightPassage, keepingQuotes, toggleQuote } from "./quotes.js";
+import { fragmentOf, growText, keepOpened } from "./updates.js";
 
 const FOLLOWED_WITHIN_PX = 30;
 
@@ -75,7 +75,7 @@ export class Stage {
     if (!slot || this.html[name] === html) return;
     this.html[name] = html;
     try {
-      this.replaceContent(slot, html.trim());
+      this.replaceContent(slot, fragmentOf(html.trim()));
     } catch (error) {
       const notice = document.createElement("span");
       notice.className = "mg-notice mg-error mg-fault";
@@ -84,13 +84,8 @@ export class Stage {
     }
   }
 
-  // It keeps what the reader opened.
-  replaceContent(slot, html) {
-    const template = document.createElement("template");
-    template.innerHTML = html;
-    const { content } = template;
-    const opened = slot.querySelector("[data-keep][open]")?.dataset.keep;
-    if (opened) content.querySelector(`[data-keep="${opened}"]`)?.setAttribute("open", "");
+  replaceContent(slot, content) {
+    keepOpened(slot, content);
     const typed = slot.querySelector("[data-scroll].mg-typing");
     const typedNow = content.querySelector("[data-scroll].mg-typing");
     if (typed && typedNow) growText(typed, typedNow);
