@@ -9,6 +9,7 @@ fragment. Three rules hold for pages:
 - `on_change` is also called for widgets that have not changed, as a page is left. So it compares, and never toggles.
 """
 
+import threading
 from dataclasses import dataclass
 from functools import partial
 from importlib import import_module
@@ -19,8 +20,9 @@ import streamlit as st
 from dashboard import jobs, streamlit_internals, tray
 from dashboard.elements import FILES, explained, run_script, with_advice
 from dashboard.session import per_tab
-from dashboard.warmup import FIRST_PAGE_SHOWN
 from massgen_core.faults import fault_of
+
+FIRST_PAGE_SHOWN = threading.Event()
 
 _STYLES = FILES.text(
     "base.css",
@@ -76,7 +78,6 @@ _frame = per_tab(_Frame)
 
 def show_page() -> None:
     """Draws the frame, and in it the page that the address names."""
-    st.session_state["pages"] = {path: _page_named(name) for name, (path, _) in _PATHS_AND_TITLES.items()}
     st.set_page_config(page_title="MassGen Dashboard", layout="wide")
     st.html(f"<style>{_STYLES}</style>")
     run_script("page", FILES.script("page.js"))

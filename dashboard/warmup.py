@@ -1,16 +1,14 @@
 """Gets the dashboard ready in the background, in the order in which its parts are needed."""
 
 import gc
-import threading
 import time
 from importlib import import_module
 
 from dashboard import services
 from dashboard.elements import FILES
+from dashboard.navigation import FIRST_PAGE_SHOWN
 from massgen_core.faults import contained
 from massgen_core.render.html.templates import SHARED
-
-FIRST_PAGE_SHOWN = threading.Event()
 
 _FIRST_PAGE_S = 4
 _DRAWING_S = 1.5

@@ -15,7 +15,6 @@ from massgen_core.render.charts.style import DARK, LIGHT, initials_of
 from massgen_core.render.html.answer_files import digest, file_name
 from massgen_core.render.html.scripts import packed_script
 from massgen_core.text import formats, sentences
-from massgen_core.text.changes import changes
 from massgen_core.text.markdown import render, render_growing
 from massgen_core.text.marked_changes import in_one_text
 
@@ -54,7 +53,6 @@ class Assets:
             formats=formats,
             tool_use=tool_use,
             in_one_text=lru_cache(maxsize=128)(in_one_text),
-            changes=lru_cache(maxsize=128)(changes),
             file_name=file_name,
             initials_of=initials_of,
         )
