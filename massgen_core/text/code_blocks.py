@@ -4,13 +4,15 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
-from markdown_it.tree import SyntaxTreeNode
+from markdown_it.token import Token
 
-from massgen_core.text.markdown import parse
+from massgen_core.text.markdown.parser import MARKDOWN
 
 MARKUP_LANGUAGES = ("", "html", "svg", "xml")
 
 _MOST_REPAIRS = 6
+_LOOKAHEAD_LINES = 100
+"""How far past the last fence the text is parsed, since later lines can decide whether a formula takes it in."""
 _UNFENCED = re.compile(
     r"^(?:<\?xml[^<>]*>\s*)?(?:<!doctype svg[^<>]*>\s*)?<(?:!doctype )?(html|svg)\b[^<>]*>\s*<",
     re.IGNORECASE | re.MULTILINE,
@@ -37,55 +39,64 @@ class CodeBlock(NamedTuple):
 def code_blocks(answer: str) -> list[CodeBlock]:
     lines = re.split(r"\r\n?|\n", answer)
     fence = "~" * (3 + max(map(len, re.findall("~+", answer)), default=0))
-    nodes, start = _fences(lines), 0
+    fences, start = _fences(lines), 0
     for _ in range(_MOST_REPAIRS):
-        repair = _fence_in_markup(lines, nodes, start, fence) or _unfenced(lines, nodes, start, fence)
+        repair = _fence_in_markup(lines, fences, start, fence) or _unfenced(lines, fences, start, fence)
         if repair is None:
             break
         lines, start = repair
-        nodes = _fences(lines)
-    return [_block(lines, node) for node in nodes]
+        fences = _fences(lines)
+    return [_block(lines, token) for token in fences]
 
 
-def _fences(lines: list[str]) -> list[SyntaxTreeNode]:
-    return [node for node in parse("\n".join(lines) + "\n").walk() if node.type == "fence"]
+def _fences(lines: list[str]) -> list[Token]:
+    """Finds the fenced blocks. Unfenced markup is slow to parse, so what follows the last fence is skipped."""
+    end = max((number for number, line in enumerate(lines, 1) if "```" in line or "~~~" in line), default=0)
+    fences = _parsed_fences(lines[: end + _LOOKAHEAD_LINES])
+    return fences if not fences or _block(lines, fences[-1]).is_closed else _parsed_fences(lines)
 
 
-def _span(node: SyntaxTreeNode) -> tuple[int, int]:
+def _parsed_fences(lines: list[str]) -> list[Token]:
+    tokens: list[Token] = []  # from the block rules alone, since the inline ones cannot make a fence
+    MARKDOWN.block.parse("\n".join(lines).replace("\0", "\ufffd") + "\n", MARKDOWN, {}, tokens)
+    return [token for token in tokens if token.type == "fence"]
+
+
+def _span(token: Token) -> tuple[int, int]:
     """The numbers of a block's first line, and of the line after its last."""
-    assert node.map
-    return node.map
+    assert token.map
+    return token.map[0], token.map[1]
 
 
-def _block(lines: list[str], node: SyntaxTreeNode) -> CodeBlock:
-    first, end = _span(node)
+def _block(lines: list[str], token: Token) -> CodeBlock:
+    first, end = _span(token)
     lead_in = next((line for line in reversed(lines[max(first - 3, 0) : first]) if line.strip()), "")
-    language = re.split(r"[\s:]", node.info.strip().lower())[0]
-    return CodeBlock(language, node.content, node.info, lead_in, node.content.count("\n") < end - first - 1)
+    language = re.split(r"[\s:]", token.info.strip().lower())[0]
+    return CodeBlock(language, token.content, token.info, lead_in, token.content.count("\n") < end - first - 1)
 
 
-def _fence_in_markup(
-    lines: list[str], nodes: list[SyntaxTreeNode], start: int, fence: str
-) -> tuple[list[str], int] | None:
+def _fence_in_markup(lines: list[str], fences: list[Token], start: int, fence: str) -> tuple[list[str], int] | None:
     """Gives a longer fence to the first block from `start` that a fence closed in the middle of an element."""
-    markup = [node for node in nodes if _span(node)[0] >= start and _block(lines, node).language in MARKUP_LANGUAGES]
-    for node in markup[: 2 * _MOST_REPAIRS]:
-        first, end = _span(node)
-        if not node.content.lstrip().startswith("<"):
+    markup = [
+        token for token in fences if _span(token)[0] >= start and _block(lines, token).language in MARKUP_LANGUAGES
+    ]
+    for token in markup[: 2 * _MOST_REPAIRS]:
+        first, end = _span(token)
+        if not token.content.lstrip().startswith("<"):
             continue
         last = _last_line_of_markup(lines, first + 1, end - 2)
         if last is None or last < end:
             continue
-        closing = next((at for at in range(last, len(lines)) if lines[at].strip() == node.markup), len(lines))
-        opening = lines[first].replace(node.markup, fence, 1)
-        ending = [line.replace(node.markup, fence) for line in lines[closing : closing + 1]]
+        closing = next((at for at in range(last, len(lines)) if lines[at].strip() == token.markup), len(lines))
+        opening = lines[first].replace(token.markup, fence, 1)
+        ending = [line.replace(token.markup, fence) for line in lines[closing : closing + 1]]
         return [*lines[:first], opening, *lines[first + 1 : closing], *ending, *lines[closing + 1 :]], closing + 1
     return None
 
 
-def _unfenced(lines: list[str], nodes: list[SyntaxTreeNode], start: int, fence: str) -> tuple[list[str], int] | None:
+def _unfenced(lines: list[str], fences: list[Token], start: int, fence: str) -> tuple[list[str], int] | None:
     """Puts a fence round the first page or picture that has none."""
-    fenced = {number for node in nodes for number in range(*_span(node))}
+    fenced = {number for token in fences for number in range(*_span(token))}
     text = "\n".join("" if number in fenced else line for number, line in enumerate(lines))
     opening = _UNFENCED.search(text)
     if opening is None:

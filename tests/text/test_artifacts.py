@@ -3,6 +3,7 @@ import textwrap
 import pytest
 
 from massgen_core.text.artifacts import artifacts_in
+from massgen_core.text.markdown.parser import MARKDOWN
 
 PAGE = "<!DOCTYPE html>\n<html><body><h1>Hi</h1></body></html>"
 SVG = '<svg viewBox="0 0 9 9"><circle r="4"/></svg>'
@@ -111,3 +112,11 @@ def test_a_page_that_leaves_out_its_closing_tags_does_not_swallow_the_next():
 )
 def test_only_what_the_answer_ends_in_the_middle_of_is_cut_off(answer, is_cut_off):
     assert [built.is_cut_off for built in artifacts_in(answer)] == [is_cut_off]
+
+
+def test_a_flood_of_unfenced_pictures_is_parsed_only_as_far_as_those_that_are_shown(monkeypatch):
+    parsed, parse = [], MARKDOWN.block.parse
+    monkeypatch.setattr(MARKDOWN.block, "parse", lambda text, *rest: parsed.append(len(text)) or parse(text, *rest))
+    answer = "Icon:\n\n<svg><g/></svg>\n\n" * 12_000
+    assert [each.source for each in artifacts_in(answer)] == ["<svg><g/></svg>\n"] * 6
+    assert sum(parsed) < len(answer) / 10
