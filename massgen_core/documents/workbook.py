@@ -142,7 +142,7 @@ def _cell_styles(styles: Element) -> Iterator[CellStyle]:
 def _rich_text(item: Element) -> str:
     """A cell's text, in which raised and struck parts are marked so that 10⁶ does not become 106."""
     text = item.findtext(_TEXT, "") + "".join(map(_run_text, item.findall(_RUN)))
-    return unescape(text)
+    return unescape(text) if "_x" in text else text  # the test is much faster, and few texts have an escape
 
 
 def _run_text(run: Element) -> str:

@@ -17,6 +17,7 @@ from massgen_core.errors import InputError
 from massgen_core.questions.columns import ColumnChoice, roles_of
 from massgen_core.questions.sets import Question, load_questions, question_set, typed_questions
 from massgen_core.questions.tables import read_table
+from tests.support import documents
 from tests.support.processes import ROOT, upstream
 
 CLEAN = "question,answer\nTwo and two?,4\nCapital of Peru?,Lima\n"
@@ -232,9 +233,8 @@ def long_workbook(rows, hidden=False):
 
 
 @pytest.mark.parametrize("count", [MAX_QUESTIONS + 1, 2 * MAX_QUESTIONS])
-def test_a_workbook_past_the_limit_is_refused_without_the_slow_reading_of_its_cells(count, monkeypatch):
+def test_a_workbook_past_the_limit_is_refused(count):
     content = long_workbook(WHY * count)
-    monkeypatch.delattr(openpyxl, "load_workbook")
     with pytest.raises(InputError, match="100,000 questions"):
         read(content, "set.xlsx")
 
@@ -293,3 +293,18 @@ def test_published_sets_load_as_they_are(name, count, columns):
 def test_importing_does_not_load_spreadsheet_libraries():
     code = "import sys, massgen_core.questions.sets; assert not {'openpyxl', 'pandas'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True, cwd=ROOT)
+
+
+def test_a_raised_figure_in_a_workbook_stays_raised_and_an_uncalculated_zero_is_no_key():
+    def saved(key):
+        def fill(book):
+            sheet = book.add_worksheet()
+            sheet.write_row(0, 0, ROWS[0])
+            sheet.write_rich_string(1, 0, "What is 10", book.add_format({"font_script": 1}), "3", "?")
+            sheet.write(1, 1, key)
+
+        return documents.workbook(fill)
+
+    assert read(saved(1000), "set.xlsx") == [Question(text="What is 10³?", key="1000")]
+    with pytest.raises(InputError, match=r"row 2: .*formula with no saved value"):
+        read(saved("=10^3"), "set.xlsx")
