@@ -218,7 +218,7 @@ def test_a_study_is_a_report_and_can_be_evidence(store, server, split):
     server.script = pupils
     found = studied([mix(server.team("good", "bad", "worse"), "team"), mix(server.team("bad"), "alone")], sums(8))
     report = to_markdown(document_for(store, found.id))
-    assert found.verdict in report and "Fixed by discussion: **8**" in report and "| ✓ 101 | ✕ 0 |" in report
+    assert found.verdict in report and "| Fixed by discussion | 8 |" in report and "| ✓ 101 | ✕ 0 |" in report
     assert found.verdict in text_of(store, run=split, study=found.id)
 
 

@@ -89,5 +89,7 @@ def ballot(run: Account, step: Step, outcome: ev.Outcome) -> Line:
         before = earlier_choice(state, step, voter)
         if before and changed_mind(state, step, outcome):
             line += [", changing from ", whom(before)]
-    reason = [[name(state, each.agent), "'s answer"] if each.agent else [each.text] for each in outcome.reason]
+    reason: list[Line] = [
+        [name(state, each.agent), "'s answer"] if each.agent else [each.text] for each in outcome.reason
+    ]
     return [*line, ": “", *joined(reason, ""), "”"] if reason else [*line, ", and gave no reason."]

@@ -27,7 +27,7 @@ def assessment(run: Account) -> Line:
         return joined([found["vote"].text, [unchosen]])
     sentences = [conclusion.headline if conclusion.facts.position else found["vote"].headline, support(run)]
     if teamwork:
-        sentences += [teamwork.headline, [MORE_IS_NOT_BETTER] if teamwork.facts and teamwork.facts.added else []]
+        sentences += [teamwork.text, [MORE_IS_NOT_BETTER] if teamwork.facts and teamwork.facts.added else []]
     return joined([*sentences, doubts_about_vote(state), [_ONE_RUN]])
 
 

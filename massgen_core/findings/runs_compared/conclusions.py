@@ -30,10 +30,11 @@ _ANALYST_DID = {
 def conclusions(runs: ComparedRuns) -> Finding[Contrast]:
     """Says whether the runs concluded the same. The headline names none of them, so it is the same on every surface."""
     contrast = runs.contrast
+    detail: list[str] = []
     if contrast.obstacle in _NOT_COMPARED:
-        headline, detail = _NOT_COMPARED[contrast.obstacle], []
+        headline = _NOT_COMPARED[contrast.obstacle]
     elif len(contrast.run_ids) == 1:
-        headline, detail = "It is one and the same run.", []
+        headline = "It is one and the same run."
     else:
         headline, *detail = _agreement(runs)
         if contrast.answered and (silent := set(contrast.run_ids) - set(contrast.answered)):

@@ -136,9 +136,8 @@ def _teamwork(run: ReportedRun) -> Slide | None:
         )
     return replace(
         finding_slide(found),
-        lead=plain(found.detail) if found.facts.after_change else MORE_IS_NOT_BETTER,
         figure=Tabulation(("Idea", "Raised by", "In the final answer", "By teamwork"), tuple(rows[:MOST_ROWS])),
-        source=sentences(part_shown(rows, "ideas"), source_of_reading(run.state, run.reading)),
+        source=sentences(part_shown(rows, "ideas"), MORE_IS_NOT_BETTER, source_of_reading(run.state, run.reading)),
         notes=plain(found.text),
     )
 
