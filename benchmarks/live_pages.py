@@ -18,7 +18,8 @@ WATCH_WORDS = """() => {
   new MutationObserver(() => requestAnimationFrame(() => {
     document.querySelectorAll(".mg-draft, [data-grows]").forEach((draft, index) => {
       const times = (draft.textContent.slice(-1500).match(/\\d{13}/g) ?? []).map(Number);
-      if (newest.has(index)) window.delays.push(...times.filter((t) => t > newest.get(index)).map((t) => Date.now() - t));
+      if (newest.has(index))
+        window.delays.push(...times.filter((t) => t > newest.get(index)).map((t) => Date.now() - t));
       if (times.length) newest.set(index, times.at(-1));
     });
   })).observe(document.body, { childList: true, subtree: true });

@@ -107,4 +107,4 @@ if __name__ == "__main__":
     app.add_routes([web.post("/v1/chat/completions", _complete), web.get("/calls", _calls)])
     listener = socket.create_server(("127.0.0.1", 0), backlog=512)
     print(listener.getsockname()[1], flush=True)
-    web.run_app(app, sock=listener, print=None, access_log=None)
+    web.run_app(app, sock=listener, print=None, access_log=None, handler_cancellation=True)

@@ -1,0 +1,32 @@
+"""The functions at the package's root, used together as a program would."""
+
+import pytest
+
+import massgen_core as massgen
+from massgen_core.errors import InputError
+from massgen_core.transfer.recordings import recordings
+
+QUESTIONS = [{"question": "1 + 1?", "answer": 2}, {"question": "2 + 2?", "answer": 4}]
+
+
+def test_a_run_is_loaded_as_it_was_returned(server):
+    record = massgen.run("Hi", server.team("one", "two"))
+    assert massgen.load(record.id) == record
+
+
+def test_a_study_is_loaded_as_it_was_returned_with_no_call(server):
+    study = massgen.compare([server.team("one"), server.team("two")], QUESTIONS)
+    calls = len(server.seen)
+    loaded = massgen.load(study.id)
+    assert loaded.model_dump() == study.model_dump() and len(loaded.to_dataframe()) == 4
+    assert len(server.seen) == calls
+
+
+def test_what_is_packaged_is_loaded_in_a_fresh_folder():
+    assert massgen.load(next(iter(recordings()))).status == "completed"
+    assert massgen.load("recorded").status == "completed"
+
+
+def test_an_unknown_id_is_bad_input():
+    with pytest.raises(InputError, match="no run “nothing”"):
+        massgen.load("nothing")
