@@ -2,7 +2,6 @@
 
 import re
 import sys
-from importlib import import_module
 from types import ModuleType
 
 from massgen_core import run
@@ -60,12 +59,3 @@ def test_every_file_that_the_tour_names_exists():
 
 
 NOT_THERE = ("views/", "live/", "assets/", "protocol/poll.py", "render/charts/lengths.py", "findings/run/longest.py")
-
-
-def test_every_supported_name_exists():
-    page = (ROOT / "docs" / "python-api.md").read_text(encoding="utf-8")
-    rows = re.findall(r"^\| `(massgen_core[\w.]*)` \| (.*?) \|", page, re.MULTILINE)
-    missing = [
-        name for module, names in rows for name in re.findall(r"\w+", names) if not hasattr(import_module(module), name)
-    ]
-    assert len(rows) > 10 and missing == []

@@ -8,7 +8,7 @@ from massgen_core.analysis.reading import Position, Reading
 from massgen_core.protocol.state import RunState, Step
 
 Dissent = Literal["held out", "gave way", "differs"]
-"""Its vote backed its own position, backed the final answer's, or did neither as far as we can tell."""
+"""How an agent voted that differs from the final answer: for its own position and lost, for that one, or neither."""
 
 
 @dataclass(frozen=True)
@@ -88,7 +88,9 @@ def _dissent(state: RunState, reading: Reading, agent: str) -> Dissent | None:
     backed = next((reading.position_of(vote.choice, vote.version) for vote in votes if vote.agent == agent), None)
     if backed is reading.conclusion:
         return "gave way"
-    return "held out" if backed is own else "differs"
+    # If the final answer left the winning one's position, nobody who voted for that was holding out.
+    has_won = state.winner is not None and reading.position_of(state.winner.agent, state.winner.version) is own
+    return "held out" if backed is own and not has_won else "differs"
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
-from massgen_core.analysis.closed import closed_positions
 from massgen_core.analysis.notes import FINAL, AnswerId, Notes, Point, Span, Text, texts_of
 from massgen_core.protocol.state import RunState
 from massgen_core.text.formats import as_label
@@ -102,7 +101,7 @@ class Reading:
 def reading_of(state: RunState, notes: Notes | None = None) -> Reading:
     """Works out a run's reading. Without `notes`, it has only the positions that need no model."""
     texts = texts_of(state)
-    by_rule = _positions_by_rule(state, texts)
+    by_rule, _ = _positions_by_rule(state, texts)
     if notes is None:
         return Reading(by_rule)
     ideas = _ideas(state, texts, notes)
@@ -115,8 +114,7 @@ def reading_of(state: RunState, notes: Notes | None = None) -> Reading:
 def has_exact_positions(state: RunState) -> bool:
     """Tells whether every first answer plainly gives a letter or a number, so that no analyst need be asked."""
     firsts = [text for text in texts_of(state) if text.version == 1]
-    _, held = closed_positions(state.start.prompt, firsts)
-    return bool(held) and all(each and each[1].is_exact for each in held)
+    return bool(firsts) and _positions_by_rule(state, firsts)[1]
 
 
 def _quote(text: Text, span: Span) -> Quote | None:
@@ -127,11 +125,13 @@ def _quote(text: Text, span: Span) -> Quote | None:
     return Quote(text.agent, text.version, start, end, text.text[start:end])
 
 
-def _positions_by_rule(state: RunState, texts: list[Text]) -> tuple[Position, ...]:
+def _positions_by_rule(state: RunState, texts: list[Text]) -> tuple[tuple[Position, ...], bool]:
+    """Finds the positions that need no model, and tells whether every text plainly gives a letter or a number."""
+    from massgen_core.analysis.closed import closed_positions  # slow to import, and a run must start without it
+
     labels, held = closed_positions(state.start.prompt, texts)
-    return _positions(
-        labels, [(each[0], _quote(text, each[1].span)) for text, each in zip(texts, held, strict=True) if each]
-    )
+    quotes = [(each[0], _quote(text, each[1].span)) for text, each in zip(texts, held, strict=True) if each]
+    return _positions(labels, quotes), all(each and each[1].is_exact for each in held)
 
 
 def _positions_by_analyst(texts: list[Text], notes: Notes) -> tuple[Position, ...]:

@@ -7,11 +7,11 @@ from datetime import datetime
 from pathlib import Path
 
 from massgen_core.analysis.captions import STATUS_WORDS, step_title
+from massgen_core.analysis.notes import Notes
 from massgen_core.analysis.record import agent_errors, run_record, run_warnings
 from massgen_core.cli.terminal import result, say
 from massgen_core.errors import InputError
 from massgen_core.findings.finding import plain
-from massgen_core.findings.run.account import Account, in_brief
 from massgen_core.findings.run.progress import narrate
 from massgen_core.findings.run.vote import ballot_text
 from massgen_core.protocol.state import RunState
@@ -39,7 +39,7 @@ def print_json(value: object) -> None:
 def report(state: RunState, style: Style) -> int:
     """Prints how a run ended, and returns the exit code for it."""
     if style.progress or state.status != "completed":
-        say(" ".join(in_brief(Account(state).findings, without=("teamwork", "analyst"))) + "\n")
+        say(_summary(state, None, without=("teamwork", "analyst")) + "\n")
     if (writes := state.writes_notice) and (style.json or not state.final or not sys.stdout.isatty()):
         say(writes)
     if style.json:
@@ -76,19 +76,28 @@ def list_runs(as_json: bool) -> int:
 
 
 def show_run(run_id: str, as_json: bool) -> int:
+    from massgen_core.transfer.recordings import stored_run  # a run starts sooner without it
+
     with Store() as store:
-        run = Account(store.state(run_id), notes_on(store, run_id))
+        state = stored_run(store, run_id)
+        notes = notes_on(store, state.start.run_id)
     if as_json:
-        print_json(run_record(run.state).model_dump(mode="json"))
+        print_json(run_record(state).model_dump(mode="json"))
     else:
-        result("\n\n".join(_transcript(run)))
+        result("\n\n".join(_transcript(state, notes)))
     return 0
 
 
-def _transcript(run: Account) -> list[str]:
-    state, names = run.state, run.state.names
+def _summary(state: RunState, notes: Notes | None, without: tuple[str, ...] = ()) -> str:
+    from massgen_core.findings.run.account import Account, in_brief  # a run starts sooner without these
+
+    return " ".join(in_brief(Account(state, notes).findings, without))
+
+
+def _transcript(state: RunState, notes: Notes | None) -> list[str]:
+    names = state.names
     status = plain(narrate(state)) if state.status == "running" else f"{STATUS_WORDS[state.status]}."
-    parts = [state.start.prompt, " ".join([status, *in_brief(run.findings)])]
+    parts = [state.start.prompt, f"{status} {_summary(state, notes)}"]
     for step in state.steps:
         lines = [f"{names[a.agent]}, version {a.version}:\n{a.text}" for a in step.answers]
         lines += [ballot_text(state, vote) for vote in step.votes]

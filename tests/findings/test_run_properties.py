@@ -193,7 +193,10 @@ def check_dissent(headline, truth):
     for clause in headline.split("; "):
         for agent in named(clause)[0]:
             assert set(labels(clause)) <= {truth.paths[agent][-1]}
-            assert "held out" not in clause or backed[agent] == truth.paths[agent][-1]
+            assert (
+                "held out" not in clause
+                or backed[agent] == truth.paths[agent][-1] != truth.paths[truth.winner.agent][-1]
+            )
             assert "backed the final" not in clause or backed[agent] == truth.concluded
 
 
@@ -240,7 +243,9 @@ def check_teamwork(headline, truth):
     if truth.change and (truth.change.note or (truth.reused and not truth.change.removed)):
         added = {idea for idea in added if any(idea in answer.text for answer in truth.reused)}
         assert not headline.startswith("The conclusion changed")
-    if counts := re.match(r"(\w+) of the answer's (\w+) ideas|The answer's (one) idea", headline):
+    if headline.startswith("None of"):
+        assert truth.was_read(truth.winner.agent) and added == kept and f"'s {WORDS[len(kept)]} ideas" in headline
+    elif counts := re.match(r"(\w+) of the answer's (\w+) ideas|The answer's (one) idea", headline):
         said = (counts[1] or counts[3]).lower(), counts[2] or counts[3]
         assert truth.was_read(truth.winner.agent) and said == (WORDS[len(added)], WORDS[len(kept)])
     if headline.startswith("No new idea"):

@@ -127,7 +127,7 @@ def _result(state: RunState, agent: str) -> str:
             return "Answered"
         if isinstance(step.outcomes.get(agent), ev.VoteCast):
             return "Ranked" if step.is_ranking else "Voted"
-        return "Waiting"
+        return "Waiting" if state.status == "running" else "Answered"
     if vote and not any(agent in order for order in vote.shown.values()):
         return "Not in the run-off"
     if agent in state.winner.agreed:

@@ -11,7 +11,7 @@ _BY_RULE = "Positions are taken from what each answer states, with no model."
 
 
 def analyst(state: RunState, reading: Reading) -> Finding[Notes | None] | None:
-    """It leaves out why a reading failed, since that can name a server or a path, and a finding can reach a room."""
+    """Says who read the run. Why a reading failed is left out, since that can name a server or a path."""
     notes = reading.notes
     if not state.answers and not (notes and state.status == "running"):
         return None

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from massgen_core.analysis.captions import has_chair
+from massgen_core.analysis.captions import has_chair, has_ranking
 from massgen_core.analysis.positions import trajectories_of
 from massgen_core.analysis.reading import Position, Reading
 from massgen_core.findings.finding import Finding, Line, Strong
@@ -66,7 +66,7 @@ def _author(state: RunState) -> Line:
         return ["The final answer is ", author, "'s, as it was written."]
     deed = "wrote the final answer as chair, from all the answers" if has_chair(state) else "presented the final answer"
     is_new = all(answer.text != state.final.text for answer in state.answers)
-    return [author, f" {deed}.", " Nobody voted on this text." * is_new]
+    return [author, f" {deed}.", f" Nobody {'ranked' if has_ranking(state) else 'voted on'} this text." * is_new]
 
 
 def final_heading(state: RunState) -> Line:

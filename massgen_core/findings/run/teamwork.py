@@ -33,7 +33,7 @@ class Teamwork:
 
 
 def teamwork(state: RunState, reading: Reading) -> Finding[Teamwork | None] | None:
-    """Its facts are `None` until the final answer and the winner's first have both been read."""
+    """Sets the final answer against the winner's first. Its facts are `None` until both have been read."""
     if not (state.winner and state.final) or len({answer.agent for answer in state.answers}) < 2:
         return None
     winner = state.winner.agent
@@ -98,6 +98,8 @@ def _gains(state: RunState, ideas: Teamwork, kept: int, first_answer: Line) -> l
         share = f"{in_words(len(ideas.added)).capitalize()} of the answer's {in_words(kept)} ideas"
         if ideas.after_change:
             sentences.append([f"{share} came from working together."])
+        elif len(ideas.added) == kept > 1:
+            sentences.append([f"None of the answer's {in_words(kept)} ideas was in ", *first_answer, "."])
         else:
             share = "The answer's one idea" if kept == 1 else share
             sentences.append([f"{share} {plural(len(ideas.added), 'was', 'were')} not in ", *first_answer, "."])

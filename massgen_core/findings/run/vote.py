@@ -16,15 +16,15 @@ _ENDED_EARLY = {"stopped": "The run was stopped", "timed_out": "Time ran out", "
 _DRAWN = " was picked in a random draw."
 
 
-def vote(state: RunState, _: Reading | None = None) -> Finding[Step | None] | None:
-    """Its facts are the vote that counted, or else the latest. There is none until the run is decided or has ended."""
+def vote(state: RunState, reading: Reading | None = None) -> Finding[Step | None] | None:
+    """Says who won, once the run is decided or has ended. Its facts are the vote that counted, or else the latest."""
     if state.status == "running" and not state.winner:
         return None
-    headline, *detail = _result(state)
+    headline, *detail = _result(state, has_positions=bool(reading and reading.positions))
     return Finding("vote", "The result", current_vote(state), headline, joined(detail))
 
 
-def _result(state: RunState) -> Iterator[Line]:
+def _result(state: RunState, has_positions: bool) -> Iterator[Line]:
     winner = state.winner
     if state.status == "interrupted":
         yield ["The run was interrupted before it finished."]
@@ -38,7 +38,9 @@ def _result(state: RunState) -> Iterator[Line]:
         yield _decision(state, winner)
         yield _presenting(state, winner)
         if state.final:
-            yield _voters(state, winner)
+            # Who changed position says more than who changed their vote, so that is told only in its place.
+            voters = [] if has_positions else _voters(state, winner)
+            yield sentence_of([*voters, clause(state, state.dropped, "dropped out")])
 
 
 def _ended_early(state: RunState, cause: str) -> Iterator[Line]:
@@ -106,8 +108,8 @@ def _presenting(state: RunState, winner: ev.WinnerDecided) -> Line:
     return ["As chair, ", name(state, state.presenter), f" {deed}"]
 
 
-def _voters(state: RunState, winner: ev.WinnerDecided) -> Line:
-    """Says who changed their vote, who backed themselves against the winner, and who had no say."""
+def _voters(state: RunState, winner: ev.WinnerDecided) -> list[Line]:
+    """Says who changed their vote, who backed themselves against the winner, and who abstained."""
     clauses: list[Line] = []
     if counted := state.counted_step:
         changed = [each for each in counted.votes if changed_mind(state, counted, each)]
@@ -122,7 +124,7 @@ def _voters(state: RunState, winner: ev.WinnerDecided) -> Line:
             verb = "kept voting for" if all_did_before else "voted for"
             clauses.append(clause(state, selves, f"{verb} itself", f"{verb} themselves"))
         clauses.append(clause(state, with_outcome(counted, ev.VoteWithheld), "abstained"))
-    return sentence_of([*clauses, clause(state, state.dropped, "dropped out")])
+    return clauses
 
 
 def agreement(state: RunState, winner: ev.WinnerDecided) -> str:
