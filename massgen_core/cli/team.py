@@ -12,9 +12,10 @@ from massgen_core.config.schema import PROTOCOLS
 from massgen_core.models.routing import load_dotenv, missing_key, route
 from massgen_core.protocol.interface import protocol_of
 from massgen_core.runtime.host import Runtime
+from massgen_core.teams.connection_test import AgentCheck, ConnectionTest, prepare_connection_test
+from massgen_core.teams.connection_tester import check_connections
 from massgen_core.teams.saved import saved_teams
 from massgen_core.teams.server_needs import server_warnings
-from massgen_core.teams.connection_test import AgentCheck, ConnectionTest, check_connections, prepare_connection_test
 from massgen_core.teams.warnings import team_warnings
 from massgen_core.text.formats import count
 

@@ -28,7 +28,8 @@ from massgen_core.studies.driver import start_study
 from massgen_core.studies.orders import StudyOrder
 from massgen_core.system.pipes import take_parents_pipe, take_reply_pipe
 from massgen_core.system.threads import favour_the_event_loop, in_store_thread
-from massgen_core.teams.connection_test import ConnectionTest, check_connections
+from massgen_core.teams.connection_test import ConnectionTest
+from massgen_core.teams.connection_tester import check_connections
 from massgen_core.teams.tool_listing import ToolListing, list_tools_of
 
 _KINDS: dict[str, type[BaseModel]] = {

@@ -15,7 +15,7 @@ from tests.support.dashboard import Dashboard, button
 from tests.support.processes import COMMAND, stored_bytes, wait_until
 
 UNABLE_TO_TELL = """
-from massgen_core import accounts
+from massgen_core.system import accounts
 from massgen_core.cli.main import main
 accounts._is_own_socket = lambda *_: False
 main()

@@ -69,7 +69,7 @@ def test_a_stream_tells_its_progress_while_the_team_works_and_its_content_is_the
     deltas = [piece.choices[0].delta for piece in pieces]
     assert "".join(delta.content or "" for delta in deltas) == FINAL and pieces[-1].choices[0].finish_reason == "stop"
     progress = "".join(getattr(delta, "reasoning_content", "") for delta in deltas)
-    assert "Two voted for One." in progress and "One won 2–0" in progress
+    assert "Two voted for One: “It is the clearest.”" in progress and "One won 2–0" in progress
     assert (last.choices, last.usage.total_tokens) == ([], 600)
 
 

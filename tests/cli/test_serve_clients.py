@@ -19,7 +19,7 @@ from tests.support.processes import free_port, massgen, saved
 from tests.support.serving import HELLO, Served
 
 KEY = "open-sesame-123"
-UNABLE_TO_TELL = "from massgen_core import accounts; accounts._is_own_socket = lambda *_: False"
+UNABLE_TO_TELL = "from massgen_core.system import accounts; accounts._is_own_socket = lambda *_: False"
 
 
 def chat(*messages):
