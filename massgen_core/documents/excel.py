@@ -10,7 +10,7 @@ from massgen_core.documents import drawings
 from massgen_core.documents.cell_formats import shown
 from massgen_core.documents.document import Gaps, repeated
 from massgen_core.documents.office import TRUE, Package, choose_forms, text_in
-from massgen_core.documents.workbook import Cell, Workbook
+from massgen_core.documents.workbook import SheetCell, Workbook
 
 _MERGED = re.compile(rb'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
 _COLUMNS = re.compile(rb"<(?:\w+:)?col\s[^<>]*>")
@@ -64,7 +64,7 @@ class _SheetWriter:
         for column in sorted(self._hidden_with_values):
             yield self._gaps.mark("hidden column", f"sheet {self._name}", get_column_letter(column))
 
-    def _text(self, cell: Cell, row: int) -> str:
+    def _text(self, cell: SheetCell, row: int) -> str:
         value = cell.value
         if cell.fault not in ("", "error"):
             return self._gaps.mark(cell.fault, f"{self._name}!{get_column_letter(cell.column)}{row}", str(value))

@@ -34,7 +34,7 @@ class CellStyle(NamedTuple):
 _NO_STYLE = CellStyle()
 
 
-class Cell(NamedTuple):
+class SheetCell(NamedTuple):
     """A cell that holds something. A date is usually a number, which only its style shows to be a date."""
 
     column: int
@@ -47,7 +47,7 @@ class Cell(NamedTuple):
 class SheetRow(NamedTuple):
     number: int
     is_hidden: bool
-    cells: list[Cell]
+    cells: list[SheetCell]
 
 
 class Workbook:
@@ -86,7 +86,7 @@ class Workbook:
                 column = column_index_from_string(letters) if letters else column + 1
                 value, fault = self._content(element)
                 if value != "" or fault:
-                    cells.append(Cell(column, value, self._styles.get(element.get("s", "0"), _NO_STYLE), fault))
+                    cells.append(SheetCell(column, value, self._styles.get(element.get("s", "0"), _NO_STYLE), fault))
             yield SheetRow(number, row.get("hidden") in TRUE, cells)
 
     def _content(self, cell: Element) -> tuple[CellValue, CellFault]:

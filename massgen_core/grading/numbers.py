@@ -46,7 +46,6 @@ _SPELLED = re.compile(
 class Number(NamedTuple):
     text: str
     value: Fraction
-    money: bool
     percent: bool
     unit: str
     """The word after the number, in lower case."""
@@ -110,9 +109,7 @@ def number_of(match: re.Match[str]) -> Number:
     value = (value + int(match["whole"] or 0)) * _SCALES.get((match["scale"] or "").strip().lower(), 1)
     if match["minus"] or match["late_minus"]:
         value = -value
-    unit = (match["unit"] or "").lower()
-    is_money = bool(match["money"]) or unit.startswith("dollar")
-    return Number(match["number"], value, is_money, bool(match["percent"]), unit)
+    return Number(match["number"], value, bool(match["percent"]), (match["unit"] or "").lower())
 
 
 def without_tex(text: str) -> str:

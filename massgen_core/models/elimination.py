@@ -39,7 +39,7 @@ class Elimination:
         self._taken: list[Keys] = []
         self._suspects_faults = False
         """Whether a server's fault may be its way of refusing."""
-        self._overload: Refusal | None = None
+        self._overloaded: Refusal | None = None
         self._to_shed: list[Keys] = []
         self.shed = _NOTHING
         """What this call alone goes without, because the request was too much for the model."""
@@ -93,14 +93,14 @@ class Elimination:
                 sentences += [_warning(part) for part in parts if part.key != ADDED_PATH]
         if doubtful := [part for part in self._parts.values() if unproven & {part.key, part.kind}]:
             sentences.append(f"the provider rejected some of these, and all were left out: {_some_of(doubtful)}.")
-        if self._overload:
-            shed = _some_of([part for part in self._overload.parts if part.key in self.shed])
-            sentences.append(f"a call was made without {shed}, since {self._overload.overload}.")
+        if self._overloaded:
+            shed = _some_of([part for part in self._overloaded.parts if part.key in self.shed])
+            sentences.append(f"a call was made without {shed}, since {self._overloaded.overload}.")
         return sentences
 
     def _sheds_more(self, refusal: Refusal) -> bool:
-        if self._overload is None:
-            self._overload = refusal
+        if self._overloaded is None:
+            self._overloaded = refusal
             alike: dict[tuple[str, ...], Keys] = {}
             for part in refusal.parts:
                 alike[part.kind_names] = alike.get(part.kind_names, _NOTHING) | {part.key, part.kind or part.key}
@@ -138,10 +138,7 @@ class Elimination:
         yield named | self._keys_of(set(self._groups()) - {ADDED_PATH, STREAM})
 
     def _narrowings(self, taken: Keys) -> Iterator[Keys]:
-        """Yields smaller sets to leave out, the likeliest first.
-
-        If only a kind's parts are left out, a dummy is sent.
-        """
+        """Yields smaller sets to leave out, the likeliest first. Without all of a kind's parts, a dummy is sent."""
         groups = self._groups()
         content = [group for group in groups if self._parts_of(group)[0].is_content]
         yield taken - self._keys_of(content)

@@ -14,7 +14,7 @@ from openpyxl.styles.numbers import is_date_format, is_timedelta_format
 from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH, from_excel
 
 from massgen_core.documents.office import Package
-from massgen_core.documents.workbook import Cell, Workbook
+from massgen_core.documents.workbook import SheetCell, Workbook
 from massgen_core.errors import InputError
 from massgen_core.questions import values
 from massgen_core.questions.shapes import FileValue, Unusable, plain_text, tidy
@@ -56,7 +56,7 @@ def _lines(workbook: Workbook, part: str, name: str) -> Iterator[FileLine]:
             yield row.number, cells
 
 
-def _text(cell: Cell, workbook: Workbook) -> FileValue:
+def _text(cell: SheetCell, workbook: Workbook) -> FileValue:
     value = cell.value
     match cell.fault:
         case "uncalculated formula":

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from markupsafe import Markup
 
-from massgen_core.text.changes import Stretch, shared_stretches
+from massgen_core.text.changes import SharedStretch, shared_stretches
 from massgen_core.text.rendered import Marking, Piece, Rendered, rendered
 
 _FEWEST_KEPT = 3
@@ -114,7 +114,7 @@ def _element(tag: str, inside: str) -> str:
 def _edits(before: Rendered, after: Rendered) -> list[_Edit]:
     edits = []
     old_at = new_at = 0
-    ends = Stretch(len(before.pieces), len(after.pieces), 0)
+    ends = SharedStretch(len(before.pieces), len(after.pieces), 0)
     for kept in (*_kept(before.pieces, after.pieces), ends):
         if (kept.old, kept.new) != (old_at, new_at):
             edits.append(_Edit(range(old_at, kept.old), range(new_at, kept.new)))
@@ -122,7 +122,7 @@ def _edits(before: Rendered, after: Rendered) -> list[_Edit]:
     return edits
 
 
-def _kept(old: Sequence[Piece], new: Sequence[Piece]) -> Iterator[Stretch]:
+def _kept(old: Sequence[Piece], new: Sequence[Piece]) -> Iterator[SharedStretch]:
     if max(len(old), len(new)) <= _MOST_PIECES:
         for stretch in shared_stretches([each.text.strip() for each in old], [each.text.strip() for each in new]):
             if stretch.size >= _FEWEST_KEPT or _stands_alone(old, new, stretch):
@@ -131,7 +131,7 @@ def _kept(old: Sequence[Piece], new: Sequence[Piece]) -> Iterator[Stretch]:
     old_starts, old_nodes = _by_node(old)
     new_starts, new_nodes = _by_node(new)
     for old_at, new_at, size in shared_stretches(old_nodes, new_nodes):
-        yield Stretch(old_starts[old_at], new_starts[new_at], new_starts[new_at + size] - new_starts[new_at])
+        yield SharedStretch(old_starts[old_at], new_starts[new_at], new_starts[new_at + size] - new_starts[new_at])
 
 
 def _by_node(pieces: Sequence[Piece]) -> tuple[list[int], list[str]]:
@@ -144,7 +144,7 @@ def _by_node(pieces: Sequence[Piece]) -> tuple[list[int], list[str]]:
     return starts, texts
 
 
-def _stands_alone(old: Sequence[Piece], new: Sequence[Piece], kept: Stretch) -> bool:
+def _stands_alone(old: Sequence[Piece], new: Sequence[Piece], kept: SharedStretch) -> bool:
     """Whether a few shared words are no accident: they fill a cell or a heading, or open or close both texts."""
     opens = _is_an_edge(old, kept.old) and _is_an_edge(new, kept.new)
     closes = _is_an_edge(old, kept.old + kept.size) and _is_an_edge(new, kept.new + kept.size)

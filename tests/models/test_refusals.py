@@ -13,7 +13,8 @@ from massgen_core.runtime.attachments import read_file
 from massgen_core.runtime.host import Runtime
 from massgen_core.runtime.launch import prepare
 from massgen_core.store.runs import Store
-from massgen_core.teams.connection_test import check_connections, prepare_connection_test
+from massgen_core.teams.connection_test import prepare_connection_test
+from massgen_core.teams.connection_tester import check_connections
 from tests.support.files import PDF, picture
 from tests.support.loopback import agree
 from tests.support.tooling import equipped

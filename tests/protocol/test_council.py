@@ -3,13 +3,13 @@ import itertools
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from massgen_core.findings.run.activity import activity
 
 from massgen_core import events as ev
 from massgen_core.analysis.record import run_record
 from massgen_core.config.loading import load_config
 from massgen_core.errors import ConfigError
 from massgen_core.findings.finding import plain
+from massgen_core.findings.run.activity import activity
 from massgen_core.findings.run.fairness import fairness
 from massgen_core.findings.run.progress import narrate
 from massgen_core.protocol.ballot import read_ranking

@@ -2,11 +2,12 @@ import pytest
 
 from massgen_core.analysis.record import run_record
 from massgen_core.findings.finding import plain
+from massgen_core.findings.run.account import Account
+from massgen_core.findings.run.cards import remarks
 from massgen_core.findings.run.gist import gist
 from massgen_core.findings.run.progress import narrate, story
 from massgen_core.render.charts.style import LIGHT
 from massgen_core.render.charts.votes import rounds_chart
-from massgen_core.render.html.cards import card_for
 from massgen_core.transfer.portable import dump_portable, read_portable
 from tests.support.table import FAULT, Table
 
@@ -43,7 +44,8 @@ def test_a_majority_settles_it_with_no_further_call_however_it_is_worded():
     assert record.final_answer == table.state.standing[record.winner].text and record.winner in "ac"
     said = "Two of the three agents gave the same answer, so no vote was needed."
     chart = rounds_chart(table.state, LIGHT)
-    assert plain(narrate(table.state)).startswith(said) and gist(table.state) == chart.caption == said
+    assert plain(narrate(table.state)).startswith(said) and chart.caption == said
+    assert gist(Account(table.state)).endswith(said)
     assert chart.figure["data"][0]["text"] == [
         "the majority's answer",
         "not seen to agree",
@@ -125,7 +127,7 @@ def test_a_card_says_whose_answer_a_revision_means_by_a_letter_and_that_one_held
     meant = table.state.names[table.state.steps[-1].shown["a"][1]]
     table.say(a="I agree with Answer B, on reflection.", b="It is 9.")
     remark = "" if has_options else f"In what it was shown, “Answer B” was {meant}'s."
-    assert [card_for(table.state, agent).remark for agent in "ab"] == [
+    assert [remarks(table.state, agent) for agent in "ab"] == [
         remark,
         "Kept its answer: the revision was the same, or nearly.",
     ]

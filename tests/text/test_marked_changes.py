@@ -79,3 +79,14 @@ def test_a_very_long_answer_is_compared_by_its_paragraphs():
     paragraphs = [f"Paragraph {number} has a few words in it." for number in range(3000)]
     _, right = side_by_side("\n\n".join(paragraphs), "\n\n".join([*paragraphs[:9], "A new one.", *paragraphs[9:]]))
     assert marks("ins", right) == ["A new one."]
+
+
+def test_changes_are_word_by_word():
+    both = in_one_text("The cat sat on a mat all day.", "The dog sat on a mat all day, purring.")
+    assert [word.strip() for word in marks("del", both)] == ["cat"]
+    assert marks("ins", both) == ["dog", ", purring"]
+
+
+@given(*[st.lists(st.sampled_from(["a", "cat", "音", " ", "\n", ".", "**", "<b>", "&", "`", "$x$"])).map("".join)] * 2)
+def test_both_versions_can_be_read_back_from_any_jumble_of_marks(old, new):
+    assert tuple(map(unmarked, side_by_side(old, new))) == (unmarked(render(old)), unmarked(render(new)))

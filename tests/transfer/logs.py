@@ -6,11 +6,11 @@ import zipfile
 from pathlib import Path
 
 import yaml
-from massgen_core.findings.run.activity import activity
 
 from massgen_core.analysis.borrowing import trace_run
 from massgen_core.analysis.record import run_record
 from massgen_core.analysis.summary import summarise
+from massgen_core.findings.run.activity import activity
 from massgen_core.findings.run.progress import narrate
 from massgen_core.protocol.reducer import apply
 from massgen_core.render.charts.agreement import agreement_chart

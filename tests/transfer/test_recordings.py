@@ -1,5 +1,5 @@
+from massgen_core.analysis.positions import trajectories_of
 from massgen_core.analysis.reading import reading_of
-from massgen_core.analysis.stands import stands_of
 from massgen_core.config.loading import load_config
 from massgen_core.protocol.reducer import fold
 from massgen_core.transfer.recordings import recorded_notes, recordings
@@ -21,7 +21,10 @@ def test_the_recorded_runs_are_of_the_default_team_and_ship_with_their_readings(
 def test_they_show_the_two_seed_prompts_a_disagreement_a_correction_and_a_council():
     story, essay, decision, sum_, council = STATES
     assert "robot who discovers music" in story.start.prompt and "super intelligence" in essay.start.prompt
-    stands = stands_of(decision, reading(decision)).values()
-    assert any(stand.came_round for stand in stands) and any(stand.dissent for stand in stands)
-    assert [position.label for position in stands_of(sum_, reading(sum_))["dreamer"].path] == ["27", "28"]
+    trajectories = trajectories_of(decision, reading(decision)).values()
+    assert any(each.came_round for each in trajectories) and any(each.dissent for each in trajectories)
+    assert [position.label for position in trajectories_of(sum_, reading(sum_))["dreamer"].positions.values()] == [
+        "27",
+        "28",
+    ]
     assert council.team.orchestrator.protocol == "council"

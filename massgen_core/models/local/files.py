@@ -10,7 +10,6 @@ from massgen_core.system.paths import data_home
 
 SLOTS = 3  # replies written at once; further calls wait their turn
 CONTEXT_TOKENS = 4096  # for each slot, unless the config sets context_window
-DOWNLOAD_GB = {model: known.safetensors_gb for model, known in KNOWN.items()}
 
 
 def kept_path(model: str) -> Path:
