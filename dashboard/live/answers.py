@@ -13,8 +13,8 @@ from dashboard.live.room import ROOM
 from dashboard.live.talk_source import talk_source
 from massgen_core.render.html.answer_files import answer_texts, with_digest
 from massgen_core.reports.talks.slides import Slide
+from massgen_core.text.diff import side_by_side
 from massgen_core.text.markdown import render
-from massgen_core.text.marked_changes import side_by_side
 
 NOT_HERE = "That answer is not here. Its run may have been deleted."
 _HEADERS = {

@@ -7,7 +7,7 @@ import pytest
 from massgen_core.analysis.authorship import authorship
 from massgen_core.analysis.borrowing import trace_run
 from massgen_core.render.html.run_parts import credited_text
-from massgen_core.text import changes
+from massgen_core.text import alignment
 from massgen_core.text.matching import Corpus, Match, Spot
 from massgen_core.text.sentences import sentences_of, words_of
 from tests.support.table import Table
@@ -44,10 +44,10 @@ def test_a_sentence_that_one_agent_repeats_without_end_does_not_hide_anothers_co
 
 @pytest.mark.parametrize("seed", range(5))
 def test_sequences_longer_than_the_window_are_aligned_across_insertions_and_deletions(monkeypatch, seed):
-    monkeypatch.setattr(changes, "_WINDOW", 200)
+    monkeypatch.setattr(alignment, "_WINDOW", 200)
     old = varied(2000, seed)
     new = [*old[:300], *["added"] * 90, *old[300:900], *old[990:], "added"]
-    stretches = list(changes.shared_stretches(old, new))
+    stretches = list(alignment.shared_stretches(old, new))
     assert all(old[at : at + size] == new[new_at : new_at + size] for at, new_at, size in stretches)
     assert sum(stretch.size for stretch in stretches) == 1910
 

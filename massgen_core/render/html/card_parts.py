@@ -13,7 +13,7 @@ from massgen_core.protocol.state import Call, RunState, Step
 from massgen_core.protocol.turns import written
 from massgen_core.render.html.drawing import Drawing, Parts
 from massgen_core.render.html.templates import SHARED
-from massgen_core.text.marked_changes import in_one_text
+from massgen_core.text.diff import in_one_text
 
 _SLOW_AFTER_S = 5
 _SLOW_ALONE_AFTER_S = 30

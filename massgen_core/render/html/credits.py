@@ -7,7 +7,7 @@ from typing import TypeVar
 from markupsafe import Markup
 
 from massgen_core.analysis.authorship import Authorship, Credit
-from massgen_core.text.changes import shared_stretches
+from massgen_core.text.alignment import shared_stretches
 from massgen_core.text.rendered import Marking, Rendered, rendered
 from massgen_core.text.sentences import words_of
 

@@ -15,8 +15,8 @@ from massgen_core.render.charts.style import DARK, LIGHT, initials_of
 from massgen_core.render.html.answer_files import digest, file_name
 from massgen_core.render.html.scripts import packed_script
 from massgen_core.text import formats, sentences
+from massgen_core.text.diff import in_one_text
 from massgen_core.text.markdown import render, render_growing
-from massgen_core.text.marked_changes import in_one_text
 
 PLOTLY_JS = Path(str(files("plotly"))) / "package_data" / "plotly.min.js"
 

@@ -6,8 +6,8 @@ import re
 from hypothesis import given
 from hypothesis import strategies as st
 
+from massgen_core.text.diff import in_one_text, side_by_side
 from massgen_core.text.markdown import render
-from massgen_core.text.marked_changes import in_one_text, side_by_side
 
 BLOCKS = [
     "# A heading",

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from markupsafe import Markup
 
-from massgen_core.text.changes import SharedStretch, shared_stretches
+from massgen_core.text.alignment import SharedStretch, shared_stretches
 from massgen_core.text.rendered import Marking, Piece, Rendered, rendered
 
 _FEWEST_KEPT = 3
