@@ -9,7 +9,7 @@ MAX_PROMPT_CHARS = 200_000
 MAX_CONFIG_BYTES = 1_000_000
 MAX_UPLOAD_BYTES = 50_000_000
 MAX_PORTABLE_BYTES = 200_000_000
-"""Above the limit on uploads, since a portable run holds its attached files beside all that was written."""
+"""The limit on a portable run, which is higher since it holds its attached files beside all that was written."""
 MAX_QUESTIONS = 100_000
 
 

@@ -17,7 +17,7 @@ def shown(number: float, number_format: str, counts_from_1904: bool = False) -> 
         text = str(format_value(number, _unambiguous(number_format), counts_from_1904)).strip()
     except (ValueError, ArithmeticError):
         return plain
-    if text.startswith("##"):  # as for a date that cannot be
+    if text.startswith("##"):  # Excel's mark for a value that its format cannot show, such as a negative date
         return plain
     if number < 0 and "[" in number_format and text == shown(-number, number_format, counts_from_1904):
         return text and f"-{text}"  # only its colour says that it is negative
@@ -26,7 +26,7 @@ def shown(number: float, number_format: str, counts_from_1904: bool = False) -> 
 
 @cache
 def _unambiguous(number_format: str) -> str:
-    """The format, unless it gives a date in figures: 03/04/25 is one day in London and another in Boston."""
+    """Replaces a format for a date in figures with ISO 8601, since 03/04/25 differs between London and Boston."""
     codes = _LITERALS.sub("", number_format).lower()
     if "d" in codes and "m" in codes and "mmm" not in codes:
         return "yyyy-mm-dd" + (" hh:mm" if "h" in codes else "") + (":ss" if "s" in codes else "")

@@ -41,7 +41,7 @@ _Key = tuple[bytes, int]
 
 
 class _InterruptedError(Exception):
-    """Parsing failed for a cause that may pass, so the file is parsed again when it is next asked for."""
+    """Parsing failed for a temporary cause, so the file is parsed again when it is next asked for."""
 
 
 class _Results:

@@ -16,7 +16,7 @@ _DECORATION = re.compile(r"(?<!\S)(?:->|[-–—>|])(?!\S)|[→⇒✓✔✅\ufe0
 class FreeText(Kind):
     takes_a_gloss = True
     pattern = re.compile(r"[^\s*_].*?(?=, (?!or|and|maybe|perhaps|possibly)[a-z]+ |;| [-–—] |$)")
-    """Matches one clause."""
+    """Matches one clause of a sentence."""
 
     def __init__(self, key: str, question: str) -> None:
         super().__init__(key, question)

@@ -136,7 +136,7 @@ def plan_call(request: Request) -> CallPlan:
 def _prevent_model_search(model: str) -> None:
     """Registers an unlisted model, which LiteLLM would search for on each call. Its price of 0 is never reported."""
     free = {"litellm_provider": "hosted_vllm", "mode": "chat", "input_cost_per_token": 0, "output_cost_per_token": 0}
-    free |= {"cache_read_input_token_cost": 0, "cache_creation_input_token_cost": 0}  # or it warns of their lack
+    free |= {"cache_read_input_token_cost": 0, "cache_creation_input_token_cost": 0}  # LiteLLM warns without them
     litellm.register_model({f"hosted_vllm/{model}": free})
 
 

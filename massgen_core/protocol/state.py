@@ -58,7 +58,7 @@ class Call:
     reply: ev.CallFinished | None = None
     failures: tuple[ev.CallFailed, ...] = ()
     ended_at: float | None = None
-    """When the latest attempt ended; `None` while one is under way."""
+    """The time at which the latest attempt ended, or `None` while one is under way."""
     continues: int = 0
     retried_at: float | None = None
     """When the latest attempt began, if it is not the first."""

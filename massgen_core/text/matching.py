@@ -22,7 +22,7 @@ _CANDIDATES = 12
 """How many old sentences a new one is compared with."""
 _PHRASE_WORDS = 3
 _PHRASE_WEIGHT = 200
-"""A shared phrase needs two words that carry meaning: "on the other hand" is anyone's."""
+"""The least weight of a shared phrase: two words that carry meaning, which "on the other hand" lacks."""
 _COMMON = frozenset(
     words_of(
         "that this with from have will would could should there their they them then than what when where which while "
@@ -80,7 +80,9 @@ class Vocabulary(dict[str, str]):
 class Corpus(Generic[TextId]):
     """Texts in which sentences can be looked up. A wording is a sentence's words, however often it occurs."""
 
-    def __init__(self, texts: Iterable[tuple[TextId, Iterable[Sentence]]], vocabulary: Vocabulary | None = None) -> None:
+    def __init__(
+        self, texts: Iterable[tuple[TextId, Iterable[Sentence]]], vocabulary: Vocabulary | None = None
+    ) -> None:
         """Indexes `texts`. Corpora that share a `vocabulary` encode no sentence twice."""
         self._vocabulary = Vocabulary() if vocabulary is None else vocabulary
         self._wordings: dict[str, int] = {}
