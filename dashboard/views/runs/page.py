@@ -82,7 +82,7 @@ def show() -> None:
             persist_state="session",
         )
         status = _filter("Status", STATUS_WORDS, 170)
-        kind = _filter("RunKind", _KINDS, 210)
+        kind = _filter("Kind", _KINDS, 210)
         with st.popover("Import"), explained("importing this file"):
             _import()
     _list().outline = services.store().fingerprint(kind)
