@@ -78,8 +78,8 @@ class Follower:
 
         threading.Thread(target=render, daemon=True).start()
 
-    def new_view(self, theme: Theme, charts: bool = True) -> RunView:
-        return RunView(theme, charts, self._tracers)
+    def new_view(self, theme: Theme) -> RunView:
+        return RunView(theme, tracers=self._tracers)
 
     def abridged(self, theme: Theme, traced: bool) -> Parts | None:
         """Renders what is seen first of a long run. Returns `None` if the whole rendering is quick, or has been made.

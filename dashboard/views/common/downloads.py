@@ -2,13 +2,12 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from functools import cache
 
 import streamlit as st
 
 from dashboard import tray
 from dashboard.elements import notice
-from dashboard.session import per_tab
 from massgen_core.reports.chrome import HOW_TO_GET_ONE, find_browser
 from massgen_core.reports.document import Document
 from massgen_core.reports.exports import export, markdown_zip
@@ -16,14 +15,7 @@ from massgen_core.reports.exports import export, markdown_zip
 _WORDS_IN_A_NAME = 8
 _CHARS_IN_A_NAME = 80
 
-
-@dataclass
-class _Printing:
-    has_browser: bool = False
-    """Looking for one is slow, so it is repeated only until one is found."""
-
-
-_printing = per_tab(_Printing)
+_found_browser = cache(find_browser)
 
 
 def download_button(
@@ -46,7 +38,7 @@ def offer_downloads(document: Callable[[], Document], stem: str, as_issue: bool 
     """Offers a case study or a study's report in each format. The files' names hold the start of `about`."""
     words = re.findall(r"[^\W_]+", about.lower())[:_WORDS_IN_A_NAME]
     name = "-".join([stem, *words])[:_CHARS_IN_A_NAME]
-    can_print = _printing().has_browser = _printing().has_browser or bool(find_browser())
+    can_print = bool(_found_browser())
     with st.container(horizontal=True, width="content"):
         download_button("HTML", lambda: export(document(), "html").content, f"{name}.html")
         download_button("PDF", lambda: export(document(), "pdf").content, f"{name}.pdf", disabled=not can_print)
@@ -54,4 +46,5 @@ def offer_downloads(document: Callable[[], Document], stem: str, as_issue: bool 
         if as_issue:
             download_button("Issue text", lambda: export(document(), "issue").content, f"{name}-issue.md")
     if not can_print:
+        _found_browser.cache_clear()  # one may be installed by the next time
         notice("warning", HOW_TO_GET_ONE)

@@ -42,17 +42,10 @@ class _Picker:
     typed: _Options = field(default_factory=dict)
 
 
-@dataclass
-class _ServerReply:
-    """What came of asking a server for its models."""
-
-    outcome: tuple[Tone, str] | None = None
-    needing_a_key: Backend | None = None
-
-
 _pickers = per_tab(dict[str, _Picker])
-_server_replies = per_tab(dict[tuple[str, str], _ServerReply])
-"""The servers that have been asked, by their kind and their address as typed."""
+_outcomes = per_tab(dict[tuple[str, str], tuple[Tone, str]])
+"""What came of asking each server for its models, by its kind and its address as typed."""
+_keyed_servers = per_tab(dict[tuple[str, str], Backend])
 _unsaved_models = per_tab(_Options)
 
 
@@ -105,13 +98,12 @@ def connect_server() -> None:
     kind = st.radio("Kind", _SERVER_TYPES, format_func=lambda name: PROVIDERS[name].label, horizontal=True)
     address = st.text_input("Address", PROVIDERS[kind].base_url, key=f"address-{kind}") or ""
     name = st.text_input("Call it", max_chars=MAX_NAME_CHARS, placeholder="Optional", key=f"server-name-{kind}")
-    reply = _server_replies().setdefault((kind, address), _ServerReply())
     if st.button("List its models"):
-        reply.outcome = _add_models_of(kind, address, name)
-    if reply.outcome:
-        notice(*reply.outcome)
-    if reply.needing_a_key:
-        tab_keys.key_field(reply.needing_a_key, "server")
+        _outcomes()[kind, address] = _add_models_of(kind, address, name)
+    if outcome := _outcomes().get((kind, address)):
+        notice(*outcome)
+    if keyed := _keyed_servers().get((kind, address)):
+        tab_keys.key_field(keyed, "server")
 
 
 def _add_models_of(kind: str, address: str, name: str) -> tuple[Tone, str]:
@@ -144,7 +136,7 @@ def _ask_for_models(kind: str, address: str) -> list[Backend]:
         return list_models(kind, address)
     url = server_url(address)
     keyed = Backend(type=kind, model="any", base_url=url, api_key_env=server_variable(url))
-    _server_replies()[kind, address].needing_a_key = keyed
+    _keyed_servers()[kind, address] = keyed
     try:
         keys = keys_for(Team(agents=(Agent(id="it", name="the server", backend=keyed),)), tab_keys.keys_with())
     except MissingKeyError:

@@ -12,7 +12,6 @@ from dashboard.views.team import analyst, tools_consent
 from massgen_core.analysis.captions import step_title
 from massgen_core.analysis.summary import RunSummary
 from massgen_core.analysis.tool_use import lost_writes
-from massgen_core.config.schema import Backend
 from massgen_core.errors import InputError
 from massgen_core.protocol.state import RunState
 from massgen_core.render.charts.style import DARK, LIGHT
@@ -94,10 +93,6 @@ def _followed(run_id: str) -> RunState:
     return state
 
 
-def _backends(state: RunState) -> list[Backend]:
-    return tab_keys.backends_of(config_of(services.store(), state).team)
-
-
 def _offer_resume(state: RunState) -> None:
     fault = services.ENGINE.faults.get(state.start.run_id)
     cause = fault or "The program running it was closed or crashed, or could not reach its models."
@@ -106,14 +101,14 @@ def _offer_resume(state: RunState) -> None:
     if lost_writes(state):
         notice("warning", state.writes_notice)
         repeats = st.checkbox("Call it again when resuming")
-    tab_keys.key_fields(_backends(state), stored=True)
     team = config_of(services.store(), state).team
+    tab_keys.key_fields(tab_keys.backends_of(team), stored=True)
     tools_consent.ask_before_going_on(state, team, "resume-", has_failed=bool(fault))
     with st.container(horizontal=True, vertical_alignment="center"):
         resumed = st.button("Resume", type="primary")
         is_stuck = bool(fault) or tools_consent.lack_anything(state, team)
         leaving_out = is_stuck and st.button("Go on without those out of reach")
-        tab_keys.other_key_fields(_backends(state))
+        tab_keys.other_key_fields(tab_keys.backends_of(team))
     if resumed or leaving_out:
         keys = tab_keys.typed_keys()
         services.ENGINE.launch(
@@ -136,11 +131,11 @@ def _follow_up(state: RunState) -> None:
     config = config_of(services.store(), state)
     if downloads := downloads_ahead([config.team]):
         notice("info", "\n".join(downloads))
-    tab_keys.key_fields(_backends(state), stored=True)
+    tab_keys.key_fields(tab_keys.backends_of(config.team), stored=True)
     tools_consent.ask_before_going_on(state, config.team, "follow-up-")
     with st.container(horizontal=True, vertical_alignment="center"):
         attachments.attach_button(state.start.run_id)
-        tab_keys.other_key_fields(_backends(state))
+        tab_keys.other_key_fields(tab_keys.backends_of(config.team))
     files = attachments.attached_files(state.start.run_id)
     if warnings := attachment_warnings(config.team, attachments.read_so_far(state.start.run_id)):
         notice("warning", "\n".join(warnings))

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 import streamlit as st
 from streamlit.typing import UploadedFile
@@ -37,12 +37,7 @@ _KINDS: dict[RunKind, str] = {
     "imported": "Imported from MassGen",
     "cell": "Part of a study",
 }
-
-
-class _Import(NamedTuple):
-    tone: Tone
-    sentence: str
-    runs: list[RunSummary]
+_Import = tuple[Tone, str, list[RunSummary]]
 
 
 @dataclass
@@ -128,10 +123,10 @@ def _imported(upload: UploadedFile) -> _Import:
     try:
         states = import_upload(services.store(), upload.name, upload.getvalue())
     except PartlyImportedError as error:
-        return _Import("warning", str(error), list(map(summarise, error.runs)))
+        return "warning", str(error), [summarise(state) for state in error.runs]
     except MassGenError as error:
-        return _Import("error", str(error), [])
-    return _Import("ok", f"Imported {count(len(states), 'run')} from {upload.name}.", list(map(summarise, states)))
+        return "error", str(error), []
+    return "ok", f"Imported {count(len(states), 'run')} from {upload.name}.", [summarise(state) for state in states]
 
 
 def _listing(wanted: Filter) -> None:
