@@ -30,7 +30,7 @@ from massgen_core.system.threads import favour_the_event_loop
 
 _LINE_EVERY_S = 5
 _COLUMNS_IN_A_FILE = 120
-_WITHOUT_THEIR_TABLES = ("agents", "pairs", "categories", "overlap", "teams", "example")
+_WITHOUT_THEIR_TABLES = ("agents", "pairs", "overlap", "teams", "example")
 
 
 def carry_out(request: StudyRequest[Any], as_json: bool) -> int:

@@ -6,7 +6,7 @@ from functools import cache, partial
 from statistics import fmean
 from typing import Literal, NamedTuple
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from massgen_core import events as ev
 from massgen_core.analysis.authorship import authorship
@@ -64,7 +64,10 @@ class Scoring(JudgeRun):
 
 
 class Result(BaseModel):
-    """The outcome of one cell. It is stored with its study, so a new field needs a default."""
+    """The outcome of one cell. It is stored with its study, so a new field needs a default.
+
+    Empty collections come from factories, since copying a default takes much of the time that a large study opens in.
+    """
 
     run_id: str = ""
     """Empty for a judgement that needed no call."""
@@ -77,17 +80,17 @@ class Result(BaseModel):
     alone_cost_usd: float = 0
     alone_s: float = 0
     """What one agent's first answer took, on average."""
-    first: dict[str, Mark] = {}
-    last: dict[str, Mark] = {}
+    first: dict[str, Mark] = Field(default_factory=dict)
+    last: dict[str, Mark] = Field(default_factory=dict)
     """Of each agent that could revise, whether it did or not."""
     winning: Mark = Mark()
     final: Mark = Mark()
     outvoted: bool = False
     """A right answer stood in the deciding vote or against the majority, and a wrong one won."""
     winner: str | None = None
-    votes: dict[str, str] = {}
+    votes: dict[str, str] = Field(default_factory=dict)
     """Each voter's choice in the latest vote that was open to all answers."""
-    shares: dict[str, float] = {}
+    shares: dict[str, float] = Field(default_factory=dict)
     grading: int = 0
     """The version of the rules that gave the marks."""
     preferred: int | None = None
@@ -96,10 +99,10 @@ class Result(BaseModel):
     """In a judgement. A phrase that names an answer has its mix's number as its `agent`."""
     disruption: ev.Failure | None = None
     """A fault that was not the team's. Such a run is in no score, and no other study reuses it."""
-    user_marks: dict[str, bool] = {}
-    readings: dict[str, JudgeRun] = {}
+    user_marks: dict[str, bool] = Field(default_factory=dict)
+    readings: dict[str, JudgeRun] = Field(default_factory=dict)
     """Both by the reply's id."""
-    marked_by: dict[str, Marker] = {}
+    marked_by: dict[str, Marker] = Field(default_factory=dict)
     """By place, as in `replies_of`, where it was not the rules."""
     unread: int = 0
     failed_readings: int = 0
@@ -111,7 +114,7 @@ class Result(BaseModel):
     input_tokens: int = 0
     output_tokens: int = 0
     estimated: bool = False
-    warnings: list[str] = []
+    warnings: list[str] = Field(default_factory=list)
     """What the run said of its agents' calls, such as that a provider refused a setting or a tool."""
     guessed_agreement: bool = False
     told_key_type: bool = False

@@ -9,12 +9,12 @@ from massgen_core.findings.study.statistics import holm, paired, questions_neede
 @pytest.mark.parametrize(("right", "total"), [(0, 5), (7, 10), (29, 40), (40, 40), (1, 1)])
 def test_without_repeats_the_interval_is_wilsons(right, total):
     wilson = stats.binomtest(right, total).proportion_ci(method="wilson")
-    assert share_interval([[n < right] for n in range(total)]) == pytest.approx(tuple(wilson))
+    assert share_interval(1.0 * (np.arange(total) < right), np.ones(total, int)) == pytest.approx(tuple(wilson))
 
 
 def test_repeats_that_always_agree_add_no_evidence():
-    once = [[n < 7] for n in range(10)]
-    assert share_interval([each * 5 for each in once]) == pytest.approx(share_interval(once))
+    once, sizes = 1.0 * (np.arange(10) < 7), np.ones(10, int)
+    assert share_interval(5 * once, 5 * sizes) == pytest.approx(share_interval(once, sizes))
     assert paired([5, 5, 5, 0], 5).p_value == pytest.approx(0.25) == paired([1, 1, 1, 0]).p_value
 
 

@@ -220,7 +220,7 @@ def test_a_new_finding_is_one_function_and_appears_on_every_surface(monkeypatch)
             "The cost of Ash: $1.00 for 1,000 questions. The cost of birch and Cedar <b> is not known.",
         ),
         ((0.001, 0.002, None), "Of the two teams whose cost is known, Ash cost least: $1.00 for 1,000 questions. "),
-        ((0.001, 0.001, 0.001), "Of the three teams, three share the lowest cost: "),
+        ((0.001, 0.001, 0.001), "The three teams were level on cost: "),
         ((0.001,), "The cost of Ash: $1.00 for 1,000 questions."),
     ],
 )

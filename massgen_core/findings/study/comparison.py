@@ -1,11 +1,14 @@
 """Each team's score and each pair's difference, by accuracy, by a rubric or by a judge's preference."""
 
+import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence, Sized
+from collections.abc import Collection, Mapping, Sequence, Sized
 from dataclasses import dataclass, field, replace
-from itertools import combinations
+from itertools import chain, combinations
 from statistics import fmean
 from typing import Literal
+
+import numpy as np
 
 from massgen_core.findings.study import statistics
 from massgen_core.findings.study.statistics import Difference, Interval
@@ -111,7 +114,7 @@ def _by_score(measure: Measure, plan: Plan, results: Mapping[Slot, Result], step
         shared = sorted(finished[a] & finished[b])
         of_a, of_b = ([ranges[mix][question] for question in shared] for mix in (a, b))
         pairs.append(_pair_by_score(a, b, of_a, of_b, steps * plan.repeats))
-    scores = {mix: score_within(list(each.values())) for mix, each in enumerate(ranges) if each}
+    scores = {mix: score_within(each.values()) for mix, each in enumerate(ranges) if each}
     names = [mix.name for mix in plan.mixes]
     return Comparison(measure, names, scores, _corrected(pairs), +unclear, _is_uneven(ranges))
 
@@ -148,41 +151,36 @@ def _leads(ours: Sequence[Interval], theirs: Sequence[Interval], steps: int) -> 
 
 def by_preference(plan: Plan, judged_leads: Mapping[PairSlot, int]) -> Comparison:
     """Compares by the judge's choices. A pair with no winner in both orders is half a point each."""
-    points: list[defaultdict[int, list[float]]] = [defaultdict(list) for _ in plan.mixes]
+    points: list[defaultdict[int, list[Interval]]] = [defaultdict(list) for _ in plan.mixes]
     leads: dict[tuple[int, int], defaultdict[int, list[int]]] = {
         pair: defaultdict(list) for pair in combinations(range(len(points)), 2)
     }
     for slot, lead in judged_leads.items():
         if slot.first < slot.second:
             leads[slot.first, slot.second][slot.question].append(lead)
-            points[slot.first][slot.question].append((1 + lead) / 2)
-            points[slot.second][slot.question].append((1 - lead) / 2)
+            points[slot.first][slot.question].append(((1 + lead) / 2,) * 2)
+            points[slot.second][slot.question].append(((1 - lead) / 2,) * 2)
     pairs = []
     for (a, b), by_question in leads.items():
         totals = [sum(repeats) for repeats in by_question.values() if len(repeats) == plan.repeats]
         difference = statistics.paired(totals, plan.repeats)
         wins, losses = sum(total > 0 for total in totals), sum(total < 0 for total in totals)
         pairs.append(Pair(a, b, difference, difference.p_value, wins, losses))
-    scores = {mix: score_of(each.values()) for mix, each in enumerate(points) if each}
+    scores = {mix: score_within(each.values()) for mix, each in enumerate(points) if each}
     names = [mix.name for mix in plan.mixes]
     return Comparison("preference", names, scores, _corrected(pairs), is_uneven=_is_uneven(points))
 
 
-def score_of(by_question: Iterable[list[float]]) -> Score:
-    scores = list(by_question)
-    share = sum(map(sum, scores)) / sum(map(len, scores))
-    return Score(share, statistics.share_interval(scores), len(scores))
-
-
-def score_within(by_question: Sequence[Sequence[Interval]]) -> Score:
+def score_within(by_question: Collection[Sequence[Interval]]) -> Score:
     """Scores runs that each have a least and a most, which differ where a reply is unclear."""
-    least = [[low for low, _ in repeats] for repeats in by_question]
-    most = [[high for _, high in repeats] for repeats in by_question]
-    score = score_of(least)
-    if least == most:
-        return score
-    at_best = score_of(most)
-    return replace(score, interval=(score.interval[0], at_best.interval[1]), unclear=at_best.share - score.share)
+    sizes = np.fromiter(map(len, by_question), int)
+    ranges = np.fromiter(chain.from_iterable(chain.from_iterable(by_question)), float).reshape(-1, 2)
+    least, most = np.add.reduceat(ranges, sizes.cumsum() - sizes).T
+    low, high = statistics.share_interval(least, sizes)
+    if (least != most).any():
+        _, high = statistics.share_interval(most, sizes)
+    share, at_best = (math.fsum(totals) / len(ranges) for totals in (least, most))
+    return Score(share, (low, high), len(sizes), at_best - share)
 
 
 def _corrected(pairs: list[Pair]) -> list[Pair]:

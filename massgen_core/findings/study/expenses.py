@@ -10,14 +10,13 @@ from massgen_core.findings.study.recommendation import Candidate, Recommendation
 from massgen_core.findings.study.verdicts import keyed_scope, quality_of
 from massgen_core.studies.search import Resource
 from massgen_core.studies.subsets import Subset, frontier
-from massgen_core.text.formats import count, dollars, duration, in_words, listed
+from massgen_core.text.formats import count, dollars, duration, in_words, listed, plural
 
 _MOST_TEAMS_ESTIMATED = 60
 _WORTH_A_MULTIPLE = 1.5
 _SCALES = {"cost": 1000, "time": 1}
 _SPELLED = {"cost": dollars, "time": duration}
 _UNITS = {"cost": "for 1,000 questions", "time": "for an average question"}
-_LEAST = {"cost": "cost least", "time": "was quickest"}
 _MULTIPLES = {"cost": "The costliest cost {:.1f} times as much.", "time": "The slowest took {:.1f} times as long."}
 
 
@@ -49,13 +48,15 @@ def _who_took_least(
     if len(points) == 1:
         return [f"The {resource} of {least.name}:", amount, unknown]
     level = sum(point.text == least.text for point in points)
-    claim = f"{least.name} {_LEAST[resource]}" if level == 1 else f"{in_words(level)} share the lowest {resource}"
-    kind = "finalists" if study.plan.search else "teams"
-    known = f" whose {resource} is known" if left_out else ""
+    compared = f"{in_words(len(points))} {'finalists' if study.plan.search else 'teams'}"
+    if left_out:
+        compared += f" whose {resource} is known"
+    praise = "cost least" if resource == "cost" else f"{plural(level, 'was', 'were')} quickest"
+    headline = f"Of the {compared}, {least.name if level == 1 else in_words(level)} {praise}:"
     most = max(point.amount for point in points)
     multiple = most / least.amount if least.amount and level < len(points) else 0
     return [
-        f"Of the {in_words(len(points))} {kind}{known}, {claim}:",
+        headline if level < len(points) else f"The {compared} were level on {resource}:",
         amount,
         _MULTIPLES[resource].format(multiple) if multiple >= _WORTH_A_MULTIPLE else "",
         unknown or _who_scored_highest(study, points),

@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from statistics import fmean
-from typing import Literal
+from operator import attrgetter
+from typing import Literal, NamedTuple
 
 from massgen_core.config.schema import Agent
 from massgen_core.findings.study import statistics
@@ -44,12 +44,12 @@ class Ladder:
     hangs_on_unclear: bool = False
 
 
-def effects_of(result: Result) -> list[Effect]:
+def _effects_of(result: Result, majority_range: Interval) -> list[Effect]:
     """What became of the majority of first answers, as far as unclear replies leave no doubt of it.
 
     A tie among them is neither fixed nor broken.
     """
-    majority, at_best = result.majority_range
+    majority, at_best = majority_range
     right = result.final.right
     if result.unclear or majority != at_best:
         return ["outvoted"] if result.outvoted else []
@@ -77,45 +77,58 @@ def ladders(plan: Plan, runs: list[dict[Slot, Result]]) -> dict[int, Ladder]:
     }
 
 
+class _Stages(NamedTuple):
+    """The least and the most that one run scored at each stage."""
+
+    first: dict[str, Interval]
+    average_first: Interval
+    majority: Interval
+    winning: Interval
+    final: Interval
+
+
+def _stages_of(result: Result) -> _Stages:
+    """Scores a run's stages. The average leaves out an agent that failed, or the rest would look like teamwork."""
+    first: dict[str, Interval] = {
+        agent: (mark.right, mark.right or mark.unclear) for agent, mark in result.first.items()
+    }
+    least, most = map(sum, zip((0, 0), *first.values(), strict=True))
+    average = least / (len(first) or 1), most / (len(first) or 1)
+    return _Stages(first, average, result.majority_range, result.range_at("winning"), result.range_at("final"))
+
+
 def _ladder(agents: tuple[Agent, ...], runs: Mapping[Slot, Result], repeats: int) -> Ladder:
-    by_question: defaultdict[int, list[Result]] = defaultdict(list)
+    by_question: defaultdict[int, list[_Stages]] = defaultdict(list)
     by_effect: dict[Effect, list[Slot]] = {effect: [] for effect in EFFECTS}
     for slot, result in runs.items():
-        by_question[slot.question].append(result)
-        for effect in effects_of(result):
+        stages = _stages_of(result)
+        by_question[slot.question].append(stages)
+        for effect in _effects_of(result, stages.majority):
             by_effect[effect].append(slot)
 
-    def stage(range_of: Callable[[Result], Interval]) -> Score:
-        return score_within([[range_of(result) for result in results] for results in by_question.values()])
+    def score(range_of: Callable[[_Stages], Interval]) -> Score:
+        return score_within([list(map(range_of, each)) for each in by_question.values()])
 
     def first_of(agent: str) -> Score:
-        return stage(lambda result: result.range_at(f"first {agent}") if agent in result.first else (0, 0))
+        return score(lambda run: run.first.get(agent, (0, 0)))
 
-    finished = [results for results in by_question.values() if len(results) == repeats]
     return Ladder(
         first={agent.id: first_of(agent.id) for agent in agents},
-        average_first=stage(_average_first),
-        majority=stage(lambda result: result.majority_range),
-        winning=stage(lambda result: result.range_at("winning")),
-        final=stage(lambda result: result.range_at("final")),
+        average_first=score(attrgetter("average_first")),
+        majority=score(attrgetter("majority")),
+        winning=score(attrgetter("winning")),
+        final=score(attrgetter("final")),
         turns=by_effect,
-        gain=_gain(finished, len(agents), repeats),
+        gain=_gain([each for each in by_question.values() if len(each) == repeats], len(agents), repeats),
     )
 
 
-def _average_first(result: Result) -> Interval:
-    """Averages the agents that answered, since one that always fails would make the rest look like teamwork."""
-    marks = result.first.values()
-    if not marks:
-        return 0, 0
-    return fmean(mark.right for mark in marks), fmean(mark.right or mark.unclear for mark in marks)
-
-
-def _gain(by_question: list[list[Result]], agents: int, repeats: int) -> statistics.Difference:
+def _gain(by_question: list[list[_Stages]], agents: int, repeats: int) -> statistics.Difference:
     marked, least, most = [], [], []
-    for results in by_question:
-        final_low, final_high = map(sum, zip(*(run.range_at("final") for run in results), strict=True))
-        first_low, first_high = map(sum, zip(*map(_average_first, results), strict=True))
+    for runs in by_question:
+        final_low, final_high, first_low, first_high = map(
+            sum, zip(*(run.final + run.average_first for run in runs), strict=True)
+        )
         # The test takes whole numbers.
         marked.append(round(agents * (final_low - first_low)))
         least.append(round(agents * (final_low - first_high)))

@@ -71,7 +71,7 @@ def _how_scored(plan: Plan) -> list[str]:
         headline = f"There is a right answer to mark against for {plan.keyed:,} of the questions."
         return [headline, unclear, others if plan.needs_a_judge else ""]
     if plan.rubric:
-        criteria = clipped(f"The criteria: {'; '.join(plan.rubric)}", 300)
+        criteria = clipped(f"The criteria: {listed([f'“{each}”' for each in plan.rubric])}", 300)
         return ["With no right answers to go by, a model scored them.", criteria]
     if plan.judgements:
         return ["With no right answers to go by, a model judged.", _BY_PAIRS]

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 import scipy  # `scipy.stats` takes seconds to load, and does so when first used
+from numpy.typing import NDArray
 
 ALPHA = 0.05
 _POWER = 0.8
@@ -33,13 +34,11 @@ class Difference(NamedTuple):
     """How far marking them could lower `mean`, and raise it."""
 
 
-def share_interval(scores: Sequence[Sequence[float]]) -> Interval:
-    """Wilson's interval for the mean of scores from 0 to 1, given as the repeats of each question.
+def share_interval(totals: NDArray[np.float64], sizes: NDArray[np.int_]) -> Interval:
+    """Wilson's interval for the mean of scores from 0 to 1, given each question's total and its number of repeats.
 
     Repeats count for as much as they vary: from nothing, if a question always goes the same way, to a question each.
     """
-    totals = np.fromiter(map(sum, scores), float)
-    sizes = np.fromiter(map(len, scores), int)
     questions, runs = len(sizes), int(sizes.sum())
     share = totals.sum() / runs
     variance = ((totals - share * sizes) ** 2).sum() / runs**2 * questions / max(questions - 1, 1)

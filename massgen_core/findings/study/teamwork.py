@@ -140,16 +140,15 @@ def agent_records(study: Study) -> Iterator[StudyFinding]:
             )
     if not rows:
         return
-    headline = "No finished run had a vote among all its answers."
+    said = ["No finished run had a vote among all its answers."]
     if ballots:
-        headline = (
-            f"In the runs' last full votes, agents chose their own answer {for_itself:,} of {count(ballots, 'time')}."
-        )
+        which = "That counts each run's last vote among all its answers."
+        said = [f"Agents voted for their own answer {for_itself:,} of {count(ballots, 'time')}.", which]
     header = ["Team", "Agent", "Model", *(["Right alone"] if study.plan.keyed else []), "Wins", "Voted for itself"]
     yield finding(
         "agents",
         "Each model's record",
-        headline,
+        *said,
         table=table_of([*header, "Its wording in the final text"], rows, ["Model"]),
         note="The last column counts wording that the agent wrote first. It does not show whose ideas were used, or "
         "how good they were.",
