@@ -45,7 +45,7 @@ def test_mixes_run_side_by_side_and_a_baseline_joins_in_one_click(page, server):
     expect(columns.filter(has_text="trio")).to_contain_text("Birch won 2–1")
     expect(columns.filter(has_text="solo")).to_contain_text("answered alone")
     page.get_by_text("How the final answers differ").click()
-    expect(page.locator(".mg-changes ins").first).to_be_visible()
+    expect(page.locator(".mg-marked ins").first).to_be_visible()
     expect(page.locator(".mg-final").filter(has_text="solo")).to_contain_text("<b>story</b>")
     assert x_range(page, "borrowing-of-0") == x_range(page, "borrowing-of-1")
     page.get_by_role("tab", name="Timeline").click()
@@ -72,6 +72,17 @@ def test_runs_are_selected_from_the_list_and_picked_blind(page, server):
     expect(page.get_by_text("which came from A · Laurel")).to_be_visible()
     with Store() as store:
         assert picks_between(store, ids[::-1])[frozenset(ids[::-1])] == {ids[0]: 1}
+
+
+def test_a_blind_pick_with_one_answer_has_nothing_to_choose(page, server):
+    server.script = lambda seen: "A fine poem." if seen.model == "laurel" else Say(status=401)
+    ids = [run("Write a poem.", server.team(model)).id for model in ("laurel", "nettle")]
+    page.goto(f"/mixes?id={ids[0]}&id={ids[1]}&pick=1")
+    expect(page.get_by_text("Only one team gave a final answer, so there is nothing to choose.")).to_be_visible()
+    expect(page.get_by_role("button", name="Pick answer")).to_have_count(0)
+    page.get_by_role("button", name="Show the names").click()
+    expect(page.locator(".mg-contrast")).to_contain_text("Team B gave no final answer.")
+    expect(button(page, "Pick blind")).to_be_disabled()
 
 
 def test_a_run_can_be_compared_with_itself(page, server):
@@ -140,7 +151,7 @@ def test_the_final_answers_of_a_comparison_are_read_together_but_not_shown_befor
     expect(opening).to_contain_text("It is not known whether they reached the same conclusion.")
     expect(button(page, "Stop the analyst")).to_be_visible()
     hold.set()
-    expect(opening).to_contain_text("mix A said “A cat”; mix B said “A dog”")
+    expect(opening).to_contain_text("Team A said “A cat”; Team B said “A dog”")
     expect(page.locator(".mg-concluded").last).to_contain_text("A dog")
     expect(page.get_by_role("button", name="Compare them again")).to_be_visible()
     opening.get_by_text("It guards the house").click()
@@ -155,7 +166,7 @@ def test_stored_runs_are_compared_only_on_request_and_a_missing_key_comes_first(
     cats["agents"][0]["backend"]["api_key_env"] = "CAT_KEY"
     ids = [run(PROMPT, team).id for team in (cats, server.team("dog", analyst=None))]
     page.goto(f"/mixes?id={ids[0]}&id={ids[1]}")
-    expect(page.locator(".mg-contrast")).to_contain_text("Which ideas only one of them had is not known.")
+    expect(page.locator(".mg-contrast")).to_contain_text("Which ideas only one final answer has is not known.")
     page.get_by_role("button", name="Have a model compare them").click()
     button(page, "Start reading").click()
     expect(page.get_by_text("CAT_KEY is not set")).to_be_visible()

@@ -43,9 +43,9 @@ def test_one_click_makes_the_talk_and_names_are_hidden_before_its_first_slide(pa
     expect(slide_title(page)).to_have_text(bakery.PROMPT)
     for _ in range(3):
         page.keyboard.press("PageDown")
-    expect(slide_title(page)).to_have_text(re.compile(r"Agent \d changed its mind after reading Agent \d"))
+    expect(slide_title(page)).to_have_text(re.compile(r"Agent \d came round from “Second shop”"))
     page.reload()
-    expect(slide_title(page)).to_contain_text("changed its mind after reading Agent")
+    expect(slide_title(page)).to_contain_text("came round from")
     page.keyboard.press("End")
     expect(page.locator(".mg-slide")).to_contain_text("was Birch")
     page.go_back()
@@ -104,7 +104,7 @@ def test_an_edit_waits_while_the_dashboard_cannot_be_reached(page, run_id):
 
 def test_a_second_window_has_the_notes_the_next_slide_and_a_clock_and_turns_the_slides(page, run_id):
     page.goto(f"/talk?id={run_id}&slide=changes")
-    expect(slide_title(page)).to_contain_text("changed its mind")
+    expect(slide_title(page)).to_contain_text("came round")
     with page.expect_popup() as opened:
         page.keyboard.press("n")
     notes = opened.value
@@ -127,7 +127,7 @@ def test_a_live_run_streams_on_its_slide_and_then_goes_on_to_its_answer(page, se
     page.keyboard.press("End")
     expect(page.locator(".mg-growing")).to_contain_text("The archive robot")
     hold.set()
-    expect(slide_title(page)).to_have_text("The team's answer: this is what Birch wrote")
+    expect(slide_title(page)).to_have_text("The team's answer, in Birch's words")
     expect(page.locator(".mg-prose")).to_contain_text("Something tapped back.")
 
 

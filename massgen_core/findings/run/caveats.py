@@ -9,6 +9,7 @@ from massgen_core.findings.run.fairness import fairness, small_models
 from massgen_core.protocol.state import RunState
 
 MORE_IS_NOT_BETTER = "More ideas is not better quality."
+NO_CAUSE_SHOWN = "The run shows what an agent had read, but not what persuaded it."
 
 _MOST_FAULTS = 6
 _ONE_RUN = "One run shows how this team behaved. It does not show that the answer is right, or better than one model's."

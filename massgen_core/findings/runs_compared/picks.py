@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from string import ascii_uppercase
 
 from massgen_core.findings.finding import Finding
 from massgen_core.findings.runs_compared.compared import ComparedRuns, sentences
@@ -25,7 +26,7 @@ def picks_so_far(runs: ComparedRuns, picks: Mapping[frozenset[str], Counter[str]
     """Gives a sentence for each set of runs that was picked from, since one that joined later could not be picked."""
     told = []
     for among, chosen in picks.items():
-        offered = [name for run_id, name in runs.names.items() if run_id in among]
+        offered = [letter for letter, run_id in zip(ascii_uppercase, runs.by_id, strict=False) if run_id in among]
         if others := len(among) - len(offered):
             offered.append(count(others, "other run"))
         tally = [

@@ -7,6 +7,7 @@ from massgen_core.analysis.positions import Paths, Trajectory, paths_of
 from massgen_core.analysis.reading import Position
 from massgen_core.findings.finding import plain
 from massgen_core.findings.run.analyst import source_of_reading
+from massgen_core.findings.run.caveats import NO_CAUSE_SHOWN
 from massgen_core.findings.run.charts import UNKNOWN_POSITION, column_titles, paths_sentence
 from massgen_core.findings.run.progress import step_summary
 from massgen_core.render.charts.style import initials
@@ -62,7 +63,7 @@ def changes(run: ReportedRun) -> Slide | None:
         f"{_MOST_CHANGES} of the {len(panels) // 2} are quoted." if others else "",
         source_of_reading(run.state, run.reading) if any(panel.headline for panel in panels) else "",
     )
-    notes = sentences(*(plain(each.source) for each in found.quotations))
+    notes = sentences(*(plain(each.source) for each in found.quotations), NO_CAUSE_SHOWN if movers else "")
     also = tuple(panel.quotation for panel in others if panel.quotation)
     return replace(finding_slide(found), panels=tuple(shown), is_paired=True, also=also, source=source, notes=notes)
 
