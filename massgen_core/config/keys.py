@@ -25,6 +25,7 @@ _SERVER_PLACEHOLDERS = ("empty", "none", "ollama", "lm-studio", "lmstudio")
 _PREFIX = r"(?<![A-Za-z0-9_-])(?:sk-|xai-|gsk_|csk-|nvapi-|hf_|ghp_|AIza)"
 _PROVIDERS_FORM = re.compile(rf"{_PREFIX}[A-Za-z0-9_-]{{30,}}")
 _LONG_RUN = re.compile(r"[A-Za-z0-9+/]{16,}")
+_CHANGE_OF_KIND = re.compile(r"[a-z][A-Z]|[A-Za-z]\d")
 _LAST_WORD = re.compile(r"[!-~]{1,400}\Z")
 _KEY_VARIABLE = re.compile(r".*(API_KEY|SECRET_KEY|ACCESS_KEY)")
 _TOKEN_VARIABLE = re.compile(r".*_(TOKEN|SECRET)")
@@ -117,8 +118,4 @@ def _without_providers_forms(text: str) -> str:
 
 def looks_random(text: str) -> bool:
     """Tells a key from "sk-learn-pipelines-for-beginners" and from "sk-xxxxxxxx…"."""
-    for run in _LONG_RUN.findall(text):
-        changes_between_kinds = len(re.findall(r"[a-z][A-Z]|[A-Za-z]\d", run))
-        if changes_between_kinds >= 3:
-            return True
-    return False
+    return any(len(_CHANGE_OF_KIND.findall(run)) >= 3 for run in _LONG_RUN.findall(text))

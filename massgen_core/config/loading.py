@@ -181,12 +181,7 @@ def _listed_agents(agents: Any, document: ConfigFile) -> list[Any]:
         )
     if len(agents) > MAX_AGENTS:
         raise ConfigError(f"{document.describe(('agents',))}: {len(agents)} agents; the limit is {MAX_AGENTS}.")
-    with_ids = []
-    for number, agent in enumerate(agents, 1):
-        if isinstance(agent, dict):
-            agent = {"id": f"agent{number}", **agent}
-        with_ids.append(agent)
-    return with_ids
+    return [{"id": f"agent{n}", **agent} if isinstance(agent, dict) else agent for n, agent in enumerate(agents, 1)]
 
 
 @dataclass

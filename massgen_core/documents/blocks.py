@@ -8,8 +8,8 @@ from itertools import groupby
 
 import anydoc
 
-from massgen_core.documents.document import UnreadableError, repeated
-from massgen_core.documents.office import TOO_LARGE, Package
+from massgen_core.documents.document import repeated
+from massgen_core.documents.office import Package, TooLargeError
 
 _ROMAN = {"m": 1000, "cm": 900, "d": 500, "cd": 400, "c": 100, "xc": 90, "l": 50, "xl": 40, "x": 10}
 _ROMAN |= {"ix": 9, "v": 5, "iv": 4, "i": 1}
@@ -19,7 +19,7 @@ def package_lines(package: Package, kind: "anydoc.Format") -> Iterator[str]:
     try:
         document = anydoc.to_document(package.zipped(), kind)
     except anydoc.ResourceLimitError:
-        raise UnreadableError(TOO_LARGE) from None
+        raise TooLargeError from None
     writer = _LineWriter()
     yield from writer.lines(document.blocks)
     notes = {note.id: note for note in document.notes}

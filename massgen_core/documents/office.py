@@ -18,13 +18,17 @@ MOST_ELEMENTS = 1_000_000
 OFFICE = "http://schemas.openxmlformats.org"
 RELATED = f"{{{OFFICE}/officeDocument/2006/relationships}}"
 TRUE = ("1", "true", "on")
-TOO_LARGE = "is too large to read once it is unpacked. Split it, or save the part that matters as a file of its own."
 
 Element = Any
 
 _STRICT = re.compile(rb"http://purl\.oclc\.org/ooxml/(\w+)/")
 _PARSER = etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True)
 _BREAKS = ("{*}p", "{*}br", "{*}tab")
+
+
+class TooLargeError(UnreadableError):
+    def __str__(self) -> str:
+        return "is too large to read once it is unpacked. Split it, or save the part that matters as a file of its own."
 
 
 class Package:
@@ -36,7 +40,7 @@ class Package:
             raise UnreadableError(kinds.UNKNOWN)
         entries = [each for each in archive.infolist() if each.filename.lower().endswith((".xml", ".rels"))]
         if sum(each.file_size for each in entries) > most_bytes:
-            raise UnreadableError(TOO_LARGE)
+            raise TooLargeError
         usual_form = OFFICE.encode() + rb"/\1/2006/"
         self.parts = {each.filename: _STRICT.sub(usual_form, archive.read(each)) for each in entries}
         self._trees: dict[str, Element] = {}
@@ -52,7 +56,7 @@ class Package:
         if part not in self._trees:
             source = self.parts[part]
             if source.count(b"<") - source.count(b"</") > MOST_ELEMENTS:
-                raise UnreadableError(TOO_LARGE)
+                raise TooLargeError
             self._trees[part] = etree.fromstring(source, _PARSER)
         return self._trees[part]
 

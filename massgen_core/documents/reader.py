@@ -10,7 +10,6 @@ import subprocess
 import sys
 import threading
 import time
-from collections import OrderedDict
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
@@ -19,6 +18,7 @@ from typing import Self, TypeVar
 from weakref import WeakValueDictionary
 
 import psutil
+from cachetools import LRUCache
 
 from massgen_core.documents import kinds
 from massgen_core.documents.document import DocumentText, UnreadableError
@@ -44,35 +44,13 @@ class _InterruptedError(Exception):
     """Parsing failed for a temporary cause, so the file is parsed again when it is next asked for."""
 
 
-class _Results:
-    """The documents that were parsed most recently, or why each could not be."""
-
-    def __init__(self) -> None:
-        self._guard = threading.Lock()
-        self._kept: OrderedDict[_Key, DocumentText | str] = OrderedDict()
-        self._chars = 0
-        self._turns: WeakValueDictionary[_Key, threading.Semaphore] = WeakValueDictionary()
-
-    def turn(self, key: _Key) -> threading.Semaphore:
-        """The lock that is held while this content is being parsed."""
-        with self._guard:
-            return self._turns.setdefault(key, threading.Semaphore())
-
-    def get(self, key: _Key) -> DocumentText | str | None:
-        with self._guard:
-            if key in self._kept:
-                self._kept.move_to_end(key)
-            return self._kept.get(key)
-
-    def keep(self, key: _Key, result: DocumentText | str) -> None:
-        with self._guard:
-            self._kept[key] = result
-            self._chars += _chars_in(result)
-            while self._chars > _MOST_KEPT_CHARS:
-                self._chars -= _chars_in(self._kept.popitem(last=False)[1])
-
-
-_RESULTS = _Results()
+_RESULTS: LRUCache[_Key, DocumentText | str] = LRUCache(
+    _MOST_KEPT_CHARS, getsizeof=lambda result: len(result if isinstance(result, str) else result.text)
+)
+"""The documents that were parsed most recently, or why each could not be."""
+_PARSING: WeakValueDictionary[_Key, threading.Semaphore] = WeakValueDictionary()
+"""The lock that is held while each content is being parsed."""
+_GUARD = threading.Lock()
 _SLOTS = threading.Semaphore(MOST_AT_ONCE)
 
 
@@ -113,15 +91,20 @@ class DocumentReader:
 
     def _parsed_once(self, content: bytes, most_chars: int) -> DocumentText | str:
         key = (sha256(content).digest(), most_chars)
-        with self._holding(_RESULTS.turn(key)):
-            if (result := _RESULTS.get(key)) is None:
+        with _GUARD:
+            parsing = _PARSING.setdefault(key, threading.Semaphore())
+        with self._holding(parsing):
+            with _GUARD:
+                result = _RESULTS.get(key)
+            if result is None:
                 try:
                     with self._holding(_SLOTS):
                         result = self._parsed(content, most_chars)
                 except _InterruptedError as error:
                     self._end_worker()
                     return str(error)
-                _RESULTS.keep(key, result)
+                with _GUARD:
+                    _RESULTS[key] = result
             return result
 
     def _parsed(self, content: bytes, most_chars: int) -> DocumentText | str:
@@ -240,7 +223,3 @@ def _plain(content: bytes) -> DocumentText | str:
         return kinds.UNKNOWN if b"\0" in content else DocumentText(content.decode("utf-8-sig"))
     except UnicodeDecodeError:
         return kinds.UNKNOWN
-
-
-def _chars_in(result: DocumentText | str) -> int:
-    return len(result if isinstance(result, str) else result.text)

@@ -112,10 +112,7 @@ class Workbook:
         return unescape(stored)
 
     def _lacks_its_result(self, kind: str, value: CellValue | None) -> bool:
-        """Whether a formula was saved by a program that cannot calculate.
-
-        Such a program stores nothing or 0, and asks Excel to calculate when the file is opened.
-        """
+        """Whether a formula was never calculated. Its program then stores nothing or 0, and asks Excel to do so."""
         if value is None or (value == "" and kind != "str"):
             return True
         return value in ("", 0) and not self._was_calculated

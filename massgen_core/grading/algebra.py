@@ -20,10 +20,7 @@ _LOCK = threading.Lock()
 
 @lru_cache(maxsize=4096)
 def same_formula(formula: str, key: str) -> bool | None:
-    """Whether two formulas in TeX are equal.
-
-    It is `None` if either cannot be read, or not in time, or if one may be the other, rounded.
-    """
+    """Whether two TeX formulas are equal. `None` if either is not read in time, or may be the other, rounded."""
     with _LOCK:
         worker = _worker()
         assert worker.stdin and worker.stdout

@@ -51,10 +51,7 @@ class Number(NamedTuple):
     """The word after the number, in lower case."""
 
     def compared(self, other: "Number") -> bool | None:
-        """Whether two numbers are equal, as 25% and 0.25 or 1/3 and 0.333 are.
-
-        `None` if one may be the other, rounded.
-        """
+        """Whether two numbers are equal, as 25% and 0.25 are, or `None` if one may be the other, rounded."""
         if self.share == other.share:
             return True
         if self.percent == other.percent:

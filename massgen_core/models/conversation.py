@@ -74,10 +74,7 @@ def _files(request: Request) -> tuple[list[File], list[Part]]:
 
 @cache
 def _test_image() -> File:
-    """A blank image that any vision model accepts.
-
-    It tells a model with no vision from a fault in the user's images.
-    """
+    """A blank image, which tells a model that has no vision from a fault in the user's own images."""
     from PIL import Image  # slow to import
 
     content = BytesIO()

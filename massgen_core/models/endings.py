@@ -8,6 +8,8 @@ import json
 from collections import deque
 from typing import Literal
 
+from massgen_core.text.formats import parsed_json
+
 Ending = Literal["whole", "length", "paused", "unfinished", "refusal", "unknown"]
 
 _WORDS: dict[Ending, str] = {
@@ -46,7 +48,7 @@ class StreamTail:
             self._lines.append(line.removeprefix("data:"))
 
     def reason(self) -> str:
-        for payload in self._payloads():
+        for payload in map(parsed_json, self._lines):
             match payload:
                 case (
                     {"choices": [{"finish_reason": str(reason)}]}
@@ -59,16 +61,7 @@ class StreamTail:
 
     def error(self) -> str:
         """The error that the provider sent inside the stream, as JSON, or nothing."""
-        for payload in self._payloads():
+        for payload in map(parsed_json, self._lines):
             if isinstance(payload, dict) and payload.get("error"):
                 return json.dumps(payload["error"])
         return ""
-
-    def _payloads(self) -> list[object]:
-        payloads = []
-        for line in self._lines:
-            try:
-                payloads.append(json.loads(line))
-            except (ValueError, RecursionError):
-                continue  # such as "[DONE]"
-        return payloads

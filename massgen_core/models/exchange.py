@@ -105,10 +105,7 @@ class Request:
 
     @property
     def goes_by_bill(self) -> bool:
-        """Whether to take the cost from LiteLLM's bill, which includes searches and cached input.
-
-        The bill goes by the model's name, so it is wrong for a name of the user's own.
-        """
+        """Whether to use LiteLLM's bill, which counts searches and cached input but trusts any model's name."""
         is_listed_by_name = bool(self.cost_usd(1, 1)) and not self.backend.base_model
         return not self.backend.price and (is_listed_by_name or self.route.prefix == "openrouter")
 

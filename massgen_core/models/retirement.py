@@ -13,7 +13,7 @@ _NOTICE = timedelta(days=90)
 def retirement_warnings(team: Team, today: date) -> list[str]:
     """One warning for each model that is retired, or soon will be."""
     models = dict.fromkeys(route(agent.backend).facts for agent in team.agents)
-    return [_warning(facts, today) for facts in models if _is_retiring(facts, today)]
+    return [_warning(facts, today) for facts in models if _is_retired_by(facts, today + _NOTICE)]
 
 
 def with_latest_models(team: Team, today: date) -> tuple[Team, list[str]]:
@@ -23,14 +23,8 @@ def with_latest_models(team: Team, today: date) -> tuple[Team, list[str]]:
     return team.model_copy(update={"agents": tuple(agent for agent, _ in swapped)}), changes
 
 
-def _is_retiring(facts: catalogue.ModelFacts, today: date) -> bool:
-    return _is_retired_by(facts, today + _NOTICE)
-
-
 def _is_retired_by(facts: catalogue.ModelFacts, day: date) -> bool:
-    if facts.gone:
-        return True
-    return facts.retires_on is not None and facts.retires_on <= day.isoformat()
+    return facts.gone or (facts.retires_on is not None and facts.retires_on <= day.isoformat())
 
 
 def _warning(facts: catalogue.ModelFacts, today: date) -> str:
@@ -49,7 +43,7 @@ def _warning(facts: catalogue.ModelFacts, today: date) -> str:
 def _successor(facts: catalogue.ModelFacts, today: date) -> catalogue.ModelFacts | None:
     """Follows the line of successors to one that is not itself retiring."""
     seen = [facts.name]
-    while _is_retiring(facts, today) and facts.successor and facts.successor not in seen:
+    while _is_retired_by(facts, today + _NOTICE) and facts.successor and facts.successor not in seen:
         seen.append(facts.successor)
         facts = catalogue.facts(facts.prefix, facts.successor)
     if len(seen) == 1:

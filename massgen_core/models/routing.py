@@ -5,6 +5,7 @@ A key from the keychain goes only where it was going when it was remembered.
 """
 
 import os
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,12 +20,17 @@ from massgen_core.config.providers import ALIASES, PROVIDERS, Provider, provider
 from massgen_core.config.schema import Backend
 from massgen_core.errors import ConfigError
 from massgen_core.models import catalogue
-from massgen_core.models.addresses import base_url_and_bare
 from massgen_core.models.local.files import CONTEXT_TOKENS, SLOTS
 
 _HOSTED_CONCURRENCY = 16
 _OWN_SERVER_CONCURRENCY = 64
 _OLLAMA_CONCURRENCY = 1  # its default. It queues other calls, whose time would run out there.
+
+_LAST_STEP = re.compile(r"/(chat/completions|responses|messages|models)$")
+# What these routes add by themselves.
+_ADDED_BY_ROUTE = {"anthropic": re.compile(r"/v1$"), "ollama_chat": re.compile(r"/(v1|api|api/chat)$")}
+# Where servers for these routes usually listen.
+_USUAL_PATH = {"hosted_vllm": "/v1", "openai": "/v1", "xai": "/v1", "gemini": "/v1beta"}
 
 
 @dataclass(frozen=True)
@@ -74,7 +80,7 @@ def route(backend: Backend) -> Route:
     base_url = _typed_address(backend, provider)
     bare_url = None
     if base_url:
-        base_url, bare_url = base_url_and_bare(provider.prefix, base_url)
+        base_url, bare_url = _base_url_and_bare(provider.prefix, base_url)
     return Route(
         label=owner.label,
         prefix=provider.prefix,
@@ -182,6 +188,20 @@ def _typed_address(backend: Backend, provider: Provider) -> str | None:
     if provider.prefix == "azure":
         return base_url or os.environ.get("AZURE_OPENAI_ENDPOINT") or os.environ.get("AZURE_API_BASE")
     return base_url
+
+
+def _base_url_and_bare(prefix: str, typed: str) -> tuple[str, str | None]:
+    """Turns a typed address into the route's own and, if its path is our guess, one to try when nothing is there."""
+    if "${" in typed or (prefix not in _ADDED_BY_ROUTE and prefix not in _USUAL_PATH):
+        return typed, None
+    parts = urlsplit(typed)
+    root = f"{parts.scheme}://{parts.netloc}"
+    path = _LAST_STEP.sub("", parts.path)
+    if prefix in _ADDED_BY_ROUTE:
+        return root + _ADDED_BY_ROUTE[prefix].sub("", path), None
+    if parts.path:
+        return root + path, None
+    return root + _USUAL_PATH[prefix], root
 
 
 def _window_tokens(backend: Backend, provider: Provider, facts: catalogue.ModelFacts) -> int | None:

@@ -5,8 +5,9 @@ Nothing is made stricter, and the tool's own server still checks its arguments a
 
 import json
 import re
-from contextlib import suppress
 from typing import Any
+
+from massgen_core.text.formats import parsed_json
 
 _LONGEST_NAME_CHARS = 64
 _NOT_IN_A_NAME = re.compile(r"[^A-Za-z0-9_.-]")
@@ -34,9 +35,8 @@ def portable(schema: Schema) -> Schema:
 def with_own_names(arguments: str, schema: Schema) -> str:
     """Gives a model's arguments for `portable(schema)` under the names that the tool knows."""
     own = {new: name for name, new in _new_names(_as_one_object(schema, schema, set())["properties"]).items()}
-    with suppress(ValueError, RecursionError):
-        if own and isinstance(values := json.loads(arguments), dict):
-            return json.dumps({own.get(name, name): value for name, value in values.items()})
+    if own and isinstance(values := parsed_json(arguments), dict):
+        return json.dumps({own.get(name, name): value for name, value in values.items()})
     return arguments
 
 

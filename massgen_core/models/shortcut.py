@@ -4,11 +4,11 @@ LiteLLM spends milliseconds on each chunk, so ten agents that write at once woul
 the first text, and every chunk with anything else in it: an end, an error, usage, thinking or a citation.
 """
 
-import json
 from collections.abc import Callable
 from typing import Any
 
 from massgen_core.models.internals import LineFilter
+from massgen_core.text.formats import parsed_json
 
 _LABELS = {"id", "object", "created", "model", "system_fingerprint", "service_tier", "obfuscation", "provider"}
 
@@ -16,10 +16,7 @@ _LABELS = {"id", "object", "created", "model", "system_fingerprint", "service_ti
 def take_plain_text(
     stream: Any, on_text: Callable[[str], None], on_line: Callable[[str], object] | None = None
 ) -> LineFilter:
-    """Sends a stream's plain text to `on_text`, and shows `on_line` every line.
-
-    It does nothing to a stream that LiteLLM does not read line by line.
-    """
+    """Sends a stream's plain text to `on_text` and every line to `on_line`, if LiteLLM reads it line by line."""
     begun = False
 
     def leave_for_litellm(line: str) -> bool:
@@ -27,10 +24,8 @@ def take_plain_text(
         if on_line:
             on_line(line)
         text = _plain_text(line)
-        if not text:
-            return True
-        if not begun:
-            begun = True
+        if not (text and begun):
+            begun |= bool(text)
             return True
         on_text(text)
         return False
@@ -42,10 +37,7 @@ def _plain_text(line: str) -> str:
     """The text of a chunk that holds nothing else. Junk is left for LiteLLM to report."""
     if not line.startswith("data:"):
         return ""
-    try:
-        chunk = json.loads(line.removeprefix("data:"))
-    except (ValueError, RecursionError):
-        return ""
+    chunk = parsed_json(line.removeprefix("data:"))
     match chunk:
         case {"choices": [{"delta": {"content": str(text)} as delta} as choice]}:
             others = (

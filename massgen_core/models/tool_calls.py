@@ -11,7 +11,7 @@ from uuid import uuid4
 
 from massgen_core.events import CallFinished, ToolFinished, ToolRequest
 from massgen_core.models.shapes import SparseShape
-from massgen_core.text.formats import storable
+from massgen_core.text.formats import parsed_json, storable
 
 _SENT_BACK = {"tool_calls", "thinking_blocks", "reasoning_content", "reasoning_items", "provider_specific_fields"}
 _LONGEST_NAME_CHARS = 200
@@ -50,10 +50,7 @@ class _StreamedCall:
     arguments: str = ""
 
     def is_continued_by(self, id_: str, name: str, arguments: str) -> bool:
-        """Whether a streamed piece belongs to this call.
-
-        Only a call's first piece needs a name, but some servers repeat it. Some give no ids, or all the same.
-        """
+        """Whether a streamed piece belongs to this call. Servers may repeat its name, and omit or reuse ids."""
         if not name or not self.name:
             return True
         if id_ and self.id and id_ != self.id:
@@ -175,7 +172,4 @@ def _as_sent_back(request: ToolRequest) -> dict[str, Any]:
 
 
 def _is_an_object(text: str) -> bool:
-    try:
-        return isinstance(json.loads(text), dict)
-    except (ValueError, RecursionError):
-        return False
+    return isinstance(parsed_json(text), dict)

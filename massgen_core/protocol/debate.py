@@ -60,10 +60,8 @@ def _reply_job(state: RunState, step: Step, ask: Ask) -> str:
 
 
 def _outline(rounds: int) -> list[ev.StepKind]:
-    steps: list[ev.StepKind] = ["answer"]
-    for _ in range(rounds - 1):
-        steps.append("revise")
-    return [*steps, "vote", "present"]
+    later_round: list[ev.StepKind] = ["revise"]
+    return ["answer", *later_round * (rounds - 1), "vote", "present"]
 
 
 PROTOCOL = replace(

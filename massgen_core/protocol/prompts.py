@@ -94,10 +94,7 @@ def _request(state: RunState) -> str:
 
 
 def _with_answer_form(state: RunState, ask: Ask, job: str) -> str:
-    """Adds a study's answer form to a writer's job.
-
-    A voter is instead told not to take an answer that ends in "B" for the one labelled B.
-    """
+    """Adds a study's answer form to a writer's job, and tells a voter not to take an answer's "B" for a label."""
     if not state.start.answer_form or ask.about:
         return job
     if state.steps[-1].is_vote:

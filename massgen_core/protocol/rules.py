@@ -36,10 +36,7 @@ def nothing_to_judge(state: RunState, step: Step) -> ev.Event | None:
 
 
 def still_holds(state: RunState, vote: Step) -> bool:
-    """Whether a vote still counts.
-
-    It does not if a what-if removed a candidate, or if an imported log has only part of it.
-    """
+    """Whether a vote still counts: no what-if removed a candidate, and it is no imported log's partial vote."""
     everyone_asked = vote.kind == "runoff" or state.standing.keys() <= vote.shown.keys()
     return everyone_asked and vote.standing.keys() <= state.standing.keys()
 

@@ -229,10 +229,7 @@ def _by_score(state: RunState, step: Step, agent: str, candidates: Sequence[str]
 
 
 def _about_same_answer(state: RunState, step: Step, ask: Ask) -> Call | None:
-    """The settled call for `ask`.
-
-    An answer that is scored alone is scored once, so an earlier vote's call is reused.
-    """
+    """The settled call for `ask`. An earlier vote's call about the same version of the answer is reused."""
     assert ask.about is not None
     for earlier in state.steps[state.reused_steps : -1]:
         call = earlier.calls.get(ask.call)

@@ -103,10 +103,8 @@ def _presentation_job(state: RunState, step: Step, ask: Ask) -> str:
 
 
 def _outline(rounds: int) -> list[ev.StepKind]:
-    steps: list[ev.StepKind] = ["answer", "vote"]
-    for _ in range(rounds - 1):
-        steps += ["revise", "vote"]
-    return [*steps, "present"]
+    later_round: list[ev.StepKind] = ["revise", "vote"]
+    return ["answer", "vote", *later_round * (rounds - 1), "present"]
 
 
 def _revisions_title(number: int) -> str:

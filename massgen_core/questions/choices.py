@@ -142,10 +142,7 @@ def _key_rule_for(table: FileTable, entries: list[DraftQuestion], notes: Reading
 
 
 def _check_each(table: FileTable, entries: list[DraftQuestion], notes: ReadingNotes) -> None:
-    """Checks keys that follow no one rule.
-
-    They stay as written, but positions are refused, as they look like numbers.
-    """
+    """Checks keys that follow no one rule. Positions are refused, since they would be graded as numbers."""
     for rule in (_from_zero, _from_one):
         misfits = [entry for entry in entries if any(rule(key, entry.choices) is None for key in entry.keys)]
         strays = [entry for entry in entries if not _names_choices(entry)]

@@ -7,13 +7,11 @@ percentages and leading zeros.
 import re
 from collections.abc import Iterator
 from functools import lru_cache
-from io import BytesIO
-from zipfile import ZipFile
 
 from openpyxl.styles.numbers import is_date_format, is_timedelta_format
 from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH, from_excel
 
-from massgen_core.documents.office import Package
+from massgen_core.documents.office import Package, TooLargeError
 from massgen_core.documents.workbook import SheetCell, Workbook
 from massgen_core.errors import InputError
 from massgen_core.questions import values
@@ -27,13 +25,13 @@ def xlsx_sheets(content: bytes, name: str) -> dict[str, list[FileLine]]:
     """The rows that hold anything, for each visible sheet."""
     most_bytes = values.MAX_UNPACKED_BYTES
     try:
-        if sum(part.file_size for part in ZipFile(BytesIO(content)).infolist()) > most_bytes:
-            raise InputError(f"{name} is over {most_bytes // 10**6} MB unzipped. Save the questions as CSV.")
         package = Package(content, most_bytes)
         if package.kind != "workbook":
             raise ValueError(package.kind)
         workbook = Workbook(package)
         return {title: list(_lines(workbook, part, name)) for title, part in workbook.sheets.items() if part}
+    except TooLargeError:
+        raise InputError(f"{name} is over {most_bytes // 10**6} MB unzipped. Save the questions as CSV.") from None
     except InputError:
         raise
     except Exception as error:  # the zip and XML readers meet a damaged file with errors of every kind

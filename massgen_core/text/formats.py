@@ -1,7 +1,9 @@
-"""Numbers, lists, names, times and money, formatted as people write them."""
+"""Numbers, lists, names, times and money as people write them, and small conversions of text."""
 
+import json
 import re
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 UNPRINTABLE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 """Matches the characters that XML cannot hold, and the control characters that a terminal would obey."""
@@ -42,6 +44,14 @@ def storable(text: str) -> str:
 def with_surrogates_joined(text: str) -> str:
     """Joins the surrogate pairs in a model's reply into characters, and replaces a lone half with U+FFFD."""
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def parsed_json(text: str, otherwise: object = None) -> Any:
+    """The value that `text` holds, or `otherwise` if it is not JSON."""
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return otherwise
 
 
 def as_label(words: str) -> str:

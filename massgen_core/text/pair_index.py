@@ -136,10 +136,7 @@ class Lookup:
         return promising
 
     def _nearest(self, wanted: Flags, most: int) -> tuple[Numbers, Numbers]:
-        """Pairs each wanted sentence with the old ones that share most pairs with it.
-
-        Among equals the first hit wins.
-        """
+        """Pairs each wanted sentence with the old ones that share most pairs with it, the first among equals."""
         kept = np.flatnonzero(self._first_pairs(wanted)[self._new_at])
         new_at = self._new_at[kept]
         new, old, new_at = _sorted_rows(

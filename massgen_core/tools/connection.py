@@ -69,10 +69,7 @@ class Connection:
 
     @property
     def is_usable(self) -> bool:
-        """Whether it can take a call.
-
-        `tether.py` reports on standard error if the server has died since the last one.
-        """
+        """Whether it can take a call. `tether.py` says so on standard error if the server has died."""
         return not (self._is_retired or self._holder.done() or "It ended with" in self._stderr_text())
 
     @property
@@ -147,7 +144,9 @@ class Connection:
         if self._server.command:
             await asyncio.sleep(_STDERR_WAIT_S)
         cause = self._cause or self._stderr_text() or _cause_of(error)
-        return ToolError(self._message(failure, cause), is_unknown=may_have_acted and not isinstance(error, RefusedError))
+        return ToolError(
+            self._message(failure, cause), is_unknown=may_have_acted and not isinstance(error, RefusedError)
+        )
 
     def _message(self, failure: str, cause: str) -> str:
         return f"The MCP server “{self._server.name}” {failure}. {clipped(cause, _MOST_CAUSE_CHARS)}"

@@ -4,6 +4,8 @@ import json
 
 from mcp import types
 
+from massgen_core.text.formats import parsed_json
+
 
 def text_of(result: types.CallToolResult) -> str:
     """Gives the content, and after it the structured data, unless the content is only a copy of that."""
@@ -25,15 +27,8 @@ def _text_in(block: types.ContentBlock) -> str:
 
 def _is_copied(data: object, parts: list[str]) -> bool:
     """Whether the text only repeats the data. SDKs wrap a value in an object, and give each list item a block."""
-    values = [_parsed(part) for part in parts]
+    values = [parsed_json(part, otherwise=part) for part in parts]
     copies: list[object] = [*values, *parts, values, parts] if parts else []
     if isinstance(data, dict) and len(data) == 1 and next(iter(data.values())) in copies:
         return True
     return data in copies
-
-
-def _parsed(text: str) -> object:
-    try:
-        return json.loads(text)
-    except (ValueError, RecursionError):
-        return text

@@ -75,10 +75,7 @@ class ActionReader:
         self._seen[event.agent_id] |= {self._labels[label] for label in labels if label in self._labels}
 
     def _injected(self, event: LogEvent) -> None:
-        """Notes the answers that an agent was given in mid-turn.
-
-        The update names their authors or only counts them. A count is used only if it covers every unseen answer.
-        """
+        """Notes the answers given to an agent in mid-turn. A bare count is used only if it covers every unseen one."""
         seen = self._seen[event.agent_id]
         unseen = set(self._standing.items()) - seen
         match = _INJECTED.search(event.details)

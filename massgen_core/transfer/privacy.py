@@ -102,8 +102,7 @@ def model_name(model: str) -> str:
 
 
 def path_remover(teams: Iterable[Team], folders: Iterable[Path]) -> Callable[[str], str]:
-    """Makes a function that shortens local paths to file names: models', and those under `folders` or the user's own.
-    """
+    """Makes a function that cuts a local model's path, or one under `folders` or the user's own, to a file name."""
     names = _model_files(teams)
     paths = [path for path in sorted(names, key=len, reverse=True) if re.search(r"\w[/\\]|[/\\]\w", path)]
     roots = [str(folder) for folder in (*folders, data_home(), Path.home(), Path.cwd()) if folder.name]

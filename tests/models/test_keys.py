@@ -1,3 +1,5 @@
+import asyncio
+
 import pytest
 
 from massgen_core import events as ev
@@ -99,13 +101,17 @@ def test_a_providers_key_is_removed_though_it_is_not_in_use(server, home):
 @pytest.mark.parametrize("size", [1, 2, 5, 11])
 def test_a_key_that_arrives_in_pieces_is_not_stored_in_pieces(size):
     table, text = Table("a"), f"It is {KEY}, I think."
-    with Store() as store:
-        journal = Journal(store, NewRun(start=table.log[0].event, keys={"a": KEY}), None, batched=False)
+
+    async def stream(journal):
         journal.record(ev.StepStarted(kind="answer", round=1, shown={"a": ()}))
         journal.record(ev.CallStarted(call="answer:a", agent="a", purpose="answer"))
         for at in range(0, len(text), size):
             journal.stream(ev.TextStreamed(call="answer:a", text=text[at : at + size]))
             journal.flush()
+        await journal.stored()
+
+    with Store() as store:
+        asyncio.run(stream(Journal(store, NewRun(start=table.log[0].event, keys={"a": KEY}), None, batched=False)))
         streamed = store.state("table").steps[0].calls["answer:a"].text
     assert streamed.endswith("[key], I think.") and "planted" not in streamed
 

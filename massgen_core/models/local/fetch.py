@@ -87,10 +87,7 @@ class _Fetcher:
             ) from error
 
     def _from_publishers_gguf(self) -> bool:
-        """Downloads the publisher's own GGUF file, and says whether there was one.
-
-        A temporary fault is raised, since it is no reason to download three times as much.
-        """
+        """Downloads the publisher's GGUF file, if any. A temporary fault is raised, as the weights are far larger."""
         known = KNOWN.get(self._model)
         if known is None or not known.ready_made:
             return False

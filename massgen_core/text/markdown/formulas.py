@@ -95,10 +95,7 @@ def _is_prose(text: str) -> bool:
 
 
 def _between_dollars(text: str, start: int, limit: int) -> FormulaSpan | None:
-    """The formula between single dollars at `start`, if it is one.
-
-    Most single dollars are prices or variables, so the less the text looks like TeX, the stricter the test is.
-    """
+    """The formula between single dollars, if it is one. Most are prices, so what is unlike TeX must pass more tests."""
     match = _BETWEEN_DOLLARS.match(text, start, limit)
     if match is None or _PRICE.match(match[1]) or _NO_FORMULA.search(match[1]):
         return None

@@ -33,10 +33,7 @@ def _emphasis(state: StateInline, silent: bool) -> bool:
 
 
 def _set_directions(state: StateCore) -> None:
-    """Gives each block the direction of most of its words.
-
-    Browsers go by the first letter, which is often that of an English name.
-    """
+    """Gives each block the direction of most of its words. Browsers go by its first letter, often an English name's."""
     if not _RIGHT_TO_LEFT.search(state.src):
         return
     around = ["ltr"]
@@ -72,10 +69,7 @@ def _leads(tokens: list[Token]) -> list[tuple[Token, float]]:
 
 
 def _lead(text: str) -> float:
-    """By how many words right-to-left script outweighs the rest.
-
-    Arabic and Hebrew borrow English terms far more than English borrows theirs, so their words count double.
-    """
+    """How far right-to-left words outweigh the rest. They count double, since such texts borrow English terms."""
     initials = "".join(_WORD.findall(text))
     right_to_left = len(_RIGHT_TO_LEFT.findall(initials))
     left_to_right = len(initials) - right_to_left
