@@ -5,8 +5,7 @@ from collections.abc import Sequence
 
 from massgen_core.analysis.notes import Text
 from massgen_core.grading.numbers import numbers_in
-from massgen_core.grading.stated import Stated, grouped
-from massgen_core.grading.stated import stated as stated
+from massgen_core.grading.stated import Stated, grouped, stated
 
 _ARITHMETIC = re.compile(r"\d[^\n=]{0,20}(?:[-+*/×÷x]|\\times)[ $]{0,2}\d[^\n=]{0,20}=[ $*\\]{0,4}\d")
 

@@ -9,8 +9,6 @@ from pydantic import Field
 
 from massgen_core.events import Fact
 from massgen_core.protocol.state import RunState
-from massgen_core.text.formats import MOST_LABEL_CHARS as MOST_LABEL_CHARS
-from massgen_core.text.formats import as_label as as_label
 
 FINAL = 0
 """The version under which the final answer is noted."""

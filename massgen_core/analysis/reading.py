@@ -4,11 +4,12 @@ The analyst only says which sentence holds what. Credit is decided here, from wh
 nothing that an answer or an analyst says can claim it. A reading holds nothing from after its state, as a replay needs.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
-from massgen_core.analysis.notes import FINAL, AnswerId, Notes, Point, Span, Text, texts_of
+from massgen_core.analysis.notes import FINAL, AnswerId, Note, Notes, Point, Span, Text, texts_of
 from massgen_core.protocol.state import RunState
 from massgen_core.text.formats import as_label
 
@@ -101,11 +102,11 @@ class Reading:
 def reading_of(state: RunState, notes: Notes | None = None) -> Reading:
     """Works out a run's reading. Without `notes`, it has only the positions that need no model."""
     texts = texts_of(state)
-    by_rule, _ = _positions_by_rule(state, texts)
+    by_rule, _ = rule_positions(state.start.prompt, texts)
     if notes is None:
         return Reading(by_rule)
     ideas = _ideas(state, texts, notes)
-    by_analyst = _positions_by_analyst(texts, notes)
+    by_analyst = analyst_positions(texts, notes.by_text, notes.positions)
     if not by_analyst or has_exact_positions(state):
         return Reading(by_rule, ideas, notes)
     return Reading(by_analyst, ideas, notes, positions_by_rule=False)
@@ -114,10 +115,10 @@ def reading_of(state: RunState, notes: Notes | None = None) -> Reading:
 def has_exact_positions(state: RunState) -> bool:
     """Tells whether every first answer plainly gives a letter or a number, so that no analyst need be asked."""
     firsts = [text for text in texts_of(state) if text.version == 1]
-    return bool(firsts) and _positions_by_rule(state, firsts)[1]
+    return bool(firsts) and rule_positions(state.start.prompt, firsts)[1]
 
 
-def _quote(text: Text, span: Span) -> Quote | None:
+def quote_of(text: Text, span: Span) -> Quote | None:
     """Gives the words in a span, if it lies in the text. Notes can come from a file, so it may not."""
     start, end = span
     if not 0 <= start < end <= len(text.text):
@@ -125,23 +126,22 @@ def _quote(text: Text, span: Span) -> Quote | None:
     return Quote(text.agent, text.version, start, end, text.text[start:end])
 
 
-def _positions_by_rule(state: RunState, texts: list[Text]) -> tuple[tuple[Position, ...], bool]:
+def rule_positions(prompt: str, texts: list[Text]) -> tuple[tuple[Position, ...], bool]:
     """Finds the positions that need no model, and tells whether every text plainly gives a letter or a number."""
     from massgen_core.analysis.closed import closed_positions  # slow to import, and a run must start without it
 
-    labels, held = closed_positions(state.start.prompt, texts)
-    quotes = [(each[0], _quote(text, each[1].span)) for text, each in zip(texts, held, strict=True) if each]
+    labels, held = closed_positions(prompt, texts)
+    quotes = [(each[0], quote_of(text, each[1].span)) for text, each in zip(texts, held, strict=True) if each]
     return _positions(labels, quotes), all(each and each[1].is_exact for each in held)
 
 
-def _positions_by_analyst(texts: list[Text], notes: Notes) -> tuple[Position, ...]:
-    noted = notes.by_text
+def analyst_positions(texts: list[Text], noted: dict[AnswerId, Note], labels: Sequence[str]) -> tuple[Position, ...]:
     held = []
     for text in texts:
         note = noted.get(text.key)
-        if note and note.position is not None and 0 <= note.position < len(notes.positions):
-            held.append((note.position, _quote(text, note.span)))
-    return _positions([as_label(label) for label in notes.positions], held)
+        if note and note.position is not None and 0 <= note.position < len(labels):
+            held.append((note.position, quote_of(text, note.span)))
+    return _positions([as_label(label) for label in labels], held)
 
 
 def _positions(labels: list[str], held: list[tuple[int, Quote | None]]) -> tuple[Position, ...]:
@@ -196,7 +196,7 @@ def _idea(
     mentions = []
     final = None
     for text, point in points:
-        quote = _quote(text, point.span)
+        quote = quote_of(text, point.span)
         if point.stance == "unsure" or quote is None:
             doubted.add(text.key)
         elif text.version != FINAL:

@@ -16,7 +16,7 @@ def cost(state: RunState, _: Reading) -> Finding[Spending]:
         headline = f"{took}; its cost is unknown."
     else:
         headline = f"{took}, and cost {run_price(state)}." if cost_usd else f"{took}, at no cost."
-    detail = ["The original run paid for the steps that were reused."] * bool(state.reused_steps)
+    detail = ["The earlier steps are reused from the original run, which paid for them."] * bool(state.reused_steps)
     return Finding("cost", "What it took", state.spending, [headline], detail)
 
 

@@ -1,10 +1,12 @@
-"""A run in a line or two, for a card that invites someone to open it."""
+"""A run in a line or two, to introduce it on a card, in a list or above its page."""
 
 from massgen_core.analysis.captions import STATUS_WORDS
 from massgen_core.analysis.summary import RunSummary
 from massgen_core.findings.finding import Line, Strong, joined, plain
 from massgen_core.findings.run.account import Account
 from massgen_core.findings.run.cost import price
+from massgen_core.findings.run.fairness import small_models
+from massgen_core.protocol.state import RunState
 from massgen_core.text.formats import duration, listed, score
 
 
@@ -12,6 +14,17 @@ def gist(run: Account) -> str:
     """Tells where the agents began, who moved and who won, in the headlines that the run's page has."""
     kinds = ("what_if", "beginning", "changes", "vote")
     return plain(joined(finding.headline for kind, finding in run.findings.items() if kind in kinds))
+
+
+def origin(state: RunState) -> str:
+    """Says where a run came from, if it is a recording or an import."""
+    start = state.start
+    if start.example:
+        return f"A recorded run of {listed(small_models(state)) or 'a real team'}, chosen as an example."
+    if start.imported_from:
+        steps = "whose agents do not move in rounds: the steps follow the order of its log"
+        return f"Imported from {start.imported_from}, {steps}."
+    return ""
 
 
 def listed_result(run: RunSummary) -> Line:

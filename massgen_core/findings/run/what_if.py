@@ -8,7 +8,7 @@ from massgen_core.events import TeamChanged
 from massgen_core.findings.finding import Finding, Line, joined
 from massgen_core.findings.run.phrases import name
 from massgen_core.protocol.state import RunState
-from massgen_core.text.formats import clipped, count_in_words, listed, plural
+from massgen_core.text.formats import clipped, listed
 
 _MOST_CHANGE_CHARS = 140
 
@@ -16,9 +16,8 @@ _MOST_CHANGE_CHARS = 140
 def what_if(state: RunState, reading: Reading) -> Finding[TeamChanged] | None:
     if state.change is None:
         return None
-    headline, whole, reused = question(state, _MOST_CHANGE_CHARS), question(state), state.reused_steps
-    steps = f"{count_in_words(reused, 'step').capitalize()} {plural(reused, 'is', 'are')} reused from the original run."
-    detail = [[f"In full: {whole}"] * (headline != whole), [steps] * bool(reused), _said_before(state, reading)]
+    headline, whole = question(state, _MOST_CHANGE_CHARS), question(state)
+    detail = [[f"In full: {whole}"] * (headline != whole), _said_before(state, reading)]
     return Finding("what_if", "What if", state.change, [headline], joined(detail))
 
 

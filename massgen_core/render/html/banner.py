@@ -30,6 +30,7 @@ class Banner:
     has_more: bool
     """Whether there is a final answer that the banner does not show whole."""
     journey: Line
+    result: Line
     beside: list[Finding[Any]]
     """The findings that have no place of their own on the page, each of which is shown under its title."""
 
@@ -48,7 +49,8 @@ def banner_of(state: RunState, findings: RunFindings) -> Banner:
         answer=answer,
         is_headline=not position and len(final) <= _HEADLINE_CHARS and "\n" not in final.strip(),
         has_more=not is_short(final),
-        journey=joined([_headlines(findings, *_JOURNEY), findings["vote"].text]),
+        journey=_headlines(findings, *_JOURNEY),
+        result=findings["vote"].text,
         beside=[finding for kind, finding in findings.items() if kind not in _PLACED],
     )
 

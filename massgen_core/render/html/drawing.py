@@ -1,21 +1,24 @@
 """What every part of a run's page is drawn through, so that it is drawn once and its faults stay its own."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import Any, TypeVar
 
-from massgen_core.render.charts.style import Chart
+from massgen_core.render.charts.style import Chart, Theme
 from massgen_core.render.html.faults import Faults
+from massgen_core.render.html.templates import SHARED
 
 Parts = dict[str, Any]
 Made = TypeVar("Made")
+macros = SHARED.macros
 
 
-class Drawing:
-    """One view's memory of what it has drawn."""
+class Drawing(Faults):
+    """One view's settings, and its memory of what it has drawn."""
 
-    def __init__(self, has_charts: bool) -> None:
-        self.faults = Faults()
+    def __init__(self, theme: Theme, has_charts: bool, abridged: bool) -> None:
+        super().__init__()
+        self.theme = theme
+        self.abridged = abridged
         self._has_charts = has_charts
         self._kept: dict[str, tuple[object, Any]] = {}
 
@@ -26,10 +29,8 @@ class Drawing:
         made: Made = self._kept[name][1]
         return made
 
-    def html(self, name: str, key: object, draw: Callable[[], str]) -> str:
-        return self.once(name, key, partial(self.faults.html, draw))
+    def html_once(self, name: str, key: object, draw: Callable[[], str]) -> str:
+        return self.once(name, key, lambda: self.html(draw))
 
     def charts(self, **charts: Callable[[], Chart]) -> Parts:
-        if not self._has_charts:
-            return {}
-        return {f"chart-{name}": self.faults.chart(draw) for name, draw in charts.items()}
+        return {f"chart-{name}": self.chart(draw) for name, draw in charts.items()} if self._has_charts else {}

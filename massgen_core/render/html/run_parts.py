@@ -14,9 +14,10 @@ from massgen_core.findings.run.activity import preparation
 from massgen_core.findings.run.conclusion import final_heading, why_no_final
 from massgen_core.findings.run.cost import meter
 from massgen_core.findings.run.fairness import fairness, small_models, weak_judges
-from massgen_core.findings.run.origin import origin
+from massgen_core.findings.run.gist import origin
 from massgen_core.findings.run.phrases import name
 from massgen_core.findings.run.progress import narrate, story
+from massgen_core.findings.run.what_if import question
 from massgen_core.protocol.state import RunState
 from massgen_core.protocol.turns import written
 from massgen_core.render.charts.agreement import agreement_chart
@@ -26,18 +27,17 @@ from massgen_core.render.charts.style import OWN_SCALES, Chart, Scales, Theme
 from massgen_core.render.charts.timeline import timeline_chart
 from massgen_core.render.charts.votes import backing_chart, rounds_chart
 from massgen_core.render.html.built import previews
-from massgen_core.render.html.card_parts import CardParts
+from massgen_core.render.html.card_parts import live_card, settled_card
 from massgen_core.render.html.credits import marked
-from massgen_core.render.html.drawing import Drawing, Parts
-from massgen_core.render.html.reading_parts import ReadingParts
+from massgen_core.render.html.drawing import Drawing, Parts, macros
+from massgen_core.render.html.reading_parts import reading_parts
 from massgen_core.render.html.scene import scene, step_list
-from massgen_core.render.html.templates import SHARED
 
 _LONG_CHARS = 150_000
 _LOADING = Chart("Loading…")
 
 
-class RunView:
+class RunView(Drawing):
     """Remembers what it rendered of one run, so that a new token costs only the text it belongs to.
 
     Each part is drawn through `Faults`, with the analysis under it, so that one that raises leaves the others whole.
@@ -51,18 +51,8 @@ class RunView:
         An `abridged` view stands in for a run that `is_long`, until a whole view is ready. Each answer stops after a
         screenful, no wording is traced, and what is missing says that it is loading.
         """
-        self._theme = theme
-        self._abridged = abridged
+        super().__init__(theme, charts, abridged)
         self._tracers = {} if tracers is None else tracers
-        drawing = Drawing(charts)
-        self._once, self._html, self._charts = drawing.once, drawing.html, drawing.charts
-        self._faults = drawing.faults
-        self._cards = CardParts(drawing, abridged)
-        self._reading = ReadingParts(drawing, theme, abridged)
-        self._page = SHARED.macros("run")
-        self._final = SHARED.macros("final")
-        self._words = SHARED.macros("words")
-        self._stand_ins = SHARED.macros("faults")
 
     def parts(self, state: RunState, replayed: bool, scales: Scales = OWN_SCALES, notes: Notes | None = None) -> Parts:
         """Draws every part. `replayed` marks an earlier moment, at which there is nothing to stop or skip.
@@ -76,46 +66,46 @@ class RunView:
         outcomes = len(state.steps[-1].outcomes) if state.steps else 0
         moment = (standing, replayed, len(state.steps), outcomes)
         second = int(state.updated_at)
+        timeline = partial(timeline_chart, state, self.theme, scales)
         timed = (moment if replayed else standing, second, scales.seconds)
 
-        parts: Parts = {"frame": self._once("frame", agents, lambda: self._frame(state))}
-        parts |= self._once("answers", answers, lambda: self._at_answer(state, sizes))
-        parts |= self._once(
-            "reading",
-            (answers, notes, replayed),
-            lambda: self._reading.parts(state, notes, replayed, sizes),
-        )
-        parts |= self._once("moment", moment, lambda: self._at_moment(state, replayed, sizes))
-        parts |= self._once("second", timed, lambda: self._at_second(state, scales))
-        parts["meter"] = self._html("meter", (moment, second), lambda: escape(meter(state)))
-        parts |= self._at_token(state, replayed)
+        parts: Parts = {"frame": self.once("frame", agents, lambda: self._frame(state))}
+        parts |= self.once("answers", answers, lambda: self._at_answer(state, sizes))
+        read = partial(reading_parts, self, state, notes, replayed, sizes)
+        parts |= self.once("reading", (answers, notes, replayed), read)
+        parts |= self.once("moment", moment, lambda: self._at_moment(state, replayed, sizes))
+        parts |= self.once("second", timed, lambda: self.charts(timeline=timeline))
+        parts["meter"] = self.html_once("meter", (moment, second), lambda: escape(meter(state)))
+        if not state.final:
+            parts["final"] = self._final_to_come(state)
+        for index, agent in enumerate(state.names):
+            parts |= live_card(self, state, agent, index, replayed)
         # Last, so that it can tell of a fault in any of the others.
-        notices = self._faults.html(lambda: self._notices(state, replayed))
-        parts["notices"] = self._faults.notice + notices
+        notices = self.html(lambda: self._notices(state, replayed))
+        parts["notices"] = self.notice + notices
         return parts
 
     def borrowing_part(self, state: RunState, scales: Scales = OWN_SCALES) -> Parts:
         """Draws the one chart in view that an abridged view lacks."""
-        return self._charts(borrowing=lambda: borrowing_chart(state, self._borrowing(state), self._theme, scales))
+        return self.charts(borrowing=lambda: borrowing_chart(state, self._borrowing(state), self.theme, scales))
 
     def _frame(self, state: RunState) -> str:
-        return self._faults.contain(
-            "laying out this page",
-            lambda: str(
-                self._page.frame(state, origin(state), weak_judges(small_models(state)), swapped_models(state))
-            ),
-            partial(self._stand_ins.frame, state),
-        )
+        def draw() -> str:
+            return str(
+                macros("run").frame(state, origin(state), weak_judges(small_models(state)), swapped_models(state))
+            )
+
+        return self.contain("laying out this page", draw, partial(macros("faults").frame, state))
 
     def _at_answer(self, state: RunState, scales: Scales) -> Parts:
         """Draws what changes only when an answer or a decision lands."""
-        if self._abridged:
-            parts = self._charts(borrowing=lambda: _LOADING, agreement=lambda: _LOADING)
+        if self.abridged:
+            parts = self.charts(borrowing=lambda: _LOADING, agreement=lambda: _LOADING)
         else:
             parts = self.borrowing_part(state, scales)
-            parts |= self._charts(agreement=lambda: agreement_chart(state, self._theme))
-        parts["built"] = self._faults.html(lambda: SHARED.macros("built").built(state, previews(state)))
-        parts["wording"] = self._faults.html(partial(self._reused_wording, state))
+            parts |= self.charts(agreement=lambda: agreement_chart(state, self.theme))
+        parts["built"] = self.html(lambda: macros("built").built(state, previews(state)))
+        parts["wording"] = self.html(partial(self._reused_wording, state))
         return parts
 
     def _borrowing(self, state: RunState) -> Borrowing:
@@ -128,12 +118,12 @@ class RunView:
         """Draws the final answer's second view."""
         if state.final is None or len(state.names) == 1:
             return ""
-        if self._abridged:
-            return Markup(self._words.beginning(""))
+        if self.abridged:
+            return Markup(macros("words").beginning(""))
         traced = self._borrowing(state).final
         assert traced
         credits = authorship(traced)
-        return Markup(self._final.wording(credited_text(state, credits), any(credits.credits)))
+        return Markup(macros("final").wording(credited_text(state, credits), any(credits.credits)))
 
     def _at_moment(self, state: RunState, replayed: bool, scales: Scales) -> Parts:
         """Draws what changes with each vote too."""
@@ -144,16 +134,17 @@ class RunView:
         ended = step is not None and not step.waiting_for
         parts = {
             "scene": scene(state),
-            "actions": self._faults.html(lambda: self._page.actions(state, replayed)),
-            "steps": self._html("steps", phase, lambda: self._page.steps(step_list(state))),
-            "narration": self._faults.html(lambda: self._words.sentence(narrate(state))),
-            "story": self._html("story", (phase, ended), lambda: self._story(state)),
+            "what-if": escape(question(state)) if state.start.branch and state.status == "running" else "",
+            "actions": self.html(lambda: macros("run").actions(state, replayed)),
+            "steps": self.html_once("steps", phase, lambda: macros("run").steps(step_list(state))),
+            "narration": self.html(lambda: macros("words").sentence(narrate(state))),
+            "story": self.html_once("story", (phase, ended), lambda: self._story(state)),
             **self._votes(state, scales),
         }
         for index, agent in enumerate(state.names):
             finished = step is not None and agent in step.outcomes
-            draw = partial(self._cards.settled, state, agent, index)
-            parts |= self._once(f"card-{index}", (phase, begun, finished), draw)
+            draw = partial(settled_card, self, state, agent, index)
+            parts |= self.once(f"card-{index}", (phase, begun, finished), draw)
         return parts
 
     def _votes(self, state: RunState, scales: Scales) -> Parts:
@@ -162,62 +153,49 @@ class RunView:
 
         def audit_text() -> str:
             found = audit()
-            return self._page.fairness(found, state) if found else ""
+            return macros("run").fairness(found, state) if found else ""
 
         def flag() -> str:
             found = audit()
             return " ⚠" if found and found.warnings else ""
 
-        charts = self._charts(
-            rounds=lambda: rounds_chart(state, self._theme, scales),
-            backing=lambda: backing_chart(state, self._theme, scales),
-            fairness=lambda: fairness_chart(state, audit(), self._theme, scales),
+        charts = self.charts(
+            rounds=lambda: rounds_chart(state, self.theme, scales),
+            backing=lambda: backing_chart(state, self.theme, scales),
+            fairness=lambda: fairness_chart(state, audit(), self.theme, scales),
         )
         return {
-            "fairness": self._faults.html(audit_text),
+            "fairness": self.html(audit_text),
             # The flag is in a tab's title, which has no room for a sentence.
-            "fairness-flag": self._faults.contain("checking the vote's fairness", flag, lambda _: ""),
+            "fairness-flag": self.contain("checking the vote's fairness", flag, lambda _: ""),
             **charts,
         }
 
     def _story(self, state: RunState) -> Markup:
         chapters = [
-            self._once(f"chapter-{at}", chapter, partial(self._page.chapter, at, *chapter))
+            self.once(f"chapter-{at}", chapter, partial(macros("run").chapter, at, *chapter))
             for at, chapter in enumerate(story(state))
         ]
-        return Markup(self._page.story(chapters))
-
-    def _at_second(self, state: RunState, scales: Scales) -> Parts:
-        """Draws what changes with the clock."""
-        return self._charts(timeline=lambda: timeline_chart(state, self._theme, scales))
-
-    def _at_token(self, state: RunState, replayed: bool) -> Parts:
-        """Draws what can change with any event."""
-        parts: Parts = {}
-        if not state.final:
-            parts["final"] = self._final_to_come(state)
-        for index, agent in enumerate(state.names):
-            parts |= self._cards.live(state, agent, index, replayed)
-        return parts
+        return Markup(macros("run").story(chapters))
 
     def _final_to_come(self, state: RunState) -> str:
         call = state.steps[-1].writing.get(state.presenter) if state.presenter else None
         heading = partial(final_heading, state)
         if call is None:
-            return self._faults.html(lambda: self._final.final_to_come(state, heading(), None, why_no_final(state)))
-        return self._faults.answer(lambda: self._final.final_to_come(state, heading(), call, written(call)), call.text)
+            return self.html(lambda: macros("final").final_to_come(state, heading(), None, why_no_final(state)))
+        return self.answer(lambda: macros("final").final_to_come(state, heading(), call, written(call)), call.text)
 
     def _notices(self, state: RunState, replayed: bool) -> Markup:
         expected = ""
         if state.status == "running" and not replayed:
-            expected = self._once("expected", state.team, partial(expected_duration, state.team))
-        return Markup(self._page.notices(state, preparation(state), expected))
+            expected = self.once("expected", state.team, partial(expected_duration, state.team))
+        return Markup(macros("run").notices(state, preparation(state), expected))
 
 
 def credited_text(state: RunState, credits: Authorship) -> Markup:
     """Draws the final answer, with each passage of reused wording in the colour of the agent that first used it."""
     assert state.final
-    html = SHARED.macros("final")
+    html = macros("final")
 
     def mark(credit: Credit, words: str) -> Markup:
         return Markup(html.credited(words, credit, name(state, credit.author)))
