@@ -89,9 +89,12 @@ class _Engine:
             runner = await self._runtime.start(launch)
         reply()
         if reads_by_itself(runner.state.team):
-            read_along = contained(f"reading run {launch.run_id}", lambda _: None)(self._read)  # the run goes on
-            self._tasks.create_task(read_along(reading_along(launch), lambda: None))
+            self._tasks.create_task(self._read_along(launch))
         await runner.finish()
+
+    @contained("reading a run", lambda _: None)  # whatever becomes of the reading, the run goes on
+    async def _read_along(self, launch: Launch) -> None:
+        await self._read(reading_along(launch), lambda: None)
 
     async def _read(self, order: ReadingOrder, reply: _Reply) -> None:
         reader = await RunReader.begin(self._runtime, order)

@@ -28,17 +28,17 @@ _Batch = list[tuple[ev.Entry, RunState]]
 
 
 class Journal:
-    """The only writer of a run's events. `state` is always up to date; after `write_behind`, the store can lag."""
+    """The only writer of a run's events. `state` is always up to date, and the store can lag behind it."""
 
     def __init__(self, store: Store, launch: Launch, watcher: Watcher | None, batched: bool) -> None:
-        """Stores the first event, in whichever thread. The watcher is shown it along with the next."""
+        """Stores the first event, in whichever thread. All later ones are recorded on the event loop."""
         self._store, self._watcher = store, watcher
         self._config_path = launch.config_path if isinstance(launch, NewRun) else None
         self._in_lockstep = watcher is not None and not batched
         self._keys = KeyRemover(launch.keys.values())
         self._held: dict[str, list[ev.TextStreamed]] = {}
         self._unstored: _Batch = []
-        self._writes_behind = self._watcher_failed = self._is_tentative = False
+        self._watcher_failed = self._is_tentative = False
         self.review: Callable[[RunState, ev.Event], ev.Event] = lambda _, event: event
         """A hook that is given each event before it is recorded, and returns the one to record."""
         self._writer: asyncio.Task[None] | None = None
@@ -50,11 +50,6 @@ class Journal:
             raise InputError(f"Run {launch.run_id} has already ended.")
         self._texts = store.texts(self.state.start.run_id)
         self._unshown = self._store_batch(self._take_unstored())
-
-    def write_behind(self) -> None:
-        """Makes `record` return at once from now on, and stores the events off the event loop."""
-        self._writes_behind = True
-        self._show()
 
     def be_tentative(self) -> None:
         """Stores nothing until a model shows a sign of life, or `commit` is called. Until then nothing is paid for."""
@@ -84,10 +79,7 @@ class Journal:
             self._record_held(event.call, has_ended=True)
         event = self.review(self.state, self._without_keys(event))
         self._add(self.state, event)
-        if not self._writes_behind:
-            self._unshown += self._store_batch(self._take_unstored())
-            self._show()
-        elif not self._is_tentative or isinstance(event, _SIGNS_OF_LIFE):
+        if not self._is_tentative or isinstance(event, _SIGNS_OF_LIFE):
             self.commit()
 
     def warn(self, text: str) -> None:
@@ -162,7 +154,7 @@ class Journal:
         """Stores the waiting events. If it fails, it stays as `_writer`, so that nothing is stored after a gap."""
         while self._unstored:
             self._unshown += await in_store_thread(self._store_batch, self._take_unstored())
-            self._show()
+            self.show_stored()
         self._writer = None
 
     def _store_batch(self, batch: _Batch) -> _Batch:
@@ -170,7 +162,8 @@ class Journal:
         self._store.append(state, *entries, config_path=self._config_path, texts=self._texts)
         return batch
 
-    def _show(self) -> None:
+    def show_stored(self) -> None:
+        """Shows the watcher the events that have been stored since it was last called."""
         batch, self._unshown = self._unshown, []
         if self._watcher is None:
             return

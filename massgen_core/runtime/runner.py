@@ -68,7 +68,7 @@ class Runner:
         Raises `StuckError` if an agent cannot be reached after a break (see `recovery`).
         """
         try:
-            self._journal.write_behind()
+            self._journal.show_stored()
             await self._carry_out(resumable)
         except MassGenError:
             raise
@@ -83,7 +83,7 @@ class Runner:
     async def abandon(self, *, resumable: bool = False) -> None:
         """Ends a run that is cancelled before `finish` has begun, as cancelling that would."""
         try:
-            self._journal.write_behind()
+            self._journal.show_stored()
             if not resumable:
                 await self._end_early(_STOPPED)
         finally:

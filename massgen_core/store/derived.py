@@ -20,9 +20,8 @@ def derived(store: Store, run_id: str, kind: str, version: int, work_out: Callab
 
 
 def kept(store: Store, run_id: str, kind: str, version: int) -> str | None:
-    with store.transaction() as db:
-        rows = db.execute("SELECT body FROM derived WHERE (run_id, kind, version) = (?, ?, ?)", (run_id, kind, version))
-        return next((str(body) for (body,) in rows.fetchall()), None)
+    bodies = store.values("SELECT body FROM derived WHERE (run_id, kind, version) = (?, ?, ?)", run_id, kind, version)
+    return str(bodies[0]) if bodies else None
 
 
 def keep(store: Store, run_id: str, kind: str, version: int, body: str) -> None:
@@ -33,5 +32,4 @@ def keep(store: Store, run_id: str, kind: str, version: int, body: str) -> None:
 
 
 def forget(store: Store, run_id: str, kind: str) -> None:
-    with store.transaction() as db:
-        db.execute("DELETE FROM derived WHERE (run_id, kind) = (?, ?)", (run_id, kind))
+    store.change("DELETE FROM derived WHERE (run_id, kind) = (?, ?)", run_id, kind)

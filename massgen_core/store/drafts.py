@@ -6,24 +6,19 @@ from massgen_core.store.runs import Store
 
 
 def save_draft(store: Store, draft_id: str, body: str) -> None:
-    with store.transaction() as db:
-        db.execute("INSERT OR REPLACE INTO drafts VALUES (?, ?, ?)", (draft_id, time.time(), body))
+    store.change("INSERT OR REPLACE INTO drafts VALUES (?, ?, ?)", draft_id, time.time(), body)
 
 
 def replace_draft(store: Store, draft_id: str, before: str, body: str) -> bool:
     """Replaces a draft only if it is still stored as `before`, and says whether it was."""
-    with store.transaction() as db:
-        update = "UPDATE drafts SET saved_at = ?, body = ? WHERE (id, body) = (?, ?)"
-        return db.execute(update, (time.time(), body, draft_id, before)).rowcount > 0
+    update = "UPDATE drafts SET saved_at = ?, body = ? WHERE (id, body) = (?, ?)"
+    return store.change(update, time.time(), body, draft_id, before) > 0
 
 
 def all_drafts(store: Store, draft_id: str | None = None) -> list[str]:
     """Returns every draft, the last saved first, or only the one with that id."""
-    with store.transaction() as db:
-        rows = db.execute("SELECT body FROM drafts WHERE id = coalesce(?, id) ORDER BY saved_at DESC", (draft_id,))
-        return [body for (body,) in rows]
+    return store.values("SELECT body FROM drafts WHERE id = coalesce(?, id) ORDER BY saved_at DESC", draft_id)
 
 
 def delete_draft(store: Store, draft_id: str) -> None:
-    with store.transaction() as db:
-        db.execute("DELETE FROM drafts WHERE id = ?", (draft_id,))
+    store.change("DELETE FROM drafts WHERE id = ?", draft_id)

@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from filelock import BaseFileLock, FileLock
 from pydantic import ValidationError
@@ -77,9 +77,7 @@ class Store:
             )
 
     def texts(self, run_id: str) -> Texts:
-        with self._explained():
-            rows = self._db.execute("SELECT body FROM texts WHERE run_id = ? ORDER BY number", (run_id,))
-            return Texts(body for (body,) in rows)
+        return Texts(self.values("SELECT body FROM texts WHERE run_id = ? ORDER BY number", run_id))
 
     def add(self, entries: Sequence[ev.Entry], config_path: Path | None = None) -> RunState:
         """Stores a whole run made elsewhere, unless one with its id is here already. Returns the stored run."""
@@ -91,20 +89,14 @@ class Store:
 
     def entries(self, run_id: str, skip: int = 0) -> list[ev.Entry]:
         """Returns a run's events, after the first `skip`."""
-        with self._explained():
-            rows = self._db.execute(
-                "SELECT at, body FROM events WHERE run_id = ? AND seq >= ? ORDER BY seq", (run_id, skip)
-            )
-            return self._unpacked(run_id, rows.fetchall())
+        return self._entries(run_id, "AND seq >= ? ORDER BY seq", skip)
 
     def state(self, run_id: str) -> RunState:
         """Returns a run as it is now, or raises `InputError` if there is none with that id."""
         live = self.is_live(run_id)  # asked first: a run that ends in between has its last event read below
         entries = self.entries(run_id)
         if not entries:
-            with self._explained():
-                is_study = self._db.execute("SELECT 1 FROM studies WHERE id = ?", (run_id,)).fetchone()
-            if is_study:
+            if self.values("SELECT 1 FROM studies WHERE id = ?", run_id):
                 advice = f"That is a study. For its report: massgen export {run_id} -o report.html"
             else:
                 advice = "See the list with: massgen runs"
@@ -113,21 +105,16 @@ class Store:
 
     def start(self, run_id: str) -> ev.RunStarted | None:
         """Returns a run's first event without reading the rest, or `None` if there is no such run."""
-        with self._explained():
-            rows = self._db.execute("SELECT at, body FROM events WHERE run_id = ? AND seq = 0", (run_id,))
-            first = [entry.event for entry in self._unpacked(run_id, rows.fetchall())]
+        first = [entry.event for entry in self._entries(run_id, "AND seq = 0")]
         return next((event for event in first if isinstance(event, ev.RunStarted)), None)
 
     def final_answer(self, run_id: str) -> str:
         """Returns an ended run's final answer, or "", without reading the rest of the run."""
-        with self._explained():
-            rows = self._db.execute("SELECT at, body FROM events WHERE run_id = ? ORDER BY seq DESC LIMIT 4", (run_id,))
-            last = [entry.event for entry in self._unpacked(run_id, rows.fetchall())]
+        last = [entry.event for entry in self._entries(run_id, "ORDER BY seq DESC LIMIT 4")]
         return next((event.text for event in last if isinstance(event, ev.FinalAnswerGiven)), "")
 
     def exists(self, run_id: str) -> bool:
-        with self._explained():
-            return self._db.execute("SELECT 1 FROM runs WHERE id = ?", (run_id,)).fetchone() is not None
+        return bool(self.values("SELECT 1 FROM runs WHERE id = ?", run_id))
 
     def summaries(self, limit: int = -1, wanted: index.Filter = index.EVERY_RUN) -> list[RunSummary]:
         """Lists runs, newest first."""
@@ -153,22 +140,20 @@ class Store:
 
     def rename(self, run_id: str, title: str) -> None:
         """Gives a run a name. An empty one brings the prompt back."""
-        with self._explained(), self._db:
-            self._db.execute("UPDATE runs SET title = ? WHERE id = ?", (" ".join(title.split()), run_id))
+        self.change("UPDATE runs SET title = ? WHERE id = ?", " ".join(title.split()), run_id)
 
     def title(self, run_id: str) -> str:
         """Returns the name that a run was given, if any."""
-        with self._explained():
-            return "".join(title for (title,) in self._db.execute("SELECT title FROM runs WHERE id = ?", (run_id,)))
+        return "".join(self.values("SELECT title FROM runs WHERE id = ?", run_id))
 
     def delete(self, run_id: str) -> None:
         """Removes a run, and the attached files that no other run has. Its follow-ups and what-ifs stay whole."""
         if self.is_live(run_id):
             raise InputError("This run is still going. Stop it first.")
         digests = [file.sha256 for file in self.state(run_id).start.attachments if file.sha256]
-        with self._explained(), self._db:
-            delete_runs(self._db, {run_id})
-            self._db.executemany(
+        with self.transaction() as db:
+            delete_runs(db, {run_id})
+            db.executemany(
                 "DELETE FROM files WHERE sha256 = :digest AND NOT EXISTS "
                 "(SELECT 1 FROM runs JOIN events ON run_id = id AND seq = 0 WHERE instr(body, :digest))",
                 [{"digest": digest} for digest in digests],
@@ -187,18 +172,14 @@ class Store:
 
     def config_path(self, run_id: str) -> Path | None:
         """Returns the file that a run's team came from, where a key that it held can be read again."""
-        with self._explained():
-            row = self._db.execute("SELECT config_path FROM runs WHERE id = ?", (run_id,)).fetchone()
-        return Path(row[0]) if row and row[0] else None
+        paths = self.values("SELECT config_path FROM runs WHERE id = ?", run_id)
+        return Path(paths[0]) if any(paths) else None
 
     def keep_file(self, sha256: str, content: bytes) -> None:
-        with self._explained(), self._db:
-            self._db.execute("INSERT OR IGNORE INTO files VALUES (?, ?)", (sha256, content))
+        self.change("INSERT OR IGNORE INTO files VALUES (?, ?)", sha256, content)
 
     def file(self, sha256: str) -> bytes:
-        with self._explained():
-            content: bytes = self._db.execute("SELECT content FROM files WHERE sha256 = ?", (sha256,)).fetchone()[0]
-        return content
+        return bytes(self.values("SELECT content FROM files WHERE sha256 = ?", sha256)[0])
 
     def send_signal(self, name: str, signal: Signal) -> None:
         """Passes a request to a run, a study or a reading in any process. It never waits for the database."""
@@ -232,6 +213,16 @@ class Store:
         with self._faults_explained():
             return not self.is_read_only and self._live.is_live(run_id)
 
+    def values(self, query: str, *given: object) -> list[Any]:
+        """Returns the one column that a query selects."""
+        with self._explained():
+            return [value for (value,) in self._db.execute(query, given)]
+
+    def change(self, statement: str, *given: object) -> int:
+        """Carries out one statement, and returns the number of rows that it changed."""
+        with self.transaction() as db:
+            return db.execute(statement, given).rowcount
+
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:
         """Opens a transaction for the tables beside the log, each of which has its own module in this package."""
@@ -243,20 +234,20 @@ class Store:
             return run
         return summarise(self.state(run.id)).model_copy(update={"title": run.title})
 
-    def _unpacked(self, run_id: str, rows: list[tuple[float, str]]) -> list[ev.Entry]:
+    def _entries(self, run_id: str, which: str, *given: object) -> list[ev.Entry]:
         @cache
         def text_at(number: int) -> str:
-            row = self._db.execute(
-                "SELECT body FROM texts WHERE (run_id, number) = (?, ?)", (run_id, number)
-            ).fetchone()
-            if row is None:
-                raise sqlite3.DatabaseError(f"text {number} is missing")
-            return str(row[0])
+            query = "SELECT body FROM texts WHERE (run_id, number) = (?, ?)"
+            for (body,) in self._db.execute(query, (run_id, number)).fetchall():
+                return str(body)
+            raise sqlite3.DatabaseError(f"text {number} is missing")
 
-        try:
-            return [ev.Entry(at, unpack_json(body, text_at)) for at, body in rows]
-        except ValueError as error:
-            raise sqlite3.DatabaseError("an event cannot be read") from error
+        with self._explained():
+            rows = self._db.execute(f"SELECT at, body FROM events WHERE run_id = ? {which}", (run_id, *given))
+            try:
+                return [ev.Entry(at, unpack_json(body, text_at)) for at, body in rows.fetchall()]
+            except ValueError as error:
+                raise sqlite3.DatabaseError("an event cannot be read") from error
 
     @contextmanager
     def _explained(self) -> Iterator[None]:

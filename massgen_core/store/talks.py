@@ -13,9 +13,7 @@ def talk_id(subject_ids: Iterable[str]) -> str:
 
 
 def stored_edits(store: Store, talk: str) -> str:
-    with store.transaction() as db:
-        rows = db.execute("SELECT edits FROM talks WHERE id = ?", (talk,)).fetchall()
-    return str(rows[0][0]) if rows else _UNCHANGED
+    return "".join(store.values("SELECT edits FROM talks WHERE id = ?", talk)) or _UNCHANGED
 
 
 def change_edits(store: Store, talk: str, change: Callable[[str], str]) -> None:
@@ -28,8 +26,7 @@ def change_edits(store: Store, talk: str, change: Callable[[str], str]) -> None:
 
 def record_poll_vote(store: Store, talk: str, viewer: str, choice: str) -> None:
     """Stores a viewer's vote, in place of their earlier one."""
-    with store.transaction() as db:
-        db.execute("INSERT OR REPLACE INTO poll_votes VALUES (?, ?, ?)", (talk, viewer, choice))
+    store.change("INSERT OR REPLACE INTO poll_votes VALUES (?, ?, ?)", talk, viewer, choice)
 
 
 def poll_votes(store: Store, talk: str) -> dict[str, str]:
@@ -39,5 +36,4 @@ def poll_votes(store: Store, talk: str) -> dict[str, str]:
 
 
 def reset_poll(store: Store, talk: str) -> None:
-    with store.transaction() as db:
-        db.execute("DELETE FROM poll_votes WHERE talk = ?", (talk,))
+    store.change("DELETE FROM poll_votes WHERE talk = ?", talk)
