@@ -2,12 +2,11 @@
 
 import inspect
 import warnings
-from abc import ABC, abstractmethod
 from collections.abc import Callable, Coroutine, Sequence
 from dataclasses import KW_ONLY
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, Generic, ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar
 
 from pydantic import ConfigDict, PositiveInt, SkipValidation, ValidationError
 from pydantic.dataclasses import dataclass
@@ -45,8 +44,8 @@ _STRICT = ConfigDict(extra="forbid", arbitrary_types_allowed=True)
 
 
 @dataclass(kw_only=True, config=_STRICT)
-class StudyRequest(ABC, Generic[_Record]):
-    """The options that `compare` and `recommend` share, named as at the command line, and the steps that follow."""
+class _SharedOptions:
+    """The options that `compare` and `recommend` share, named as at the command line."""
 
     limit: PositiveInt | None = None
     budget: float | None = None
@@ -66,38 +65,6 @@ class StudyRequest(ABC, Generic[_Record]):
     dry_run: bool = False
     output: Path | None = None
 
-    @property
-    @abstractmethod
-    def teams(self) -> list[Config]: ...
-
-    @property
-    @abstractmethod
-    def given(self) -> GivenQuestions: ...
-
-    @property
-    @abstractmethod
-    def plan(self) -> Plan:
-        """The checked plan. A team's MCP servers are in it only if they were agreed to before it is first read."""
-
-    @abstractmethod
-    def record(self, found: Findings) -> _Record: ...
-
-    @abstractmethod
-    def write_output(self, store: Store, found: Findings, output: Path) -> bool:
-        """Writes the file, and says whether there was anything to write."""
-
-    @property
-    def warnings(self) -> list[str]:
-        return [*self.given.warnings, *unread_warnings(self.plan.documents), *study_warnings(self.plan, self.cluster)]
-
-    async def run(self, store: Store, watcher: Callable[[Progress], None] | None = None) -> None:
-        """Starts or continues the study. Cancelling stops it, and loses no finished call."""
-        order = await in_store_thread(
-            prepare_study, store, self.plan, cluster=self.cluster, retry_failed=self.retry_failed, at_once=self.at_once
-        )
-        async with Runtime(store) as runtime:
-            await (await start_study(runtime, order, watcher)).finish()
-
     def _read(self, questions: QuestionSource, category: str | None = None) -> GivenQuestions:
         given = questions_in(
             questions,
@@ -109,12 +76,12 @@ class StudyRequest(ABC, Generic[_Record]):
         )
         return given._replace(questions=given.questions[: self.limit])
 
-    def _planning(self) -> dict[str, Any]:
+    def _planning(self, given: GivenQuestions) -> dict[str, Any]:
         """Reads what `make_plan` and `make_search` both take."""
         rubric = [each.text for each in _documents([self.rubric])] if isinstance(self.rubric, Path) else self.rubric
         return {
-            "questions": self.given.questions,
-            "source": self.given.source,
+            "questions": given.questions,
+            "source": given.source,
             "judge": Mix.of(load_config(self.judge)) if self.judge else None,
             "budget_usd": self.budget,
             "rubric": criteria_in("\n".join([*_several(rubric), *_several(self.criterion)])),
@@ -123,7 +90,7 @@ class StudyRequest(ABC, Generic[_Record]):
 
 
 @dataclass(config=_STRICT)
-class CompareRequest(StudyRequest[StudyRecord]):
+class CompareRequest(_SharedOptions):
     """Puts several teams to a set of questions, and returns the study's record. The same call again continues it.
 
     Each config is as `run` takes it. The questions are a file, a folder or `@examples/starter`; a list of those; a list
@@ -155,10 +122,7 @@ class CompareRequest(StudyRequest[StudyRecord]):
                 f"Cannot write {self.output}. Give a name that ends in .csv or .xlsx, in a folder that exists."
             )
         mixes = under_protocols([Mix.of(config) for config in self.teams], _several(self.protocol))
-        return make_plan(mixes, repeats=self.repeats, answer_line=self.answer_line, **self._planning())
-
-    def record(self, found: Findings) -> StudyRecord:
-        return study_record(found)
+        return make_plan(mixes, repeats=self.repeats, answer_line=self.answer_line, **self._planning(self.given))
 
     def write_output(self, store: Store, found: Findings, output: Path) -> bool:
         from massgen_core.findings.study.spreadsheets import to_csv, to_xlsx  # pandas is slow to import
@@ -168,7 +132,7 @@ class CompareRequest(StudyRequest[StudyRecord]):
 
 
 @dataclass(config=_STRICT)
-class RecommendRequest(StudyRequest[RecommendationRecord]):
+class RecommendRequest(_SharedOptions):
     """Finds the cheapest team that is good enough, and returns the search's record. The same call again continues it.
 
     `models` is a config, as `run` takes it, whose agents are those to choose from. The questions are as for `compare`,
@@ -195,12 +159,10 @@ class RecommendRequest(StudyRequest[RecommendationRecord]):
     def plan(self) -> Plan:
         if self.output and (self.output.is_dir() or not self.output.parent.is_dir()):
             raise InputError(f"Cannot write {self.output}. Give the name of a file, in a folder that exists.")
-        return make_search(self.teams[0], margin_points=self.margin, **self._planning())
-
-    def record(self, found: Findings) -> RecommendationRecord:
-        return recommendation_record(found)
+        return make_search(self.teams[0], margin_points=self.margin, **self._planning(self.given))
 
     def write_output(self, store: Store, found: Findings, output: Path) -> bool:
+        """Writes the pick as a team, if there is one yet."""
         pick = found.recommendation.pick if found.recommendation else None
         if pick is None or found.progress.done < found.progress.total:
             return False
@@ -209,46 +171,62 @@ class RecommendRequest(StudyRequest[RecommendationRecord]):
         return True
 
 
-def stored_record(store: Store, study_id: str) -> StudyRecord | RecommendationRecord:
-    """Returns the record of a stored study: a recommendation's, if it is a search."""
-    found = findings_of(store, study_id)
+StudyRequest = CompareRequest | RecommendRequest
+"""A request reads its input when that is first needed. Its `plan` has only the MCP servers agreed to by then."""
+
+
+def record_of(found: Findings) -> StudyRecord | RecommendationRecord:
     return recommendation_record(found) if found.plan.search else study_record(found)
 
 
-async def _carry_out(request: StudyRequest[_Record]) -> _Record:
-    await in_store_thread(_check, request)
+def stored_record(store: Store, study_id: str) -> StudyRecord | RecommendationRecord:
+    """Returns the record of a stored study: a recommendation's, if it is a search."""
+    return record_of(findings_of(store, study_id))
+
+
+def warnings_on(request: StudyRequest) -> list[str]:
+    plan = request.plan
+    return [*request.given.warnings, *unread_warnings(plan.documents), *study_warnings(plan, request.cluster)]
+
+
+async def run_study(store: Store, request: StudyRequest, watcher: Callable[[Progress], None] | None = None) -> None:
+    """Starts or continues a study. Cancelling stops it, and loses no finished call."""
+    prepare = partial(
+        prepare_study, cluster=request.cluster, retry_failed=request.retry_failed, at_once=request.at_once
+    )
+    order = await in_store_thread(prepare, store, request.plan)
+    async with Runtime(store) as runtime:
+        await (await start_study(runtime, order, watcher)).finish()
+
+
+async def _carry_out(request: StudyRequest, make_record: Callable[[Findings], _Record]) -> _Record:
+    if request.allow_tools:
+        consent.agree_to([server for config in request.teams for server in config.team.mcp_servers])
+    for warning in await in_store_thread(warnings_on, request):
+        warnings.warn(warning, stacklevel=1)
     with await in_store_thread(Store) as store:
         if request.dry_run:
-            return await in_store_thread(_dry_run, store, request)
-        await request.run(store)
+            return await in_store_thread(_dry_run, store, request, make_record)
+        await run_study(store, request)
         found = await in_store_thread(findings_of, store, request.plan.id)
         if request.output and not await in_store_thread(request.write_output, store, found, request.output):
             warnings.warn(f"{request.output} was not written, since the search has no result yet.", stacklevel=1)
-        return await in_store_thread(request.record, found)
+        return await in_store_thread(make_record, found)
 
 
-def _check(request: StudyRequest[Any]) -> None:
-    """Reads the input, and gives the warnings that the command would give before it starts."""
-    if request.allow_tools:
-        consent.agree_to([server for config in request.teams for server in config.team.mcp_servers])
-    for warning in request.warnings:
-        warnings.warn(warning, stacklevel=1)
-
-
-def _dry_run(store: Store, request: StudyRequest[_Record]) -> _Record:
+def _dry_run(store: Store, request: StudyRequest, make_record: Callable[[Findings], _Record]) -> _Record:
     """Returns the record of the study as it stands, with the estimate of the rest. Nothing is called."""
     plan, ahead = as_planned(store, request.plan), estimate(store, request.plan, request.retry_failed)
     results = current_results(store, plan.id, plan)
     done, total = len(results.cells), plan.runs + plan.judgements
     status: Status = "completed" if done == total else "stopped"
     progress = Progress(status=status, done=done, total=total, note=f"This is a dry run. {ahead.sentence}")
-    record = request.record(Findings(plan.id, store.home, plan, progress, results.runs, results.pairs))
-    record.estimate = ahead
-    return record
+    found = Findings(plan.id, store.home, plan, progress, results.runs, results.pairs)
+    return make_record(found).model_copy(update={"estimate": ahead})
 
 
 def _functions(
-    name: str, make: Callable[_Options, StudyRequest[_Record]]
+    name: str, make: Callable[_Options, StudyRequest], make_record: Callable[[Findings], _Record]
 ) -> tuple[Callable[_Options, _Record], Callable[_Options, Coroutine[Any, Any, _Record]]]:
     """Makes a function and its async twin, which take the arguments of a request and carry it out."""
 
@@ -258,7 +236,7 @@ def _functions(
         except ValidationError as error:
             problem = error.errors()[0]
             raise InputError(f"{name}() cannot take {problem['loc'][0]!r} as given: {problem['msg']}.") from None
-        return await _carry_out(request)
+        return await _carry_out(request, make_record)
 
     def function(*args: _Options.args, **options: _Options.kwargs) -> _Record:
         return blocking(twin(*args, **options))
@@ -281,5 +259,5 @@ def _documents(paths: Sequence[Path]) -> tuple[Attachment, ...]:
     return as_documents(list(map(read_file, paths)))
 
 
-compare, acompare = _functions("compare", CompareRequest)
-recommend, arecommend = _functions("recommend", RecommendRequest)
+compare, acompare = _functions("compare", CompareRequest, study_record)
+recommend, arecommend = _functions("recommend", RecommendRequest, recommendation_record)

@@ -4,7 +4,6 @@ import asyncio
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import Any
 
 from rich.console import Console
 from rich.progress import BarColumn, TextColumn
@@ -12,7 +11,7 @@ from rich.progress import Progress as Bar
 from rich.table import Column, Table
 from rich.text import Text
 
-from massgen_core.api.studies import StudyRequest
+from massgen_core.api.studies import StudyRequest, record_of, run_study, warnings_on
 from massgen_core.cli.output import EXIT_CODES, print_json
 from massgen_core.cli.permissions import ask_about_servers
 from massgen_core.cli.terminal import printable, result, say, stop_on_kill
@@ -33,8 +32,8 @@ _COLUMNS_IN_A_FILE = 120
 _WITHOUT_THEIR_TABLES = ("agents", "pairs", "overlap", "teams", "example")
 
 
-def carry_out(request: StudyRequest[Any], as_json: bool) -> int:
-    """Returns the exit code."""
+def carry_out(request: StudyRequest, as_json: bool) -> int:
+    """Confirms, runs and prints a study, and returns the exit code."""
     ask_about_servers([config.team for config in request.teams], request.allow_tools)
     for note in request.given.notes:
         say(note)
@@ -43,7 +42,7 @@ def carry_out(request: StudyRequest[Any], as_json: bool) -> int:
         ahead = estimate(store, plan, request.retry_failed)
         if not plan.search:
             _show_first_prompt(plan, as_planned(store, plan))
-        for warning in request.warnings:
+        for warning in warnings_on(request):
             say(f"Warning: {warning}")
         say(ahead.sentence)
         if request.dry_run:
@@ -53,11 +52,11 @@ def carry_out(request: StudyRequest[Any], as_json: bool) -> int:
             favour_the_event_loop()
             load_in_own_process()
         with _shown_progress() as watcher, suppress(KeyboardInterrupt):
-            asyncio.run(request.run(store, watcher))
+            asyncio.run(run_study(store, request, watcher))
         found = findings_of(store, plan.id)
         _say_how_it_stands(found)
         if as_json:
-            print_json(request.record(found).model_dump(mode="json"))
+            print_json(record_of(found).model_dump(mode="json"))
         else:
             result(as_text(found))
         if output := request.output:

@@ -176,7 +176,7 @@ class StudyRecord(RecordOfRuns):
 
 
 def study_record(found: Findings) -> StudyRecord:
-    plan = found.plan
+    plan, judge = found.plan, found.judge
     return StudyRecord(
         id=found.id,
         status=found.progress.status,
@@ -190,8 +190,8 @@ def study_record(found: Findings) -> StudyRecord:
         cells=[_cell_record(found, slot, result) for slot, result in found.results.items()],
         answer_line=plan.answer_line,
         known_cost_usd=found.progress.known_cost_usd,
-        judge=_judge_record(found.judge) if found.judge else None,
-        judgements=[_judgement_record(each) for each in found.judge.judgements] if found.judge else [],
+        judge=judge and _judge_record(judge),
+        judgements=[_judgement_record(each) for each in judge.judgements] if judge else [],
         mind_changes={model: _changes_record(changes) for model, changes in found.mind_changes.items()},
     ).made_from(found)
 
@@ -286,7 +286,7 @@ def _mix_record(found: Findings, number: int, mix: TeamFigures) -> MixRecord:
         interval=score.interval if score else None,
         mean_cost_usd=mix.cost_usd.mean if mix.cost_usd else None,
         mean_duration_s=mix.duration_s.mean if mix.duration_s else None,
-        ladder=_ladder_record(mix.ladder),
+        ladder=mix.ladder and _ladder_record(mix.ladder),
         disrupted=mix.disrupted,
         unclear=mix.unclear if found.plan.keyed else None,
         accuracy_at_most=accuracy.share + accuracy.unclear if accuracy else None,
@@ -297,9 +297,7 @@ def _mix_record(found: Findings, number: int, mix: TeamFigures) -> MixRecord:
     )
 
 
-def _ladder_record(ladder: Ladder | None) -> LadderRecord | None:
-    if ladder is None:
-        return None
+def _ladder_record(ladder: Ladder) -> LadderRecord:
     return LadderRecord(
         first_answers={agent: score.share for agent, score in ladder.first.items()},
         majority=ladder.majority.share,

@@ -83,8 +83,7 @@ class Studies:
             db.execute("INSERT OR REPLACE INTO plans VALUES (?, ?)", (study_id, plan))
 
     def replace_plan(self, study_id: str, plan: str) -> None:
-        with self._transaction() as db:
-            db.execute("UPDATE plans SET body = ? WHERE study_id = ?", (plan, study_id))
+        self._store.change("UPDATE plans SET body = ? WHERE study_id = ?", plan, study_id)
 
     def rows(self, study_id: str | None = None) -> list[StudyRow]:
         """Returns every study, newest first, or only the one with that id."""
@@ -97,27 +96,21 @@ class Studies:
             return list(map(StudyRow._make, found))
 
     def plan(self, study_id: str) -> str:
-        with self._transaction() as db:
-            for (body,) in db.execute("SELECT body FROM plans WHERE study_id = ?", (study_id,)).fetchall():
-                return str(body)
+        for body in self._store.values("SELECT body FROM plans WHERE study_id = ?", study_id):
+            return str(body)
         raise InputError(f"There is no study “{study_id}”. The dashboard's Compare page lists them.")
 
     def save_progress(self, study_id: str, progress: str) -> None:
-        with self._transaction() as db:
-            db.execute("UPDATE studies SET progress = ? WHERE id = ?", (progress, study_id))
+        self._store.change("UPDATE studies SET progress = ? WHERE id = ?", progress, study_id)
 
     def correct_progress(self, study_id: str, old: str, new: str) -> None:
         """Replaces the stored progress, unless the study has been continued meanwhile."""
-        with self._transaction() as db:
-            db.execute("UPDATE studies SET progress = ? WHERE id = ? AND progress = ?", (new, study_id, old))
+        self._store.change("UPDATE studies SET progress = ? WHERE id = ? AND progress = ?", new, study_id, old)
 
     def put_cell(self, study_id: str, slot: AnySlot, settings: str, run_id: str, result: str | None = None) -> None:
         """Stores a cell in place of any other in its slot, so that one that is delivered twice counts once."""
-        with self._transaction() as db:
-            db.execute(
-                "INSERT OR REPLACE INTO cells VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-                (study_id, *_columns(slot), settings, run_id, result),
-            )
+        cell = (study_id, *_columns(slot), settings, run_id, result)
+        self._store.change("INSERT OR REPLACE INTO cells VALUES (?, ?, ?, ?, ?, ?, ?, ?)", *cell)
 
     def results(self, study_id: str) -> dict[Slot | PairSlot, str]:
         """Returns the results of the teams' runs and of the judged pairs."""
@@ -130,16 +123,12 @@ class Studies:
             return {Slot._make(row[:3]) if row[3] == -1 else PairSlot._make(row[:4]): row[4] for row in rows}
 
     def result(self, study_id: str, slot: Slot) -> str | None:
-        with self._transaction() as db:
-            at = (study_id, *_columns(slot))
-            rows = db.execute(f"SELECT result FROM cells WHERE {_AT_SLOT} AND {_FINISHED}", at)
-            return next((body for (body,) in rows.fetchall()), None)
+        query = f"SELECT result FROM cells WHERE {_AT_SLOT} AND {_FINISHED}"
+        return next(iter(self._store.values(query, study_id, *_columns(slot))), None)
 
     def results_of_run(self, run_id: str) -> list[str]:
         """Returns a run's result in each study that uses it."""
-        with self._transaction() as db:
-            rows = db.execute("SELECT result FROM cells WHERE run_id = ? AND result IS NOT NULL", (run_id,))
-            return [body for (body,) in rows]
+        return self._store.values("SELECT result FROM cells WHERE run_id = ? AND result IS NOT NULL", run_id)
 
     def replace_results(self, study_id: str, changes: Iterable[tuple[Slot | PairSlot, str, str]]) -> int:
         """Puts each new result in place of the old, if that is still there. Returns how many it replaced."""
@@ -159,13 +148,9 @@ class Studies:
 
     def reused_runs(self, study_id: str) -> set[str]:
         """The runs of its cells that another study began."""
-        with self._transaction() as db:
-            rows = db.execute(
-                "SELECT run_id FROM cells JOIN events USING (run_id) "
-                "WHERE study_id = :id AND seq = 0 AND json_extract(body, '$.study') IS NOT :id",
-                {"id": study_id},
-            )
-            return {run_id for (run_id,) in rows}
+        begun_elsewhere = "seq = 0 AND json_extract(body, '$.study') IS NOT study_id"
+        query = f"SELECT run_id FROM cells JOIN events USING (run_id) WHERE study_id = ? AND {begun_elsewhere}"
+        return set(self._store.values(query, study_id))
 
     def reopen(self, study_id: str, slots: Iterable[Slot | PairSlot]) -> None:
         """Empties the cells in these slots, so that they are run again."""
@@ -174,13 +159,8 @@ class Studies:
 
     def finished_settings(self) -> set[str]:
         """The settings of every cell that has an undisrupted answer."""
-        with self._transaction() as db:
-            rows = db.execute(
-                f"SELECT settings FROM cells WHERE {_FINISHED} "
-                "AND coalesce(json_extract(result, '$.error'), json_extract(result, '$.disruption'), "
-                "json_extract(result, '$.guessed_agreement')) IS NULL"
-            )
-            return {settings for (settings,) in rows}
+        flaws = ", ".join(f"json_extract(result, '$.{name}')" for name in ("error", "disruption", "guessed_agreement"))
+        return set(self._store.values(f"SELECT settings FROM cells WHERE {_FINISHED} AND coalesce({flaws}) IS NULL"))
 
     def settings_before(self, version: int) -> list[tuple[str, str]]:
         """The study and the settings of each run whose result is in an older version."""
@@ -193,13 +173,8 @@ class Studies:
 
     def runs_with(self, settings: str) -> list[str]:
         """The runs that any study has made with these settings, newest first."""
-        with self._transaction() as db:
-            rows = db.execute(
-                "SELECT DISTINCT id, started_at FROM cells JOIN runs ON id = run_id WHERE settings = ? "
-                "ORDER BY started_at DESC",
-                (settings,),
-            )
-            return [run_id for run_id, _ in rows]
+        query = "SELECT id FROM runs WHERE id IN (SELECT run_id FROM cells WHERE settings = ?) ORDER BY started_at DESC"
+        return self._store.values(query, settings)
 
     def delete(self, study_id: str) -> None:
         """Removes a study, and those of its runs that no other study uses, the ones replaced by a retry included."""

@@ -12,7 +12,7 @@ from massgen_core.store.studies import AnySlot, PairSlot, ReplySlot, Slot, Studi
 from massgen_core.studies.disruptions import disruption_of
 from massgen_core.studies.earlier_rules import rests_on_a_guess
 from massgen_core.studies.executors import Executor
-from massgen_core.studies.gradebook import amend
+from massgen_core.studies.gradebook import amend, repriced
 from massgen_core.studies.grader import Grader
 from massgen_core.studies.judge import (
     judge_prompt,
@@ -25,7 +25,6 @@ from massgen_core.studies.judge import (
 from massgen_core.studies.mixes import digest, limits, rules_of
 from massgen_core.studies.orders import StudyOrder
 from massgen_core.studies.plan import Plan
-from massgen_core.studies.repricing import repriced
 from massgen_core.studies.results import (
     JudgeRun,
     Reply,

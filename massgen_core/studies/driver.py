@@ -89,11 +89,10 @@ class Driver:
         except asyncio.CancelledError:
             progress.status = "stopped"
             raise
-        except MassGenError as error:
-            progress.status, progress.note = "interrupted", str(error)
-            raise
         except Exception as error:
             progress.status, progress.note = "interrupted", fault_of("driving a study", error).message
+            if isinstance(error, MassGenError):
+                raise
             raise InternalError(progress.note) from error
         finally:
             try:

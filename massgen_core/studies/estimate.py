@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 from statistics import fmean
 
-from massgen_core.analysis.planned_calls import PlannedCall, planned_steps
+from massgen_core.analysis.planned_calls import planned_steps
 from massgen_core.config.schema import Agent, Team
 from massgen_core.models.prices import cost_usd
 from massgen_core.store.runs import Store
@@ -14,6 +14,7 @@ from massgen_core.studies.orders import as_planned, stored_plan
 from massgen_core.studies.plan import Plan
 from massgen_core.studies.results import RESULTS_VERSION
 from massgen_core.studies.subsets import MOST_SINGLES
+from massgen_core.teams.warnings import is_unpriced
 from massgen_core.text.formats import count, dollars, listed, plural
 
 _ANSWER_TOKENS, _BALLOT_TOKENS, _INSTRUCTION_TOKENS = 400, 60, 100
@@ -37,16 +38,12 @@ class Estimate:
     unpriced: list[str]
     is_a_bound: bool = False
     """Whether there can be fewer runs, as in a search whose finalists are not known."""
-    chosen_on: int = 0
-    """In a search, the number of questions on which the finalists are chosen."""
+    method: str = ""
+    """In a search, how its questions are split."""
 
     @property
     def sentence(self) -> str:
-        runs = f"{'Up to ' if self.is_a_bound else ''}{count(self.runs, 'run')}"
-        if self.chosen_on:
-            runs = (
-                f"The finalists are chosen on {count(self.chosen_on, 'question')}, and measured on the others. {runs}"
-            )
+        runs = f"{self.method} {'Up to ' if self.is_a_bound else ''}{count(self.runs, 'run')}".strip()
         if self.finished:
             runs += f", of which {self.finished:,} {plural(self.finished, 'is', 'are')} done"
         if not self.calls[1]:
@@ -72,54 +69,46 @@ def estimate(store: Store, plan: Plan, retry_failed: bool = False) -> Estimate:
     done = {slot: result for slot, result in results.runs.items() if slot not in again}
     slots = list(plan.slots())
     left = Counter(slot.mix for slot in _not_reusable(store, plan, [slot for slot in slots if slot not in done]))
-    fewest: list[_Batch] = []
-    most: list[_Batch] = []
-    for number, runs in left.items():
-        team = plan.mixes[number].team
-        fewest.append((runs, _fewest_calls(team)))
-        most.append((runs, _most_calls(team)))
-    if plan.search and not plan.finalists:
-        fewest += _finals(plan, is_least=True)
-        most += _finals(plan, is_least=False)
-    if plan.judge and plan.rubric:
-        scoring = [(plan.judge.team.agents[0], 1, _BALLOT_TOKENS * len(plan.rubric))]
-        keyless = 1 - plan.keyed / len(plan.questions)
-        unscored = [slot for slot in slots if slot not in done or not done[slot].scoring]
-        for batches in (fewest, most):
-            finals = sum(times for times, _ in batches) - left.total()
-            batches.append((round(keyless * (len(unscored) + finals)), scoring))
+    unscored = sum(slot not in done or not done[slot].scoring for slot in slots)
     to_judge = plan.judgements - len(results.pairs.keys() - again)
     if plan.judge_reads:
         to_judge += sum(result.unread + retry_failed * result.failed_readings for result in done.values())
-    if plan.judge and to_judge:
-        judging = (to_judge, [(plan.judge.team.agents[0], 2, _BALLOT_TOKENS)])
-        fewest.append(judging)
-        most.append(judging)
+
+    def batches(shortest: bool) -> list[_Batch]:
+        runs = [(times, _calls(plan.mixes[number].team, shortest)) for number, times in left.items()]
+        finals = _finals(plan, shortest) if plan.search and not plan.finalists else []
+        if not plan.judge:
+            return runs + finals
+        judge, keyless = plan.judge.team.agents[0], 1 - plan.keyed / len(plan.questions)
+        to_score = round(keyless * (unscored + sum(times for times, _ in finals))) if plan.rubric else 0
+        judging = [
+            (to_score, [(judge, 1, _BALLOT_TOKENS * len(plan.rubric))]),
+            (to_judge, [(judge, 2, _BALLOT_TOKENS)]),
+        ]
+        return runs + finals + [batch for batch in judging if batch[0]]
+
+    fewest, most = batches(shortest=True), batches(shortest=False)
     question_tokens = round(fmean(len(question.text) for question in plan.questions) / 4)
     question_tokens += sum(len(each.text) for each in plan.documents) // 4
-    unpriced = {
-        agent.backend.model for _, calls in most for agent, _, _ in calls if cost_usd(agent.backend, 1, 1) is None
-    }
+    chosen_on = plan.search and count(len(plan.to_choose_on), "question")
     return Estimate(
         runs=plan.runs,
         finished=len(slots) - left.total(),
         calls=(_count(fewest), _count(most)),
         cost_usd=(_cost_usd(fewest, question_tokens), _cost_usd(most, question_tokens)),
-        unpriced=sorted(unpriced),
+        unpriced=sorted({agent.backend.model for _, calls in most for agent, _, _ in calls if is_unpriced(agent)}),
         is_a_bound=len(slots) < plan.runs,
-        chosen_on=len(plan.to_choose_on) if plan.search else 0,
+        method=f"The finalists are chosen on {chosen_on}, and measured on the others." if chosen_on else "",
     )
 
 
 def _finals(plan: Plan, is_least: bool) -> list[_Batch]:
     """What a search's second half takes with the cheapest finalists that it could have, or with the costliest."""
     by_price = sorted(range(len(plan.models)), key=lambda n: cost_usd(plan.mixes[n].team.agents[0].backend, 1, 1) or 0)
-    if is_least:
-        calls = [_fewest_calls(plan.mix_of(tuple(by_price[:size])).team) for size in (1, 2)]
-    else:
-        calls = [_most_calls(plan.mixes[number].team) for number in by_price[-MOST_SINGLES:]]
-        calls += plan.most_teams * [_most_calls(plan.mix_of(tuple(by_price)).team)]
-    return [(len(plan.to_measure_on), each) for each in calls]
+    teams = [by_price[:1], by_price[:2]]
+    if not is_least:
+        teams = [[number] for number in by_price[-MOST_SINGLES:]] + plan.most_teams * [by_price]
+    return [(len(plan.to_measure_on), _calls(plan.mix_of(tuple(each)).team, is_least)) for each in teams]
 
 
 def run_cost_usd(team: Team, prompt_chars: int) -> tuple[float, float]:
@@ -128,7 +117,7 @@ def run_cost_usd(team: Team, prompt_chars: int) -> tuple[float, float]:
     A model with no known price counts for nothing.
     """
     question_tokens = round(prompt_chars / 4)
-    fewest, most = _fewest_calls(team), _most_calls(team, _LONG_ANSWER_TOKENS)
+    fewest, most = _calls(team, shortest=True), _calls(team, shortest=False, answer_tokens=_LONG_ANSWER_TOKENS)
     return _cost_usd([(1, fewest)], question_tokens), _cost_usd([(1, most)], question_tokens, _LONG_ANSWER_TOKENS)
 
 
@@ -159,19 +148,11 @@ def _cost_usd(batches: list[_Batch], question_tokens: int, answer_tokens: int = 
     return total
 
 
-def _fewest_calls(team: Team) -> _Calls:
-    return _with_tokens(planned_steps(team, shortest=True), _ANSWER_TOKENS)
-
-
-def _most_calls(team: Team, answer_tokens: int = _ANSWER_TOKENS) -> _Calls:
-    return _with_tokens(planned_steps(team), answer_tokens)
-
-
-def _with_tokens(steps: list[list[PlannedCall]], answer_tokens: int) -> _Calls:
+def _calls(team: Team, shortest: bool, answer_tokens: int = _ANSWER_TOKENS) -> _Calls:
     written = {"ballot": _BALLOT_TOKENS, "reason": _BALLOT_TOKENS, "score": 1}
     return [
         (call.agent, call.answers_read, written.get(call.purpose) or _answer_tokens(call.agent, answer_tokens))
-        for step in steps
+        for step in planned_steps(team, shortest=shortest)
         for call in step
     ]
 

@@ -1,16 +1,20 @@
-"""A study's results as they stand today: graded by today's rules, with the user's marks, and without deleted runs."""
+"""A study's results as they stand today: by today's rules and prices, with the user's marks, without deleted runs."""
 
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
+from massgen_core import events as ev
+from massgen_core.config.schema import Backend
 from massgen_core.errors import InputError, StoreError
+from massgen_core.models.prices import cost_usd
+from massgen_core.protocol.state import RunState
 from massgen_core.questions.sets import Question
 from massgen_core.store.runs import Store
 from massgen_core.store.studies import PairSlot, Slot, Studies
 from massgen_core.studies.judge import judgement_of
+from massgen_core.studies.mixes import Mix
 from massgen_core.studies.plan import Plan
-from massgen_core.studies.repricing import repriced
 from massgen_core.studies.results import Result, Results, graded
 
 _KEPT_AT_A_TIME = 200
@@ -75,6 +79,28 @@ def amend(store: Store, study_id: str, slot: Slot, question: Question, change: C
         if studies.replace_results(study_id, [(slot, before, result.as_stored())]):
             return result
     raise InputError("That run is no longer part of the study: it was deleted, or is being run again.")
+
+
+def repriced(result: Result, state: RunState, mix: Mix) -> Result:
+    """Works out a result's costs again at the prices of `mix`, which is otherwise the run's team."""
+    costs: list[float | None] = []
+    first_usd = 0.0
+    for step in state.steps:
+        for call in step.calls.values():
+            then, now = state.team.agent(call.agent).backend, mix.team.agent(call.agent).backend
+            costs += [_cost_usd(failed.usage, then, now) for failed in call.failures if failed.usage]
+            if call.reply:
+                costs.append(_cost_usd(call.reply.usage, then, now))
+                first_usd += (costs[-1] or 0) if step.index == 0 else 0
+    changes = {"known_cost_usd": sum(filter(None, costs)), "priced": None not in costs, "prices": mix.prices}
+    return result.model_copy(update=changes | {"alone_cost_usd": first_usd / max(len(result.first), 1)})
+
+
+def _cost_usd(usage: ev.Usage, then: Backend, now: Backend) -> float | None:
+    """Prices one call. What was billed stands if the price is the same, as it includes searches and cached input."""
+    if then.price == now.price:
+        return usage.cost_usd
+    return cost_usd(now, usage.input_tokens, usage.output_tokens)
 
 
 def _is_current(plan: Plan, slot: Slot | PairSlot, result: Result) -> bool:

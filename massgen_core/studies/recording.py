@@ -7,11 +7,10 @@ from massgen_core import events as ev
 from massgen_core.config.examples import FOLDER
 from massgen_core.store.runs import Store
 from massgen_core.store.studies import Slot, Studies
-from massgen_core.studies.gradebook import current_results
+from massgen_core.studies.gradebook import current_results, repriced
 from massgen_core.studies.orders import stored_plan
 from massgen_core.studies.plan import Plan
 from massgen_core.studies.progress import Progress
-from massgen_core.studies.repricing import repriced
 from massgen_core.studies.results import result_of
 from massgen_core.transfer.portable import read_portable, to_portable
 

@@ -6,8 +6,7 @@ import pytest
 
 from massgen_core.findings.overview import findings_of
 from massgen_core.findings.record import study_record
-from massgen_core.findings.study.grid import questions_where
-from massgen_core.findings.study.review import marked_replies
+from massgen_core.findings.study.grid import marked_replies, questions_where
 from massgen_core.findings.study.spreadsheets import to_csv, to_xlsx
 from massgen_core.reports.as_markdown import to_markdown
 from massgen_core.reports.case_study import report_of

@@ -7,8 +7,7 @@ import pytest
 
 from massgen_core.findings.overview import findings_of
 from massgen_core.findings.record import study_record
-from massgen_core.findings.study.grid import questions_where
-from massgen_core.findings.study.review import marked_replies
+from massgen_core.findings.study.grid import marked_replies, questions_where
 from massgen_core.findings.study.spreadsheets import to_csv
 from massgen_core.grading.marks import answer_form
 from massgen_core.questions.sets import Question

@@ -6,9 +6,8 @@ from dashboard import components, services
 from dashboard.elements import aside, macros
 from dashboard.session import per_tab, seeded
 from massgen_core.findings.overview import Findings
-from massgen_core.findings.study.grid import Cell, cell_of, questions_where
+from massgen_core.findings.study.grid import Cell, MarkedReply, cell_of, marked_replies, questions_where
 from massgen_core.findings.study.judgements import reasons_for
-from massgen_core.findings.study.review import MarkedReply, marked_replies
 from massgen_core.grading.marks import short_key
 from massgen_core.questions.sets import Question
 from massgen_core.store.studies import Slot

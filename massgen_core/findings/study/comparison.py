@@ -1,7 +1,7 @@
 """Each team's score and each pair's difference, by accuracy, by a rubric or by a judge's preference."""
 
 import math
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence, Sized
 from dataclasses import dataclass, field, replace
 from itertools import chain, combinations
@@ -74,8 +74,6 @@ class Comparison:
     scores: dict[int, Score]
     """The score of each team that has a result, by its position."""
     pairs: list[Pair]
-    unclear: dict[int, int] = field(default_factory=dict)
-    """How many final answers are unclear, for each mix that has any."""
     is_uneven: bool = False
     """Whether the scores rest on different questions. A pair never does."""
 
@@ -103,11 +101,9 @@ def by_rubric(plan: Plan, results: Mapping[Slot, Result]) -> Comparison:
 
 def _by_score(measure: Measure, plan: Plan, results: Mapping[Slot, Result], steps: int) -> Comparison:
     ranges: list[defaultdict[int, list[Interval]]] = [defaultdict(list) for _ in plan.mixes]
-    unclear: Counter[int] = Counter()
     for slot, result in results.items():
         if scored := result.score_range(plan.questions[slot.question]):
             ranges[slot.mix][slot.question].append(scored)
-            unclear[slot.mix] += scored[0] != scored[1]
     finished = [{question for question, repeats in each.items() if len(repeats) == plan.repeats} for each in ranges]
     pairs = []
     for a, b in combinations(range(len(ranges)), 2):
@@ -116,7 +112,7 @@ def _by_score(measure: Measure, plan: Plan, results: Mapping[Slot, Result], step
         pairs.append(_pair_by_score(a, b, of_a, of_b, steps * plan.repeats))
     scores = {mix: score_within(each.values()) for mix, each in enumerate(ranges) if each}
     names = [mix.name for mix in plan.mixes]
-    return Comparison(measure, names, scores, _corrected(pairs), +unclear, _is_uneven(ranges))
+    return Comparison(measure, names, scores, _corrected(pairs), _is_uneven(ranges))
 
 
 def _pair_by_score(a: int, b: int, of_a: list[list[Interval]], of_b: list[list[Interval]], steps: int) -> Pair:

@@ -1,7 +1,7 @@
 """The verdict of a study or of a search: which team did best, and whether the questions are enough to tell."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from massgen_core.findings.study import statistics
 from massgen_core.findings.study.comparison import Comparison
@@ -23,15 +23,17 @@ def verdicts(study: Study) -> Iterator[StudyFinding]:
     if not study.comparisons:
         nothing = ["With one team and no keys, there is nothing to grade or compare."]
         yield finding("verdict", "Verdict", *(_why_there_is_none(study) or nothing))
+    unclear = [team.unclear for team in study.mixes]
     for number, comparison in enumerate(study.comparisons):
         if number:
             headline, *detail = _of_comparison(comparison)
-            is_a_name = headline.startswith(tuple(comparison.names))
-            said = [f"On the questions without a key, {headline if is_a_name else _uncapitalised(headline)}", *detail]
+            if not headline.startswith(tuple(comparison.names)):
+                headline = headline[0].lower() + headline[1:]
+            said = [f"On the questions without a key, {headline}", *detail]
         elif study.recommendation:
             said = _why_there_is_none(study) or _of_search(study, study.recommendation)
         else:
-            said = _why_there_is_none(study) or _of_comparison(comparison, keyed_scope(study))
+            said = _why_there_is_none(study) or _of_comparison(comparison, keyed_scope(study), unclear)
         best_first = sorted(comparison.scores.items(), key=lambda scored: -scored[1].share)
         bars = [ScoreBar(comparison.names[team], score, team) for team, score in best_first]
         chart = ScoreBars(quality_of(study, comparison), bars) if bars else None
@@ -64,10 +66,6 @@ def would_take(difference: statistics.Difference, tests: int) -> str:
     return f"It would take about {needed:,} questions to find a gap of {count(round(100 * gap), 'point')}."
 
 
-def _uncapitalised(text: str) -> str:
-    return text[:1].lower() + text[1:]
-
-
 def _why_there_is_none(study: Study) -> list[str]:
     if study.progress.status == "failed":
         return ["Every run failed, so there is nothing to compare."]
@@ -78,25 +76,25 @@ def _why_there_is_none(study: Study) -> list[str]:
     return []
 
 
-def _of_comparison(comparison: Comparison, scope: str = "") -> list[str]:
+def _of_comparison(comparison: Comparison, scope: str = "", unclear: Sequence[int] = ()) -> list[str]:
     """Returns the headline, and then the sentences of the detail."""
     names, scores = comparison.names, comparison.scores
     if len(scores) < len(names) or not all(pair.difference.questions for pair in comparison.pairs):
         return ["Too few questions to tell:", f"none{scope} has a result for every team."]
     best, *others = sorted(scores, key=lambda team: -comparison.lead_of(team))
     if others:
-        said = _standing(comparison, best, others, scope)
+        said = _standing(comparison, best, others, scope, any(unclear))
     elif comparison.measure == "rubric":
         said = [f"{names[best]} got {scores[best].spelled} of the rubric's marks."]
     else:
         said = [f"{names[best]} was right {scores[best].spelled} of the time."]
-    if comparison.unclear:
-        counts = [f"{comparison.unclear.get(team, 0):,} for {name}" for team, name in enumerate(names)]
+    if any(unclear):
+        counts = [f"{number:,} for {name}" for number, name in zip(unclear, names, strict=True)]
         said.append(f"Unclear replies: {listed(counts)}.")
     return said
 
 
-def _standing(comparison: Comparison, best: int, others: list[int], scope: str) -> list[str]:
+def _standing(comparison: Comparison, best: int, others: list[int], scope: str, has_unclear: bool) -> list[str]:
     names = comparison.names
 
     def beats(team: int, beaten: list[int]) -> str:
@@ -104,7 +102,7 @@ def _standing(comparison: Comparison, best: int, others: list[int], scope: str) 
 
     beaten = [team for team in others if comparison.pair(best, team).better == best]
     if beaten == others:
-        robust = ", however the unclear replies are marked" if comparison.unclear else ""
+        robust = ", however the unclear replies are marked" if has_unclear else ""
         return [f"{beats(best, beaten)}{robust}:", _figures(comparison, best, others[0], scope)]
     rivals = [team for team in others if team not in beaten]
     rival = max(rivals, key=lambda team: comparison.pair(best, team).hangs_on_unclear)

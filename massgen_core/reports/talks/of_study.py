@@ -8,7 +8,7 @@ from massgen_core.findings.finding import plain
 from massgen_core.findings.overview import Findings
 from massgen_core.findings.study.caveats import assumed_prices
 from massgen_core.findings.study.evidence import FactTable, ScoreBars, StudyFinding, Tradeoff
-from massgen_core.reports.talks.common import models_of, sentences, short_name
+from massgen_core.reports.talks.common import finding_slide, models_of, sentences, short_name
 from massgen_core.reports.talks.layout import MOST_PANELS
 from massgen_core.reports.talks.slides import Amount, BarChart, BarRow, Panel, QuotedText, Slide, Tabulation
 from massgen_core.text.formats import clipped, count, count_in_words, plural
@@ -46,8 +46,9 @@ class _Deck:
 
     def slide(self, finding: StudyFinding) -> Slide:
         facts = finding.facts
-        title, lead = self._shortened(plain(finding.headline)), self._capitalised(plain(finding.detail))
-        slide = Slide(facts.key, title.removesuffix(":").removesuffix("."), self._shortened(lead), notes=facts.note)
+        headline, detail = plain(finding.headline).removesuffix(":"), self._capitalised(plain(finding.detail))
+        slide = finding_slide(replace(finding, headline=[self._shortened(headline)], detail=[self._shortened(detail)]))
+        slide = replace(slide, key=facts.key, notes=sentences(slide.notes, facts.note))
         if panels := self._panels(finding):
             slide = replace(slide, panels=panels)
         elif isinstance(facts.chart, ScoreBars):
