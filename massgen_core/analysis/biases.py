@@ -20,7 +20,7 @@ class Bias(NamedTuple):
     followed: int
     votes: int
     place: int = 0
-    """For the order, where the chosen answers were shown: from 1, or `LAST`."""
+    """Where the chosen answers were shown, from 1 or as `LAST`, if the habit is one of order."""
 
 
 def order_bias(state: RunState, steps: Sequence[Step]) -> Bias | None:

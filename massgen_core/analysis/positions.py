@@ -30,7 +30,7 @@ class Trajectory:
     """The position of each version of its answer, or `None` where that is not known."""
     conclusion: Position | None
     dissent: Dissent | None
-    """Set if it is still in the team, and its latest answer differs from the final one."""
+    """How it voted, if it is still in the team and its latest answer differs from the final one."""
 
     @property
     def first(self) -> Position | None:

@@ -47,7 +47,7 @@ class ToolCallRecord(_Record):
     """The arguments as an object or, if the model sent no such thing, as its text."""
     ok: bool
     may_have_written: bool = False
-    """It can change things and gave no reply, so although it is not `ok`, it may have been carried out."""
+    """Whether it can change things and gave no reply, so that it may have been carried out although it is not `ok`."""
 
 
 class UsageRecord(_Record):

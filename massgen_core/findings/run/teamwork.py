@@ -27,9 +27,9 @@ class Teamwork:
     added: list[Idea]
     lost: list[Idea]
     doubted: list[Idea]
-    """Those that may have been added or lost."""
+    """The ideas that may have been added or lost."""
     after_change: list[Idea]
-    """Those that it gained, but that may have come from a what-if's note or new model. They are not in `added`."""
+    """The ideas gained that may have come from a what-if's note or new model, and so are not in `added`."""
 
 
 def teamwork(state: RunState, reading: Reading) -> Finding[Teamwork | None] | None:

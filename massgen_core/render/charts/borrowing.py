@@ -83,7 +83,7 @@ class _Canvas:
         return [*areas, _Area(left, right, self.colours[traced.agent], text)]
 
     def _departure(self, source: Traced, taker: Traced, takers_box: _Edge, height: float) -> _Edge:
-        """A band leaves from the side of its source that faces where it is going."""
+        """Places a band's start on the side of its source that faces where it is going."""
         box = self._edge(source, self.columns[source.step])
         height = min(height, box.bottom - box.top)
         spare = box.bottom - box.top - height

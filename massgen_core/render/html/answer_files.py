@@ -25,7 +25,7 @@ def with_digest(wanted: str, texts: Iterable[str]) -> str | None:
 
 
 def answer_texts(state: RunState) -> list[str]:
-    """The final answer, every version, and whatever was left half written."""
+    """Gives the final answer, every version, and whatever was left half written."""
     texts = [answer.text for answer in (state.final, *state.answers) if answer]
     if state.final:
         texts.append(state.answer_with_notice)
@@ -33,7 +33,7 @@ def answer_texts(state: RunState) -> list[str]:
 
 
 def file_name(*parts: str) -> str:
-    """For example "write-a-short-story-ash-version-2.md". It holds only letters, digits and hyphens."""
+    """Makes a name of letters, digits and hyphens, such as "write-a-short-story-ash-version-2.md"."""
     return "-".join(filter(None, map(_first_words, parts))) + ".md"
 
 
