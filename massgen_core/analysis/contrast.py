@@ -9,21 +9,13 @@ from dataclasses import dataclass
 from typing import Literal
 
 from massgen_core.analysis.captions import has_chair
-from massgen_core.analysis.closed import closed_positions
-from massgen_core.analysis.notes import Note, Notes, Span, Text
-from massgen_core.analysis.reading import Quote
+from massgen_core.analysis.notes import Note, Notes, Text
+from massgen_core.analysis.reading import Position, Quote, analyst_positions, quote_of, rule_positions
 from massgen_core.protocol.state import RunState
 from massgen_core.text.formats import as_label
 
 Obstacle = Literal["running", "other prompts", "too few", "same text"]
 """Why there is nothing for an analyst to compare."""
-
-
-@dataclass(frozen=True)
-class ReachedConclusion:
-    label: str
-    quotes: dict[str, Quote]
-    """The sentence that states it, by the id of each run that reached it."""
 
 
 @dataclass(frozen=True)
@@ -41,17 +33,16 @@ class Contrast:
     answered: tuple[str, ...]
     """The runs that have a final answer."""
     obstacle: Obstacle | None = None
-    conclusions: tuple[ReachedConclusion, ...] = ()
+    conclusions: tuple[Position, ...] = ()
     by_rule: bool = True
     """Whether the conclusions were found with no model."""
     ideas: tuple[ContrastedIdea, ...] = ()
-    notes: Notes | None = None
     unread: tuple[str, ...] = ()
     unchosen: tuple[str, ...] = ()
     """The runs whose answer was left to a draw or a fallback."""
 
-    def conclusion_of(self, run_id: str) -> ReachedConclusion | None:
-        return next((each for each in self.conclusions if run_id in each.quotes), None)
+    def conclusion_of(self, run_id: str) -> Position | None:
+        return next((each for each in self.conclusions for quote in each.held_by if quote.agent == run_id), None)
 
     def only_in(self, run_id: str) -> list[ContrastedIdea]:
         """Lists the ideas that a run states, and that every other answer surely does not."""
@@ -79,21 +70,21 @@ def contrast_of(states: Sequence[RunState], notes: Notes | None = None) -> Contr
     answered = tuple(text.agent for text in finals)
     obstacle = obstacle_to_reading(states)
     if obstacle in ("running", "other prompts", "too few"):
-        return Contrast(run_ids, answered, obstacle, notes=notes)
-    conclusions, are_exact = _by_rule(states[0].start.prompt, finals)
+        return Contrast(run_ids, answered, obstacle)
+    conclusions, are_exact = rule_positions(states[0].start.prompt, finals)
     unchosen = tuple(dict.fromkeys(state.start.run_id for state in states if is_unchosen(state)))
     if notes is None or obstacle:
         return Contrast(run_ids, answered, obstacle, conclusions, unread=answered, unchosen=unchosen)
     noted = _noted(finals, notes)
-    by_analyst = _by_analyst(finals, noted, notes)
+    by_analyst = analyst_positions(finals, {(run_id, 1): note for run_id, note in noted.items()}, notes.positions)
+    ideas = (_idea(index, as_label(label), finals, noted) for index, label in enumerate(notes.ideas))
     by_rule = are_exact or _known(by_analyst) < _known(conclusions) or not by_analyst
     return Contrast(
         run_ids,
         answered,
         conclusions=conclusions if by_rule else by_analyst,
         by_rule=by_rule,
-        ideas=_ideas(finals, noted, notes),
-        notes=notes,
+        ideas=tuple(idea for idea in ideas if idea.stated),
         unread=tuple(run_id for run_id in answered if run_id not in noted),
         unchosen=unchosen,
     )
@@ -141,44 +132,8 @@ def _noted(finals: list[Text], notes: Notes) -> dict[str, Note]:
     return {text.agent: by_words[text.text] for text in finals if text.text in by_words}
 
 
-def _quote(text: Text, span: Span) -> Quote | None:
-    start, end = span
-    if not 0 <= start < end <= len(text.text):
-        return None
-    return Quote(text.agent, text.version, start, end, text.text[start:end])
-
-
-def _known(conclusions: tuple[ReachedConclusion, ...]) -> int:
-    return sum(len(conclusion.quotes) for conclusion in conclusions)
-
-
-def _by_rule(prompt: str, finals: list[Text]) -> tuple[tuple[ReachedConclusion, ...], bool]:
-    """Finds the conclusions with no model, and whether each is a plain letter or number, which needs no analyst."""
-    labels, held = closed_positions(prompt, finals)
-    quotes = [(each[0], _quote(text, each[1].span)) for text, each in zip(finals, held, strict=True) if each]
-    return _conclusions(labels, quotes), all(each and each[1].is_exact for each in held)
-
-
-def _by_analyst(finals: list[Text], noted: dict[str, Note], notes: Notes) -> tuple[ReachedConclusion, ...]:
-    quotes = []
-    for text in finals:
-        note = noted.get(text.agent)
-        if note and note.position is not None and 0 <= note.position < len(notes.positions):
-            quotes.append((note.position, _quote(text, note.span)))
-    return _conclusions([as_label(label) for label in notes.positions], quotes)
-
-
-def _conclusions(labels: list[str], quotes: list[tuple[int, Quote | None]]) -> tuple[ReachedConclusion, ...]:
-    by_position: dict[int, dict[str, Quote]] = {}
-    for position, quote in quotes:
-        if quote:
-            by_position.setdefault(position, {})[quote.agent] = quote
-    return tuple(ReachedConclusion(labels[position], its_quotes) for position, its_quotes in by_position.items())
-
-
-def _ideas(finals: list[Text], noted: dict[str, Note], notes: Notes) -> tuple[ContrastedIdea, ...]:
-    ideas = (_idea(index, as_label(label), finals, noted) for index, label in enumerate(notes.ideas))
-    return tuple(idea for idea in ideas if idea.stated)
+def _known(conclusions: tuple[Position, ...]) -> int:
+    return sum(len(conclusion.held_by) for conclusion in conclusions)
 
 
 def _idea(index: int, label: str, finals: list[Text], noted: dict[str, Note]) -> ContrastedIdea:
@@ -190,7 +145,7 @@ def _idea(index: int, label: str, finals: list[Text], noted: dict[str, Note]) ->
         point = next((point for point in noted[text.agent].points if point.idea == index), None)
         if point is None:
             continue
-        quote = _quote(text, point.span)
+        quote = quote_of(text, point.span)
         if quote is None or point.stance == "unsure":
             doubted_in.append(text.agent)
         elif point.stance == "for":

@@ -53,25 +53,13 @@ def case_study(store: Store, draft: Draft, runs: Sequence[ReportedRun] = ()) -> 
 
     def charts(theme: Theme) -> dict[str, Chart]:
         drawn = {name: chart for run in runs for name, chart in run_blocks.charts(run, theme, scales).items()}
-        if found:
-            drawn |= _study_charts(found, theme)
-        return drawn
+        return drawn | _study_charts(found, theme) if found else drawn
 
     latest = runs[-1]
     started = datetime.fromtimestamp(latest.state.started_at)
-    made = f"run on {started.day} {started:%B %Y} with {made_with(latest.state)}"
-    if not draft.run:
-        return Document(title, f"Case study plan · {made}", blocks, charts, passages=prose.offered)
-    return Document(
-        title,
-        f"Case study · {made}",
-        blocks,
-        charts,
-        replayed=latest.entries,
-        passages=prose.offered,
-        tracer=latest.tracer,
-        notes=latest.notes,
-    )
+    kind, replayed = ("Case study", latest.entries) if draft.run else ("Case study plan", ())
+    subtitle = f"{kind} · run on {started.day} {started:%B %Y} with {made_with(latest.state)}"
+    return Document(title, subtitle, blocks, charts, replayed, prose.offered, latest.tracer, latest.notes)
 
 
 def _attached_study(store: Store, study_id: str | None) -> tuple[Findings | None, list[Block]]:

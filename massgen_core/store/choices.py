@@ -19,8 +19,7 @@ class StoredComparison(NamedTuple):
 
 def record_comparison(store: Store, run_ids: Sequence[str], blind: bool) -> None:
     row = (json.dumps(sorted(run_ids)), time.time(), json.dumps(list(run_ids)), blind)
-    with store.transaction() as db:
-        db.execute("INSERT OR REPLACE INTO comparisons VALUES (?, ?, ?, ?)", row)
+    store.change("INSERT OR REPLACE INTO comparisons VALUES (?, ?, ?, ?)", *row)
 
 
 def comparisons(store: Store, most: int) -> list[StoredComparison]:
@@ -43,14 +42,12 @@ def comparisons(store: Store, most: int) -> list[StoredComparison]:
 
 
 def _summaries(store: Store, run_ids: Iterable[str]) -> list[RunSummary]:
-    with store.transaction() as db:
-        rows = (row for run_id in run_ids for row in db.execute("SELECT summary FROM runs WHERE id = ?", (run_id,)))
-        return [RunSummary.model_validate_json(summary) for (summary,) in rows]
+    found = (each for run_id in run_ids for each in store.values("SELECT summary FROM runs WHERE id = ?", run_id))
+    return list(map(RunSummary.model_validate_json, found))
 
 
 def record_pick(store: Store, among: Iterable[str], chosen: str) -> None:
-    with store.transaction() as db:
-        db.execute("INSERT INTO picks VALUES (?, ?, ?)", (json.dumps(sorted(among)), time.time(), chosen))
+    store.change("INSERT INTO picks VALUES (?, ?, ?)", json.dumps(sorted(among)), time.time(), chosen)
 
 
 def picks_between(store: Store, run_ids: Iterable[str]) -> dict[frozenset[str], Counter[str]]:

@@ -68,7 +68,10 @@ def test_one_run_has_every_section_and_every_vote(store, split):
     assert "| **Birch** | birch | **★ Presented the final answer** |" in text
     assert headings(body, 4)[-2:] == ["First vote: 2–1 (replaced)", "Second vote: 2–1 (decisive)"]
     assert text.count("'s answer earns its ending.”") == 6 and "Answer A" not in text
-    assert "**Ash** voted for **Cedar**, changing from itself" in text and "**Birch** voted for itself" in text
+    assert (
+        "**Ash** voted for **Cedar**, changing from its own" in text
+        and "**Birch** voted for **its own answer**" in text
+    )
     assert "Which ideas teamwork added is not known until an analyst has read the answers." in body
     assert re.search(r"The final answer repeats wording from .*Ash \(", appendix)
     assert set(re.findall(r"(\w+)\** won", text)) == {"Birch"}

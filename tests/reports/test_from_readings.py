@@ -65,7 +65,7 @@ def test_approaches_changes_of_mind_and_credits_come_with_the_agents_own_sentenc
     assert "**Birch** went from “Open a second shop” to **“Sell wholesale”**.\n  > On reflection" in text
     assert "**Ash** argued against “A second shopfront advertises the brand”, which **Birch** had raised." in text
     assert "| A second shopfront advertises the brand | **Birch** | – | **Ash** | Left out |" in text
-    assert "**Birch** voted for itself (“Open a second shop”)" in text
+    assert "**Birch** voted for **its own answer** (“Open a second shop”)" in text
 
 
 @pytest.mark.parametrize("path", sorted((FOLDER / "tune").glob("*.json")), ids=lambda path: path.stem)

@@ -3,10 +3,11 @@
 from massgen_core import events as ev
 from massgen_core.analysis.captions import step_title
 from massgen_core.analysis.votes import changed_mind, earlier_choice, names_were_hidden
-from massgen_core.findings.finding import Line, Strong, joined, sentence_of
+from massgen_core.findings.finding import Line, joined, sentence_of
 from massgen_core.findings.run.account import Account
 from massgen_core.findings.run.charts import missing_rankings, no_votes
 from massgen_core.findings.run.phrases import MOST_LISTED, clause, name
+from massgen_core.findings.run.vote import choice
 from massgen_core.protocol.state import RunState, Step
 from massgen_core.text.formats import count, plural, score
 
@@ -74,21 +75,14 @@ def ballot(run: Account, step: Step, outcome: ev.Outcome) -> Line:
     if not isinstance(outcome, ev.VoteCast):
         cause = outcome.failure.message if isinstance(outcome, ev.VoteWithheld) else ""
         return [name(state, voter), f" abstained. {cause}"]
-
-    def whom(author: str) -> str | Strong:
-        return "itself" if author == voter else name(state, author)
-
-    line: list[str | Strong] = [name(state, voter)]
-    if outcome.ranking:
-        line += [" ranked ", *joined(([name(state, author)] for author in outcome.ranking), ", then ")]
-    else:
-        line += [" voted for ", whom(outcome.choice)]
+    line = [name(state, voter), " ", *choice(state, outcome)]
+    if not outcome.ranking:
         backed = run.reading.position_of(outcome.choice, outcome.version)
         if backed and _positions_differ(run, step):
             line.append(f" (“{backed.label}”)")
         before = earlier_choice(state, step, voter)
         if before and changed_mind(state, step, outcome):
-            line += [", changing from ", whom(before)]
+            line += [", changing from ", "its own" if before == voter else name(state, before)]
     reason: list[Line] = [
         [name(state, each.agent), "'s answer"] if each.agent else [each.text] for each in outcome.reason
     ]

@@ -33,16 +33,9 @@ def first_ideas(run: Account, agent: str) -> Line:
         takers = names(state, {taker for idea in taken for taker in idea.agents_who("took up")})
         sentences.append(["What others took up from it: ", *idea_list(state, taken), " (", *takers, ")."])
     if all(idea.fate in ("kept", "left out") for idea in own):
-        sentences.append([f"The final answer {_share_kept(sum(idea.fate == 'kept' for idea in own), len(own))}."])
+        kept = sum(idea.fate == "kept" for idea in own)
+        sentences.append([f"It had {count_in_words(len(own), 'idea')}, and the final answer kept {in_words(kept)}."])
     return joined(sentences)
-
-
-def _share_kept(kept: int, of: int) -> str:
-    if of == 1:
-        return "kept its one idea" if kept else "left out its one idea"
-    if kept == of:
-        return "kept both of its ideas" if kept == 2 else f"kept all {in_words(kept)} of its ideas"
-    return f"kept {in_words(kept)} of its {in_words(of)} ideas"
 
 
 def first_ideas_quoted(run: Account, agent: str) -> list[Quotation]:

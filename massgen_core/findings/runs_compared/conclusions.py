@@ -60,7 +60,10 @@ def _agreement(runs: ComparedRuns) -> list[str]:
         return ["It is not known whether they reached the same conclusion."]
     said = [f"{who(known)} reached the same conclusion: “{contrast.conclusions[0].label}”."]
     if len(contrast.conclusions) > 1:
-        camps = "; ".join(f"{runs.named(each.quotes)} said “{each.label}”" for each in contrast.conclusions)
+        camps = "; ".join(
+            f"{runs.named([quote.agent for quote in each.held_by])} said “{each.label}”"
+            for each in contrast.conclusions
+        )
         said = ["They reached different conclusions.", f"{camps}."]
     if unknown := set(contrast.answered) - known:
         said.append(f"It is not known what {runs.named(unknown)} concluded.")

@@ -32,9 +32,13 @@ def against_original(original: RunState, changed: RunState) -> str:
     ending = "final answer is the same."
     if original.final.text != changed.final.text:
         ending = "final answer is different. Models vary from run to run, so chance may be the cause."
-    if any(is_unchosen(each) for each in (original, changed)):
+    if is_unchosen(original) or is_unchosen(changed):
         return f"At least one of the two rests on a draw or a fallback. The {ending}"
-    if any(each.counted_step is None or (each.winner and each.winner.drawn_among) for each in (original, changed)):
+    if (
+        not (original.counted_step and changed.counted_step)
+        or original.winner.drawn_among
+        or changed.winner.drawn_among
+    ):
         return f"The {ending}"
     before, after = original.names[original.winner.agent], changed.names[changed.winner.agent]
     winner = f"{after} won both times" if before == after else f"The winner changed from {before} to {after}"

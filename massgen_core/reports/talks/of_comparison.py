@@ -111,7 +111,7 @@ def _final(side: _Side, contrast: Contrast | None = None) -> QuotedText | None:
     if final is None:
         return None
     conclusion = contrast.conclusion_of(side.run_id) if contrast else None
-    quote = conclusion.quotes[side.run_id] if conclusion else None
+    quote = conclusion.quote_in(side.run_id, 1) if conclusion else None
     focus = (quote.start, quote.end) if quote else (0, 0)
     return QuotedText(side.run_id, f"The answer of {side.name}", final.text, focus)
 

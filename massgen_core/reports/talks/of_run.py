@@ -150,11 +150,8 @@ def _cost(run: ReportedRun) -> Slide:
         for agent, times in calls.most_common(MOST_PANELS)
     )
     slide = replace(finding_slide(run.findings["cost"]), key="effort", showing="spare")
-    if not rows:
-        return slide
-    return replace(
-        slide, lead=sentences(slide.lead, "A call is one request to a model."), figure=BarChart(("Calls",), rows)
-    )
+    lead = sentences(slide.lead, "A call is one request to a model.")
+    return replace(slide, lead=lead, figure=BarChart(("Calls",), rows) if rows else None)
 
 
 def _summary(run: ReportedRun) -> Slide:
