@@ -5,13 +5,14 @@ nothing that an answer or an analyst says can claim it. A reading holds nothing 
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
 from massgen_core.analysis.notes import FINAL, AnswerId, Note, Notes, Point, Span, Text, texts_of
 from massgen_core.protocol.state import RunState
 from massgen_core.text.formats import as_label
+from massgen_core.text.sentences import sentences_of
 
 Role = Literal["raised", "took up", "stated", "argued against"]
 """What an agent did with an idea. It only "stated" one if we cannot tell whether it had seen it first."""
@@ -102,14 +103,14 @@ class Reading:
 def reading_of(state: RunState, notes: Notes | None = None) -> Reading:
     """Works out a run's reading. Without `notes`, it has only the positions that need no model."""
     texts = texts_of(state)
-    by_rule, _ = rule_positions(state.start.prompt, texts)
+    by_rule = _with_agreed(state, texts, rule_positions(state.start.prompt, texts)[0])
     if notes is None:
         return Reading(by_rule)
     ideas = _ideas(state, texts, notes)
     by_analyst = analyst_positions(texts, notes.by_text, notes.positions)
     if not by_analyst or has_exact_positions(state):
         return Reading(by_rule, ideas, notes)
-    return Reading(by_analyst, ideas, notes, positions_by_rule=False)
+    return Reading(_with_agreed(state, texts, by_analyst), ideas, notes, positions_by_rule=False)
 
 
 def has_exact_positions(state: RunState) -> bool:
@@ -142,6 +143,24 @@ def analyst_positions(texts: list[Text], noted: dict[AnswerId, Note], labels: Se
         if note and note.position is not None and 0 <= note.position < len(labels):
             held.append((note.position, quote_of(text, note.span)))
     return _positions([as_label(label) for label in labels], held)
+
+
+def _with_agreed(state: RunState, texts: list[Text], positions: tuple[Position, ...]) -> tuple[Position, ...]:
+    """Gives the answers that a stored decision found equal one position, where today's rules read only some of them."""
+    agreed = [text for text in texts if state.winner and text.agent in state.winner.agreed]
+    placed = {quote.key: each for each in positions for quote in (*each.held_by, each.final) if quote}
+    known = {placed[text.key] for text in agreed if text.key in placed}
+    if len(known) != 1:
+        return positions
+    shared = whole = known.pop()
+    for text in (text for text in agreed if text.key not in placed):
+        naming = (each for each in sentences_of(text.text) if shared.label.casefold() in each.text.casefold())
+        quote = quote_of(text, next(((each.start, each.end) for each in naming), (0, len(text.text))))
+        assert quote
+        whole = (
+            replace(whole, final=quote) if text.version == FINAL else replace(whole, held_by=(*whole.held_by, quote))
+        )
+    return tuple(whole if each is shared else each for each in positions)
 
 
 def _positions(labels: list[str], held: list[tuple[int, Quote | None]]) -> tuple[Position, ...]:

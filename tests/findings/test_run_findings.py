@@ -77,6 +77,16 @@ def test_an_unfinished_first_answer_is_not_counted_as_if_all_had_answered():
     assert said(state)["beginning"].startswith("The two that answered began with two different positions.")
 
 
+def test_answers_that_earlier_rules_found_equal_share_a_position():
+    table = posts().say(ash="ANSWER: 11", birch="So.\nANSWER: 11", cedar="I count 11 or so. Who can say?")
+    table.record(ev.WinnerDecided(agent="cedar", version=1, decided_by="agreement", agreed=tuple(table.state.names)))
+    table.record(ev.FinalAnswerGiven(text=table.state.standing["cedar"].text, presented=False))
+    table.record(ev.RunEnded(status="completed"))
+    found = said(table.state)
+    assert found["conclusion"].startswith("The team's answer: 11.") and "not known" not in str(found)
+    assert found["beginning"].startswith("All three began with the same position.")
+
+
 @pytest.mark.parametrize(
     ("cost_usd", "is_estimated", "price"),
     [(0.42, False, "$0.420"), (0.42, True, "about $0.420"), (0.0002, True, "under $0.001")],
