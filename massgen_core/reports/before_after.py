@@ -38,7 +38,8 @@ _PLACED = ("what_if", "conclusions", "ideas", "analyst")
 def plan(draft: Draft, old: ReportedRun, prose: Passages, evidence: list[Block]) -> list[Block]:
     """Lays out a case study whose new run is yet to be made."""
     summary = prose("summary", "Summary", ["The new run is yet to be made."])
-    return [*summary, *_planning(draft, old, prose, _baseline_setup(old)), *evidence, *_tracker(draft, old, None)]
+    setup = _baseline_setup(old, appendix.config_name(old))
+    return [*summary, *_planning(draft, old, prose, setup), *evidence, *_tracker(draft, old, None)]
 
 
 def before_after(
@@ -200,15 +201,14 @@ def _tracker(draft: Draft, old: ReportedRun, new: ReportedRun | None) -> list[Bl
     return [Heading(2, "Status Tracker"), Items([[text] for text in done], list(map(bool, done.values())))]
 
 
-def _baseline_setup(old: ReportedRun) -> list[Block]:
-    name = appendix.config_name(old)
+def _baseline_setup(old: ReportedRun, name: str) -> list[Block]:
     config, command = appendix.config_blocks(old, name), appendix.command_blocks(old, name)
     return [Heading(3, "Baseline Config"), *config, Heading(3, "Baseline Command"), *command]
 
 
 def _appendix(old: ReportedRun, new: ReportedRun) -> list[Block]:
-    blocks: list[Block] = [Heading(2, "Appendix"), *_baseline_setup(old)]
     name = old_name = appendix.config_name(old)
+    blocks: list[Block] = [Heading(2, "Appendix"), *_baseline_setup(old, name)]
     if appendix.config(new) != appendix.config(old):
         name = appendix.config_name(new)
         blocks += [Heading(3, "New Config"), *appendix.config_blocks(new, name)]

@@ -138,7 +138,7 @@ def note_shown(draft: Draft) -> None:
 
 
 def is_as_shown(stored: Draft) -> bool:
-    """Whether nothing but this tab has changed the draft since this tab drew it."""
+    """Tells whether nothing but this tab has changed the draft since this tab drew it."""
     return stored == _shown().get(stored.id)
 
 
