@@ -84,7 +84,7 @@ def card(page, name):
 
 def narration(page):
     """The sentence on where the run stands, which is in the banner once it has ended."""
-    return page.locator(".mg-narration:visible, .mg-banner .mg-journey")
+    return page.locator(".mg-narration:visible, .mg-banner .mg-result")
 
 
 def slide_title(page):
