@@ -165,7 +165,7 @@ async def run_on_worker(start_json: str, stop_event: str = "") -> _Rows:
 
 
 async def _is_called_off(run_id: str, stop_event: str) -> bool:
-    """Dask only marks a running task that nobody waits for any more, as when the command was killed."""
+    """Whether the study has stopped or was killed. Dask only marks a running task that nobody waits for any more."""
     if not stop_event:
         return False
     worker = get_worker()

@@ -93,10 +93,11 @@ def _findings(study_id: str) -> None:
 
 
 def findings_html(found: Findings) -> str:
-    """Lays out all the findings but the verdicts, with a panel for each title."""
-    others = [each for each in found.in_order if each.kind not in ("verdict", "caveat")]
+    """Lays out all the findings but the verdicts, with a panel for each title. A search opens with its chart."""
+    opening = found.of_kind("cost", "time") if found.plan.search else []
+    others = [each for each in found.in_order if each.kind not in ("verdict", "caveat") and each not in opening]
     sections = [list(section) for _, section in groupby(others, lambda each: each.title)]
-    return str(macros("study").findings(found, sections))
+    return str(macros("study").findings(found, opening, sections))
 
 
 def _downloads(found: Findings) -> None:

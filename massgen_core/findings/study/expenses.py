@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator, Sequence
 
-from massgen_core.findings.study.caveats import assumed_prices
 from massgen_core.findings.study.evidence import StudyFinding, Tradeoff, TradeoffPoint, finding
 from massgen_core.findings.study.facts import Study
 from massgen_core.findings.study.recommendation import Candidate, Recommendation
@@ -32,8 +31,7 @@ def expenses(study: Study) -> Iterator[StudyFinding]:
         if drawn and (found or chart.resource == "time" or any(point.amount for point in drawn)):
             left_out = [name for name in names if name not in {point.name for point in chart.points}]
             said = _who_took_least(study, chart.resource, chart.points, left_out)
-            note = assumed_prices(study) if chart.resource == "cost" else ""
-            yield finding(chart.resource, f"Quality against {chart.resource}", *said, chart=chart, note=note)
+            yield finding(chart.resource, f"Quality against {chart.resource}", *said, chart=chart)
 
 
 def _who_took_least(
@@ -43,7 +41,7 @@ def _who_took_least(
     if not points:
         return ["No finalist has been measured yet."]
     least = min(points, key=lambda point: point.amount)
-    amount = f"{least.text} {_UNITS[resource]}."
+    amount = f"{least.text} {_UNITS[resource]}." if least.amount or resource == "time" else "nothing at all."
     unknown = f"The {resource} of {listed(left_out)} is not known." if left_out else ""
     if len(points) == 1:
         return [f"The {resource} of {least.name}:", amount, unknown]

@@ -142,13 +142,15 @@ def head_to_head(study: Study) -> Iterator[StudyFinding]:
         if not (pairs := comparison.pairs):
             continue
         decided = sum(pair.better is not None for pair in pairs)
-        shown = f"{decided} of {count(len(pairs), 'pair')} {plural(decided, 'is', 'are')} shown to differ"
+        which = f"{decided} of {len(pairs)} pairs {plural(decided, 'is', 'are')}"
+        if len(pairs) == 1:
+            which = "the two teams are" if decided else "the two teams are not"
         note = "The points are how far the first team is ahead of the second."
         if len(pairs) > 1:
             note += " The standing and p allow for there being several pairs; the intervals do not."
         header = ["Team", "Against", "Standing", "Points", _INTERVAL, "Questions", "p"]
         table = table_of(header, [_pair_row(comparison, pair) for pair in pairs], [_INTERVAL, "p"])
-        headline = f"By {comparison.measure}, {shown}."
+        headline = f"By {comparison.measure}, {which} shown to differ."
         yield finding("pairs", "Head to head", headline, part=comparison.measure, table=table, note=note)
 
 

@@ -85,7 +85,7 @@ def paired(differences: Sequence[int], out_of: int = 1) -> Difference:
 
 
 def paired_with_doubt(marked: Sequence[int], least: Sequence[int], most: Sequence[int], out_of: int) -> Difference:
-    """Like `paired`, where unclear replies leave each difference anywhere from its `least` to its `most`.
+    """Tests a difference that unclear replies leave, on each question, anywhere from its `least` to its `most`.
 
     The interval and the test hold however those replies are marked.
     """

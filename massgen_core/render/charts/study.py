@@ -35,7 +35,7 @@ def _bars(chart: ScoreBars, theme: Theme) -> Figure:
         "width": 0.62,
         "x": [score.share for score in scores],
         "y": rows,
-        "error_x": style.whiskers([(score.share, score.interval) for score in scores], theme.muted),
+        "error_x": style.whiskers([(score.share, score.interval) for score in scores], theme.text),
         "marker": {"color": [style.faded(theme.colour_of(bar.team), bar.strength) for bar in chart.bars]},
         "hoverinfo": "text",
         "hovertext": [style.inert(f"{bar.model or bar.label}: {_spelled(bar.score)}.") for bar in chart.bars],
@@ -65,7 +65,7 @@ def _tradeoff(chart: Tradeoff, theme: Theme) -> Figure | None:
         theme,
         0,
         [*data, *points],
-        height=260 + 20 * (len(data) + len(points)),  # the legend can take a line for each
+        height=260 + 20 * max(3, len(data) + len(points)),  # the legend can take a line for each
         xaxis=style.axis(range=[-0.02 * most, 1.12 * most or 1], **_grid(theme), **_ACROSS[chart.resource]),
         yaxis=style.axis(title={"text": chart.quality}, range=[-0.04, 1.06], tickformat=".0%", **_grid(theme)),
         showlegend=True,

@@ -54,7 +54,7 @@ class _Deck:
         elif isinstance(facts.chart, ScoreBars):
             slide = self._with_scores(slide, facts.chart)
         elif isinstance(facts.chart, Tradeoff):
-            slide = replace(slide, figure=self._amounts(facts.chart), source=facts.note)
+            slide = replace(slide, figure=self._amounts(facts.chart), source=assumed_prices(self._found))
         elif facts.table:
             slide = self._with_table(slide, facts.table)
         if finding.kind == "verdict":
