@@ -18,6 +18,7 @@ from massgen_core.models.routing import route
 from massgen_core.protocol.state import RunState
 from massgen_core.store.readings import StoredReading
 from massgen_core.teams.keys import config_of
+from massgen_core.teams.offered import offered_teams
 from massgen_core.teams.requirements import downloads_ahead
 from massgen_core.text.formats import basename
 
@@ -110,7 +111,8 @@ def _candidates(states: Sequence[RunState]) -> dict[str, _Candidate]:
     usual, own = ("this team's analyst", "in this team") if len(states) == 1 else ("their analyst", "in one of them")
     models = [(default_analyst(store, states), usual)]
     models += [(as_analyst(agent), own) for state in states for agent in config_of(store, state).team.agents]
-    models += [(as_analyst(agent), "") for known in known_teams().values() for agent in known.team.agents]
+    others = [*(offer.config.team for offer in offered_teams().values()), *(mix.team for mix in known_teams().values())]
+    models += [(as_analyst(agent), "") for team in others for agent in team.agents]
     labelled: dict[str, tuple[str, _Candidate]] = {}
     for agent, note in models:
         model = f"{basename(agent.backend.model)} · {_place_of(agent.backend)}"
