@@ -41,7 +41,7 @@ def one_run(run: ReportedRun, title: str, prose: Passages, evidence: list[Block]
 
 
 def summary(run: ReportedRun) -> Line:
-    return joined([agents.introduction(run.state), run.headlines(*JOURNEY, "vote"), run.text("cost")])
+    return joined([agents.introduction(run.state), run.headlines(*JOURNEY), run.text("vote", "cost")])
 
 
 def process(run: ReportedRun) -> Line:

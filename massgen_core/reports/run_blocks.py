@@ -7,7 +7,7 @@ from massgen_core.findings.finding import Line, Strong, joined
 from massgen_core.findings.run import agents, ballots, ideas
 from massgen_core.findings.run.caveats import doubts_about_vote
 from massgen_core.findings.run.phrases import name
-from massgen_core.findings.run.progress import story
+from massgen_core.findings.run.progress import narrate, story
 from massgen_core.findings.run.teamwork import FATES
 from massgen_core.render.charts.agreement import agreement_chart
 from massgen_core.render.charts.borrowing import borrowing_chart
@@ -117,7 +117,7 @@ def votes(run: ReportedRun) -> list[Block]:
         if step.is_ranking and step.votes:
             rows: list[Line] = [[name(state, author), f"{earned:g}"] for author, earned in step.points.items()]
             blocks.append(Table([["Answer", "Points"], *rows]))
-    blocks.append(Statement([Strong("Result."), " ", *run.text("vote")], "result"))
+    blocks.append(Statement([Strong("Result."), " ", *narrate(state)], "result"))
     doubts = doubts_about_vote(state)
     return [*blocks, Statement(doubts, "aside")] if doubts else blocks
 

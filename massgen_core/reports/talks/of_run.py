@@ -16,7 +16,7 @@ from massgen_core.findings.run.fairness import fairness, self_votes
 from massgen_core.findings.run.phrases import names
 from massgen_core.findings.run.progress import story
 from massgen_core.findings.run.teamwork import FATES
-from massgen_core.findings.run.vote import earned
+from massgen_core.findings.run.vote import earned, vote
 from massgen_core.protocol.state import Step
 from massgen_core.reports.reported_run import JOURNEY, ReportedRun
 from massgen_core.reports.talks import positions
@@ -60,19 +60,20 @@ def _tools(run: ReportedRun) -> Slide | None:
 
 
 def _vote(run: ReportedRun) -> Slide | None:
-    state, found = run.state, run.findings["vote"]
-    if len(state.names) == 1 and state.status == "completed":
+    state = run.state
+    found = vote(state)  # with no reading, its detail says whose votes moved
+    if found is None or (len(state.names) == 1 and state.status == "completed"):
         return None
     slide, step, audit = finding_slide(found), found.facts, fairness(state)
     if not (step and step.votes):
         return slide
-    reasons = [vote for vote in _most_telling(run, step) if vote.reason]
+    reasons = [each for each in _most_telling(run, step) if each.reason]
     return replace(
         slide,
         lead=slide.lead or self_votes(state, step),
         figure=_tally(run, step),
-        panels=tuple(ballot_panel(run, vote) for vote in reasons[:_MOST_REASONS]),
-        also=tuple(quoted_reason(run, vote) for vote in reasons[_MOST_REASONS:]),
+        panels=tuple(ballot_panel(run, each) for each in reasons[:_MOST_REASONS]),
+        also=tuple(quoted_reason(run, each) for each in reasons[_MOST_REASONS:]),
         source=audit.warnings[0] if audit and audit.warnings else secrecy(state),
         notes=plain(doubts_about_vote(state)),
     )
@@ -89,14 +90,14 @@ def _tally(run: ReportedRun, step: Step) -> BarChart:
 def _most_telling(run: ReportedRun, step: Step) -> list[ev.VoteCast]:
     """Orders the votes: first one for the leader from another agent, then one against it, then those that changed."""
 
-    def interest(vote: ev.VoteCast) -> tuple[bool, bool, int]:
-        return vote.choice == vote.agent, not changed_mind(run.state, step, vote), run.colour(vote.agent)
+    def interest(ballot: ev.VoteCast) -> tuple[bool, bool, int]:
+        return ballot.choice == ballot.agent, not changed_mind(run.state, step, ballot), run.colour(ballot.agent)
 
     votes = sorted(step.votes, key=interest)
-    backers = [vote for vote in votes if vote.choice in step.leaders]
-    others = [vote for vote in votes if vote not in backers]
+    backers = [ballot for ballot in votes if ballot.choice in step.leaders]
+    others = [ballot for ballot in votes if ballot not in backers]
     opening = backers[:1] + others[:1]
-    return opening + [vote for vote in votes if vote not in opening]
+    return opening + [ballot for ballot in votes if ballot not in opening]
 
 
 def _answer(run: ReportedRun) -> Slide | None:
