@@ -65,7 +65,7 @@ def test_each_recording_says_what_happened_and_plays_without_a_reload(page):
     page.goto("/")
     gists = [gist(Account(fold(entries), recorded_notes(run_id))) for run_id, entries in recordings().items()]
     expect(page.locator(".mg-gist")).to_have_text(gists)
-    page.wait_for_function("'followOwnLinks' in window")
+    expect(page.locator('link[rel~="icon"]')).to_have_attribute("href", "/live/icon.svg")  # our script has run
     page.evaluate("window.notReloaded = true")
     page.locator(".mg-recordings a").first.click()
     expect(button(page, "Pause")).to_be_visible()
