@@ -15,6 +15,7 @@ from massgen_core.analysis.captions import team_title
 from massgen_core.analysis.notes import Notes
 from massgen_core.faults import Fault, contained
 from massgen_core.findings.run.account import Account
+from massgen_core.findings.run.conclusion import conclusion
 from massgen_core.findings.runs_compared.account import comparison_findings
 from massgen_core.findings.runs_compared.compared import ComparedRuns
 from massgen_core.findings.runs_compared.conclusions import conclusion_of, sentence_at
@@ -39,7 +40,8 @@ class _Columns:
         states = [state for state, _ in found]
         if not states:
             return {}
-        runs = compared(states, notes_on(services.store(), *(state.start.run_id for state in states)))
+        together = notes_on(services.store(), *(state.start.run_id for state in states))
+        runs = compared(states, together, [notes for _, notes in found])
         html, status = macros("compare"), status_of(states)
         parts = {
             "frame": html.frame(states, column_titles(states)),
@@ -77,7 +79,9 @@ def _notice(fault: Fault) -> str:
 def _concluded(run: Account, runs: ComparedRuns) -> str:
     is_charted = len(run.state.names) > 1 and any(position.held_by for position in run.reading.positions)
     analyst = run.notes.analyst if run.notes and not run.reading.positions_by_rule else ""
-    return str(macros("compare").concluded(conclusion_of(runs, run), is_charted, analyst))
+    found = conclusion(run.state, run.reading)
+    whose = found.facts.label if found else ""
+    return str(macros("compare").concluded(whose, conclusion_of(runs, run), is_charted, analyst))
 
 
 @contained("comparing the conclusions", _notice)
@@ -90,12 +94,14 @@ def _differences(states: list[RunState]) -> str:
     return str(macros("compare").differences(states, column_titles(states)))
 
 
-def compared(states: Sequence[RunState], notes: Notes | None = None) -> ComparedRuns:
+def compared(
+    states: Sequence[RunState], notes: Notes | None = None, own_notes: Sequence[Notes | None] = ()
+) -> ComparedRuns:
     """Compares runs under the names that the page gives them: "Team A", "Team B" and so on."""
     names: dict[str, str] = {}
     for letter, state in zip(ascii_uppercase, states, strict=False):
         names.setdefault(state.start.run_id, f"Team {letter}")
-    return ComparedRuns(states, names, notes)
+    return ComparedRuns(states, names, notes, own_notes)
 
 
 def column_titles(states: Sequence[RunState]) -> list[str]:

@@ -5,12 +5,13 @@ together. In them, and in each `Quote`, a run's id stands where an agent's would
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from massgen_core.analysis.captions import has_chair
 from massgen_core.analysis.notes import Note, Notes, Text
-from massgen_core.analysis.reading import Position, Quote, analyst_positions, quote_of, rule_positions
+from massgen_core.analysis.reading import Position, Quote, analyst_positions, quote_of, reading_of, rule_positions
+from massgen_core.analysis.what_if import reused_answers
 from massgen_core.protocol.state import RunState
 from massgen_core.text.formats import as_label
 
@@ -88,6 +89,31 @@ def contrast_of(states: Sequence[RunState], notes: Notes | None = None) -> Contr
         unread=tuple(run_id for run_id in answered if run_id not in noted),
         unchosen=unchosen,
     )
+
+
+def conclusions_through_reused_answer(*runs: tuple[RunState, Notes | None]) -> tuple[Position, ...]:
+    """Compares a what-if's conclusion with its original's, from the reading of each by itself.
+
+    That is possible if either conclusion is held by a reused answer, since both readings place that answer.
+    """
+    ids = {state.start.run_id for state, _ in runs}
+    runs = tuple(sorted(runs, key=lambda run: bool(run[0].start.branch and run[0].start.branch.run_id in ids)))
+    (original, _), (what_if, _) = runs
+    if not (what_if.start.branch and what_if.start.branch.run_id == original.start.run_id):
+        return ()
+    before, after = (reading_of(*run) for run in runs)
+    old, new = before.conclusion, after.conclusion
+    if not (old and old.final and new and new.final):
+        return ()
+    placed = [(before.position_of(*key), after.position_of(*key)) for key in reused_answers(what_if)]
+    matches = {(one is old, other is new) for one, other in placed if one and other} - {(False, False)}
+    first = replace(old.final, agent=original.start.run_id, version=1)
+    second = replace(new.final, agent=what_if.start.run_id, version=1)
+    if matches == {(True, True)}:
+        return (Position(old.label, (first, second), None),)
+    if matches and (True, True) not in matches:
+        return Position(old.label, (first,), None), Position(new.label, (second,), None)
+    return ()
 
 
 def obstacle_to_reading(states: Sequence[RunState]) -> Obstacle | None:

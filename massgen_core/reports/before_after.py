@@ -47,7 +47,7 @@ def before_after(
 ) -> list[Block]:
     """Lays out a baseline against a new run. `notes` are an analyst's on the two final answers together."""
     names = {old.state.start.run_id: "the baseline", new.state.start.run_id: "the new run"}
-    found = comparison_findings(ComparedRuns([old.state, new.state], names, notes))
+    found = comparison_findings(ComparedRuns([old.state, new.state], names, notes, [old.notes, new.notes]))
     outcome = criteria.outcome(draft.criteria, old.state, new.state)
     limit = "Models vary, so chance alone can explain a difference in one pair of runs."
     if evidence:

@@ -18,6 +18,7 @@ from massgen_core.reports.case_study import document_for
 from massgen_core.reports.talks.as_html import slide_html
 from massgen_core.reports.talks.makers import handout
 from massgen_core.store.choices import comparisons, picks_between, record_comparison, record_pick
+from massgen_core.store.readings import add_with_notes, notes_on
 from massgen_core.store.runs import Store
 from tests.support import bakery
 from tests.support.hard_runs import entries_of
@@ -37,7 +38,9 @@ def store(tmp_path, monkeypatch):
 def surfaces(store, ids):
     """Returns the text of each place where these runs are compared. Only a pair makes a case study."""
     pages = {
-        "side by side": findings_panel(compared([store.state(each) for each in ids])),
+        "side by side": findings_panel(
+            compared([store.state(each) for each in ids], None, [notes_on(store, each) for each in ids])
+        ),
         "talk": " ".join(map(slide_html, handout(store, ids).slides)),
     }
     if len(ids) == 2:
@@ -108,8 +111,10 @@ def assert_measures_are_true(found, events, states):
     where = "each team" if revised == len(events) else f"{WORDS[revised]} of the {WORDS[len(events)]} teams"
     assert plain(found["revisions"].headline).startswith(f"In {where}," if revised else "No agent revised")
     done = {team for team, log in events.items() if getattr(log[-1], "status", "") == "completed"}
-    for team in teams_in("was quickest", plain(found["time"].headline)):
-        assert team in done and all(states[team].duration_s < states[other].duration_s for other in done - {team})
+    timed = {team for team in done if not states[team].reused_steps}
+    assert ("time" in found) == (len(timed) > 1 or len(done) < 2)
+    for team in teams_in("was quickest", plain(found["time"].headline)) if "time" in found else ():
+        assert team in timed and all(states[team].duration_s < states[other].duration_s for other in timed - {team})
     if "cost" in found:
         costs = {name[-1]: states[name[-1]].spending.cost_usd for name in found["cost"].facts}
         assert costs.keys() <= done and not any(states[team].reused_steps for team in costs)
@@ -136,6 +141,19 @@ def test_a_what_if_leads_with_its_change_and_is_not_called_cheaper_for_the_steps
     assert check(new_criterion("cost", "5"), store.state("changed"), is_new=True).met is None
 
 
+@pytest.mark.parametrize(
+    ("final", "said"),
+    [("Open a second shop.", "They reached different conclusions"), ("Sell wholesale.", "Both reached the same")],
+)
+def test_a_what_ifs_conclusion_is_compared_through_the_answers_that_it_reused(store, final, said):
+    table = bakery.table()
+    add_with_notes(store, entries_of(table, "original"), bakery.notes(table.state))
+    branch(table, 4, "the team is told “Rents fell.”", note="Rents fell.")
+    add_with_notes(store, entries_of(table.say(birch=final), "changed"), bakery.notes(table.state))
+    for ids in (["original", "changed"], ["changed", "original"]):
+        assert all(said in text and "on time" not in text for text in surfaces(store, ids).values())
+
+
 def test_an_estimated_cost_stays_an_estimate_and_an_unpriced_team_is_not_beaten(store):
     add_alone(store, "cheap", "12", cost_usd=0.002, estimated=True)
     add_alone(store, "dear", "It is 12.", cost_usd=0.02)
@@ -152,7 +170,7 @@ def test_times_that_the_case_study_calls_no_change_are_level_in_the_talk(store):
         *log, last = entries_of(Table("a").say(a=run_id), run_id)
         store.add([*log, ev.Entry(seconds, last.event)])
     assert outcome([], store.state("new"), store.state("old")).startswith("Nothing improved")
-    assert all("Two teams were level on time" in text for text in surfaces(store, ["old", "new"]).values())
+    assert all("Both were level on time" in text for text in surfaces(store, ["old", "new"]).values())
 
 
 @pytest.mark.parametrize(

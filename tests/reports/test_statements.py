@@ -42,6 +42,14 @@ def test_a_change_of_position_is_told_alike_when_a_later_answer_is_unclear(store
     assert [panel.headline for panel in changes.panels] == ["8", "12"]
 
 
+def test_a_change_back_is_quoted_from_where_it_began():
+    table = Table("ab", "How many legs have 3 dogs?").say(a="The answer is 8.", b="The answer is 12.")
+    for revision in ("Oh, the answer is 12.", "On counting once more, the answer is 8."):
+        table.vote(a="b", b="b", improve=["a"]).say(a=revision)
+    changes = next(each for each in run_talk(table.stop().state, None, Audience()).slides if each.key == "changes")
+    assert [panel.headline for panel in changes.panels] == ["8", "12", "12", "8"]
+
+
 def test_an_imported_run_keeps_its_cost_and_is_not_said_to_have_hidden_the_names(store, tmp_path):
     log = Log(agents=("ash", "birch"))
     for agent in ("ash", "birch"):

@@ -41,7 +41,7 @@ def caution(state: RunState) -> str:
     """Warns a room against taking the answer on trust. It names no model, since the names may be hidden."""
     if small_models(state):
         return "Small models wrote this. They are weak judges, and get facts wrong without knowing it."
-    return "Nothing here checks the facts, and agents that agree can still be wrong."
+    return f"Nothing here checks the facts{', and agents that agree can still be wrong' * (len(state.names) > 1)}."
 
 
 def faults(state: RunState) -> Line:

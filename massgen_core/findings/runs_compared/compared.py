@@ -1,10 +1,10 @@
 """Several runs that are set against each other, with what the sentences call each of them."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
-from massgen_core.analysis.contrast import Contrast, contrast_of
+from massgen_core.analysis.contrast import Contrast, conclusions_through_reused_answer, contrast_of
 from massgen_core.analysis.notes import Notes
 from massgen_core.findings.finding import Line
 from massgen_core.protocol.state import RunState
@@ -18,6 +18,8 @@ class ComparedRuns:
     """What each run is called, by its id, such as "Team A" or "the baseline"."""
     notes: Notes | None = None
     """The notes of an analyst that read the final answers together."""
+    own_notes: Sequence[Notes | None] = ()
+    """The notes on each run by itself, in the order of `states`."""
 
     @cached_property
     def by_id(self) -> dict[str, RunState]:
@@ -26,7 +28,11 @@ class ComparedRuns:
 
     @cached_property
     def contrast(self) -> Contrast:
-        return contrast_of(self.states, self.notes)
+        contrast = contrast_of(self.states, self.notes)
+        if contrast.obstacle or len(self.own_notes) != 2 or all(map(contrast.conclusion_of, contrast.answered)):
+            return contrast
+        found = conclusions_through_reused_answer(*zip(self.states, self.own_notes, strict=True))
+        return replace(contrast, conclusions=found, by_rule=False) if found else contrast
 
     @property
     def can_be_measured(self) -> bool:

@@ -6,9 +6,10 @@ from typing import NamedTuple
 from massgen_core.analysis.summary import known_cost
 from massgen_core.findings.finding import Finding
 from massgen_core.findings.run.cost import price
+from massgen_core.findings.run.phrases import all_of
 from massgen_core.findings.runs_compared.compared import ComparedRuns, sentences
 from massgen_core.protocol.state import RunState
-from massgen_core.text.formats import count, count_in_words, duration, in_words, listed
+from massgen_core.text.formats import count, duration, in_words, listed
 
 _WORTH_A_MULTIPLE = 1.5
 _QUESTIONS_PRICED = 1000
@@ -88,9 +89,12 @@ def revisions(runs: ComparedRuns) -> Finding[int] | None:
 def time(runs: ComparedRuns) -> Finding[dict[str, Measurement]] | None:
     if not runs.can_be_measured:
         return None
-    times = {name: _time(state) for name, state in _completed(runs).items()}
-    if len(times) < 2:
+    if len(_completed(runs)) < 2:
         return Finding("time", "Time", {}, ["Too few of them finished for their times to be compared."])
+    # The time of a what-if's reused steps is its original's.
+    times = {name: _time(state) for name, state in _completed(runs).items() if not state.reused_steps}
+    if len(times) < 2:
+        return None
     return _least(runs, "time", times, "This is one run of each, and times vary from run to run.")
 
 
@@ -116,11 +120,11 @@ def _least(
     best = [name for name, each in measured.items() if not measure.differ(each, lowest)]
     headline = f"{best[0]} {praise}"
     if len(best) > 1:
-        headline = f"{count_in_words(len(best), 'team').capitalize()} were level on {kind}"
+        headline = f"{all_of(len(best)) if len(best) == len(runs.names) else listed(best)} were level on {kind}"
     elif lowest.value and highest.value / lowest.value >= _WORTH_A_MULTIPLE:
         headline += f"; {multiple.format(highest.value / lowest.value)}"
     left_out = [name for name in runs.names.values() if name not in measured]
-    if left_out and len(best) == 1:
+    if left_out:
         headline = f"Of the {in_words(len(measured))} that can be compared, {headline}"
     lacking = f"Left out, with no such figure: {listed(left_out)}." if left_out else ""
     return Finding(kind, measure.title, measured, sentences(f"{headline}."), sentences(detail, lacking))

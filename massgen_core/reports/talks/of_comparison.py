@@ -46,10 +46,14 @@ def comparison_slides(runs: Sequence[ReportedRun], notes: Notes | None, audience
     """Makes the talk's slides. `notes` are those of an analyst that read the final answers together."""
     sides = _sides(runs, audience.is_blind)
     notes = nameless_notes(notes) if notes and audience.is_blind else notes
-    compared = ComparedRuns([side.run.state for side in sides], {side.run_id: side.name for side in sides}, notes)
+    names = {side.run_id: side.name for side in sides}
+    compared = ComparedRuns([side.run.state for side in sides], names, notes, [side.run.notes for side in sides])
     found, contrast = comparison_findings(compared), compared.contrast
     source = plain(found["analyst"].headline) if "analyst" in found else ""
-    if any(side.run.reading.conclusion and not contrast.conclusion_of(side.run_id) for side in sides):
+    if any(
+        side.run.reading.conclusion and not (contrast.conclusion_of(side.run_id) and (notes or contrast.by_rule))
+        for side in sides
+    ):
         source = sentences(source, _sources_of_readings(sides))
     colours = {side.name: side.colour_index for side in sides}
     teams = f"{count_in_words(len(sides), 'team').capitalize()} took part"

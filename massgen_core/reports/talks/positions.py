@@ -37,7 +37,7 @@ def first_answers(run: ReportedRun) -> Slide | None:
     return replace(
         slide,
         key="first-answers",
-        lead=plain(step_summary(state, state.steps[0])),
+        lead=plain(step_summary(state, state.steps[0])) if len(state.steps[0].answers) == len(firsts) else slide.lead,
         panels=tuple(answer_panel(run, answer, _remark(run, answer, any(held))) for answer in shown),
         also=tuple(quoted_answer(run, answer) for answer in firsts if answer not in shown),
         source=sentences(part, source_of_reading(state, run.reading) if any(held) else ""),
@@ -69,11 +69,15 @@ def changes(run: ReportedRun) -> Slide | None:
 
 
 def _before_and_after(run: ReportedRun, way: Trajectory) -> list[Panel]:
-    versions = (way.moves[-1].old_version, way.moves[-1].new_version) if way.moves else (1, max(way.positions))
-    before, after = (run.state.answer(way.agent, version) for version in versions)
-    if way.moves:
-        return [answer_panel(run, before, "before"), answer_panel(run, after, "after")]
-    return [_from_difference(run, before, after, "before"), _from_difference(run, after, before, "after")]
+    """Quotes an agent's last change of position, its last two if it changed back, or else its revision."""
+    if not way.moves:
+        before, after = (run.state.answer(way.agent, version) for version in (1, max(way.positions)))
+        return [_from_difference(run, before, after, "before"), _from_difference(run, after, before, "after")]
+    return [
+        answer_panel(run, run.state.answer(way.agent, version), when)
+        for move in way.moves[-2 if way.now is way.first else -1 :]
+        for version, when in ((move.old_version, "before"), (move.new_version, "after"))
+    ]
 
 
 def _from_difference(run: ReportedRun, answer: ev.AnswerSubmitted, other: ev.AnswerSubmitted, when: str) -> Panel:
