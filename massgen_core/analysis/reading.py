@@ -10,6 +10,7 @@ from functools import cached_property
 from typing import Literal
 
 from massgen_core.analysis.notes import FINAL, AnswerId, Note, Notes, Point, Span, Text, texts_of
+from massgen_core.analysis.what_if import reused_answers
 from massgen_core.protocol.state import RunState
 from massgen_core.text.formats import as_label
 from massgen_core.text.sentences import sentences_of
@@ -18,6 +19,9 @@ Role = Literal["raised", "took up", "stated", "argued against"]
 """What an agent did with an idea. It only "stated" one if we cannot tell whether it had seen it first."""
 Fate = Literal["open", "kept", "new", "left out", "unknown"]
 """What became of an idea. It is "open" while there is no final answer, and "new" if only the presenter wrote it."""
+
+_NOTE: AnswerId = ("", 1)
+"""Stands for a what-if's note among the answers that an agent had been shown."""
 
 
 @dataclass(frozen=True)
@@ -184,6 +188,8 @@ def _ideas(state: RunState, texts: list[Text], notes: Notes) -> tuple[Idea, ...]
             for point in {point.idea: point for point in noted[text.key].points}.values():
                 points.setdefault(point.idea, []).append((text, point))
     seen = _seen_before(state, texts)
+    if state.change and state.change.note:  # no analyst reads the note, so any later idea may have come from it
+        seen |= {text.key: seen[text.key] | {_NOTE} for text in texts[len(reused_answers(state)) :] if text.key in seen}
     ideas = []
     for index, label in enumerate(notes.ideas):
         idea = _idea(as_label(label), points.get(index, []), unread, seen, has_final=state.final is not None)
@@ -246,7 +252,7 @@ def _roles(
 
 
 def _role_in_stating(quote: Quote, mentioned_in: set[AnswerId], doubted: set[AnswerId], seen: set[AnswerId]) -> Role:
-    if not seen & (mentioned_in | doubted):
+    if not seen & (mentioned_in | doubted | {_NOTE}):
         return "raised"
     may_have_said_it_before = any((quote.agent, version) in doubted for version in range(1, quote.version))
     if seen & mentioned_in and not may_have_said_it_before:

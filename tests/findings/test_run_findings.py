@@ -49,6 +49,12 @@ def test_it_owns_up_to_an_unknown_position_and_a_final_answer_that_strays():
     assert found["beginning"].endswith("first answer. Ash began from “11”; the position of Birch is not known.")
     assert found["teamwork"].startswith("The final answer departs from the winning one, which said “11”.")
     assert found["vote"].endswith("Cedar dropped out.")
+    assert found["conclusion"].startswith("The presenter's own answer: 12.") and "dissent" not in found
+
+
+def test_abstentions_are_told_whether_or_not_positions_are_known():
+    state = three_positions().say(birch=FAULT, cedar=FAULT).vote(ash="birch").say(birch="ANSWER: 11").state
+    assert said(state)["vote"] == "Birch won 1–0 with its first answer. Birch and Cedar abstained."
 
 
 def test_a_change_stays_known_when_a_later_answer_is_unclear():
@@ -125,6 +131,16 @@ def test_a_note_leads_the_story_and_what_followed_it_is_not_put_down_to_the_team
     assert "Not counted, since the note may be the source: “A van”." in found["teamwork"]
     assert "conclusion changed" not in found["teamwork"]
     assert reading_record(state, run.reading).added == ["Idle ovens", "Leases bind"]
+
+
+def test_nobody_raises_an_idea_that_is_first_stated_after_a_note():
+    table = bakery.table()
+    branch(table, 2, "the team is told “Vans are cheap.”", note="Vans are cheap.")
+    state = table.say(ash=bakery.FINAL).vote(ash="ash", birch="ash", cedar="ash").say(ash=bakery.FINAL).state
+    run = Account(state, bakery.notes(state))
+    raisers = {idea.text: idea.raised_by for idea in run.reading.ideas}
+    assert (raisers["A van"], raisers["Idle ovens"]) == ([], ["birch"])
+    assert reading_record(state, run.reading).lost == []  # the note may be why the shopfront went
 
 
 def test_a_swapped_model_is_not_an_agent_that_was_persuaded_and_hidden_names_keep_the_change():

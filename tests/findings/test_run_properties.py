@@ -118,6 +118,8 @@ class Truth:
         self.movers = {agent for agent, path in self.paths.items() if len(set(path) - {None}) > 1}
         self.is_final_read = any(version == 0 for _, version in self._read)
         self.concluded = self.position(self.final.text) if self.final else None
+        was_presented = self.final and self.final.presented
+        self.author = next(iter(self.steps[-1][0].shown)) if was_presented else self.final and self.winner.agent
         has_count = self.winner and self.winner.counted_step is not None
         self.counted, self.votes = self.steps[self.winner.counted_step] if has_count else (None, [])
 
@@ -183,7 +185,9 @@ def check_changes(headline, truth):
 
 def dissenters(truth):
     removed = truth.change.removed if truth.change else ()
-    stayed = {agent: path[-1] for agent, path in truth.paths.items() if agent not in (*truth.movers, *removed)}
+    stayed = {
+        agent: path[-1] for agent, path in truth.paths.items() if agent not in (*truth.movers, *removed, truth.author)
+    }
     return {agent for agent, now in stayed.items() if truth.concluded and now not in (None, truth.concluded)}
 
 
@@ -232,6 +236,7 @@ def check_conclusion(headline, truth):
     assert headline.endswith(f": {truth.concluded}.") == bool(truth.concluded)
     if headline.startswith("The team's answer"):
         assert truth.winner.decided_by not in ("fallback", "uncontested")
+        assert len({truth.paths[truth.winner.agent][truth.winner.version - 1], truth.concluded} - {None}) < 2
 
 
 def check_teamwork(headline, truth):

@@ -128,8 +128,11 @@ def test_an_unfinished_reading_says_so_and_claims_no_fate(status, byline, action
 
 def test_without_a_reading_the_page_offers_one_and_claims_nothing():
     parts = parts_of(split_table().state, None)
-    assert (said(parts["byline"]), said(parts["reading-action"])) == ("No analyst has read this run.", "Read this run")
-    assert "Something tapped back." in parts["banner"] and "not known until an analyst" in parts["banner"]
+    assert (said(parts["byline"]), said(parts["reading-action"])) == (
+        "No analyst's reading is in use.",
+        "Read this run",
+    )
+    assert "Something tapped back." in parts["banner"] and "not known without an analyst" in parts["banner"]
     assert said(parts["ideas"] + parts["position-0"]) == "" and parts["chart-positions"]["figure"] is None
 
 
@@ -155,7 +158,7 @@ def tied(a, b):
 @pytest.mark.parametrize(
     ("table", "opening"),
     [
-        (lambda: tied("The answer is 391.", "The answer is 381."), "No clear winner: 3"),
+        (lambda: tied("The answer is 391.", "The answer is 381."), "No clear winner; the final answer: 3"),
         (lambda: tied("The answer is 391.", "So the answer is 391."), "The team's answer"),
         (lambda: Table("ab").say(a=FAULT, b=FAULT), "No final answer. No agent gave an answer"),
         (

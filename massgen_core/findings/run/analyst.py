@@ -17,8 +17,8 @@ def analyst(state: RunState, reading: Reading) -> Finding[Notes | None] | None:
         return None
     by_rule = _BY_RULE * _has_positions_by_rule(reading)
     if notes is None or notes.status == "declined":
-        headline = by_rule or "No analyst has read this run."
-        detail = "No analyst has read it for ideas." if by_rule else "So its positions and ideas are not known."
+        headline = by_rule or "No analyst's reading is in use."
+        detail = "Ideas need an analyst's reading." if by_rule else "So the run's positions and ideas are not known."
     else:
         headline = _progress(state, notes, reading)
         detail = "The names of positions and ideas are the analyst's words, and quotations the agents' own."

@@ -9,13 +9,13 @@ from massgen_core.findings.finding import Finding, Line, Strong
 from massgen_core.findings.run.phrases import name, quotation
 from massgen_core.protocol.state import RunState
 
-_THE_TEAMS, _NO_CLEAR_WINNER = "The team's answer", "No clear winner"
+_THE_TEAMS, _NO_CLEAR_WINNER = "The team's answer", "No clear winner; the final answer"
 
 
 @dataclass(frozen=True)
 class ConclusionFacts:
     label: str
-    """What the final answer is, such as "The team's answer". A draw or a fallback is never passed off as that."""
+    """What the final answer is, such as "The team's answer". Only what the team chose is called that."""
     position: Position | None
 
     @property
@@ -32,7 +32,7 @@ def conclusion(state: RunState, reading: Reading) -> Finding[ConclusionFacts] | 
         headline: Line = [f"{label}: ", Strong(position.label), "."]
         quotations.append(quotation(state, position.final, ["The final answer"]))
     elif state.final_author:
-        link = "; the final answer is in " if label == _NO_CLEAR_WINNER else ", in "
+        link = " is in " if label == _NO_CLEAR_WINNER else ", in "
         headline = [label, link, name(state, state.final_author), "'s words."]
     else:
         headline = [f"{label}."]
@@ -51,6 +51,8 @@ def _label(state: RunState, reading: Reading) -> str:
         return "One agent's answer"
     if winner.decided_by == "uncontested":
         return "The only answer"
+    if reading.conclusion and reading.position_of(winner.agent, winner.version) not in (None, reading.conclusion):
+        return "The chair's own answer" if has_chair(state) else "The presenter's own answer"
     held = {each.now for agent, each in trajectories_of(state, reading).items() if agent in state.standing}
     is_unanimous = reading.conclusion is not None and held == {reading.conclusion}
     return _NO_CLEAR_WINNER if winner.drawn_among and not is_unanimous else _THE_TEAMS

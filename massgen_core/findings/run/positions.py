@@ -12,10 +12,14 @@ from massgen_core.text.formats import in_words
 Trajectories = list[Trajectory]
 
 _DISSENTS = {
-    "held out": "held out{for_it}",
-    "gave way": "said {it}, but backed the final answer's position",
-    "differs": "said {it}, unlike the final answer",
+    "held out": ("held out for {}", "held out"),
+    "gave way": (
+        "said {}, but backed the final answer's position",
+        "said otherwise, but backed the final answer's position",
+    ),
+    "differs": ("said {}, unlike the final answer", "kept to another position than the final answer's"),
 }
+"""The words for each kind of dissent: with its position, and without where there are too many to name."""
 
 
 def beginning(state: RunState, reading: Reading) -> Finding[Trajectories] | None:
@@ -145,7 +149,7 @@ def _holders_seen(state: RunState, reading: Reading, agent: str, move: PositionC
 def dissent(state: RunState, reading: Reading) -> Finding[Trajectories] | None:
     """Says who kept to another position than the final answer's. `changes` tells of those who moved to one."""
     everyone = trajectories_of(state, reading).values()
-    dissenters = [each for each in everyone if each.dissent and not each.moves]
+    dissenters = [each for each in everyone if each.dissent and not each.moves and each.agent != state.final_author]
     if len(everyone) < 2 or not dissenters:
         return None
     is_brief = len({each.now for each in dissenters}) > MOST_LISTED
@@ -153,11 +157,10 @@ def dissent(state: RunState, reading: Reading) -> Finding[Trajectories] | None:
     quotations = []
     for each in sorted(dissenters, key=lambda each: list(_DISSENTS).index(each.dissent or "")):
         assert each.now and each.dissent
-        it = f"“{each.now.label}”"
-        deed = _DISSENTS[each.dissent].format(it=it, for_it=f" for {it}")
-        brief = _DISSENTS[each.dissent].format(it="otherwise", for_it="")
+        named, brief = _DISSENTS[each.dissent]
+        deed = named.format(f"“{each.now.label}”")
         deeds.setdefault(brief if is_brief else deed, []).append(each.agent)
         quote = each.now.quote_in(each.agent, max(each.positions))
         quotations.append(quotation(state, quote, [name(state, each.agent), f" {deed}."]))
     headline = sentence_of(clause(state, agents, deed) for deed, agents in deeds.items())
-    return Finding("dissent", "Who did not go along", dissenters, headline, quotations=quotations)
+    return Finding("dissent", "Who said otherwise", dissenters, headline, quotations=quotations)

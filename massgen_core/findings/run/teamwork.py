@@ -71,7 +71,10 @@ def _ideas_against_first(state: RunState, reading: Reading, winner: str, is_verb
             is_the_teams = not _outside_cause(state) or any(map(idea.is_in, reused))
             (ideas.added if is_the_teams else ideas.after_change).append(idea)
         elif idea.fate == "left out" and at_first:
-            ideas.lost.append(idea)
+            was_lost_before = any(
+                agent == winner and idea.is_in((agent, version)) is False for agent, version in reused
+            )
+            (ideas.lost if was_lost_before or not _outside_cause(state) else ideas.doubted).append(idea)
         elif idea.fate == "unknown" or (idea.final and at_first is None):
             ideas.doubted.append(idea)
     return ideas
@@ -122,7 +125,7 @@ def _why_unknown(state: RunState, reading: Reading, winner: str) -> list[Line]:
         if reading.conclusion and reading.position_of(winner, 1) is reading.conclusion:
             began: Line = [name(state, winner), "'s first answer had reached this conclusion already."]
             return [began, ["Its reasons have not been compared with the others'."]]
-        return [[f"{unknown} until an analyst has read the answers."]]
+        return [[f"{unknown} without an analyst's reading."]]
     if notes.is_under_way:
         return [[f"{unknown} until the analyst has finished."]]
     if notes.status == "done":

@@ -40,7 +40,9 @@ def _result(state: RunState, has_positions: bool) -> Iterator[Line]:
         if state.final:
             # Who changed position says more than who changed their vote, so that is told only in its place.
             voters = [] if has_positions else _voters(state, winner)
-            yield sentence_of([*voters, clause(state, state.dropped, "dropped out")])
+            silent = with_outcome(state.counted_step, ev.VoteWithheld) if state.counted_step else []
+            abstained = clause(state, [agent for agent in silent if agent not in state.dropped], "abstained")
+            yield sentence_of([*voters, abstained, clause(state, state.dropped, "dropped out")])
 
 
 def _ended_early(state: RunState, cause: str) -> Iterator[Line]:
@@ -109,7 +111,7 @@ def _presenting(state: RunState, winner: ev.WinnerDecided) -> Line:
 
 
 def _voters(state: RunState, winner: ev.WinnerDecided) -> list[Line]:
-    """Says who changed their vote, who backed themselves against the winner, and who abstained."""
+    """Says who changed their vote, and who backed themselves against the winner."""
     clauses: list[Line] = []
     if counted := state.counted_step:
         changed = [each for each in counted.votes if changed_mind(state, counted, each)]
@@ -123,7 +125,6 @@ def _voters(state: RunState, winner: ev.WinnerDecided) -> list[Line]:
             all_did_before = all(earlier_choice(state, counted, agent) == agent for agent in selves)
             verb = "kept voting for" if all_did_before else "voted for"
             clauses.append(clause(state, selves, f"{verb} itself", f"{verb} themselves"))
-        clauses.append(clause(state, with_outcome(counted, ev.VoteWithheld), "abstained"))
     return clauses
 
 
