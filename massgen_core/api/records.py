@@ -1,6 +1,7 @@
 """Opens what is stored, from Python."""
 
 from massgen_core.analysis.record import RunRecord, run_record
+from massgen_core.api.arguments import require_id
 from massgen_core.api.studies import stored_record
 from massgen_core.findings.record import StudyRecord
 from massgen_core.findings.search_record import RecommendationRecord
@@ -12,6 +13,7 @@ from massgen_core.transfer.recordings import stored_run
 
 def load(id: str) -> RunRecord | StudyRecord | RecommendationRecord:
     """Returns the record of the run, study or search with that id, as it stands. No model is called."""
+    require_id(id)
     with Store() as store:
         if id == RECORDED_ID:
             add_recorded_study(store)

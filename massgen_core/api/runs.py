@@ -1,16 +1,17 @@
 """Runs a team from Python, in the caller's own process."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from massgen_core.analysis.record import RunRecord, run_record
+from massgen_core.api.arguments import as_path, require_id
 from massgen_core.api.blocking import blocking
 from massgen_core.config import consent
 from massgen_core.config.loading import ConfigSource, load_config
 from massgen_core.documents.reader import DocumentReader, with_reader
-from massgen_core.errors import StuckError
+from massgen_core.errors import InputError, StuckError
 from massgen_core.models.routing import load_dotenv
 from massgen_core.protocol.state import RunState
 from massgen_core.runtime.attachments import read_file
@@ -21,12 +22,14 @@ from massgen_core.store.runs import Store
 from massgen_core.system.threads import in_store_thread
 from massgen_core.teams.keys import config_of, replacement_name
 
+Files = str | Path | Iterable[str | Path]
+
 
 async def arun(
     prompt: str,
     config: ConfigSource = None,
     *,
-    files: Sequence[str | Path] = (),
+    files: Files = (),
     follows: str | None = None,
     watcher: Watcher | None = None,
     allow_tools: bool = False,
@@ -50,7 +53,7 @@ def run(
     prompt: str,
     config: ConfigSource = None,
     *,
-    files: Sequence[str | Path] = (),
+    files: Files = (),
     follows: str | None = None,
     watcher: Watcher | None = None,
     allow_tools: bool = False,
@@ -67,6 +70,7 @@ async def aresume(
     `keys` are by variable name; a missing one raises `MissingKeyError`. If an agent cannot be reached, the record is
     still `interrupted` and its last warning says why, unless `waits_for_all` is false.
     """
+    require_id(run_id)
     load_dotenv()
     async with Runtime() as runtime:
         store = await runtime.store()
@@ -104,12 +108,17 @@ def _prepare(
     store: Store,
     prompt: str,
     config: ConfigSource,
-    files: Sequence[str | Path],
+    files: Files,
     follows: str | None,
     reader: DocumentReader,
 ) -> NewRun:
+    if not isinstance(prompt, str):
+        raise InputError(f"The prompt must be a text, and not {type(prompt).__name__}.")
+    if follows:
+        require_id(follows)
     earlier = store.state(follows) if follows else None
     if earlier and config is None:
         config = config_of(store, earlier)
-    attached = [read_file(Path(file)) for file in files]
+    paths = [files] if isinstance(files, str | Path) else files
+    attached = [read_file(as_path(file, "file")) for file in paths]
     return prepare(store, prompt, load_config(config), files=attached, follows=earlier, reader=reader)
