@@ -258,6 +258,8 @@ class Store:
     def _faults_explained(self) -> Iterator[None]:
         try:
             yield
+        except sqlite3.ProgrammingError:
+            raise  # a wrong call, which says nothing about the file
         except (sqlite3.OperationalError, OSError) as error:
             raise StoreError(connection.cause(self.path, error)) from error
         except (sqlite3.DatabaseError, ValidationError) as error:
