@@ -162,15 +162,15 @@ def check_study(found, by_team):
         for name, runs in zip(names, graded, strict=True):
             assert f"{sum(not run.error and run.final == UNCLEAR for run in runs)} for {name}" in found.verdict
     verdicts = [plain(each.headline) for each in found.of_kind("verdict")]
-    is_both = 0 < plan.keyed < len(plan.questions) and plan.needs_a_judge
+    is_both = 0 < plan.keyed < len(plan.questions) and plan.needs_a_judge and bool(found.results)
     assert [text.startswith("On the questions without a key, ") for text in verdicts] == [False, True][: 1 + is_both]
 
     answered = {name: [run for run in runs.values() if not run.error] for name, runs in zip(names, by_team)}  # noqa: B905
     costs = {name: runs[0].known_cost_usd for name, runs in answered.items() if runs and runs[0].priced}
     text = said(found, "cost")
-    cheapest = [name for name in names if f", {name} cost least" in text]
+    cheapest = [name for name in names if "cost least" in text and name in text.partition(" cost least")[0]]
     lowest = [name for name in costs if costs[name] == min(costs.values())]
-    assert cheapest == (lowest if text and len(lowest) == 1 < len(costs) else [])
+    assert cheapest == (lowest if text and len(lowest) < len(costs) else [])
     assert ("whose cost is known" in text) == (bool(text) and 1 < len(costs) < len(names))
     for name in names:
         if f"{name} scored highest" in text and plan.keyed:
@@ -179,7 +179,7 @@ def check_study(found, by_team):
 
 def check_search(found, record):
     if not record.pick:
-        assert found.verdict.startswith(("Too few questions to tell yet", "No verdict"))
+        assert found.verdict.startswith(("Too few questions to tell yet", "No verdict", "No run has finished"))
         return
     pick = found.recommendation.pick
     shared = [
@@ -244,3 +244,19 @@ def test_with_and_without_keys_each_verdict_says_which_questions_it_rests_on():
         assert "On the questions without a key, birch is preferred to Ash" in text
         assert "birch scored highest on the questions with a key." in text
     assert study_slides(found, str)[-1].lead.startswith("On the questions without a key, birch is preferred to Ash.")
+
+
+def test_an_unfinished_study_says_why_and_claims_nothing_that_has_not_happened():
+    plan = make_search(load_config(team(*NAMES[:2])), questions(8, 0), "a test")
+    assert study_of(plan, (1, 1), (1, 1), finished=0).verdict == "No run has finished yet."
+    found = study_of(plan, (1, 1), (1, 1), finished=0.2)
+    found.progress.status = "over_budget"
+    for text in surfaces(found).values():
+        assert "unfinished, with 4 of 20 done. It used up its budget." in text and "were then run" not in text
+
+
+def test_times_within_a_tenth_are_level_and_the_quickest_are_named():
+    found = singles(1, 1, 1)
+    for slot, run in found.results.items():
+        run.duration_s = (1.8, 1.7, 3)[slot.mix]
+    assert said(found, "time").startswith("Of the three teams, Ash and birch were quickest: about 1.7 s for an")

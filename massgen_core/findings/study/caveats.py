@@ -15,12 +15,15 @@ from massgen_core.studies.search import ranking_basis
 from massgen_core.text.formats import count, listed, plural
 
 _MOST_WARNINGS = 3
+_STOPPING = "Stopping when a verdict first appears makes a false one likelier."
+_WHEN_UNFINISHED = {"running": _STOPPING, "stopped": _STOPPING, "over_budget": "It used up its budget."}
 
 
 def caveats(study: Study) -> Iterator[StudyFinding]:
     plan, progress = study.plan, study.progress
     if progress.done < progress.total:
-        yield _caveat("The study is unfinished. Stopping when a verdict first appears makes a false one likelier.")
+        unfinished = f"The study is unfinished, with {progress.done:,} of {progress.total:,} done."
+        yield _caveat(f"{unfinished} {_WHEN_UNFINISHED.get(progress.status, '')}".strip())
     if study.recommendation:
         yield from _of_search(plan, study.recommendation)
     if assumed := assumed_prices(study):

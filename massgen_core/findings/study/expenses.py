@@ -13,6 +13,7 @@ from massgen_core.text.formats import count, dollars, duration, in_words, listed
 
 _MOST_TEAMS_ESTIMATED = 60
 _WORTH_A_MULTIPLE = 1.5
+_NOISE_IN_A_TIME = 0.1
 _SCALES = {"cost": 1000, "time": 1}
 _SPELLED = {"cost": dollars, "time": duration}
 _UNITS = {"cost": "for 1,000 questions", "time": "for an average question"}
@@ -45,12 +46,16 @@ def _who_took_least(
     unknown = f"The {resource} of {listed(left_out)} is not known." if left_out else ""
     if len(points) == 1:
         return [f"The {resource} of {least.name}:", amount, unknown]
-    level = sum(point.text == least.text for point in points)
+    noise = _NOISE_IN_A_TIME * least.amount if resource == "time" else 0
+    lowest = [point for point in points if point.text == least.text or point.amount - least.amount <= noise]
+    level = len(lowest)
+    if any(point.text != least.text for point in lowest):
+        amount = f"about {amount}"
     compared = f"{in_words(len(points))} {'finalists' if study.plan.search else 'teams'}"
     if left_out:
         compared += f" whose {resource} is known"
     praise = "cost least" if resource == "cost" else f"{plural(level, 'was', 'were')} quickest"
-    headline = f"Of the {compared}, {least.name if level == 1 else in_words(level)} {praise}:"
+    headline = f"Of the {compared}, {listed([point.name for point in lowest])} {praise}:"
     most = max(point.amount for point in points)
     multiple = most / least.amount if least.amount and level < len(points) else 0
     return [

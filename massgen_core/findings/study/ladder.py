@@ -19,8 +19,8 @@ Effect = Literal["fixed", "broke", "settled_right", "settled_wrong", "outvoted"]
 EFFECTS: dict[Effect, str] = {
     "fixed": "Fixed by discussion",
     "broke": "Broken by discussion",
-    "settled_right": "Split at first, ended right",
-    "settled_wrong": "Split at first, ended wrong",
+    "settled_right": "Tied at first, ended right",
+    "settled_wrong": "Tied at first, ended wrong",
     "outvoted": "A right answer was outvoted",
 }
 

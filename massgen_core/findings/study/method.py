@@ -10,7 +10,7 @@ from massgen_core.studies.plan import Plan
 from massgen_core.text.formats import basename, clipped, count_in_words, listed
 
 SEARCH_METHOD = (
-    "Each model answered half of the questions alone. The most promising models and teams were then run on the other "
+    "Each model answers half of the questions alone. The most promising models and teams are then run on the other "
     "half, and only that is reported as measured."
 )
 _BY_KEYS = (
@@ -37,7 +37,7 @@ def teams(study: Study) -> Iterator[StudyFinding]:
     headline = f"{count_in_words(len(rows), 'team' if groups else 'model')} took part."
     if alone and groups:
         headline = f"{count_in_words(groups, 'team')} against {count_in_words(alone, 'model')} working alone."
-    detail = "Each got the same questions, and saw nothing of the others." if len(rows) > 1 else ""
+    detail = "Each is given the same questions, and sees nothing of the others." if len(rows) > 1 else ""
     table = table_of(["Team", "Way of working", "Agents"], rows)
     yield finding(
         "teams", "The teams", headline.capitalize(), SEARCH_METHOD if study.plan.search else detail, table=table

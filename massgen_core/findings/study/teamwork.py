@@ -12,8 +12,9 @@ from massgen_core.store.studies import Slot
 from massgen_core.text.formats import basename, count, listed
 
 _EFFECTS_NOTE = (
-    "Fixed and broken are against the majority of first answers. A tie among those counts as its chance of being "
-    "right. A run is counted only where unclear replies leave no doubt."
+    "Fixed and broken are against the majority of first answers. A run is tied if the right answer shared the lead "
+    "among those, and the majority then scores its chance in a draw. A run is counted only where unclear replies leave "
+    "no doubt."
 )
 _CHANCES_NOTE = (
     "Its first answer is set against its last before the final one. If either is unclear, that chance is in neither "

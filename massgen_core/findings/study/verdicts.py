@@ -25,6 +25,8 @@ def verdicts(study: Study) -> Iterator[StudyFinding]:
         yield finding("verdict", "Verdict", *(_why_there_is_none(study) or nothing))
     unclear = [team.unclear for team in study.mixes]
     for number, comparison in enumerate(study.comparisons):
+        if number and not study.results:
+            break
         if number:
             headline, *detail = _of_comparison(comparison)
             if not headline.startswith(tuple(comparison.names)):
@@ -69,6 +71,8 @@ def would_take(difference: statistics.Difference, tests: int) -> str:
 def _why_there_is_none(study: Study) -> list[str]:
     if study.progress.status == "failed":
         return ["Every run failed, so there is nothing to compare."]
+    if not study.results:
+        return ["No run has finished yet."]
     teams = zip(study.plan.mixes, study.runs_by_team, strict=True)
     lost = [mix.name for mix, runs in teams if runs and all(run.disruption for run in runs.values())]
     if lost and study.comparisons:
