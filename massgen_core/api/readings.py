@@ -7,6 +7,7 @@ from massgen_core.analysis.notes import Notes
 from massgen_core.analysis.reading import Reading, reading_of
 from massgen_core.analyst.orders import ReadingOrder, own_analyst, prepare_reading
 from massgen_core.analyst.reader import RunReader
+from massgen_core.api.arguments import require_id
 from massgen_core.api.blocking import blocking
 from massgen_core.config.loading import ConfigSource, load_config
 from massgen_core.config.schema import NO_ANALYST, Agent
@@ -26,6 +27,7 @@ def explain(run_id: str, *, analyst: ConfigSource = None, no_analyst: bool = Fal
     A run that has no reading is read by its team's analyst, unless there is to be `no_analyst`. `analyst` is a team,
     given as for `run`, whose first model reads it afresh. A reading that fails is a record, not an exception.
     """
+    require_id(run_id)
     return reading_record(*read_run(run_id, analyst, no_analyst, lambda text: warnings.warn(text, stacklevel=5)))
 
 
