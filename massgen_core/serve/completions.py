@@ -33,7 +33,7 @@ def final_answer(state: RunState) -> str:
     """Gives the team's answer, or raises `RefusalError` if there is none or only a fallback."""
     if state.status == "completed" and state.final:
         return state.answer_with_notice
-    gave = "has only a fallback answer, which is not sent" if state.final else "gave no answer"
+    gave = "gave no answer but a fallback, which is not sent" if state.final else "gave no answer"
     causes = [f"{state.names[agent]}: {error}" for agent, error in agent_errors(state).items()]
     message = " ".join([f"Run {state.start.run_id} {gave}. {state.ending_note}", *causes, state.writes_notice]).strip()
     raise RefusalError(RUN_FAILED, state.status, message)
