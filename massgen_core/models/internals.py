@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
-from massgen_core.models.shapes import ReplyChoice, UrlCitation, Output, SearchCall, WrongShapeError
+from massgen_core.models.shapes import Output, ReplyChoice, SearchCall, UrlCitation, WrongShapeError
 
 OFFLINE_ENVIRONMENT = {
     "LITELLM_OFFLINE_MODE": "true",

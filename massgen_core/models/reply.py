@@ -10,7 +10,7 @@ from massgen_core.models import internals, schemas, tool_calls
 from massgen_core.models.endings import Ending, ending_of
 from massgen_core.models.exchange import CallError, Request
 from massgen_core.models.pauses import Recording
-from massgen_core.models.shapes import ReplyChoice, Chunk, UrlCitation, Logprobs, Output, SearchCall, TokenCounts
+from massgen_core.models.shapes import Chunk, Logprobs, Output, ReplyChoice, SearchCall, TokenCounts, UrlCitation
 from massgen_core.models.thinking import ThinkingFilter
 from massgen_core.text.formats import with_surrogates_joined
 
@@ -164,7 +164,13 @@ class IncomingReply:
         if text or thinking:
             self._text.append(text)
             self._thinking.append(thinking)
-            self._on_text(TextStreamed(call=self._request.call, text=with_surrogates_joined(text), thinking=with_surrogates_joined(thinking)))
+            self._on_text(
+                TextStreamed(
+                    call=self._request.call,
+                    text=with_surrogates_joined(text),
+                    thinking=with_surrogates_joined(thinking),
+                )
+            )
 
     def _note_search(self, search: SearchCall) -> None:
         if search.action is None:

@@ -56,7 +56,9 @@ def tools_line(state: RunState, author: str, most_chars: int) -> str:
     if earlier := Counter(use.request.short_name for use in distinct[: -len(latest)]):
         named = [f"{name} ({count(times, 'call')})" for name, times in earlier.most_common(_MOST_NAMES)]
         sentences.append(f"Called, with the results left out here: {', '.join(named)}.")
-    sentences += [_described(use, min(_MOST_USE_CHARS, max(_FEWEST_USE_CHARS, most_chars // len(latest)))) for use in latest]
+    sentences += [
+        _described(use, min(_MOST_USE_CHARS, max(_FEWEST_USE_CHARS, most_chars // len(latest)))) for use in latest
+    ]
     if searches:
         sentences.append(f"Searched the web for {_quoted('; '.join(searches), _FEWEST_USE_CHARS)}.")
     if cited:  # some providers report a search's pages, and not its query

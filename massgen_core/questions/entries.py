@@ -98,7 +98,9 @@ def _entry(row: FileRow, roles: ColumnRoles, notes: ReadingNotes) -> DraftQuesti
     keys += tuple(key for column in roles.more_keys for key in _items(row, column))
     context = [part for column in roles.context for part in _items(row, column) if not question.startswith(part)]
     category = ", ".join(_items(row, roles.main.category or ""))
-    return DraftQuestion(row.place, [*context, question], choices, tuple(dict.fromkeys(keys)), category, needs_every_key)
+    return DraftQuestion(
+        row.place, [*context, question], choices, tuple(dict.fromkeys(keys)), category, needs_every_key
+    )
 
 
 def _cell(row: FileRow, column: str) -> str | tuple[str, ...] | ChoiceList | ChatCell:

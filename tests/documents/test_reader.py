@@ -139,7 +139,7 @@ def test_six_slow_files_hold_up_no_other_run_and_end_when_their_runs_are_stopped
 
 def test_parsing_ends_when_our_process_is_killed():
     Path("slow.pdf").write_bytes(slow_pdf())
-    code = "from massgen_core.documents.reader import DocumentReader; DocumentReader().read('a', open('slow.pdf', 'rb').read())"
+    code = "from massgen_core.documents import reader; reader.DocumentReader().read('a', open('slow.pdf', 'rb').read())"
     with subprocess.Popen([sys.executable, "-c", code], env=child_environment()) as parent:
         wait_until(lambda: any(each.cpu_times().user > 0.3 for each in parsers(psutil.Process(parent.pid))))
         [parser] = parsers(psutil.Process(parent.pid))

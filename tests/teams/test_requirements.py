@@ -6,12 +6,12 @@ from types import SimpleNamespace
 import psutil
 import pytest
 from huggingface_hub import constants
-from massgen_core.findings.run.activity import preparation
 
 from massgen_core import events as ev
 from massgen_core.analysis.duration import expected_duration
 from massgen_core.config.loading import load_config
 from massgen_core.config.local_models import GRANITE, SMOLLM3
+from massgen_core.findings.run.activity import preparation
 from massgen_core.models.local.files import kept_path
 from massgen_core.teams.requirements import Requirements, local_requirements
 from tests.support.table import Table

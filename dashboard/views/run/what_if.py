@@ -41,7 +41,7 @@ def compare(state: RunState) -> None:
         return
     sentence = against_original(store.state(branch.run_id), state)
     if sentence:
-        notice("ok", sentence)
+        notice("info", f"This run is a what-if. Against the original: {sentence}")
 
 
 def _form(state: RunState) -> None:

@@ -10,7 +10,7 @@ from massgen_core.text.formats import count, dollars, duration
 def cost(state: RunState, _: Reading) -> Finding[Spending]:
     took = f"The run took {duration(state.duration_s)}"
     if calls := _calls(state):
-        took += f" and {calls}"
+        took += f" with its reused steps, and {calls}" if state.reused_steps else f" and {calls}"
     cost_usd = known_cost(state)
     if cost_usd is None:
         headline = f"{took}; its cost is unknown."

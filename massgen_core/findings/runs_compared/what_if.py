@@ -33,7 +33,7 @@ def against_original(original: RunState, changed: RunState) -> str:
     if original.final.text != changed.final.text:
         ending = "final answer is different. Models vary from run to run, so chance may be the cause."
     if is_unchosen(original) or is_unchosen(changed):
-        return f"At least one of the two rests on a draw or a fallback. The {ending}"
+        return f"At least one of the two runs rests on a draw or a fallback. The {ending}"
     if (
         not (original.counted_step and changed.counted_step)
         or original.winner.drawn_among
