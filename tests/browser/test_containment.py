@@ -125,8 +125,9 @@ def test_a_download_that_fails_says_so_and_can_be_asked_for_again(page, server, 
 
 
 def test_a_fragment_that_fails_on_its_timer_is_logged_once_and_goes_on(page, server, held, new_faults):
+    finished = run("Tell a story.", server.team("oak")).id
     run_id = start_run(page, server.team("ash", "birch"))
-    page.goto(f"/mixes?id={run_id}&id={run_id}&pick=1")
+    page.goto(f"/mixes?id={finished}&id={run_id}&pick=1")
     expect(page.get_by_text("Still working")).to_be_visible()
     with rigged("Store.is_live", "fails") as calls:
         expect(told(page, "working on this part of the page")).to_be_visible()
