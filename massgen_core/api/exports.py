@@ -3,6 +3,7 @@
 import warnings
 from pathlib import Path
 
+from massgen_core.api.arguments import as_path, require_id
 from massgen_core.reports.export_stored import ExportFormat, export_stored
 
 
@@ -12,7 +13,8 @@ def export(id: str, path: str | Path, *, format: ExportFormat | None = None, bas
     `format` defaults to the one that the path's suffix names, or else to JSON. `baseline` is the id of an earlier run
     to compare with. Bad input raises `InputError`, and leaves any file that was there as it was.
     """
-    path = Path(path).expanduser()
+    require_id(id)
+    path = as_path(path, "path")
     if warning := export_stored(id, path, format, baseline).warning:
         warnings.warn(warning, stacklevel=2)
     return path

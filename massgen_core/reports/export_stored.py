@@ -16,6 +16,22 @@ OnProgress = Callable[[str, float], None]
 
 _FORMAT_BY_SUFFIX: dict[str, ExportFormat] = {f".{each}": each for each in get_args(ExportFormat) if each != "issue"}
 _FORMAT_BY_SUFFIX[".htm"] = "html"
+_NOT_WRITTEN = (
+    ".doc",
+    ".docx",
+    ".odt",
+    ".rtf",
+    ".ppt",
+    ".odp",
+    ".key",
+    ".xls",
+    ".xlsx",
+    ".csv",
+    ".png",
+    ".gif",
+    ".mov",
+)
+"""Suffixes of other kinds of document, under which JSON would be a surprise."""
 _EXAMPLE_FILES = {"pdf": "case-study.pdf", "md": "case-study.md", "pptx": "talk.pptx", "mp4": "talk.mp4"}
 """The formats that can only go to a file, each with a name to suggest."""
 
@@ -37,7 +53,10 @@ def export_stored(
     on_progress: OnProgress = lambda doing, share: None,
 ) -> Export:
     """Makes the export, and writes it if there is a `path`. The format defaults to the path's suffix, or else JSON."""
-    format_ = format_ or _FORMAT_BY_SUFFIX.get(path.suffix.lower() if path else "", "json")
+    suffix = path.suffix.lower() if path else ""
+    if format_ is None and suffix in _NOT_WRITTEN:
+        raise InputError(f"There is no export to a {suffix} file. Use one of {', '.join(_FORMAT_BY_SUFFIX)}.")
+    format_ = format_ or _FORMAT_BY_SUFFIX.get(suffix, "json")
     if format_ not in get_args(ExportFormat):
         raise InputError(f"There is no format “{format_}”. Choose one of {', '.join(get_args(ExportFormat))}.")
     if baseline and format_ == "json":

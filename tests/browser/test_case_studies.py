@@ -112,5 +112,5 @@ def test_a_plan_goes_out_as_an_issue_and_is_finished_later(page, server):
     page.reload()
     choose(page, page.get_by_label("New run", exact=True), "Add 3 and 5, again.")
     expect(page.locator(".mg-result").first).to_contain_text("improved on 1 of the success criteria")
-    expect(page.get_by_text("not a like-for-like test")).to_be_visible()
+    expect(page.locator(".mg-result").get_by_text("not a like-for-like test")).to_be_visible()
     expect(page.locator(".mg-lede")).to_contain_text("The prompts differ")

@@ -25,6 +25,12 @@ def test_the_suffix_chooses_the_format_unless_one_is_named(tmp_path):
     assert "## Status Tracker" in issue.read_text(encoding="utf-8")
 
 
+def test_a_kind_of_document_that_is_not_written_is_refused(tmp_path):
+    with pytest.raises(InputError, match=r"no export to a \.docx"):
+        massgen_core.export("table", tmp_path / "case.docx")
+    assert not (tmp_path / "case.docx").exists()
+
+
 def test_markdown_without_a_browser_warns_that_it_has_no_pictures(tmp_path, monkeypatch):
     monkeypatch.setenv("CHROMIUM", "/nowhere/chromium")
     with pytest.warns(UserWarning, match="no pictures"):

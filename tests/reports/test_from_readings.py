@@ -85,7 +85,7 @@ def test_every_kind_of_run_can_be_told_with_all_some_or_none_of_its_notes(store,
 def test_without_a_reading_shared_wording_is_never_taken_for_agreement_or_credit(store):
     store.add(BAKERY.entries("unread"))
     body = before(text_of(store, "unread"), "Appendix")
-    assert "No analyst has read this run. So its positions and ideas are not known." in body
+    assert "No analyst's reading is in use. So the run's positions and ideas are not known." in body
     assert "whether a position changed is not known." in body
     assert not re.search(r"wording|%|alone used|little or nothing|Where each agent stood|Which Idea", body)
 

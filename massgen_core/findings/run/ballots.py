@@ -30,10 +30,10 @@ def voting_pattern(run: Account) -> Line:
         return joined([[secrecy(state)], [who], [how], [missing_rankings(latest)], _backing(run, latest)])
     selves = sum(vote.choice == vote.agent for _, vote in votes)
     switches = sum(changed_mind(state, step, vote) for step, vote in votes)
+    switched = f", and {switches or 'none'} went to another answer than that voter's last" * (len(state.vote_steps) > 1)
     counted = (
         f"They cast {count(len(votes), 'vote')} in {count(len(state.vote_steps), 'round')} of voting. "
-        f"{selves or 'None'} {plural(selves or 1, 'was a self-vote', 'were self-votes')}, and "
-        f"{switches or 'none'} went to another answer than that voter's last."
+        f"{selves or 'None'} {plural(selves or 1, 'was a self-vote', 'were self-votes')}{switched}."
     )
     return joined([[secrecy(state)], [counted], _backing(run, state.counted_step) if state.counted_step else []])
 
@@ -72,9 +72,10 @@ def vote_title(state: RunState, step: Step) -> str:
 def ballot(run: Account, step: Step, outcome: ev.Outcome) -> Line:
     """Tells how one agent voted and why, or why it did not."""
     state, voter = run.state, outcome.agent
+    if isinstance(outcome, ev.VoteWithheld):
+        return [name(state, voter), f" abstained. {outcome.failure.message}"]
     if not isinstance(outcome, ev.VoteCast):
-        cause = outcome.failure.message if isinstance(outcome, ev.VoteWithheld) else ""
-        return [name(state, voter), f" abstained. {cause}"]
+        return [name(state, voter), " dropped out."]
     line = [name(state, voter), " ", *choice(state, outcome)]
     if not outcome.ranking:
         backed = run.reading.position_of(outcome.choice, outcome.version)

@@ -70,7 +70,7 @@ def _vote(run: ReportedRun) -> Slide | None:
     reasons = [each for each in _most_telling(run, step) if each.reason]
     return replace(
         slide,
-        lead=slide.lead or self_votes(state, step),
+        lead=sentences(slide.lead, self_votes(state, step)),
         figure=_tally(run, step),
         panels=tuple(ballot_panel(run, each) for each in reasons[:_MOST_REASONS]),
         also=tuple(quoted_reason(run, each) for each in reasons[_MOST_REASONS:]),
