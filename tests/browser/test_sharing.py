@@ -129,8 +129,8 @@ def test_the_room_follows_what_is_presented_and_votes(page, dashboard, server, p
         for message in (
             {"kind": "stop"},
             {"kind": "look", "at": 1},
-            {"kind": "favourite", "run": private.id, "seat": 0},
-            {"kind": "favourite", "run": run_id, "seat": 0},  # the poll is not open
+            {"kind": "favourite", "run": private.id, "option": 0},
+            {"kind": "favourite", "run": run_id, "option": 0},  # the poll is not open
         ):
             meddler.send(json.dumps(message))
         meddler.send(b"\xff")
