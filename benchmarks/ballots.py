@@ -23,9 +23,9 @@ from massgen_core.models.adapter import call_model
 from massgen_core.models.exchange import Request
 from massgen_core.models.local.pool import LocalPool
 from massgen_core.models.routing import route
+from massgen_core.protocol.interface import type_of
 from massgen_core.protocol.prompts import compose
 from massgen_core.protocol.reducer import fold
-from massgen_core.protocol.rules import turn
 from massgen_core.protocol.state import RunState
 from massgen_core.questions.sets import Question, read_questions
 
@@ -74,7 +74,7 @@ async def take_turn(pool: LocalPool, state: RunState, agent: str, replies: dict[
     async with pool.use(backend) as server:
         await server.ready(lambda _: None)
         where = replace(route(backend), base_url=server.url, model="local")
-        while isinstance(move := turn(state, state.steps[-1], agent), list):
+        while isinstance(move := type_of(state.steps[-1]).turn(state, state.steps[-1], agent), list):
             ask = move[0]
             messages = compose(state, ask).messages
             if messages not in replies:
