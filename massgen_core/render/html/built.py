@@ -12,7 +12,7 @@ from massgen_core.text.artifacts import Artifact, Kind, artifacts_in
 _EXTENSIONS = {"page": "html", "picture": "svg", "diagram": "mmd"}
 
 
-class _VersionBuilt(NamedTuple):
+class _Version(NamedTuple):
     agent: str
     label: str
     text: str
@@ -20,7 +20,7 @@ class _VersionBuilt(NamedTuple):
 
 
 class Preview(NamedTuple):
-    answer: _VersionBuilt
+    answer: _Version
     number: int
     """Its place among the things that the answer holds."""
     built: Artifact
@@ -37,17 +37,17 @@ def previews(state: RunState) -> dict[str, list[list[Preview]]]:
             rows[step_title(step)] = _rows(
                 state,
                 [
-                    _VersionBuilt(each.agent, f"version {each.version}", each.text, each.hit_length_limit)
+                    _Version(each.agent, f"version {each.version}", each.text, each.hit_length_limit)
                     for each in answers
                 ],
             )
     is_a_repeat = len(state.names) == 1 and state.final is not None and not state.final.presented
     if state.final and state.final_author and artifacts_in(state.final.text) and not is_a_repeat:
-        rows["Final answer"] = _rows(state, [_VersionBuilt(state.final_author, "final answer", state.final.text)])
+        rows["Final answer"] = _rows(state, [_Version(state.final_author, "final answer", state.final.text)])
     return rows
 
 
-def _rows(state: RunState, answers: Sequence[_VersionBuilt]) -> list[list[Preview]]:
+def _rows(state: RunState, answers: Sequence[_Version]) -> list[list[Preview]]:
     """Puts like beside like: every agent's first page in one row, their second pages in the next, and so on."""
     rows: dict[tuple[int, int], list[Preview]] = {}
     names = Counter[tuple[str, Kind]]()
