@@ -28,6 +28,12 @@ def notice(kind: Tone, text: str) -> None:
     st.html(macros("pages").notice(kind, text))
 
 
+def notices(kind: Tone, lines: Sequence[str]) -> None:
+    """Shows the lines in one notice, if there are any."""
+    if lines:
+        notice(kind, "\n".join(lines))
+
+
 def aside(text: str) -> None:
     st.html(macros("pages").aside(text))
 

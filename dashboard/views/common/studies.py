@@ -5,7 +5,7 @@ from collections.abc import Callable
 import streamlit as st
 
 from dashboard import navigation, services, session
-from dashboard.elements import notice
+from dashboard.elements import notice, notices
 from dashboard.views.common import tab_keys
 from massgen_core.studies.estimate import estimate
 from massgen_core.studies.orders import prepare_study, study_warnings
@@ -24,13 +24,12 @@ def start(plan: Plan, retry_failed: bool = False, keys: dict[str, str] | None = 
 
 def offer_to_start(label: str, plan: Plan, without_api_keys: Callable[[], Plan]) -> None:
     """Ends a form with the warnings, the estimate, a field for each key that is missing, and the button."""
-    if warnings := study_warnings(plan):
-        notice("warning", "\n".join(warnings))
+    notices("warning", study_warnings(plan))
     notice("info", estimate(services.store(), plan).sentence)
-    tab_keys.key_fields(agent.backend for mix in plan.teams for agent in mix.team.agents)
-    tab_keys.secret_fields([server for mix in plan.teams for server in mix.team.mcp_servers])
+    teams = [mix.team for mix in plan.teams]
+    tab_keys.ask_for_keys(teams)
     if st.button(label, type="primary"):
-        keys = tab_keys.keys_with(*(mix.team for mix in plan.teams))  # first, so that a file's key is known for one
+        keys = tab_keys.keys_with(*teams)  # first, so that a file's key is known for one
         start(without_api_keys(), keys=keys)
 
 

@@ -49,6 +49,11 @@ def keys_with(*teams: Team) -> dict[str, str]:
     return dict(_pasted())
 
 
+def ask_for_keys(teams: Sequence[Team]) -> None:
+    key_fields(agent.backend for team in teams for agent in team.agents)
+    secret_fields([server for team in teams for server in team.mcp_servers])
+
+
 def secret_fields(servers: Sequence[McpServer], stored: bool = False, place: str = "") -> None:
     """Asks for the secrets that MCP servers lack. They last as long as the tab. The rest is as for `key_fields`."""
     for variable, name in lacking_secrets(servers, _for_stored_teams() if stored else {}).items():

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from dashboard.elements import notice
+from dashboard.elements import notices
 from dashboard.views.common import attachments, tab_keys
 from dashboard.views.team import team_picker
 from massgen_core.events import Attachment
@@ -37,8 +37,7 @@ def write_rubric(questions: list[Question], is_needed: bool = False) -> tuple[st
     if not is_needed:
         label += " Without one, the judge says which answer it prefers."
     text = st.text_area(label, key="rubric", placeholder=_EXAMPLE, persist_state="session")
-    [text] = tab_keys.all_without_keys([text or ""])
-    return criteria_in(text)
+    return criteria_in(tab_keys.without_own_keys(text or ""))
 
 
 def attach_documents() -> tuple[Attachment, ...] | None:
@@ -53,7 +52,6 @@ def attach_documents() -> tuple[Attachment, ...] | None:
     if attachments.is_reading("study"):
         return None
     documents = as_documents(files)
-    if warnings := unread_warnings(documents):
-        notice("warning", "\n".join(warnings))
+    notices("warning", unread_warnings(documents))
     texts = tab_keys.all_without_keys([each.text for each in documents])
     return tuple(each.model_copy(update={"text": text}) for each, text in zip(documents, texts, strict=True))

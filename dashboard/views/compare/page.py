@@ -5,7 +5,7 @@ from urllib.parse import urlencode
 import streamlit as st
 
 from dashboard import services
-from dashboard.elements import day_and_time, explained, macros, notice
+from dashboard.elements import day_and_time, explained, macros, notices
 from dashboard.live.columns import MOST_COLUMNS
 from dashboard.views.common import launcher, side_by_side, tab_keys
 from dashboard.views.compare import best_team, new_study
@@ -56,10 +56,9 @@ def _one_prompt() -> None:
         on_change=_take_keys_out,
         persist_state="session",
     )
-    warnings = mix_warnings(mixes) + downloads_ahead([mix.team for mix in mixes])
-    if warnings:
-        notice("warning", "\n".join(warnings))
-    team_picker.ask_for_keys(mixes)
+    teams = [mix.team for mix in mixes]
+    notices("warning", mix_warnings(mixes) + downloads_ahead(teams))
+    tab_keys.ask_for_keys(teams)
     with st.container(horizontal=True, vertical_alignment="center"):
         clicked = launcher.pressed(side_by_side.button_for([]), st.button("Run side by side", type="primary"))
         blind = st.checkbox("Let me pick blind before I see who wrote what")

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import streamlit as st
 from streamlit.typing import UploadedFile
 
-from dashboard.elements import macros, notice
+from dashboard.elements import macros, notice, notices
 from dashboard.session import per_tab
 from dashboard.views.common import tab_keys
 from massgen_core.errors import InputError
@@ -86,8 +86,7 @@ def _from_files(uploads: Sequence[UploadedFile]) -> tuple[list[Question], str]:
     said = list(found.notes)
     if found.unused:
         said.append(f"Unused columns: {quoted(list(found.unused))}.")
-    if said:
-        notice("info", "\n".join(said))
+    notices("info", said)
     return list(found.questions), table.name
 
 

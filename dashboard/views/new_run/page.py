@@ -10,7 +10,7 @@ from functools import cache, partial
 import streamlit as st
 
 from dashboard import jobs, services
-from dashboard.elements import aside, explained, macros, notice
+from dashboard.elements import aside, explained, macros, notice, notices
 from dashboard.navigation import redraw_when_done
 from dashboard.session import per_tab
 from dashboard.views.common import attachments, launcher, tab_keys
@@ -197,8 +197,7 @@ def _warn(config: Config, prompt: str, attached: Sequence[Attachment]) -> None:
         aside(tools_in_words(team))
     if team.prompt and not prompt.strip():
         aside(f"With the box empty, Run sends the team's own prompt: {team.prompt}")
-    if warnings := [*config.warnings, *team_warnings(team), *attachment_warnings(team, attached)]:
-        notice("warning", "\n".join(warnings))
+    notices("warning", [*config.warnings, *team_warnings(team), *attachment_warnings(team, attached)])
     latest, changes = with_latest_models(team, date.today())
     if changes:
         st.button(

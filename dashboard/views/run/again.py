@@ -3,7 +3,7 @@
 import streamlit as st
 
 from dashboard import services, tray
-from dashboard.elements import explained, macros, notice
+from dashboard.elements import explained, macros, notice, notices
 from dashboard.views.common import launcher, tab_keys
 from dashboard.views.team import tools_consent
 from massgen_core.analysis.duration import expected_duration
@@ -71,8 +71,7 @@ def _confirm(state: RunState) -> None:
         backends = tab_keys.backends_of(team)
         for caution in _cautions(state):
             notice("warning", caution)
-        if downloads := downloads_ahead([team]):
-            notice("info", "\n".join(downloads))
+        notices("info", downloads_ahead([team]))
         if duration := expected_duration(team):
             st.html(macros("again").duration(duration, is_what_if=bool(state.start.branch)))
         tab_keys.key_fields(backends, stored=True, place="again-")

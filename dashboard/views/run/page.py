@@ -3,7 +3,7 @@
 import streamlit as st
 
 from dashboard import components, services
-from dashboard.elements import aside, explained, macros, notice
+from dashboard.elements import aside, explained, macros, notice, notices
 from dashboard.live.followers import follower
 from dashboard.navigation import link_to, redraw_when_done
 from dashboard.views.common import attachments, launcher, tab_keys
@@ -129,16 +129,14 @@ def _follow_up(state: RunState) -> None:
         asked = st.form_submit_button("Ask")
     clicked = launcher.pressed(button, asked)
     config = config_of(services.store(), state)
-    if downloads := downloads_ahead([config.team]):
-        notice("info", "\n".join(downloads))
+    notices("info", downloads_ahead([config.team]))
     tab_keys.key_fields(tab_keys.backends_of(config.team), stored=True)
     tools_consent.ask_before_going_on(state, config.team, "follow-up-")
     with st.container(horizontal=True, vertical_alignment="center"):
         attachments.attach_button(state.start.run_id)
         tab_keys.other_key_fields(tab_keys.backends_of(config.team))
     files = attachments.attached_files(state.start.run_id)
-    if warnings := attachment_warnings(config.team, attachments.read_so_far(state.start.run_id)):
-        notice("warning", "\n".join(warnings))
+    notices("warning", attachment_warnings(config.team, attachments.read_so_far(state.start.run_id)))
     if clicked:
         run_id = launcher.launch(prompt, config, files, follows=state)
         attachments.replace_all(state.start.run_id)  # they have been sent

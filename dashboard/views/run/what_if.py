@@ -3,7 +3,7 @@
 import streamlit as st
 
 from dashboard import services
-from dashboard.elements import explained, notice, run_row
+from dashboard.elements import explained, notice, notices, run_row
 from dashboard.views.common import launcher, tab_keys
 from dashboard.views.common.model_picker import offer, pick_model
 from dashboard.views.team import tools_consent
@@ -65,8 +65,7 @@ def _form(state: RunState) -> None:
             backend = Backend.model_validate(pick_model(current, f"swap-{state.start.run_id}-{agent}"))
             what_if = WhatIf(step, swap=(agent, backend))
     team = _team(state, what_if)
-    if downloads := downloads_ahead([team]):
-        notice("info", "\n".join(downloads))
+    notices("info", downloads_ahead([team]))
     tab_keys.key_fields([agent.backend for agent in team.agents], stored=True, place="what-if-")
     tools_consent.ask_before_going_on(state, team, "what-if-")
     button = f"what-if {state.start.run_id}"

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import streamlit as st
 
 from dashboard import services, tray
-from dashboard.elements import aside, explained, notice
+from dashboard.elements import aside, explained, notice, notices
 from dashboard.views.common import tab_keys
 from dashboard.views.team.team_picker import known_teams
 from massgen_core.analysis.contrast import obstacle_to_reading
@@ -89,8 +89,7 @@ def _form(states: Sequence[RunState]) -> bool:
         aside(f"{basename(backend.model)} reads, so {sent}. Any cost is shown apart.")
     if (earlier := reading.notes()) and earlier.status == "done":
         aside(f"The reading by {basename(earlier.analyst)} is replaced if this one finishes, and stays if it does not.")
-    if downloads := downloads_ahead([team]):
-        notice("info", "\n".join(downloads))
+    notices("info", downloads_ahead([team]))
     tab_keys.key_fields([backend], stored=is_stored, place=_PLACE)
     if obstacle := tab_keys.obstacle(team):
         notice("error", obstacle)

@@ -9,7 +9,6 @@ import streamlit as st
 from dashboard import tray
 from dashboard.elements import explained, notice
 from dashboard.session import per_tab
-from dashboard.views.common import tab_keys
 from dashboard.views.team.draft import draft
 from massgen_core.analysis.captions import team_title
 from massgen_core.config.examples import example_names
@@ -141,11 +140,6 @@ def _is_known(agent: Agent) -> bool:
     except ConfigError:
         return False
     return True
-
-
-def ask_for_keys(mixes: list[Mix]) -> None:
-    tab_keys.key_fields(agent.backend for mix in mixes for agent in mix.team.agents)
-    tab_keys.secret_fields([server for mix in mixes for server in mix.team.mcp_servers])
 
 
 @cache
