@@ -27,12 +27,8 @@ _IDLE_POLL_S = 0.5
 class Channel:
     """One rendering for any number of sockets. It is made only while one of them waits for it."""
 
-    def __init__(
-        self, render: Callable[[], Parts], pause_s: float = _LIVE_POLL_S, explain: Explain = fault_for_presenter
-    ) -> None:
-        """Makes a channel that pauses for `pause_s` between renderings of a live run, or longer if they are slow."""
+    def __init__(self, render: Callable[[], Parts], explain: Explain = fault_for_presenter) -> None:
         self._render = render
-        self._pause_s = pause_s
         self._explain = explain
         self._woken = asyncio.Event()
         self._latest: Parts = {}
@@ -105,7 +101,7 @@ class Channel:
         is_live = self._latest.get("status") == "running" and self._latest.get("at") is None
         if not is_live or self._latest["fault"]:
             return _IDLE_POLL_S
-        return min(max(self._pause_s, 2 * self._took_s), _LONGEST_LIVE_POLL_S)
+        return min(max(_LIVE_POLL_S, 2 * self._took_s), _LONGEST_LIVE_POLL_S)
 
 
 @asynccontextmanager

@@ -40,7 +40,6 @@ from massgen_core.store.talks import poll_votes, record_poll_vote
 MOST_VIEWERS = 300
 MOST_VOTES = 2000
 
-_PAUSE_S = 0.04
 _PAUSE_AFTER_MESSAGE_S = 0.2
 
 
@@ -62,7 +61,7 @@ class Room:
     """What the viewers are shown, which is chosen by the last page to present."""
 
     def __init__(self) -> None:
-        self.channel = Channel(self._render, _PAUSE_S, fault_for_viewers)
+        self.channel = Channel(self._render, fault_for_viewers)
         self.viewers = 0
         self._showing: tuple[object, Callable[[], _OnScreen | None]] | None = None
         """The presenter, and what finds its slide."""
