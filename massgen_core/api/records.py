@@ -2,7 +2,8 @@
 
 from massgen_core.analysis.record import RunRecord, run_record
 from massgen_core.api.arguments import require_id
-from massgen_core.api.studies import stored_record
+from massgen_core.api.studies import record_of
+from massgen_core.findings.overview import findings_of
 from massgen_core.findings.record import StudyRecord
 from massgen_core.findings.search_record import RecommendationRecord
 from massgen_core.store.runs import Store
@@ -18,5 +19,5 @@ def load(id: str) -> RunRecord | StudyRecord | RecommendationRecord:
         if id == RECORDED_ID:
             add_recorded_study(store)
         if Studies(store).rows(id):
-            return stored_record(store, id)
+            return record_of(findings_of(store, id))
         return run_record(stored_run(store, id))

@@ -179,11 +179,6 @@ def record_of(found: Findings) -> StudyRecord | RecommendationRecord:
     return recommendation_record(found) if found.plan.search else study_record(found)
 
 
-def stored_record(store: Store, study_id: str) -> StudyRecord | RecommendationRecord:
-    """Returns the record of a stored study: a recommendation's, if it is a search."""
-    return record_of(findings_of(store, study_id))
-
-
 def warnings_on(request: StudyRequest) -> list[str]:
     plan = request.plan
     return [*request.given.warnings, *unread_warnings(plan.documents), *study_warnings(plan, request.cluster)]

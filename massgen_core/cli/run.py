@@ -77,7 +77,7 @@ def ask(
     follow_id: str | None,
     follow_latest: bool,
     style: Style,
-    allow_tools: bool = False,
+    allow_tools: bool,
 ) -> int:
     load_dotenv()
     if style.file and not style.file.parent.is_dir():
@@ -110,9 +110,7 @@ def _say_what_lies_ahead(config: Config, style: Style) -> None:
         say(f"This team takes {needs.duration}.")
 
 
-def resume(
-    run_id: str, style: Style, waits_for_all: bool = True, allow_tools: bool = False, repeat_writes: bool = False
-) -> int:
+def resume(run_id: str, style: Style, waits_for_all: bool, allow_tools: bool, repeat_writes: bool) -> int:
     load_dotenv()
     with Store() as store:
         state = store.state(run_id)

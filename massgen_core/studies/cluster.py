@@ -139,7 +139,7 @@ async def connect(store: Store, address: str) -> AsyncIterator[Cluster]:
         await client.close()
 
 
-async def run_on_worker(start_json: str, stop_event: str = "") -> _Rows:
+async def run_on_worker(start_json: str, stop_event: str) -> _Rows:
     """Carries out one run, until Dask's event of that name is set. Returns each of the run's events with its time."""
     start, shared = ev.RunStarted.model_validate_json(start_json), _workers_runtime().shared
     try:
@@ -166,8 +166,6 @@ async def run_on_worker(start_json: str, stop_event: str = "") -> _Rows:
 
 async def _is_called_off(run_id: str, stop_event: str) -> bool:
     """Whether the study has stopped or was killed. Dask only marks a running task that nobody waits for any more."""
-    if not stop_event:
-        return False
     worker = get_worker()
     task = worker.state.tasks.get(_task_of(run_id))
     return task is None or task.state == "cancelled" or bool(await worker.scheduler.event_is_set(name=stop_event))

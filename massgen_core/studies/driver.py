@@ -96,7 +96,7 @@ class Driver:
             raise InternalError(progress.note) from error
         finally:
             try:
-                await in_store_thread(self._count_spending)
+                await in_store_thread(progress.count_spending, self._store, self._order.study_id)
                 await self._report()
             finally:
                 self._store.release(self._lock)
@@ -136,12 +136,6 @@ class Driver:
                 self._count(slot, result)
         self._studies.save_progress(study_id, self._progress.model_dump_json())
         self._studies.reopen(study_id, again)
-
-    def _count_spending(self) -> None:
-        """Counts what was spent at the end, when the runs that were cut off are known."""
-        progress = self._progress
-        paid = progress.replaced_usd | paid_by_run(self._store, self._order.study_id, progress.resumed_at_usd)
-        progress.known_cost_usd = math.fsum(paid.values())
 
     def _count(self, slot: _Cell, result: Result) -> None:
         progress = self._progress

@@ -41,6 +41,11 @@ class Progress(BaseModel):
         self.failed += bool(result.error or result.disruption) + result.failed_readings + result.scoring_failed
         self.disrupted += isinstance(slot, Slot) and result.disruption is not None
 
+    def count_spending(self, store: Store, study_id: str) -> None:
+        """Counts what was spent once the study is over, when the runs that were cut off are known."""
+        paid = self.replaced_usd | paid_by_run(store, study_id, self.resumed_at_usd)
+        self.known_cost_usd = math.fsum(paid.values())
+
     @property
     def which_to_retry(self) -> str:
         if not self.disrupted:
@@ -82,8 +87,7 @@ def recounted(store: Store, study_id: str, progress: Progress, results: Results)
     now = progress.model_copy(update={"done": 0, "failed": 0, "disrupted": 0})
     for slot, result in results.cells:
         now.count(slot, result)
-    paid = progress.replaced_usd | paid_by_run(store, study_id, progress.resumed_at_usd)
-    now.known_cost_usd = math.fsum(paid.values())
+    now.count_spending(store, study_id)
     if now.status == "completed" and now.done < now.total:
         now.status = "stopped"
         now.note = "Some of its runs have been deleted, so those cells are missing."
