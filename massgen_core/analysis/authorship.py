@@ -26,8 +26,6 @@ class Authorship:
     words: tuple[str, ...]
     credits: tuple[Credit | None, ...]
     """The credit for each word. `None` is wording that is new, or that belongs to nobody."""
-    common: float
-    """The share of the words that came from the prompt, or that several agents wrote independently."""
 
     @cached_property
     def shares(self) -> dict[str, float]:
@@ -38,13 +36,8 @@ class Authorship:
 
 def authorship(traced: Traced) -> Authorship:
     words = tuple(word for sentence in traced.sentences for word in sentence.words)
-    credits: list[Credit | None] = []
-    common = 0
-    for number, origins in enumerate(traced.origins):
-        own = sentence_credits(origins, number)
-        credits += own
-        common += sum(origin.author is None and credit is None for origin, credit in zip(origins, own, strict=True))
-    return Authorship(words, tuple(credits), common / max(len(words), 1))
+    credits = (credit for number, origins in enumerate(traced.origins) for credit in sentence_credits(origins, number))
+    return Authorship(words, tuple(credits))
 
 
 def sentence_credits(origins: tuple[Origin, ...], number: int) -> list[Credit | None]:

@@ -72,10 +72,8 @@ def support(run: Account) -> Line:
     present = [each for agent, each in run.trajectories.items() if agent in run.state.standing]
     if concluded is None or any(each.now is None for each in present):
         return []
-    agreeing, remaining = (
-        sum(each.now is concluded for each in present),
-        "remaining " * (len(present) < len(run.state.names)),
-    )
+    agreeing = sum(each.now is concluded for each in present)
+    remaining = "remaining " * (len(present) < len(run.state.names))
     if agreeing < len(present):
         share = f"{in_words(agreeing).capitalize()} of the {in_words(len(present))}"
         return [f"{share} {remaining}agents' own last answers said so{' too' * bool(agreeing)}."]

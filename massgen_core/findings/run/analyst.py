@@ -35,6 +35,10 @@ def source_of_reading(state: RunState, reading: Reading) -> str:
     return _BY_RULE * _has_positions_by_rule(reading)
 
 
+def the_analyst(notes: Notes) -> str:
+    return "The analyst" if notes.analyst == UNNAMED_ANALYST else f"The analyst, {basename(notes.analyst)},"
+
+
 def reading_cost(usage: AnalystUsage) -> str:
     return f"Reading: {count(usage.calls, 'call')} · {dollars(usage.cost_usd)}" if usage.calls else ""
 
@@ -56,7 +60,7 @@ def _progress(state: RunState, notes: Notes, reading: Reading) -> str:
     texts, noted = texts_of(state), notes.by_text
     read = sum(text.key in noted for text in texts)
     share = f"{read} of {count(len(texts), 'answer')}"
-    who = "The analyst" if notes.analyst == UNNAMED_ANALYST else f"The analyst, {basename(notes.analyst)},"
+    who = the_analyst(notes)
     match notes.status:
         case "waiting" if state.status == "running":
             return f"{who} is waiting for the team."

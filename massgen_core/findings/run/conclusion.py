@@ -76,10 +76,8 @@ def final_heading(state: RunState) -> Line:
     if state.final and state.final_author and state.winner:
         author = name(state, state.final_author)
         if not state.final.presented:
-            return [
-                f"{'Fallback' if state.winner.decided_by == 'fallback' else 'Final'} answer, as written by ",
-                author,
-            ]
+            kind = "Fallback" if state.winner.decided_by == "fallback" else "Final"
+            return [f"{kind} answer, as written by ", author]
         if has_chair(state):
             return ["Final answer, written by ", author, " as chair"]
         return ["Final answer, presented by ", author]

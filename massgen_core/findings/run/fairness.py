@@ -89,8 +89,6 @@ def small_models(state: RunState) -> list[str]:
 
 def weak_judges(models: Sequence[str]) -> str:
     """Warns of a team's `small_models`, if it has any."""
-    one, many = (
-        "is a small model, which makes a weak judge and gets",
-        "are small models, which make weak judges and get",
-    )
+    one = "is a small model, which makes a weak judge and gets"
+    many = "are small models, which make weak judges and get"
     return f"{listed(models)} {plural(len(models), one, many)} facts wrong without knowing it." if models else ""

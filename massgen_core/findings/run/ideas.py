@@ -18,9 +18,8 @@ def idea_counts(run: Account) -> Line:
         sentences.append([f"The final answer has {at_least}{in_words(kept)}."])
     if opposed := [idea for idea in ideas if idea.agents_who("argued against")]:
         sentences.append(["There was argument over ", *idea_list(run.state, opposed), "."])
-    return joined(
-        [*sentences, ["An agent raised an idea if it stated it before being shown it, which several can do."]]
-    )
+    sentences.append(["An agent raised an idea if it stated it before being shown it, which several can do."])
+    return joined(sentences)
 
 
 def first_ideas(run: Account, agent: str) -> Line:

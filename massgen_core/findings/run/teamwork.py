@@ -23,7 +23,6 @@ FATES: dict[Fate, str] = {
 class Teamwork:
     """The ideas that the final answer gained and lost. More ideas is not better quality."""
 
-    winner: str
     added: list[Idea]
     lost: list[Idea]
     doubted: list[Idea]
@@ -64,7 +63,7 @@ def _ideas_against_first(state: RunState, reading: Reading, winner: str, is_verb
     first = (winner, 1)
     if not reading.notes or first not in reading.notes.by_text or all(idea.fate == "unknown" for idea in reading.ideas):
         return None
-    ideas, reused = Teamwork(winner, [], [], [], []), reused_answers(state)
+    ideas, reused = Teamwork([], [], [], []), reused_answers(state)
     for idea in () if is_verbatim else reading.ideas:
         at_first = idea.is_in(first)
         if idea.final and at_first is False:

@@ -6,13 +6,13 @@ from massgen_core.analysis.contrast import Contrast, ContrastedIdea
 from massgen_core.analysis.excerpts import as_inline_markdown
 from massgen_core.analysis.notes import Notes
 from massgen_core.analysis.reading import Quote
-from massgen_core.analysis.replay import UNNAMED_ANALYST
 from massgen_core.findings.finding import Finding, Quotation, Strong
 from massgen_core.findings.run.account import Account
+from massgen_core.findings.run.analyst import the_analyst
 from massgen_core.findings.run.caveats import MORE_IS_NOT_BETTER
 from massgen_core.findings.run.phrases import all_of
 from massgen_core.findings.runs_compared.compared import ComparedRuns, sentences
-from massgen_core.text.formats import basename, count_in_words, in_words
+from massgen_core.text.formats import count_in_words, in_words
 
 _NOT_COMPARED = {
     "running": "Whether they reach the same conclusion is not known until all have finished.",
@@ -111,8 +111,7 @@ def analyst(runs: ComparedRuns) -> Finding[Notes | None] | None:
     if contrast.conclusions and contrast.by_rule:
         detail.append("The conclusions were found by rule, with no model.")
     if notes:
-        who = "The analyst" if notes.analyst == UNNAMED_ANALYST else f"The analyst, {basename(notes.analyst)},"
-        headline = f"{who} {_ANALYST_DID.get(notes.status, 'is reading the final answers together')}."
+        headline = f"{the_analyst(notes)} {_ANALYST_DID.get(notes.status, 'is reading the final answers together')}."
     if notes and notes.status == "done":
         detail.append("" if contrast.ideas else "The analyst named no ideas.")
         detail.append(f"It made nothing of the answer of {runs.named(contrast.unread)}." * bool(contrast.unread))

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence, Sized
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain, combinations
 from statistics import fmean
@@ -110,9 +110,7 @@ def _by_score(measure: Measure, plan: Plan, results: Mapping[Slot, Result], step
         shared = sorted(finished[a] & finished[b])
         of_a, of_b = ([ranges[mix][question] for question in shared] for mix in (a, b))
         pairs.append(_pair_by_score(a, b, of_a, of_b, steps * plan.repeats))
-    scores = {mix: score_within(each.values()) for mix, each in enumerate(ranges) if each}
-    names = [mix.name for mix in plan.mixes]
-    return Comparison(measure, names, scores, _corrected(pairs), _is_uneven(ranges))
+    return _comparison(measure, plan, ranges, pairs)
 
 
 def _pair_by_score(a: int, b: int, of_a: list[list[Interval]], of_b: list[list[Interval]], steps: int) -> Pair:
@@ -162,9 +160,7 @@ def by_preference(plan: Plan, judged_leads: Mapping[PairSlot, int]) -> Compariso
         difference = statistics.paired(totals, plan.repeats)
         wins, losses = sum(total > 0 for total in totals), sum(total < 0 for total in totals)
         pairs.append(Pair(a, b, difference, difference.p_value, wins, losses))
-    scores = {mix: score_within(each.values()) for mix, each in enumerate(points) if each}
-    names = [mix.name for mix in plan.mixes]
-    return Comparison("preference", names, scores, _corrected(pairs), is_uneven=_is_uneven(points))
+    return _comparison("preference", plan, points, pairs)
 
 
 def score_within(by_question: Collection[Sequence[Interval]]) -> Score:
@@ -179,14 +175,12 @@ def score_within(by_question: Collection[Sequence[Interval]]) -> Score:
     return Score(share, (low, high), len(sizes), at_best - share)
 
 
-def _corrected(pairs: list[Pair]) -> list[Pair]:
-    tested = statistics.corrected([pair.difference for pair in pairs])
-    return [
-        replace(pair, p_value=p_value, hangs_on_unclear=hangs)
-        for pair, (p_value, hangs) in zip(pairs, tested, strict=True)
-    ]
-
-
-def _is_uneven(by_mix: Sequence[Mapping[int, Sized]]) -> bool:
+def _comparison(
+    measure: Measure, plan: Plan, by_mix: Sequence[Mapping[int, Sequence[Interval]]], pairs: list[Pair]
+) -> Comparison:
+    scores = {mix: score_within(each.values()) for mix, each in enumerate(by_mix) if each}
+    tested = zip(pairs, statistics.corrected([pair.difference for pair in pairs]), strict=True)
+    corrected = [replace(pair, p_value=p_value, hangs_on_unclear=hangs) for pair, (p_value, hangs) in tested]
     runs = [{question: len(repeats) for question, repeats in each.items()} for each in by_mix if each]
-    return any(each != runs[0] for each in runs)
+    is_uneven = any(each != runs[0] for each in runs)
+    return Comparison(measure, [mix.name for mix in plan.mixes], scores, corrected, is_uneven)

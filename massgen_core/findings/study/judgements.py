@@ -1,7 +1,7 @@
 """What a study's judge said, and what it cost."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from massgen_core.store.studies import PairSlot, Slot
 from massgen_core.studies.mixes import model_label
@@ -40,7 +40,7 @@ class JudgesWork:
     judgements: list[Judgement]
     """The judgements that took a call."""
     readings: list[JudgeRun]
-    scorings: dict[Slot, Scoring] = field(default_factory=dict)
+    scorings: dict[Slot, Scoring]
 
     @property
     def calls(self) -> int:

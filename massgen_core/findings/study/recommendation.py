@@ -9,14 +9,7 @@ from massgen_core.store.studies import Slot
 from massgen_core.studies.mixes import Mix
 from massgen_core.studies.plan import Plan
 from massgen_core.studies.results import Result
-from massgen_core.studies.search import (
-    Resource,
-    complete_rows,
-    expense_of,
-    ranking_basis,
-    solo_answers,
-    subsets_of,
-)
+from massgen_core.studies.search import Resource, complete_rows, expense_of, ranking_basis, solo_answers, subsets_of
 from massgen_core.studies.subsets import Members, Subset, pick_among
 
 
