@@ -36,7 +36,7 @@ def _hover(names: dict[str, str], pair: tuple[str, str], share: float) -> str:
 def _bars(state: RunState, rounds: list[Agreement], theme: Theme) -> Figure:
     """Draws a row for each pair and a column for each round, in which a full bar is 100%."""
     pairs = _pairs(rounds)
-    labels = dict(zip(state.names, style.name_labels(state, theme), strict=True))
+    labels = style.name_labels(state, theme)
     data: list[dict[str, Any]] = []
     for column, agreement in enumerate(rounds):
         shares = list(agreement.shares.values())
@@ -60,8 +60,7 @@ def _bars(state: RunState, rounds: list[Agreement], theme: Theme) -> Figure:
         data += [bar | track, bar | filling]
     middles = [column + _FULL_BAR / 2 for column in range(len(rounds))]
     xaxis = style.labelled_axis(middles, _titles(rounds), side="top", range=[0, len(rounds)])
-    row_titles = [f"{labels[one]} & {labels[other]}" for one, other in pairs]
-    yaxis = style.labelled_axis(list(range(len(pairs))), row_titles, range=[len(pairs) - 0.5, -0.5])
+    yaxis = style.row_axis([f"{labels[one]} & {labels[other]}" for one, other in pairs])
     return style.figure(theme, len(pairs), data, barmode="overlay", xaxis=xaxis, yaxis=yaxis)
 
 

@@ -116,11 +116,8 @@ def borrowing_chart(state: RunState, borrowing: Borrowing, theme: Theme, scales:
     ending = []
     if final := borrowing.final:
         ending = canvas.areas(final, last)
-        notes.append(
-            style.note(
-                last + 0.07, rows[final.agent], style.star(state, final.agent).strip(), canvas.colours[final.agent]
-            )
-        )
+        star = style.star(state, final.agent).strip()
+        notes.append(style.note(last + 0.07, rows[final.agent], star, canvas.colours[final.agent]))
     if look.crowded:
         crowds = [_crowd_in(state, step, look, canvas=canvas) for step in writing]
         data, shapes = _merged([*crowds, _crowd(ending)])

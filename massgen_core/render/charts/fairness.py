@@ -14,7 +14,7 @@ def fairness_chart(state: RunState, audit: Fairness | None, theme: Theme, scales
     if audit.step.is_ranking or not audit.step.votes:
         return Chart(audit.self_votes)
     tally, colours = audit.step.tally, theme.colours(state)
-    labels = dict(zip(state.names, style.name_labels(state, theme), strict=True))
+    labels = style.name_labels(state, theme)
     backed = [agent for agent in state.names if tally[agent]]
     data = [
         {
@@ -34,7 +34,6 @@ def fairness_chart(state: RunState, audit: Fairness | None, theme: Theme, scales
         for column, counts in enumerate([tally, tally_without_self_votes(audit.step)])
     ]
     xaxis = style.labelled_axis([0.4, 1.4], ["All votes", "Without self-votes"], side="top", range=[0, 2])
-    rows = list(range(len(backed)))
-    yaxis = style.labelled_axis(list(rows), [labels[agent] for agent in backed], range=[len(rows) - 0.5, -0.5])
-    figure = style.figure(theme, 0, data, barmode="overlay", xaxis=xaxis, yaxis=yaxis, height=36 + 30 * len(rows))
+    yaxis = style.row_axis([labels[agent] for agent in backed])
+    figure = style.figure(theme, 0, data, barmode="overlay", xaxis=xaxis, yaxis=yaxis, height=36 + 30 * len(backed))
     return Chart(audit.self_votes, figure)

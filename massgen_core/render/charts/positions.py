@@ -77,11 +77,13 @@ def _figure(state: RunState, reading: Reading, theme: Theme, scales: Scales, pat
         row = rows[reading.conclusion]
         columns.append(last_column)
         titles.append("Final")
-        lines += _line_to_final(state, paths, rows, (last_column, row.middle), colours)
+        if state.winner and (winner := state.winner.agent) in paths.stops:
+            winning = _places(winner, paths.stops[winner], rows)[-1]
+            lines.append(_line([winning, (last_column, row.middle)], colours[winner]))
         markers.append(_final_marker(reading.conclusion, (last_column, row.middle), theme, marker_px))
         shapes.append(_highlight(row, theme))
     labels = [_label(position, row, theme) for position, row in rows.items()]
-    figure = style.figure(
+    return style.figure(
         theme,
         len(rows),
         [*lines, *markers],
@@ -91,9 +93,8 @@ def _figure(state: RunState, reading: Reading, theme: Theme, scales: Scales, pat
         ),
         shapes=shapes,
         annotations=_remarks(state, reading, paths, rows, colours),
+        height=max(style.LEAST_HEIGHT_PX, round(total_px) + _TITLES_PX),
     )
-    figure["layout"]["height"] = max(style.LEAST_HEIGHT_PX, round(total_px) + _TITLES_PX)
-    return figure
 
 
 def _label(position: Position | None, row: _Row, theme: Theme) -> str:
@@ -118,16 +119,6 @@ def _line(places: list[tuple[float, float]], colour: str) -> dict[str, Any]:
         "line": {"color": style.faded(colour, 0.7), "width": 4},
         "hoverinfo": "skip",
     }
-
-
-def _line_to_final(
-    state: RunState, paths: Paths, rows: Rows, end: tuple[float, float], colours: dict[str, str]
-) -> list[dict[str, Any]]:
-    """Draws the line from the winning answer to the final one."""
-    if state.winner is None or state.winner.agent not in paths.stops:
-        return []
-    agent = state.winner.agent
-    return [_line([_places(agent, paths.stops[agent], rows)[-1], end], colours[agent])]
 
 
 def _markers(state: RunState, theme: Theme, paths: Paths, rows: Rows, size_px: int) -> dict[str, Any]:

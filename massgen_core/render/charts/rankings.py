@@ -24,7 +24,7 @@ def rankings_chart(state: RunState, step: Step, theme: Theme, scales: Scales) ->
         if author in step.standing
     ]
     data = [style.tiles(style.columns_of(tiles), width=0.94)]
-    names = dict(zip(state.names, style.name_labels(state, theme), strict=True))
+    names = style.name_labels(state, theme)
     titles = [f"by {names[ranker]}" if len(rankers) <= _MOST_WITH_WORDS else names[ranker] for ranker in rankers]
     positions = [column + 0.5 for column in range(len(rankers))]
     points_width = max(1, _POINTS_SHARE * len(rankers))

@@ -45,8 +45,7 @@ def _bars(chart: ScoreBars, theme: Theme) -> Figure:
     xaxis = style.axis(
         range=[0, 1 + room_for_notes], tickvals=[0, 0.25, 0.5, 0.75, 1], tickformat=".0%", **_grid(theme)
     )
-    labels = [style.short(bar.label, 26) for bar in chart.bars]
-    yaxis = style.labelled_axis(list(rows), labels, range=[len(rows) - 0.5, -0.5])
+    yaxis = style.row_axis([style.short(bar.label, 26) for bar in chart.bars])
     return style.figure(theme, len(rows), [bars], xaxis=xaxis, yaxis=yaxis, annotations=notes)
 
 

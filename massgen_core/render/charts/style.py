@@ -128,9 +128,9 @@ def faded(colour: str, opacity: float) -> str:
     return f"rgba({red},{green},{blue},{opacity})"
 
 
-def name_labels(state: RunState, theme: Theme) -> list[str]:
+def name_labels(state: RunState, theme: Theme) -> dict[str, str]:
     colours = theme.colours(state)
-    return [f'<span style="color:{colours[agent]}">{short(name)}</span>' for agent, name in state.names.items()]
+    return {agent: f'<span style="color:{colours[agent]}">{short(name)}</span>' for agent, name in state.names.items()}
 
 
 def axis(**settings: Any) -> dict[str, Any]:
@@ -149,10 +149,9 @@ def labelled_axis(positions: list[float], labels: list[str], **settings: Any) ->
     )
 
 
-def agent_rows(state: RunState, theme: Theme, scales: Scales = OWN_SCALES) -> dict[str, Any]:
-    """Makes a vertical axis with a row for each agent, the first at the top."""
-    rows = len(state.names)
-    return labelled_axis(list(range(rows)), name_labels(state, theme), range=[max(rows, scales.agents) - 0.5, -0.5])
+def row_axis(labels: list[str], least_rows: int = 0) -> dict[str, Any]:
+    """Makes a vertical axis with a row for each label, the first at the top."""
+    return labelled_axis(list(range(len(labels))), labels, range=[max(len(labels), least_rows) - 0.5, -0.5])
 
 
 def figure(theme: Theme, rows: int, data: list[dict[str, Any]], **layout: Any) -> Figure:
@@ -177,7 +176,8 @@ def figure(theme: Theme, rows: int, data: list[dict[str, Any]], **layout: Any) -
 
 def by_agent(state: RunState, theme: Theme, scales: Scales, data: list[dict[str, Any]], **layout: Any) -> Figure:
     """Makes a figure with a row for each agent."""
-    return figure(theme, max(len(state.names), scales.agents), data, yaxis=agent_rows(state, theme, scales), **layout)
+    yaxis = row_axis(list(name_labels(state, theme).values()), scales.agents)
+    return figure(theme, max(len(state.names), scales.agents), data, yaxis=yaxis, **layout)
 
 
 def tiles(columns: Columns, width: float) -> dict[str, Any]:

@@ -32,10 +32,7 @@ def rounds_chart(state: RunState, theme: Theme, scales: Scales = OWN_SCALES) -> 
     terse = len(state.names) > _MOST_ROWS_OF_TWO_LINES and len(steps) > 2
     tiles = style.joined(_tiles(state, step, n, theme, replaced[n], terse, standing) for n, step in enumerate(steps))
     data = [style.tiles(tiles, width=0.96)]
-    titles = [step_title(step) for step in steps]
-    for column, is_replaced in enumerate(replaced):
-        if is_replaced:
-            titles[column] += "<br>(replaced)"
+    titles = [step_title(step) + "<br>(replaced)" * state.is_replaced(step) for step in steps]
     positions = [column + 0.5 for column in range(len(steps))]
     last = max(len(steps), scales.vote_steps)
     caption = "Each tile is one vote, in the colour of the agent it went to" + ("; ↻ is a change." if terse else ".")
@@ -108,15 +105,9 @@ def _tile(state: RunState, step: Step, agent: str, theme: Theme, replaced: bool,
         text = whom if terse else f"for {whom}"
         if changed_mind(state, step, outcome):
             text += _sign_of_change(state, terse)
-        tile = {
-            "text": text,
-            "hovertext": style.inert(ballot_text(state, outcome, most_ranked=3)),
-            "fill": colour,
-            "ink": theme.surface,
-        }
-        if replaced:
-            tile |= {"fill": style.faded(colour, 0.25), "ink": theme.text}
-        return tile
+        fill, ink = (style.faded(colour, 0.25), theme.text) if replaced else (colour, theme.surface)
+        hover = style.inert(ballot_text(state, outcome, most_ranked=3))
+        return {"text": text, "hovertext": hover, "fill": fill, "ink": ink}
     if isinstance(outcome, ev.VoteWithheld):
         text, why = "abstained", outcome.failure.message
     elif agent in state.removed and agent not in step.shown:

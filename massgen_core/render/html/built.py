@@ -34,13 +34,8 @@ def previews(state: RunState) -> dict[str, list[list[Preview]]]:
         if any(artifacts_in(answer.text) for answer in step.answers):
             latest = step.standing | {answer.agent: answer for answer in step.answers}
             answers = [latest[agent] for agent in state.names if agent in latest]
-            rows[step_title(step)] = _rows(
-                state,
-                [
-                    _Version(each.agent, f"version {each.version}", each.text, each.hit_length_limit)
-                    for each in answers
-                ],
-            )
+            written = [_Version(a.agent, f"version {a.version}", a.text, a.hit_length_limit) for a in answers]
+            rows[step_title(step)] = _rows(state, written)
     is_a_repeat = len(state.names) == 1 and state.final is not None and not state.final.presented
     if state.final and state.final_author and artifacts_in(state.final.text) and not is_a_repeat:
         rows["Final answer"] = _rows(state, [_Version(state.final_author, "final answer", state.final.text)])

@@ -91,9 +91,8 @@ class RunView(Drawing):
 
     def _frame(self, state: RunState) -> str:
         def draw() -> str:
-            return str(
-                macros("run").frame(state, origin(state), weak_judges(small_models(state)), swapped_models(state))
-            )
+            warning = weak_judges(small_models(state))
+            return str(macros("run").frame(state, origin(state), warning, swapped_models(state)))
 
         return self.contain("laying out this page", draw, partial(macros("faults").frame, state))
 
