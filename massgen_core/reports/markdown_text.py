@@ -23,7 +23,8 @@ def escaped(text: str) -> str:
 
 
 def fenced(text: str, language: str = "") -> str:
-    fence = "`" * max(3, _longest_ticks(text) + 1)
+    longest_ticks = max(map(len, re.findall("`+", text)), default=0)
+    fence = "`" * max(3, longest_ticks + 1)
     if not _is_language(language):
         language = ""
     return f"{fence}{language}\n{text.rstrip()}\n{fence}"
@@ -167,7 +168,3 @@ def _plain(text: str) -> str:
 
 def _is_language(label: str) -> bool:
     return bool(re.fullmatch(r"[\w+#-]*", label)) and label.lower() not in _DRAWN_BY_GITHUB
-
-
-def _longest_ticks(text: str) -> int:
-    return max(map(len, re.findall("`+", text)), default=0)

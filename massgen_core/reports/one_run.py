@@ -97,9 +97,8 @@ def _ideas(run: ReportedRun, prose: Passages) -> list[Block]:
     if len(run.state.answers) < 2:
         return []
     title = "Who Brought Which Idea"
-    blocks = prose("ideas", title, ideas.idea_counts(run), "It needs an analyst's reading.") + run_blocks.idea_table(
-        run
-    )
+    blocks = prose("ideas", title, ideas.idea_counts(run), "It needs an analyst's reading.")
+    blocks += run_blocks.idea_table(run)
     return [Heading(2, title), *blocks] if blocks else []
 
 

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 from massgen_core.analysis.captions import STATUS_WORDS
 from massgen_core.analysis.summary import RunSummary
+from massgen_core.findings.run.gist import listed_change
 from massgen_core.store.conversations import ThreadItem, earlier, questions_of
 from massgen_core.store.runs import Store
-from massgen_core.text.formats import clipped, listed
+from massgen_core.text.formats import clipped
 
 _QUOTED_CHARS = 90
 
@@ -28,7 +29,7 @@ def _section(number: int, question: ThreadItem) -> str:
     blocks.append("\n".join(f"> {line}".rstrip() for line in question.prompt.splitlines()))
     run = question.run
     if run and run.changes:
-        blocks.append(f"What if {listed(run.changes)}?")
+        blocks.append(listed_change(run))
     if run and run.status != "completed":
         blocks.append(f"Status: {STATUS_WORDS[run.status]}.")
     blocks.append(question.answer or "There is no final answer.")

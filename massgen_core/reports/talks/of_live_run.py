@@ -44,7 +44,7 @@ def live_slide(run: ReportedRun) -> Slide:
     return replace(slide, panels=tuple(_panel(run, agent) for agent in agents[:MOST_PANELS]))
 
 
-def title_and_lead(statement: str, names: Iterable[str] = ()) -> tuple[str, str]:
+def title_and_lead(statement: str, names: Iterable[str]) -> tuple[str, str]:
     """Splits a statement at its first full stop or colon that is in no name or quotation."""
     whole = [*map(re.escape, sorted(names, key=len, reverse=True)), "“[^”]*”"]
     for match in re.finditer("|".join([*whole, r"(?P<stop>[.:] )"]), statement):

@@ -127,14 +127,7 @@ def _teamwork(run: ReportedRun) -> Slide | None:
         elif idea.fate == "new":
             raisers = "Whoever wrote the final answer"
         effect = next((word for word, those in effects.items() if idea in those), "–")
-        rows.append(
-            (
-                idea.text,
-                raisers,
-                FATES[idea.fate].capitalize(),
-                effect,
-            )
-        )
+        rows.append((idea.text, raisers, FATES[idea.fate].capitalize(), effect))
     return replace(
         finding_slide(found),
         figure=Tabulation(("Idea", "Raised by", "In the final answer", "By teamwork"), tuple(rows[:MOST_ROWS])),

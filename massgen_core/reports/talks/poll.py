@@ -53,7 +53,7 @@ def poll_slides(contenders: Sequence[Contender], audience: Audience, agents: Map
         "Which answer would you choose?",
         "They are unnamed and shuffled. Read them on your phone, and pick one.",
         panels=tuple(panels),
-        options=tuple(Option(letter, choice) for choice, letter in letters.items()),
+        options=tuple(Option(choice) for choice in letters),
         source=f"{count(votes.total(), 'vote')} so far",
         notes="The poll is open while this slide is shown. The next slide has the result.",
         showing="shown" if audience.has_phones else "hidden",

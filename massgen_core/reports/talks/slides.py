@@ -123,7 +123,6 @@ class Tabulation:
 class Option:
     """One of the unnamed answers in a poll."""
 
-    letter: str
     choice: str
     """The id of its agent or its run, which no viewer is sent."""
 

@@ -53,7 +53,8 @@ def add_bars(placeholder: Any, figure: BarChart) -> None:
     chart.value_axis.minimum_scale, chart.value_axis.maximum_scale = 0, 1.3 * figure.most
     chart.plots[0].gap_width, chart.plots[0].vary_by_categories = 45, False
     if len(series) > 1:
-        _show_legend(chart)
+        chart.has_legend = True
+        chart.legend.position, chart.legend.include_in_layout = XL_LEGEND_POSITION.TOP, False
     else:
         chart.has_title = True
         _label(chart.chart_title.text_frame, figure.series[0], font_px, LIGHT.muted)
@@ -123,11 +124,6 @@ def _insert(
     chart.category_axis.major_tick_mark = XL_TICK_MARK.NONE
     chart.category_axis.format.line.color.rgb = rgb(LIGHT.line)
     return chart
-
-
-def _show_legend(chart: Any) -> None:
-    chart.has_legend = True
-    chart.legend.position, chart.legend.include_in_layout = XL_LEGEND_POSITION.TOP, False
 
 
 def _fill(drawn: Any, with_colour: object) -> None:

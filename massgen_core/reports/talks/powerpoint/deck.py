@@ -11,14 +11,7 @@ from massgen_core.render.charts.style import LIGHT
 from massgen_core.reports.talks import layout
 from massgen_core.reports.talks.excerpts import Excerpt, excerpts_on
 from massgen_core.reports.talks.layout import Box
-from massgen_core.reports.talks.paragraphs import (
-    Paragraph,
-    Piece,
-    TextRun,
-    TextTable,
-    pieces_in,
-    plain_paragraph,
-)
+from massgen_core.reports.talks.paragraphs import Paragraph, Piece, TextRun, TextTable, pieces_in, plain_paragraph
 from massgen_core.reports.talks.powerpoint import charts, texts
 from massgen_core.reports.talks.powerpoint.layouts import Deck, Placeholder, colour, emu, in_emu, rgb
 from massgen_core.reports.talks.slides import BarChart, Panel, PathChart, Slide, Tabulation
