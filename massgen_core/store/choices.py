@@ -24,11 +24,10 @@ def record_comparison(store: Store, run_ids: Sequence[str], blind: bool) -> None
 
 def comparisons(store: Store, most: int) -> list[StoredComparison]:
     """Lists the latest comparisons first, without deleted runs. One that has grown is listed once, as it is now."""
-    with store.transaction() as db:
-        rows = db.execute(
-            "SELECT columns, blind, at FROM comparisons UNION ALL SELECT among, 0, max(at) FROM picks "
-            "WHERE among NOT IN (SELECT among FROM comparisons) GROUP BY among ORDER BY 3 DESC"
-        ).fetchall()
+    rows = store.rows(
+        "SELECT columns, blind, at FROM comparisons UNION ALL SELECT among, 0, max(at) FROM picks "
+        "WHERE among NOT IN (SELECT among FROM comparisons) GROUP BY among ORDER BY 3 DESC"
+    )
     found: list[StoredComparison] = []
     for columns, blind, _ in rows:
         if len(found) == most:
@@ -55,12 +54,11 @@ def picks_between(store: Store, run_ids: Iterable[str]) -> dict[frozenset[str], 
 
     Older releases stored a pick even where only one run had an answer. That was no choice, so it is left out.
     """
-    with store.transaction() as db:
-        rows = db.execute(
-            "SELECT among, chosen FROM picks WHERE "
-            "(SELECT count(*) FROM json_each(among) WHERE value IN (SELECT value FROM json_each(?))) > 1 ORDER BY at",
-            (json.dumps(list(run_ids)),),
-        ).fetchall()
+    rows = store.rows(
+        "SELECT among, chosen FROM picks WHERE "
+        "(SELECT count(*) FROM json_each(among) WHERE value IN (SELECT value FROM json_each(?))) > 1 ORDER BY at",
+        json.dumps(list(run_ids)),
+    )
     found: dict[frozenset[str], Counter[str]] = {}
     for among, chosen in rows:
         found.setdefault(frozenset(json.loads(among)), Counter())[chosen] += 1

@@ -215,8 +215,11 @@ class Store:
 
     def values(self, query: str, *given: object) -> list[Any]:
         """Returns the one column that a query selects."""
+        return [value for (value,) in self.rows(query, *given)]
+
+    def rows(self, query: str, *given: object) -> list[Any]:
         with self._explained():
-            return [value for (value,) in self._db.execute(query, given)]
+            return self._db.execute(query, given).fetchall()
 
     def change(self, statement: str, *given: object) -> int:
         """Carries out one statement, and returns the number of rows that it changed."""

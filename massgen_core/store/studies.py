@@ -72,10 +72,10 @@ class Studies:
     """The stored studies, whose plans, progress and results go in and out as JSON."""
 
     def __init__(self, store: Store) -> None:
-        self._store, self._transaction = store, store.transaction
+        self._store = store
 
     def save(self, study_id: str, title: str, plan: str) -> None:
-        with self._transaction() as db:
+        with self._store.transaction() as db:
             db.execute(
                 "INSERT INTO studies VALUES (?, ?, ?, '{}') ON CONFLICT (id) DO UPDATE SET title = excluded.title",
                 (study_id, time.time(), title),
@@ -87,13 +87,8 @@ class Studies:
 
     def rows(self, study_id: str | None = None) -> list[StudyRow]:
         """Returns every study, newest first, or only the one with that id."""
-        with self._transaction() as db:
-            found = db.execute(
-                "SELECT id, started_at, title, progress FROM studies WHERE id = coalesce(?, id) "
-                "ORDER BY started_at DESC",
-                (study_id,),
-            )
-            return list(map(StudyRow._make, found))
+        query = "SELECT id, started_at, title, progress FROM studies WHERE id = coalesce(?, id)"
+        return list(map(StudyRow._make, self._store.rows(f"{query} ORDER BY started_at DESC", study_id)))
 
     def plan(self, study_id: str) -> str:
         for body in self._store.values("SELECT body FROM plans WHERE study_id = ?", study_id):
@@ -114,13 +109,12 @@ class Studies:
 
     def results(self, study_id: str) -> dict[Slot | PairSlot, str]:
         """Returns the results of the teams' runs and of the judged pairs."""
-        with self._transaction() as db:
-            rows = db.execute(
-                "SELECT question, repeat, mix, versus, result FROM cells "
-                f"WHERE study_id = ? AND versus >= -1 AND {_FINISHED} ORDER BY question, repeat, mix, versus",
-                (study_id,),
-            )
-            return {Slot._make(row[:3]) if row[3] == -1 else PairSlot._make(row[:4]): row[4] for row in rows}
+        rows = self._store.rows(
+            "SELECT question, repeat, mix, versus, result FROM cells "
+            f"WHERE study_id = ? AND versus >= -1 AND {_FINISHED} ORDER BY question, repeat, mix, versus",
+            study_id,
+        )
+        return {Slot._make(row[:3]) if row[3] == -1 else PairSlot._make(row[:4]): row[4] for row in rows}
 
     def result(self, study_id: str, slot: Slot) -> str | None:
         query = f"SELECT result FROM cells WHERE {_AT_SLOT} AND {_FINISHED}"
@@ -132,19 +126,14 @@ class Studies:
 
     def replace_results(self, study_id: str, changes: Iterable[tuple[Slot | PairSlot, str, str]]) -> int:
         """Puts each new result in place of the old, if that is still there. Returns how many it replaced."""
-        with self._transaction() as db:
+        with self._store.transaction() as db:
             rows = [(new, study_id, *_columns(slot), old) for slot, old, new in changes]
             return db.executemany(f"UPDATE cells SET result = ? WHERE {_AT_SLOT} AND result = ?", rows).rowcount
 
     def costs(self, study_id: str) -> dict[str, float | None]:
         """The known dollars for each cell's run, or `None` for one without a result."""
-        with self._transaction() as db:
-            rows = db.execute(
-                "SELECT run_id, iif(result IS NULL, NULL, coalesce(json_extract(result, '$.known_cost_usd'), 0)) "
-                "FROM cells WHERE study_id = ?",
-                (study_id,),
-            )
-            return dict(rows)
+        cost = "iif(result IS NULL, NULL, coalesce(json_extract(result, '$.known_cost_usd'), 0))"
+        return dict(self._store.rows(f"SELECT run_id, {cost} FROM cells WHERE study_id = ?", study_id))
 
     def reused_runs(self, study_id: str) -> set[str]:
         """The runs of its cells that another study began."""
@@ -154,7 +143,7 @@ class Studies:
 
     def reopen(self, study_id: str, slots: Iterable[Slot | PairSlot]) -> None:
         """Empties the cells in these slots, so that they are run again."""
-        with self._transaction() as db:
+        with self._store.transaction() as db:
             db.executemany(f"DELETE FROM cells WHERE {_AT_SLOT}", [(study_id, *_columns(slot)) for slot in slots])
 
     def finished_settings(self) -> set[str]:
@@ -164,12 +153,9 @@ class Studies:
 
     def settings_before(self, version: int) -> list[tuple[str, str]]:
         """The study and the settings of each run whose result is in an older version."""
-        with self._transaction() as db:
-            return db.execute(
-                f"SELECT study_id, settings FROM cells WHERE versus = -1 AND {_FINISHED} "
-                "AND coalesce(json_extract(result, '$.version'), 0) < ?",
-                (version,),
-            ).fetchall()
+        is_older = "coalesce(json_extract(result, '$.version'), 0) < ?"
+        query = f"SELECT study_id, settings FROM cells WHERE versus = -1 AND {_FINISHED} AND {is_older}"
+        return self._store.rows(query, version)
 
     def runs_with(self, settings: str) -> list[str]:
         """The runs that any study has made with these settings, newest first."""
@@ -178,7 +164,7 @@ class Studies:
 
     def delete(self, study_id: str) -> None:
         """Removes a study, and those of its runs that no other study uses, the ones replaced by a retry included."""
-        with self._transaction() as db:
+        with self._store.transaction() as db:
             its_own = db.execute(
                 "SELECT run_id FROM cells WHERE study_id = :id "
                 "UNION SELECT id FROM runs JOIN events ON run_id = id AND seq = 0 "

@@ -31,8 +31,7 @@ def record_poll_vote(store: Store, talk: str, viewer: str, choice: str) -> None:
 
 def poll_votes(store: Store, talk: str) -> dict[str, str]:
     """Returns each viewer's choice: an agent's id or, in a comparison, a run's."""
-    with store.transaction() as db:
-        return dict(db.execute("SELECT viewer, choice FROM poll_votes WHERE talk = ?", (talk,)))
+    return dict(store.rows("SELECT viewer, choice FROM poll_votes WHERE talk = ?", talk))
 
 
 def reset_poll(store: Store, talk: str) -> None:
