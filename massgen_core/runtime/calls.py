@@ -61,23 +61,17 @@ class Caller:
         self._journal, self._keys, self._shared = journal, keys, shared
         self.servers: dict[str, LocalServer] = {}  # by agent, for those on a local model
         self.toolbox: Toolbox | None = None
-        self._composer = Composer(journal, store, keys.values(), shared.ollama_windows)
-        self.documents = self._composer.documents
+        self.composer = Composer(journal, store, keys.values(), shared.ollama_windows)
         team = journal.state.team
         self._routes = {
             agent.id: route(agent.backend) for agent in team.agents if agent.id not in journal.state.removed
         }
         self._left_out: defaultdict[str, Keys] = defaultdict(frozenset)  # by agent, what its provider has refused
-        self._time_in_line = _TimeInLine()
+        self.time_in_line = _TimeInLine()  # which is not the team's doing
 
     @property
     def is_watched(self) -> bool:
         return self._journal.state.start.study is None and not self._shared.is_crowded
-
-    @property
-    def time_in_line_s(self) -> float:
-        """The time in which the run has done nothing but wait in line, which is not the team's doing."""
-        return self._time_in_line.total_s
 
     async def make(self, ask: Ask) -> None:
         """Returns once the call is settled. If cancelled, the canceller settles it with `give_up`."""
@@ -129,7 +123,7 @@ class Caller:
             self._shared.refused[where.endpoint, where.model] = self._left_out[ask.agent]
         for warning in elimination.warnings():
             self._warn(ask, warning)
-        self._composer.warn_of_gaps(elimination.left_out | elimination.shed)
+        self.composer.warn_of_gaps(elimination.left_out | elimination.shed)
         self._journal.record(reply)
 
     async def _use_tools(self, ask: Ask) -> None:
@@ -197,13 +191,13 @@ class Caller:
         if pace.is_slowed and ask.call not in self._journal.state.steps[-1].calls:
             self._journal.warn(f"Calls to {where.model} are slowed down to keep to its provider's rate limit.")
         async with AsyncExitStack() as held:
-            self._time_in_line.count(waiting=1)
+            self.time_in_line.count(waiting=1)
             try:
                 await held.enter_async_context(pace.turn(self._gate(ask)))
             finally:
-                self._time_in_line.count(waiting=-1)
-            self._time_in_line.count(under_way=1)
-            held.callback(self._time_in_line.count, under_way=-1)
+                self.time_in_line.count(waiting=-1)
+            self.time_in_line.count(under_way=1)
+            held.callback(self.time_in_line.count, under_way=-1)
             yield
 
     async def _attempt(self, ask: Ask, request: Request) -> ev.CallFinished:
@@ -268,7 +262,7 @@ class Caller:
         begun = elimination.applied_to(begun)
         has_lost_its_tools = begun.functions and not begun.functions_sent
         briefing = toolbox.offers.briefing(ask.agent) if toolbox and not has_lost_its_tools else ""
-        return await self._composer.completed(ask, begun, briefing)
+        return await self.composer.completed(ask, begun, briefing)
 
     def _gate(self, ask: Ask) -> asyncio.Semaphore:
         """Returns the semaphore for the agent's provider. The lowest limit that any agent sets holds for them all."""

@@ -10,12 +10,11 @@ from massgen_core.models.exchange import CallError, File, Request
 from massgen_core.models.optional import KEPT_RESULT_CHARS, LONG_RESULTS, TOOLS
 from massgen_core.protocol.prompts import compose
 from massgen_core.protocol.turns import Ask
-from massgen_core.runtime.attachments import pdf_as_text, withheld_from
+from massgen_core.runtime.attachments import pdf_as_text, pdfs_withheld, withheld_from
 from massgen_core.runtime.journal import Journal
 from massgen_core.store.runs import Store
-from massgen_core.text.trim import trim_evenly
+from massgen_core.text.trim import BYTES_PER_TOKEN, trim_evenly
 
-_BYTES_PER_TOKEN = 3
 _REPLY_TOKENS = 1024
 _THINKING_REPLY_TOKENS = 8192
 _TRIMMED = "what it read was trimmed evenly"
@@ -35,7 +34,7 @@ class Composer:
         self, journal: Journal, store: Store, keys: Iterable[str], windows: dict[tuple[str, str], ollama.Window]
     ) -> None:
         self._journal, self._keys, self._ollama_windows = journal, tuple(keys), windows
-        self.documents: dict[ev.Attachment, str] = {}
+        self._documents: dict[ev.Attachment, str] = {}
         """The text of each PDF that some model cannot take."""
         self._gaps: dict[str, list[str]] = {}
         """The warnings on what those texts lack, by the key of each file that was read after a refusal."""
@@ -45,12 +44,18 @@ class Composer:
             if file.sha256
         }
 
+    async def read_pdfs(self) -> None:
+        """Reads the text of each PDF that some model is known not to take."""
+        state = self._journal.state
+        for pdf in pdfs_withheld(state.team, state.start.attachments):
+            self._documents[pdf] = await pdf_as_text(self._files[pdf], self._keys, self._journal.warn)
+
     async def completed(self, ask: Ask, begun: Request, briefing: str) -> Composed:
         """Adds the prompt and the files to `begun`. `briefing` is what the model is told about its tools."""
         for attached, file in self._files.items():
-            if not file.is_image and begun.leaves_out(file) and attached not in self.documents:
+            if not file.is_image and begun.leaves_out(file) and attached not in self._documents:
                 gaps = self._gaps[file.key] = []
-                self.documents[attached] = await pdf_as_text(file, self._keys, gaps.append)
+                self._documents[attached] = await pdf_as_text(file, self._keys, gaps.append)
         if LONG_RESULTS in begun.left_out:
             begun = _with_results(begun, map(_shortened, begun.tool_results))
         if begun.route.prefix != "ollama_chat":
@@ -108,10 +113,10 @@ class Composer:
         room = window - min(agent.backend.max_tokens or _REPLY_TOKENS, window // 2) if window else None
         room_for_prompt = room
         if room and not can_grow:
-            room_for_prompt = room - min(len(begun.whole_text.encode()) // _BYTES_PER_TOKEN, room // 2)
+            room_for_prompt = room - min(len(begun.whole_text.encode()) // BYTES_PER_TOKEN, room // 2)
         withheld = withheld_from(agent, state.start.attachments)
         documents = [
-            self.documents.get(attached, _NOT_GIVEN.format(name=attached.name))
+            self._documents.get(attached, _NOT_GIVEN.format(name=attached.name))
             for attached, file in self._files.items()
             if attached in withheld or begun.leaves_out(file)
         ]

@@ -9,13 +9,11 @@ from massgen_core import events as ev
 from massgen_core.errors import InternalError, LocalModelError, MassGenError
 from massgen_core.faults import fault_of
 from massgen_core.logfile import log
-from massgen_core.models.exchange import File
 from massgen_core.models.local.pool import LocalServer
 from massgen_core.models.warmup import load_adapter
 from massgen_core.protocol.rules import cut_short, next_move
 from massgen_core.protocol.state import RunState
 from massgen_core.protocol.turns import Ask
-from massgen_core.runtime.attachments import pdf_as_text, pdfs_withheld
 from massgen_core.runtime.calls import Caller
 from massgen_core.runtime.journal import Journal, Watcher
 from massgen_core.runtime.launch import Launch, Resumption
@@ -121,7 +119,7 @@ class Runner:
             if agent.backend.type == "local" and agent.id not in self.state.removed:
                 self._caller.servers[agent.id] = await models.enter_async_context(self._shared.local.use(agent.backend))
         serving = map(self._serve, set(self._caller.servers.values()))
-        loading = asyncio.gather(load_adapter(), self._open_tools(models), self._read_documents(), *serving)
+        loading = asyncio.gather(load_adapter(), self._open_tools(models), self._caller.composer.read_pdfs(), *serving)
         try:
             while True:
                 done, _ = await asyncio.wait([loading], timeout=_TICK_S)
@@ -146,13 +144,6 @@ class Runner:
         toolbox = self._caller.toolbox = Toolbox(self._journal, self._launch, self._shared)
         held.push_async_callback(toolbox.offers.close)
         await toolbox.offers.open()
-
-    async def _read_documents(self) -> None:
-        start = self.state.start
-        for file in pdfs_withheld(self.state.team, start.attachments):
-            content = await in_store_thread(self._store.file, file.sha256)
-            pdf = File(file.name, file.media_type, content)
-            self._caller.documents[file] = await pdf_as_text(pdf, self._launch.keys.values(), self._journal.warn)
 
     def _settle_interrupted_calls(self) -> None:
         for step in self.state.steps[-1:]:
@@ -215,7 +206,7 @@ class Runner:
     def _clock_s(self) -> float:
         """Reads a clock that stops while the computer sleeps, and while the run waits for the store or in line."""
         self._recovery.notice_sleep(self.state)
-        return time.monotonic() - self._store_wait_s - self._recovery.slept_s - self._caller.time_in_line_s
+        return time.monotonic() - self._store_wait_s - self._recovery.slept_s - self._caller.time_in_line.total_s
 
     async def _waiting_for_store(self, work: Awaitable[Returned]) -> Returned:
         began_s = self._clock_s()

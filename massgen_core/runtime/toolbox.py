@@ -61,6 +61,7 @@ class Toolbox:
             return blank.model_copy(update={"text": _NOT_KNOWN, "is_unknown": True, "is_late": True})
         await self.offers.refresh(use.agent)
         tool, arguments = self.offers.offered(use.agent).get(use.request.tool), arguments_of(use.request)
+        is_writer = tool is not None and tool.conduct != "reads"
         try:
             if tool is None:
                 raise ToolError(f"You have no tool called “{use.request.tool}” in this step.")
@@ -68,15 +69,13 @@ class Toolbox:
                 raise ToolError("The arguments were not a JSON object. Send them again.")
             if not use.is_open:
                 self._refuse_a_second_write(use, tool)
-            self._journal.record(
-                ev.ToolStarted(call=blank.call, number=blank.number, may_write=tool.conduct != "reads")
-            )
+            self._journal.record(ev.ToolStarted(call=blank.call, number=blank.number, may_write=is_writer))
             await self._safely_stored()
             output = await tool.call(arguments)
         except ToolError as error:
             # If a repeat fails, the first try may still have been carried out.
             is_unknown = error.is_unknown or use.may_have_written
-            text = f"{error}\n{_NOT_KNOWN}" if is_unknown and (use.may_write or _writes(tool)) else str(error)
+            text = f"{error}\n{_NOT_KNOWN}" if is_unknown and (use.may_write or is_writer) else str(error)
             return blank.model_copy(update={"text": text, "is_unknown": is_unknown})
         return blank.model_copy(update={"ok": True, "text": output.text, "sources": output.sources})
 
@@ -95,10 +94,6 @@ class Toolbox:
                 raise ToolError(_AFTER_UNKNOWN)
             if earlier.result and earlier.has_written and arguments_of(earlier.request) == arguments_of(use.request):
                 raise ToolError(_ALREADY_DONE + earlier.result.text)
-
-
-def _writes(tool: Tool | None) -> bool:
-    return tool is not None and tool.conduct != "reads"
 
 
 def _fitted(text: str, most_chars: int) -> str:

@@ -6,7 +6,7 @@ _CUT = " […]"
 _MIN_KEPT_BYTES = 60
 _TAG_BYTES = 40
 # On the safe side for English and code (about 4) and near the mark for Chinese (about 3).
-_BYTES_PER_TOKEN = 3
+BYTES_PER_TOKEN = 3
 
 
 def trim_evenly(texts: Sequence[str], room_tokens: int | None, beside: str) -> list[str]:
@@ -14,7 +14,7 @@ def trim_evenly(texts: Sequence[str], room_tokens: int | None, beside: str) -> l
     if room_tokens is None:
         return list(texts)
     sizes = sorted(len(text.encode()) for text in texts)
-    room = room_tokens * _BYTES_PER_TOKEN - len(beside.encode()) - _TAG_BYTES * len(texts)
+    room = room_tokens * BYTES_PER_TOKEN - len(beside.encode()) - _TAG_BYTES * len(texts)
     for kept, size in enumerate(sizes):
         share = max(room // (len(texts) - kept), _MIN_KEPT_BYTES)
         if size > share:
