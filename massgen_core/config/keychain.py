@@ -204,9 +204,7 @@ def _keychain() -> "KeyringBackend":
     from keyring.backends.chainer import ChainerBackend
 
     chosen = keyring.get_keyring()
-    candidates: list[KeyringBackend] = [chosen]
-    if isinstance(chosen, ChainerBackend):
-        candidates = chosen.backends
+    candidates: list[KeyringBackend] = chosen.backends if isinstance(chosen, ChainerBackend) else [chosen]
     for candidate in candidates:
         keeps_a_file = hasattr(type(candidate), "file_path")
         if candidate.priority >= 1 and not keeps_a_file:  # below 1, `keyring` itself advises against it

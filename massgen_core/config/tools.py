@@ -58,7 +58,7 @@ class McpServer(Section):
         """The command line or address, with every setting that decides what it does, for a person to agree to."""
         if self.url:
             return " ".join([self.url, *(f"[{name}: {value}]" for name, value in self.headers.items())])
-        line = [*(f"{name}={shlex.quote(value)}" for name, value in self.env.items())]
+        line = [f"{name}={shlex.quote(value)}" for name, value in self.env.items()]
         line.append(shlex.join([self.command, *self.args]))
         return " ".join([*line, f"[in {self.cwd}]"] if self.cwd else line)
 

@@ -131,7 +131,9 @@ class _Attempt:
 
     def _note_line(self, line: str) -> bool:
         self._tail.add(line)
-        return self._reply.recording is None or self._reply.recording.add(line)
+        if self._reply.recording:
+            self._reply.recording.add(line)
+        return True  # LiteLLM needs every line too
 
     async def _from_provider(self, step: Awaitable[Any]) -> Any:
         """Waits for LiteLLM, and turns what it raises into a `CallError`, unless our line filter was the cause."""

@@ -21,6 +21,7 @@ _GONE = {
     "claude-3-7-sonnet": "claude-sonnet-5-5",
     "claude-3-opus": "claude-opus-5-5",
 }
+_entries = cache(internals.price_list)
 
 
 @dataclass(frozen=True)
@@ -116,8 +117,3 @@ def current_models(prefix: str) -> list[ModelFacts]:
         and not _DATED.search(name)
     }
     return [facts(prefix, name) for name in sorted(names)]
-
-
-@cache
-def _entries() -> dict[str, dict[str, Any]]:
-    return internals.price_list()

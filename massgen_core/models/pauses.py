@@ -47,11 +47,9 @@ class Recording:
     def __init__(self) -> None:
         self._payloads: list[str] = []
 
-    def add(self, line: str) -> bool:
-        """Keeps a line of the stream, and returns true since LiteLLM needs every line too."""
+    def add(self, line: str) -> None:
         if line.startswith("data:"):
             self._payloads.append(line.removeprefix("data:"))
-        return True
 
     def to_send_back(self) -> str:
         """The assistant's message as JSON, with the id of its container if it has one."""

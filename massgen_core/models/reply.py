@@ -10,7 +10,7 @@ from massgen_core.models import internals, schemas, tool_calls
 from massgen_core.models.endings import Ending, ending_of
 from massgen_core.models.exchange import CallError, Request
 from massgen_core.models.pauses import Recording
-from massgen_core.models.shapes import Chunk, Logprobs, Output, ReplyChoice, SearchCall, TokenCounts, UrlCitation
+from massgen_core.models.shapes import Chunk, Logprobs, Output, SearchCall, TokenCounts, UrlCitation
 from massgen_core.models.thinking import ThinkingFilter
 from massgen_core.text.formats import with_surrogates_joined
 
@@ -51,7 +51,10 @@ class IncomingReply:
             return
         choice = chunk.choices[0]
         extras = internals.extras_of(choice)
-        self._note_ending(choice, extras)
+        self._finish_reason = self._finish_reason or choice.finish_reason
+        if choice.delta.refusal or extras.refused:
+            self._refused = True
+        self.take_ending(extras.stop_reason)
         if self._request.purpose == "score" and self._yes_probability is None and choice.logprobs:
             self._yes_probability = _yes_probability(Logprobs.read(choice.logprobs))
         for annotation in choice.delta.annotations:
@@ -152,13 +155,6 @@ class IncomingReply:
         if self._request.goes_by_bill and _is_a_price(self.counts.cost):
             cost_usd = self.counts.cost
         return Usage(input_tokens=sent, output_tokens=received, cost_usd=cost_usd)
-
-    def _note_ending(self, choice: ReplyChoice, extras: internals.Extras) -> None:
-        if not self._finish_reason:
-            self._finish_reason = choice.finish_reason
-        if choice.delta.refusal or extras.refused:
-            self._refused = True
-        self.take_ending(extras.stop_reason)
 
     def _add(self, text: str, thinking: str) -> None:
         if text or thinking:

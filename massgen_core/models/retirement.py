@@ -46,9 +46,7 @@ def _successor(facts: catalogue.ModelFacts, today: date) -> catalogue.ModelFacts
     while _is_retired_by(facts, today + _NOTICE) and facts.successor and facts.successor not in seen:
         seen.append(facts.successor)
         facts = catalogue.facts(facts.prefix, facts.successor)
-    if len(seen) == 1:
-        return None
-    return facts
+    return facts if len(seen) > 1 else None
 
 
 def _swapped(agent: Agent, today: date) -> tuple[Agent, str]:

@@ -13,16 +13,13 @@ from massgen_core.text.formats import parsed_json
 _LABELS = {"id", "object", "created", "model", "system_fingerprint", "service_tier", "obfuscation", "provider"}
 
 
-def take_plain_text(
-    stream: Any, on_text: Callable[[str], None], on_line: Callable[[str], object] | None = None
-) -> LineFilter:
+def take_plain_text(stream: Any, on_text: Callable[[str], None], on_line: Callable[[str], None]) -> LineFilter:
     """Sends a stream's plain text to `on_text` and every line to `on_line`, if LiteLLM reads it line by line."""
     begun = False
 
     def leave_for_litellm(line: str) -> bool:
         nonlocal begun
-        if on_line:
-            on_line(line)
+        on_line(line)
         text = _plain_text(line)
         if not (text and begun):
             begun |= bool(text)

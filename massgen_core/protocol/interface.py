@@ -55,22 +55,6 @@ class Protocol:
         """The fewest steps of a run that has at least that many rounds."""
         return ["answer"] if self.may_end_after_first_answers else self.outline(rounds)
 
-    def next_move(self, state: RunState) -> Move:
-        """Decides what the run does next. That follows from the state alone, so a run can be resumed at any point."""
-        if state.final:
-            return ev.RunEnded(status="completed")
-        if not state.steps:
-            everyone = [agent for agent in state.names if agent not in state.removed]
-            return ev.StepStarted(kind="answer", round=1, shown=dict.fromkeys(everyone, ()))
-        step = state.steps[-1]
-        due: list[Ask] = []
-        for agent in step.waiting_for:
-            move = self.steps[step.kind].turn(state, step, agent)
-            if not isinstance(move, list):
-                return move
-            due += move
-        return due or self.after_step(state, step)
-
 
 @cache
 def protocol_named(name: str) -> Protocol:

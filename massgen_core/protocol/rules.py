@@ -6,7 +6,7 @@ from massgen_core import events as ev
 from massgen_core.protocol import jobs, orders, turns
 from massgen_core.protocol.interface import StepType, protocol_of
 from massgen_core.protocol.state import RunState, Step
-from massgen_core.protocol.turns import Move
+from massgen_core.protocol.turns import Ask, Move
 
 FIRST_ANSWERS = StepType(
     title=lambda number: "First answers" if number == 1 else "More answers",
@@ -17,8 +17,21 @@ FIRST_ANSWERS = StepType(
 
 
 def next_move(state: RunState) -> Move:
-    """The next thing to do in a run that has not ended."""
-    return protocol_of(state.team).next_move(state)
+    """Decides what the run does next. That follows from the state alone, so a run can be resumed at any point."""
+    protocol = protocol_of(state.team)
+    if state.final:
+        return ev.RunEnded(status="completed")
+    if not state.steps:
+        everyone = [agent for agent in state.names if agent not in state.removed]
+        return ev.StepStarted(kind="answer", round=1, shown=dict.fromkeys(everyone, ()))
+    step = state.steps[-1]
+    due: list[Ask] = []
+    for agent in step.waiting_for:
+        move = protocol.steps[step.kind].turn(state, step, agent)
+        if not isinstance(move, list):
+            return move
+        due += move
+    return due or protocol.after_step(state, step)
 
 
 def nothing_to_judge(state: RunState, step: Step) -> ev.Event | None:

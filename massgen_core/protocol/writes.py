@@ -26,10 +26,10 @@ def writes_notice(state: "RunState") -> str:
     ]
     if sentences and state.final and not is_presented:
         sentences.append("The final answer was written before that.")
-    return " ".join(sentences) or _nothing_done(state)
+    return " ".join(sentences) or _nothing_done(state, is_presented)
 
 
-def _nothing_done(state: "RunState") -> str:
+def _nothing_done(state: "RunState", is_presented: bool) -> str:
     """The notice for a run in which every write failed or none could be made. Its answer may present a plan as done."""
     if state.status == "interrupted":  # a resume can still make the writes
         return ""
@@ -38,7 +38,6 @@ def _nothing_done(state: "RunState") -> str:
             return ""
         failed = listed(list(dict.fromkeys(use.request.short_name for use in writes)))
         return f"Not done: every call of {failed} failed."
-    is_presented = state.final is not None and state.final.presented
     steps = state.steps[-1:] if is_presented else state.steps
     if not any(call.writers_held_back for step in steps for call in step.calls.values()):
         return ""

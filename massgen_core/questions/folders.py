@@ -17,12 +17,9 @@ def table_at(path: Path) -> FileTable:
         with path.open("rb") as opened:
             return read_table(opened.read(MAX_UPLOAD_BYTES + 1), path.name)
     name = path.resolve().name
-    readable, others = [], []
-    for file in sorted(_files_below(path, name)):
-        if file.suffix.lower() in SUFFIXES:
-            readable.append(file)
-        else:
-            others.append(file.name)
+    files = sorted(_files_below(path, name))
+    readable = [file for file in files if file.suffix.lower() in SUFFIXES]
+    others = [file.name for file in files if file.suffix.lower() not in SUFFIXES]
     if not readable:
         raise InputError(f"{path} is a folder with no CSV, XLSX, JSON, JSONL or Parquet file. Give the path of one.")
     _check_bytes(sum(file.stat().st_size for file in readable), name)

@@ -47,13 +47,13 @@ def save_team(name: str, team: Team, typed_keys: Iterable[str] = (), replace: bo
 
 def rename_team(name: str, new_name: str, typed_keys: Iterable[str] = ()) -> Config | None:
     """Renames a saved team, and returns it unless its file is damaged."""
-    was_last = _last_name() == name
+    last = last_team()
     path = TEAMS.rename(name, name_without_keys(new_name, KeyRemover(typed_keys)))
     try:
         config = load_config(path)
     except ConfigError:
         return None
-    if was_last:
+    if last and last[1] == name:
         note_last_team(config, config.team.name)
     return config
 
@@ -104,11 +104,6 @@ def last_team() -> tuple[Config, str | None] | None:
         if last.team:
             return Config(with_written_keys(last.team, last.config_path), path=last.config_path), None
     return None
-
-
-def _last_name() -> str | None:
-    last = last_team()
-    return last[1] if last else None
 
 
 def _last_path() -> Path:

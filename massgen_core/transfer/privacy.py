@@ -7,7 +7,7 @@ from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from massgen_core import events as ev
-from massgen_core.config.keys import REMOVED, KeyRemover, looks_random, server_variable, without_keys
+from massgen_core.config.keys import REMOVED, KeyRemover, looks_random, server_variable
 from massgen_core.config.providers import PROVIDERS
 from massgen_core.config.schema import Backend, Team
 from massgen_core.errors import InputError
@@ -35,14 +35,11 @@ class Redactor:
     """Removes keys from the texts of a MassGen run, with those in its config counted as in use."""
 
     def __init__(self, metadata: Any) -> None:
-        self._in_use = {key.strip() for key in _keys_in(metadata) if "${" not in key}
-        self._remover = KeyRemover(self._in_use)
+        self._remover = KeyRemover(key.strip() for key in _keys_in(metadata) if "${" not in key)
         self._changed: list[str] = []
 
-    def text(self, text: str, from_chars: int | None = None) -> str:
-        """Removes keys from a name or a path. With `from_chars`, even a placeholder is removed if it is that long."""
-        if from_chars is not None:
-            text = without_keys(text, [key for key in self._in_use if len(key) >= from_chars])
+    def text(self, text: str) -> str:
+        """Removes keys from a name or a path."""
         return storable(self._remover.text(text))
 
     def passage(self, text: str, what: str) -> str:

@@ -86,9 +86,7 @@ def _read(files: RunFiles) -> _Log:
     if coordination is None:
         # MassGen writes it as a run ends, so only a run with no result has a reason to lack it.
         if not lines or any(line.event_type == "final_answer" for line in lines) or not metadata.models:
-            missing = [COORDINATION]
-            if written is None:
-                missing.append(METADATA)
+            missing = [COORDINATION, METADATA] if written is None else [COORDINATION]
             raise InputError(f"{files.name} is missing {listed(missing)}. {COPY_AGAIN}")
         coordination = as_coordination(files, lines, list(metadata.models))
     else:

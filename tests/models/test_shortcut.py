@@ -18,7 +18,7 @@ def filtered(*lines):
 
     async def read():
         stream, taken = SimpleNamespace(completion_stream=SimpleNamespace(streaming_response=source())), []
-        take_plain_text(stream, taken.append)
+        take_plain_text(stream, taken.append, lambda _: None)
         return [each async for each in stream.completion_stream.streaming_response], taken
 
     return asyncio.run(read())

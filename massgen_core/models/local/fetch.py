@@ -7,6 +7,7 @@ import json
 import re
 import shutil
 from collections.abc import Callable
+from functools import partial
 from http import HTTPStatus
 from pathlib import Path
 
@@ -118,7 +119,7 @@ class _Fetcher:
         download = Download(hf_hub_url(repo, file), size, self._target, folder)
         self._check_room(self._target.parent, download.bytes_left)
         self._announce(size, 0)
-        download_all([download], self._report_download)
+        download_all([download], partial(self._report, "downloading"))
         shutil.rmtree(folder)
 
     def _from_safetensors(self, repo: str, sizes: dict[str, int]) -> None:
@@ -137,7 +138,7 @@ class _Fetcher:
             ]
             self._check_room(hub_cache(), sum(each.bytes_left for each in missing) + converted_bytes(config, all_bytes))
             self._announce(sum(each.size for each in missing), all_bytes)
-            download_all(missing, self._report_download)
+            download_all(missing, partial(self._report, "downloading"))
         self._convert(snapshot)
 
     def _check_room(self, folder: Path, needed_bytes: int) -> None:
@@ -148,16 +149,13 @@ class _Fetcher:
                 "Make room, or set MASSGEN_HOME and HF_HOME to folders on another disk, then run again."
             )
 
-    def _report_download(self, done: int, total: int) -> None:
-        self._report("downloading", done, total)
-
     def _convert(self, folder: Path) -> None:
-        partial = self._target.with_suffix(".partial")
+        unfinished = self._target.with_suffix(".partial")
         try:
-            convert(folder, partial, lambda done, total: self._report("converting", done, total))
-            partial.replace(self._target)
+            convert(folder, unfinished, partial(self._report, "converting"))
+            unfinished.replace(self._target)
         finally:
-            partial.unlink(missing_ok=True)
+            unfinished.unlink(missing_ok=True)
 
 
 def _sizes(repo: str, files: list[str], listed: dict[str, int | None]) -> dict[str, int]:
