@@ -3,6 +3,7 @@
 import gc
 import os
 import re
+import signal
 
 import pytest
 from hypothesis import settings
@@ -16,6 +17,9 @@ SLOW_MARKS = {"browser", "model", "install", "cluster"}
 MARK_OF_FIXTURE = {"playwright": "browser", "dashboard": "browser", "small_model": "model"}
 
 gc.set_threshold(50_000)  # or the collector goes through LiteLLM's million objects again and again
+
+# A background job starts with Ctrl-C ignored, and would pass that on to the programs that tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
 settings.load_profile("seeded")
