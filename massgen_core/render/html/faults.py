@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from markupsafe import Markup
 
-from massgen_core.faults import Fault, contained
+from massgen_core.faults import fault_of
 from massgen_core.render.charts.style import Chart
 from massgen_core.render.html.templates import SHARED
 
@@ -26,12 +26,12 @@ class Faults:
 
     def contain(self, doing: str, draw: Callable[[], Drawn], instead: Callable[[str], Drawn]) -> Drawn:
         """Returns what `draw` does or, if it raises, what `instead` makes of the sentence that says so."""
-
-        def stand_in(fault: Fault) -> Drawn:
+        try:  # a live update comes here for every card, and making a `contained` each time would show in its speed
+            return draw()
+        except Exception as error:  # noqa: BLE001  (the part ends here)
+            fault = fault_of(doing, error)
             self.notice = self._html.notice(fault.details)
             return instead(fault.summary)
-
-        return contained(doing, stand_in).call(draw)
 
     def html(self, draw: Callable[[], str]) -> str:
         return self.contain("drawing this part of the page", draw, self._html.fault)
