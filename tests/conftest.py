@@ -8,6 +8,7 @@ import signal
 import pytest
 from hypothesis import settings
 
+from massgen_core.store.runs import Store
 from tests.support.hub import SMALL_MODEL
 from tests.support.keychain import stand_in
 from tests.support.loopback import Loopback
@@ -94,3 +95,9 @@ def small_model(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("MASSGEN_HOME", str(tmp_path_factory.mktemp("models")))
         return fetch(SMALL_MODEL, lambda *_: None)
+
+
+@pytest.fixture
+def store(home):
+    with Store() as opened:
+        yield opened

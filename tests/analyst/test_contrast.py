@@ -22,17 +22,10 @@ from massgen_core.reports.case_study import document_for
 from massgen_core.runtime.host import Runtime
 from massgen_core.runtime.launch import prepare
 from massgen_core.store.readings import StoredReading, notes_on
-from massgen_core.store.runs import Store
 from massgen_core.store.studies import Slot, Studies
 from tests.support.pets import ANSWERS, PROMPT, pets
 from tests.support.table import FAULT, Table
 from tests.support.wire import Say
-
-
-@pytest.fixture
-def store():
-    with Store() as opened:
-        yield opened
 
 
 @pytest.fixture

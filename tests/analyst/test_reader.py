@@ -23,7 +23,6 @@ from massgen_core.protocol.reducer import fold
 from massgen_core.runtime.host import Runtime
 from massgen_core.runtime.launch import prepare
 from massgen_core.store.readings import StoredReading, notes_on
-from massgen_core.store.runs import Store
 from massgen_core.transfer.portable import to_portable
 from tests.support import scenes
 from tests.support.wire import Say
@@ -37,12 +36,6 @@ def script(**exceptions):
         return seen.reading(POSITIONS, IDEAS) if seen.purpose == "reading" else scenes.split(seen)
 
     return scenes.with_exceptions(reply, **exceptions)
-
-
-@pytest.fixture
-def store():
-    with Store() as opened:
-        yield opened
 
 
 async def until(condition):

@@ -13,18 +13,11 @@ from massgen_core.runtime.again import prepare_again
 from massgen_core.runtime.host import Runtime
 from massgen_core.runtime.what_if import WhatIf, prepare_branch
 from massgen_core.store.readings import notes_on
-from massgen_core.store.runs import Store
 from tests.support import scenes
 
 POSITIONS = {"A late turn": ["tapped back"], "Harbour": ["Tern"], "Station": ["Bolt"], "Archive": ["archive"]}
 IDEAS = {"A reply": ["tapped back"], "Tapping on a hull": ["on a hull"], "A duet": ["duet"], "Noise": ["under noise"]}
 DUET = "Tern and the radio played a duet on a hull until the morning came."
-
-
-@pytest.fixture
-def store():
-    with Store() as opened:
-        yield opened
 
 
 @pytest.fixture

@@ -19,7 +19,6 @@ from massgen_core.reports.document import Code, Document
 from massgen_core.reports.drafts import Draft, PassageText
 from massgen_core.reports.exports import export
 from massgen_core.reports.model_drafts import draft_passages, false_quotations
-from massgen_core.store.runs import Store
 from massgen_core.transfer.imports import import_path
 from massgen_core.transfer.recordings import recordings
 from tests.support import scenes
@@ -34,12 +33,6 @@ HOSTILE = (
     "## `` `**`<img src=x> ``\n\nhttp://a.example`` a`<img src=x> ``\n\n"
     "````\n```\n<i>"
 )
-
-
-@pytest.fixture
-def store():
-    with Store() as opened:
-        yield opened
 
 
 @pytest.fixture

@@ -11,15 +11,8 @@ from massgen_core.reports.as_markdown import to_markdown
 from massgen_core.reports.case_study import case_study
 from massgen_core.reports.drafts import PassageText, draft_with_id
 from massgen_core.store.drafts import save_draft
-from massgen_core.store.runs import Store
 
 FLAG = "This passage may be out of date"
-
-
-@pytest.fixture
-def store():
-    with Store() as opened:
-        yield opened
 
 
 @pytest.fixture

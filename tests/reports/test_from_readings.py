@@ -15,17 +15,10 @@ from massgen_core.reports.drafts import Draft
 from massgen_core.reports.model_drafts import draft_passages
 from massgen_core.store.drafts import save_draft
 from massgen_core.store.readings import StoredReading, add_with_notes
-from massgen_core.store.runs import Store
 from tests.support.table import FAULT, Table
 
 BAKERY = LabelledRun.read(FOLDER / "tune/bakery-growth.json")
 SUM = "How many legs have 3 dogs?"
-
-
-@pytest.fixture
-def store():
-    with Store() as opened:
-        yield opened
 
 
 @pytest.fixture

@@ -10,18 +10,11 @@ from massgen_core.reports.talks.as_html import slide_html
 from massgen_core.reports.talks.makers import handout, run_talk
 from massgen_core.reports.talks.slides import Audience
 from massgen_core.store.readings import add_with_notes
-from massgen_core.store.runs import Store
 from massgen_core.transfer.imports import import_path
 from tests.support import bakery
 from tests.support.random_runs import branch
 from tests.support.table import Table
 from tests.transfer.logs import Log
-
-
-@pytest.fixture
-def store():
-    with Store() as opened:
-        yield opened
 
 
 def told(store, run_id="table"):

@@ -11,14 +11,7 @@ from massgen_core.config.keys import server_variable
 from massgen_core.errors import MissingKeyError
 from massgen_core.runtime.again import prepare_again
 from massgen_core.runtime.what_if import WhatIf, prepare_branch
-from massgen_core.store.runs import Store
 from tests.support.interrupted import KEY, checking_the_key, interrupted, keyed
-
-
-@pytest.fixture
-def store():
-    with Store() as opened:
-        yield opened
 
 
 def again(store, run_id, keys=None):

@@ -9,15 +9,8 @@ from massgen_core.config.schema import Backend
 from massgen_core.errors import InputError
 from massgen_core.runtime.what_if import WhatIf, prepare_branch
 from massgen_core.store.index import Filter
-from massgen_core.store.runs import Store
 from tests.support import scenes
 from tests.support.loopback import agree
-
-
-@pytest.fixture
-def store():
-    with Store() as opened:
-        yield opened
 
 
 @pytest.fixture

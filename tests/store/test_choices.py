@@ -2,13 +2,6 @@ import pytest
 
 from massgen_core import run
 from massgen_core.store.choices import comparisons, picks_between, record_comparison, record_pick
-from massgen_core.store.runs import Store
-
-
-@pytest.fixture
-def store():
-    with Store() as opened:
-        yield opened
 
 
 @pytest.fixture
