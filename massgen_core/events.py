@@ -14,7 +14,7 @@ from massgen_core.config.stored import StoredTeam
 from massgen_core.validation import FailsFast
 
 StepKind = Literal["answer", "vote", "revise", "runoff", "rank", "present"]
-Purpose = Literal["answer", "ballot", "ballot_again", "score", "reason", "revise", "present"]
+Purpose = Literal["answer", "ballot", "ballot_again", "score", "reason", "revise", "present", "position"]
 Ending = Literal["completed", "failed", "timed_out", "over_budget", "stopped"]
 Status = Ending | Literal["running", "interrupted"]
 DecidedBy = Literal[
@@ -61,7 +61,7 @@ class Source(Fact):
 
 
 class Phrase(Fact):
-    """A piece of a vote's reason: the voter's words, or its label for `agent`'s answer."""
+    """A piece of an agent's reason for a vote or a revision: its words, or its label for `agent`'s answer."""
 
     text: str
     agent: str | None = None
@@ -119,6 +119,8 @@ class RunStarted(Fact):
     protocol_version: int = 1
     answer_form: str = ""
     """In a study with keys, how each writing call is asked to end, so that its answer can be graded."""
+    asks_for_positions: bool = False
+    """Whether each writer is asked for its position in one line, and for its reason for a revision."""
 
     @property
     def protocol(self) -> str:
@@ -233,6 +235,9 @@ class CallFinished(Fact):
     """If `paused`, the reply as JSON in the provider's own form, which that further call must repeat."""
     tool_requests: tuple[ToolRequest, ...] = ()
     """The tools that the model has paused for, if any."""
+    position: str = ""
+    because: str = ""
+    """What stood in the tags that ended the reply, which are not in `text`."""
 
 
 class ToolStarted(Fact):
@@ -281,6 +286,10 @@ class AnswerSubmitted(Fact):
     text: str
     hit_length_limit: bool = False
     unknown_ending: str = ""
+    position: str = ""
+    """The author's own line on what it concludes, if it gave one."""
+    because: tuple[Phrase, ...] = ()
+    """In a revision, the author's own account of what made it change or hold."""
 
 
 class AgentDropped(Fact):
@@ -296,6 +305,8 @@ class RevisionDropped(Fact):
     agent: str
     repeats: str | None = None
     failure: Failure | None = None
+    because: tuple[Phrase, ...] = ()
+    """If it repeated its own answer, its own account of what made it hold."""
 
 
 class VoteCast(Fact):
@@ -336,6 +347,8 @@ class FinalAnswerGiven(Fact):
     """Whether a presenter wrote it. If not, it is the winning answer as it was written."""
     note: str = ""
     """Why it was not presented, if that was not the plan."""
+    position: str = ""
+    """The presenter's own line. `RunState.final_position` also covers an answer that stands as it was written."""
 
 
 class RunEnded(Fact):

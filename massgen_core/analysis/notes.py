@@ -28,6 +28,8 @@ class Text(NamedTuple):
     step: int
     """The index of the step that it was written in. That of the final answer lies after every step."""
     is_cut_off: bool = False
+    line: str = ""
+    """Its author's own line on what it concludes, if it gave one."""
 
     @property
     def key(self) -> AnswerId:
@@ -51,6 +53,21 @@ class Note(Fact):
     """The index of its position, or `None` if the analyst could not tell."""
     span: Span = (0, 0)
     points: tuple[Point, ...] = ()
+
+
+class Given(Fact):
+    """Where the idea with that index was stated to the agents, so that it is none of theirs."""
+
+    idea: int
+    source: Literal["prompt", "note", "tool"]
+    """A file and an earlier exchange count as the prompt."""
+    name: str = ""
+    """The file's or the tool's name."""
+    sentence: str
+    agent: str | None = None
+    """The one agent that it reached, as a tool's result does, or `None` for all."""
+    step: int = 0
+    """The index of the first step in which it could be used."""
 
 
 class AnalystUsage(Fact):
@@ -83,6 +100,7 @@ class Notes(Fact):
     positions: tuple[str, ...] = ()
     ideas: tuple[str, ...] = ()
     notes: tuple[Note, ...] = ()
+    givens: tuple[Given, ...] = ()
     usage: AnalystUsage = AnalystUsage()
 
     @property
@@ -106,7 +124,7 @@ def texts_of(state: RunState) -> list[Text]:
         written = {answer.agent: answer for answer in step.answers}
         for agent in filter(written.__contains__, state.names):
             answer = written[agent]
-            texts.append(Text(agent, answer.version, answer.text, step.index, answer.hit_length_limit))
+            texts.append(Text(agent, answer.version, answer.text, step.index, answer.hit_length_limit, answer.position))
     if state.final and state.final_author:
-        texts.append(Text(state.final_author, FINAL, state.final.text, len(state.steps)))
+        texts.append(Text(state.final_author, FINAL, state.final.text, len(state.steps), line=state.final_position))
     return texts

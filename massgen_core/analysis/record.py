@@ -6,7 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
 from massgen_core import events as ev
 from massgen_core.analysis.tool_use import arguments_of
-from massgen_core.analysis.votes import reason_text
+from massgen_core.analysis.votes import because_text, reason_text
 from massgen_core.protocol.state import RunState, ToolUse
 
 
@@ -26,6 +26,8 @@ class AnswerRecord(_Record):
     version: int
     text: str
     hit_length_limit: bool
+    position: str | None = None
+    because: str | None = None
 
 
 class VoteRecord(_Record):
@@ -82,6 +84,7 @@ class RunRecord(_Record):
     presenter: str | None = None
     tool_calls: list[ToolCallRecord] = []
     agreed: tuple[str, ...] = ()
+    final_position: str | None = None
 
 
 def run_record(state: RunState) -> RunRecord:
@@ -99,7 +102,7 @@ def run_record(state: RunState) -> RunRecord:
         agents=[
             AgentRecord(id=a.id, name=a.name, model=a.backend.model, error=errors.get(a.id)) for a in state.team.agents
         ],
-        answers=[AnswerRecord.model_validate(answer, from_attributes=True) for answer in state.answers],
+        answers=[_answer(state, answer) for answer in state.answers],
         votes=[
             VoteRecord(
                 voter=vote.agent,
@@ -127,6 +130,18 @@ def run_record(state: RunState) -> RunRecord:
         presenter=state.presenter,
         tool_calls=[_tool_call(use) for use in state.tool_uses],
         agreed=state.winner.agreed if state.winner else (),
+        final_position=state.final_position or None,
+    )
+
+
+def _answer(state: RunState, answer: ev.AnswerSubmitted) -> AnswerRecord:
+    return AnswerRecord(
+        agent=answer.agent,
+        version=answer.version,
+        text=answer.text,
+        hit_length_limit=answer.hit_length_limit,
+        position=answer.position or None,
+        because=because_text(state, answer) or None,
     )
 
 

@@ -1,16 +1,26 @@
 """Facts about votes that go beyond the tally."""
 
 from collections import Counter
+from collections.abc import Sequence
 
-from massgen_core.events import Outcome, VoteCast
+from massgen_core.events import AnswerSubmitted, Outcome, Phrase, RevisionDropped, VoteCast
 from massgen_core.protocol.labels import spelled
 from massgen_core.protocol.state import RunState, Step
 
 
 def reason_text(state: RunState, vote: VoteCast) -> str:
     """Gives the voter's reason, with names in place of its own labels."""
+    return _with_names(state, vote.reason)
+
+
+def because_text(state: RunState, revision: AnswerSubmitted | RevisionDropped) -> str:
+    """Gives an agent's own reason for changing or holding its answer, with names in place of its own labels."""
+    return _with_names(state, revision.because)
+
+
+def _with_names(state: RunState, reason: Sequence[Phrase]) -> str:
     names = state.names
-    return spelled(vote.reason, lambda author: f"{names[author]}'s answer")
+    return spelled(reason, lambda author: f"{names[author]}'s answer")
 
 
 def earlier_choice(state: RunState, step: Step, voter: str) -> str | None:

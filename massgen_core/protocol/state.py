@@ -147,6 +147,8 @@ class Step:
         if self.is_vote:
             return turns
         for call in self.calls.values():
+            if call.purpose == "position":
+                continue
             before = turns.get(call.agent)
             turns[call.agent] = before.continued_by(call) if before and before.reply else call
         return turns
@@ -305,6 +307,15 @@ class RunState:
         return self.presenter if self.final.presented else self.winner.agent
 
     @property
+    def final_position(self) -> str:
+        """The final answer in one line of its author's own, if it gave one."""
+        if not (self.final and self.winner):
+            return ""
+        if self.final.presented:
+            return self.final.position
+        return self.answer(self.winner.agent, self.winner.version).position
+
+    @property
     def writes_notice(self) -> str:
         """What must be said beside the final answer, or in its place, of the writes that were made or not made."""
         return writes_notice(self)
@@ -322,7 +333,9 @@ class RunState:
         texts += [text for exchange in start.history for text in (exchange.prompt, exchange.answer)]
         texts += [agent.system_message for agent in self.team.agents]
         texts += [text for step in self.steps for call in step.calls.values() for text in (call.text, call.thinking)]
-        texts += [answer.text for answer in self.answers]
+        texts += [text for answer in self.answers for text in (answer.text, answer.position)]
+        replies = [call.reply for step in self.steps for call in step.calls.values() if call.reply]
+        texts += [text for reply in replies for text in (reply.position, reply.because)]
         texts += [use.request.arguments for use in self.tool_uses]
         texts += [use.result.text for use in self.tool_uses if use.result]
         if self.change:
