@@ -12,7 +12,7 @@ _ARITHMETIC = re.compile(r"\d[^\n=]{0,20}(?:[-+*/×÷x]|\\times)[ $]{0,2}\d[^\n=
 
 def closed_positions(question: str, texts: Sequence[Text]) -> tuple[list[str], list[tuple[int, Stated] | None]]:
     """Gives the positions' labels and, for each text, its position's index. No text depends on a later one."""
-    return grouped(question, [stated(question, text.text, text.is_cut_off) for text in texts])
+    return grouped(question, [stated(question, text.text, text.is_cut_off, text.line) for text in texts])
 
 
 def is_a_sum(question: str, texts: Sequence[Text]) -> bool:

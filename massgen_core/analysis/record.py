@@ -160,7 +160,7 @@ def agent_errors(state: RunState) -> dict[str, str]:
     """Gives each agent's latest failure that no retry mended. A call cut off by a stop is no fault of its own."""
     errors: dict[str, str] = {}
     for step in state.steps:
-        failures = [(call.agent, call.failure) for call in step.calls.values()]
+        failures = [(call.agent, call.failure) for call in step.calls.values() if call.purpose != "position"]
         failures += [(agent, getattr(outcome, "failure", None)) for agent, outcome in step.outcomes.items()]
         errors |= {agent: failure.message for agent, failure in failures if failure and failure.kind != "cancelled"}
     return errors

@@ -1,7 +1,7 @@
 """What a text answers, found with no key and no model.
 
-Only an explicit statement is read, or a reply that does nothing but name its answer. Either has to give a closed
-answer. A heading, a bold word and the first word of a longer text are never read.
+Only the author's position line is read, an explicit statement, or a reply that does nothing but name its answer. Each
+has to give a closed answer. A heading, a bold word and the first word of a longer text are never read.
 """
 
 import re
@@ -35,6 +35,7 @@ class Stated(NamedTuple):
     answer: str
     label: str
     span: tuple[int, int]
+    """The sentence that gives it, or (0, 0) if only the author's position line does."""
     is_exact: bool = False
     """Whether it is a letter or a number, on which an analyst could not improve."""
 
@@ -61,8 +62,37 @@ def grouped(question: str, answers: Sequence[Stated | None]) -> tuple[list[str],
 
 
 @lru_cache(maxsize=512)
-def stated(question: str, text: str, is_cut_off: bool = False) -> Stated | None:
-    """The one closed answer that a text plainly gives, or `None`."""
+def stated(question: str, text: str, is_cut_off: bool = False, line: str = "") -> Stated | None:
+    """The one closed answer that a text or its position `line` plainly gives. If the two disagree, there is none."""
+    in_text, in_line = _in_text(question, text, is_cut_off), _in_line(question, line, text)
+    if in_line is None:
+        return in_text
+    if in_text is None:
+        return Stated(in_line.answer, as_label(in_line.label), (0, 0), in_line.is_exact)
+    return in_text if _are_the_same(question, in_text.answer, in_line.answer) else None
+
+
+def lines_differ(question: str, one: str, other: str) -> bool:
+    """Whether two position lines give closed answers, and different ones."""
+    first, second = _in_line(question, one, one), _in_line(question, other, other)
+    return first is not None and second is not None and _are_the_same(question, first.answer, second.answer) is False
+
+
+def _in_line(question: str, line: str, text: str) -> Closed | None:
+    """The closed answer of a position line. A line can also be a headline or a topic, and then looks like a name."""
+    found = _only_named(question, line) if line else None
+    if found is None or found.is_exact or found.answer in ("yes", "no"):
+        return found
+    name = re.escape(found.answer)
+    if re.search(rf"\b{name},? or\b|\bor (?:the |an? )?{name}\b", question, re.IGNORECASE):
+        return found
+    if re.search(rf"(?<!\w){name}(?!\w)", question, re.IGNORECASE):  # it may only repeat what the task is about
+        return found if "?" in question and found.answer in question and not found.answer.islower() else None
+    is_in_a_sentence = re.search(rf"^(?![#*\s\"“]*(?:Title: )?[*\"“]*{name}[*\"”\s]*$).*{name}", text, re.MULTILINE)
+    return found if " " not in found.answer or is_in_a_sentence else None
+
+
+def _in_text(question: str, text: str, is_cut_off: bool) -> Stated | None:
     if is_cut_off:
         text = text[: text.rfind("\n") + 1]
     sentences = sentences_of(text)

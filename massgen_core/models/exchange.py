@@ -67,6 +67,8 @@ class Request:
     functions: tuple[Function, ...] = ()
     must_answer: bool = False
     """Whether it may ask for no more tools. They are still listed, which some providers need."""
+    grammar: str = ""
+    """For a local model that is asked for its position, the form of its reply in llama.cpp's notation."""
 
     def leaves_out(self, file: File) -> bool:
         return file.key in self.left_out or (file.is_image and IMAGES in self.left_out)

@@ -16,6 +16,7 @@ from massgen_core.models.optional import ADDED_PATH, TOOLS, Part
 # here would force it to garble a word.
 _REASON_GRAMMAR = r'root ::= "It " ("uses" | "gives" | "shows" | "explains" | "highlights") " " [^\n<>.,]{8,} "."'
 _LOCAL_REASON_TOKENS = 80
+_LOCAL_POSITION_TOKENS = 120
 _CODE_TOOLS: dict[str, dict[str, Any]] = {
     "openai": {"type": "code_interpreter", "container": {"type": "auto"}},
     "xai": {"type": "code_interpreter"},
@@ -291,6 +292,9 @@ def _add_own_server_options(plan: CallPlan) -> None:
         if request.purpose == "reason":
             plan.arguments |= {"max_tokens": _LOCAL_REASON_TOKENS, "temperature": 0}
             body |= {"grammar": _REASON_GRAMMAR, "chat_template_kwargs": {"enable_thinking": False}}
+        if request.purpose == "position":
+            plan.arguments |= {"max_tokens": _LOCAL_POSITION_TOKENS, "temperature": 0}
+            body |= {"grammar": request.grammar, "chat_template_kwargs": {"enable_thinking": False}}
     if body:
         plan.arguments["extra_body"] = body
 

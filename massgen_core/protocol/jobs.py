@@ -2,6 +2,7 @@
 
 from massgen_core.config.schema import Agent
 from massgen_core.protocol.labels import defused, label, spelled
+from massgen_core.protocol.position_tags import BECAUSE_HINT, POSITION_HINT
 from massgen_core.protocol.state import RunState, Step
 from massgen_core.protocol.turns import Ask
 
@@ -53,6 +54,30 @@ def ballot(agent: Agent, ask: Ask, request: str, fields: list[str]) -> str:
     if ask.purpose == "ballot_again":
         lines.append("\nYour last reply could not be counted. Use exactly these lines.")
     return "\n".join(lines)
+
+
+def ending_tags(step: Step, agent: str) -> str:
+    """The request that a hosted writer end with its position and, in a revision, its reason."""
+    position = f"<position>{POSITION_HINT}</position>"
+    if step.kind != "revise":
+        return f"End with {position}"
+    # Without this, it could not know what it had changed.
+    own = labels_of(step, agent)[agent]
+    return f"You wrote {own}. End with {position}<because>{BECAUSE_HINT}</because>"
+
+
+def position_question(step: Step, agent: str) -> str:
+    """What a local model is asked once it has written, since it would forget a request that came before."""
+    question = "Sum up what you just wrote in one specific line of at most 10 words, inside <position></position>."
+    if step.kind != "revise":
+        return question
+    return f"{question} Then, inside <because></because>, say why."
+
+
+def position_grammar(step: Step) -> str:
+    """Holds a local model's reply to the tags. A limit on their length here would force it to garble a word."""
+    because = r' "<because>" [^\n<>]+ "</because>"' * (step.kind == "revise")
+    return rf'root ::= "<position>" [^\n<>]+ "</position>"{because}'
 
 
 def labels_of(step: Step, agent: str) -> dict[str, str]:

@@ -5,14 +5,14 @@ reuse its reading of it.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from massgen_core.events import Message
-from massgen_core.protocol import evidence
+from massgen_core.protocol import evidence, jobs
 from massgen_core.protocol.interface import type_of
 from massgen_core.protocol.labels import TASK, answer_block, defused, tools_block
 from massgen_core.protocol.state import RunState
-from massgen_core.protocol.turns import Ask
+from massgen_core.protocol.turns import Ask, is_asked_afterwards
 from massgen_core.text.trim import trim_evenly
 
 PROMPTS_VERSION = 1
@@ -44,6 +44,8 @@ def compose(
     is told about its tools.
     """
     step = state.steps[-1]
+    if ask.purpose == "position":
+        return _after_writing(state, ask, room_tokens, documents, briefing)
     shown = (ask.about,) if ask.about else step.shown[ask.agent]
     request = _request(state)
     role, job = _role_and_job(state, ask, reads_answers=bool(shown))
@@ -71,6 +73,17 @@ def compose(
         content = f"{request}\n\n{job}".strip()
     messages.append(Message(role="user", content=content))
     return Prompt(tuple(messages), opening, trimmed=fitted != texts)
+
+
+def _after_writing(
+    state: RunState, ask: Ask, room_tokens: int | None, documents: Sequence[str], briefing: str
+) -> Prompt:
+    """The prompt that asks a local model for its position. It goes on from the writing call, which is still cached."""
+    step = state.steps[-1]
+    wrote = step.writing[ask.agent]
+    earlier = compose(state, replace(ask, purpose=wrote.purpose), room_tokens, documents, briefing)
+    question = Message(role="user", content=jobs.position_question(step, ask.agent))
+    return replace(earlier, messages=(*earlier.messages, Message(role="assistant", content=wrote.text), question))
 
 
 def _tool_lines(state: RunState, shown: Sequence[str], room_tokens: int | None) -> list[str]:
@@ -108,6 +121,8 @@ def _role_and_job(state: RunState, ask: Ask, reads_answers: bool) -> tuple[str, 
     planning = state.team.orchestrator.coordination
     if planning.enable_planning_mode and step.gives_answers:
         job = f"{job}\n\n{planning.planning_mode_instruction or _ONLY_PLAN}".strip()
+    if state.start.asks_for_positions and not (step.is_vote or is_asked_afterwards(state, agent.id)):
+        job = f"{job}\n\n{jobs.ending_tags(step, agent.id)}".strip()
     if agent.backend.type != "local" or not reads_answers:
         return agent.system_message, job
     # A role in front would make a slow reader go through the same answers again for every agent.

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from massgen_core import events as ev
 from massgen_core.protocol.ballot import Ballot, read_ballot, read_ranking, read_reason, read_yes_or_no
@@ -55,6 +55,8 @@ class _Written:
     hit_length_limit: bool = False
     unknown_ending: str = ""
     failure: ev.Failure | None = None
+    position: str = ""
+    because: tuple[ev.Phrase, ...] = ()
 
     def submitted(self, agent: str, version: int) -> ev.AnswerSubmitted:
         return ev.AnswerSubmitted(
@@ -63,6 +65,8 @@ class _Written:
             text=self.text,
             hit_length_limit=self.hit_length_limit,
             unknown_ending=self.unknown_ending,
+            position=self.position,
+            because=self.because,
         )
 
 
@@ -72,7 +76,8 @@ def first_answer(state: RunState, step: Step, agent: str) -> Move:
         return [result]
     if result.failure:
         return ev.AgentDropped(agent=agent, failure=result.failure)
-    return result.submitted(agent, 1)
+    result = _with_own_words(state, step, agent, result)
+    return [result] if isinstance(result, Ask) else result.submitted(agent, 1)
 
 
 def revision(state: RunState, step: Step, agent: str, may_copy: bool = False) -> Move:
@@ -86,9 +91,10 @@ def revision(state: RunState, step: Step, agent: str, may_copy: bool = False) ->
     if result.failure:
         return ev.RevisionDropped(agent=agent, failure=result.failure)
     others = () if may_copy else (*step.standing.values(), *step.answers)
-    if repeated := _repeated_author(state, result.text, [step.standing[agent], *others]):
-        return ev.RevisionDropped(agent=agent, repeats=repeated)
-    return result.submitted(agent, step.standing[agent].version + 1)
+    if repeated := _repeated_author(state, result, [step.standing[agent], *others]):
+        return ev.RevisionDropped(agent=agent, repeats=repeated, because=result.because if repeated == agent else ())
+    result = _with_own_words(state, step, agent, result)
+    return [result] if isinstance(result, Ask) else result.submitted(agent, step.standing[agent].version + 1)
 
 
 def final_answer(state: RunState, step: Step, agent: str) -> Move:
@@ -100,7 +106,10 @@ def final_answer(state: RunState, step: Step, agent: str) -> Move:
     elif result.hit_length_limit:
         note = "The presentation hit the length limit."
     else:
-        return ev.FinalAnswerGiven(text=result.text, presented=True)
+        result = _with_own_words(state, step, agent, result)
+        if isinstance(result, Ask):
+            return [result]
+        return ev.FinalAnswerGiven(text=result.text, presented=True, position=result.position)
     assert state.winner
     return ev.FinalAnswerGiven(text=step.standing[state.winner.agent].text, presented=False, note=note)
 
@@ -115,6 +124,11 @@ def ranking(state: RunState, step: Step, agent: str) -> Move:
     if state.team.ballot_of(state.team.agent(agent)) == "score":
         return _by_score(state, step, agent, step.shown[agent])
     return _by_comparing(state, step, agent, read_ranking)
+
+
+def is_asked_afterwards(state: RunState, agent: str) -> bool:
+    """Whether an agent gives its position in a call of its own, as a local model does."""
+    return state.start.asks_for_positions and state.team.agent(agent).backend.type == "local"
 
 
 def written(call: Call) -> str:
@@ -137,28 +151,60 @@ def _write(state: RunState, step: Step, agent: str, purpose: ev.Purpose) -> Ask 
         if call.reply is None:
             return _Written(failure=call.failure)
         if not call.reply.paused:
-            text = written(step.writing[agent])
-            if not text:
-                return _Written(failure=_EMPTY)
-            if call.reply.hit_length_limit and state.team.agent(agent).backend.type == "local":
-                text = to_last_full_sentence(text)
-            return _Written(text, call.reply.hit_length_limit, call.reply.unknown_ending)
+            return _finished(state, step, agent, call.reply)
     return _Written(failure=_ENDLESS)
 
 
-def _repeated_author(state: RunState, text: str, answers: Sequence[ev.AnswerSubmitted]) -> str | None:
+def _finished(state: RunState, step: Step, agent: str, reply: ev.CallFinished) -> _Written:
+    text = written(step.writing[agent])
+    if not text:  # with nothing but tags, a reviser that holds has its answer already, and any other has only its line
+        earlier = step.standing.get(agent)
+        holds = earlier and (reply.position or reply.because) and reply.position in ("", earlier.position)
+        text = earlier.text if earlier and holds else reply.position
+    if not text:
+        return _Written(failure=_EMPTY)
+    if reply.hit_length_limit and state.team.agent(agent).backend.type == "local":
+        text = to_last_full_sentence(text)
+    return _with_tags_of(reply, state, step, agent, _Written(text, reply.hit_length_limit, reply.unknown_ending))
+
+
+def _with_own_words(state: RunState, step: Step, agent: str, result: _Written) -> Ask | _Written:
+    """Adds what a local model says of its answer in a second call. If that call fails, the answer goes without."""
+    if not is_asked_afterwards(state, agent):
+        return result
+    ask = Ask(agent, "position")
+    call = _settled(step, ask)
+    if call is None:
+        return ask
+    return _with_tags_of(call.reply, state, step, agent, result) if call.reply else result
+
+
+def _with_tags_of(reply: ev.CallFinished, state: RunState, step: Step, agent: str, result: _Written) -> _Written:
+    has_a_reason = reply.because and step.kind == "revise"
+    because = phrases(reply.because, step.shown[agent], _material(state, step)) if has_a_reason else ()
+    return replace(result, position=reply.position, because=because)
+
+
+def _repeated_author(state: RunState, new: _Written, answers: Sequence[ev.AnswerSubmitted]) -> str | None:
+    text = new.text
     limit = _MAX_OVERLAP.get(state.team.orchestrator.answer_novelty_requirement)
     words = set(re.findall(r"\w+", text.casefold()))
     for other in answers:
         if text.strip(_QUOTES).split() == other.text.strip(_QUOTES).split():
             return other.agent
-        # A revision that mends only the line that is graded shares nearly all its words, and is no repeat.
+        # A revision that mends only its conclusion shares nearly all its words, and is no repeat.
         ends_otherwise = state.start.answer_form and _last_line(text) != _last_line(other.text)
-        if limit is not None and not ends_otherwise:
+        if limit is not None and not (ends_otherwise or _answers_otherwise(state, new.position, other.position)):
             theirs = set(re.findall(r"\w+", other.text.casefold()))
             if len(words & theirs) > limit * len(words | theirs):
                 return other.agent
     return None
+
+
+def _answers_otherwise(state: RunState, line: str, earlier: str) -> bool:
+    from massgen_core.grading.stated import lines_differ  # slow to import, and a run must start without it
+
+    return lines_differ(state.start.prompt, line, earlier)
 
 
 def _last_line(text: str) -> str:

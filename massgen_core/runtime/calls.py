@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from massgen_core import events as ev
@@ -17,12 +18,14 @@ from massgen_core.models.elimination import Elimination, Keys
 from massgen_core.models.exchange import CallError, Request
 from massgen_core.models.local.pool import LocalServer
 from massgen_core.models.routing import route
+from massgen_core.protocol.jobs import position_grammar
 from massgen_core.protocol.state import Call, ToolUse
 from massgen_core.protocol.turns import Ask
 from massgen_core.runtime.composer import Composed, Composer
 from massgen_core.runtime.journal import Journal
 from massgen_core.runtime.pace import LONGEST_WAIT_S
 from massgen_core.runtime.resources import SharedResources
+from massgen_core.runtime.untagged import Untagged
 from massgen_core.store.runs import Store
 from massgen_core.system.threads import in_store_thread
 
@@ -31,6 +34,7 @@ if TYPE_CHECKING:
 
 MAX_ATTEMPTS = 3
 _FIRST_WAIT_S = 0.5
+_POLL_S = 0.05
 
 
 class _TimeInLine:
@@ -115,8 +119,10 @@ class Caller:
         elimination = Elimination(self._left_out[ask.agent], earlier)
         request, opening = await self._composed(ask, elimination)
         async with AsyncExitStack() as place_in_line:
-            if server:
+            if server and opening and ask.purpose != "position":
                 await place_in_line.enter_async_context(server.reader_of(opening))
+                while self._awaits_a_position(server):  # this call would push that answer out of the server's cache
+                    await asyncio.sleep(_POLL_S)
             reply = await self._with_retries(ask, request, elimination)
         if elimination.left_out:
             self._left_out[ask.agent] |= elimination.left_out
@@ -125,6 +131,16 @@ class Caller:
             self._warn(ask, warning)
         self.composer.warn_of_gaps(elimination.left_out | elimination.shed)
         self._journal.record(reply)
+
+    def _awaits_a_position(self, server: LocalServer) -> bool:
+        """Says whether an agent on that server has finished writing, and has yet to give its position."""
+        step = self._journal.state.steps[-1]
+        for agent in step.waiting_for:
+            wrote, asked = step.writing.get(agent), step.calls.get(Ask(agent, "position").call)
+            has_written = wrote and wrote.reply and not wrote.reply.paused
+            if has_written and self.servers.get(agent) is server and not (asked and asked.failures):
+                return True
+        return False
 
     async def _use_tools(self, ask: Ask) -> None:
         """Calls the tools that the turn's last reply asked for."""
@@ -214,7 +230,11 @@ class Caller:
                 writers_held_back=bool(self.toolbox and self.toolbox.offers.holds_back_writers(ask.agent)),
             )
         )
-        return await call_model(request, self._journal.stream, lambda note: self._warn(ask, note))
+        state, warn = self._journal.state, partial(self._warn, ask)
+        if state.steps[-1].is_vote or not state.start.asks_for_positions:
+            return await call_model(request, self._journal.stream, warn)
+        untagged = Untagged(self._journal.stream)
+        return untagged.finished(await call_model(request, untagged.stream, warn))
 
     def _warn(self, ask: Ask, note: str) -> None:
         self._journal.warn(f"{self._journal.state.names[ask.agent]}: {note}")
@@ -243,7 +263,7 @@ class Caller:
         where, key = self._routes[ask.agent], self._keys.get(ask.agent)
         if server := self.servers.get(ask.agent):
             where, key = replace(where, base_url=server.url, model="local"), server.key
-        toolbox = None if state.steps[-1].is_vote else self.toolbox
+        toolbox = None if state.steps[-1].is_vote or ask.purpose == "position" else self.toolbox
         results = [use.result for call in self._earlier_calls(ask) for use in call.tool_uses if use.result]
         begun = Request(
             call=ask.call,
@@ -258,6 +278,7 @@ class Caller:
             tool_results=tuple(results),
             functions=tuple(tool.function for tool in toolbox.offers.offered(ask.agent).values()) if toolbox else (),
             must_answer=bool(toolbox and toolbox.has_used_up(ask)),
+            grammar=position_grammar(state.steps[-1]) if ask.purpose == "position" else "",
         )
         begun = elimination.applied_to(begun)
         has_lost_its_tools = begun.functions and not begun.functions_sent

@@ -136,6 +136,7 @@ def new_run(
         version=VERSION,
         protocol_version=protocol_of(team).version,
         answer_form=answer_form,
+        asks_for_positions=study is None and len(team.agents) > 1,
     )
     return NewRun(start=start, keys=keys, config_path=config_path)
 

@@ -248,9 +248,16 @@ class Runner:
                 self._caller.give_up(ask, why, retry_in_s=retry_in_s)
 
     async def _end_early(self, ending: ev.RunEnded) -> None:
-        # A reply that arrived in the same instant still counts.
-        while isinstance(move := next_move(self.state), ev.Outcome):
-            self._journal.record(move)
+        # A reply that arrived in the same instant still counts, and so does one that lacks only its position.
+        await self._cancel([ask for ask in self._tasks if ask.purpose == "position"], _CANCELLED)
+        while True:
+            move = next_move(self.state)
+            if isinstance(move, ev.Outcome) or (isinstance(move, ev.FinalAnswerGiven) and move.presented):
+                self._journal.record(move)
+            elif isinstance(move, list) and (due := [ask for ask in move if ask.purpose == "position"]):
+                self._caller.give_up(due[0], _CANCELLED)
+            else:
+                break
         await self._cancel(list(self._tasks), _CANCELLED)
         for event in cut_short(self.state, ending.status, ending.note):
             self._journal.record(event)

@@ -49,6 +49,18 @@ def code_blocks(answer: str) -> list[CodeBlock]:
     return [_block(lines, token) for token in fences]
 
 
+def ends_inside_a_fence(text: str) -> bool:
+    """Whether a text's last line is fenced code.
+
+    A bare fence just above it is taken to close a block, as it does where a model has put one block inside another.
+    """
+    lines = re.split(r"\r\n?|\n", text)
+    fences = _fences(lines)
+    if not fences or _span(fences[-1])[1] < len(lines):
+        return False
+    return bool(fences[-1].info or "\n" in fences[-1].content.strip())
+
+
 def _fences(lines: list[str]) -> list[Token]:
     """Finds the fenced blocks. Unfenced markup is slow to parse, so what follows the last fence is skipped."""
     end = max((number for number, line in enumerate(lines, 1) if "```" in line or "~~~" in line), default=0)

@@ -6,19 +6,20 @@ from massgen_core.protocol.labels import label
 from massgen_core.protocol.prompts import compose
 from massgen_core.protocol.reducer import apply
 from massgen_core.protocol.rules import cut_short, next_move
+from massgen_core.runtime.untagged import Untagged
 from tests.support import scenes
 
 FAULT = ev.Failure(kind="server", message="The server had a fault.")
 
 
 class Table:
-    def __init__(self, agents="abc", prompt="Say something.", seed=1, backend=None, **orchestrator):
+    def __init__(self, agents="abc", prompt="Say something.", seed=1, backend=None, asks=False, **orchestrator):
         listed = [{"id": a, "name": a.title(), "backend": {"model": f"openai/model-{i}"}} for i, a in enumerate(agents)]
         if backend:
             listed = [agent | {"backend": backend} for agent in listed]
         team = load_config({"agents": listed, "orchestrator": orchestrator}).team
         self.state, self.log = None, []
-        self.record(ev.RunStarted(run_id="table", prompt=prompt, team=team, seed=seed))
+        self.record(ev.RunStarted(run_id="table", prompt=prompt, team=team, seed=seed, asks_for_positions=asks))
 
     @property
     def step(self):
@@ -46,9 +47,12 @@ class Table:
                 ev.CallFailed(call=ask.call, agent=ask.agent, purpose=ask.purpose, failure=reply, usage=ev.Usage())
             )
         else:
+            untagged = Untagged(self.record) if self.state.start.asks_for_positions else None
             for at in range(0, len(reply), streamed_by) if streamed_by else ():
-                self.record(ev.TextStreamed(call=ask.call, text=reply[at : at + streamed_by]))
-            self.record(ev.CallFinished(call=ask.call, text=reply, **fields))
+                piece = ev.TextStreamed(call=ask.call, text=reply[at : at + streamed_by])
+                untagged.stream(piece) if untagged else self.record(piece)
+            finished = ev.CallFinished(call=ask.call, text=reply, **fields)
+            self.record(untagged.finished(finished) if untagged else finished)
 
     def say(self, **replies):
         """Each named agent's reply to its one due call."""

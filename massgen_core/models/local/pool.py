@@ -60,8 +60,6 @@ class LocalServer:
 
     def reader_of(self, opening: str) -> asyncio.Lock:
         """The lock for calls whose prompts share `opening`. They take turns, so the server reads it only once."""
-        if not opening:
-            return asyncio.Lock()
         return self._readers.setdefault(opening, asyncio.Lock())
 
     async def _supervise(self) -> None:
