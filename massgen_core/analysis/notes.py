@@ -3,20 +3,23 @@
 Notes only point into the texts, and say nothing of credit. `reading.py` works that out from who had seen what.
 """
 
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from pydantic import Field
 
+from massgen_core.analysis.corrections import AnswerId as AnswerId
+from massgen_core.analysis.corrections import Correction, Stance
+from massgen_core.analysis.corrections import Span as Span
 from massgen_core.events import Fact
 from massgen_core.protocol.state import RunState
 
 FINAL = 0
 """The version under which the final answer is noted."""
+MODEL_LABELLED = "model-labelled"
+"""Stands for the analyst of notes that a capable model made outside the product, through the product's prompts."""
 
 NotesStatus = Literal["waiting", "reading", "done", "stopped", "failed", "interrupted", "declined"]
-Span = tuple[int, int]
-AnswerId = tuple[str, int]
-"""An answer's author and its version."""
 
 
 class Text(NamedTuple):
@@ -40,7 +43,7 @@ class Point(Fact):
     """A text's stance on the idea with that index. An idea that it surely leaves alone has none."""
 
     idea: int
-    stance: Literal["for", "against", "unsure"]
+    stance: Stance
     span: Span = (0, 0)
 
 
@@ -55,19 +58,31 @@ class Note(Fact):
     points: tuple[Point, ...] = ()
 
 
-class Given(Fact):
-    """Where the idea with that index was stated to the agents, so that it is none of theirs."""
+class _Input(Fact):
+    """Something that agents were given, other than each other's answers."""
 
-    idea: int
     source: Literal["prompt", "note", "tool"]
     """A file and an earlier exchange count as the prompt."""
     name: str = ""
     """The file's or the tool's name."""
-    sentence: str
     agent: str | None = None
     """The one agent that it reached, as a tool's result does, or `None` for all."""
     step: int = 0
     """The index of the first step in which it could be used."""
+
+    def has_reached(self, text: Text) -> bool:
+        return self.agent in (None, text.agent) and self.step <= text.step
+
+
+class Given(_Input):
+    """Where the idea with that index was stated to the agents, so that it is none of theirs."""
+
+    idea: int
+    sentence: str
+
+
+class Unseen(_Input):
+    """Something that agents were given and the analyst was not wholly shown, so that any idea may come from it."""
 
 
 class AnalystUsage(Fact):
@@ -92,16 +107,24 @@ class AnalystUsage(Fact):
 class Notes(Fact):
     analyst: str
     """The model that read the run."""
+    failed_exam: bool = False
+    """Whether it had failed the exam, and read only because the user named it."""
     earlier_analysts: tuple[str, ...] = ()
     """In a what-if, any other models whose notes on the reused steps were taken over."""
     status: NotesStatus = "waiting"
     trouble: str = ""
-    """Why it failed or declined, and what to do."""
+    """Why it failed or why no model could be its analyst, which is "declined", and what to do."""
     positions: tuple[str, ...] = ()
     ideas: tuple[str, ...] = ()
     notes: tuple[Note, ...] = ()
     givens: tuple[Given, ...] = ()
+    unseen: tuple[Unseen, ...] | None = None
+    """What the analyst could not be shown, or `None` in notes from before analysts looked for sources."""
     usage: AnalystUsage = AnalystUsage()
+    corrections: tuple[Correction, ...] = Field(default=(), exclude=True)
+    """What people have corrected. It is stored apart, where no analyst writes."""
+    is_read: bool = Field(default=True, exclude=True)
+    """Whether there is an analyst at all. If not, these notes only carry `corrections`."""
 
     @property
     def is_under_way(self) -> bool:
@@ -115,6 +138,14 @@ class Notes(Fact):
         """Adds a note, in place of any earlier one on the same text."""
         notes = self.by_text | {(note.agent, note.version): note}
         return self.model_copy(update={"notes": tuple(notes.values())})
+
+
+def with_corrections(notes: Notes | None, corrections: Sequence[Correction]) -> Notes | None:
+    """Joins an analyst's notes, if there are any, and people's corrections into the one thing that is passed around."""
+    if notes is None and not corrections:
+        return None
+    notes = notes or Notes(analyst="", status="stopped", is_read=False)
+    return notes.model_copy(update={"corrections": tuple(corrections)})
 
 
 def texts_of(state: RunState) -> list[Text]:
