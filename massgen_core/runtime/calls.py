@@ -10,7 +10,7 @@ from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from massgen_core import events as ev
 from massgen_core.logfile import log, log_fault
@@ -65,6 +65,7 @@ class Caller:
         self._journal, self._keys, self._shared = journal, keys, shared
         self.servers: dict[str, LocalServer] = {}  # by agent, for those on a local model
         self.toolbox: Toolbox | None = None
+        self.reply_schema: dict[str, Any] | None = None
         self.composer = Composer(journal, store, keys.values(), shared.ollama_windows)
         team = journal.state.team
         self._routes = {
@@ -278,6 +279,7 @@ class Caller:
             tool_results=tuple(results),
             functions=tuple(tool.function for tool in toolbox.offers.offered(ask.agent).values()) if toolbox else (),
             must_answer=bool(toolbox and toolbox.has_used_up(ask)),
+            reply_schema=self.reply_schema,
             grammar=position_grammar(state.steps[-1]) if ask.purpose == "position" else "",
         )
         begun = elimination.applied_to(begun)

@@ -3,7 +3,7 @@
 import secrets
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Literal, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self
 
 from pydantic import BaseModel, Field
 
@@ -31,6 +31,8 @@ class NewRun(BaseModel):
     keys: dict[str, str] = Field(repr=False)
     """The keys by agent id and, for the secrets of MCP servers, by `${VARIABLE}`."""
     config_path: Path | None = None
+    reply_schema: dict[str, Any] | None = None
+    """The JSON Schema that replies are held to, where the provider can do that."""
 
     @property
     def run_id(self) -> str:

@@ -52,6 +52,8 @@ class Runner:
             if isinstance(launch, Resumption):
                 self._recovery.after_a_break(self.state, leaves_out=launch.if_unreachable == "leave out")
                 self._journal.be_tentative()
+            else:
+                self._caller.reply_schema = launch.reply_schema
         except BaseException:
             store.release(self._lock)
             raise

@@ -119,15 +119,10 @@ class LocalPool:
 
     def __init__(self) -> None:
         self._servers: dict[tuple[str, int], LocalServer] = {}
-        self._foreground_uses = 0
-
-    @property
-    def has_a_team_at_work(self) -> bool:
-        return self._foreground_uses > 0
 
     @asynccontextmanager
-    async def use(self, backend: Backend, gives_way: bool = False) -> AsyncIterator[LocalServer]:
-        """Borrows a model's server, starting it if need be. Work that `gives_way` waits while `has_a_team_at_work`."""
+    async def use(self, backend: Backend) -> AsyncIterator[LocalServer]:
+        """Borrows a model's server, starting it if need be."""
         which = (backend.model, backend.context_window or CONTEXT_TOKENS)
         server = self._servers.get(which)
         if server is None or server.task.done() or server.task.cancelling():
@@ -136,11 +131,9 @@ class LocalPool:
         if server.idle_timer:
             server.idle_timer.cancel()
         server.users += 1
-        self._foreground_uses += not gives_way
         try:
             yield server
         finally:
-            self._foreground_uses -= not gives_way
             server.users -= 1
             if not server.users:
                 _release(server)
