@@ -28,15 +28,15 @@ class Pressed(NamedTuple):
 
     again: str | None
     read: str | None
+    correct: str | None
 
 
 def live(route: str, run_ids: list[str], status: str) -> Pressed:
     """Shows what the socket at `route` sends. The page reruns when the status it reports is no longer `status`."""
     data = component_data(route=route, runs=run_ids, status=status, shared=SHARING is not None)
-    told = _live(
-        data=data, key="live", on_status_change=lambda: None, on_again_change=lambda: None, on_read_change=lambda: None
-    )
-    return Pressed(told.get("again"), told.get("read"))
+    callbacks = {f"on_{name}_change": lambda: None for name in ("status", *Pressed._fields)}
+    told = _live(data=data, key="live", **callbacks)
+    return Pressed(*map(told.get, Pressed._fields))
 
 
 def thread(key: str, html: str) -> None:

@@ -28,6 +28,7 @@ _STYLES = FILES.text(
     "base.css",
     "run.css",
     "reading.css",
+    "ideas.css",
     "reader.css",
     "replay.css",
     "room.css",

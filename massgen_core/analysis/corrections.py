@@ -13,6 +13,7 @@ from massgen_core.events import Fact
 from massgen_core.text.formats import MOST_LABEL_CHARS
 
 MOST_CORRECTIONS = 1000
+MOST_PLACES = 500
 
 Span = tuple[int, int]
 AnswerId = tuple[str, int]
@@ -32,11 +33,11 @@ class Target(Fact):
     kind: Literal["position", "idea"]
     label: str = Field(max_length=4 * MOST_LABEL_CHARS)
     """What it was called before anybody renamed it."""
-    places: tuple[Place, ...] = ()
+    places: tuple[Place, ...] = Field(default=(), max_length=MOST_PLACES)
     """Where the analyst or the rules had found it."""
     added_as: _Id = ""
     """Its id, if a person added it."""
-    absent_from: tuple[AnswerId, ...] = ()
+    absent_from: tuple[AnswerId, ...] = Field(default=(), max_length=MOST_PLACES)
     """The texts that the person took to be without it."""
 
 

@@ -1,38 +1,41 @@
 """A run's reading: its positions and ideas, with the credit for each.
 
-The analyst only says which sentence holds what. Credit is decided here, from who had been shown which answer, so
-nothing that an answer or an analyst says can claim it. A reading holds nothing from after its state, as a replay needs.
+The analyst only says which sentence holds what. Credit is decided by code (`credit.py`), so nothing that an
+answer or an analyst says can claim it. A reading holds nothing from after its state, as a replay needs.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
-from massgen_core.analysis.notes import FINAL, AnswerId, Note, Notes, Point, Span, Text, texts_of
-from massgen_core.analysis.what_if import reused_answers
+from massgen_core.analysis.corrections import Regrouped, Source
+from massgen_core.analysis.credit import Exposure
+from massgen_core.analysis.credit import Role as Role
+from massgen_core.analysis.marks import Mark, Marks, Outcome, Row, idea_rows
+from massgen_core.analysis.notes import FINAL, AnswerId, Given, Note, Notes, Span, Text, texts_of
 from massgen_core.protocol.state import RunState
 from massgen_core.text.formats import as_label
 from massgen_core.text.sentences import sentences_of
 
-Role = Literal["raised", "took up", "stated", "argued against"]
-"""What an agent did with an idea. It only "stated" one if we cannot tell whether it had seen it first."""
 Fate = Literal["open", "kept", "new", "left out", "unknown"]
 """What became of an idea. It is "open" while there is no final answer, and "new" if only the presenter wrote it."""
 
-_NOTE: AnswerId = ("", 1)
-"""Stands for a what-if's note among the answers that an agent had been shown."""
+CORRECTED = " (corrected)"
+"""How the label of a position or an idea ends if a person has corrected it, so that every surface shows that."""
 
 
 @dataclass(frozen=True)
 class Quote:
-    """A sentence of an answer or, if `version` is `FINAL`, of the final answer."""
+    """A sentence of an answer or, if `version` is `FINAL`, of the final answer. An own line has no extent."""
 
     agent: str
     version: int
     start: int
     end: int
     text: str
+    is_corrected: bool = field(default=False, compare=False)
+    """Whether it was a person who marked it."""
 
     @property
     def key(self) -> AnswerId:
@@ -45,6 +48,12 @@ class Position:
     held_by: tuple[Quote, ...]
     final: Quote | None
     """Where the final answer takes it, if it does."""
+    is_corrected: bool = False
+
+    @property
+    def name(self) -> str:
+        """The label, without the word that says it was corrected."""
+        return self.label.removesuffix(CORRECTED * self.is_corrected)
 
     def quote_in(self, agent: str, version: int) -> Quote:
         return next(quote for quote in self.held_by if quote.key == (agent, version))
@@ -67,6 +76,22 @@ class Idea:
     final: Quote | None
     doubted_in: frozenset[AnswerId]
     """The texts that were not read, or of which the analyst was unsure."""
+    given: Given | None = None
+    """Where it came from, if it is no agent's. It has no sentence if only a person says so."""
+    is_checked: bool = True
+    """Whether all that its first writers had been given was searched for it."""
+    is_corrected: bool = False
+    is_added: bool = False
+    """Whether it was a person who found it."""
+
+    @property
+    def name(self) -> str:
+        """The text, without the word that says it was corrected."""
+        return self.text.removesuffix(CORRECTED * self.is_corrected)
+
+    @property
+    def source(self) -> Source:
+        return self.given.source if self.given else "agent"
 
     def agents_who(self, role: Role) -> list[str]:
         return [agent for agent, (its_role, _) in self.roles.items() if its_role == role]
@@ -91,6 +116,14 @@ class Reading:
     """Who read the run, and how that went. They cover the whole run, so a replay must show nothing else of them."""
     positions_by_rule: bool = True
     """Whether the positions were found with no model."""
+    corrections: tuple[Outcome, ...] = ()
+    """People's corrections that apply and, once the run and its reading have ended, those that do not."""
+
+    @property
+    def regrouped(self) -> frozenset[AnswerId]:
+        """The texts whose position a person has set."""
+        applied = (each.correction for each in self.corrections if each.applies)
+        return frozenset(each.answer for each in applied if isinstance(each, Regrouped))
 
     @property
     def conclusion(self) -> Position | None:
@@ -106,15 +139,56 @@ class Reading:
 
 def reading_of(state: RunState, notes: Notes | None = None) -> Reading:
     """Works out a run's reading. Without `notes`, it has only the positions that need no model."""
+    marks, by_rule = _marks_of(state, notes)
+    analysts = notes if notes and notes.is_read else None
+    ideas: tuple[Idea, ...] = ()
+    if rows := marks.rows("idea"):
+        exposure = Exposure(state, analysts.unseen if analysts else ())
+        found = (_idea(row, marks.texts, exposure, has_final=state.final is not None) for row in rows)
+        ideas = tuple(idea for idea in found if idea.final or any(each.stance == "for" for each in idea.mentions))
+    has_ended = state.status != "running" and not (analysts and analysts.is_under_way)
+    corrections = tuple(each for each in marks.outcomes if each.applies or has_ended)
+    return Reading(marked_positions(marks), ideas, analysts, by_rule, corrections)
+
+
+def marks_of(state: RunState, notes: Notes | None) -> Marks:
+    """Gives the marks that a run's reading is worked out from, which are what a person corrects."""
+    return _marks_of(state, notes)[0]
+
+
+def _marks_of(state: RunState, notes: Notes | None) -> tuple[Marks, bool]:
+    """Gives the marks, and tells whether the positions among them were found by rule."""
     texts = texts_of(state)
-    by_rule = _with_agreed(state, texts, rule_positions(state.start.prompt, texts)[0])
-    if notes is None:
-        return Reading(by_rule)
-    ideas = _ideas(state, texts, notes)
-    by_analyst = analyst_positions(texts, notes.by_text, notes.positions)
-    if not by_analyst or has_exact_positions(state):
-        return Reading(by_rule, ideas, notes)
-    return Reading(_with_agreed(state, texts, by_analyst), ideas, notes, positions_by_rule=False)
+    positions = analyst_positions(texts, notes.by_text, notes.positions) if notes else ()
+    if by_rule := not positions or has_exact_positions(state):
+        positions = rule_positions(state.start.prompt, texts)[0]
+    rows = position_rows(_with_agreed(state, texts, positions)) + (idea_rows(texts, notes) if notes else [])
+    return Marks(texts, rows, notes.corrections if notes else ()), by_rule
+
+
+def position_rows(positions: Sequence[Position]) -> list[Row]:
+    rows = []
+    for position in positions:
+        quotes = filter(None, (*position.held_by, position.final))
+        marks = {quote.key: Mark("for", (quote.start, quote.end)) for quote in quotes}
+        rows.append(Row("position", position.label, marks, tuple((key, 0) for key in marks)))
+    return rows
+
+
+def marked_positions(marks: Marks) -> tuple[Position, ...]:
+    rows = marks.rows("position")
+    held = {key: (index, mark) for index, row in enumerate(rows) for key, mark in row.marks.items()}
+    quotes: list[tuple[int, Quote | None]] = []
+    for key, text in marks.texts.items():
+        if key in held:
+            index, mark = held[key]
+            quote = _holding(text, mark.span) or Quote(*key, 0, len(text.text), text.text)
+            quotes.append((index, replace(quote, is_corrected=True) if mark.is_corrected else quote))
+    return _positions([label_of(row) for row in rows], quotes, [row.is_corrected for row in rows])
+
+
+def label_of(row: Row) -> str:
+    return row.name + CORRECTED * row.is_corrected
 
 
 def has_exact_positions(state: RunState) -> bool:
@@ -131,12 +205,17 @@ def quote_of(text: Text, span: Span) -> Quote | None:
     return Quote(text.agent, text.version, start, end, text.text[start:end])
 
 
+def _holding(text: Text, span: Span) -> Quote | None:
+    """Gives the words that show a text's position. An empty span stands for its author's own line."""
+    return Quote(*text.key, 0, 0, text.line) if text.line and span == (0, 0) else quote_of(text, span)
+
+
 def rule_positions(prompt: str, texts: list[Text]) -> tuple[tuple[Position, ...], bool]:
     """Finds the positions that need no model, and tells whether every text plainly gives a letter or a number."""
     from massgen_core.analysis.closed import closed_positions  # slow to import, and a run must start without it
 
     labels, held = closed_positions(prompt, texts)
-    quotes = [(each[0], quote_of(text, each[1].span)) for text, each in zip(texts, held, strict=True) if each]
+    quotes = [(each[0], _holding(text, each[1].span)) for text, each in zip(texts, held, strict=True) if each]
     return _positions(labels, quotes), all(each and each[1].is_exact for each in held)
 
 
@@ -145,7 +224,7 @@ def analyst_positions(texts: list[Text], noted: dict[AnswerId, Note], labels: Se
     for text in texts:
         note = noted.get(text.key)
         if note and note.position is not None and 0 <= note.position < len(labels):
-            held.append((note.position, quote_of(text, note.span)))
+            held.append((note.position, _holding(text, note.span)))
     return _positions([as_label(label) for label in labels], held)
 
 
@@ -167,7 +246,9 @@ def _with_agreed(state: RunState, texts: list[Text], positions: tuple[Position, 
     return tuple(whole if each is shared else each for each in positions)
 
 
-def _positions(labels: list[str], held: list[tuple[int, Quote | None]]) -> tuple[Position, ...]:
+def _positions(
+    labels: list[str], held: list[tuple[int, Quote | None]], corrected: Sequence[bool] = ()
+) -> tuple[Position, ...]:
     quotes: dict[int, list[Quote]] = {}
     for index, quote in held:
         if quote:
@@ -175,89 +256,40 @@ def _positions(labels: list[str], held: list[tuple[int, Quote | None]]) -> tuple
     positions = []
     for index, its_quotes in quotes.items():
         final = next((quote for quote in its_quotes if quote.version == FINAL), None)
-        positions.append(Position(labels[index], tuple(quote for quote in its_quotes if quote is not final), final))
+        held_by = tuple(quote for quote in its_quotes if quote is not final)
+        positions.append(Position(labels[index], held_by, final, bool(corrected) and corrected[index]))
     return tuple(positions)
 
 
-def _ideas(state: RunState, texts: list[Text], notes: Notes) -> tuple[Idea, ...]:
-    noted = notes.by_text
-    unread = {text.key for text in texts if text.key not in noted}
-    points: dict[int, list[tuple[Text, Point]]] = {}
-    for text in texts:
-        if text.key in noted:
-            for point in {point.idea: point for point in noted[text.key].points}.values():
-                points.setdefault(point.idea, []).append((text, point))
-    seen = _seen_before(state, texts)
-    if state.change and state.change.note:  # no analyst reads the note, so any later idea may have come from it
-        seen |= {text.key: seen[text.key] | {_NOTE} for text in texts[len(reused_answers(state)) :] if text.key in seen}
-    ideas = []
-    for index, label in enumerate(notes.ideas):
-        idea = _idea(as_label(label), points.get(index, []), unread, seen, has_final=state.final is not None)
-        if idea.final or any(mention.stance == "for" for mention in idea.mentions):
-            ideas.append(idea)
-    return tuple(ideas)
-
-
-def _seen_before(state: RunState, texts: list[Text]) -> dict[AnswerId, set[AnswerId]]:
-    """Gives, for each answer, the others' answers that its author had been shown, to vote on or to revise by."""
-    seen: dict[str, set[AnswerId]] = {agent: set() for agent in state.names}
-    before: dict[AnswerId, set[AnswerId]] = {}
-    for step in state.steps:
-        for agent, authors in step.shown.items():
-            others = [author for author in authors if author != agent and author in step.standing]
-            seen[agent] = seen[agent] | {(author, step.standing[author].version) for author in others}
-        before |= {text.key: seen[text.agent] for text in texts if text.step == step.index}
-    return before
-
-
-def _idea(
-    label: str,
-    points: list[tuple[Text, Point]],
-    unread: set[AnswerId],
-    seen: dict[AnswerId, set[AnswerId]],
-    has_final: bool,
-) -> Idea:
-    doubted = set(unread)
-    mentions = []
-    final = None
-    for text, point in points:
-        quote = quote_of(text, point.span)
-        if point.stance == "unsure" or quote is None:
-            doubted.add(text.key)
-        elif text.version != FINAL:
-            mentions.append(Mention(quote, point.stance))
-        elif point.stance == "for":
-            final = quote
-    roles = _roles(mentions, doubted, seen)
-    fate = _fate(mentions, final, doubted) if has_final else "open"
-    return Idea(label, tuple(mentions), roles, fate, final, frozenset(doubted))
-
-
-def _roles(
-    mentions: list[Mention], doubted: set[AnswerId], seen: dict[AnswerId, set[AnswerId]]
-) -> dict[str, tuple[Role, Quote]]:
-    """Decides what each agent did with an idea. Whoever raised it keeps the credit; of others, the latest counts."""
-    mentioned_in = {mention.quote.key for mention in mentions}
-    roles: dict[str, tuple[Role, Quote]] = {}
-    for mention in mentions:
-        quote = mention.quote
-        earlier = roles[quote.agent][0] if quote.agent in roles else None
-        if earlier == "raised":
+def _idea(row: Row, texts: dict[AnswerId, Text], exposure: Exposure, has_final: bool) -> Idea:
+    doubted, mentions, final = set(), [], None
+    for key, text in texts.items():
+        if (mark := row.marks.get(key)) is None:
             continue
-        if mention.stance == "against":
-            roles[quote.agent] = ("argued against", quote)
-        elif earlier in (None, "argued against"):
-            roles[quote.agent] = (_role_in_stating(quote, mentioned_in, doubted, seen[quote.key]), quote)
-    return roles
-
-
-def _role_in_stating(quote: Quote, mentioned_in: set[AnswerId], doubted: set[AnswerId], seen: set[AnswerId]) -> Role:
-    if not seen & (mentioned_in | doubted | {_NOTE}):
-        return "raised"
-    may_have_said_it_before = any((quote.agent, version) in doubted for version in range(1, quote.version))
-    if seen & mentioned_in and not may_have_said_it_before:
-        return "took up"
-    return "stated"
+        quote = quote_of(text, mark.span)
+        if mark.stance == "unsure" or quote is None:
+            doubted.add(key)
+            continue
+        quote = replace(quote, is_corrected=True) if mark.is_corrected else quote
+        if text.version != FINAL:
+            mentions.append(Mention(quote, mark.stance))
+        elif mark.stance == "for":
+            final = quote
+    quotes = {each.quote.key: each.quote for each in mentions}
+    stances = [(texts[each.quote.key], each.stance == "for") for each in mentions]
+    credit = exposure.credit(row, stances, texts[final.key] if final else None, doubted)
+    return Idea(
+        label_of(row),
+        tuple(mentions),
+        {agent: (role, quotes[key]) for agent, (role, key) in credit.roles.items()},
+        _fate(mentions, final, doubted) if has_final else "open",
+        final,
+        frozenset(doubted),
+        credit.given,
+        credit.is_checked,
+        row.is_corrected,
+        is_added=bool(row.added_as),
+    )
 
 
 def _fate(mentions: list[Mention], final: Quote | None, doubted: set[AnswerId]) -> Fate:

@@ -8,13 +8,15 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
-from pydantic import ValidationError
+from pydantic import Field, ValidationError
 from pydantic_core import PydanticSerializationError, to_json
 
 from massgen_core import events as ev
-from massgen_core.analysis.notes import Notes
+from massgen_core.analysis.corrections import MOST_CORRECTIONS, Correction, Marked, Regrouped
+from massgen_core.analysis.notes import Notes, texts_of, with_corrections
 from massgen_core.config.limits import MAX_PORTABLE_BYTES, MAX_UPLOAD_BYTES
 from massgen_core.errors import InputError
+from massgen_core.protocol.reducer import fold
 from massgen_core.store.readings import notes_on
 from massgen_core.store.runs import Store
 from massgen_core.store.texts import Texts
@@ -39,7 +41,7 @@ class Portable(NamedTuple):
     files: dict[str, bytes]
     """Attached images and PDFs, by their SHA-256."""
     notes: Notes | None
-    """The analyst's notes, if the run has been read."""
+    """The analyst's notes and people's corrections, if there are any."""
 
 
 class _PortableFile(FailsFast):
@@ -47,6 +49,7 @@ class _PortableFile(FailsFast):
     events: list[Any]
     files: dict[str, str] = {}
     reading: Notes | None = None
+    corrections: list[Correction] = Field(default=[], max_length=MOST_CORRECTIONS)
 
 
 def to_portable(store: Store, run_id: str) -> str:
@@ -81,7 +84,7 @@ def dump_portable(
     row_lines = ",\n".join(_compact(row) for row in rows)
     document = (
         f'{HEADER.decode()}, "version": {VERSION}, "texts": [\n{text_lines}\n], "events": [\n{row_lines}\n], '
-        f'"files": {encoded}{_reading(notes)}}}\n'
+        f'"files": {encoded}{_reading(notes)}{_corrections(notes)}}}\n'
     )
     if len(document) > MAX_PORTABLE_BYTES:
         raise InputError(
@@ -98,6 +101,11 @@ def _reading(notes: Notes | None) -> str:
     status = "done" if notes.status == "done" else "stopped"
     data = notes.model_copy(update={"status": status, "trouble": ""}).model_dump(mode="json", exclude_defaults=True)
     return f',\n"reading": {json.dumps(data, separators=(",", ":"))}'
+
+
+def _corrections(notes: Notes | None) -> str:
+    lines = ",\n".join(json.dumps(each.model_dump(mode="json")) for each in notes.corrections) if notes else ""
+    return f',\n"corrections": [\n{lines}\n]' if lines else ""
 
 
 def _compact(row: Any) -> str:
@@ -131,7 +139,18 @@ def read_portable(content: bytes, name: str) -> Portable:
     start = entries[0].event
     assert isinstance(start, ev.RunStarted)
     files = {each.sha256: _attached(each, document, name) for each in start.attachments if each.sha256}
-    return Portable(entries, files, document.reading)
+    _check_corrections(document.corrections, entries, name)
+    reading = document.reading and document.reading.model_copy(update={"is_read": True})
+    return Portable(entries, files, with_corrections(reading, document.corrections))
+
+
+def _check_corrections(corrections: Sequence[Correction], entries: Sequence[ev.Entry], name: str) -> None:
+    lengths = {text.key: len(text.text) for text in texts_of(fold(entries))} if corrections else {}
+    for number, each in enumerate(corrections, 1):
+        if isinstance(each, Marked | Regrouped) and not 0 <= each.span[0] <= each.span[1] <= lengths.get(
+            each.answer, -1
+        ):
+            raise InputError(f"{name}, correction {number}: the run has no such answer or sentence. {_EXPORT_AGAIN}")
 
 
 def _document(content: bytes, name: str) -> _PortableFile:

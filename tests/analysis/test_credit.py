@@ -25,7 +25,7 @@ def noted(**stances):
         if stance is not None:
             points = (Point(idea=0, stance=stance, span=(0, 5)),) if stance else ()
             notes.append(Note(agent=text.agent, version=text.version, points=points))
-    return Notes(analyst="model", status="done", ideas=("An idea",), notes=tuple(notes))
+    return Notes(analyst="model", status="done", ideas=("An idea",), notes=tuple(notes), unseen=())
 
 
 def added(**stances):

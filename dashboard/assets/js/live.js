@@ -49,7 +49,7 @@ class LiveView {
 
   // Handles the buttons that need the dashboard. The stage has those that also work in an exported file.
   click(button) {
-    const { signal, talk, againRun, readRun, read } = button?.dataset ?? {};
+    const { signal, talk, againRun, readRun, correctRun, read } = button?.dataset ?? {};
     if (signal) {
       const sent = this.connection.send(JSON.parse(signal));
       button.disabled = sent && !("again" in button.dataset);
@@ -60,6 +60,8 @@ class LiveView {
       this.tellStreamlit("again", againRun);
     } else if (readRun) {
       this.tellStreamlit("read", readRun);
+    } else if (correctRun) {
+      this.tellStreamlit("correct", correctRun);
     } else if (read !== undefined) {
       new Reader(this.root.querySelector(".mg-reader")).open(button);
     }

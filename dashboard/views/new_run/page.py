@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
-from functools import cache, partial
+from functools import lru_cache, partial
 
 import streamlit as st
 
@@ -20,6 +20,7 @@ from dashboard.views.team import saving, tools_consent
 from dashboard.views.team.choice import pick_team
 from dashboard.views.team.draft import draft
 from dashboard.views.team.editor import edit_team
+from massgen_core.analysis.notes import Notes
 from massgen_core.analysis.summary import RunSummary
 from massgen_core.config.loading import Config
 from massgen_core.config.schema import Team
@@ -35,6 +36,7 @@ from massgen_core.models.routing import route
 from massgen_core.protocol.interface import protocol_named
 from massgen_core.protocol.reducer import fold
 from massgen_core.runtime.attachments import attachment_warnings
+from massgen_core.store.readings import notes_on
 from massgen_core.studies.forecast import earlier_runs, forecast
 from massgen_core.teams.connection_test import ConnectionTest, prepare_connection_test
 from massgen_core.teams.requirements import local_requirements
@@ -71,16 +73,22 @@ def show() -> None:
 
 def warm_up() -> None:
     """Reads what the page needs, while the browser is still loading its scripts."""
-    _recordings()
+    _cards(*map(recorded_notes, recordings()))
     listed_models()
 
 
-@cache
 def _recordings() -> str:
-    cards = []
-    for run_id, entries in recordings().items():
-        state = fold(entries)
-        cards.append((state, gist(Account(state, recorded_notes(run_id)))))
+    """Draws the recordings' cards. One that has been opened may since have been corrected, or read again."""
+    notes = {each: recorded_notes(each) for each in recordings()}
+    with suppress(StoreError):  # the form above says what is wrong with the store
+        notes |= {each: notes_on(services.store(), each) for each in notes if services.store().exists(each)}
+    return _cards(*notes.values())
+
+
+@lru_cache(maxsize=1)
+def _cards(*notes: Notes | None) -> str:
+    states = map(fold, recordings().values())
+    cards = [(state, gist(Account(state, its_notes))) for state, its_notes in zip(states, notes, strict=True)]
     return str(macros("first_page").recordings(cards))
 
 

@@ -6,7 +6,7 @@ from dashboard import components, services
 from dashboard.elements import aside, explained, macros, notice, notices
 from dashboard.live.followers import follower
 from dashboard.navigation import link_to, redraw_when_done
-from dashboard.views.common import attachments, launcher, tab_keys
+from dashboard.views.common import attachments, corrections, launcher, tab_keys
 from dashboard.views.run import again, thread, what_if
 from dashboard.views.team import analyst, tools_consent
 from massgen_core.analysis.captions import step_title
@@ -45,6 +45,8 @@ def show() -> None:
         again.respond(state, pressed.again == run_id)
         if pressed.read == run_id:
             analyst.offer_reading(state)
+        elif pressed.correct == run_id:
+            corrections.offer_for_run(state)
 
 
 def _before(state: RunState, later: list[RunSummary]) -> None:
@@ -57,7 +59,6 @@ def _before(state: RunState, later: list[RunSummary]) -> None:
     if state.status == "interrupted":
         with explained():
             _offer_resume(state)
-    what_if.compare(state)
 
 
 def _after(state: RunState, later: list[RunSummary]) -> None:

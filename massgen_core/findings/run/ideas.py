@@ -1,10 +1,11 @@
-"""Who raised each of a run's ideas, who took it up, and what became of it. All of it needs an analyst's reading."""
+"""Who raised each of a run's ideas, who took it up, and what became of it."""
 
 from massgen_core import events as ev
 from massgen_core.findings.finding import Line, Quotation, joined
 from massgen_core.findings.run.account import Account
 from massgen_core.findings.run.cards import why_kept
-from massgen_core.findings.run.phrases import credit, idea_list, name, names, quotation
+from massgen_core.findings.run.credit import credit, idea_list, source_name, sources_unchecked
+from massgen_core.findings.run.phrases import name, names, quotation
 from massgen_core.text.formats import count_in_words, in_words
 
 
@@ -12,19 +13,24 @@ def idea_counts(run: Account) -> Line:
     ideas = run.reading.ideas
     if not ideas:
         return []
-    sentences: list[Line] = [[f"The analyst found {count_in_words(len(ideas), 'idea')}."]]
+    found = "The reading, as corrected, has" if run.reading.corrections else "The analyst found"
+    sentences: list[Line] = [[f"{found} {count_in_words(len(ideas), 'idea')}."]]
     if kept := sum(idea.final is not None for idea in ideas):
         at_least = "at least " * any(idea.fate == "unknown" for idea in ideas)
         sentences.append([f"The final answer has {at_least}{in_words(kept)}."])
     if opposed := [idea for idea in ideas if idea.agents_who("argued against")]:
         sentences.append(["There was argument over ", *idea_list(run.state, opposed), "."])
-    sentences.append(["An agent raised an idea if it stated it before being shown it, which several can do."])
-    return joined(sentences)
+    if given := [idea for idea in ideas if idea.given]:
+        sentences.append(["No agent thought of ", *idea_list(run.state, given, credited=True), "."])
+    if any(idea.raised_by and idea.is_checked for idea in ideas):
+        sentences.append(["An agent raised an idea if it stated it before being shown it, which several can do."])
+    return joined([*sentences, [sources_unchecked(run.state, run.reading)]])
 
 
 def first_ideas(run: Account, agent: str) -> Line:
-    """Says what the others and the final answer did with the ideas of an agent's first answer."""
-    state, own = run.state, [idea for idea in run.reading.ideas if idea.is_in((agent, 1))]
+    """Says what the others and the final answer did with the ideas of a first answer, but for those it was given."""
+    state, stated = run.state, [idea for idea in run.reading.ideas if idea.is_in((agent, 1))]
+    own = [idea for idea in stated if not idea.given and idea.roles[agent][0] != "repeated"]
     if not own or len(state.names) == 1:
         return []
     sentences: list[Line] = []
@@ -33,13 +39,18 @@ def first_ideas(run: Account, agent: str) -> Line:
         sentences.append(["What others took up from it: ", *idea_list(state, taken), " (", *takers, ")."])
     if all(idea.fate in ("kept", "left out") for idea in own):
         kept = sum(idea.fate == "kept" for idea in own)
-        sentences.append([f"It had {count_in_words(len(own), 'idea')}, and the final answer kept {in_words(kept)}."])
+        had = count_in_words(len(own), "idea") + " besides what it was given" * (own != stated)
+        sentences.append([f"It had {had}, and the final answer kept {in_words(kept)}."])
     return joined(sentences)
 
 
 def first_ideas_quoted(run: Account, agent: str) -> list[Quotation]:
     return [
-        quotation(run.state, mention.quote, [idea.text if mention.stance == "for" else f"Against: {idea.text}"])
+        quotation(
+            run.state,
+            mention.quote,
+            ["Against: " * (mention.stance == "against") + idea.text, *(credit(run.state, idea) if idea.given else [])],
+        )
         for idea in run.reading.ideas
         for mention in idea.mentions
         if mention.quote.key == (agent, 1)
@@ -65,8 +76,14 @@ def _responses_in(run: Account, answer: ev.AnswerSubmitted) -> list[Quotation]:
     for idea in run.reading.ideas:
         role, quote = idea.roles.get(answer.agent, (None, None))
         if quote and quote.key == (answer.agent, answer.version) and role in ("took up", "argued against"):
-            raisers = [", which ", *names(state, idea.raised_by), " had raised"] if idea.raised_by else []
-            found.append(quotation(state, quote, [name(state, answer.agent), f" {role} “{idea.text}”", *raisers, "."]))
+            source: Line = [f", which came from {source_name(idea.given)}"] if idea.given else []
+            if idea.raised_by:
+                source = [
+                    ", which ",
+                    *names(state, idea.raised_by),
+                    " had raised" if idea.is_checked else " said first",
+                ]
+            found.append(quotation(state, quote, [name(state, answer.agent), f" {role} “{idea.text}”", *source, "."]))
     return found
 
 
@@ -75,17 +92,20 @@ def final_ideas(run: Account) -> Line:
     state, ideas = run.state, run.reading.ideas
     sentences: list[Line] = []
     if raisers := {agent for idea in ideas if idea.final for agent in idea.raised_by}:
-        sentences.append(["It has ideas that ", *names(state, raisers), " raised."])
-    if new := [idea for idea in ideas if idea.fate == "new"]:
+        is_checked = all(idea.is_checked for idea in ideas if idea.final and idea.raised_by)
+        sentences.append(["It has ideas that ", *names(state, raisers), " raised." if is_checked else " said first."])
+    if new := [idea for idea in ideas if idea.fate == "new" and not idea.given]:
         sentences.append(["Only the final answer has ", *idea_list(state, new), "."])
+    if given := [idea for idea in ideas if idea.final and idea.given]:
+        sentences.append(["It repeats ", *idea_list(state, given, credited=True), "."])
     return joined(sentences) if len(state.names) > 1 else []
 
 
 def final_ideas_quoted(run: Account) -> list[Quotation]:
-    """Quotes the final answer's ideas in its own order, each with whoever raised it."""
+    """Quotes the final answer's ideas in its own order, each with where it came from."""
     state = run.state
     kept = sorted(((idea.final, idea) for idea in run.reading.ideas if idea.final), key=lambda each: each[0].start)
     return [
-        quotation(state, quote, [idea.text, *(credit(state, idea) if len(state.names) > 1 else [])])
+        quotation(state, quote, [idea.text, *(credit(state, idea) if len(state.names) > 1 or idea.given else [])])
         for quote, idea in kept
     ]

@@ -2,11 +2,14 @@
 
 from typing import Literal
 
+from massgen_core.analysis.corrections import Source
 from massgen_core.analysis.notes import AnalystUsage, NotesStatus
-from massgen_core.analysis.reading import Fate, Idea, Position, Reading
+from massgen_core.analysis.reading import Fate, Idea, Position, Quote, Reading
 from massgen_core.events import Fact
 from massgen_core.findings.finding import plain
 from massgen_core.findings.run.account import in_brief, run_findings
+from massgen_core.findings.run.analyst import is_unreliable
+from massgen_core.findings.run.corrections import correction_in_words, text_name
 from massgen_core.findings.run.progress import narrate
 from massgen_core.protocol.state import RunState
 
@@ -15,6 +18,7 @@ class HolderRecord(Fact):
     agent: str
     version: int
     quote: str
+    corrected: bool
 
 
 class MentionRecord(HolderRecord):
@@ -26,6 +30,7 @@ class PositionRecord(Fact):
     in_final: bool
     held_by: list[HolderRecord]
     final_quote: str | None
+    corrected: bool
 
 
 class IdeaRecord(Fact):
@@ -36,6 +41,17 @@ class IdeaRecord(Fact):
     taken_up_by: list[str]
     fate: Fate
     final_quote: str | None
+    source: Source
+    source_name: str | None
+    source_quote: str | None
+    source_checked: bool
+    repeated_by: list[str]
+    corrected: bool
+
+
+class CorrectionRecord(Fact):
+    text: str
+    applies: bool
 
 
 class FindingRecord(Fact):
@@ -58,6 +74,8 @@ class ReadingRecord(Fact):
     status: NotesStatus
     error: str | None
     findings: list[FindingRecord]
+    corrections: list[CorrectionRecord]
+    failed_exam: bool
 
 
 def reading_record(state: RunState, reading: Reading) -> ReadingRecord:
@@ -78,23 +96,30 @@ def reading_record(state: RunState, reading: Reading) -> ReadingRecord:
             FindingRecord(kind=kind, headline=plain(each.headline), detail=plain(each.detail))
             for kind, each in findings.items()
         ],
+        failed_exam=is_unreliable(notes, state),
+        corrections=[
+            CorrectionRecord(text=correction_in_words(each, lambda key: text_name(state, key)), applies=each.applies)
+            for each in reading.corrections
+        ],
     )
+
+
+def _holder(quote: Quote) -> HolderRecord:
+    return HolderRecord(agent=quote.agent, version=quote.version, quote=quote.text, corrected=quote.is_corrected)
 
 
 def _position(position: Position) -> PositionRecord:
     return PositionRecord(
         label=position.label,
         in_final=position.final is not None,
-        held_by=[HolderRecord(agent=each.agent, version=each.version, quote=each.text) for each in position.held_by],
+        held_by=[_holder(each) for each in position.held_by],
         final_quote=position.final.text if position.final else None,
+        corrected=position.is_corrected,
     )
 
 
 def _idea(idea: Idea) -> IdeaRecord:
-    mentions = [
-        MentionRecord(agent=each.quote.agent, version=each.quote.version, quote=each.quote.text, stance=each.stance)
-        for each in idea.mentions
-    ]
+    mentions = [MentionRecord(**dict(_holder(each.quote)), stance=each.stance) for each in idea.mentions]
     return IdeaRecord(
         text=idea.text,
         raised_by=idea.raised_by,
@@ -103,4 +128,10 @@ def _idea(idea: Idea) -> IdeaRecord:
         taken_up_by=idea.agents_who("took up"),
         fate=idea.fate,
         final_quote=idea.final.text if idea.final else None,
+        source=idea.source,
+        source_name=(idea.given and idea.given.name) or None,
+        source_quote=(idea.given and idea.given.sentence) or None,
+        source_checked=idea.is_checked,
+        repeated_by=idea.agents_who("repeated"),
+        corrected=idea.is_corrected,
     )

@@ -2,21 +2,15 @@
 
 from dataclasses import dataclass
 
-from massgen_core.analysis.reading import Fate, Idea, Reading
+from massgen_core.analysis.own_words import own_words
+from massgen_core.analysis.reading import Idea, Reading
 from massgen_core.analysis.what_if import reused_answers, swapped_models
 from massgen_core.findings.finding import Finding, Line, joined
-from massgen_core.findings.run.phrases import idea_list, name
+from massgen_core.findings.run.credit import FATES as FATES
+from massgen_core.findings.run.credit import idea_list, unseen_sources
+from massgen_core.findings.run.phrases import name, quoted
 from massgen_core.protocol.state import RunState
 from massgen_core.text.formats import in_words, plural
-
-FATES: dict[Fate, str] = {
-    "kept": "kept",
-    "new": "only in the final answer",
-    "left out": "left out",
-    "unknown": "not known",
-    "open": "",
-}
-"""What became of an idea, in the words of every table of ideas."""
 
 
 @dataclass(frozen=True)
@@ -28,7 +22,9 @@ class Teamwork:
     doubted: list[Idea]
     """The ideas that may have been added or lost."""
     after_change: list[Idea]
-    """The ideas gained that may have come from a what-if's note or new model, and so are not in `added`."""
+    """The ideas gained that may have come from a new model or a source that was not searched, and are not `added`."""
+    given: list[Idea]
+    """The ideas gained that the prompt, a note or a tool had stated, which are no gain from teamwork."""
 
 
 def teamwork(state: RunState, reading: Reading) -> Finding[Teamwork | None] | None:
@@ -45,7 +41,7 @@ def teamwork(state: RunState, reading: Reading) -> Finding[Teamwork | None] | No
         if state.winner.agreed:
             sentences.append(["No agent read another's answer. The team only checked that most of them agreed."])
     elif ideas:
-        sentences += _gains(state, ideas, sum(idea.final is not None for idea in reading.ideas), first_answer)
+        sentences += _gains(state, reading, ideas, first_answer)
     else:
         sentences += _why_unknown(state, reading, winner)
     headline, *detail = filter(None, sentences)
@@ -59,22 +55,32 @@ def _outside_cause(state: RunState) -> str:
     return "the change of model" if state.reused_steps and swapped_models(state) else ""
 
 
+def _unsearched_cause(state: RunState, reading: Reading) -> str:
+    """Names the what-if's change if any later idea may have come from it. A note that was searched is none."""
+    if reading.notes and reading.notes.unseen is None:
+        return _outside_cause(state)
+    return "the change of model" if state.reused_steps and swapped_models(state) else ""
+
+
 def _ideas_against_first(state: RunState, reading: Reading, winner: str, is_verbatim: bool) -> Teamwork | None:
     first = (winner, 1)
     if not reading.notes or first not in reading.notes.by_text or all(idea.fate == "unknown" for idea in reading.ideas):
         return None
-    ideas, reused = Teamwork([], [], [], []), reused_answers(state)
+    ideas, reused = Teamwork([], [], [], [], []), reused_answers(state)
+    has_looked = reading.notes.unseen is not None
     for idea in () if is_verbatim else reading.ideas:
         at_first = idea.is_in(first)
-        if idea.final and at_first is False:
-            is_the_teams = not _outside_cause(state) or any(map(idea.is_in, reused))
-            (ideas.added if is_the_teams else ideas.after_change).append(idea)
+        if idea.final and idea.given and not at_first:
+            ideas.given.extend([idea] * (at_first is False))
+        elif idea.final and at_first is False:
+            is_the_teams = not _unsearched_cause(state, reading) or any(map(idea.is_in, reused))
+            (ideas.added if is_the_teams and (idea.is_checked or not has_looked) else ideas.after_change).append(idea)
         elif idea.fate == "left out" and at_first:
             was_lost_before = any(
                 agent == winner and idea.is_in((agent, version)) is False for agent, version in reused
             )
             (ideas.lost if was_lost_before or not _outside_cause(state) else ideas.doubted).append(idea)
-        elif idea.fate == "unknown" or (idea.final and at_first is None):
+        elif (idea.fate == "unknown" and not (idea.given and at_first is False)) or (idea.final and at_first is None):
             ideas.doubted.append(idea)
     return ideas
 
@@ -87,18 +93,23 @@ def _new_conclusion(state: RunState, reading: Reading) -> Line:
         return []
     winning, first = reading.position_of(winner.agent, winner.version), reading.position_of(winner.agent, 1)
     if winning and winning is not reading.conclusion:
-        return [f"The final answer departs from the winning one, which said “{winning.label}”."]
+        words = quoted(own_words(state, reading, winner.agent, winner.version))
+        return [f"The final answer departs from the winning one, which said {words}."]
     if first and first is not reading.conclusion and not _outside_cause(state):
         how = "at first" if state.start.imported_from else "alone"  # there, a first answer can have others in view
-        return [f"The conclusion changed: {how}, ", name(state, winner.agent), f" had said “{first.label}”."]
+        words = quoted(own_words(state, reading, winner.agent, 1))
+        return [f"The conclusion changed: {how}, ", name(state, winner.agent), f" had said {words}."]
     return []
 
 
-def _gains(state: RunState, ideas: Teamwork, kept: int, first_answer: Line) -> list[Line]:
+def _gains(state: RunState, reading: Reading, ideas: Teamwork, first_answer: Line) -> list[Line]:
+    assert state.winner
+    first = (state.winner.agent, 1)
+    kept = sum(idea.final is not None for idea in reading.ideas)
     sentences: list[Line] = []
     if ideas.added:
         share = f"{in_words(len(ideas.added)).capitalize()} of the answer's {in_words(kept)} ideas"
-        if ideas.after_change:
+        if ideas.after_change or ideas.given:
             sentences.append([f"{share} came from working together."])
         elif len(ideas.added) == kept > 1:
             sentences.append([f"None of the answer's {in_words(kept)} ideas was in ", *first_answer, "."])
@@ -108,10 +119,16 @@ def _gains(state: RunState, ideas: Teamwork, kept: int, first_answer: Line) -> l
         sentences.append(["Added: ", *idea_list(state, ideas.added, credited=True), "."])
     elif ideas.doubted or ideas.after_change or not kept:
         sentences.append(["It is not clear whether teamwork added any idea to ", *first_answer, "."])
+    elif any(idea.final and not idea.is_in(first) for idea in reading.ideas):
+        sentences.append(["Teamwork added no idea to ", *first_answer, "."])
     else:
         sentences.append(["No new idea: all that were found in the final answer were in ", *first_answer, "."])
+    if ideas.given:
+        sentences.append(["Not from teamwork: ", *idea_list(state, ideas.given, credited=True), "."])
     if ideas.after_change:
-        why = f"Not counted, since {_outside_cause(state)} may be the source: "
+        is_unseen = not all(idea.is_checked for idea in ideas.after_change)
+        causes = filter(None, [_unsearched_cause(state, reading), unseen_sources(state, reading) * is_unseen])
+        why = f"Not counted, since {' or '.join(causes)} may be the source: "
         sentences.append([why, *idea_list(state, ideas.after_change), "."])
     if ideas.lost:
         sentences.append(["Lost: ", *idea_list(state, ideas.lost), "."])

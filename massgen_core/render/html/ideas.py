@@ -4,8 +4,9 @@ from collections import Counter
 from dataclasses import dataclass
 
 from massgen_core.analysis.notes import texts_of
-from massgen_core.analysis.reading import Fate, Idea, Reading, Role
-from massgen_core.findings.run.teamwork import FATES
+from massgen_core.analysis.reading import Fate, Idea, Reading
+from massgen_core.findings.run.corrections import correction_in_words, counted, text_name
+from massgen_core.findings.run.credit import FATES, deed, source_name, sources_unchecked, telling
 from massgen_core.protocol.state import RunState
 from massgen_core.render.html.answer_files import digest
 
@@ -13,15 +14,27 @@ _FATES_IN_ORDER: tuple[Fate, ...] = ("kept", "new", "unknown", "left out", "open
 
 
 @dataclass(frozen=True)
+class IdeaRow:
+    idea: Idea
+    deeds: dict[str, str]
+    """What each agent did with it."""
+    source: str
+    """What had given it to the agents, if anything."""
+    fate: str
+
+
+@dataclass(frozen=True)
 class IdeaTable:
-    rows: dict[str, Idea]
+    rows: dict[str, IdeaRow]
     """The ideas, each by a key that lasts while the reading grows, so that an open sentence stays open."""
-    roles: set[Role]
-    """The roles that the legend has to explain."""
+    deeds: set[str]
+    """The marks that the legend has to explain."""
     is_partial: bool
     """Whether some answers have not been read."""
     found_none: bool
-    fates: dict[Fate, str]
+    unchecked: str
+    corrected: str
+    corrections: list[str]
 
 
 def idea_table(state: RunState, reading: Reading, replayed: bool) -> IdeaTable:
@@ -33,17 +46,22 @@ def idea_table(state: RunState, reading: Reading, replayed: bool) -> IdeaTable:
         assert first
         return _FATES_IN_ORDER.index(idea.fate), places[first.key], first.start
 
+    fates = FATES | {"kept": f"✓ {FATES['kept']}", "unknown": ""}
     rows = {}
     alike: Counter[str] = Counter()
-    for idea in sorted(reading.ideas, key=rank):
+    for idea in sorted(telling(reading.ideas), key=rank):
         alike[idea.text] += 1
-        rows[f"idea-{digest(idea.text)}-{alike[idea.text]}"] = idea
+        deeds = {agent: deed(idea, role) for agent, (role, _) in idea.roles.items()}
+        source = source_name(idea.given) if idea.given else ""
+        rows[f"idea-{digest(idea.text)}-{alike[idea.text]}"] = IdeaRow(idea, deeds, source, fates[idea.fate])
     notes = reading.notes
     is_done = notes is not None and notes.status == "done"
     return IdeaTable(
         rows,
-        roles={role for idea in reading.ideas for role, _ in idea.roles.values()},
+        deeds={each for row in rows.values() for each in row.deeds.values()},
         is_partial=notes is not None and not places.keys() <= notes.by_text.keys(),
-        found_none=is_done and bool(places) and not rows and not replayed,
-        fates=FATES | {"kept": f"✓ {FATES['kept']}"},
+        found_none=is_done and bool(places) and not (rows or replayed or reading.corrections),
+        unchecked=sources_unchecked(state, reading),
+        corrected=counted(reading.corrections),
+        corrections=[correction_in_words(each, lambda key: text_name(state, key)) for each in reading.corrections],
     )

@@ -1,4 +1,4 @@
-"""The final answer with a note in its margin beside each idea, saying who raised it."""
+"""The final answer with a note in its margin beside each idea, saying where it came from."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from markupsafe import Markup
 
 from massgen_core.analysis.reading import Idea, Reading
+from massgen_core.findings.run.credit import source_name
 from massgen_core.protocol.state import RunState
 from massgen_core.render.html.credits import label_of_each_piece
 from massgen_core.render.html.templates import SHARED
@@ -16,11 +17,15 @@ from massgen_core.text.sentences import Sentence, sentences_of
 
 @dataclass(frozen=True)
 class MarginNote:
-    """The ideas in one block of the final answer that came from the same agents."""
+    """The ideas in one block of the final answer that have the same origin."""
 
     key: str
     raised_by: tuple[str, ...]
-    """Who raised them, which is nobody if only the presenter wrote them."""
+    """Who raised them, which is nobody if they have a `source`, or only the presenter wrote them."""
+    source: str
+    """What had given them to the agents, if anything."""
+    is_checked: bool
+    is_corrected: bool
     piece: int
     """Where the first of them begins."""
     ideas: list[Idea] = field(default_factory=list, compare=False)
@@ -30,7 +35,7 @@ class MarginNote:
 def with_credits(state: RunState, reading: Reading) -> Markup | None:
     """Draws the final answer with its credits, if there is anyone to credit. An idea of no known source gets none."""
     assert state.final
-    ideas = [idea for idea in reading.ideas if idea.final and (idea.raised_by or idea.fate == "new")]
+    ideas = [idea for idea in reading.ideas if idea.final and (idea.raised_by or idea.given or idea.fate == "new")]
     if not ideas or len(state.names) == 1:
         return None
     whole = rendered(state.final.text)
@@ -87,14 +92,18 @@ def _notes(
     for at, sentence in enumerate(sentence_of_piece):
         first_pieces.setdefault(sentence, at)
     notes: dict[str, MarginNote] = {}
+    sources: dict[str, int] = {}
     for idea in sorted(ideas, key=_place):
         sentences = [number for number in _sentences_with(text, idea) if number in first_pieces]
         if not sentences:
             continue
         piece = first_pieces[sentences[0]]
         raised_by = tuple(sorted(idea.raised_by, key=agents.index))
-        key = "-".join(map(str, ["credit", whole.pieces[piece].block, *map(agents.index, raised_by)]))
-        note = notes.setdefault(key, MarginNote(key, raised_by, piece))
+        source = source_name(idea.given) if idea.given else ""
+        kinds = [f"given{sources.setdefault(source, len(sources))}"] if source else []
+        kinds += ["unchecked"] * (not idea.is_checked) + ["corrected"] * idea.is_corrected
+        key = "-".join(map(str, ["credit", whole.pieces[piece].block, *map(agents.index, raised_by), *kinds]))
+        note = notes.setdefault(key, MarginNote(key, raised_by, source, idea.is_checked, idea.is_corrected, piece))
         note.ideas.append(idea)
         note.sentences.extend(sentences)
     return list(notes.values())
