@@ -14,11 +14,13 @@ from dashboard.live.followers import follower
 from massgen_core.analysis.captions import team_title
 from massgen_core.analysis.notes import Notes
 from massgen_core.faults import Fault, contained
+from massgen_core.findings.finding import plain
 from massgen_core.findings.run.account import Account
+from massgen_core.findings.run.analyst import source_of_reading
 from massgen_core.findings.run.conclusion import conclusion
 from massgen_core.findings.runs_compared.account import comparison_findings
 from massgen_core.findings.runs_compared.compared import ComparedRuns
-from massgen_core.findings.runs_compared.conclusions import conclusion_of, sentence_at
+from massgen_core.findings.runs_compared.conclusions import as_conclusion, conclusion_of, sentence_at
 from massgen_core.protocol.state import RunState
 from massgen_core.render.charts.style import Scales, Theme
 from massgen_core.render.html.drawing import Parts
@@ -27,7 +29,7 @@ from massgen_core.store.readings import notes_on
 
 MOST_COLUMNS = 4
 
-_SHOWN = ("meter", "narration", "notices", "final", "fairness", "badge-", "draft-", "chart-")
+_SHOWN = ("meter", "narration", "notices", "final", "fairness", "badge-", "position-", "draft-", "chart-")
 
 
 class _Columns:
@@ -77,11 +79,11 @@ def _notice(fault: Fault) -> str:
 
 @contained("finding its conclusion", _notice)
 def _concluded(run: Account, runs: ComparedRuns) -> str:
-    is_charted = len(run.state.names) > 1 and any(position.held_by for position in run.reading.positions)
-    analyst = run.notes.analyst if run.notes and not run.reading.positions_by_rule else ""
-    found = conclusion(run.state, run.reading)
-    whose = found.facts.label if found else ""
-    return str(macros("compare").concluded(whose, conclusion_of(runs, run), is_charted, analyst))
+    state, words = run.state, conclusion_of(runs, run)
+    found = conclusion(state, run.reading)
+    whose = plain(found.facts.lead) if found else "Its answer"
+    source = source_of_reading(state, run.reading) if run.reading.positions else ""
+    return str(macros("compare").concluded(whose, as_conclusion(words), len(run.trajectories) > 1, source))
 
 
 @contained("comparing the conclusions", _notice)

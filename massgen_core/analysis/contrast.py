@@ -78,7 +78,8 @@ def contrast_of(states: Sequence[RunState], notes: Notes | None = None) -> Contr
         return Contrast(run_ids, answered, obstacle, conclusions, unread=answered, unchosen=unchosen)
     noted = _noted(finals, notes)
     by_analyst = analyst_positions(finals, {(run_id, 1): note for run_id, note in noted.items()}, notes.positions)
-    ideas = (_idea(index, as_label(label), finals, noted) for index, label in enumerate(notes.ideas))
+    given = {each.idea for each in notes.givens}  # what the prompt stated is no team's idea
+    ideas = (_idea(at, as_label(label), finals, noted) for at, label in enumerate(notes.ideas) if at not in given)
     by_rule = are_exact or _known(by_analyst) < _known(conclusions) or not by_analyst
     return Contrast(
         run_ids,
@@ -141,7 +142,8 @@ def _finals(states: Sequence[RunState]) -> list[Text]:
         if state.final and state.winner:
             winning = state.answer(state.winner.agent, state.winner.version)
             is_cut_off = winning.hit_length_limit and winning.text == state.final.text
-            finals[state.start.run_id] = Text(state.start.run_id, 1, state.final.text, 0, is_cut_off)
+            line = state.final_position
+            finals[state.start.run_id] = Text(state.start.run_id, 1, state.final.text, 0, is_cut_off, line)
     return list(finals.values())
 
 

@@ -7,7 +7,8 @@ from itertools import groupby, islice
 
 from massgen_core import events as ev
 from massgen_core.analysis.captions import step_title
-from massgen_core.analysis.notes import Notes
+from massgen_core.analysis.hidden_names import with_statements_unnamed
+from massgen_core.analysis.notes import MODEL_LABELLED, Notes
 from massgen_core.analysis.what_if import swapped_models
 from massgen_core.config.schema import Agent, Backend, Team
 from massgen_core.protocol.orders import reshuffled
@@ -112,12 +113,13 @@ def nameless(state: RunState) -> RunState:
     ]
     swapped = swapped_models(state)
     at_start = [agent.model_copy(update=earlier) if agent.id in swapped else agent for agent in agents]
-    return replace(_with_agents(state, at_start, agents), warnings=(), models={})
+    return replace(_with_agents(with_statements_unnamed(state), at_start, agents), warnings=(), models={})
 
 
 def nameless_notes(notes: Notes) -> Notes:
     """Hides the analyst, which is usually one of the run's models, and any failure, which can name it."""
-    return notes.model_copy(update={"analyst": UNNAMED_ANALYST, "earlier_analysts": (), "trouble": ""})
+    analyst = MODEL_LABELLED if notes.analyst == MODEL_LABELLED else UNNAMED_ANALYST
+    return notes.model_copy(update={"analyst": analyst, "earlier_analysts": (), "trouble": ""})
 
 
 def _shuffled(state: RunState, team: Team) -> list[Agent]:

@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from massgen_core import events as ev
+from massgen_core.analysis.votes import because_text
 from massgen_core.protocol.state import RunState
 
 _PROMPT_CHARS = 300
@@ -32,6 +33,9 @@ class RunSummary(BaseModel):
     title: str = ""
     """The name that a person gave it."""
     is_cost_estimated: bool = False
+    final_position: str = ""
+    """The final answer in one line, if its author gave one."""
+    final_author_name: str = ""
 
 
 def summarise(state: RunState) -> RunSummary:
@@ -49,6 +53,8 @@ def summarise(state: RunState) -> RunSummary:
         cost_usd=known_cost(state),
         is_cost_estimated=state.spending.estimated,
         kind=_kind(start),
+        final_position=state.final_position,
+        final_author_name=state.names[state.final_author] if state.final_author else "",
         branch_of=start.branch.run_id if start.branch else None,
         changes=start.branch.changes if start.branch else (),
     )
@@ -77,11 +83,15 @@ def _kind(start: ev.RunStarted) -> RunKind:
 
 
 def searchable(state: RunState) -> str:
-    """Gives the text that a search looks in: the prompt, the agents, their models, every answer and the final one."""
+    """Gives the text that a search looks in: the prompt, the agents, their models, and their answers and own words."""
     texts = [state.start.run_id, state.start.prompt]
     for agent in state.team.agents:
         texts += [agent.name, agent.backend.model]
-    texts += [answer.text for answer in state.answers]
+    for outcome in (outcome for step in state.steps for outcome in step.outcomes.values()):
+        if isinstance(outcome, ev.AnswerSubmitted):
+            texts += [outcome.text, outcome.position]
+        if isinstance(outcome, ev.AnswerSubmitted | ev.RevisionDropped) and outcome.because:
+            texts.append(because_text(state, outcome))
     if state.final:
-        texts.append(state.final.text)
-    return "\n\n".join(texts).casefold()
+        texts += [state.final.text, state.final.position]
+    return "\n\n".join(filter(None, texts)).casefold()

@@ -11,7 +11,9 @@ from massgen_core.analysis.notes import Notes
 from massgen_core.analysis.record import agent_errors, run_record, run_warnings
 from massgen_core.cli.terminal import result, say
 from massgen_core.errors import InputError
+from massgen_core.events import AnswerSubmitted
 from massgen_core.findings.finding import plain
+from massgen_core.findings.run.developments import final_account, own_account
 from massgen_core.findings.run.progress import narrate
 from massgen_core.findings.run.vote import ballot_text
 from massgen_core.protocol.state import RunState
@@ -99,7 +101,11 @@ def _transcript(state: RunState, notes: Notes | None) -> list[str]:
     status = plain(narrate(state)) if state.status == "running" else f"{STATUS_WORDS[state.status]}."
     parts = [state.start.prompt, f"{status} {_summary(state, notes)}"]
     for step in state.steps:
-        lines = [f"{names[a.agent]}, version {a.version}:\n{a.text}" for a in step.answers]
+        lines = []
+        for outcome in step.outcomes.values():
+            if isinstance(outcome, AnswerSubmitted):
+                lines.append(f"{names[outcome.agent]}, version {outcome.version}:\n{outcome.text}")
+            lines += filter(None, [own_account(state, outcome)])
         lines += [ballot_text(state, vote) for vote in step.votes]
         title = step_title(step)
         if step.is_vote and state.is_replaced(step):
@@ -110,7 +116,7 @@ def _transcript(state: RunState, notes: Notes | None) -> list[str]:
     if problems:
         parts += ["== Warnings ==", "\n".join(problems)]
     if state.final:
-        parts += ["== Final answer ==", state.final.text]
+        parts += filter(None, ["== Final answer ==", final_account(state), state.final.text])
     return parts
 
 

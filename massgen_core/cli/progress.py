@@ -19,6 +19,7 @@ from massgen_core.findings.run.progress import narrate
 from massgen_core.protocol.state import RunState
 from massgen_core.render.charts.style import DARK
 from massgen_core.runtime.journal import Watcher
+from massgen_core.text.formats import clipped
 
 
 @contextmanager
@@ -62,9 +63,10 @@ def _board(state: RunState | None, width: int) -> RenderableType:
     table = Table.grid(padding=(0, 2))
     for agent, colour in DARK.colours(state).items():
         call = state.steps[-1].writing.get(agent) if state.steps else None
-        tail = ""
+        room, answer = max(10, width - 45), state.standing.get(agent)
+        tail = f"“{clipped(answer.position, room - 3)}”" if answer and answer.position else ""
         if call and not call.settled:
-            tail = " ".join(call.text[-400:].split())[-max(10, width - 45) :]
+            tail = " ".join(call.text[-400:].split())[-room:]
         cells = (state.names[agent], colour), (activity(state, agent).label, ""), (tail, "dim")
         table.add_row(*(Text(printable(text), style=style, no_wrap=True) for text, style in cells))
     return Group(*parts, table)

@@ -9,6 +9,7 @@ from massgen_core.config.loading import load_config, to_yaml
 from massgen_core.config.schema import Team
 from massgen_core.findings.finding import joined
 from massgen_core.findings.run.charts import shared_wording
+from massgen_core.findings.run.developments import own_account
 from massgen_core.findings.run.wording import WORDING_IS_NO_CREDIT, final_wording, later_wording
 from massgen_core.reports.document import Block, Code, Heading, Items, Picture, Quoted, SideBySide, Statement
 from massgen_core.reports.reported_run import ReportedRun
@@ -16,7 +17,6 @@ from massgen_core.reports.run_blocks import is_final_in_appendix, opening_of
 from massgen_core.text.formats import clipped, count
 
 _MOST_CHARS_IN_FULL, _QUOTED_CHARS = 250_000, 200
-_WORDING_CHARTS = {"borrowing": "Where the wording went", "agreement": "How much wording the answers share"}
 
 
 def appendix(run: ReportedRun) -> list[Block]:
@@ -25,11 +25,13 @@ def appendix(run: ReportedRun) -> list[Block]:
     if opening_of(state.start.prompt).markdown != state.start.prompt:
         blocks += [Heading(3, "The whole prompt"), Quoted(state.start.prompt)]
     blocks += [Heading(3, "Command"), *command_blocks(run, file_name), *config_blocks(run, file_name)]
+    if not run.has_analyst and (advice := run.headlines("analyst")):
+        blocks.append(Statement(advice, "aside"))
     if len(state.answers) > 1:
         text: list[Block] = [Statement(joined([[shared_wording(state)], final_wording(state, run.borrowing)]))]
         if later := later_wording(state, run.borrowing):
             text.append(Items(later))
-        charts = [Picture(f"{run.role}-{name}", title) for name, title in _WORDING_CHARTS.items()]
+        charts = [Picture(f"{run.role}-agreement", "How much wording the answers share")]
         blocks += [Heading(3, "Shared wording"), Statement([WORDING_IS_NO_CREDIT], "aside"), SideBySide(text, charts)]
     return blocks + full_answers(run, "The answers in full")
 
@@ -87,7 +89,10 @@ def command_blocks(run: ReportedRun, config_name: str) -> list[Block]:
 
 
 def full_answers(run: ReportedRun, title: str) -> list[Block]:
-    """Quotes the final answer, unless it has been given whole, and as many versions as a document can hold."""
+    """Quotes the final answer, unless it has been given whole, and as many versions as a document can hold.
+
+    Every own line and reason is there, even if its version is not.
+    """
     state = run.state
     blocks: list[Block] = []
     if state.final and is_final_in_appendix(run):
@@ -96,9 +101,14 @@ def full_answers(run: ReportedRun, title: str) -> list[Block]:
     answers = [] if is_the_final else state.answers
     shown = _as_many_as_fit(answers)
     for agent, name in state.names.items():
-        if its_own := [answer for answer in shown if answer.agent == agent]:
-            blocks.append(Heading(4, name, run.colour(agent)))
-            blocks += [Quoted(answer.text, label=_label(run, answer)) for answer in its_own]
+        its_own: list[Block] = []
+        for outcome in (step.outcomes[agent] for step in state.steps if agent in step.outcomes):
+            if said := own_account(state, outcome):
+                its_own.append(Statement([said]))
+            if isinstance(outcome, ev.AnswerSubmitted) and outcome in shown:
+                its_own.append(Quoted(outcome.text, label=_label(run, outcome)))
+        if its_own:
+            blocks += [Heading(4, name, run.colour(agent)), *its_own]
     if left_out := len(answers) - len(shown):
         note = f"Left out for length: {count(left_out, 'version')}. The run's JSON export has them all."
         blocks.append(Statement([note], "aside"))

@@ -20,6 +20,7 @@ from massgen_core.reports.typeface import font_faces
 
 MOST_BYTES = 6_000_000
 _FRAMES_BETWEEN_STEPS = 150
+_STYLES = ("base.css", "run.css", "reading.css", "ideas.css", "replay.css", "article.css", "page.css")
 
 ASSETS = Path(__file__).with_name("assets")
 FILES = Assets(ASSETS)
@@ -43,7 +44,7 @@ def html_page(document: Document) -> str:
     charts = {}
     for mode, theme in (("light", LIGHT), ("dark", DARK)):
         charts[mode] = {name: vars(chart) for name, chart in document.charts(theme).items()}
-    styles = font_faces() + FILES.text("base.css", "run.css", "reading.css", "replay.css", "article.css", "page.css")
+    styles = font_faces() + FILES.text(*_STYLES)
     plotly, plotly_hash = _plotly()
     for replay in _ever_shorter_replays(document):
         body = article(document, playable=bool(replay))

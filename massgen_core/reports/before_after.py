@@ -8,7 +8,6 @@ from massgen_core.analysis.notes import Notes
 from massgen_core.findings.finding import Line, joined
 from massgen_core.findings.run.agents import first_answers
 from massgen_core.findings.run.caveats import faults
-from massgen_core.findings.run.wording import WORDING_IS_NO_CREDIT
 from massgen_core.findings.runs_compared import criteria
 from massgen_core.findings.runs_compared.account import ComparisonFindings, comparison_findings
 from massgen_core.findings.runs_compared.compared import ComparedRuns
@@ -85,10 +84,10 @@ def _first_page(old: ReportedRun, new: ReportedRun, found: ComparisonFindings) -
         is_told = "what_if" in found and run.state in found["what_if"].facts
         blocks = [] if is_told else leading(run.findings.get("what_if"))
         blocks += run_blocks.conclusion(run, briefly=True)
-        return [*blocks, *run_blocks.positions(run), *run_blocks.teamwork_and_analyst(run)]
+        return [*blocks, *run_blocks.evolution(run), *run_blocks.teamwork_and_analyst(run)]
 
     blocks = _both(old, new, in_brief)
-    return [*blocks, PageEnd()] if run_blocks.positions(old) or run_blocks.positions(new) else blocks
+    return [*blocks, PageEnd()] if run_blocks.evolution(old) or run_blocks.evolution(new) else blocks
 
 
 def _planning(draft: Draft, old: ReportedRun, prose: Passages, setup: list[Block]) -> list[Block]:
@@ -214,7 +213,5 @@ def _appendix(old: ReportedRun, new: ReportedRun) -> list[Block]:
         blocks += [Heading(3, "New Config"), *appendix.config_blocks(new, name)]
     if appendix.command(new.state.start, name) != appendix.command(old.state.start, old_name):
         blocks += [Heading(3, "Command"), *appendix.command_blocks(new, name)]
-    blocks += [Heading(3, "Shared wording"), Statement([WORDING_IS_NO_CREDIT], "aside")]
-    blocks += _both(old, new, lambda run: [Picture(f"{run.role}-borrowing", "Where the wording went")])
     blocks += appendix.full_answers(old, "The baseline's answers")
     return blocks + appendix.full_answers(new, "The new run's answers")

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 from massgen_core.analysis.captions import step_title
+from massgen_core.analysis.positions import reasons_in
 from massgen_core.analysis.record import RunRecord
 from massgen_core.analysis.votes import reason_text
 from massgen_core.config.limits import MAX_PROMPT_CHARS
@@ -13,6 +14,7 @@ from massgen_core.findings.finding import plain
 from massgen_core.findings.run.account import Account
 from massgen_core.findings.run.ballots import voting_pattern
 from massgen_core.findings.run.caveats import assessment
+from massgen_core.findings.run.developments import in_own_words
 from massgen_core.findings.run.vote import ballot_text
 from massgen_core.findings.runs_compared import criteria
 from massgen_core.protocol.labels import defused
@@ -27,6 +29,7 @@ from massgen_core.text.trim import trim_evenly
 _ROOM_WITHOUT_A_WINDOW = MAX_PROMPT_CHARS // 3  # in tokens of three bytes, so that any prompt is within our own limit
 _TASK = "AI agents were given this task: "
 _WAS_CUT = "A text that ends in […] was cut here to fit, and not by its writer."
+_ONLY_CLAIMS = "Those are the agents' own claims. Report a reason as what the agent says, and not as a proven cause."
 _AT_ONCE = 8
 _RULES = (
     "Write two to four plain sentences for readers who are not engineers. Use only what is given above, and praise "
@@ -99,9 +102,12 @@ def false_quotations(text: str, runs: Sequence[Account]) -> list[str]:
 
 
 def _texts_of(run: Account) -> Iterator[str]:
-    """Gives all that can be quoted, with the names of positions and ideas, which a case study puts in quotes too."""
+    """Gives all that can be quoted, with the names of ideas, which a case study puts in quotes too."""
     state = run.state
-    yield from (position.label for position in run.reading.positions)
+    for way in run.trajectories.values():
+        yield from (words.text for words in way.words.values())
+    yield from (reason for step in state.steps for reason in reasons_in(state, step).values())
+    yield from (state.final_position, *(answer.position for answer in state.answers))
     yield from (idea.text for idea in run.reading.ideas)
     yield from (state.start.prompt, state.change.note if state.change else "")
     yield from (text for agent in state.team.agents for text in (agent.name, agent.system_message, agent.looks_for))
@@ -128,21 +134,27 @@ def _jobs(draft: Draft, runs: Sequence[ReportedRun]) -> Iterator[_Job]:
 
 def _jobs_on_one_run(run: ReportedRun) -> Iterator[_Job]:
     state = run.state
-    answers = {answer.agent: answer.text for answer in state.answers if answer.version == 1}
-    for agent, text in answers.items():
-        name = state.names[agent]
-        yield _Job(f"approach:{agent}", f"Describe {name}'s approach.", [f"{name} answered: {text}"])
+    for answer in (answer for answer in state.answers if answer.version == 1):
+        name = state.names[answer.agent]
+        material = [f"{name} answered: {answer.text}", _summed_up(answer.position)]
+        yield _Job(f"approach:{answer.agent}", f"Describe {name}'s approach.", material)
     votes = [f"{step_title(step)}: {ballot_text(state, vote)}" for step in state.steps for vote in step.votes]
     if any(vote.reason for step in state.steps for vote in step.votes):
         material = [plain(voting_pattern(run)), "\n".join(votes), plain(run.text("vote"))]
         yield _Job("voting", "Say why the voters chose as they did.", material)
-    told = map(plain, [summary(run), process(run), run.text("teamwork"), assessment(run)])
+    told = [*map(plain, [summary(run), process(run), run.text("teamwork"), assessment(run)])]
+    if said := in_own_words(state):
+        told.append("\n".join([*said, _ONLY_CLAIMS]))
     yield _Job("conclusion", "Write the conclusion of a case study of this run.", [*told, _final(run, "The team's")])
+
+
+def _summed_up(line: str) -> str:
+    return f"Its author summed it up as: {line}" if line else ""
 
 
 def _final(run: ReportedRun, whose: str) -> str:
     if run.state.final:
-        return f"{whose} final answer: {run.state.final.text}"
+        return f"{whose} final answer: {run.state.final.text}\n\n{_summed_up(run.state.final_position)}".rstrip()
     return f"{whose} run gave no answer."
 
 

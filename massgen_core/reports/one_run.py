@@ -45,14 +45,14 @@ def summary(run: ReportedRun) -> Line:
 
 
 def process(run: ReportedRun) -> Line:
-    return joined([agents.first_answers(run.state, run.borrowing), run.detail("beginning")])
+    return agents.first_answers(run.state, run.borrowing)
 
 
 def _first_page(run: ReportedRun, title: str, prose: Passages) -> list[Block]:
-    """Lays out a page that can stand alone: the conclusion, the positions and what teamwork added."""
+    """Lays out a page that can stand alone: the conclusion, how the answers evolved and what teamwork added."""
     blocks = [*run_blocks.prompt_under(title, run), *leading(run.findings.get("what_if"))]
     blocks += run_blocks.conclusion(run, briefly=bool(blocks) or len(run.state.names) > _MOST_AGENTS_WITH_ROOM)
-    chart = run_blocks.positions(run)
+    chart = run_blocks.evolution(run)
     blocks += [*prose("summary", "Summary", summary(run)), *chart, *run_blocks.teamwork_and_analyst(run)]
     return [*blocks, PageEnd()] if chart else blocks
 
@@ -66,15 +66,17 @@ def _approaches(run: ReportedRun, prose: Passages) -> list[Block]:
 
 
 def _first_answer(run: ReportedRun, agent: str) -> list[Block]:
-    """Quotes the position and the ideas of a first answer or, where its ideas are not known, how it begins."""
+    """Quotes a first answer's own line, and then its ideas or, where those are not known, how it begins."""
     if agent not in run.trajectories:
         return []
-    position = agents.first_position_quoted(run, agent)
+    line = agents.first_line(run, agent)
+    lead: list[Block] = [Statement(line)] if line else []
+    position = [] if line else agents.first_position_quoted(run, agent)
     if its_ideas := ideas.first_ideas_quoted(run, agent):
-        return cited([*position, *its_ideas])
+        return [*lead, *cited([*position, *its_ideas])]
     text = run.state.answer(agent, 1).text
     opening = run_blocks.opening_of(text)
-    return [opening] if opening.markdown == text else [opening, *cited(position)]
+    return [*lead, opening, *cited([] if opening.markdown == text else position)]
 
 
 def _changes_of_mind(run: ReportedRun, prose: Passages) -> list[Block]:

@@ -45,11 +45,20 @@ class ReportedRun(Account):
         if not are_hidden:
             return self
         notes = nameless_notes(self.notes) if self.notes else None
-        return replace(self, state=nameless(self.state), notes=notes, with_names=self.state)
+        state = nameless(self.state)
+        if branch := self.state.start.branch:  # a comparison needs its original, but its stored changes have names
+            unnamed = {"branch": branch.model_copy(update={"changes": ()})}
+            state = replace(state, start=state.start.model_copy(update=unnamed))
+        return replace(self, state=state, notes=notes, with_names=self.state)
 
     @property
     def real(self) -> RunState:
         return self.with_names or self.state
+
+    @property
+    def has_analyst(self) -> bool:
+        """Whether an analyst was set to read it. If not, the finding on that is advice, and is not for an audience."""
+        return self.reading.notes is not None and self.reading.notes.status != "declined"
 
     @cached_property
     def tracer(self) -> Tracer:

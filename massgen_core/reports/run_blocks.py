@@ -2,16 +2,18 @@
 
 from dataclasses import replace
 
+from massgen_core.analysis.reading import Idea
 from massgen_core.analysis.tool_use import sources_of
-from massgen_core.findings.finding import Line, Strong, joined
+from massgen_core.findings.finding import Line, Strong, joined, plain
 from massgen_core.findings.run import agents, ballots, ideas
+from massgen_core.findings.run.analyst import source_of_reading
 from massgen_core.findings.run.caveats import doubts_about_vote
+from massgen_core.findings.run.charts import EVOLUTION_TITLE
+from massgen_core.findings.run.credit import FATES, origin, telling
 from massgen_core.findings.run.phrases import name
 from massgen_core.findings.run.progress import narrate, story
-from massgen_core.findings.run.teamwork import FATES
 from massgen_core.render.charts.agreement import agreement_chart
-from massgen_core.render.charts.borrowing import borrowing_chart
-from massgen_core.render.charts.positions import positions_chart
+from massgen_core.render.charts.evolution import evolution_chart
 from massgen_core.render.charts.style import Chart, Scales, Theme
 from massgen_core.render.charts.votes import HOVER_HINT, backing_chart, rounds_chart
 from massgen_core.reports.document import Block, Demo, Heading, Items, Picture, Quoted, Statement, Table, cited, stated
@@ -26,8 +28,7 @@ _EXCERPT_CHARS, _WHOLE_ANSWER_CHARS = 420, 1200
 
 def charts(run: ReportedRun, theme: Theme, scales: Scales) -> dict[str, Chart]:
     drawn = {
-        "positions": positions_chart(run.state, run.reading, theme, scales),
-        "borrowing": borrowing_chart(run.state, run.borrowing, theme, scales),
+        "evolution": evolution_chart(run.state, run.reading, run.borrowing, theme, scales),
         "agreement": agreement_chart(run.state, theme),
         "votes": rounds_chart(run.state, theme, scales),
         "backing": backing_chart(run.state, theme, scales),
@@ -48,28 +49,28 @@ def prompt_under(title: str, run: ReportedRun) -> list[Block]:
 
 
 def conclusion(run: ReportedRun, briefly: bool) -> list[Block]:
-    """States the conclusion with the final answer's opening or, if room is short, with the sentence that gives it."""
+    """States the conclusion with the final answer's opening or, if room is short, with no more than a sentence."""
     state, found = run.state, run.findings["conclusion"]
     blocks: list[Block] = [Statement(found.headline, "foremost")]
     if state.final:
-        opening, position = opening_of(state.final.text), found.facts.position
-        is_in_opening = not position or position.final.text in opening.markdown
-        blocks.append(Quoted(found.quotations[0].text) if position and (briefly or not is_in_opening) else opening)
+        opening = opening_of(state.final.text)
+        if found.quotations and (briefly or found.facts.position.final.text not in opening.markdown):
+            blocks.append(Quoted(found.quotations[0].text))
+        elif not (briefly and found.facts.words.kind == "line"):
+            blocks.append(opening)
     return [*blocks, Statement([state.writes_notice], "warning")] if state.writes_notice else blocks
 
 
-def positions(run: ReportedRun) -> list[Block]:
-    is_charted = len(run.state.names) > 1 and any(position.held_by for position in run.reading.positions)
-    return [Picture(f"{run.role}-positions", "Where each agent stood")] if is_charted else []
+def evolution(run: ReportedRun) -> list[Block]:
+    return [Picture(f"{run.role}-evolution", EVOLUTION_TITLE)] if len(run.trajectories) > 1 else []
 
 
 def teamwork_and_analyst(run: ReportedRun) -> list[Block]:
     blocks: list[Block] = []
     if found := run.findings.get("teamwork"):
         blocks.append(Statement([Strong(f"{found.title}."), " ", *found.text], "result"))
-    if found := run.findings.get("analyst"):
-        blocks.append(Statement(found.text, "aside"))
-    return blocks
+    source = run.text("analyst") if run.has_analyst else [source_of_reading(run.state, run.reading)]
+    return [*blocks, Statement(source, "aside")] if any(source) else blocks
 
 
 def other_findings(run: ReportedRun, level: int) -> list[Block]:
@@ -124,15 +125,20 @@ def votes(run: ReportedRun) -> list[Block]:
 
 def idea_table(run: ReportedRun) -> list[Block]:
     """Gives a row to each idea. A column that would be empty is left out."""
-    state, found = run.state, run.reading.ideas
+    state, found = run.state, telling(run.reading.ideas)
 
     def cell(who: list[str]) -> str | Strong:
         return name(state, who[0]) if len(who) == 1 else listed([state.names[agent] for agent in who]) or "–"
 
+    def whence(idea: Idea) -> str | Strong:
+        parts = origin(state, idea)
+        return parts[0] if len(parts) == 1 else plain(parts) or "–"
+
     columns: dict[str, Line] = {
         "Idea": [idea.text for idea in found],
-        "Raised by": [cell(idea.raised_by) for idea in found],
+        "Came from": [whence(idea) for idea in found],
         "Taken up by": [cell(idea.agents_who("took up")) for idea in found],
+        "Repeated by": [cell(idea.agents_who("repeated")) for idea in found],
         "Also stated by": [cell(idea.agents_who("stated")) for idea in found],
         "Argued against by": [cell(idea.agents_who("argued against")) for idea in found],
         "In the final answer": [FATES[idea.fate].capitalize() or "–" for idea in found],

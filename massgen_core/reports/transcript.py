@@ -4,7 +4,9 @@ from collections.abc import Sequence
 
 from massgen_core.analysis.captions import STATUS_WORDS
 from massgen_core.analysis.summary import RunSummary
+from massgen_core.findings.run.developments import final_line
 from massgen_core.findings.run.gist import listed_change
+from massgen_core.reports.markdown_text import escaped
 from massgen_core.store.conversations import ThreadItem, earlier, questions_of
 from massgen_core.store.runs import Store
 from massgen_core.text.formats import clipped
@@ -32,5 +34,7 @@ def _section(number: int, question: ThreadItem) -> str:
         blocks.append(listed_change(run))
     if run and run.status != "completed":
         blocks.append(f"Status: {STATUS_WORDS[run.status]}.")
+    if run and run.final_position:
+        blocks.append(escaped(final_line(run.final_author_name, run.final_position)))
     blocks.append(question.answer or "There is no final answer.")
     return "\n\n".join(blocks)

@@ -9,6 +9,7 @@ from massgen_core.config.limits import MAX_AGENTS
 from massgen_core.config.schema import PROTOCOLS, Team
 from massgen_core.errors import InputError
 from massgen_core.protocol.interface import protocol_of
+from massgen_core.protocol.labels import spelled
 from massgen_core.protocol.reducer import apply
 from massgen_core.protocol.state import RunState
 from massgen_core.transfer.shapes import LATEST_TIME
@@ -17,6 +18,7 @@ _RUN_ID = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}")
 _CLOCK_SLIP_S = 60  # a computer's clock can be set back during a run
 _LARGEST = 1e15
 _MOST_STEPS = 2000
+_ONE_LINE = re.compile(r"[^\n\r]{0,2000}")  # well above what a run keeps of a position or a reason
 
 _Checks = Iterator[tuple[object, str]]
 """Conditions, each with what is wrong if it is false. Each is reached only if those before it hold."""
@@ -75,6 +77,7 @@ def _checks(state: RunState | None, entry: ev.Entry) -> _Checks:
         case ev.FinalAnswerGiven():
             yield state.winner and not state.final, "a final answer comes once, after the winner"
             yield not event.presented or state.presenter, "no step presented it"
+            yield _ONE_LINE.fullmatch(event.position), "its position is not one short line"
         case ev.RunEnded():
             yield event.status != "completed" or state.final, "a completed run has a final answer"
         case _:
@@ -123,6 +126,7 @@ def _call(state: RunState, event: ev.CallStarted | ev.CallFailed | ev.TextStream
         yield event.agent in step.shown, "its agent has no part in this step"
     if isinstance(event, ev.CallStarted):
         yield event.about is None or event.about in step.standing, "it is about an answer that has not been written"
+        yield event.purpose != "position" or event.agent in step.writing, "its agent has written nothing to sum up"
 
 
 def _outcome(state: RunState, event: ev.Outcome) -> _Checks:
@@ -131,7 +135,13 @@ def _outcome(state: RunState, event: ev.Outcome) -> _Checks:
     yield event.agent in step.waiting_for, "its agent has no part in this step, or has had its turn"
     if not isinstance(event, ev.AgentDropped):
         yield step.is_vote == isinstance(event, ev.VoteCast | ev.VoteWithheld), "it is in the wrong kind of step"
+    if isinstance(event, ev.AnswerSubmitted | ev.RevisionDropped):
+        yield not event.because or event.agent in step.standing, "its because is for a revision, and this is none"
+        yield _ONE_LINE.fullmatch(spelled(event.because, lambda _: "?")), "its because is not one short line"
+        named = {phrase.agent for phrase in event.because if phrase.agent is not None}
+        yield named <= state.names.keys(), "its because names an agent that is not in the team"
     if isinstance(event, ev.AnswerSubmitted):
+        yield _ONE_LINE.fullmatch(event.position), "its position is not one short line"
         earlier = sum(answer.agent == event.agent for answer in state.answers)
         yield event.version == earlier + 1, f"its version should be {earlier + 1}"
     elif isinstance(event, ev.RevisionDropped):

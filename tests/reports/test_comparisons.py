@@ -103,7 +103,7 @@ def assert_conclusions_are_true(found, events):
             who = "Both" if len(said) == 2 else f"All {WORDS[len(said)]}"
         assert headline == f"{who} reached the same conclusion: “{numbers.pop()}”."
     if len(said) > 1:
-        assert teams_in("concluded", detail) == finals.keys() - said.keys()
+        assert teams_in("could not be compared", detail) == finals.keys() - said.keys()
 
 
 def assert_measures_are_true(found, events, states):
@@ -159,7 +159,7 @@ def test_an_estimated_cost_stays_an_estimate_and_an_unpriced_team_is_not_beaten(
     add_alone(store, "dear", "It is 12.", cost_usd=0.02)
     add_alone(store, "unpriced", "So it is 12.", cost_usd=None)
     told = surfaces(store, ["dear", "cheap"])
-    assert all("cost least; the dearest cost 10.0 times as much" in text for text in told.values())
+    assert all("cost least; the costliest cost 10.0 times as much" in text for text in told.values())
     assert "about $2.00" in told["talk"] and "cost ($0.020 to about $0.002)" in told["case study"]
     assert "cost" not in findings(store, ["cheap", "unpriced"])
     assert plain(findings(store, ["cheap", "dear", "unpriced"])["cost"].headline).startswith("Of the two that can")

@@ -1,9 +1,10 @@
 """Runs that are hard to fit on a slide. Every text is scripted."""
 
 import json
+from itertools import cycle
 
 from massgen_core import events as ev
-from tests.support import bakery
+from tests.support import bakery, market
 from tests.support.table import FAULT, Table, crowded_table, split_table
 
 ESSAY = "\n\n".join(
@@ -44,6 +45,17 @@ TEXTS = [
     f"So:\n\n{WIDE_TABLE}",
     f"See:\n\n{LONG_CODE}",
 ]
+LINES = [
+    "Try it for six months, with staggered days off for support",
+    "We should go ahead, "
+    + "provided that every customer can still reach someone on a Friday, " * 5
+    + "or not at all.",
+    CHINESE[:120],
+    ARABIC[:130],
+    HOSTILE,
+    ENDLESS[:390],
+    "=1+1",
+]
 TEN = ["ash", "birch", "cedar", "dale", "elm", "fir", "gorse", "hazel", "ivy", "juniper"]
 
 
@@ -76,6 +88,22 @@ def crowd(size=40):
     return table.stop()
 
 
+def in_lines(texts, lines, rounds=1):
+    """Every answer ends with a line, which is taken from `lines` in turn, and every revision with a reason."""
+    agents, said = TEN[: len(texts)], cycle(lines)
+    table = Table(agents, prompt="What should we do?", asks=True, min_rounds=rounds + 1, max_rounds=rounds + 1)
+    while due := table.due():
+        if table.step.is_vote:
+            table.vote(**dict.fromkeys(agents, agents[1]))
+            continue
+        for ask in due:
+            text = texts[agents.index(ask.agent)]
+            if ask.purpose != "answer":
+                text = f"{ESSAY[:300]}\n\n{' '.join(f'{ask.agent}{table.step.index}x{n}' for n in range(30))}"
+            table.reply(ask, f"{text}\n\n<position>{next(said)}</position><because>{next(said)}</because>")
+    return table
+
+
 def tables():
     """By a name that can be a run's id."""
     three = dict(zip(TEN, TEXTS[:3], strict=False))
@@ -85,6 +113,9 @@ def tables():
     return {
         "bakery": bakery.table(),
         "story": split_table(),
+        "market": market.table(),
+        "lines": in_lines(TEXTS, LINES),
+        "rounds": in_lines(TEXTS[:3], LINES[::-1], rounds=4),
         "crowded": crowded_table(),
         "ten": ten_agents(),
         "table": voted(three, f"The figures:\n\n{WIDE_TABLE}", LONG_CODE + "\nDone.", prompt=ESSAY),

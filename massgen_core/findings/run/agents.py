@@ -1,15 +1,21 @@
 """Who the agents were, how each one began, and what part it played."""
 
+from collections.abc import Sequence
+
 from massgen_core.analysis.borrowing import Borrowing
 from massgen_core.analysis.captions import has_chair
+from massgen_core.analysis.positions import Trajectory
 from massgen_core.analysis.record import agent_errors
 from massgen_core.config.schema import Agent
-from massgen_core.findings.finding import Line, Quotation, Strong, joined
+from massgen_core.findings.finding import Line, Quotation, Strong, joined, sentence_of
 from massgen_core.findings.run.account import Account
 from massgen_core.findings.run.ideas import first_ideas
-from massgen_core.findings.run.phrases import MOST_LISTED, names, quotation
+from massgen_core.findings.run.phrases import MOST_LISTED, clause, names, quotation, quoted
+from massgen_core.protocol.position_tags import MOST_POSITION_CHARS
 from massgen_core.protocol.state import RunState
 from massgen_core.text.formats import basename, clipped, count, in_words, listed
+
+OWN_CLAIMS = "The words in quotation marks are the agents' own claims."
 
 _MOST_ROLE_CHARS = 220
 
@@ -39,31 +45,42 @@ def first_answers(state: RunState, borrowing: Borrowing) -> Line:
 
 
 def approach(run: Account, borrowing: Borrowing, agent: Agent) -> Line:
-    """Describes an agent's role, and the length, the position and the ideas of its first answer."""
+    """Describes an agent's role, and its first answer's length, company and ideas."""
     role = [f"Its role: “{clipped(agent.system_message, _MOST_ROLE_CHARS)}”"] if agent.system_message else []
     if agent.id not in run.trajectories:
         return joined([role, ["It gave no answer."], [agent_errors(run.state).get(agent.id, "")]])
     length = f"Its first answer ran to {count(borrowing.answers[agent.id, 1].words, 'word')}."
-    return joined([role, [length], _first_position(run, agent.id), first_ideas(run, agent.id)])
+    return joined([role, [length], _company(run, agent.id), first_ideas(run, agent.id)])
 
 
-def _first_position(run: Account, agent: str) -> Line:
+def _company(run: Account, agent: str) -> Line:
+    """Says who else began from an agent's position, where that is known."""
     theirs = {other: each.first for other, each in run.trajectories.items()}
     position = theirs.pop(agent)
     if position is None:
         return []
     if allies := [other for other in theirs if theirs[other] is position]:
-        return [f"Its position was “{position.label}”, which it shared with ", *names(run.state, allies), "."]
-    if theirs and None not in theirs.values():
-        return [f"It was the only one to begin from “{position.label}”."]
-    return [f"Its position was “{position.label}”."]
+        return ["It began from the same position as ", *names(run.state, allies), "."]
+    return ["No other agent began from its position."] if theirs and None not in theirs.values() else []
+
+
+def first_line(run: Account, agent: str) -> Line:
+    words = run.trajectories[agent].first_words
+    return ["In its own words: ", Strong(quoted(words, MOST_POSITION_CHARS)), "."] if words.kind == "line" else []
 
 
 def first_position_quoted(run: Account, agent: str) -> list[Quotation]:
+    """Quotes the sentence of a first answer that gives its position, if one is known."""
     position = run.reading.position_of(agent, 1)
-    if position is None:
-        return []
-    return [quotation(run.state, position.quote_in(agent, 1), ["Its position: ", Strong(position.label)])]
+    sentence = position.quote_in(agent, 1) if position else None
+    return [quotation(run.state, sentence, ["Where it says what it concludes"])] if sentence and sentence.end else []
+
+
+def who_revised(state: RunState, ways: Sequence[Trajectory]) -> Line:
+    """Says who revised and who held, without their words, for a surface that shows those beside it."""
+    revised = clause(state, [way.agent for way in ways if way.has_revised], "revised its answer", "revised")
+    held = clause(state, [way.agent for way in ways if not way.has_revised], "kept its answer", "kept their answers")
+    return sentence_of([revised, held])
 
 
 def support(run: Account) -> Line:

@@ -2,11 +2,12 @@
 
 from massgen_core import events as ev
 from massgen_core.analysis.captions import step_title
+from massgen_core.analysis.reading import Position
 from massgen_core.analysis.votes import changed_mind, earlier_choice, names_were_hidden
 from massgen_core.findings.finding import Line, joined, sentence_of
 from massgen_core.findings.run.account import Account
 from massgen_core.findings.run.charts import missing_rankings, no_votes
-from massgen_core.findings.run.phrases import MOST_LISTED, clause, name
+from massgen_core.findings.run.phrases import MOST_LISTED, clause, name, quoted
 from massgen_core.findings.run.vote import choice
 from massgen_core.protocol.state import RunState, Step
 from massgen_core.text.formats import count, plural, score
@@ -40,19 +41,26 @@ def voting_pattern(run: Account) -> Line:
 
 def _backing(run: Account, step: Step) -> Line:
     """Says who backed which position in a step, if each is known."""
-    backers: dict[str, list[str]] = {}
+    backers: dict[Position, list[ev.VoteCast]] = {}
     for vote in step.votes:
         position = run.reading.position_of(vote.choice, vote.version)
         if position is None:
             return []
-        backers.setdefault(position.label, []).append(vote.agent)
+        backers.setdefault(position, []).append(vote)
     if not backers or len(backers) > MOST_LISTED + 1:
         return []
     if not _positions_differ(run, step):
         return ["By then every answer took the same position, so the choice was between ways of putting it."]
     deed = "put first" if step.is_ranking else "backed"
-    camps = (clause(run.state, voters, f"{deed} an answer that said “{label}”") for label, voters in backers.items())
+    voters: dict[str, list[str]] = {}
+    for vote in (vote for camp in backers.values() for vote in camp):
+        voters.setdefault(_words_of_choice(run, vote), []).append(vote.agent)
+    camps = (clause(run.state, agents, f"{deed} an answer that said {words}") for words, agents in voters.items())
     return ["In the end, ", *sentence_of(camps)]
+
+
+def _words_of_choice(run: Account, vote: ev.VoteCast) -> str:
+    return quoted(run.trajectories[vote.choice].words[vote.version])
 
 
 def _positions_differ(run: Account, step: Step) -> bool:
@@ -80,7 +88,7 @@ def ballot(run: Account, step: Step, outcome: ev.Outcome) -> Line:
     if not outcome.ranking:
         backed = run.reading.position_of(outcome.choice, outcome.version)
         if backed and _positions_differ(run, step):
-            line.append(f" (“{backed.label}”)")
+            line.append(f" ({_words_of_choice(run, outcome)})")
         before = earlier_choice(state, step, voter)
         if before and changed_mind(state, step, outcome):
             line += [", changing from ", "its own" if before == voter else name(state, before)]

@@ -3,15 +3,17 @@
 from collections.abc import Collection
 
 from massgen_core.analysis.contrast import Contrast, ContrastedIdea
-from massgen_core.analysis.excerpts import as_inline_markdown
-from massgen_core.analysis.notes import Notes
+from massgen_core.analysis.excerpts import as_inline_markdown, as_plain_text
+from massgen_core.analysis.notes import FINAL, Notes
+from massgen_core.analysis.own_words import OwnWords, own_words
 from massgen_core.analysis.reading import Quote
 from massgen_core.findings.finding import Finding, Quotation, Strong
 from massgen_core.findings.run.account import Account
-from massgen_core.findings.run.analyst import the_analyst
+from massgen_core.findings.run.analyst import NEEDS_AN_ANALYST, caveat, the_analyst
 from massgen_core.findings.run.caveats import MORE_IS_NOT_BETTER
-from massgen_core.findings.run.phrases import all_of
+from massgen_core.findings.run.phrases import all_of, quoted
 from massgen_core.findings.runs_compared.compared import ComparedRuns, sentences
+from massgen_core.protocol.position_tags import MOST_POSITION_CHARS
 from massgen_core.text.formats import count_in_words, in_words
 
 _NOT_COMPARED = {
@@ -23,7 +25,6 @@ _ANALYST_DID = {
     "failed": "could not compare them",
     "stopped": "was stopped",
     "interrupted": "was interrupted",
-    "declined": "did not compare them",
 }
 
 
@@ -58,22 +59,36 @@ def _agreement(runs: ComparedRuns) -> list[str]:
     known = set(filter(contrast.conclusion_of, contrast.answered))
     if len(known) < 2:
         return ["It is not known whether they reached the same conclusion."]
-    said = [f"{who(known)} reached the same conclusion: “{contrast.conclusions[0].label}”."]
-    if len(contrast.conclusions) > 1:
-        camps = "; ".join(
-            f"{runs.named([quote.agent for quote in each.held_by])} said “{each.label}”"
-            for each in contrast.conclusions
-        )
-        said = ["They reached different conclusions.", f"{camps}."]
+    camps = [([quote.agent for quote in each.held_by], each.label) for each in contrast.conclusions]
+    # Only a rule's label is a closed answer that the runs gave. An analyst's is nobody's words.
+    if len(camps) == 1:
+        said = [f"{who(known)} reached the same conclusion{f': “{camps[0][1]}”' * contrast.by_rule}."]
+    elif contrast.by_rule:
+        answers = "; ".join(f"{runs.named(run_ids)} said “{label}”" for run_ids, label in camps)
+        said = ["They reached different conclusions.", f"{answers}."]
+    else:
+        alike = (f"{runs.named(run_ids)} reached the same one." for run_ids, _ in camps if len(run_ids) > 1)
+        said = ["They reached different conclusions.", *alike]
     if unknown := set(contrast.answered) - known:
-        said.append(f"It is not known what {runs.named(unknown)} concluded.")
+        said.append(f"The conclusion of {runs.named(unknown)} could not be compared.")
     return said
 
 
-def conclusion_of(runs: ComparedRuns, run: Account) -> str:
-    """Names one run's conclusion as the comparison does or, failing that, as its own reading does, if either can."""
-    concluded = runs.contrast.conclusion_of(run.state.start.run_id) or run.reading.conclusion
-    return concluded.label if concluded else ""
+def conclusion_of(runs: ComparedRuns, run: Account) -> OwnWords:
+    """Gives a run's conclusion in its presenter's own line, its closed answer, or a sentence that an analyst cited."""
+    state = run.state
+    if not (state.final and state.final_author):
+        return OwnWords()
+    words = own_words(state, run.reading, state.final_author, FINAL)
+    compared = runs.contrast.conclusion_of(state.start.run_id)
+    if words or compared is None:
+        return words
+    return OwnWords(as_plain_text(compared.quote_in(state.start.run_id, 1), state.final.text), "sentence")
+
+
+def as_conclusion(words: OwnWords) -> str:
+    """Shows a closed answer as it is, and any other words as a quotation."""
+    return quoted(words, MOST_POSITION_CHARS) if words and words.kind != "answer" else words.text
 
 
 def ideas(runs: ComparedRuns) -> Finding[list[ContrastedIdea]] | None:
@@ -110,8 +125,11 @@ def analyst(runs: ComparedRuns) -> Finding[Notes | None] | None:
     headline, detail = "No analyst has read the final answers together.", []
     if contrast.conclusions and contrast.by_rule:
         detail.append("The conclusions were found by rule, with no model.")
-    if notes:
+    if notes and notes.status == "declined":
+        headline = NEEDS_AN_ANALYST
+    elif notes:
         headline = f"{the_analyst(notes)} {_ANALYST_DID.get(notes.status, 'is reading the final answers together')}."
+        headline = f"{headline} {caveat(notes, *runs.states) if notes.notes else ''}".strip()
     if notes and notes.status == "done":
         detail.append("" if contrast.ideas else "The analyst named no ideas.")
         detail.append(f"It made nothing of the answer of {runs.named(contrast.unread)}." * bool(contrast.unread))

@@ -5,18 +5,14 @@ from typing import NamedTuple
 
 from massgen_core.analysis.summary import known_cost
 from massgen_core.findings.finding import Finding
+from massgen_core.findings.least import multiple, took_least
 from massgen_core.findings.run.cost import price
 from massgen_core.findings.run.phrases import all_of
 from massgen_core.findings.runs_compared.compared import ComparedRuns, sentences
 from massgen_core.protocol.state import RunState
 from massgen_core.text.formats import count, duration, in_words, listed
 
-_WORTH_A_MULTIPLE = 1.5
 _QUESTIONS_PRICED = 1000
-_LEAST = {
-    "time": ("was quickest", "the slowest took {:.1f} times as long"),
-    "cost": ("cost least", "the dearest cost {:.1f} times as much"),
-}
 
 
 class Measurement(NamedTuple):
@@ -115,14 +111,14 @@ def _least(
     runs: ComparedRuns, kind: str, measured: dict[str, Measurement], detail: str
 ) -> Finding[dict[str, Measurement]]:
     """Says which team took least. `measured` are by name, for those that have such a figure."""
-    measure, (praise, multiple) = MEASURES[kind], _LEAST[kind]
+    measure = MEASURES[kind]
     lowest, highest = min(measured.values()), max(measured.values())
     best = [name for name, each in measured.items() if not measure.differ(each, lowest)]
-    headline = f"{best[0]} {praise}"
+    headline = f"{best[0]} {took_least(kind)}"
     if len(best) > 1:
         headline = f"{all_of(len(best)) if len(best) == len(runs.names) else listed(best)} were level on {kind}"
-    elif lowest.value and highest.value / lowest.value >= _WORTH_A_MULTIPLE:
-        headline += f"; {multiple.format(highest.value / lowest.value)}"
+    elif times := multiple(kind, lowest.value, highest.value):
+        headline += f"; {times.lower().removesuffix('.')}"
     left_out = [name for name in runs.names.values() if name not in measured]
     if left_out:
         headline = f"Of the {in_words(len(measured))} that can be compared, {headline}"

@@ -3,21 +3,20 @@
 import math
 from collections.abc import Iterator, Sequence
 
+from massgen_core.findings.least import multiple, took_least
 from massgen_core.findings.study.evidence import StudyFinding, Tradeoff, TradeoffPoint, finding
 from massgen_core.findings.study.facts import Study
 from massgen_core.findings.study.recommendation import Candidate, Recommendation
 from massgen_core.findings.study.verdicts import keyed_scope, quality_of
 from massgen_core.studies.search import Resource
 from massgen_core.studies.subsets import Subset, frontier
-from massgen_core.text.formats import count, dollars, duration, in_words, listed, plural
+from massgen_core.text.formats import count, dollars, duration, in_words, listed
 
 _MOST_TEAMS_ESTIMATED = 60
-_WORTH_A_MULTIPLE = 1.5
 _NOISE_IN_A_TIME = 0.1
 _SCALES = {"cost": 1000, "time": 1}
 _SPELLED = {"cost": dollars, "time": duration}
 _UNITS = {"cost": "for 1,000 questions", "time": "for an average question"}
-_MULTIPLES = {"cost": "The costliest cost {:.1f} times as much.", "time": "The slowest took {:.1f} times as long."}
 
 
 def expenses(study: Study) -> Iterator[StudyFinding]:
@@ -54,14 +53,12 @@ def _who_took_least(
     compared = f"{in_words(len(points))} {'finalists' if study.plan.search else 'teams'}"
     if left_out:
         compared += f" whose {resource} is known"
-    praise = "cost least" if resource == "cost" else f"{plural(level, 'was', 'were')} quickest"
-    headline = f"Of the {compared}, {listed([point.name for point in lowest])} {praise}:"
+    headline = f"Of the {compared}, {listed([point.name for point in lowest])} {took_least(resource, level)}:"
     most = max(point.amount for point in points)
-    multiple = most / least.amount if least.amount and level < len(points) else 0
     return [
         headline if level < len(points) else f"The {compared} were level on {resource}:",
         amount,
-        _MULTIPLES[resource].format(multiple) if multiple >= _WORTH_A_MULTIPLE else "",
+        multiple(resource, least.amount, most) if level < len(points) else "",
         unknown or _who_scored_highest(study, points),
     ]
 

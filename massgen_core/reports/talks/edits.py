@@ -178,16 +178,22 @@ def _finding(slide: Slide) -> str:
 
 
 def _with_spares_settled(talk: Talk) -> list[Slide]:
-    """Shows spare slides in a talk that is too short, and hides any that repeats another in one that is too long."""
+    """Shows spare slides in a talk that is too short, and hides any that repeats another in one that is too long.
+
+    What a spare slide says is then taken out of the lead that would have stood in for it.
+    """
     lacking = 0 if talk.is_live else FEWEST_SLIDES - len(talk.shown)
     spares = [slide.key for slide in talk.slides if slide.showing == "spare"]
     hidden = spares[max(lacking, 0) :]
     if len(talk.shown) > MOST_SLIDES:
         hidden.append("paths")
-    return [
+    settled = [
         replace(slide, showing="hidden" if slide.key in hidden or slide.showing == "hidden" else "shown")
         for slide in talk.slides
     ]
+    for spare in [slide for slide in settled if slide.key in spares and slide.showing == "shown"]:
+        settled = [replace(slide, lead=slide.lead.removesuffix(f" {spare.lead}")) for slide in settled]
+    return settled
 
 
 def _order(made: list[str], chosen: list[str]) -> list[str]:
@@ -206,7 +212,7 @@ def _edited_slide(slide: Slide, edit: SlideEdit | None) -> Slide:
     def requoted(quotation: QuotedText | None) -> QuotedText | None:
         if quotation is None or quotation.key not in edit.quotations:
             return quotation
-        return replace(quotation, focus=edit.quotations[quotation.key], is_chosen=True)
+        return replace(quotation, focus=edit.quotations[quotation.key], is_chosen=True, is_folded=False)
 
     if is_own(slide.key) and edit.text and edit.text.strip():
         slide = replace(slide, prose=QuotedText("text", "The slide's text", edit.text))

@@ -6,15 +6,15 @@ PowerPoint gets these very boxes. The page lays itself out, but quotes only what
 from math import ceil
 from typing import NamedTuple
 
+from massgen_core.reports.talks.paragraphs import width_of
 from massgen_core.reports.talks.slides import Panel, Slide
 
 WIDTH_PX, HEIGHT_PX = 1280, 720
-MOST_PANELS = 10
+MOST_PANELS, MOST_IN_ONE_ROW = 10, 4
 GAP_PX, PADDING_PX = 16, 14
 
 _LETTER_EM, _LINE_EM = 0.52, 1.3
 _PROSE_PX = 22
-_MOST_IN_ONE_ROW = 4
 _FIGURE_SHARE = 0.48
 _INVITATION_PX = 180
 
@@ -56,9 +56,9 @@ PROSE_SPACE = space_in(BODY, _PROSE_PX)
 def panel_columns(slide: Slide) -> int:
     if slide.figure:
         return 1
-    if slide.is_paired:
+    if slide.is_paired or (slide.options and len(slide.panels) == MOST_IN_ONE_ROW):  # the invitation takes a column
         return 2
-    if len(slide.panels) <= _MOST_IN_ONE_ROW:
+    if len(slide.panels) <= MOST_IN_ONE_ROW:
         return len(slide.panels)
     return ceil(len(slide.panels) / 2)
 
@@ -88,7 +88,7 @@ def panel_boxes(slide: Slide) -> list[Box]:
 
 
 def panel_font_px(slide: Slide) -> int:
-    if len(slide.panels) > _MOST_IN_ONE_ROW:
+    if len(slide.panels) > MOST_IN_ONE_ROW:
         return 16
     return 18 if slide.figure else 21
 
@@ -98,8 +98,9 @@ def inside(box: Box) -> Box:
 
 
 def quotation_space(slide: Slide, panel: Panel) -> Space:
-    """Measures what is left of a panel under its heading and its headline."""
+    """Measures what is left of a panel under its heading and its agent's own words."""
     columns, lines = space_in(inside(panel_boxes(slide)[0]), panel_font_px(slide))
     heading = ceil(1.1 * len(f"{panel.heading} {panel.detail}") / columns)
-    headline = ceil(1.2 * len(panel.headline) / columns)
-    return Space(columns, max(2, lines - 1.2 * (heading + headline)))
+    headline = ceil(1.2 * width_of(panel.headline) / columns)
+    asides = sum(ceil(width_of(text) / columns) for text in (panel.earlier, panel.reason))
+    return Space(columns, max(2, lines - 1.2 * (heading + headline + asides)))

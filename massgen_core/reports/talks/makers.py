@@ -1,9 +1,9 @@
 """Makes the talk on a run, a comparison or a study, and keeps what its presenter changes."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from massgen_core.analysis.hidden_names import HIDDEN_NAME, matcher, names_in
 from massgen_core.analysis.notes import Notes
 from massgen_core.errors import InputError
 from massgen_core.findings.overview import findings_of
@@ -82,19 +82,12 @@ def amend(store: Store, ids: Sequence[str], talk: Talk, change: Amendment) -> No
 
 def without_names(edits: Edits, states: Sequence[RunState]) -> Edits:
     """Hides the names of agents, models and teams in the presenter's own words."""
-    names = {
-        name
-        for state in states
-        for agent in state.team.agents
-        for name in (agent.name, agent.backend.model.rpartition("/")[2], state.team.name)
-    }
-    longest_first = sorted(filter(None, names), key=len, reverse=True)
-    pattern = re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, longest_first))})(?!\w)")
+    pattern = matcher(names_in(state.team for state in states))
     edits = edits.model_copy(deep=True)
     for edit in edits.slides.values():
         for field in ("title", "lead", "text"):
             if words := getattr(edit, field):
-                setattr(edit, field, pattern.sub("(name hidden)", words))
+                setattr(edit, field, pattern.sub(HIDDEN_NAME, words))
     return edits
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from massgen_core.analysis.captions import team_title
 from massgen_core.analysis.contrast import Contrast
+from massgen_core.analysis.hidden_names import with_statements_unnamed
 from massgen_core.analysis.notes import Notes
 from massgen_core.analysis.replay import nameless_notes
 from massgen_core.findings.finding import Finding, plain
@@ -14,13 +15,14 @@ from massgen_core.findings.run.analyst import source_of_reading
 from massgen_core.findings.run.cost import meter
 from massgen_core.findings.runs_compared.account import comparison_findings
 from massgen_core.findings.runs_compared.compared import ComparedRuns
-from massgen_core.findings.runs_compared.conclusions import conclusion_of
+from massgen_core.findings.runs_compared.conclusions import as_conclusion, conclusion_of
 from massgen_core.findings.runs_compared.measures import Measurement
 from massgen_core.protocol.interface import protocol_of
 from massgen_core.protocol.orders import reshuffled
 from massgen_core.reports.reported_run import JOURNEY, ReportedRun
 from massgen_core.reports.talks import common
 from massgen_core.reports.talks.common import MOST_ROWS, finding_slide, part_shown, sentences, short_name, title_of
+from massgen_core.reports.talks.panels import as_headline, in_lines_alone
 from massgen_core.reports.talks.poll import Contender, poll_slides
 from massgen_core.reports.talks.slides import Amount, Audience, BarChart, BarRow, Panel, QuotedText, Slide, Tabulation
 from massgen_core.text.formats import clipped, count_in_words, in_words
@@ -122,20 +124,27 @@ def _final(side: _Side, contrast: Contrast | None = None) -> QuotedText | None:
 
 def _poll(sides: list[_Side], runs: Sequence[ReportedRun], audience: Audience) -> list[Slide]:
     finals = [(side, final) for side in sides if (final := _final(side))]
-    contenders = {side.run_id: Contender(side.run_id, side.name, side.colour_index, final) for side, final in finals}
+    lines = {side.run_id: with_statements_unnamed(side.run.real).final_position for side in sides}
+    contenders = {s.run_id: Contender(s.run_id, s.name, s.colour_index, final, lines[s.run_id]) for s, final in finals}
     answered = [run.state.start.run_id for run in runs if run.state.final]
     order = reshuffled(runs[0].state.start.seed, "poll", answered)
     return poll_slides([contenders[run_id] for run_id in order], audience)
 
 
 def _conclusion(side: _Side, compared: ComparedRuns) -> str:
-    return conclusion_of(compared, side.run) if side.run.state.final else "No final answer"
+    if side.run.state.final is None:
+        return "No final answer"
+    return as_conclusion(conclusion_of(compared, side.run)) or "Not stated in one line"
 
 
 def _conclusions(sides: list[_Side], found: Finding[Contrast], compared: ComparedRuns, source: str) -> Slide:
     slide = finding_slide(found)
-    panels = [Panel(s.name, s.colour_index, "", _conclusion(s, compared), _final(s, found.facts)) for s in sides]
-    return replace(slide, lead=slide.lead or "These are their final answers.", panels=tuple(panels), source=source)
+    panels = []
+    for side in sides:
+        headline = as_headline(conclusion_of(compared, side.run)) if side.run.state.final else "No final answer"
+        panels.append(Panel(side.name, side.colour_index, "", headline, _final(side, found.facts)))
+    lead = slide.lead or "These are their final answers."
+    return replace(slide, lead=lead, panels=in_lines_alone(panels), source=source)
 
 
 def _ideas(sides: list[_Side], found: Finding[Any], contrast: Contrast, source: str) -> Slide:
@@ -165,7 +174,7 @@ def _sources_of_readings(sides: list[_Side]) -> str:
 
 
 def _summary(sides: list[_Side], found: Finding[Contrast], compared: ComparedRuns, source: str) -> Slide:
-    rows = tuple((side.name, _conclusion(side, compared) or "Not known", meter(side.run.state)) for side in sides)
+    rows = tuple((side.name, _conclusion(side, compared), meter(side.run.state)) for side in sides)
     lead = "One question cannot show which team is better. A study of many can."
     table = Tabulation(("Team", "Conclusion", "What it took"), rows)
     return Slide("summary", f"In short: {title_of(found)}", lead, figure=table, source=source)

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from massgen_core import events as ev
 from massgen_core.analysis.captions import step_title
+from massgen_core.analysis.positions import reasons_in
 from massgen_core.findings.finding import plain
 from massgen_core.findings.run.activity import activity
 from massgen_core.findings.run.progress import narrate
@@ -13,7 +14,7 @@ from massgen_core.protocol.state import RunState
 from massgen_core.protocol.turns import written
 from massgen_core.reports.reported_run import ReportedRun
 from massgen_core.reports.talks.layout import MOST_PANELS
-from massgen_core.reports.talks.panels import answer_panel, ballot_panel, name_of
+from massgen_core.reports.talks.panels import answer_panel, ballot_panel, name_of, with_reason
 from massgen_core.reports.talks.poll import run_poll
 from massgen_core.reports.talks.slides import Audience, Panel, QuotedText, Slide
 from massgen_core.text.markdown import render_growing
@@ -71,5 +72,5 @@ def _panel(run: ReportedRun, agent: str) -> Panel:
     if isinstance(outcome, ev.VoteCast):
         return ballot_panel(run, outcome)
     if agent in state.standing:
-        return answer_panel(run, state.standing[agent], doing)
+        return with_reason(answer_panel(run, state.standing[agent], doing), reasons_in(state, step).get(agent, ""))
     return Panel(name_of(run, agent), run.colour(agent), doing)

@@ -12,15 +12,15 @@ from massgen_core.findings.finding import plain
 from massgen_core.findings.run.analyst import source_of_reading
 from massgen_core.findings.run.ballots import secrecy
 from massgen_core.findings.run.caveats import MORE_IS_NOT_BETTER, caution, doubts_about_vote
+from massgen_core.findings.run.credit import FATES, origin, sources_unchecked, telling
 from massgen_core.findings.run.fairness import fairness, self_votes
-from massgen_core.findings.run.phrases import names
 from massgen_core.findings.run.progress import story
-from massgen_core.findings.run.teamwork import FATES
 from massgen_core.findings.run.vote import earned, vote
 from massgen_core.protocol.state import Step
 from massgen_core.reports.reported_run import JOURNEY, ReportedRun
 from massgen_core.reports.talks import positions
 from massgen_core.reports.talks.common import MOST_ROWS, finding_slide, part_shown, sentences, title_of
+from massgen_core.reports.talks.evolution import evolution_slide
 from massgen_core.reports.talks.layout import MOST_PANELS
 from massgen_core.reports.talks.panels import ballot_panel, name_of, quoted_reason
 from massgen_core.reports.talks.poll import run_poll
@@ -39,7 +39,7 @@ def ended_slides(run: ReportedRun, audience: Audience) -> list[Slide]:
         _tools(run),
         positions.first_answers(run),
         positions.changes(run),
-        positions.paths(run),
+        evolution_slide(run),
         *run_poll(run, audience),
         _vote(run),
         _answer(run),
@@ -116,23 +116,20 @@ def _teamwork(run: ReportedRun) -> Slide | None:
     found = run.findings.get("teamwork")
     if not (found and found.facts):
         return None
-    effects = {"Added": found.facts.added, "Lost": found.facts.lost, "Not counted": found.facts.after_change}
+    uncounted = [*found.facts.after_change, *found.facts.given]
+    effects = {"Added": found.facts.added, "Lost": found.facts.lost, "Not counted": uncounted}
     ideas = [idea for those in effects.values() for idea in those]
-    ideas += sorted((idea for idea in run.reading.ideas if idea not in ideas), key=lambda idea: not idea.final)
+    ideas += sorted((idea for idea in telling(run.reading.ideas) if idea not in ideas), key=lambda idea: not idea.final)
     rows = []
     for idea in ideas:
-        raisers = plain(names(run.state, idea.raised_by)) or "Not known"
-        if idea in found.facts.after_change:
-            raisers = "Not known"
-        elif idea.fate == "new":
-            raisers = "Whoever wrote the final answer"
+        source = "" if idea in found.facts.after_change else plain(origin(run.state, idea))
         effect = next((word for word, those in effects.items() if idea in those), "–")
-        rows.append((idea.text, raisers, FATES[idea.fate].capitalize(), effect))
+        rows.append((idea.text, source or "Not known", FATES[idea.fate].capitalize(), effect))
     return replace(
         finding_slide(found),
-        figure=Tabulation(("Idea", "Raised by", "In the final answer", "By teamwork"), tuple(rows[:MOST_ROWS])),
+        figure=Tabulation(("Idea", "Came from", "In the final answer", "By teamwork"), tuple(rows[:MOST_ROWS])),
         source=sentences(part_shown(rows, "ideas"), MORE_IS_NOT_BETTER, source_of_reading(run.state, run.reading)),
-        notes=plain(found.text),
+        notes=sentences(plain(found.text), sources_unchecked(run.state, run.reading)),
     )
 
 
@@ -157,14 +154,16 @@ def _summary(run: ReportedRun) -> Slide:
             rows[found[kind].title] = whole if len(whole) <= _MOST_CELL_CHARS else plain(found[kind].headline)
     rows["What it changed"] = clipped(state.writes_notice, _MOST_CELL_CHARS)
     title = f"In short: {title_of(found['vote'])}"
-    if found["conclusion"].facts.position:
+    if found["conclusion"].facts.words:
         concluded = title_of(found["conclusion"])
         title = f"In short, {concluded[0].lower()}{concluded[1:]}"
+    analyst = plain(run.headlines("analyst"))
+    told = [f"{step}: {plain(line)}" for step, line in story(state)]
     return Slide(
         "summary",
         title,
         caution(run.real) if state.final else plain(run.headlines("conclusion")),
         figure=Tabulation((), tuple(row for row in rows.items() if row[1])),
-        source=plain(run.headlines("analyst")),
-        notes="\n".join(f"{step}: {plain(line)}" for step, line in story(state)),
+        source=analyst if run.has_analyst else source_of_reading(state, run.reading),
+        notes="\n".join(told if run.has_analyst else [*told, analyst]),
     )

@@ -1,14 +1,25 @@
 """An agent's answer or vote, as a box on a slide."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 from massgen_core import events as ev
+from massgen_core.analysis.own_words import OwnWords
 from massgen_core.analysis.votes import reason_text
 from massgen_core.findings.finding import plain
+from massgen_core.findings.run.phrases import quoted
 from massgen_core.findings.run.vote import choice
 from massgen_core.reports.reported_run import ReportedRun
 from massgen_core.reports.talks.common import short_name
+from massgen_core.reports.talks.layout import MOST_IN_ONE_ROW
+from massgen_core.reports.talks.paragraphs import width_of
 from massgen_core.reports.talks.slides import Panel, QuotedText
 
+MOST_LINE_CHARS = 160
+
 _MOST_RANKED = 3
+_MOST_REASON_CHARS = 240
+_TELLING_WIDTH = 16
 
 
 def name_of(run: ReportedRun, agent: str) -> str:
@@ -24,10 +35,34 @@ def quoted_answer(run: ReportedRun, answer: ev.AnswerSubmitted) -> QuotedText:
     return QuotedText(f"{agent} {version}", label, answer.text, (stated.start, stated.end) if stated else (0, 0))
 
 
+def as_headline(words: OwnWords) -> str:
+    """Gives an own line or a closed answer. A sentence of the text is left to the excerpt, which opens with it."""
+    return {"line": quoted(words, MOST_LINE_CHARS), "answer": words.text}.get(words.kind, "")
+
+
 def answer_panel(run: ReportedRun, answer: ev.AnswerSubmitted, detail: str = "") -> Panel:
-    agent, position = answer.agent, run.reading.position_of(answer.agent, answer.version)
-    headline = position.label if position else ""
+    agent, headline = answer.agent, as_headline(run.trajectories[answer.agent].words[answer.version])
     return Panel(name_of(run, agent), run.colour(agent), detail, headline, quoted_answer(run, answer))
+
+
+def with_reason(panel: Panel, reason: str) -> Panel:
+    """Adds an agent's own reason to its panel, where it takes the excerpt's place under a headline."""
+    if not reason:
+        return panel
+    panel = replace(panel, reason=quoted(reason, _MOST_REASON_CHARS))
+    return _folded(panel) if panel.headline else panel
+
+
+def in_lines_alone(panels: Sequence[Panel]) -> tuple[Panel, ...]:
+    """Lets the own lines stand for the excerpts, if all say more than a bare answer, or there is no room for both."""
+    lined = [panel for panel in panels if panel.headline.startswith("“")]
+    is_told = sum(width_of(panel.headline) >= _TELLING_WIDTH for panel in lined) == len(panels)
+    is_crowded = len(panels) > MOST_IN_ONE_ROW
+    return tuple(_folded(panel) if panel in lined and (is_told or is_crowded) else panel for panel in panels)
+
+
+def _folded(panel: Panel) -> Panel:
+    return replace(panel, quotation=replace(panel.quotation, is_folded=True)) if panel.quotation else panel
 
 
 def quoted_reason(run: ReportedRun, vote: ev.VoteCast) -> QuotedText:

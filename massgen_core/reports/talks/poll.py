@@ -5,12 +5,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from string import ascii_uppercase
 from typing import NamedTuple
 
+from massgen_core.analysis.hidden_names import with_statements_unnamed
 from massgen_core.analysis.votes import current_vote
+from massgen_core.findings.run.phrases import quoted
 from massgen_core.protocol.orders import reshuffled
 from massgen_core.reports.reported_run import ReportedRun
 from massgen_core.reports.talks.common import short_name
 from massgen_core.reports.talks.layout import MOST_PANELS
-from massgen_core.reports.talks.panels import name_of, quoted_answer
+from massgen_core.reports.talks.panels import MOST_LINE_CHARS, in_lines_alone, name_of, quoted_answer
 from massgen_core.reports.talks.slides import Amount, Audience, BarChart, BarRow, Option, Panel, QuotedText, Slide
 from massgen_core.text.formats import count
 
@@ -22,6 +24,8 @@ class Contender(NamedTuple):
     name: str
     colour_index: int
     answer: QuotedText
+    line: str = ""
+    """Its author's own line, with no name in it."""
 
 
 def run_poll(run: ReportedRun, audience: Audience) -> list[Slide]:
@@ -30,9 +34,9 @@ def run_poll(run: ReportedRun, audience: Audience) -> list[Slide]:
     points = vote.points if vote and not vote.waiting_for else {}
     offered = sorted(state.standing, key=lambda agent: (-points.get(agent, 0), agent))[:MOST_PANELS]
     order = reshuffled(state.start.seed, "poll", [agent for agent in run.real.names if agent in offered])
+    unnamed = with_statements_unnamed(run.real).standing
     contenders = [
-        Contender(agent, name_of(run, agent), run.colour(agent), quoted_answer(run, state.standing[agent]))
-        for agent in order
+        Contender(a, name_of(run, a), run.colour(a), quoted_answer(run, unnamed[a]), unnamed[a].position) for a in order
     ]
     return poll_slides(contenders, audience, points)
 
@@ -43,16 +47,17 @@ def poll_slides(contenders: Sequence[Contender], audience: Audience, agents: Map
         return []
     last_letters = ascii_uppercase[-len(contenders) :]  # the first ones would be taken for initials, or for columns
     letters = dict(zip((each.choice for each in contenders), last_letters, strict=True))
-    panels = []
+    panels, all_have_lines = [], all(each.line for each in contenders)  # or else those with one would stand out
     for each in contenders:
         label = f"Answer {letters[each.choice]}"
-        panels.append(Panel(label, quotation=QuotedText(each.answer.key, label, each.answer.markdown)))
+        line = quoted(each.line, MOST_LINE_CHARS) if all_have_lines else ""
+        panels.append(Panel(label, headline=line, quotation=QuotedText(each.answer.key, label, each.answer.markdown)))
     votes = Counter(choice for choice in audience.votes if choice in letters)
     poll = Slide(
         "poll",
         "Which answer would you choose?",
         "They are unnamed and shuffled. Read them on your phone, and pick one.",
-        panels=tuple(panels),
+        panels=in_lines_alone(panels),
         options=tuple(Option(choice) for choice in letters),
         source=f"{count(votes.total(), 'vote')} so far",
         notes="The poll is open while this slide is shown. The next slide has the result.",

@@ -21,6 +21,8 @@ class QuotedText:
     focus: Span = (0, 0)
     """What must be shown. Unless it `is_chosen`, the room that is left goes to what lies around it."""
     is_chosen: bool = False
+    is_folded: bool = False
+    """Whether its author's own line stands for it on the screen. Phones show it all the same."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,10 @@ class Panel:
     quotation: QuotedText | None = None
     writer: str | None = None
     """In a live run, the id of the agent whose text is arriving here. That text is drawn apart from the slide."""
+    earlier: str = ""
+    """What its agent had said before the headline."""
+    reason: str = ""
+    """Its agent's own reason for changing or holding."""
 
 
 @dataclass(frozen=True)
@@ -112,6 +118,41 @@ class PathChart:
 
 
 @dataclass(frozen=True)
+class LaneStop:
+    """An agent's answer after one step."""
+
+    words: str
+    """Its own words for that answer, if it wrote one in this step."""
+    remark: str = ""
+    loans: tuple[tuple[int, float], ...] = ()
+    """The index of each lane whose wording it took in the column before, with the share of its own words."""
+
+    @property
+    def text(self) -> str:
+        return f"{self.words} ({self.remark})" if self.words and self.remark else self.words or self.remark
+
+
+@dataclass(frozen=True)
+class Lane:
+    name: str
+    colour_index: int
+    stops: tuple[LaneStop | None, ...]
+
+
+@dataclass(frozen=True)
+class LaneChart:
+    """Each agent's answers in its own words, where nothing is known of which say the same."""
+
+    steps: tuple[str, ...]
+    lanes: tuple[Lane, ...]
+
+    @property
+    def table(self) -> "Tabulation":
+        rows = ((lane.name, *(stop.text if stop else "–" for stop in lane.stops)) for lane in self.lanes)
+        return Tabulation(("Agent", *self.steps), tuple(rows))
+
+
+@dataclass(frozen=True)
 class Tabulation:
     header: tuple[str, ...]
     """The columns' titles, or none for a table without them."""
@@ -136,7 +177,7 @@ class Slide:
     lead: str = ""
     """A sentence or two under the title. In the video, they are the captions."""
     prose: QuotedText | None = None
-    figure: BarChart | PathChart | Tabulation | None = None
+    figure: BarChart | PathChart | LaneChart | Tabulation | None = None
     panels: tuple[Panel, ...] = ()
     """The boxes, which stand beside any figure."""
     is_paired: bool = False

@@ -14,7 +14,7 @@ from massgen_core.reports.talks.layout import Box
 from massgen_core.reports.talks.paragraphs import Paragraph, Piece, TextRun, TextTable, pieces_in, plain_paragraph
 from massgen_core.reports.talks.powerpoint import charts, texts
 from massgen_core.reports.talks.powerpoint.layouts import Deck, Placeholder, colour, emu, in_emu, rgb
-from massgen_core.reports.talks.slides import BarChart, Panel, PathChart, Slide, Tabulation
+from massgen_core.reports.talks.slides import BarChart, LaneChart, Panel, PathChart, QuotedText, Slide, Tabulation
 
 _LARGEST_PROSE_PX, _LARGEST_PANEL_PX, _LARGEST_TABLE_PX = 26, 24, 30
 _GAP_PX = 10
@@ -39,7 +39,7 @@ def _add(deck: Deck, slide: Slide) -> None:
     arrangement, places = _places(slide)
     native, shapes = deck.add_slide(arrangement, places)
     excerpts = excerpts_on(slide)
-    in_part = [quotation for quotation in slide.quotations if not excerpts[quotation].is_whole] + list(slide.also)
+    in_part = [each for each in slide.quotations if each.is_folded or not excerpts[each].is_whole] + list(slide.also)
     source = f"{slide.source} Quoted in part; the notes have the whole.".strip() if in_part else slide.source
     words = {"Title": slide.title, "Lead": slide.lead, "Source": source}
     for place in places:
@@ -55,12 +55,14 @@ def _add(deck: Deck, slide: Slide) -> None:
             charts.add_bars(shapes["Chart"], slide.figure)
         case PathChart():
             charts.add_paths(shapes["Chart"], slide.figure)
+        case LaneChart():
+            table = _add_tabulation(shapes["Table"], slide.figure.table)
+            for row, lane in enumerate(slide.figure.lanes, 1):
+                texts.tint(table.cell(row, 0).text_frame, colour(lane.colour_index))
         case Tabulation():
             _add_tabulation(shapes["Table"], slide.figure)
     if slide.panels:
-        contents = [
-            _panel_text(panel, excerpts[panel.quotation] if panel.quotation else None) for panel in slide.panels
-        ]
+        contents = [_panel_text(panel, excerpts) for panel in slide.panels]
         _add_panels(slide, contents, [shapes[f"Panel {number + 1}"] for number in range(len(contents))])
     notes = [slide.notes or slide.lead or slide.title, *(f"{each.label}, whole:\n{each.markdown}" for each in in_part)]
     native.notes_slide.notes_text_frame.text = texts.printable("\n\n".join(notes).replace("\r", ""))
@@ -75,7 +77,7 @@ def _places(slide: Slide) -> tuple[str, list[Placeholder]]:
     matter = []
     if slide.prose:
         matter.append(Placeholder("Text", "body", layout.BODY))
-    elif isinstance(slide.figure, Tabulation):
+    elif isinstance(slide.figure, LaneChart | Tabulation):
         matter.append(Placeholder("Table", "tbl", layout.BODY))
     elif slide.figure:
         matter.append(Placeholder("Chart", "chart", layout.figure_box(slide)))
@@ -137,24 +139,29 @@ def _add_prose(native: Any, placeholder: Any, pieces: list[Piece]) -> None:
         _remove(shape)
 
 
-def _add_tabulation(placeholder: Any, figure: Tabulation) -> None:
+def _add_tabulation(placeholder: Any, figure: Tabulation) -> Any:
     rows = [(plain_paragraph(row[0], "bold"), *map(plain_paragraph, row[1:])) for row in figure.rows]
     if figure.header:
         rows.insert(0, tuple(replace(plain_paragraph(cell, "bold"), kind="heading") for cell in figure.header))
     table = TextTable(tuple(rows))
     frame = placeholder.insert_table(len(rows), len(rows[0]))
     texts.fill_table(frame, table, layout.BODY, texts.fitting_px([table], layout.BODY, _LARGEST_TABLE_PX))
+    return frame.table
 
 
-def _panel_text(panel: Panel, excerpt: Excerpt | None) -> list[Paragraph]:
+def _panel_text(panel: Panel, excerpts: dict[QuotedText, Excerpt]) -> list[Paragraph]:
     heading = plain_paragraph(panel.heading, "bold")
     if panel.detail:
         heading = replace(heading, text_runs=(*heading.text_runs, TextRun(f" {panel.detail}")))
     paragraphs = [heading]
+    if panel.earlier:
+        paragraphs.append(plain_paragraph(f"Before: {panel.earlier}"))
     if panel.headline:
         paragraphs.append(plain_paragraph(panel.headline, "bold"))
-    if excerpt:
-        paragraphs += _as_paragraphs(_pieces(excerpt))
+    if panel.reason:
+        paragraphs.append(plain_paragraph(f"Its reason: {panel.reason}"))
+    if panel.quotation and not panel.quotation.is_folded:
+        paragraphs += _as_paragraphs(_pieces(excerpts[panel.quotation]))
     return paragraphs
 
 

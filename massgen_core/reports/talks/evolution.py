@@ -1,0 +1,121 @@
+"""The slide that charts how the answers evolved. It leaves out the final answer, which has yet to be told."""
+
+from dataclasses import replace
+
+from massgen_core.analysis.evolution import Evolution, Stop, evolution_of
+from massgen_core.analysis.reading import Position
+from massgen_core.findings.finding import plain
+from massgen_core.findings.run.agents import OWN_CLAIMS
+from massgen_core.findings.run.analyst import source_of_reading
+from massgen_core.findings.run.charts import EVOLUTION_TITLE, column_titles, evolution_sentence, lane_label
+from massgen_core.findings.run.developments import in_own_words
+from massgen_core.findings.run.phrases import quoted
+from massgen_core.render.charts.style import initials
+from massgen_core.reports.reported_run import ReportedRun
+from massgen_core.reports.talks.common import sentences
+from massgen_core.reports.talks.layout import MOST_PANELS
+from massgen_core.reports.talks.panels import name_of
+from massgen_core.reports.talks.slides import (
+    Amount,
+    BarChart,
+    BarRow,
+    Lane,
+    LaneChart,
+    LaneStop,
+    PathChart,
+    Slide,
+    Track,
+)
+
+_KEY = "paths"
+_MOST_TRACKS, _MOST_LANES_WITH_SHARES = 18, 5
+_MOST_STOPS, _MOST_CHARS_IN_ALL, _MOST_STOP_CHARS = 12, 1100, 120
+
+
+def evolution_slide(run: ReportedRun) -> Slide | None:
+    """Makes the slide if it would show more than that of the first answers: a later step, or an analyst's grouping."""
+    found = replace(evolution_of(run.state, run.reading, run.borrowing), final=None)
+    if len(found.stops) < 2:
+        return None
+    if found.has_paths:
+        is_news = len(found.steps) > 1 or not run.reading.positions_by_rule
+        return _paths(run, found) if is_news and len(found.taken) > 1 else None
+    return _lanes(run, found) if any(step.answers for step in found.steps[1:]) else None
+
+
+def _paths(run: ReportedRun, found: Evolution) -> Slide:
+    state = run.state
+    visited = {stop.position for path in found.stops.values() for stop in path}
+    rows = [row for row in found.rows if row in visited]
+    letters, tracks = initials(state), []
+    for agent, stops in found.stops.items():
+        row_by_column = {stop.column: rows.index(stop.position) for stop in stops}
+        its_rows = tuple(map(row_by_column.get, range(len(found.steps))))
+        tracks.append(Track(name_of(run, agent), letters[agent], run.colour(agent), its_rows))
+    chart = PathChart(tuple(column_titles(found)), tuple(map(lane_label, rows)), tuple(tracks))
+    figure = chart if len(chart.lanes) <= _MOST_TRACKS else _head_count(found, rows, state.removed)
+    title, _, rest = evolution_sentence(state, run.reading, found).partition(". ")
+    lead, source = sentences(rest, plain(run.headlines("changes"))), source_of_reading(state, run.reading)
+    return Slide(_KEY, title.removesuffix("."), lead, figure=figure, source=source)
+
+
+def _head_count(found: Evolution, rows: list[Position | None], removed: tuple[str, ...]) -> BarChart:
+    """Counts each position's holders, for a team whose paths would be too many to follow."""
+    ends = (found.firsts, found.lasts(removed))
+    commonest = sorted(rows, key=lambda row: -sum(end.count(row) for end in ends))[:MOST_PANELS]
+    bars = [
+        BarRow(lane_label(row), None, tuple(Amount(end.count(row), str(end.count(row))) for end in ends))
+        for row in commonest
+    ]
+    return BarChart(("Agents at first", "Agents at the end"), tuple(bars))
+
+
+def _lanes(run: ReportedRun, found: Evolution) -> Slide:
+    """Gives each agent a lane. If there is no room for every step, it has the first and the latest answers."""
+    agents, titles = list(found.stops)[:MOST_PANELS], column_titles(found)
+    is_whole = len(titles) == 2 or len(titles) * len(agents) <= _MOST_STOPS
+    steps = tuple(titles) if is_whole else ("At first", "In the end")
+    most_chars = min(_MOST_STOP_CHARS, _MOST_CHARS_IN_ALL // (len(steps) * len(agents)))
+    lanes = []
+    for agent in agents:
+        path = found.stops[agent]
+        placed = {stop.column: stop for stop in path}
+        if not is_whole:
+            latest = next(stop for stop in reversed(path) if stop.is_new)
+            placed = {0: replace(path[0], loans=()), 1: path[-1] if latest is path[0] else replace(latest, loans=())}
+        stops = {column: _lane_stop(run, found, stop, most_chars) for column, stop in placed.items()}
+        if agent in found.gone:
+            column, why = found.gone[agent]
+            stops.setdefault(column, LaneStop("", why))
+        lanes.append(Lane(name_of(run, agent), run.colour(agent), tuple(map(stops.get, range(len(steps))))))
+    part = f"{len(agents)} of {len(found.stops)} agents." if len(found.stops) > len(agents) else ""
+    kinds = _kinds_of_words(found)
+    lead = (
+        "These are the answers' opening words." if kinds <= {"opening", ""} else "Each row is one agent, step by step."
+    )
+    return Slide(
+        _KEY,
+        EVOLUTION_TITLE,
+        lead,
+        figure=LaneChart(steps, tuple(lanes)),
+        source=sentences(part, OWN_CLAIMS if "line" in kinds else ""),
+        notes="\n".join(in_own_words(run.state)),
+    )
+
+
+def _kinds_of_words(found: Evolution) -> set[str]:
+    return {stop.words.kind for stop in found.every_stop}
+
+
+def _lane_stop(run: ReportedRun, found: Evolution, stop: Stop, most_chars: int) -> LaneStop:
+    agents = list(found.stops)[:MOST_PANELS]
+    if not stop.is_new:
+        return LaneStop("", "unchanged", ((agents.index(stop.agent), 0),))
+    taken = next((loan for loan in stop.loans if loan.agent != stop.agent), None)
+    remarks = ["its opening words"] * (stop.words.kind == "opening" and bool(_kinds_of_words(found) - {"opening", ""}))
+    if taken and len(agents) <= _MOST_LANES_WITH_SHARES:
+        remarks.append(f"{taken.share:.0%} of its wording is from {name_of(run, taken.agent)}")
+    beside = {(at.agent, at.version) for agent in agents for at in found.stops[agent] if at.column == stop.column - 1}
+    loans = tuple((agents.index(agent), share) for agent, version, share in stop.loans if (agent, version) in beside)
+    words = quoted(stop.words, most_chars) if stop.words else ""
+    return LaneStop(words, "; ".join(remarks) or "a new version" * (not words), loans)
