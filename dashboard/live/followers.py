@@ -8,11 +8,14 @@ import time
 from dataclasses import replace
 from weakref import WeakValueDictionary
 
+from markupsafe import escape
+
 from dashboard import services
 from massgen_core.analysis.borrowing import Tracer
 from massgen_core.analysis.notes import Notes
 from massgen_core.analysis.replay import History, disguised, nameless_notes
 from massgen_core.faults import contained
+from massgen_core.findings.runs_compared.what_if import against_original
 from massgen_core.protocol.state import RunState
 from massgen_core.render.charts.style import Theme
 from massgen_core.render.html.drawing import Parts
@@ -100,7 +103,7 @@ class Follower:
             parts = self._kept_abridged(theme, False) or view.parts(now, replayed=False, notes=self.notes)
             parts = parts | {"status": now.status, "at": None}
             if traced:
-                parts |= view.borrowing_part(now)
+                parts |= view.evolution_part(now, self.notes)
             self._abridged[theme, traced] = (now, parts)
             return parts
 
@@ -116,7 +119,7 @@ class Follower:
             if blind:
                 state = disguised(state)
             parts = own_view.parts(state, replayed=True, notes=self._notes_for(state, blind))
-            return state, parts | {"status": now.status, "at": at}
+            return state, parts | {"status": now.status, "at": at, "against-original": ""}
 
     def _notes_for(self, state: RunState, blind: bool) -> Notes | None:
         if self.notes and blind and state.status == "running":
@@ -137,7 +140,7 @@ class Follower:
             self._views[key] = self.new_view(theme)
         state = disguised(now) if blind else now
         parts = self._views[key].parts(state, replayed=False, notes=self._notes_for(state, blind))
-        parts |= {"status": now.status, "at": None}
+        parts |= {"status": now.status, "at": None, "against-original": escape(_against_original(now))}
         self._rendered[key] = (now, (state, parts))
         return state, parts
 
@@ -169,6 +172,16 @@ class Follower:
             return False
         self.notes = notes
         return True
+
+
+@contained("comparing a what-if with its original", lambda _: "")
+def _against_original(state: RunState) -> str:
+    """Says how a finished what-if differs from the run it started from."""
+    branch, store = state.start.branch, services.store()
+    if branch is None or state.status == "running" or not store.exists(branch.run_id):
+        return ""
+    sentence = against_original(store.state(branch.run_id), state)
+    return f"Against it: {sentence}" if sentence else ""
 
 
 _FOLLOWERS: WeakValueDictionary[str, Follower] = WeakValueDictionary()

@@ -49,12 +49,6 @@ class Traced:
         """How many of its words came from each earlier answer."""
         return Counter(filter(None, map(_SOURCE, chain.from_iterable(self.origins))))
 
-    @cached_property
-    def largest_loan(self) -> tuple[str, int]:
-        """The other agent from whose answer it took most words, and how many."""
-        loans = ((lender, words) for (lender, _), words in self.taken.items() if lender != self.agent)
-        return max(loans, key=lambda loan: loan[1], default=("", 0))
-
 
 @dataclass(frozen=True)
 class Borrowing:

@@ -1,6 +1,7 @@
 """A sentence of an answer, made fit to be shown away from its place."""
 
 import re
+from functools import lru_cache
 
 from massgen_core.analysis.reading import Quote
 from massgen_core.text.formats import clipped
@@ -8,6 +9,7 @@ from massgen_core.text.formats import clipped
 _MOST_CHARS = 320
 _FENCE = re.compile(r"^[ \t]*```", re.MULTILINE)
 _BAR = re.compile(r"\s*(?<!\\)\|\s*")
+_MARK = re.compile(r"[\\`*_<&~$|]|(?<=\])\(")
 _WOULD_OPEN_A_BLOCK = re.compile(r"[-+=#>]|\d+[.)](?= |$)|~~~")
 
 
@@ -22,6 +24,26 @@ def as_inline_markdown(quote: Quote, whole: str) -> str:
         words = " · ".join(filter(None, _BAR.split(words)))
     if words.count("**") % 2 or (words.startswith("**") and words.endswith("**")):
         words = words.replace("**", "")
+    return _without_a_block(words)
+
+
+@lru_cache(maxsize=512)
+def as_plain_text(quote: Quote, whole: str) -> str:
+    """Puts a sentence of the text `whole` on one line, without its marks, for where nothing can be formatted."""
+    from massgen_core.text.markdown import parse  # slow to import, and a run must start without it
+    from massgen_core.text.markdown.linear import on_one_line
+
+    leaves = (node for node in parse(as_inline_markdown(quote, whole)).walk(include_self=False) if not node.children)
+    pieces = (on_one_line(leaf.content) or leaf.content if leaf.type == "maths" else leaf.content for leaf in leaves)
+    return " ".join("".join(pieces).split())
+
+
+def as_markdown(words: str) -> str:
+    """Escapes plain words, so that they show as they are where Markdown is expected."""
+    return _without_a_block(_MARK.sub(r"\\\g<0>", words))
+
+
+def _without_a_block(words: str) -> str:
     if opening := _WOULD_OPEN_A_BLOCK.match(words):
         return f"{words[: opening.end() - 1]}\\{words[opening.end() - 1 :]}"
     return words

@@ -4,8 +4,12 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal
 
+from massgen_core.analysis.notes import FINAL, texts_of
+from massgen_core.analysis.own_words import OwnWords, words_for
 from massgen_core.analysis.reading import Position, Reading
-from massgen_core.protocol.state import RunState, Step
+from massgen_core.analysis.votes import because_text
+from massgen_core.events import AnswerSubmitted, RevisionDropped
+from massgen_core.protocol.state import RunState, Step, per_step
 
 Dissent = Literal["held out", "gave way", "differs"]
 """How an agent voted that differs from the final answer: for its own position and lost, for that one, or neither."""
@@ -31,6 +35,36 @@ class Trajectory:
     conclusion: Position | None
     dissent: Dissent | None
     """How it voted, if it is still in the team and its latest answer differs from the final one."""
+    words: dict[int, OwnWords]
+    """What each version holds, in the agent's own words."""
+    reasons: dict[int, str]
+    """Its own reason for writing each later version, where it gave one."""
+    held: dict[int, str]
+    """Its own latest reason for keeping a version, where it gave one."""
+
+    @property
+    def first_words(self) -> OwnWords:
+        return next(iter(self.words.values()))
+
+    @property
+    def last_words(self) -> OwnWords:
+        return next(reversed(self.words.values()))
+
+    @property
+    def turn(self) -> int:
+        """The version that matters most: its last change of position, or else the one that brought its last words."""
+        if self.moves:
+            return self.moves[-1].new_version
+        latest = max(self.words)
+        return self.since(latest) if self.since(latest) > 1 else latest
+
+    def since(self, version: int) -> int:
+        """Gives the version that first had this one's words, with no other words in between."""
+        while (
+            self.words[version] and version - 1 in self.words and self.words[version - 1].repeats(self.words[version])
+        ):
+            version -= 1
+        return version
 
     @property
     def first(self) -> Position | None:
@@ -68,14 +102,28 @@ class Trajectory:
 
 def trajectories_of(state: RunState, reading: Reading) -> dict[str, Trajectory]:
     """Gives one for each agent that has answered, in the team's order, even if a what-if has since removed it."""
-    positions: dict[str, dict[int, Position | None]] = {agent: {} for agent in state.names}
-    for answer in state.answers:
-        positions[answer.agent][answer.version] = reading.position_of(answer.agent, answer.version)
-    return {
-        agent: Trajectory(agent, held, reading.conclusion, _dissent(state, reading, agent))
-        for agent, held in positions.items()
-        if held
+    ways = {
+        agent: Trajectory(agent, {}, reading.conclusion, _dissent(state, reading, agent), {}, {}, {})
+        for agent in state.names
     }
+    for text in texts_of(state):
+        if text.version != FINAL:
+            ways[text.agent].positions[text.version] = reading.position_of(*text.key)
+            ways[text.agent].words[text.version] = words_for(state, reading, text)
+    for step in state.steps:
+        for agent, reason in reasons_in(state, step).items():
+            if isinstance(outcome := step.outcomes[agent], AnswerSubmitted):
+                ways[agent].reasons[outcome.version] = reason
+            else:
+                ways[agent].held[step.standing[agent].version] = reason
+    return {agent: way for agent, way in ways.items() if way.positions}
+
+
+@per_step
+def reasons_in(state: RunState, step: Step) -> dict[str, str]:
+    """Gives each agent's own reason for revising or keeping its answer in a step, if it gave one."""
+    turns = (each for each in step.outcomes.values() if isinstance(each, AnswerSubmitted | RevisionDropped))
+    return {each.agent: because_text(state, each) for each in turns if each.because}
 
 
 def _dissent(state: RunState, reading: Reading, agent: str) -> Dissent | None:
@@ -91,61 +139,3 @@ def _dissent(state: RunState, reading: Reading, agent: str) -> Dissent | None:
     # If the final answer left the winning one's position, nobody who voted for that was holding out.
     has_won = state.winner is not None and reading.position_of(state.winner.agent, state.winner.version) is own
     return "held out" if backed is own and not has_won else "differs"
-
-
-@dataclass(frozen=True)
-class Stop:
-    """Where an agent stood after a step."""
-
-    column: int
-    version: int
-    position: Position | None
-    is_new: bool
-    """Whether it wrote that version in this step."""
-
-
-@dataclass(frozen=True)
-class Paths:
-    """The data of the chart of positions, which Plotly, the slides and PowerPoint each draw."""
-
-    steps: list[Step]
-    """A column for each step in which an answer was written."""
-    rows: list[Position | None]
-    """The positions in the order in which they first appear, which tells nothing of the end. `None` is unknown."""
-    stops: dict[str, list[Stop]]
-
-    @property
-    def firsts(self) -> list[Position | None]:
-        return [path[0].position for path in self.stops.values()]
-
-    @property
-    def taken(self) -> set[Position]:
-        return {stop.position for path in self.stops.values() for stop in path if stop.position}
-
-    def lasts(self, removed: tuple[str, ...]) -> list[Position | None]:
-        """Gives each agent's latest position, unless it was `removed` before the last column."""
-        ends = {agent: path[-1] for agent, path in self.stops.items()}
-        return [
-            end.position for agent, end in ends.items() if agent not in removed or end.column == len(self.steps) - 1
-        ]
-
-
-def paths_of(state: RunState, reading: Reading) -> Paths:
-    """Lays out the chart's data. An answer that the analyst has yet to reach is left out, and not shown as unknown."""
-    notes = reading.notes
-    is_being_read = notes is not None and notes.is_under_way and not reading.positions_by_rule
-    read = notes.by_text if notes else {}
-    steps = [step for step in state.steps if step.answers]
-    stops: dict[str, list[Stop]] = {agent: [] for agent in state.names}
-    for column, step in enumerate(steps):
-        written = {answer.agent: answer for answer in step.answers}
-        is_under_way = step is state.steps[-1] and state.status == "running"
-        for agent, path in stops.items():
-            answer = written.get(agent) or step.standing.get(agent)
-            if answer is None or (is_under_way and agent in step.waiting_for):
-                continue
-            if not is_being_read or (agent, answer.version) in read:
-                path.append(Stop(column, answer.version, reading.position_of(agent, answer.version), agent in written))
-    visited = {stop.position for path in stops.values() for stop in path}
-    rows = [row for row in (*reading.positions, None) if row in visited or (row and row.final)]
-    return Paths(steps, rows, {agent: path for agent, path in stops.items() if path})

@@ -2,10 +2,11 @@ import plotly.graph_objects as go
 import pytest
 
 from massgen_core.analysis.borrowing import trace_run
+from massgen_core.analysis.reading import reading_of
 from massgen_core.findings.run.fairness import fairness
 from massgen_core.protocol.reducer import apply
 from massgen_core.render.charts.agreement import agreement_chart
-from massgen_core.render.charts.borrowing import borrowing_chart
+from massgen_core.render.charts.evolution import evolution_chart
 from massgen_core.render.charts.fairness import fairness_chart
 from massgen_core.render.charts.style import DARK, LIGHT
 from massgen_core.render.charts.timeline import timeline_chart
@@ -16,7 +17,8 @@ from tests.support.table import FAULT, Table, split_table
 def charts(state):
     others = (agreement_chart, timeline_chart, rounds_chart, backing_chart)
     audited = fairness_chart(state, fairness(state), LIGHT)
-    return [borrowing_chart(state, trace_run(state), LIGHT), *(chart(state, LIGHT) for chart in others), audited]
+    evolution = evolution_chart(state, reading_of(state), trace_run(state), LIGHT)
+    return [evolution, *(chart(state, LIGHT) for chart in others), audited]
 
 
 def troubled():
@@ -35,8 +37,8 @@ def test_every_chart_has_a_sentence_at_every_moment_and_ends_as_a_valid_plotly_f
 
 
 def test_the_sentences_are_computed_from_the_run():
-    borrowing, _, _, rounds, backing, _ = charts(split_table().state)
-    assert borrowing.caption.endswith("Cedar took 58% of the words of its revision from Birch.")
+    evolution, _, _, rounds, backing, _ = charts(split_table().state)
+    assert evolution.caption.endswith("Cedar took 58% of the words of its revision from Birch.")
     assert rounds.caption.endswith("2–1 becomes 1–1, a tie between Birch and Cedar.")
     assert "In the second vote, without self-votes" in rounds.caption
     assert "2 of 3 votes went to another agent's answer" in backing.caption

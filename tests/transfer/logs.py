@@ -8,13 +8,14 @@ from pathlib import Path
 import yaml
 
 from massgen_core.analysis.borrowing import trace_run
+from massgen_core.analysis.reading import reading_of
 from massgen_core.analysis.record import run_record
 from massgen_core.analysis.summary import summarise
 from massgen_core.findings.run.activity import activity
 from massgen_core.findings.run.progress import narrate
 from massgen_core.protocol.reducer import apply
 from massgen_core.render.charts.agreement import agreement_chart
-from massgen_core.render.charts.borrowing import borrowing_chart
+from massgen_core.render.charts.evolution import evolution_chart
 from massgen_core.render.charts.style import LIGHT
 from massgen_core.render.charts.timeline import timeline_chart
 from massgen_core.render.charts.votes import backing_chart, rounds_chart
@@ -115,7 +116,10 @@ def show(state):
     assert run_record(state).model_dump_json() and summarise(state).model_dump_json() and narrate(state)
     assert all(activity(state, agent).label for agent in state.names)
     others = (agreement_chart, timeline_chart, rounds_chart, backing_chart)
-    charts = [borrowing_chart(state, trace_run(state), LIGHT), *(chart(state, LIGHT) for chart in others)]
+    charts = [
+        evolution_chart(state, reading_of(state), trace_run(state), LIGHT),
+        *(chart(state, LIGHT) for chart in others),
+    ]
     assert all(chart.caption for chart in charts)
 
 

@@ -3,13 +3,12 @@
 import streamlit as st
 
 from dashboard import services
-from dashboard.elements import explained, notice, notices, run_row
+from dashboard.elements import explained, notices, run_row
 from dashboard.views.common import launcher, tab_keys
 from dashboard.views.common.model_picker import offer, pick_model
 from dashboard.views.team import tools_consent
 from massgen_core.analysis.captions import has_chair, step_title
 from massgen_core.config.schema import Backend, Team
-from massgen_core.findings.runs_compared.what_if import against_original
 from massgen_core.protocol.state import RunState
 from massgen_core.runtime.what_if import WhatIf, agents_at
 from massgen_core.store.index import Filter
@@ -31,17 +30,6 @@ def show(state: RunState) -> None:
     if panel.open:
         with panel, explained():
             _form(state)
-
-
-def compare(state: RunState) -> None:
-    """Says how a finished what-if differs from the run it started from."""
-    store = services.store()
-    branch = state.start.branch
-    if branch is None or not store.exists(branch.run_id):
-        return
-    sentence = against_original(store.state(branch.run_id), state)
-    if sentence:
-        notice("info", f"This run is a what-if. Against the original: {sentence}")
 
 
 def _form(state: RunState) -> None:

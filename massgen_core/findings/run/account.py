@@ -11,6 +11,7 @@ from massgen_core.analysis.reading import Reading, reading_of
 from massgen_core.findings.finding import Finding, plain
 from massgen_core.findings.run.analyst import analyst
 from massgen_core.findings.run.conclusion import conclusion
+from massgen_core.findings.run.corrections import corrections
 from massgen_core.findings.run.cost import cost
 from massgen_core.findings.run.positions import beginning, changes, dissent
 from massgen_core.findings.run.teamwork import teamwork
@@ -31,6 +32,7 @@ FINDINGS: list[Callable[[RunState, Reading], Finding[Any] | None]] = [
     teamwork,
     tools,
     analyst,
+    corrections,
     cost,
 ]
 """Each function gives one finding, or `None` where its question does not arise.

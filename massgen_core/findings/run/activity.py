@@ -11,6 +11,7 @@ from massgen_core.findings.run.tools import doing
 from massgen_core.findings.run.vote import earned
 from massgen_core.protocol.interface import type_of
 from massgen_core.protocol.state import RunState, Step
+from massgen_core.protocol.turns import is_asked_afterwards
 from massgen_core.text.formats import basename, listed
 
 _DROPPED = {"timeout": "Timed out", "skipped": "Left out"}
@@ -111,6 +112,9 @@ def _busy(state: RunState, step: Step, agent: str) -> Activity:
     why = retried.failure.message if retried else ""
     if retried and all(call.ended_at for call in calls):
         return Activity(f"Retrying in {retried.retry_in_s or 0:.0f} s", True, why)
+    writing = step.writing.get(agent)
+    if writing and writing.reply and not writing.reply.paused:
+        return Activity("Summing up" if is_asked_afterwards(state, agent) else type_of(step).doing, True, why)
     if not calls and not step.is_vote and not state.start.imported_from:
         return Activity("Waiting its turn", True)
     if any(call.thinking and not call.text for call in calls):

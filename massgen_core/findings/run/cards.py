@@ -1,8 +1,11 @@
-"""What an agent's card says of its latest vote and its latest revision."""
+"""What an agent's card says of each version of its answer, its latest vote and its latest revision."""
 
 import re
+from dataclasses import dataclass
 
 from massgen_core import events as ev
+from massgen_core.analysis.own_words import OwnWords
+from massgen_core.analysis.positions import Trajectory
 from massgen_core.analysis.votes import changed_mind
 from massgen_core.findings.finding import Line
 from massgen_core.findings.run.vote import choice, whom
@@ -13,6 +16,47 @@ from massgen_core.text.formats import listed
 _LABEL = re.compile(r"\bAnswer ([A-Z]{1,2})\b")
 _OPTION = re.compile(r"\b([A-Z])[).:]")
 _MOST_RANKED = 3
+
+
+@dataclass(frozen=True)
+class Summary:
+    """One version of an answer at the head of its card. All but the remark and the leads are its author's words."""
+
+    version: int
+    words: OwnWords
+    remark: str
+    earlier: OwnWords
+    """What the remark leads up to: its last words that were not these."""
+    reasons: list[tuple[str, str]]
+    """Its reason for these words, and then its latest for staying with them, each with a lead."""
+
+
+def summaries(state: RunState, way: Trajectory) -> list[Summary]:
+    """Sums up each version of which the agent has said anything."""
+    others_revised = state.winner is not None and any(answer.version > 1 for answer in state.standing.values())
+    found = (_summary(way, version, others_revised) for version in way.words)
+    return [each for each in found if each.words or each.reasons]
+
+
+def _summary(way: Trajectory, version: int, others_revised: bool) -> Summary:
+    words, since = way.words[version], way.since(version)
+    earlier = way.words.get(since - 1, OwnWords())
+    position, remark = way.positions[version], ""
+    if earlier:
+        remark = "same position, was:" if position and position is way.positions[since - 1] else "was:"
+    elif since < version:
+        remark = "unchanged" if position and position is way.positions[since] else "revised, with the same line"
+    elif version in way.held:
+        remark = "kept its answer"
+    elif others_revised and not way.has_revised:
+        remark = "not revised"
+    reasons = [("Its reason:", way.reasons.get(since, ""))]
+    later = way.held.get(version) or (way.reasons.get(version, "") if since < version else "")
+    if since == 1 and (version == 1 or version not in way.held):
+        reasons = [("Its reason:", later)]
+    else:
+        reasons.append(("On keeping it:" if version in way.held else "On revising again:", later))
+    return Summary(version, words, remark, earlier, [(lead, reason) for lead, reason in reasons if reason])
 
 
 def latest_vote(state: RunState, agent: str) -> tuple[ev.VoteCast, Line] | None:
@@ -32,7 +76,7 @@ def remarks(state: RunState, agent: str) -> str:
     """Tells of a revision or a vote that came to nothing, and of the answers that the agent names by letter."""
     sentences = []
     turns = [(step, step.outcomes[agent]) for step in state.steps if step.gives_answers and agent in step.outcomes]
-    if turns and isinstance(dropped := turns[-1][1], ev.RevisionDropped):
+    if turns and isinstance(dropped := turns[-1][1], ev.RevisionDropped) and not dropped.because:
         cause = dropped.failure.message if dropped.failure else ""
         sentences += [f"Kept its answer: {why_kept(state, dropped)}.", cause]
     written = [(step, answer) for step, answer in turns if isinstance(answer, ev.AnswerSubmitted)]

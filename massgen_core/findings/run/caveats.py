@@ -26,7 +26,7 @@ def assessment(run: Account) -> Line:
     if not (conclusion.facts.is_the_teams or (has_chair(state) and state.final.presented)):
         unchosen = "The team did not choose this answer, so the run says little about teamwork."
         return joined([found["vote"].text, [unchosen]])
-    sentences = [conclusion.headline if conclusion.facts.position else found["vote"].headline, support(run)]
+    sentences = [conclusion.headline if conclusion.facts.words else found["vote"].headline, support(run)]
     if teamwork:
         sentences += [teamwork.text, [MORE_IS_NOT_BETTER] if teamwork.facts and teamwork.facts.added else []]
     return joined([*sentences, doubts_about_vote(state), [_ONE_RUN]])

@@ -1,59 +1,93 @@
 """The sentence above each of a run's charts. Where there is nothing to draw, it says why."""
 
 from massgen_core.analysis.agreement import agreement_by_round
-from massgen_core.analysis.borrowing import Borrowing
 from massgen_core.analysis.captions import has_ranking, step_ends, step_title
-from massgen_core.analysis.positions import Paths
-from massgen_core.analysis.reading import Reading
+from massgen_core.analysis.evolution import Evolution, Stop
+from massgen_core.analysis.reading import Position, Reading
 from massgen_core.analysis.votes import current_vote, tally_without_self_votes
 from massgen_core.findings.run.fairness import self_votes
 from massgen_core.findings.run.vote import agreement
 from massgen_core.protocol.state import RunState, Step
-from massgen_core.text.formats import count, count_in_words, duration, in_words
+from massgen_core.text.formats import count, count_in_words, duration, in_words, listed
 
-UNKNOWN_POSITION = "Not known"
+EVOLUTION_TITLE = "How the answers evolved"
 
 _MOST_TITLED_COLUMNS = 6
 
 
-def column_titles(paths: Paths) -> list[str]:
-    if len(paths.steps) <= _MOST_TITLED_COLUMNS:
-        return [step_title(step) for step in paths.steps]
-    return ["Start", *(str(number) for number in range(2, len(paths.steps) + 1))]
+def column_titles(evolution: Evolution) -> list[str]:
+    if len(evolution.steps) <= _MOST_TITLED_COLUMNS:
+        return [step_title(step) for step in evolution.steps]
+    return ["Start", *(str(number) for number in range(2, len(evolution.steps) + 1))]
 
 
-def paths_sentence(state: RunState, reading: Reading, paths: Paths) -> str:
-    if not paths.taken:
-        return _why_no_positions(state, reading)
-    firsts, lasts = paths.firsts, paths.lasts(state.removed)
-    taken = count_in_words(len(paths.taken), "position").capitalize()
-    drawn = {(agent, stop.version) for agent, path in paths.stops.items() for stop in path}
-    if any((answer.agent, answer.version) not in drawn for answer in state.answers):
-        return f"{taken} so far. Some answers have yet to be read."
+def lane_label(position: Position | None) -> str:
+    return position.label if position else "Not grouped"
+
+
+def evolution_sentence(state: RunState, reading: Reading, evolution: Evolution) -> str:
+    """Says what became of the positions if the chart has paths, and otherwise who took most wording from another."""
+    if not evolution.stops:
+        return (
+            "Each answer appears here once it is finished." if state.status == "running" else "No answer was finished."
+        )
+    if evolution.has_paths:
+        corrected = " A diamond was placed by a person's correction." * any(
+            stop.is_regrouped for stop in evolution.every_stop
+        )
+        return _what_became_of_positions(state, reading, evolution) + corrected
+    stops = [stop for stop in evolution.every_stop if stop.is_new]
+    return _largest_loan(state, stops) or "Each box has its author's own words."
+
+
+def _what_became_of_positions(state: RunState, reading: Reading, evolution: Evolution) -> str:
+    firsts, lasts = evolution.firsts, evolution.lasts(state.removed)
+    taken = count_in_words(len(evolution.taken), "position").capitalize()
     if None in firsts or None in lasts:
-        return f"{taken} could be made out. Some answers' positions are not known."
+        if reading.notes and reading.notes.is_under_way and not reading.positions_by_rule:
+            return f"{taken} so far. Some answers have yet to be read."
+        return f"{taken} could be made out. Some answers could not be grouped."
     at_first, after = count_in_words(len(set(firsts)), "position").capitalize(), len(set(lasts))
     if len(set(firsts)) != after:
         return f"{at_first} became {in_words(after)}."
-    if moved := sum(len({stop.position for stop in path} - {None}) > 1 for path in paths.stops.values()):
+    paths = evolution.stops.values()
+    if moved := sum(len({stop.position for stop in path} - {None}) > 1 for path in paths):
         return f"{at_first} at first and at the end, but {count_in_words(moved, 'agent')} moved."
-    among = f"{at_first} among {in_words(len(firsts))} agents" if len(firsts) > 1 else "One agent, one position"
-    has_revised = any(version > 1 for _, version in drawn)
-    return f"{among}, and no revision changed one." if has_revised and None not in paths.rows else f"{among}."
+    among = f"{at_first} among {in_words(len(firsts))} agents"
+    stops = [stop for path in paths for stop in path]
+    has_revised = any(stop.version > 1 for stop in stops) and all(stop.position for stop in stops)
+    return f"{among}, and no revision changed one." if has_revised else f"{among}."
 
 
-def _why_no_positions(state: RunState, reading: Reading) -> str:
-    if not state.answers and state.status == "running":
-        return "Each answer's position appears here once it is known."
-    if not state.answers:
-        return "No agent answered, so there are no positions."
-    if reading.notes is None or reading.notes.status == "declined":
-        return "These answers' positions are not known until an analyst has read them."
-    if reading.notes.is_under_way:
-        return "The positions appear here as the analyst reads the answers."
-    if reading.notes.status == "done":
-        return "The analyst found no position that it was sure of."
-    return "These answers' positions are not known, since the reading did not finish."
+def _largest_loan(state: RunState, stops: list[Stop]) -> str:
+    """Says who took most wording from another agent."""
+    is_presented = bool(state.final and state.final.presented)
+    later = [stop for stop in stops if stop.column and (stop.version or is_presented)]
+    if not later:
+        return "The final answer is a first answer, unchanged." if state.final and len(state.names) > 1 else ""
+    loans = [(loan, stop) for stop in later for loan in stop.loans if loan.agent != stop.agent]
+    if not loans:
+        return "Hardly any wording passed from one agent to another." * (len(state.names) > 1)
+    loan, stop = max(loans, key=lambda each: each[0].share)
+    what = {0: "the final answer", 1: "its answer"}.get(stop.version, "its revision")
+    share = f"{loan.share:.0%} of the words of {what}"
+    return f"A band is reused wording: {state.names[stop.agent]} took {share} from {state.names[loan.agent]}."
+
+
+def stop_title(state: RunState, stop: Stop) -> str:
+    """Names the answer that a mark of the chart stands for."""
+    which = {0: "the final answer", 1: "first answer"}.get(stop.version, f"version {stop.version}")
+    return (
+        f"{state.names[stop.agent]}, {which}{', kept' * (not stop.is_new)}{' (position corrected)' * stop.is_regrouped}"
+    )
+
+
+def loans_sentence(state: RunState, stop: Stop) -> str:
+    parts = [
+        f"{loan.share:.0%} from {'its own answer' if loan.agent == stop.agent else state.names[loan.agent]}"
+        for loan in stop.loans
+    ]
+    return f"Wording: {listed(parts)}." if parts else ""
 
 
 def no_votes(state: RunState) -> str:
@@ -97,26 +131,6 @@ def shared_wording(state: RunState) -> str:
         return "Shared wording can be measured once there are two answers."
     change = f" at first and {rounds[-1].mean:.0%} later" if len(rounds) > 1 else ""
     return f"On average, two answers shared {rounds[0].mean:.0%} of their wording{change}. It does not show who agrees."
-
-
-def largest_loan(state: RunState, borrowing: Borrowing) -> str:
-    """Says who took most wording from another agent."""
-    if not borrowing.answers:
-        return (
-            "Each answer appears here once it is finished." if state.status == "running" else "No answer was finished."
-        )
-    later = [traced for traced in borrowing.answers.values() if traced.step]
-    if borrowing.final and state.final and state.final.presented:
-        later.append(borrowing.final)
-    if not later:
-        return "The final answer is a first answer, unchanged." if state.final else ""
-    borrower = max(later, key=lambda traced: traced.largest_loan[1])
-    lender, words = borrower.largest_loan
-    if not words:
-        return "Nobody took wording from another agent."
-    what = {0: "the final answer", 1: "its answer"}.get(borrower.version, "its revision")
-    share = f"{words / borrower.words:.0%} of the words of {what}"
-    return f"{state.names[borrower.agent]} took {share} from {state.names[lender]}."
 
 
 def longest_step(state: RunState) -> str:

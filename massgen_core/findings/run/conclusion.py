@@ -3,10 +3,13 @@
 from dataclasses import dataclass
 
 from massgen_core.analysis.captions import has_chair, has_ranking
+from massgen_core.analysis.notes import texts_of
+from massgen_core.analysis.own_words import OwnWords, stated_words
 from massgen_core.analysis.positions import trajectories_of
 from massgen_core.analysis.reading import Position, Reading
 from massgen_core.findings.finding import Finding, Line, Strong
-from massgen_core.findings.run.phrases import name, quotation
+from massgen_core.findings.run.phrases import name, quotation, quoted
+from massgen_core.protocol.position_tags import MOST_POSITION_CHARS
 from massgen_core.protocol.state import RunState
 
 _THE_TEAMS, _NO_CLEAR_WINNER = "The team's answer", "No clear winner; the final answer"
@@ -16,7 +19,12 @@ _THE_TEAMS, _NO_CLEAR_WINNER = "The team's answer", "No clear winner; the final 
 class ConclusionFacts:
     label: str
     """What the final answer is, such as "The team's answer". Only what the team chose is called that."""
+    words: OwnWords
+    """Its author's own line, or else the closed answer that it states. The headline has them, if there are any."""
     position: Position | None
+    lead: Line = ()
+    said: str = ""
+    """The headline in two parts, for a surface that sets the `words` apart."""
 
     @property
     def is_the_teams(self) -> bool:
@@ -27,18 +35,21 @@ def conclusion(state: RunState, reading: Reading) -> Finding[ConclusionFacts] | 
     if state.status == "running":
         return None
     label, position = _label(state, reading), reading.conclusion
-    quotations = []
-    if position and position.final:
-        headline: Line = [f"{label}: ", Strong(position.label), "."]
-        quotations.append(quotation(state, position.final, ["The final answer"]))
-    elif state.final_author:
-        link = " is in " if label == _NO_CLEAR_WINNER else ", in "
-        headline = [label, link, name(state, state.final_author), "'s words."]
-    else:
-        headline = [f"{label}."]
-    return Finding(
-        "conclusion", "The conclusion", ConclusionFacts(label, position), headline, _author(state), quotations
-    )
+    words = stated_words(state, texts_of(state)[-1]) if state.final_author else OwnWords()
+    lead: Line = [label] if words.kind == "answer" else _attribution(state, label)
+    said = quoted(words, MOST_POSITION_CHARS) if words.kind == "line" else words.text
+    headline: Line = [*lead, ": ", Strong(said), "."] if said else [*lead, "."]
+    sentence = position.final if position else None
+    quotations = [quotation(state, sentence, ["The final answer"])] if sentence and sentence.end else []
+    facts = ConclusionFacts(label, words, position, lead, said)
+    return Finding("conclusion", "The conclusion", facts, headline, _author(state), quotations)
+
+
+def _attribution(state: RunState, label: str) -> Line:
+    """Says what the final answer is, and whose words."""
+    if state.final_author is None:
+        return [label]
+    return [label, " is in " if label == _NO_CLEAR_WINNER else ", in ", name(state, state.final_author), "'s words"]
 
 
 def _label(state: RunState, reading: Reading) -> str:

@@ -11,9 +11,13 @@ from massgen_core.text.formats import duration, listed, score
 
 
 def gist(run: Account) -> str:
-    """Tells where the agents began, who moved and who won, in the headlines that the run's page has."""
-    kinds = ("what_if", "beginning", "changes", "vote")
-    return plain(joined(finding.headline for kind, finding in run.findings.items() if kind in kinds))
+    """Tells who moved, who won and what the team concluded, in the headlines that the run's page has."""
+    found = run.findings
+    has_words = "conclusion" in found and bool(found["conclusion"].facts.words)
+    kinds = ["what_if", "changes", "vote", "conclusion"] if has_words else ["what_if", "changes", "vote"]
+    if not has_words or any(way.first for way in run.trajectories.values()):
+        kinds.insert(1, "beginning")
+    return plain(joined(found[kind].headline for kind in kinds if kind in found))
 
 
 def origin(state: RunState) -> str:

@@ -1,18 +1,20 @@
 """The pieces from which sentences about a run are made: names, clauses and quotations."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 
-from massgen_core.analysis.excerpts import as_inline_markdown
+from massgen_core.analysis.excerpts import as_inline_markdown, as_markdown
 from massgen_core.analysis.notes import FINAL
-from massgen_core.analysis.reading import Idea, Quote
+from massgen_core.analysis.own_words import OwnWords
+from massgen_core.analysis.reading import Quote
 from massgen_core.findings.finding import Line, Quotation, Strong, joined
 from massgen_core.protocol.state import RunState
-from massgen_core.text.formats import in_words, plural
+from massgen_core.text.formats import clipped, in_words, plural
 
 MOST_LISTED = 3
 """How many positions or ideas a sentence names. It only counts the others."""
 
 _MOST_NAMED = 4
+_MOST_QUOTED_CHARS = 120
 
 
 def name(state: RunState, agent: str) -> Strong:
@@ -36,22 +38,20 @@ def all_of(number: int) -> str:
     return "Both" if number == 2 else f"All {in_words(number)}"
 
 
-def idea_list(state: RunState, ideas: Sequence[Idea], credited: bool = False) -> Line:
-    """Names the first few ideas, each with its source if they are to be `credited`, and counts the others."""
-    items: list[Line] = [[f"“{idea.text}”", *(credit(state, idea) if credited else [])] for idea in ideas[:MOST_LISTED]]
-    if len(ideas) > len(items):
-        items.append([f"{in_words(len(ideas) - len(items))} more"])
-    return joined(items, ", ", " and ")
+def quoted(words: OwnWords | str, most: int = _MOST_QUOTED_CHARS) -> str:
+    """Puts an agent's words in quotation marks, without their full stop, since they stand in a sentence of ours."""
+    text = clipped(words if isinstance(words, str) else words.text, most)
+    return f"“{text if text.endswith('..') else text.removesuffix('.').removesuffix('。')}”"
 
 
-def credit(state: RunState, idea: Idea) -> Line:
-    """Says in brackets where an idea of the final answer came from, if that is known."""
-    if idea.fate == "new":
-        return [" (only in the final answer)"]
-    return [" (from ", *names(state, idea.raised_by), ")"] if idea.raised_by else []
+def as_quotation(words: str, source: Line) -> Quotation:
+    """Quotes an own line or a reason, which is plain text."""
+    return Quotation(as_markdown(words), source)
 
 
 def quotation(state: RunState, quote: Quote, source: Line) -> Quotation:
+    if quote.start == quote.end:  # only its author's own line says it
+        return as_quotation(quote.text, source)
     whole = state.final if quote.version == FINAL else state.answer(quote.agent, quote.version)
     assert whole
     return Quotation(as_inline_markdown(quote, whole.text), source)

@@ -1,15 +1,24 @@
-"""Where the agents began, who changed position, and who did not go along with the final answer."""
+"""Where the agents began, who changed position, and who did not go along with the final answer.
+
+Whatever stands in quotation marks here is the named agent's own words, and never a position's label. That two answers
+take the same position, or different ones, is said only where the reading knows it, and never because of their lines.
+"""
 
 from massgen_core.analysis.captions import has_ranking
+from massgen_core.analysis.own_words import OwnWords
 from massgen_core.analysis.positions import PositionChange, Trajectory, trajectories_of
-from massgen_core.analysis.reading import Position, Reading
+from massgen_core.analysis.reading import Reading
 from massgen_core.analysis.what_if import reused_answers, swapped_models
-from massgen_core.findings.finding import Finding, Line, Strong, joined, sentence_of
-from massgen_core.findings.run.phrases import MOST_LISTED, all_of, clause, name, names, quotation
+from massgen_core.findings.finding import Finding, Line, Quotation, Strong, joined, plain, sentence_of
+from massgen_core.findings.run.phrases import MOST_LISTED, all_of, as_quotation, clause, name, names, quotation, quoted
 from massgen_core.protocol.state import RunState
 from massgen_core.text.formats import in_words
 
 Trajectories = list[Trajectory]
+
+_MOST_HEADLINE_CHARS = 190
+"""A headline that its quotations would make longer goes without them."""
+_MOST_REASON_CHARS = 240
 
 _DISSENTS = {
     "held out": ("held out for {}", "held out"),
@@ -27,20 +36,21 @@ def beginning(state: RunState, reading: Reading) -> Finding[Trajectories] | None
     everyone = list(trajectories_of(state, reading).values())
     if len(everyone) < 2:
         return None
-    camps: dict[Position, list[str]] = {}
+    camps: dict[str, list[str]] = {}
     for each in everyone:
-        if each.first:
-            camps.setdefault(each.first, []).append(each.agent)
-    clauses = [clause(state, agents, f"began from “{position.label}”") for position, agents in camps.items()]
-    if camps and (unknown := [each.agent for each in everyone if each.first is None]):
-        clauses.append(["the position of ", *names(state, unknown), " is not known"])
+        if each.first_words:
+            camps.setdefault(quoted(each.first_words), []).append(each.agent)
+    clauses = [clause(state, agents, f"began from {words}") for words, agents in camps.items()]
     detail = sentence_of(clauses) if len(camps) <= MOST_LISTED + 1 else []
-    quotations = [
-        quotation(state, position.quote_in(agent, 1), [name(state, agent), ": ", Strong(position.label)])
-        for position, agents in camps.items()
-        for agent in agents
-    ]
+    quotations = [_in_own_words(state, each, 1, [name(state, each.agent)]) for each in everyone if each.first_words]
     return Finding("beginning", "Where they began", everyone, [_began(state, everyone)], detail, quotations)
+
+
+def _in_own_words(state: RunState, way: Trajectory, version: int, source: Line) -> Quotation:
+    """Quotes the sentence that gives a version's position or, if none is known, its own line."""
+    if position := way.positions[version]:
+        return quotation(state, position.quote_in(way.agent, version), source)
+    return as_quotation(way.words[version].text, source)
 
 
 def _began(state: RunState, everyone: Trajectories) -> str:
@@ -59,61 +69,124 @@ def _began(state: RunState, everyone: Trajectories) -> str:
 
 
 def changes(state: RunState, reading: Reading) -> Finding[Trajectories] | None:
-    """Says who changed position. Its facts are the trajectories of all who revised, whether they moved or not."""
+    """Says who moved and why it says it did. Its facts are the trajectories of all who revised or gave a reason."""
     everyone = trajectories_of(state, reading).values()
     if len(everyone) < 2:
         return None
-    revisers = [each for each in everyone if each.has_revised]
+    active = sorted((each for each in everyone if each.has_revised or each.held), key=lambda each: not each.moves)
+    revisers = [each for each in active if each.has_revised]
     movers = [each for each in revisers if each.moves]
-    steady = [each.agent for each in revisers if each.is_unchanged]
-    unclear = [each.agent for each in revisers if not (each.moves or each.is_unchanged)]
-    kept = clause(state, steady, "revised, but kept its position", "revised, but kept their positions")
-    detail = [sentence_of([kept])]
+    unclear = [each for each in revisers if not (each.moves or each.is_unchanged)]
+    wordless = [each.agent for each in unclear if not each.last_words]
+    detail: list[Line] = []
+    in_headline: Trajectories = []
     if movers:
-        headline = sentence_of(_moves(state, movers))
-        detail = [_had_read(state, reading, movers), *detail, _not_known("whether ", clause(state, unclear, "moved"))]
-        lost = [each.agent for each in movers if each.now is None]
+        headline = _fitting(sentence_of(_moves(state, movers, True)), sentence_of(_moves(state, movers, False)))
+        lost = [each.agent for each in movers if not each.last_words]
+        detail = [_had_read(state, reading, movers), _not_known("whether ", clause(state, wordless, "moved"))]
         detail.append(_not_known("where ", clause(state, lost, "stands now", "stand now")))
     elif unclear:
-        revised = clause(state, [each.agent for each in revisers], "revised its answer", "revised their answers")
-        headline = sentence_of([revised, ["whether a position changed is not known"]])
-    elif steady:
+        headline, in_headline = _revised(state, revisers)
+    elif revisers:
         headline = ["Nobody changed position."]
     else:
         headline, detail = ["No answer was revised."], [["A council has no step for that."]] * has_ranking(state)
+    steady = [each.agent for each in revisers if each.is_unchanged]
+    detail.append(
+        sentence_of([clause(state, steady, "revised, but kept its position", "revised, but kept their positions")])
+    )
+    speakers = [each for each in active if reason_of(each) or (each in unclear and each.last_words)]
+    detail += [_reason(state, each) if each in in_headline else told(state, each) for each in speakers[:MOST_LISTED]]
     quotations = [
-        quotation(state, move.new.quote_in(each.agent, move.new_version), went(state, each.agent, move))
-        for each in movers
-        for move in each.moves
+        _in_own_words(state, each, move.new_version, went(state, each, move)) for each in movers for move in each.moves
     ]
-    return Finding("changes", "Who changed their mind", revisers, headline, joined(detail), quotations)
+    quotations += [
+        as_quotation(reason_of(each), [*_deed(state, each), ". Its reason"])
+        for each in speakers[MOST_LISTED:]
+        if reason_of(each)
+    ]
+    return Finding("changes", "Who changed their mind", active, headline, joined(detail), quotations)
 
 
-def went(state: RunState, agent: str, move: PositionChange) -> Line:
+def _fitting(whole: Line, brief: Line) -> Line:
+    return whole if len(plain(whole)) <= _MOST_HEADLINE_CHARS else brief
+
+
+def _revised(state: RunState, revisers: Trajectories) -> tuple[Line, Trajectories]:
+    """Tells of revisions of which none is known to be a change of position. It also gives those that it quotes."""
+    brief = clause(state, [each.agent for each in revisers], "revised its answer", "revised their answers")
+    if len(revisers) == len(state.names) > MOST_LISTED + 1:
+        brief = [f"{all_of(len(revisers))} revised their answers"]
+    if not any(each.last_words or each.reasons for each in revisers):
+        return sentence_of([brief, ["whether a position changed is not known"]]), []
+    whole = sentence_of(_deed(state, each) for each in revisers)
+    if len(revisers) <= MOST_LISTED and all(each.last_words for each in revisers) and _fitting(whole, []):
+        return whole, revisers
+    return sentence_of([brief]), []
+
+
+def told(state: RunState, way: Trajectory) -> Line:
+    """Tells how an agent revised or kept its answer, with its own lines and its own reason."""
+    if not (way.has_revised or way.held):
+        return []
+    reason = reason_of(way)
+    return [*_deed(state, way), f", giving as its reason: {quoted(reason, _MOST_REASON_CHARS)}." if reason else "."]
+
+
+def reason_of(way: Trajectory) -> str:
+    """Gives an agent's own reason for the revision that `told` tells of, or for keeping its first answer."""
+    return way.reasons.get(way.turn, "") if way.has_revised else way.held.get(1, "")
+
+
+def _deed(state: RunState, way: Trajectory) -> Line:
+    who = name(state, way.agent)
+    if not way.has_revised:
+        return [who, " kept its answer"]
+    turn = way.turn
+    before, after = way.words[turn - 1], way.words[turn]
+    if not after:
+        return [who, " revised its answer"]
+    if before.repeats(after):
+        return [who, f" revised its answer, and again said {quoted(after)}"]
+    return [who, f" revised its answer{f' from {quoted(before)}' * bool(before)} to {quoted(after)}"]
+
+
+def _reason(state: RunState, way: Trajectory) -> Line:
+    reason = reason_of(way)
+    return [name(state, way.agent), f" gave as its reason: {quoted(reason, _MOST_REASON_CHARS)}."] if reason else []
+
+
+def went(state: RunState, way: Trajectory, move: PositionChange) -> Line:
     """Tells of one change of position."""
-    return [name(state, agent), f" went from “{move.old.label}” to ", Strong(f"“{move.new.label}”"), "."]
+    old, new = way.words[move.old_version], way.words[move.new_version]
+    if old.repeats(new):
+        return [name(state, way.agent), " changed position."]
+    return [name(state, way.agent), f" went from {quoted(old)} to ", Strong(quoted(new)), "."]
 
 
 def _not_known(question: str, about: Line) -> Line:
     return [f"It is not known {question}", *about, "."] if about else []
 
 
-def _moves(state: RunState, movers: Trajectories) -> list[Line]:
-    """Gives a clause for each way in which agents moved, with the positions if those are few."""
-    left = {each.first for each in movers if each.came_round}
-    reached = {each.now for each in movers if not each.came_round}
+def _moves(state: RunState, movers: Trajectories, with_words: bool) -> list[Line]:
+    """Gives a clause for each way in which agents moved."""
+
+    def said(link: str, words: OwnWords) -> str:
+        return f" {link} {quoted(words)}" if with_words else ""
+
     deeds: dict[str, list[str]] = {}
     for each in sorted(movers, key=lambda each: not each.came_round):
+        move = each.moves[-1]
         if each.came_round:
-            deed = f"came round from “{each.moves[0].old.label}”" if len(left) == 1 else "came round"
+            deed = f"came round{said('from', each.first_words)}"
         elif each.now and each.now is each.first:
             deed = "changed position, then changed back"
-        elif len(reached) > MOST_LISTED:
+        elif not with_words:
             deed = "changed position"
         elif each.now:
-            deed = f"changed to “{each.now.label}”"
+            deed = f"changed{said('to', each.last_words)}"
         else:
-            deed = f"changed from “{each.moves[-1].old.label}” to “{each.moves[-1].new.label}”"
+            deed = f"changed{said('from', each.words[move.old_version])}{said('to', each.words[move.new_version])}"
         deeds.setdefault(deed + _after_the_change(state, each), []).append(each.agent)
     return [clause(state, agents, deed) for deed, agents in deeds.items()]
 
@@ -152,15 +225,18 @@ def dissent(state: RunState, reading: Reading) -> Finding[Trajectories] | None:
     dissenters = [each for each in everyone if each.dissent and not each.moves and each.agent != state.final_author]
     if len(everyone) < 2 or not dissenters:
         return None
-    is_brief = len({each.now for each in dissenters}) > MOST_LISTED
-    deeds: dict[str, list[str]] = {}
+    in_order = sorted(dissenters, key=lambda each: list(_DISSENTS).index(each.dissent or ""))
+    named: dict[str, list[str]] = {}
+    brief: dict[str, list[str]] = {}
     quotations = []
-    for each in sorted(dissenters, key=lambda each: list(_DISSENTS).index(each.dissent or "")):
-        assert each.now and each.dissent
-        named, brief = _DISSENTS[each.dissent]
-        deed = named.format(f"“{each.now.label}”")
-        deeds.setdefault(brief if is_brief else deed, []).append(each.agent)
-        quote = each.now.quote_in(each.agent, max(each.positions))
-        quotations.append(quotation(state, quote, [name(state, each.agent), f" {deed}."]))
-    headline = sentence_of(clause(state, agents, deed) for deed, agents in deeds.items())
-    return Finding("dissent", "Who said otherwise", dissenters, headline, quotations=quotations)
+    for each in in_order:
+        assert each.dissent
+        with_words, without = _DISSENTS[each.dissent]
+        deed = with_words.format(quoted(each.last_words))
+        named.setdefault(deed, []).append(each.agent)
+        brief.setdefault(without, []).append(each.agent)
+        quotations.append(_in_own_words(state, each, max(each.words), [name(state, each.agent), f" {without}."]))
+    whole, short = (
+        sentence_of(clause(state, agents, deed) for deed, agents in deeds.items()) for deeds in (named, brief)
+    )
+    return Finding("dissent", "Who said otherwise", dissenters, _fitting(whole, short), quotations=quotations)

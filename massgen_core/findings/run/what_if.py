@@ -2,11 +2,12 @@
 
 import sys
 
+from massgen_core.analysis.own_words import own_words
 from massgen_core.analysis.reading import Reading
 from massgen_core.analysis.what_if import swapped_models
 from massgen_core.events import TeamChanged
 from massgen_core.findings.finding import Finding, Line, joined
-from massgen_core.findings.run.phrases import name
+from massgen_core.findings.run.phrases import name, quoted
 from massgen_core.protocol.state import RunState
 from massgen_core.text.formats import clipped, listed
 
@@ -24,7 +25,9 @@ def what_if(state: RunState, reading: Reading) -> Finding[TeamChanged] | None:
 def question(state: RunState, most_chars: int = sys.maxsize) -> str:
     """Asks what the what-if asks, with each change cut to `most_chars`. A replay shows it from the start."""
     branch = state.start.branch
-    step, changes = (branch.step, branch.changes) if branch else (state.reused_steps, _unnamed_changes(state))
+    step, changes = (
+        (branch.step, branch.changes) if branch and branch.changes else (state.reused_steps, _unnamed_changes(state))
+    )
     cut = [clipped(change, most_chars) for change in changes]
     closed = [change + "”" * (change.count("“") > change.count("”")) for change in cut]
     return f"What if, from step {step + 1} on, {listed(closed)}?"
@@ -50,4 +53,5 @@ def _said_before(state: RunState, reading: Reading) -> Line:
     position = reading.position_of(earlier.agent, earlier.version) if earlier else None
     if not (earlier and position) or reading.conclusion in (None, position):
         return []
-    return ["Before the change, ", name(state, earlier.agent), f" had said “{position.label}”."]
+    said = own_words(state, reading, earlier.agent, earlier.version)
+    return ["Before the change, ", name(state, earlier.agent), f" had said {quoted(said)}."]

@@ -11,7 +11,6 @@ from functools import lru_cache
 from typing import Any
 
 from massgen_core.protocol.state import RunState
-from massgen_core.text.sentences import sentences_of
 
 Figure = dict[str, Any]
 Columns = dict[str, list[Any]]
@@ -67,17 +66,14 @@ class Scales:
     """The least that each axis spans, so that the charts of several runs can be compared by eye."""
 
     agents: int = 0
-    words: int = 0
     writing_steps: int = 0
     vote_steps: int = 0
     seconds: float = 0
 
     @classmethod
     def of(cls, states: Sequence[RunState]) -> "Scales":
-        answers = (answer for state in states for answer in (*state.answers, state.final) if answer)
         return cls(
             agents=max(len(state.names) for state in states),
-            words=max((_word_count(answer.text) for answer in answers), default=0),
             writing_steps=max(sum(step.gives_answers for step in state.steps) for state in states),
             vote_steps=max(len(state.vote_steps) for state in states),
             seconds=math.ceil(max(state.duration_s + state.paused_s for state in states)),
@@ -87,16 +83,12 @@ class Scales:
 OWN_SCALES = Scales()
 
 
-def _word_count(text: str) -> int:
-    return sum(len(sentence.words) for sentence in sentences_of(text))
-
-
 @lru_cache(maxsize=4096)
-def inert(text: str, width: int = 56) -> str:
+def inert(text: str, width: int = 56, most_lines: int = 10) -> str:
     """Wraps text for a hover label, in which Plotly will find no tags or links."""
     lines = [text]
     if len(text) > width or not text.isprintable():
-        lines = textwrap.wrap(text[: width * 12], width, max_lines=10, placeholder=" …")
+        lines = textwrap.wrap(text[: width * 12], width, max_lines=most_lines, placeholder=" …")
     return "<br>".join(html.escape(line, quote=False) for line in lines)
 
 
@@ -128,9 +120,15 @@ def faded(colour: str, opacity: float) -> str:
     return f"rgba({red},{green},{blue},{opacity})"
 
 
-def name_labels(state: RunState, theme: Theme) -> dict[str, str]:
-    colours = theme.colours(state)
-    return {agent: f'<span style="color:{colours[agent]}">{short(name)}</span>' for agent, name in state.names.items()}
+def mixed(colour: str, background: str, share: float) -> str:
+    """Gives the solid colour that `colour` would show if it were faded over `background`."""
+    pairs = zip(bytes.fromhex(colour.removeprefix("#")), bytes.fromhex(background.removeprefix("#")), strict=True)
+    return f"#{bytes(round(share * over + (1 - share) * under) for over, under in pairs).hex()}"
+
+
+def name_labels(state: RunState, theme: Theme, most_chars: int = 18) -> dict[str, str]:
+    colours, names = theme.colours(state), state.names
+    return {agent: f'<span style="color:{colours[agent]}">{short(names[agent], most_chars)}</span>' for agent in names}
 
 
 def axis(**settings: Any) -> dict[str, Any]:

@@ -1,12 +1,14 @@
 """Chooses what the banner of a run that has ended shows, and what stands beside its byline."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
+from massgen_core.analysis.own_words import OwnWords
 from massgen_core.analysis.reading import Reading
 from massgen_core.findings.finding import Finding, Line, joined, plain
 from massgen_core.findings.run.account import RunFindings
 from massgen_core.findings.run.analyst import analyst, reading_cost, source_of_reading
+from massgen_core.findings.run.corrections import corrected_by_a_person
 from massgen_core.protocol.state import RunState
 from massgen_core.text.sentences import excerpt
 
@@ -16,7 +18,7 @@ _OPENING_CHARS = 700
 
 _JOURNEY = ("beginning", "changes", "dissent")
 _IN_THE_FOOT = ("tools", "cost")
-_PLACED = ("what_if", "conclusion", *_JOURNEY, "vote", "analyst", *_IN_THE_FOOT)
+_PLACED = ("what_if", "conclusion", *_JOURNEY, "vote", "analyst", "corrections", *_IN_THE_FOOT)
 
 
 @dataclass(frozen=True)
@@ -24,9 +26,9 @@ class Banner:
     what_if: Line
     conclusion: Finding[Any]
     answer: str
-    """The final answer if it is short, its opening if its position is not known, and otherwise empty."""
+    """The final answer if it is short, its opening if the headline has no words of it, and otherwise empty."""
     is_headline: bool
-    """Whether the answer is brief enough to stand in the position's place."""
+    """Whether the answer is brief enough to stand in the place of those words."""
     has_more: bool
     """Whether there is a final answer that the banner does not show whole."""
     journey: Line
@@ -36,18 +38,18 @@ class Banner:
 
 
 def banner_of(state: RunState, findings: RunFindings) -> Banner:
-    position = findings["conclusion"].facts.position
+    words = findings["conclusion"].facts.words
     # One agent's answer comes straight after the banner.
     final = state.final.text if state.final and len(state.names) > 1 else ""
-    if position:
-        answer = final if is_short(final) and final.strip(" \n.*").casefold() != position.label.casefold() else ""
+    if words:
+        answer = final if is_short(final) and not words.repeats(OwnWords(final.strip(" \n*"))) else ""
     else:
         answer = excerpt(final, _OPENING_CHARS)
     return Banner(
         what_if=findings["what_if"].text if "what_if" in findings else [],
         conclusion=findings["conclusion"],
         answer=answer,
-        is_headline=not position and len(final) <= _HEADLINE_CHARS and "\n" not in final.strip(),
+        is_headline=not words and len(final) <= _HEADLINE_CHARS and "\n" not in final.strip(),
         has_more=not is_short(final),
         journey=_headlines(findings, *_JOURNEY),
         result=findings["vote"].text,
@@ -77,6 +79,7 @@ class Byline:
     trouble: str = ""
     """Why the reading failed. It can name a server or a path, so it is not for viewers."""
     action: Literal["", "read", "read again", "stop"] = ""
+    can_correct: bool = False
 
 
 def byline_of(state: RunState, reading: Reading, replayed: bool) -> Byline:
@@ -85,11 +88,13 @@ def byline_of(state: RunState, reading: Reading, replayed: bool) -> Byline:
     can_be_read = state.status not in ("running", "interrupted")
     if found is None or replayed or (notes is None and state.status == "running"):
         return Byline(source_of_reading(state, reading))
-    text = plain(found.headline)
+    text = f"{plain(found.headline)} {corrected_by_a_person(reading)}".strip()
+    is_ended_team = can_be_read and len(state.names) > 1
+    byline = Byline(text, action="read" if is_ended_team else "", can_correct=is_ended_team and bool(state.answers))
     if notes is None:
-        return Byline(text, action="read" if can_be_read and len(state.names) > 1 else "")
+        return byline
     if notes.status == "declined":
-        return Byline(f"{text} {notes.trouble}".strip(), action="read again" if can_be_read else "")
+        return replace(byline, cost=reading_cost(notes.usage))
     trouble = f"The reading failed. {notes.trouble}".strip() if notes.status == "failed" else notes.trouble
     action: Literal["", "read again", "stop"] = "stop" if notes.is_under_way else "read again" if can_be_read else ""
-    return Byline(text, reading_cost(notes.usage), trouble, action)
+    return replace(byline, cost=reading_cost(notes.usage), trouble=trouble, action=action)

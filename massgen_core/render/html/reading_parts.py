@@ -9,10 +9,9 @@ from massgen_core.analysis.positions import Trajectory, trajectories_of
 from massgen_core.analysis.reading import Reading, reading_of
 from massgen_core.analysis.record import not_presented
 from massgen_core.findings.run.account import run_findings
+from massgen_core.findings.run.cards import summaries
 from massgen_core.findings.run.conclusion import final_heading
 from massgen_core.protocol.state import RunState
-from massgen_core.render.charts.positions import positions_chart
-from massgen_core.render.charts.style import Scales
 from massgen_core.render.html.banner import banner_of, byline_of, foot_of
 from massgen_core.render.html.drawing import Drawing, Parts, macros
 from massgen_core.render.html.ideas import idea_table
@@ -20,11 +19,12 @@ from massgen_core.render.html.margin import with_credits
 from massgen_core.text.markdown import render
 
 
-def reading_parts(view: Drawing, state: RunState, notes: Notes | None, replayed: bool, scales: Scales) -> Parts:
+def contained_reading(view: Drawing, state: RunState, notes: Notes | None) -> Reading:
+    return view.contain("working out the positions and ideas", partial(reading_of, state, notes), lambda _: Reading())
+
+
+def reading_parts(view: Drawing, state: RunState, reading: Reading, replayed: bool) -> Parts:
     """Draws the parts that change only with an answer, a decision or the notes."""
-    reading = view.contain(
-        "working out the positions and ideas", partial(reading_of, state, notes), lambda _: Reading()
-    )
     trajectories = cache(partial(trajectories_of, state, reading))
     findings = cache(partial(run_findings, state, reading))
     has_ended = state.status != "running"
@@ -37,11 +37,10 @@ def reading_parts(view: Drawing, state: RunState, notes: Notes | None, replayed:
         "reading-cost": view.html(lambda: escape(byline().cost)),
         "reading-action": view.html(lambda: macros("banner").action(byline(), state.start.run_id)),
         "reading-trouble": view.html(lambda: macros("banner").trouble(byline())),
-        **view.charts(positions=lambda: positions_chart(state, reading, view.theme, scales)),
     }
 
     def position(agent: str) -> str:
-        return _position(state, reading, trajectories().get(agent))
+        return _position(state, trajectories().get(agent))
 
     for index, agent in enumerate(state.names):
         parts[f"position-{index}"] = view.html(partial(position, agent))
@@ -54,15 +53,13 @@ def reading_parts(view: Drawing, state: RunState, notes: Notes | None, replayed:
     return parts
 
 
-def _position(state: RunState, reading: Reading, trajectory: Trajectory | None) -> str:
-    """Draws an agent's position. While no answer has a known one, the cards say nothing of any."""
-    if trajectory is None or len(state.names) == 1 or not any(each.held_by for each in reading.positions):
+def _position(state: RunState, way: Trajectory | None) -> str:
+    """Draws the head of an agent's card, in its own words."""
+    if way is None or len(state.names) == 1:
         return ""
-    notes, agent, step = reading.notes, trajectory.agent, state.steps[-1]
-    latest = (agent, max(trajectory.positions))
-    is_being_read = notes is not None and notes.is_under_way and latest not in notes.by_text
-    is_revising = state.status == "running" and step.gives_answers and agent in step.waiting_for
-    return Markup(macros("cards").position(trajectory, is_being_read, is_revising))
+    step = state.steps[-1]
+    is_revising = state.status == "running" and step.gives_answers and way.agent in step.waiting_for
+    return Markup(macros("cards").position(summaries(state, way), max(way.words), is_revising))
 
 
 def _final_answer(view: Drawing, state: RunState, reading: Reading) -> Markup:

@@ -9,6 +9,7 @@ from massgen_core.analysis.authorship import Authorship, Credit, authorship
 from massgen_core.analysis.borrowing import Borrowing, Tracer
 from massgen_core.analysis.duration import expected_duration
 from massgen_core.analysis.notes import Notes
+from massgen_core.analysis.reading import Reading
 from massgen_core.analysis.what_if import swapped_models
 from massgen_core.findings.run.activity import preparation
 from massgen_core.findings.run.conclusion import final_heading, why_no_final
@@ -21,7 +22,7 @@ from massgen_core.findings.run.what_if import question
 from massgen_core.protocol.state import RunState
 from massgen_core.protocol.turns import written
 from massgen_core.render.charts.agreement import agreement_chart
-from massgen_core.render.charts.borrowing import borrowing_chart
+from massgen_core.render.charts.evolution import evolution_chart
 from massgen_core.render.charts.fairness import fairness_chart
 from massgen_core.render.charts.style import OWN_SCALES, Chart, Scales, Theme
 from massgen_core.render.charts.timeline import timeline_chart
@@ -30,7 +31,7 @@ from massgen_core.render.html.built import previews
 from massgen_core.render.html.card_parts import live_card, settled_card
 from massgen_core.render.html.credits import marked
 from massgen_core.render.html.drawing import Drawing, Parts, macros
-from massgen_core.render.html.reading_parts import reading_parts
+from massgen_core.render.html.reading_parts import contained_reading, reading_parts
 from massgen_core.render.html.scene import scene, step_list
 
 _LONG_CHARS = 150_000
@@ -70,8 +71,8 @@ class RunView(Drawing):
         timed = (moment if replayed else standing, second, scales.seconds)
 
         parts: Parts = {"frame": self.once("frame", agents, lambda: self._frame(state))}
-        parts |= self.once("answers", answers, lambda: self._at_answer(state, sizes))
-        read = partial(reading_parts, self, state, notes, replayed, sizes)
+        parts |= self.once("answers", answers, lambda: self._at_answer(state))
+        read = partial(self._at_reading, state, notes, replayed, sizes)
         parts |= self.once("reading", (answers, notes, replayed), read)
         parts |= self.once("moment", moment, lambda: self._at_moment(state, replayed, sizes))
         parts |= self.once("second", timed, lambda: self.charts(timeline=timeline))
@@ -85,9 +86,21 @@ class RunView(Drawing):
         parts["notices"] = self.notice + notices
         return parts
 
-    def borrowing_part(self, state: RunState, scales: Scales = OWN_SCALES) -> Parts:
+    def evolution_part(self, state: RunState, notes: Notes | None) -> Parts:
         """Draws the one chart in view that an abridged view lacks."""
-        return self.charts(borrowing=lambda: borrowing_chart(state, self._borrowing(state), self.theme, scales))
+        return self._evolution(state, contained_reading(self, state, notes), OWN_SCALES, is_traced=True)
+
+    def _at_reading(self, state: RunState, notes: Notes | None, replayed: bool, scales: Scales) -> Parts:
+        reading = contained_reading(self, state, notes)
+        chart = self._evolution(state, reading, scales, is_traced=not self.abridged)
+        return reading_parts(self, state, reading, replayed) | chart
+
+    def _evolution(self, state: RunState, reading: Reading, scales: Scales, is_traced: bool) -> Parts:
+        if not is_traced:
+            return self.charts(evolution=lambda: _LOADING)
+        return self.charts(
+            evolution=lambda: evolution_chart(state, reading, self._borrowing(state), self.theme, scales)
+        )
 
     def _frame(self, state: RunState) -> str:
         def draw() -> str:
@@ -96,13 +109,9 @@ class RunView(Drawing):
 
         return self.contain("laying out this page", draw, partial(macros("faults").frame, state))
 
-    def _at_answer(self, state: RunState, scales: Scales) -> Parts:
+    def _at_answer(self, state: RunState) -> Parts:
         """Draws what changes only when an answer or a decision lands."""
-        if self.abridged:
-            parts = self.charts(borrowing=lambda: _LOADING, agreement=lambda: _LOADING)
-        else:
-            parts = self.borrowing_part(state, scales)
-            parts |= self.charts(agreement=lambda: agreement_chart(state, self.theme))
+        parts = self.charts(agreement=lambda: _LOADING if self.abridged else agreement_chart(state, self.theme))
         parts["built"] = self.html(lambda: macros("built").built(state, previews(state)))
         parts["wording"] = self.html(partial(self._reused_wording, state))
         return parts

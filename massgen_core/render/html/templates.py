@@ -10,6 +10,7 @@ from markupsafe import Markup
 
 from massgen_core.analysis import captions, tool_use
 from massgen_core.findings.run import gist, tools
+from massgen_core.findings.run.charts import EVOLUTION_TITLE
 from massgen_core.protocol.interface import protocol_of
 from massgen_core.render.charts.style import DARK, LIGHT, initials_of
 from massgen_core.render.html.answer_files import digest, file_name
@@ -46,6 +47,7 @@ class Assets:
             clipped=formats.clipped,
         )
         self.templates.globals.update(
+            EVOLUTION_TITLE=EVOLUTION_TITLE,
             captions=captions,
             gist=gist,
             tools=tools,

@@ -1,8 +1,10 @@
 // Draws the server's Plotly figures.
 
+import { fillBoxes, leastWidth } from "./boxes.js";
 import { ownFault } from "./faults.js";
 
 const LINE_BREAK = "<br>";
+const PAGE_HEIGHT_PX = 820;
 
 let loading = null;
 
@@ -29,7 +31,7 @@ function narrow(layout) {
   layout.font.size = 11;
   const wordByWord = (title) => title.replace(/ (?![^<]*>)/g, LINE_BREAK); // but for the spaces inside a tag
   if (layout.xaxis.ticktext) layout.xaxis.ticktext = layout.xaxis.ticktext.map(wordByWord);
-  for (const note of layout.annotations ?? []) note.text = note.name ?? note.text;
+  if (layout.meta?.shortLabels) layout.yaxis.ticktext = layout.meta.shortLabels;
 }
 
 // A label's lines as they are shown: without tags, and with one character for each entity.
@@ -49,16 +51,25 @@ function setMargins({ xaxis, yaxis, margin, font, width }) {
   const places = xaxis.tickvals.map((at) => ((at - from) * room) / (to - from));
   const widths = xaxis.ticktext.map(widthOf);
   const titlesCollide = places.some((at, n) => n > 0 && at - places[n - 1] < (widths[n] + widths[n - 1]) / 2 + 2);
+  margin.l = left;
   if (titlesCollide) {
     delete xaxis.tickangle; // Plotly slants them, and finds the margins itself
     return;
   }
   const overhang = places.at(-1) + widths.at(-1) / 2 - room;
   const titleLines = Math.max(...xaxis.ticktext.map((label) => linesOf(label).length));
-  margin.l = left;
   margin.r = Math.max(margin.r, Math.ceil(overhang + 4));
   margin.t = Math.ceil(titleLines * font.size * 1.3) + 12;
   for (const axis of [xaxis, yaxis]) Object.assign(axis, { automargin: false, tickangle: 0 });
+}
+
+// Where the boxes are too narrow, the names give way first.
+function makeRoom(layout) {
+  if (leastWidth(layout) <= layout.width) return;
+  if (layout.meta.shortLabels) layout.yaxis.ticktext = layout.meta.shortLabels;
+  setMargins(layout);
+  layout.width = Math.max(layout.width, leastWidth(layout));
+  setMargins(layout);
 }
 
 // A chart that cannot be drawn says so in its caption.
@@ -82,12 +93,17 @@ async function drawFigure(plot, figure) {
   // Plotly writes a zoom into the layout it is given, so it gets a copy.
   const { data, layout } = structuredClone(figure);
   layout.width = plot.clientWidth;
-  if (matchMedia("print").matches) layout.height = Math.min(layout.height, 820); // it must fit on a page
+  const mostHeightPx = matchMedia("print").matches ? PAGE_HEIGHT_PX : Infinity;
+  layout.height = Math.min(layout.height, mostHeightPx);
   if (layout.width < 480) narrow(layout);
-  const drawn = `${layout.width} ${layout.height} ${layout.font.size}`;
+  const drawn = `${layout.width} ${mostHeightPx}`;
   if (plot.data && plot.figure === figure && plot.drawn === drawn) return;
   Object.assign(plot, { figure, drawn });
   setMargins(layout);
+  if (layout.meta?.boxes) {
+    if (mostHeightPx === Infinity) makeRoom(layout);
+    data.push(fillBoxes(layout, mostHeightPx));
+  }
   await Plotly.react(plot, data, layout, { displayModeBar: false, showTips: false });
 }
 

@@ -49,11 +49,10 @@ export class Stage {
         else this.fill(name, part);
       }
     });
-    if (parts["chart-positions"]) this.leadWithPositions();
     for (const name of Object.keys(this.charts)) {
       if (`chart-${name}` in parts) this.drawSoon(name);
     }
-    if (scene || Object.keys(parts).some((name) => name.startsWith("versions-"))) this.markOverflow();
+    if (scene || Object.keys(parts).some((name) => /^(versions|position)-/.test(name))) this.fitCards();
     if (pace) this.transport.setPace(pace);
     if (status) {
       this.root.dataset.status = status;
@@ -113,13 +112,22 @@ export class Stage {
     for (const text of followed) text.classList.add("mg-scrolled");
   }
 
+  // A card's head follows the version that is chosen.
+  fitCards() {
+    for (const chosen of this.root.querySelectorAll('.mg-card [data-view][aria-pressed="true"]')) {
+      const [card, version] = [chosen.closest(".mg-card"), chosen.dataset.view.replace("changes-", "")];
+      for (const head of card.querySelectorAll("[data-sums-up]")) head.hidden = head.dataset.sumsUp !== version;
+    }
+    this.markOverflow();
+  }
+
   markOverflow() {
     const cards = [...this.root.querySelectorAll(".mg-card")];
     const overflowing = cards.filter((card) => {
       const text = card.querySelector("[data-shows]:not([hidden])");
       return text && text.scrollHeight > text.clientHeight + 12;
     });
-    const clipped = cards.filter((card) => [...card.querySelectorAll("footer p")].some((vote) => vote.scrollHeight > vote.clientHeight + 4));
+    const clipped = cards.filter((card) => [...card.querySelectorAll("footer p, .mg-position p")].some((words) => words.scrollHeight > words.clientHeight + 4));
     for (const card of cards) {
       card.classList.toggle("mg-overflows", overflowing.includes(card));
       card.classList.toggle("mg-clipped", clipped.includes(card));
@@ -162,30 +170,18 @@ export class Stage {
     } else if (opens) {
       toggleQuote(button);
     } else if (chart) {
-      button.closest(".mg-chart").dataset.chosen = "";
       this.showChart(button.closest(".mg-chart"), chart);
     } else if (view) {
       this.showVersion(button.closest("[data-part]"), view);
-      this.markOverflow();
+      this.root.classList.add("mg-browsed");
+      this.fitCards();
     } else if (expand !== undefined) {
       this.toggleExpanded();
     }
   }
 
-  // Until a tab is chosen, the positions are shown if any are known, and otherwise the wording.
-  leadWithPositions() {
-    const panel = this.root.querySelector('[data-plot="positions"]')?.closest(".mg-chart");
-    if (!panel || "chosen" in panel.dataset) return;
-    const chart = this.charts.positions.figure ? "positions" : "borrowing";
-    if (panel.querySelector(`[data-plot="${chart}"]`).hidden) this.showChart(panel, chart);
-  }
-
   showChart(panel, chart) {
-    for (const tab of panel.querySelectorAll('[role="tab"]')) tab.ariaSelected = [tab.dataset.chart, tab.dataset.also].includes(chart);
-    for (const group of panel.querySelectorAll(".mg-switch")) {
-      for (const button of group.children) button.ariaPressed = button.dataset.chart === chart;
-      group.hidden = !group.querySelector('[aria-pressed="true"]');
-    }
+    for (const tab of panel.querySelectorAll('[role="tab"]')) tab.ariaSelected = tab.dataset.chart === chart;
     for (const plot of panel.querySelectorAll("[data-plot]")) {
       plot.hidden = !plot.dataset.plot.startsWith(chart);
       this.draw(plot.dataset.plot);

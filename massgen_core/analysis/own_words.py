@@ -1,0 +1,63 @@
+"""What an answer holds, in words that are surely its author's. A position's label is never such words."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from massgen_core.analysis.excerpts import as_plain_text
+from massgen_core.analysis.notes import FINAL, Text, texts_of
+from massgen_core.analysis.reading import Quote, Reading
+from massgen_core.protocol.state import RunState
+from massgen_core.text.sentences import sentences_of
+
+_MOST_SKIPPED = 4
+"""How many headings and fragments may be passed over on the way to a text's first whole sentence."""
+
+
+@dataclass(frozen=True)
+class OwnWords:
+    """Plain text on one line. It is false if there is none."""
+
+    text: str = ""
+    kind: Literal["line", "answer", "sentence", "opening", ""] = ""
+    """Its author's own line, the closed answer that it states, the sentence that an analyst cited, or its first."""
+
+    def __bool__(self) -> bool:
+        return bool(self.text)
+
+    def repeats(self, other: "OwnWords") -> bool:
+        """Tells whether the words are the same, but for capitals and a full stop."""
+        return self.text.rstrip(".。").casefold() == other.text.rstrip(".。").casefold()
+
+
+def own_words(state: RunState, reading: Reading, agent: str, version: int) -> OwnWords:
+    """Gives the words for one version of an agent's answer, or for the `FINAL` one."""
+    text = next(text for text in texts_of(state) if text.key == (agent, version))
+    return words_for(state, reading, text)
+
+
+def words_for(state: RunState, reading: Reading, text: Text) -> OwnWords:
+    if said := stated_words(state, text):
+        return said
+    position = reading.conclusion if text.version == FINAL else reading.position_of(*text.key)
+    quote = position and (position.final if text.version == FINAL else position.quote_in(*text.key))
+    return OwnWords(as_plain_text(quote, text.text), "sentence") if quote else OwnWords()
+
+
+def stated_words(state: RunState, text: Text) -> OwnWords:
+    """Gives a text's own line or else its closed answer. Where the two disagree, the text is what the others read."""
+    from massgen_core.grading.stated import lines_differ, stated  # slow to import, and a run must start without it
+
+    prompt = state.start.prompt
+    closed = stated(prompt, text.text, text.is_cut_off, "")
+    if text.line and not (closed and lines_differ(prompt, text.line, closed.answer)):
+        return OwnWords(text.line, "line")
+    return OwnWords(closed.label, "answer") if closed else OwnWords()
+
+
+def opening_words(text: Text) -> OwnWords:
+    """Gives a text's first whole sentence, which tells two answers apart but need not be what either concludes."""
+    firsts = sentences_of(text.text)[: _MOST_SKIPPED + 1]
+    if not firsts:
+        return OwnWords()
+    first = next((each for each in firsts if each.text.rstrip("*_\"'”’)").endswith(tuple(".!?。！？"))), firsts[0])
+    return OwnWords(as_plain_text(Quote(*text.key, first.start, first.end, first.text), text.text), "opening")
