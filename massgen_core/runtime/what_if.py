@@ -14,6 +14,7 @@ from massgen_core.protocol.reducer import fold
 from massgen_core.protocol.state import RunState
 from massgen_core.runtime.attachments import KEY_IN_REQUEST
 from massgen_core.runtime.launch import Resumption, new_run_id
+from massgen_core.store.readings import copy_corrections
 from massgen_core.store.runs import Store
 from massgen_core.teams.keys import keys_for, team_to_store, with_written_keys
 from massgen_core.teams.server_needs import require_secrets
@@ -72,7 +73,8 @@ def resume_from_copy(
     """Stores a run's `entries` under a new `start`, as if they had just happened, and returns the order to go on."""
     shift_s = time.time() - entries[-1].at
     copied = [replace(entries[0], event=start), *entries[1:]]
-    store.add([replace(entry, at=ev.whole_ms(entry.at + shift_s)) for entry in copied], store.config_path(source_id))
+    shifted = [replace(entry, at=ev.whole_ms(entry.at + shift_s)) for entry in copied]
+    copy_corrections(store, source_id, store.add(shifted, store.config_path(source_id)))
     return Resumption(run_id=start.run_id, keys=keys)
 
 
