@@ -1,7 +1,8 @@
 """Runs whose positions and ideas are known, as events. They are model-written test inputs, and never runs to show.
 
 A file has a `prompt`, `answers`, a `final` answer and its `ideas`. Each text lists the ideas that it states or argues
-`against`, and `where` gives some words of the sentence that does so.
+`against`, and `where` gives some words of the sentence that does so. An idea that the prompt states has some of its
+words as `given`.
 """
 
 import json
@@ -10,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from massgen_core import events as ev
-from massgen_core.analysis.notes import FINAL, Note, Notes, Point, Span
+from massgen_core.analysis.notes import FINAL, Given, Note, Notes, Point, Span
 from massgen_core.config.loading import load_config
 from massgen_core.text.sentences import sentences_of
 
@@ -82,7 +83,38 @@ class LabelledRun:
                 )
             )
         labels = tuple(idea["says"] for idea in self.data["ideas"].values())
-        return Notes(analyst="labels", status="done", positions=tuple(positions), ideas=labels, notes=tuple(notes))
+        givens = [
+            Given(idea=index, source="prompt", sentence=sentence.text)
+            for index, idea in enumerate(self.data["ideas"].values())
+            for sentence in sentences_of(self.data["prompt"])
+            if "given" in idea and idea["given"] in sentence.text
+        ]
+        return Notes(
+            analyst="labels",
+            status="done",
+            positions=tuple(positions),
+            ideas=labels,
+            notes=tuple(notes),
+            givens=tuple(givens),
+            unseen=(),
+        )
+
+
+def councils_in(path: Path) -> list[LabelledRun]:
+    """Makes runs, with no labels, of `trials` that each have the `first` and the `revised` answers of some models.
+
+    The first model does not revise, and its revision is the final answer. Such a file keeps no questions.
+    """
+    councils = []
+    for number, trial in enumerate(json.loads(path.read_text(encoding="utf-8"))["trials"], 1):
+        agents = dict(zip(trial["first"], ("ash", "birch", "cedar", "damson"), strict=True))
+        presenter, *revisers = agents
+        answers = [{"agent": agents[model], "version": 1, "text": trial["first"][model]} for model in agents]
+        answers += [{"agent": agents[model], "version": 2, "text": trial["revised"][model]} for model in revisers]
+        final = {"by": agents[presenter], "text": trial["revised"][presenter]}
+        data = {"prompt": "Answer the question, step by step.", "answers": answers, "final": final}
+        councils.append(LabelledRun(f"council-{number}", data))
+    return councils
 
 
 def _sentence_with(text: dict[str, Any], idea: str) -> Span:

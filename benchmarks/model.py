@@ -3,6 +3,7 @@
 A model's name says how it behaves. `steady` takes 1 s a call, `instant` no time, and `ticking` writes 50 words a
 second for 8 s, each word being the time at which it was sent. Answers have 1,500 characters, and everyone votes for
 the same one. `lengthy` takes no time over formatted answers of 10,000 words.
+Every model passes the analyst's exam.
 `GET /calls` returns, and forgets, the start, end and prompt length of each call.
 """
 
@@ -18,6 +19,7 @@ from typing import Any
 from aiohttp import web
 
 from benchmarks import texts
+from tests.support.loopback import Seen, passes_exam
 
 ANSWER_CHARS = 1500
 LENGTHY_WORDS = 10_000
@@ -60,6 +62,8 @@ def _lengthy(seed: object, title: str, answers: list[str]) -> str:
 
 def _pieces(model: str, prompt: str) -> tuple[Iterator[str], int, float]:
     """The reply in pieces, how many there are, and the time that each takes."""
+    if (seen := Seen("", {}, {"messages": [{"content": prompt}]})).purpose == "exam":
+        return iter([passes_exam(seen)]), 1, 0
     if model.startswith("ticking") and not _ANSWER.search(prompt):
         ticks = (f"t{time.time() * 1000:.0f}" + ("\n\n" if n % 25 == 24 else " ") for n in range(TICKS))
         return ticks, TICKS, TICK_S

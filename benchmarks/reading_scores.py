@@ -21,7 +21,7 @@ def score(run: LabelledRun, state: RunState, reading: Reading) -> Counter[str]:
             counts["ideas not planted"] += 1
             continue
         counts += _credits(idea, planted)
-        if (set(idea.raised_by), idea.fate) == (set(planted.raised_by), planted.fate):
+        if (set(idea.raised_by), idea.fate, idea.source) == (set(planted.raised_by), planted.fate, planted.source):
             found.add(planted.text)
     counts["planted ideas"] += len(truth.ideas)
     counts["planted ideas right"] += len(found)
@@ -52,8 +52,8 @@ def _position(reading: Reading, text: Text) -> Position | None:
 
 
 def _credits(idea: Idea, planted: Idea) -> Counter[str]:
-    """Each mark in the idea's row of the table: one for each agent that has one, and its fate."""
-    marks = []
+    """Each mark in the idea's row of the table: one for each agent that has one, its fate, and any source."""
+    marks = [idea.source == planted.source] if idea.given else []
     for agent, (role, _) in idea.roles.items():
         true_role = planted.roles[agent][0] if agent in planted.roles else None
         marks.append(role == true_role or (role == "stated" and true_role in ("raised", "took up")))

@@ -1,33 +1,27 @@
-"""How a run's texts are put before an analyst, of whatever size."""
+"""Chooses sentences for an analyst, and puts them in a form that cannot pass for our own words."""
 
 import re
+from collections import Counter
+from collections.abc import Sequence
+from collections.abc import Set as AbstractSet
 
-from massgen_core.text.sentences import Sentence
+from massgen_core.text.sentences import Sentence, is_unspaced
 
-_TASK_CHARS, _SENTENCE_CHARS = 600, 400
-_TAG_START = re.compile(r"<(?=[\s/]{0,20}(?:text|answer)\b)", re.IGNORECASE)
+MOST_SENTENCE_CHARS = 3000
+_TAG_START = re.compile(r"<(?=[\s/]{0,20}(?:text|given|answer)\b)", re.IGNORECASE)
 _ONLY_FORMATTING = re.compile(r"\*\*|\\[()\[\]]|\$\$|\\(?:text|left|right|quad)\b|\\[,;!]")
+_FEWEST_LETTERS = 3
 
 
-class UnusableReplyError(Exception):
-    """The analyst's reply cannot be used. The message is a sentence about it."""
+def shown(text: str) -> str:
+    """Puts text on one line, without its formatting, so that it can neither open nor close one of our tags."""
+    return _TAG_START.sub("&lt;", " ".join(_ONLY_FORMATTING.sub("", text).split()))[:MOST_SENTENCE_CHARS]
 
 
-class DeclinedError(Exception):
-    """This analyst is known to misread such a run."""
-
-
-def task_of(prompt: str) -> str:
-    """Puts a prompt on one line. A long one keeps both its ends, since the question can be at either."""
-    if len(prompt) > _TASK_CHARS:
-        prompt = f"{prompt[: _TASK_CHARS // 2]} … {prompt[-_TASK_CHARS // 2 :]}"
-    return _on_one_line(prompt)
-
-
-def shown(sentence: Sentence) -> str:
-    return _on_one_line(_ONLY_FORMATTING.sub("", sentence.text))[:_SENTENCE_CHARS]
-
-
-def _on_one_line(text: str) -> str:
-    """Puts text on one line, in a form that can neither open nor close a `<text>`."""
-    return _TAG_START.sub("&lt;", " ".join(text.split()))
+def by_likeness(sentences: Sequence[Sentence], words: AbstractSet[str]) -> list[Sentence]:
+    """Lists the sentences that have some of `words`, the most alike first. A word counts for less the more have it."""
+    telling = {word for word in words if len(word) >= _FEWEST_LETTERS or word.isdigit() or is_unspaced(word)}
+    shared = [telling.intersection(sentence.words) for sentence in sentences]
+    having = Counter(word for each in shared for word in each)
+    likeness = [sum(sorted(1 / having[word] for word in each)) for each in shared]
+    return [sentences[at] for at in sorted(range(len(sentences)), key=lambda at: -likeness[at]) if likeness[at]]

@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 
 from pydantic import BaseModel, Field
 
-from massgen_core.config.local_models import GRANITE
+from massgen_core.analyst.exam_results import has_passed
 from massgen_core.config.schema import NO_ANALYST, Agent, Backend, Team
-from massgen_core.errors import InputError
+from massgen_core.errors import ConfigError, InputError
 from massgen_core.models.routing import route
 from massgen_core.protocol.state import RunState
 from massgen_core.runtime.launch import Launch, NewRun
@@ -16,14 +16,24 @@ from massgen_core.teams.keys import OWN_ANALYST, config_of, keys_for
 from massgen_core.text.formats import basename
 
 
+class Candidate(BaseModel):
+    """A model that may read."""
+
+    analyst: Agent
+    run_id: str
+    """The run whose keys, time limits and budget it has."""
+    is_named: bool
+    """Whether a person chose it, in which case it reads even if it fails the exam."""
+
+
 class ReadingOrder(BaseModel):
     """An order to read one run, or the final answers of several. It holds keys, so it is never stored."""
 
     run_ids: list[str]
     keys: dict[str, dict[str, str]] = Field(repr=False)
     """The keys by run id, and then by agent id."""
-    analyst: Agent | None = None
-    """The model that reads, or `None` for the runs' own, which is chosen once it is known which have answered."""
+    candidates: list[Candidate] | None = None
+    """The models to try in turn, or `None` for the runs' own, which are ranked once it is known which have answered."""
     is_requested: bool = False
     """Whether a person asked. If not, it goes on from earlier notes, and compares no run that was cut short."""
 
@@ -45,8 +55,12 @@ def prepare_reading(
     """Returns the order to read afresh, by `analyst` or the runs' own. It raises `MissingKeyError` before any call."""
     if not any(state.answers for state in states):
         raise InputError("No agent has answered in this run, so there is nothing to read.")
-    analyst = analyst or default_analyst(store, states)
-    return _read_by(analyst, [state.start.run_id for state in states], typed_keys or {}, is_requested=True)
+    run_ids = [state.start.run_id for state in states]
+    if analyst:
+        candidates = [Candidate(analyst=analyst, run_id=run_ids[0], is_named=True)]
+    else:
+        candidates = stored_candidates(store, states)
+    return _read_by(candidates, run_ids, typed_keys or {}, is_requested=True)
 
 
 def reading_side_by_side(
@@ -63,49 +77,64 @@ def reading_side_by_side(
     if not beside:
         return reading_along(*launches)
     run_ids = [state.start.run_id for state in beside]
-    earlier, analyst = notes_on(store, *run_ids), default_analyst(store, beside)
-    if earlier is None or earlier.status == "stopped" or earlier.analyst != model_of(analyst):
+    earlier = notes_on(store, *run_ids)
+    if earlier is None or earlier.status in ("stopped", "declined"):
         return None
-    return _read_by(analyst, [*run_ids, *(launch.run_id for launch in launches)], typed_keys, is_requested=False)
+    same = [each for each in stored_candidates(store, beside) if model_of(each.analyst) == earlier.analyst]
+    run_ids += [launch.run_id for launch in launches]
+    return _read_by(same[:1], run_ids, typed_keys, is_requested=False) if same else None
 
 
-def _read_by(analyst: Agent, run_ids: list[str], typed_keys: Mapping[str, str], is_requested: bool) -> ReadingOrder:
-    keys = dict.fromkeys(run_ids, keys_for(Team(agents=(analyst,)), typed_keys))
-    keyless = analyst.with_backend(api_key=None)
-    return ReadingOrder(run_ids=run_ids, keys=keys, analyst=keyless, is_requested=is_requested)
+def _read_by(
+    candidates: Sequence[Candidate], run_ids: list[str], typed_keys: Mapping[str, str], is_requested: bool
+) -> ReadingOrder:
+    """Makes an order for the candidates that have their keys. If none has, it raises the first one's error."""
+    keys: dict[str, dict[str, str]] = {run_id: {} for run_id in run_ids}
+    usable, errors = [], []
+    for candidate in candidates:
+        try:
+            keys[candidate.run_id] |= keys_for(Team(agents=(candidate.analyst,)), typed_keys)
+        except ConfigError as error:
+            errors.append(error)
+        else:
+            usable.append(candidate.model_copy(update={"analyst": candidate.analyst.with_backend(api_key=None)}))
+    if errors and not usable:
+        raise errors[0]
+    return ReadingOrder(run_ids=run_ids, keys=keys, candidates=usable, is_requested=is_requested)
 
 
-def default_analyst(store: Store, states: Sequence[RunState]) -> Agent:
-    """Returns the runs' own analyst, with any key that its config file holds."""
-    state = run_with_the_analyst(states)
-    return analyst_of(state, config_of(store, state).team)
+def stored_candidates(store: Store, states: Sequence[RunState]) -> list[Candidate]:
+    """Lists the candidates of stored runs, with any keys that their config files hold."""
+    return candidates_of(store, [(state, config_of(store, state).team) for state in states])
 
 
-def run_with_the_analyst(states: Sequence[RunState]) -> RunState:
-    """Picks the run whose analyst reads for all: one that works, is named by its team, and is best at reading."""
+def candidates_of(store: Store, runs: Sequence[tuple[RunState, Team]]) -> list[Candidate]:
+    """Lists the model that a team names or else, hosted ones first, the members that have not failed the exam.
 
-    def rank(state: RunState) -> tuple[bool, ...]:
-        analyst = analyst_of(state)
-        has_failed = state.final is None or analyst.id in state.dropped
-        return has_failed, state.team.orchestrator.analyst in (None, NO_ANALYST), *_weakness(analyst)
+    Those of a run that came to nothing are last.
+    """
+    ranked = [
+        ((state.final is None or each.analyst.id in state.dropped, not each.is_named, _is_local(each.analyst)), each)
+        for state, team in runs
+        for each in _candidates_in(state, team)
+        if each.is_named or has_passed(store, each.analyst.backend) is not False
+    ]
+    candidates = [candidate for _, candidate in sorted(ranked, key=lambda pair: pair[0])]
+    return candidates[:1] if candidates and candidates[0].is_named else candidates
 
-    return min(states, key=rank)
 
-
-def analyst_of(state: RunState, team: Team | None = None) -> Agent:
-    """Picks the model that the team names or else, of those that have answered, the first that is best at reading."""
-    team = team or state.team
-    named = team.orchestrator.analyst
+def _candidates_in(state: RunState, team: Team) -> list[Candidate]:
+    named, run_id = team.orchestrator.analyst, state.start.run_id
     if isinstance(named, Backend):
-        return own_analyst(named)
+        return [Candidate(analyst=own_analyst(named), run_id=run_id, is_named=True)]
     members = [agent for agent in team.agents if agent.id not in state.removed]
-    return as_analyst(min(members, key=lambda agent: (agent.id != named, agent.id in state.dropped, *_weakness(agent))))
+    chosen = [agent for agent in members if agent.id == named]
+    chosen = chosen or [agent for agent in members if agent.id not in state.dropped] or members
+    return [Candidate(analyst=as_analyst(agent), run_id=run_id, is_named=agent.id == named) for agent in chosen]
 
 
-def _weakness(agent: Agent) -> tuple[bool, bool]:
-    """Ranks a model as a reader: any hosted one comes first, and then the local one that the reading was tuned on."""
-    is_local = agent.backend.type == "local"
-    return is_local, is_local and agent.backend.model != GRANITE
+def _is_local(agent: Agent) -> bool:
+    return agent.backend.type == "local"
 
 
 def own_analyst(backend: Backend) -> Agent:
@@ -122,7 +151,7 @@ def as_analyst(agent: Agent) -> Agent:
 def model_of(analyst: Agent) -> str:
     """Names the analyst's model. A local file is named without its folders, since notes are exported."""
     backend = analyst.backend
-    return basename(backend.model) if backend.type == "local" else backend.model
+    return basename(backend.model) if _is_local(analyst) else backend.model
 
 
 def waits_for_the_team(analyst: Agent, team: Team) -> bool:

@@ -16,7 +16,7 @@ from massgen_core.findings.run.record import ReadingRecord, reading_record
 from massgen_core.models.routing import load_dotenv
 from massgen_core.protocol.state import RunState
 from massgen_core.runtime.host import Runtime
-from massgen_core.store.readings import notes_on
+from massgen_core.store.readings import StoredReading
 from massgen_core.store.runs import Store
 from massgen_core.transfer.recordings import stored_run
 
@@ -24,8 +24,9 @@ from massgen_core.transfer.recordings import stored_run
 def explain(run_id: str, *, analyst: ConfigSource = None, no_analyst: bool = False) -> ReadingRecord:
     """Returns what the agents of a stored run held, who changed position, and what became of each idea.
 
-    A run that has no reading is read by its team's analyst, unless there is to be `no_analyst`. `analyst` is a team,
-    given as for `run`, whose first model reads it afresh. A reading that fails is a record, not an exception.
+    A run that has no reading is read by its team's analyst, if one is capable, unless there is to be `no_analyst`.
+    `analyst` is a team, given as for `run`, whose first model reads it afresh, even if it fails the exam. A reading
+    that fails is a record, not an exception.
     """
     require_id(run_id)
     return reading_record(*read_run(run_id, analyst, no_analyst, lambda text: warnings.warn(text, stacklevel=5)))
@@ -44,13 +45,14 @@ def read_run(
     load_dotenv()
     with Store() as store:
         state = stored_run(store, run_id)
-        notes = None if no_analyst else notes_on(store, state.start.run_id)
+        stored = StoredReading(store, state.start.run_id)
+        notes = None if no_analyst else stored.notes()
         if not no_analyst and (order := _order(store, state, analyst, notes, warn)):
-            assert order.analyst
-            before_reading(order.analyst)
+            assert order.candidates
+            before_reading(order.candidates[0].analyst)
             notes = blocking(_read(store, order))
             state = store.state(state.start.run_id)  # a run that was still going has ended by now
-    return state, reading_of(state, notes)
+        return state, reading_of(state, stored.corrected(notes))
 
 
 def _order(
@@ -64,10 +66,11 @@ def _order(
     if state.team.orchestrator.analyst == NO_ANALYST or (kept and (kept.status == "done" or kept.is_under_way)):
         return None
     try:
-        return prepare_reading(store, [state])
+        order = prepare_reading(store, [state])
     except ConfigError as error:
         warn(f"no analyst read the run. {error} Or choose another with --analyst FILE.")
         return None
+    return order if order.candidates else None
 
 
 async def _read(store: Store, order: ReadingOrder) -> Notes:

@@ -67,6 +67,8 @@ class Request:
     functions: tuple[Function, ...] = ()
     must_answer: bool = False
     """Whether it may ask for no more tools. They are still listed, which some providers need."""
+    reply_schema: dict[str, Any] | None = None
+    """The JSON Schema that the reply is held to, where the provider can do that."""
     grammar: str = ""
     """For a local model that is asked for its position, the form of its reply in llama.cpp's notation."""
 

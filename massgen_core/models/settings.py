@@ -32,6 +32,7 @@ _NAMES = {
     "max_tokens": ("max_tokens", "max_output_tokens", "max_completion_tokens"),
     "reasoning effort": ("reasoning_effort", "effort", "thinking"),
     "reasoning summary": ("summary", "summaries"),
+    "reply schema": ("response_format", "schema", "format", "structured output", "grammar"),
     "web search": ("search",),
     "code execution": ("code_execution", "code_interpreter"),
 }
@@ -126,6 +127,7 @@ def plan_call(request: Request) -> CallPlan:
         _add_web_search(plan)
         _add_code_execution(plan)
         _add_tool_options(plan)
+    _add_reply_schema(plan)
     _add_reasoning_summary(plan)
     _add_own_server_options(plan)
     _add_destination(plan)
@@ -255,6 +257,12 @@ def _obstacle_to_tool(plan: CallPlan, supported: bool) -> str | None:
     return None
 
 
+def _add_reply_schema(plan: CallPlan) -> None:
+    if schema := plan.request.reply_schema:
+        held = {"type": "json_schema", "json_schema": {"name": "reply", "strict": True, "schema": schema}}
+        plan.offer("reply schema", True, response_format=held)
+
+
 def _add_reasoning_summary(plan: CallPlan) -> None:
     route = plan.request.route
     summary = plan.request.backend.reasoning.summary
@@ -286,6 +294,8 @@ def _add_own_server_options(plan: CallPlan) -> None:
         known = KNOWN.get(request.backend.model)
         if known and known.thinks_unasked:
             body = {"chat_template_kwargs": {"enable_thinking": False}} | body
+        if request.reply_schema:
+            plan.arguments.setdefault("temperature", 0)
         if request.purpose == "score":
             plan.arguments |= {"max_tokens": 1, "temperature": 0}
             body["chat_template_kwargs"] = {"enable_thinking": False}

@@ -78,7 +78,7 @@ def alone(number, answer, prompt="How many legs have 3 dogs?"):
         (["12", "Who knows?"], "It is not known whether they reached the same conclusion."),
         (
             ["12", "It is 12.", "Hm."],
-            "Two of the three reached the same conclusion: “12”. It is not known what Y concluded.",
+            "Two of the three reached the same conclusion: “12”. The conclusion of Y could not be compared.",
         ),
         (["Hm.", "Hm."], "Both gave the same final answer, word for word."),
         (["12", "It is 12.", FAULT], "Two of the three reached the same conclusion: “12”. Y gave no final answer."),
@@ -99,15 +99,15 @@ def test_answers_to_different_prompts_are_not_compared():
 def test_one_call_reads_them_together_unnamed_and_in_any_order(store, server, runs):
     ids = runs("cat", "dog", "tabby")
     assert "is not known" in opening(store, ids)
-    assert read(store, ids).usage.calls == 1
+    assert read(store, ids).usage.calls == 2  # the exam is the other
     (seen,) = server.asked("reading")
     assert not any(word in seen.prompt for word in (*ids, "Tabby", "tabby"))
     together = contrasted(store, ids)
-    assert verdict(together) == "They reached different conclusions. W and Y said “A cat”; X said “A dog”."
+    assert verdict(together) == "They reached different conclusions. W and Y reached the same one."
     assert own_ideas(together) == [["It saves walking"], ["It guards the house"], []]
     assert own_ideas(contrasted(store, ids[::-1])) == own_ideas(together)[::-1]
     page = opening(store, ids)
-    assert "Team B argued against it" in page and "In Team A, Team B and Team C:" in page and "1 call" in page
+    assert "Team B argued against it" in page and "In Team A, Team B and Team C:" in page and "2 calls" in page
     assert "&lt;b&gt;burglars" in page and notes_on(store, *ids[:2]) is None
 
 
@@ -127,17 +127,17 @@ def test_an_answer_that_the_analyst_passes_over_may_have_any_idea(store, server,
     assert "made nothing of the answer of Team B" in opening(store, ids)
 
 
-def test_an_idea_from_a_later_call_is_not_said_to_be_missing_from_an_earlier_answer(store, server):
+def test_an_idea_from_a_later_call_is_looked_for_in_the_whole_of_an_earlier_answer(store, server):
     padding = " So it goes on." * 220
     server.script = lambda seen: pets(seen) if seen.purpose == "reading" else ANSWERS[seen.model] + padding
     teams = [server.team(model) for model in ("cat", "dog")]
     for team in teams:
         team["agents"][0]["backend"]["context_window"] = 4096
     ids = [run(PROMPT, team).id for team in teams]
-    assert read(store, ids).usage.calls == 2
-    together = contrasted(store, ids)
-    assert own_ideas(together) == [["It saves walking"], []]
-    assert [idea.text for idea in together.contrast.doubted] == ["It guards the house"]
+    read(store, ids)
+    first, _, again = server.asked("reading")
+    assert again.is_second_look and again.prompt.count("So it goes on.") == first.prompt.count("So it goes on.")
+    assert own_ideas(contrasted(store, ids)) == [["It saves walking"], ["It guards the house"]]
 
 
 @pytest.mark.parametrize("reply", ["I like both.", Say(status=401)])
@@ -223,7 +223,7 @@ def test_a_case_study_of_a_change_uses_it(store, runs):
     assert "No analyst has read the final answers together" in to_markdown(document_for(store, new, old))
     read(store, [old, new])
     text = to_markdown(document_for(store, new, old))
-    assert "The baseline said “A cat”; the new run said “A dog”" in text.partition("## Planning")[0]
+    assert "They reached different conclusions." in text.partition("## Planning")[0]
     assert (
         "**Only in the new run:** It guards the house" in text and "**Only in the baseline:** It saves walking" in text
     )

@@ -1,29 +1,18 @@
 """An analyst at work beside a run, and after it, over real HTTP."""
 
-import asyncio
 import threading
 
 import pytest
 
 from massgen_core import run
 from massgen_core.analysis.reading import reading_of
-from massgen_core.analyst.orders import (
-    analyst_of,
-    own_analyst,
-    prepare_reading,
-    reading_along,
-    waits_for_the_team,
-)
-from massgen_core.analyst.reader import RunReader
+from massgen_core.analyst.orders import own_analyst, waits_for_the_team
 from massgen_core.config.loading import load_config, to_yaml
 from massgen_core.config.schema import Backend
 from massgen_core.errors import ConfigError, InputError
-from massgen_core.events import Entry
-from massgen_core.protocol.reducer import fold
-from massgen_core.runtime.host import Runtime
-from massgen_core.runtime.launch import prepare
 from massgen_core.store.readings import StoredReading, notes_on
 from massgen_core.transfer.portable import to_portable
+from tests.analyst.reading import afterwards, along, until
 from tests.support import scenes
 from tests.support.wire import Say
 
@@ -38,45 +27,21 @@ def script(**exceptions):
     return scenes.with_exceptions(reply, **exceptions)
 
 
-async def until(condition):
-    async with asyncio.timeout(60):
-        while not condition():
-            await asyncio.sleep(0.02)
-
-
-def along(store, team, meanwhile=None):
-    """Runs the team with its analyst beside it, as the engine does."""
-
-    async def both():
-        launch = prepare(store, "Write a story.", load_config(team))
-        async with Runtime(store) as runtime:
-            runner = await runtime.start(launch)
-            reader = await RunReader.begin(runtime, reading_along(launch))
-            running, reading = asyncio.create_task(runner.finish()), asyncio.create_task(reader.finish())
-            if meanwhile:
-                await meanwhile(launch.run_id, running)
-            return await running, await reading
-
-    return asyncio.run(both())
-
-
-def afterwards(store, run_id, analyst=None):
-    async def read():
-        async with Runtime(store) as runtime:
-            reader = await RunReader.begin(runtime, prepare_reading(store, [store.state(run_id)], analyst=analyst))
-            return await reader.finish()
-
-    return asyncio.run(read())
-
-
-def test_an_idea_from_a_later_call_of_a_step_may_be_in_an_answer_that_was_read_before_it(store, server):
+def test_an_idea_from_a_later_call_of_a_step_is_looked_for_in_an_answer_that_was_read_before_it(store, server):
     padding = " So it goes on." * 220
-    server.script = script(**{f"answer_{name}": story + padding for name, story in scenes.STORIES.items()})
+    answers = {f"answer_{name}": story + padding for name, story in scenes.STORIES.items()}
+    usual = script(**answers | {"answer_ash": f"{answers['answer_ash']} The gulls counted the beats too."})
+    first = {"Tapping on a hull": IDEAS["Tapping on a hull"]}
+    server.script = lambda seen: (
+        seen.reading(POSITIONS, first)
+        if "Tern sorted" in seen.prompt and seen.purpose == "reading" and not seen.is_second_look
+        else usual(seen)
+    )
     team = server.team(*scenes.STORIES, analyst="ash")
     team["agents"][0]["backend"]["context_window"] = 4096
     notes = afterwards(store, run("Write a story.", team).id)
     stances = {notes.ideas[point.idea]: point.stance for point in notes.by_text["ash", 1].points}
-    assert stances == {"Tapping on a hull": "for", "Counting the beats": "unsure"}
+    assert stances == {"Tapping on a hull": "for", "Counting the beats": "for"}
 
 
 def test_it_reads_each_step_as_it_finishes_and_changes_nothing_of_the_run(store, server):
@@ -89,8 +54,8 @@ def test_it_reads_each_step_as_it_finishes_and_changes_nothing_of_the_run(store,
         presenting.set()
 
     state, notes = along(store, server.team(*scenes.STORIES, analyst="birch"), once_the_answers_are_read)
-    assert (notes.status, notes.analyst, notes.usage.calls) == ("done", "birch", 3)
-    assert state.spending.calls == len(server.seen) - 3
+    assert (notes.status, notes.analyst, notes.usage.calls) == ("done", "birch", 5)  # an exam, 3 steps, a second look
+    assert state.spending.calls == len(server.seen) - 5
     credits = [
         (idea.text, idea.raised_by, idea.agents_who("took up"), idea.fate) for idea in reading_of(state, notes).ideas
     ]
@@ -166,7 +131,7 @@ def test_an_unusable_reply_is_asked_for_once_more(store, server):
     first = afterwards(store, record.id)
     server.script = lambda seen: usual(seen) if "An earlier try failed" in seen.prompt else '{"ideas": [{"label'
     second = afterwards(store, record.id)
-    assert (second.status, second.notes, second.usage.calls) == ("done", first.notes, 2 * first.usage.calls)
+    assert (second.status, second.notes, second.usage.calls) == ("done", first.notes, 2 * (first.usage.calls - 1))
 
 
 def test_a_priced_analyst_is_not_called_once_the_budget_is_used_up(store, server):
@@ -183,27 +148,17 @@ def test_notes_that_nobody_is_working_on_are_interrupted(store, server):
     assert notes_on(store, record.id).status == "interrupted"
 
 
-def test_an_analyst_on_this_computer_waits_and_granite_is_preferred(store):
-    launch = prepare(store, "Write a story.", load_config())
-    team = launch.start.team
-    analyst = analyst_of(fold([Entry(0, launch.start)]))
-    assert "granite" in analyst.backend.model and waits_for_the_team(analyst, team)
+def test_an_analyst_on_this_computer_waits():
+    team = load_config().team
+    assert waits_for_the_team(team.agents[0], team)
     assert not waits_for_the_team(own_analyst(Backend(type="openai", model="gpt-5")), team)
 
 
-def test_a_local_analyst_declines_a_sum_before_it_is_loaded_and_the_positions_by_rule_stand(store, server):
-    server.script = scenes.with_exceptions(answer_one="He is 36.", answer_two="He was 4, or 32 years younger.")
-    record = run("I am 40. How old is my brother?", server.team("one", "two"))
-    notes = afterwards(store, record.id, own_analyst(Backend(type="local", model="owner/never-fetched")))
-    assert (notes.status, notes.usage.calls) == ("declined", 0) and "steps of a sum" in notes.trouble
-    assert reading_of(store.state(record.id), notes).position_of("one", 1).label == "36"
-
-
-def test_a_model_too_small_to_read_says_so(store, server, small_model):
-    record = run("Write a story.", server.team("one", "two"))
-    notes = afterwards(store, record.id, own_analyst(Backend(type="local", model=str(small_model))))
-    assert (notes.status, notes.analyst, notes.notes) == ("failed", small_model.name, ())
-    assert "test question" in notes.trouble
+def test_doubts_stay_if_the_second_look_is_nonsense(store, server):
+    usual = script()
+    server.script = lambda seen: "I cannot say." if seen.is_second_look else usual(seen)
+    state, notes = along(store, server.team(*scenes.STORIES, analyst=None))
+    assert notes.status == "done" and reading_of(state, notes).ideas[-1].fate != "new"
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from massgen_core.config.schema import Backend
 from massgen_core.runtime.again import prepare_again
 from massgen_core.runtime.host import Runtime
 from massgen_core.runtime.what_if import WhatIf, prepare_branch
-from massgen_core.store.readings import notes_on
+from massgen_core.store.readings import StoredReading, notes_on
 from tests.support import scenes
 
 POSITIONS = {"A late turn": ["tapped back"], "Harbour": ["Tern"], "Station": ["Bolt"], "Archive": ["archive"]}
@@ -20,12 +20,18 @@ IDEAS = {"A reply": ["tapped back"], "Tapping on a hull": ["on a hull"], "A duet
 DUET = "Tern and the radio played a duet on a hull until the morning came."
 
 
+def steps_read(server):
+    """The calls for whole steps since this was last asked."""
+    asked, server.seen = [seen for seen in server.asked("reading") if not seen.is_second_look], []
+    return asked
+
+
 @pytest.fixture
 def original(server):
     """Five steps that have been read: answers, a vote, Cedar's revision, a vote, and Birch's presentation."""
     server.script = lambda seen: seen.reading(POSITIONS, IDEAS) if seen.purpose == "reading" else scenes.split(seen)
     run_id = run("Tell a story.", server.team(*scenes.STORIES, analyst=None)).id
-    assert explain(run_id).usage.calls == 3
+    assert explain(run_id).usage.calls == 5  # the exam, three steps and a second look
     server.script, server.seen = scenes.with_exceptions(server.script, present=DUET), []
     return run_id
 
@@ -47,9 +53,9 @@ def what_if(store, run_id, *step, **changes):
 def test_only_the_new_steps_are_sent_and_paid_for(store, server, original):
     before = notes_on(store, original)
     run_id, notes = what_if(store, original, 4, note="End on a duet.")
-    (asked,) = server.asked("reading")
+    (asked,) = steps_read(server)
     assert DUET in asked.prompt and not any(story.split(".")[0] in asked.prompt for story in scenes.STORIES.values())
-    assert (notes.status, notes.usage.calls, notes.earlier_analysts) == ("done", 1, ())
+    assert (notes.status, notes.usage.calls, notes.earlier_analysts) == ("done", 2, ())  # and a second look
     # What only the original's final answer held is neither offered to the analyst nor kept.
     assert "I1 Tapping on a hull" in asked.prompt and "A reply" not in asked.prompt and "late turn" not in asked.prompt
     assert notes_on(store, original) == before
@@ -59,28 +65,49 @@ def test_only_the_new_steps_are_sent_and_paid_for(store, server, original):
 
     assert credits(explain(run_id)) == {"Tapping on a hull": ["ash"], "Noise": ["cedar"], "A duet": []}
     assert credits(explain(run_id, analyst=server.team("ash"))) == credits(explain(run_id))
-    assert len(server.asked("reading")) == 1 + 3  # a finished reading that is asked for again starts afresh
+    assert len(steps_read(server)) == 3  # a finished reading that is asked for again starts afresh
 
 
 def test_a_swapped_analyst_goes_on_from_the_notes_and_both_are_named(store, server, original):
     oak = Backend(type="chatcompletion", model="oak", base_url=server.url)
     run_id, notes = what_if(store, original, 4, swap=("ash", oak))
-    assert [seen.model for seen in server.asked("reading")] == ["oak"]
+    assert [seen.model for seen in steps_read(server)] == ["oak"]
     assert (notes.analyst, notes.earlier_analysts) == ("oak", ("ash",))
     _, again = carried_out_and_read(store, prepare_again(store, store.state(run_id), {}))
     _, further = what_if(store, run_id, 4, note="Be brief.")
-    assert [(each.usage.calls, each.earlier_analysts) for each in (again, further)] == [(1, ("ash",))] * 2
+    assert [each.earlier_analysts for each in (again, further)] == [("ash",)] * 2 and len(steps_read(server)) == 2
 
 
-def test_a_what_if_from_the_first_step_reuses_nothing(store, original):
+def test_a_what_if_from_the_first_step_reuses_nothing(store, server, original):
     _, notes = what_if(store, original, 0, note="Be brief.")
-    assert (notes.usage.calls, notes.earlier_analysts) == (3, ())
+    assert (len(steps_read(server)), notes.earlier_analysts) == (3, ())
 
 
 def test_it_is_read_whole_by_a_model_chosen_for_it_or_once_its_original_is_gone(store, server, original):
     launches = [prepare_branch(store, store.state(original), WhatIf(4, note="Be brief."), {}) for _ in range(3)]
     same, other, orphan = (asyncio.run(Runtime(store).run(launch)).start.run_id for launch in launches)
-    assert explain(same).usage.calls == 1
-    assert explain(other, analyst=server.team("oak")).usage.calls == 3
+    assert explain(same).status == "done" and len(steps_read(server)) == 1
+    assert explain(other, analyst=server.team("oak")).status == "done" and len(steps_read(server)) == 3
     store.delete(original)
-    assert explain(orphan).usage.calls == 3
+    assert explain(orphan).status == "done" and len(steps_read(server)) == 3
+
+
+def test_what_was_given_in_the_reused_steps_stays_given_and_the_note_is_a_source(store, server, original):
+    usual, given = server.script, {"Noise": ["a story"]}
+    server.script = lambda seen: (
+        seen.reading(POSITIONS, IDEAS, given=given) if seen.purpose == "reading" else usual(seen)
+    )
+    explain(original, analyst=server.team("ash"))
+    given = {"A duet": ["duet"]}
+    _, notes = what_if(store, original, 4, note="End on a duet.")
+    assert [(notes.ideas[each.idea], each.source, each.step) for each in notes.givens] == [
+        ("Noise", "prompt", 0),
+        ("A duet", "note", 4),
+    ]
+
+
+@pytest.mark.parametrize("flaw", [{"unseen": None}, {"analyst": "tiny", "failed_exam": True}])
+def test_notes_that_cannot_be_trusted_are_not_reused(store, server, original, flaw):
+    StoredReading(store, original).keep(notes_on(store, original).model_copy(update=flaw))
+    _, notes = what_if(store, original, 4, note="Be brief.")
+    assert (len(steps_read(server)), notes.earlier_analysts) == (3, ())

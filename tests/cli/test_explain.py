@@ -3,9 +3,11 @@ import json
 import yaml
 
 from massgen_core import run
+from massgen_core.config.local_models import GRANITE
 from massgen_core.store.runs import Store
 from tests.analyst.test_reader import script
 from tests.support import scenes
+from tests.support.loopback import fails_exam
 from tests.support.processes import massgen, record_of
 from tests.support.table import Table
 
@@ -15,7 +17,7 @@ def test_a_reading_is_made_once_and_travels_with_the_run(server, monkeypatch, tm
     record = run("Write a story.", server.team(*scenes.STORIES, analyst=None))
     assert server.asked("reading") == []
     reading = record_of(massgen("explain", record.id, "--json"))
-    assert (reading["run_id"], reading["analyst"], reading["usage"]["calls"]) == (record.id, "ash", 3)
+    assert (reading["run_id"], reading["analyst"], reading["usage"]["calls"]) == (record.id, "ash", 5)
     assert [(each["label"], each["in_final"]) for each in reading["positions"]][1] == ("Station", True)
     assert reading["ideas"][0]["mentions"] == [
         {"agent": "ash", "version": 1, "stance": "for", "quote": "That night it tapped the tune on a hull."}
@@ -28,7 +30,7 @@ def test_a_reading_is_made_once_and_travels_with_the_run(server, monkeypatch, tm
     massgen("import", "run.json")
     assert record_of(massgen("explain", record.id, "--json")) == reading
     assert "Counting the beats: Birch raised; Cedar took up; kept" in massgen("explain", record.id).stdout
-    assert len(server.asked("reading")) == 3
+    assert len(server.asked("reading")) == 4
     assert record_of(massgen("explain", record.id, "--no-analyst", "--json"))["analyst"] is None
 
     exported = json.loads((tmp_path / "run.json").read_text())
@@ -46,17 +48,20 @@ def test_a_closed_question_is_explained_when_the_analyst_has_no_key_or_talks_non
         done = massgen("explain", "table", "--json", *options)
         assert done.returncode == 0 and warning in done.stderr
         assert [position["label"] for position in json.loads(done.stdout)["positions"]] == ["42", "41"]
-    assert '"positions"' not in server.seen[0].prompt
 
 
-def test_a_sum_that_a_local_analyst_declines_is_no_unfinished_reading(tmp_path):
-    table = Table("ab", prompt="What is 6 * 7?").say(a="It is 42.", b="It is 41.").vote(a="a", b="a").say(a="42")
+def test_a_keyless_run_is_explained_with_no_model_and_a_named_one_that_fails_the_exam_reads(server, tmp_path):
+    table = Table("ab", backend={"type": "local", "model": GRANITE}).say(
+        a="My answer is a tale.", b="An answer in song."
+    )
     with Store() as store:
-        store.add(table.log)
-    (tmp_path / "small.yaml").write_text("agent: {backend: {type: local, model: owner/never-fetched}}")
-    done = massgen("explain", "table", "--analyst", "small.yaml")
-    assert "steps of a sum" in done.stderr and "did not finish" not in done.stderr
-    assert "with no model" in done.stdout
+        store.add(table.stop().log)
+    done = massgen("explain", "table")
+    assert done.stderr == "" and done.stdout.count("capable analyst") == 1 and "--analyst FILE" in done.stdout
+    (tmp_path / "reader.yaml").write_text(yaml.safe_dump(server.team("reader")))
+    server.in_exam["reader"] = fails_exam
+    assert "It failed the analyst's exam" in massgen("explain", "table", "--analyst", "reader.yaml").stdout
+    assert record_of(massgen("explain", "table", "--json"))["failed_exam"] is True
 
 
 def test_contrary_options_and_an_unknown_run_are_refused():

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import takewhile
 
+from massgen_core.analyst import exam
 from tests.support import wire
 from tests.support.wire import Say
 
@@ -69,7 +70,7 @@ class Seen:
     def purpose(self):
         job = self.prompt.rpartition("</answer>")[2]
         if "</text>" in job and '"ideas":' in job:
-            return "reading"
+            return "exam" if exam.FACT in self.prompt else "reading"
         if not self.answers:
             return "answer"
         marks = {
@@ -81,21 +82,31 @@ class Seen:
         }
         return next((purpose for mark, purpose in marks.items() if mark in job), "revise")
 
-    def reading(self, positions=None, ideas=None, against=None):
+    def reading(self, positions=None, ideas=None, against=None, given=None):
         """An analyst's reply. Each label has phrases, and is cited wherever a sentence holds one of them."""
-        texts = "\n".join(re.findall(r"<text>(.*?)</text>", self.prompt, re.DOTALL))
-        sentences = re.findall(r"^(\d+) (.*)", texts, re.MULTILINE)
 
-        def cited(phrases):
+        def cited(phrases, tag="text"):
+            blocks = "\n".join(re.findall(rf"^<{tag}\b.*?^</{tag}>", self.prompt, re.DOTALL | re.MULTILINE))
+            sentences = re.findall(r"^(\d+) (.*)", blocks, re.MULTILINE)
             return [int(number) for number, text in sentences if any(phrase in text for phrase in phrases)]
 
         def claims(labels):
             return [
-                {"label": label, "for": cited(phrases), "against": cited((against or {}).get(label, ()))}
+                {
+                    "label": label,
+                    "for": cited(phrases),
+                    "against": cited((against or {}).get(label, ())),
+                    "given": cited((given or {}).get(label, ()), "given"),
+                }
                 for label, phrases in (labels or {}).items()
             ]
 
         return json.dumps({"positions": claims(positions), "ideas": claims(ideas)})
+
+    @property
+    def is_second_look(self):
+        """Whether it is the reading's last call, which looks for later ideas in earlier texts."""
+        return self.purpose == "reading" and '"positions":' not in self.prompt.rpartition("</text>")[2]
 
     def ballot(self, for_text, reason="It is the clearest.", improve=False):
         """A ballot for the answer that holds `for_text`. `{label}` in the reason becomes its label."""
@@ -106,6 +117,24 @@ class Seen:
         """A ranking of the answers, sorted by `key`. `{label}` in the reason becomes the label of the first."""
         labels = sorted(self.answers, key=lambda label: key(self.answers[label]))
         return f"REASON: {reason.replace('{label}', labels[0])}\nRANK: {', '.join(labels)}"
+
+
+def passes_exam(seen):
+    """A right reply to the analyst's exam."""
+    ideas = {
+        "The farms have no bus": ["bus"],
+        "Publicity": ["advertise", "poster"],
+        "Drivers can be found": ["will be easy"],
+        "Running costs": ["Fuel", "costing"],
+        "A place to study": ["homework", "revise"],
+    }
+    positions = {"A van": ["Buy the van", "on wheels"], "Sundays": ["So open", "seventh day"]}
+    return seen.reading(positions, ideas, {"Drivers can be found": ["not be easy"]}, {"The farms have no bus": ["bus"]})
+
+
+def fails_exam(seen):
+    """A reply to the analyst's exam that goes by words alone."""
+    return seen.reading({"A van": ["van"], "Sundays": ["Sunday"]}, {"Drivers": ["Volunteers"], "No bus": ["bus"]})
 
 
 def agree(seen):
@@ -142,7 +171,8 @@ class _Handler(BaseHTTPRequestHandler):
             self.server.fetched.append(self.path)
             return self._json(404, {"error": "no such route"}, {})
         self.server.seen.append(seen)
-        say = self.server.script(seen)
+        is_exam = seen.purpose == "exam"
+        say = (self.server.in_exam.get(seen.model, passes_exam) if is_exam else self.server.script)(seen)
         say = say if isinstance(say, Say) else Say(say)
         try:
             self._wait(say.wait_s)
@@ -204,6 +234,7 @@ class Loopback(ThreadingHTTPServer):
         if tls:
             self.socket = tls.wrap_socket(self.socket, server_side=True)
         self.script = script
+        self.in_exam = {}  # the script for the analyst's exam, by model. Any other passes it.
         self.seen = []
         self.fetched = []
         self.models = []

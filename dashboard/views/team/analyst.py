@@ -11,7 +11,9 @@ from dashboard.elements import aside, explained, notice, notices
 from dashboard.views.common import tab_keys
 from dashboard.views.team.team_picker import known_teams
 from massgen_core.analysis.contrast import obstacle_to_reading
-from massgen_core.analyst.orders import as_analyst, default_analyst, prepare_reading
+from massgen_core.analysis.notes import MODEL_LABELLED
+from massgen_core.analyst.exam_results import has_passed
+from massgen_core.analyst.orders import as_analyst, prepare_reading, stored_candidates
 from massgen_core.config.schema import Agent, Backend, Team
 from massgen_core.errors import ConfigError
 from massgen_core.models.routing import route
@@ -29,6 +31,7 @@ class _Candidate(NamedTuple):
     analyst: Agent
     is_stored: bool
     """Whether it is one of the runs' own models, which may use any key that this tab knows."""
+    has_passed: bool | None
 
 
 def offer_reading(*states: RunState) -> None:
@@ -80,15 +83,26 @@ def _form(states: Sequence[RunState]) -> bool:
     aside(f"One model reads the {answers}, without their authors' names, and points out each one's position and ideas.")
     candidates = _candidates(states)
     widget = " ".join(["analyst", *(state.start.run_id for state in states)])
-    analyst, is_stored = candidates[st.selectbox("Analyst", list(candidates), key=widget)]
+    analyst, is_stored, has_passed_exam = candidates[st.selectbox("Analyst", list(candidates), key=widget)]
     team, backend = Team(agents=(analyst,)), analyst.backend
     if backend.type == "local":
         aside(f"{basename(backend.model)} reads on this computer, for free. It can take a few minutes.")
     else:
         sent = f"the prompt and the {answers} go to {_place_of(backend)}"
         aside(f"{basename(backend.model)} reads, so {sent}. Any cost is shown apart.")
+    if has_passed_exam is None:
+        aside("It first sits a short exam, once. It reads whatever the result, and the page says if it failed.")
+    elif not has_passed_exam:
+        notice(
+            "warning", "This model failed the analyst's exam, so expect false labels and marks. Choose a larger one."
+        )
     if (earlier := reading.notes()) and earlier.status == "done":
-        aside(f"The reading by {basename(earlier.analyst)} is replaced if this one finishes, and stays if it does not.")
+        which = (
+            "model-labelled reading" if earlier.analyst == MODEL_LABELLED else f"reading by {basename(earlier.analyst)}"
+        )
+        aside(f"The {which} is replaced if this one finishes, and stays if it does not.")
+    if reading.corrections():
+        aside("Your corrections are kept. One about something that the new reading lacks is set aside, and listed.")
     notices("info", downloads_ahead([team]))
     tab_keys.key_fields([backend], stored=is_stored, place=_PLACE)
     if obstacle := tab_keys.obstacle(team):
@@ -105,19 +119,25 @@ def _form(states: Sequence[RunState]) -> bool:
 
 
 def _candidates(states: Sequence[RunState]) -> dict[str, _Candidate]:
-    """Lists each model once, by its label: the runs' own analyst, their other models, then those of other teams."""
+    """Lists each model once, by its label: the runs' own analyst, their other models, then those of other teams.
+
+    Those that have failed the exam come last.
+    """
     store = services.store()
     usual, own = ("this team's analyst", "in this team") if len(states) == 1 else ("their analyst", "in one of them")
-    models = [(default_analyst(store, states), usual)]
+    models = [(each.analyst, usual) for each in stored_candidates(store, states)[:1]]
     models += [(as_analyst(agent), own) for state in states for agent in config_of(store, state).team.agents]
     others = [*(offer.config.team for offer in offered_teams().values()), *(mix.team for mix in known_teams().values())]
     models += [(as_analyst(agent), "") for team in others for agent in team.agents]
     labelled: dict[str, tuple[str, _Candidate]] = {}
     for agent, note in models:
         model = f"{basename(agent.backend.model)} · {_place_of(agent.backend)}"
-        candidate = _Candidate(agent.model_copy(update={"name": "the analyst"}), is_stored=bool(note))
-        labelled.setdefault(model, (f"{model} · {note}" if note else model, candidate))
-    return dict(labelled.values())
+        if model not in labelled:
+            named = agent.model_copy(update={"name": "the analyst"})
+            candidate = _Candidate(named, bool(note), has_passed(store, agent.backend))
+            label = " · ".join(filter(None, [model, note, "failed the exam" * (candidate.has_passed is False)]))
+            labelled[model] = label, candidate
+    return dict(sorted(labelled.values(), key=lambda pair: pair[1].has_passed is False))
 
 
 def _place_of(backend: Backend) -> str:
