@@ -9,11 +9,22 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from massgen_core.analysis.captions import has_chair
-from massgen_core.analysis.notes import Note, Notes, Text
-from massgen_core.analysis.reading import Position, Quote, analyst_positions, quote_of, reading_of, rule_positions
+from massgen_core.analysis.corrections import Source
+from massgen_core.analysis.marks import Marks, Outcome, Row, idea_rows
+from massgen_core.analysis.notes import Notes, Text
+from massgen_core.analysis.reading import (
+    Position,
+    Quote,
+    analyst_positions,
+    label_of,
+    marked_positions,
+    position_rows,
+    quote_of,
+    reading_of,
+    rule_positions,
+)
 from massgen_core.analysis.what_if import reused_answers
 from massgen_core.protocol.state import RunState
-from massgen_core.text.formats import as_label
 
 Obstacle = Literal["running", "other prompts", "too few", "same text"]
 """Why there is nothing for an analyst to compare."""
@@ -36,11 +47,12 @@ class Contrast:
     obstacle: Obstacle | None = None
     conclusions: tuple[Position, ...] = ()
     by_rule: bool = True
-    """Whether the conclusions were found with no model."""
+    """Whether the conclusions were all found by rule, with no model and no person."""
     ideas: tuple[ContrastedIdea, ...] = ()
     unread: tuple[str, ...] = ()
     unchosen: tuple[str, ...] = ()
     """The runs whose answer was left to a draw or a fallback."""
+    corrections: tuple[Outcome, ...] = ()
 
     def conclusion_of(self, run_id: str) -> Position | None:
         return next((each for each in self.conclusions for quote in each.held_by if quote.agent == run_id), None)
@@ -72,24 +84,43 @@ def contrast_of(states: Sequence[RunState], notes: Notes | None = None) -> Contr
     obstacle = obstacle_to_reading(states)
     if obstacle in ("running", "other prompts", "too few"):
         return Contrast(run_ids, answered, obstacle)
-    conclusions, are_exact = rule_positions(states[0].start.prompt, finals)
-    unchosen = tuple(dict.fromkeys(state.start.run_id for state in states if is_unchosen(state)))
-    if notes is None or obstacle:
-        return Contrast(run_ids, answered, obstacle, conclusions, unread=answered, unchosen=unchosen)
-    noted = _noted(finals, notes)
-    by_analyst = analyst_positions(finals, {(run_id, 1): note for run_id, note in noted.items()}, notes.positions)
-    given = {each.idea for each in notes.givens}  # what the prompt stated is no team's idea
-    ideas = (_idea(at, as_label(label), finals, noted) for at, label in enumerate(notes.ideas) if at not in given)
-    by_rule = are_exact or _known(by_analyst) < _known(conclusions) or not by_analyst
+    notes = None if obstacle else notes
+    marks, by_rule = _marks(states[0].start.prompt, finals, notes)
+    conclusions, noted = marked_positions(marks), _shared_out(finals, notes).by_text if notes else {}
+    ideas = (_idea(row, finals) for row in marks.rows("idea") if source_of(row) == "agent")
     return Contrast(
         run_ids,
         answered,
-        conclusions=conclusions if by_rule else by_analyst,
-        by_rule=by_rule,
+        obstacle,
+        conclusions,
+        by_rule and not any(each.is_corrected for each in conclusions),
         ideas=tuple(idea for idea in ideas if idea.stated),
-        unread=tuple(run_id for run_id in answered if run_id not in noted),
-        unchosen=unchosen,
+        unread=tuple(text.agent for text in finals if text.key not in noted),
+        unchosen=tuple(dict.fromkeys(state.start.run_id for state in states if is_unchosen(state))),
+        corrections=tuple(each for each in marks.outcomes if each.applies or not (notes and notes.is_under_way)),
     )
+
+
+def marks_of_finals(states: Sequence[RunState], notes: Notes | None) -> Marks:
+    """Gives the marks that a contrast is worked out from, which are what a person corrects."""
+    return _marks(states[0].start.prompt, _finals(states), notes)[0]
+
+
+def source_of(idea: Row) -> Source:
+    """Tells where an idea came from. What the prompt stated is no team's."""
+    return idea.source or next((each.source for each in idea.givens), "agent")
+
+
+def _marks(prompt: str, finals: list[Text], notes: Notes | None) -> tuple[Marks, bool]:
+    """Gives the marks, and tells whether the conclusions among them were found by rule."""
+    conclusions, are_exact = rule_positions(prompt, finals)
+    if notes is None:
+        return Marks(finals, position_rows(conclusions), ()), True
+    notes = _shared_out(finals, notes)
+    by_analyst = analyst_positions(finals, notes.by_text, notes.positions)
+    by_rule = are_exact or _known(by_analyst) < _known(conclusions) or not by_analyst
+    rows = position_rows(conclusions if by_rule else by_analyst) + idea_rows(finals, notes)
+    return Marks(finals, rows, notes.corrections), by_rule
 
 
 def conclusions_through_reused_answer(*runs: tuple[RunState, Notes | None]) -> tuple[Position, ...]:
@@ -154,30 +185,27 @@ def is_unchosen(state: RunState) -> bool:
     return state.winner.decided_by in ("draw", "fallback")
 
 
-def _noted(finals: list[Text], notes: Notes) -> dict[str, Note]:
-    """Gives each final answer's note by run id. Equal answers share one."""
+def _shared_out(finals: list[Text], notes: Notes) -> Notes:
+    """Gives each final answer a note of its own. Equal answers were read as one."""
     by_words = {text.text: notes.by_text[text.key] for text in finals if text.key in notes.by_text}
-    return {text.agent: by_words[text.text] for text in finals if text.text in by_words}
+    each = (by_words[text.text].model_copy(update={"agent": text.agent}) for text in finals if text.text in by_words)
+    return notes.model_copy(update={"notes": tuple(each)})
 
 
 def _known(conclusions: tuple[Position, ...]) -> int:
     return sum(len(conclusion.held_by) for conclusion in conclusions)
 
 
-def _idea(index: int, label: str, finals: list[Text], noted: dict[str, Note]) -> ContrastedIdea:
+def _idea(row: Row, finals: list[Text]) -> ContrastedIdea:
     stated, opposed, doubted_in = {}, {}, []
     for text in finals:
-        if text.agent not in noted:
-            doubted_in.append(text.agent)
+        if (mark := row.marks.get(text.key)) is None:
             continue
-        point = next((point for point in noted[text.agent].points if point.idea == index), None)
-        if point is None:
-            continue
-        quote = quote_of(text, point.span)
-        if quote is None or point.stance == "unsure":
+        quote = quote_of(text, mark.span)
+        if quote is None or mark.stance == "unsure":
             doubted_in.append(text.agent)
-        elif point.stance == "for":
+        elif mark.stance == "for":
             stated[text.agent] = quote
         else:
             opposed[text.agent] = quote
-    return ContrastedIdea(label, stated, opposed, tuple(doubted_in))
+    return ContrastedIdea(label_of(row), stated, opposed, tuple(doubted_in))

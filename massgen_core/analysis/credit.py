@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from typing import Literal, NamedTuple
 
 from massgen_core.analysis.marks import Row
-from massgen_core.analysis.notes import FINAL, AnswerId, Given, Text, Unseen
+from massgen_core.analysis.notes import FINAL, AnswerId, Given, Input, Text, Unseen
 from massgen_core.protocol.state import RunState
 
 Role = Literal["raised", "took up", "repeated", "stated", "argued against"]
@@ -67,7 +67,9 @@ class Exposure:
         firsts = [text for text in stating if text.step == stating[0].step]
         is_raised = any(role == "raised" for role, _ in roles.values())
         reached = (each for each in givens for text in firsts if self._may_have_met(each, text))
-        if not is_raised and (given := min(reached, key=lambda each: each.step, default=None)):
+        if not is_raised and (
+            given := min(reached, key=lambda each: (each.step, each.source != "prompt"), default=None)
+        ):
             return Credit(roles, given, True)
         is_clear = is_raised or not any(self._may_have_met(each, text) for each in unseen for text in firsts)
         return Credit(roles, None, (is_vouched_for or self._has_looked) and is_clear)
@@ -91,7 +93,7 @@ class Exposure:
             return "stated"
         return "raised"
 
-    def _may_have_met(self, given: Given | Unseen, text: Text) -> bool:
+    def _may_have_met(self, given: Input, text: Text) -> bool:
         """Tells whether it may have reached a text's writer. Readers of an answer see its tools' results in brief."""
         if given.has_reached(text):
             return True

@@ -75,6 +75,8 @@ class Outcome(NamedTuple):
     """What its position or idea was called just before."""
     other: str = ""
     """The name of what that was merged into, or of the position that the text had held."""
+    is_in_view: bool = True
+    """Whether it is about something that the texts so far have, which in a replay it may not be."""
 
 
 def idea_rows(texts: Sequence[Text], notes: Notes) -> list[Row]:
@@ -154,7 +156,8 @@ class Marks:
             case _:
                 return Outcome(correction, False, name)
         row.is_corrected = True
-        return Outcome(correction, was_marked or row.is_marked or isinstance(correction, Marked), name, other)
+        is_in_view = was_marked or row.is_marked
+        return Outcome(correction, is_in_view or row.kind == "idea", name, other, is_in_view)
 
     def _regroup(self, correction: Regrouped) -> Outcome:
         key, target = correction.answer, correction.target

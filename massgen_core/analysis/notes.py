@@ -58,7 +58,7 @@ class Note(Fact):
     points: tuple[Point, ...] = ()
 
 
-class _Input(Fact):
+class Input(Fact):
     """Something that agents were given, other than each other's answers."""
 
     source: Literal["prompt", "note", "tool"]
@@ -74,14 +74,14 @@ class _Input(Fact):
         return self.agent in (None, text.agent) and self.step <= text.step
 
 
-class Given(_Input):
+class Given(Input):
     """Where the idea with that index was stated to the agents, so that it is none of theirs."""
 
     idea: int
     sentence: str
 
 
-class Unseen(_Input):
+class Unseen(Input):
     """Something that agents were given and the analyst was not wholly shown, so that any idea may come from it."""
 
 

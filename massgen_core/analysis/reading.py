@@ -147,7 +147,7 @@ def reading_of(state: RunState, notes: Notes | None = None) -> Reading:
         found = (_idea(row, marks.texts, exposure, has_final=state.final is not None) for row in rows)
         ideas = tuple(idea for idea in found if idea.final or any(each.stance == "for" for each in idea.mentions))
     has_ended = state.status != "running" and not (analysts and analysts.is_under_way)
-    corrections = tuple(each for each in marks.outcomes if each.applies or has_ended)
+    corrections = tuple(each for each in marks.outcomes if has_ended or (each.applies and each.is_in_view))
     return Reading(marked_positions(marks), ideas, analysts, by_rule, corrections)
 
 

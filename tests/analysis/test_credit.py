@@ -72,7 +72,7 @@ def test_teamwork_is_the_final_answer_against_the_winners_first():
     assert added(ash1="for", final="for").endswith("was not in Birch's first answer. Added: “An idea” (from Ash).")
     assert added(birch1="for", final="for").startswith("No new idea")
     assert added(birch1="for").endswith("Lost: “An idea”.")
-    assert teamwork(SPLIT, reading_of(SPLIT)).facts is None
+    assert teamwork(SPLIT, reading_of(SPLIT)) is None
 
 
 @pytest.mark.parametrize("run", RUNS[:2], ids=lambda run: run.name)

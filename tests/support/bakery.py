@@ -51,7 +51,7 @@ def notes(state, **changes):
     usage = AnalystUsage(calls=3, cost_usd=0.004)
     noted = [note(text) for text in texts_of(state)]
     whole = Notes(analyst="wise-owl", status="done", positions=[*POSITIONS], ideas=[*IDEAS], notes=noted, usage=usage)
-    return whole.model_copy(update=changes)
+    return whole.model_copy(update={"unseen": ()} | changes)
 
 
 def script(seen):

@@ -140,4 +140,4 @@ def _notes(state, chance):
         points = [Point(idea=IDEAS.index(idea[1]), stance="for", span=idea.span()) for idea in ideas]
         position = {"position": PLANS.index(plan[1]), "span": plan.span()} if plan else {}
         notes.append(Note(agent=text.agent, version=text.version, points=points, **position))
-    return Notes(analyst="wise-owl", status=status, positions=PLANS, ideas=IDEAS, notes=notes)
+    return Notes(analyst="wise-owl", status=status, positions=PLANS, ideas=IDEAS, notes=notes, unseen=())

@@ -16,6 +16,7 @@ from dashboard import services
 from dashboard.elements import aside, explained, macros, notice, with_advice
 from dashboard.session import per_tab
 from massgen_core.analysis import corrections as fix
+from massgen_core.analysis.contrast import marks_of_finals, obstacle_to_reading, source_of
 from massgen_core.analysis.corrections import AnswerId, Correction, Source, Span, Stance, Target
 from massgen_core.analysis.excerpts import as_plain_text
 from massgen_core.analysis.marks import Marks, Row
@@ -24,6 +25,8 @@ from massgen_core.analysis.reading import Quote, marks_of, quote_of, reading_of
 from massgen_core.errors import InputError
 from massgen_core.faults import contained
 from massgen_core.findings.run.corrections import SOURCES, correction_in_words, text_name
+from massgen_core.findings.runs_compared.compared import ComparedRuns
+from massgen_core.findings.runs_compared.conclusions import answer_name
 from massgen_core.protocol.state import RunState
 from massgen_core.store.readings import StoredReading
 from massgen_core.text.formats import MOST_LABEL_CHARS, clipped
@@ -35,7 +38,7 @@ _MOST_SENTENCE_CHARS = 200
 _STALE = "Nothing was changed, since the reading had changed meanwhile. This is how it stands now."
 
 
-class Subject(NamedTuple):
+class _Subject(NamedTuple):
     """What is to be corrected: the reading of one run, or of several runs' final answers."""
 
     run_ids: list[str]
@@ -60,21 +63,33 @@ _tab = per_tab(_Tab)
 def offer_for_run(state: RunState) -> None:
     """Opens the dialog on a run that has ended."""
 
-    def source_of(notes: Notes | None, row: Row) -> Source | None:
+    def shown_source(notes: Notes | None, row: Row) -> Source | None:
         ideas = (idea for idea in reading_of(state, notes).ideas if idea.name == row.name)
         return row.source or next((idea.source for idea in ideas if idea.is_checked), None)
 
     has_tools = bool(state.tool_uses) or any(call.searches for step in state.steps for call in step.calls.values())
     lacking = {"note": not (state.change and state.change.note), "tool": not has_tools}
     sources = [source for source in SOURCES if not lacking.get(source)]
-    offer(Subject([state.start.run_id], partial(marks_of, state), partial(text_name, state), sources, source_of))
+    _offer(_Subject([state.start.run_id], partial(marks_of, state), partial(text_name, state), sources, shown_source))
 
 
-def offer(subject: Subject) -> None:
+def offer_for_comparison(runs: ComparedRuns) -> None:
+    """Draws the button that opens the dialog on the final answers of runs that are side by side."""
+    if (
+        obstacle_to_reading(runs.states)
+        or services.store().is_read_only
+        or not st.button("Correct…", key="once-correct")
+    ):
+        return
+    marks, name_of = partial(marks_of_finals, runs.states), partial(answer_name, runs)
+    _offer(_Subject(list(runs.by_id), marks, name_of, ["agent", "prompt"], lambda _, row: source_of(row)))
+
+
+def _offer(subject: _Subject) -> None:
     st.dialog("Correct the reading", width="large", on_dismiss="rerun")(_dialog)(subject)
 
 
-def _dialog(subject: Subject) -> None:
+def _dialog(subject: _Subject) -> None:
     with explained("showing the reading"):
         _Desk(subject).draw()
 
@@ -82,7 +97,7 @@ def _dialog(subject: Subject) -> None:
 class _Desk:
     """The dialog's controls, over the reading as it was when they were drawn."""
 
-    def __init__(self, subject: Subject) -> None:
+    def __init__(self, subject: _Subject) -> None:
         self._subject = subject
         self._stored = StoredReading(services.store(), *subject.run_ids)
         self._notes = self._stored.corrected(self._stored.notes())
@@ -104,9 +119,6 @@ class _Desk:
 
     def _positions(self) -> None:
         rows = self._named("position")
-        _heads([2, 3, 4], "Answer", "Its position: choose one, or type a new one", "The sentence that shows it")
-        for text in self._marks.texts.values():
-            self._position_of(text, rows)
         if rows:
             _heads([5, 4], "Rename a position", "Merge it into another" * (len(rows) > 1))
         for row in rows.values():
@@ -115,6 +127,9 @@ class _Desk:
                 self._name(row, "collapsed")
             with right:
                 self._merge(row, "collapsed")
+        _heads([2, 3, 4], "Answer", "Its position: choose one, or type a new one", "The sentence that shows it")
+        for text in self._marks.texts.values():
+            self._position_of(text, rows)
 
     def _position_of(self, text: Text, rows: dict[str, Row]) -> None:
         held, whose = self._marks.position_of(text.key), self._subject.name_of(text.key)
@@ -212,7 +227,12 @@ class _Desk:
         text = texts[left.selectbox("An answer that states it", list(texts))]
         sentences, chosen = _sentences(text), f"sentence-{_key(fresh, text.key)}"
         right.selectbox(
-            "Its sentence", list(sentences), index=None, key=chosen, placeholder="Choose, or type to search"
+            "Its sentence",
+            list(sentences),
+            index=None,
+            key=chosen,
+            filter_mode="contains",
+            placeholder=f"Choose from {self._subject.name_of(text.key)}, or type to search",
         )
 
         def add() -> None:
@@ -353,8 +373,8 @@ def _choice(
 ) -> None:
     key = _bound(_key(label, of), now)
     looks.setdefault("label_visibility", "collapsed")
-    index = None if now is None else 0
-    st.selectbox(label, options, index=index, key=key, on_change=_changed, args=[key, now, act], **looks)
+    looks |= {"index": None if now is None else 0, "filter_mode": "contains"}
+    st.selectbox(label, options, key=key, on_change=_changed, args=[key, now, act], **looks)
 
 
 def _bound(key: str, value: str | None) -> str:

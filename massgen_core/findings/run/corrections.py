@@ -22,15 +22,20 @@ _STANCES = {"for": "stating", "against": "arguing against", "unsure": "unclear o
 
 
 def corrections(state: RunState, reading: Reading) -> Finding[tuple[Outcome, ...]] | None:
-    """Counts the corrections, and tells of the first few that apply."""
+    """Counts people's corrections, and tells what they were."""
     if not reading.corrections:
         return None
-    applied = [each for each in reading.corrections if each.applies]
-    told = [correction_in_words(each, lambda key: text_name(state, key)) for each in applied[:_MOST_TOLD]]
-    if rest := len(applied) - len(told):
-        told.append(f"There {plural(rest, 'is', 'are')} {in_words(rest)} more.")
-    headline = corrected_by_a_person(reading)
-    return Finding("corrections", "What a person corrected", reading.corrections, [headline], [" ".join(told)])
+    headline, detail = counted(reading.corrections), told(reading.corrections, lambda key: text_name(state, key))
+    return Finding("corrections", "What a person corrected", reading.corrections, [headline], [detail])
+
+
+def told(outcomes: Sequence[Outcome], name_of: Callable[[AnswerId], str]) -> str:
+    """Tells of the first few corrections that apply."""
+    applied = [each for each in outcomes if each.applies]
+    sentences = [correction_in_words(each, name_of) for each in applied[:_MOST_TOLD]]
+    if rest := len(applied) - len(sentences):
+        sentences.append(f"There {plural(rest, 'is', 'are')} {in_words(rest)} more.")
+    return " ".join(sentences)
 
 
 def corrected_by_a_person(reading: Reading) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from massgen_core.analysis.notes import Given, Unseen, texts_of
+from massgen_core.analysis.notes import Input, texts_of
 from massgen_core.analysis.reading import Fate, Idea, Reading, Role
 from massgen_core.findings.finding import Line, joined
 from massgen_core.findings.run.phrases import MOST_LISTED, names
@@ -28,7 +28,7 @@ def deed(idea: Idea, role: Role) -> str:
     return SAID_FIRST if role == "raised" and not idea.is_checked else role
 
 
-def source_name(given: Given | Unseen) -> str:
+def source_name(given: Input) -> str:
     """Names a source within a sentence, such as "the prompt"."""
     name = clipped(given.name, _MOST_NAME_CHARS)
     if given.source == "tool":

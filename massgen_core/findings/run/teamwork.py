@@ -6,7 +6,6 @@ from massgen_core.analysis.own_words import own_words
 from massgen_core.analysis.reading import Idea, Reading
 from massgen_core.analysis.what_if import reused_answers, swapped_models
 from massgen_core.findings.finding import Finding, Line, joined
-from massgen_core.findings.run.credit import FATES as FATES
 from massgen_core.findings.run.credit import idea_list, unseen_sources
 from massgen_core.findings.run.phrases import name, quoted
 from massgen_core.protocol.state import RunState
@@ -44,6 +43,8 @@ def teamwork(state: RunState, reading: Reading) -> Finding[Teamwork | None] | No
         sentences += _gains(state, reading, ideas, first_answer)
     else:
         sentences += _why_unknown(state, reading, winner)
+    if not any(sentences):
+        return None
     headline, *detail = filter(None, sentences)
     return Finding("teamwork", "What working together added", ideas, headline, joined(detail))
 
@@ -141,7 +142,7 @@ def _why_unknown(state: RunState, reading: Reading, winner: str) -> list[Line]:
         if reading.conclusion and reading.position_of(winner, 1) is reading.conclusion:
             began: Line = [name(state, winner), "'s first answer had reached this conclusion already."]
             return [began, ["Its reasons have not been compared with the others'."]]
-        return [[f"{unknown} without an analyst's reading."]]
+        return []
     if notes.is_under_way:
         return [[f"{unknown} until the analyst has finished."]]
     if notes.status == "done":

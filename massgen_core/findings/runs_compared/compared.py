@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from massgen_core.analysis.contrast import Contrast, conclusions_through_reused_answer, contrast_of
+from massgen_core.analysis.corrections import Regrouped
 from massgen_core.analysis.notes import Notes
 from massgen_core.findings.finding import Line
 from massgen_core.protocol.state import RunState
@@ -29,7 +30,9 @@ class ComparedRuns:
     @cached_property
     def contrast(self) -> Contrast:
         contrast = contrast_of(self.states, self.notes)
-        if contrast.obstacle or len(self.own_notes) != 2 or all(map(contrast.conclusion_of, contrast.answered)):
+        is_regrouped = any(isinstance(each.correction, Regrouped) for each in contrast.corrections)
+        is_settled = is_regrouped or all(map(contrast.conclusion_of, contrast.answered))
+        if contrast.obstacle or len(self.own_notes) != 2 or is_settled:
             return contrast
         found = conclusions_through_reused_answer(*zip(self.states, self.own_notes, strict=True))
         return replace(contrast, conclusions=found, by_rule=False) if found else contrast

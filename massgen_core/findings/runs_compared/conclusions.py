@@ -4,13 +4,14 @@ from collections.abc import Collection
 
 from massgen_core.analysis.contrast import Contrast, ContrastedIdea
 from massgen_core.analysis.excerpts import as_inline_markdown, as_plain_text
-from massgen_core.analysis.notes import FINAL, Notes
+from massgen_core.analysis.notes import FINAL, AnswerId, Notes
 from massgen_core.analysis.own_words import OwnWords, own_words
 from massgen_core.analysis.reading import Quote
 from massgen_core.findings.finding import Finding, Quotation, Strong
 from massgen_core.findings.run.account import Account
 from massgen_core.findings.run.analyst import NEEDS_AN_ANALYST, caveat, the_analyst
 from massgen_core.findings.run.caveats import MORE_IS_NOT_BETTER
+from massgen_core.findings.run.corrections import counted, told
 from massgen_core.findings.run.phrases import all_of, quoted
 from massgen_core.findings.runs_compared.compared import ComparedRuns, sentences
 from massgen_core.protocol.position_tags import MOST_POSITION_CHARS
@@ -119,7 +120,7 @@ def sentence_at(runs: ComparedRuns, quote: Quote) -> str:
 
 def analyst(runs: ComparedRuns) -> Finding[Notes | None] | None:
     """Says who compared the answers. It leaves out why a reading failed, since a finding can reach a room."""
-    contrast, notes = runs.contrast, runs.notes
+    contrast, notes = runs.contrast, runs.notes if runs.notes and runs.notes.is_read else None
     if contrast.obstacle:
         return None
     headline, detail = "No analyst has read the final answers together.", []
@@ -133,4 +134,10 @@ def analyst(runs: ComparedRuns) -> Finding[Notes | None] | None:
     if notes and notes.status == "done":
         detail.append("" if contrast.ideas else "The analyst named no ideas.")
         detail.append(f"It made nothing of the answer of {runs.named(contrast.unread)}." * bool(contrast.unread))
+    headline = f"{headline} {counted(contrast.corrections)}".strip()
+    detail.append(told(contrast.corrections, lambda key: answer_name(runs, key)))
     return Finding("analyst", "Who compared them", notes, [headline], sentences(*detail))
+
+
+def answer_name(runs: ComparedRuns, key: AnswerId) -> str:
+    return f"{runs.names.get(key[0], 'a team')}'s answer"
