@@ -23,7 +23,9 @@ def unfinished(state: RunState, agent: str) -> list[tuple[Step, Call]]:
             continue
         attempts = (attempt for each in step.calls.values() if each.agent == agent for attempt in each.interrupted)
         found += [(step, attempt) for attempt in attempts if attempt.text.strip()]
-        if not (call.text.strip() or call.thinking or call.tool_uses) or (call.reply and not call.reply.paused):
+        # A whole reply can lack an outcome, if the run was interrupted while a local model was giving its line.
+        is_dealt_with = call.reply and not call.reply.paused and (step.presents or agent in step.outcomes)
+        if is_dealt_with or not (call.text.strip() or call.thinking or call.tool_uses):
             continue
         if step.presents:
             is_over = state.final is not None

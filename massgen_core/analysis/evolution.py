@@ -1,14 +1,14 @@
 """The data of the chart of how a run's answers evolved, which Plotly, the slides and PowerPoint each draw."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 from massgen_core.analysis.borrowing import Borrowing, Traced
-from massgen_core.analysis.notes import FINAL, Text, texts_of
-from massgen_core.analysis.own_words import OwnWords, opening_words, words_for
+from massgen_core.analysis.notes import FINAL, texts_of
+from massgen_core.analysis.own_words import OwnWords, cited_words, opening_words, own_words, stated_words, text_of
 from massgen_core.analysis.positions import reasons_in, trajectories_of
 from massgen_core.analysis.reading import Position, Reading, rule_positions
-from massgen_core.protocol.state import RunState, Step
+from massgen_core.protocol.state import RunState, Step, per_step
 
 _LEAST_LOAN = 0.03
 _KNOWN_FOR_PATHS = 0.75
@@ -82,36 +82,51 @@ class Evolution:
 
 
 def evolution_of(state: RunState, reading: Reading, borrowing: Borrowing) -> Evolution:
-    """Lays out the chart's data. An answer that `borrowing` has not traced has no loans."""
-    texts = {text.key: text for text in texts_of(state)}
-    words = {key: words_for(state, reading, text) or opening_words(text) for key, text in texts.items()}
+    """Lays out the chart's data."""
     steps = [step for step in state.steps if step.gives_answers and (step.answers or reasons_in(state, step))]
-    regrouped = reading.regrouped
     stops: dict[str, list[Stop]] = {agent: [] for agent in state.names}
+    regrouped = reading.regrouped
     for column, step in enumerate(steps):
-        written, reasons = {answer.agent: answer for answer in step.answers}, reasons_in(state, step)
-        for agent, path in stops.items():
-            answer = written.get(agent) or step.standing.get(agent)
-            if answer is None or (agent in step.shown and agent not in step.outcomes and state.status == "running"):
-                continue
-            key, is_new = (agent, answer.version), agent in written
-            loans = _loans(borrowing.answers.get(key)) if is_new else ()
-            said = (words[key], reasons.get(agent, ""), loans)
-            path.append(Stop(agent, column, answer.version, reading.position_of(*key), is_new, *said, key in regrouped))
+        is_under_way = step is state.steps[-1] and state.status == "running"
+        for stop, text in _column(state, step, column, is_under_way, bool(state.change), borrowing=borrowing):
+            key = (stop.agent, stop.version)
+            position = reading.position_of(*key)
+            if position or key in regrouped:
+                cited = cited_words(reading, key, text) if stop.words.kind == "opening" else None
+                stop = replace(stop, position=position, words=cited or stop.words, is_regrouped=key in regrouped)
+            stops[stop.agent].append(stop)
     final = None
-    if author := state.final_author:
-        said = (words[author, FINAL], "", _loans(borrowing.final))
+    if state.final and (author := state.final_author):
+        words = own_words(state, reading, author, FINAL) or opening_words(state.final.text)
+        said = (words, "", _loans(borrowing.final))
         final = Stop(author, len(steps), FINAL, reading.conclusion, True, *said, (author, FINAL) in regrouped)
-    visited = {stop.position for path in (*stops.values(), [final]) for stop in path if stop}
+    visited = {id(stop.position) for path in (*stops.values(), [final]) for stop in path if stop}
     return Evolution(
         steps,
         {agent: path for agent, path in stops.items() if path},
         final,
         _gone(state, stops),
-        [row for row in (*reading.positions, None) if row in visited],
-        _has_paths(state, reading, list(texts.values())),
+        [row for row in (*reading.positions, None) if id(row) in visited],
+        _has_paths(state, reading, [path[0] for path in stops.values() if path]),
         _remarks(state, reading),
     )
+
+
+@per_step
+def _column(
+    state: RunState, step: Step, column: int, is_under_way: bool, _is_changed: bool, *, borrowing: Borrowing
+) -> list[tuple[Stop, str]]:
+    """Gives a step's stops without their positions, each with its text. A what-if's note can alter the loans."""
+    written, reasons, stops = {answer.agent: answer for answer in step.answers}, reasons_in(state, step), []
+    for agent in state.names:
+        answer = written.get(agent) or step.standing.get(agent)
+        if answer is None or (is_under_way and agent in step.shown and agent not in step.outcomes):
+            continue
+        words = stated_words(state, text_of(answer, step)) or opening_words(answer.text)
+        loans = _loans(borrowing.answers.get((agent, answer.version))) if agent in written else ()
+        stop = Stop(agent, column, answer.version, None, agent in written, words, reasons.get(agent, ""), loans)
+        stops.append((stop, answer.text))
+    return stops
 
 
 def _loans(traced: Traced | None) -> tuple[Loan, ...]:
@@ -134,19 +149,15 @@ def _remarks(state: RunState, reading: Reading) -> dict[str, Literal["came round
     return {way.agent: "came round" if way.came_round else "held out" for way in ways if way.came_round or way.held_out}
 
 
-def _has_paths(state: RunState, reading: Reading, texts: list[Text]) -> bool:
-    firsts = [text for text in texts if text.version == 1]
-    is_waiting = state.status == "running" and not state.winner and len(firsts) + len(_absent(state)) < len(state.names)
-    if len(firsts) < 2 or is_waiting:
+def _has_paths(state: RunState, reading: Reading, firsts: list[Stop]) -> bool:
+    to_come = state.names.keys() - {*state.dropped, *state.removed} - {stop.agent for stop in firsts}
+    if len(firsts) < 2 or (to_come and state.status == "running" and not state.winner):
         return False
     enough = _KNOWN_FOR_PATHS * len(firsts)
-    if sum(reading.position_of(*text.key) is not None for text in firsts) >= enough:
+    if sum(stop.position is not None for stop in firsts) >= enough:
         return True
     # An analyst that has only begun to read must not take back the paths that the rules had given.
-    is_being_read = reading.notes is not None and reading.notes.is_under_way and not reading.positions_by_rule
-    return is_being_read and sum(len(each.held_by) for each in rule_positions(state.start.prompt, firsts)[0]) >= enough
-
-
-def _absent(state: RunState) -> set[str]:
-    """Gives the agents that will never give a first answer."""
-    return {*state.dropped, *state.removed} - {answer.agent for answer in state.answers}
+    if not (reading.notes and reading.notes.is_under_way) or reading.positions_by_rule:
+        return False
+    by_rule, _ = rule_positions(state.start.prompt, [text for text in texts_of(state) if text.version == 1])
+    return sum(len(each.held_by) for each in by_rule) >= enough

@@ -9,7 +9,7 @@ from massgen_core.text.formats import clipped
 _MOST_CHARS = 320
 _FENCE = re.compile(r"^[ \t]*```", re.MULTILINE)
 _BAR = re.compile(r"\s*(?<!\\)\|\s*")
-_MARK = re.compile(r"[\\`*_<&~$|]|(?<=\])\(")
+_MARK = re.compile(r"[\\`*_<&~$|]")
 _WOULD_OPEN_A_BLOCK = re.compile(r"[-+=#>]|\d+[.)](?= |$)|~~~")
 
 
@@ -40,7 +40,8 @@ def as_plain_text(quote: Quote, whole: str) -> str:
 
 def as_markdown(words: str) -> str:
     """Escapes plain words, so that they show as they are where Markdown is expected."""
-    return _without_a_block(_MARK.sub(r"\\\g<0>", words))
+    # A backslash before a bracket would open a formula.
+    return _without_a_block(_MARK.sub(r"\\\g<0>", words).replace("](", "]&#40;"))
 
 
 def _without_a_block(words: str) -> str:

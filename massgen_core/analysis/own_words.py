@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from typing import Literal
 
 from massgen_core.analysis.excerpts import as_plain_text
-from massgen_core.analysis.notes import FINAL, Text, texts_of
+from massgen_core.analysis.notes import FINAL, AnswerId, Text, texts_of
 from massgen_core.analysis.reading import Quote, Reading
-from massgen_core.protocol.state import RunState
+from massgen_core.events import AnswerSubmitted
+from massgen_core.protocol.state import RunState, Step, per_step
 from massgen_core.text.sentences import sentences_of
 
 _MOST_SKIPPED = 4
@@ -29,18 +30,30 @@ class OwnWords:
         return self.text.rstrip(".。").casefold() == other.text.rstrip(".。").casefold()
 
 
+_NONE = OwnWords()
+
+
 def own_words(state: RunState, reading: Reading, agent: str, version: int) -> OwnWords:
     """Gives the words for one version of an agent's answer, or for the `FINAL` one."""
     text = next(text for text in texts_of(state) if text.key == (agent, version))
-    return words_for(state, reading, text)
+    return stated_words(state, text) or cited_words(reading, text.key, text.text)
 
 
-def words_for(state: RunState, reading: Reading, text: Text) -> OwnWords:
-    if said := stated_words(state, text):
-        return said
-    position = reading.conclusion if text.version == FINAL else reading.position_of(*text.key)
-    quote = position and (position.final if text.version == FINAL else position.quote_in(*text.key))
-    return OwnWords(as_plain_text(quote, text.text), "sentence") if quote else OwnWords()
+@per_step
+def stated_in(state: RunState, step: Step) -> dict[str, OwnWords]:
+    """Gives the `stated_words` of each answer that was written in a step."""
+    return {answer.agent: stated_words(state, text_of(answer, step)) for answer in step.answers}
+
+
+def text_of(answer: AnswerSubmitted, step: Step) -> Text:
+    return Text(answer.agent, answer.version, answer.text, step.index, answer.hit_length_limit, answer.position)
+
+
+def cited_words(reading: Reading, key: AnswerId, text: str) -> OwnWords:
+    """Gives the sentence of a text by which its position is known."""
+    position = reading.conclusion if key[1] == FINAL else reading.position_of(*key)
+    quote = position and (position.final if key[1] == FINAL else position.quote_in(*key))
+    return OwnWords(as_plain_text(quote, text), "sentence") if quote else _NONE
 
 
 def stated_words(state: RunState, text: Text) -> OwnWords:
@@ -51,13 +64,13 @@ def stated_words(state: RunState, text: Text) -> OwnWords:
     closed = stated(prompt, text.text, text.is_cut_off, "")
     if text.line and not (closed and lines_differ(prompt, text.line, closed.answer)):
         return OwnWords(text.line, "line")
-    return OwnWords(closed.label, "answer") if closed else OwnWords()
+    return OwnWords(closed.label, "answer") if closed else _NONE
 
 
-def opening_words(text: Text) -> OwnWords:
+def opening_words(text: str) -> OwnWords:
     """Gives a text's first whole sentence, which tells two answers apart but need not be what either concludes."""
-    firsts = sentences_of(text.text)[: _MOST_SKIPPED + 1]
+    firsts = sentences_of(text)[: _MOST_SKIPPED + 1]
     if not firsts:
-        return OwnWords()
+        return _NONE
     first = next((each for each in firsts if each.text.rstrip("*_\"'”’)").endswith(tuple(".!?。！？"))), firsts[0])
-    return OwnWords(as_plain_text(Quote(*text.key, first.start, first.end, first.text), text.text), "opening")
+    return OwnWords(as_plain_text(Quote("", 0, first.start, first.end, first.text), text), "opening")

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal
 
-from massgen_core.analysis.notes import FINAL, texts_of
-from massgen_core.analysis.own_words import OwnWords, words_for
+from massgen_core.analysis.own_words import OwnWords, cited_words, stated_in
 from massgen_core.analysis.reading import Position, Reading
 from massgen_core.analysis.votes import because_text
 from massgen_core.events import AnswerSubmitted, RevisionDropped
@@ -106,11 +105,15 @@ def trajectories_of(state: RunState, reading: Reading) -> dict[str, Trajectory]:
         agent: Trajectory(agent, {}, reading.conclusion, _dissent(state, reading, agent), {}, {}, {})
         for agent in state.names
     }
-    for text in texts_of(state):
-        if text.version != FINAL:
-            ways[text.agent].positions[text.version] = reading.position_of(*text.key)
-            ways[text.agent].words[text.version] = words_for(state, reading, text)
     for step in state.steps:
+        if not step.gives_answers:
+            continue
+        stated = stated_in(state, step)
+        for answer in step.answers:
+            way, key = ways[answer.agent], (answer.agent, answer.version)
+            position = way.positions[answer.version] = reading.position_of(*key)
+            words = stated[answer.agent]
+            way.words[answer.version] = words if not position or words else cited_words(reading, key, answer.text)
         for agent, reason in reasons_in(state, step).items():
             if isinstance(outcome := step.outcomes[agent], AnswerSubmitted):
                 ways[agent].reasons[outcome.version] = reason

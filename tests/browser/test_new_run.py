@@ -127,8 +127,8 @@ def test_pick_agents_type_a_prompt_see_text_arrive_and_both_charts_draw(page, se
         f"Switched its vote to {NAMES[2]}: “{NAMES[2]}'s answer earns its ending.”"
     )
     expect(plot(page, "rounds")).to_contain_text("(changed)")
-    expect(plot(page, "borrowing")).to_contain_text("kept its answer")
-    left, right = plot(page, "borrowing").bounding_box(), plot(page, "rounds").bounding_box()
+    expect(plot(page, "evolution")).to_contain_text("Kept its answer")
+    left, right = plot(page, "evolution").bounding_box(), plot(page, "rounds").bounding_box()
     assert left["y"] == right["y"] and left["x"] + left["width"] < right["x"] and left["y"] + left["height"] <= 900
 
 

@@ -20,7 +20,7 @@ def read(page):
     with Store() as store:
         add_with_notes(store, table.log, bakery.notes(table.state))
     page.goto("/run?id=table")
-    expect(page.locator(".mg-conclusion")).to_have_text("Wholesale")
+    expect(page.locator(".mg-banner")).to_contain_text("Ash came round")
     return page
 
 
@@ -29,9 +29,9 @@ def byline(page):
 
 
 def test_the_first_screen_has_both_charts_and_every_mark_opens_its_sentence_by_keyboard(read):
-    for chart in ("positions", "rounds"):
+    for chart in ("evolution", "rounds"):
         expect(plot(read, chart).locator(".main-svg").first).to_be_in_viewport(ratio=0.99)
-    expect(plot(read, "positions")).to_contain_text("came round")
+    expect(plot(read, "evolution")).to_contain_text("came round")
     ideas = read.locator(".mg-ideas")
     button(ideas, "Ash took up: Idle ovens").press("Enter")
     expect(ideas.locator(".mg-quote:visible")).to_have_text("Ash, version 2: Your ovens are cold after noon.")
@@ -74,8 +74,8 @@ def test_cards_gain_their_positions_live_and_the_analyst_can_be_stopped_and_repl
     server.script = script
     try:
         start_run(page, server.team(*bakery.FIRST, analyst="ash"), bakery.PROMPT)
-        expect(card(page, "Cedar").locator(".mg-position")).to_have_text("Stay put")
-        expect(plot(page, "positions")).to_contain_text("Second shop")
+        expect(card(page, "Cedar").locator(".mg-position")).to_have_text("“Stay as you are.”")
+        expect(plot(page, "evolution")).to_contain_text("Second shop")
     finally:
         may_vote.set()
     expect_status(page, "completed")

@@ -97,7 +97,7 @@ def test_a_story_is_read_whole_while_the_team_votes_and_leads_once_it_is_chosen(
             go_on.set()
     assert running.result().status == "completed"
     expect(page.locator(".mg-banner")).to_contain_text("Line 0 of the verse")
-    for chart in ("borrowing", "rounds"):
+    for chart in ("evolution", "rounds"):
         expect(plot(page, chart).locator(".main-svg").first).to_be_in_viewport(ratio=0.99)
     button(page, "Read it whole").click()
     expect(page.get_by_role("dialog").get_by_text("The end.")).to_be_in_viewport(ratio=1)

@@ -24,7 +24,7 @@ def stalling(server, page):
 
 def test_clicks_a_reload_and_a_second_tab_leave_the_run_untouched(page, server):
     go_on = stalling(server, page)
-    button(page, "In common").click()
+    page.get_by_role("tab", name="Word overlap").click()
     page.get_by_role("link", name="Runs").click()
     page.locator(".mg-row").filter(has_text="Running").click()
     expect(card(page, "Six")).to_contain_text("The first half")
@@ -158,7 +158,7 @@ def test_every_chart_draws_and_nothing_spills_sideways(page, server, agents, wid
     page.emulate_media(color_scheme=scheme)
     page.goto(f"/run?id={record.id}")
     expect(page.locator(".mg-card")).to_have_count(agents)
-    for chart in ("borrowing", "agreement", "timeline", "rounds", "backing", "fairness"):
+    for chart in ("evolution", "agreement", "timeline", "rounds", "backing", "fairness"):
         page.locator(f'[data-chart="{chart}"]').last.click()
         expect(plot(page, chart).locator(".trace, .hm").first).to_be_attached()
     assert page.locator(".mg-run").evaluate("run => run.scrollWidth <= run.clientWidth")
@@ -192,5 +192,5 @@ def test_a_long_run_opens_in_stages_and_ends_up_whole(page, server):
     page.goto(f"/run?id={run('Go on.', server.team('one', 'two')).id}")
     expect(page.locator(".mg-wording")).to_contain_text("Point 1999 of")
     expect(card(page, "Two")).to_contain_text("Point 1999 of two")
-    expect(plot(page, "borrowing")).to_contain_text("Final answer")
+    expect(plot(page, "evolution")).to_contain_text("★ One")
     expect(page.locator(".mg-run")).not_to_contain_text("Loading")

@@ -24,7 +24,7 @@ def test_a_part_or_a_chart_that_throws_says_so_and_the_others_are_drawn(page):
     staged(page)
     page.add_script_tag(path=PLOTLY_JS)
     parts = RunView(LIGHT).parts(split_table().state, replayed=False)
-    spoiled = {"banner": 7, "chart-borrowing": {"caption": "Bands.", "figure": {"data": []}}}
+    spoiled = {"banner": 7, "chart-evolution": {"caption": "Bands.", "figure": {"data": []}}}
     page.evaluate(UPDATE, parts | spoiled)
     expect(page.locator(".mg-banner")).to_contain_text("a fault of its own while drawing this part")
     expect(page.locator(".mg-caption").first).to_contain_text("a fault of its own while drawing this chart")
@@ -32,7 +32,7 @@ def test_a_part_or_a_chart_that_throws_says_so_and_the_others_are_drawn(page):
     expect(plot(page, "rounds").locator(".main-svg").first).to_be_visible()
 
     page.evaluate(UPDATE, parts)
-    expect(plot(page, "borrowing").locator(".main-svg").first).to_be_visible()
+    expect(plot(page, "evolution").locator(".main-svg").first).to_be_visible()
     expect(page.locator(".mg-run")).not_to_contain_text("a fault of its own")
 
 

@@ -51,7 +51,7 @@ def test_without_a_reading_they_tell_what_the_events_show(table, card, row):
 def test_a_card_tells_of_positions_where_it_has_a_reading():
     state = bakery.table().state
     assert gist(Account(state, bakery.notes(state))) == (
-        "They began with three different positions. Ash came round from “Second shop”. "
+        "They began with three different positions. Ash came round from “Open a second shop”. "
         "Birch won 2–1 with its first answer."
     )
 

@@ -46,7 +46,7 @@ def test_it_says_who_came_round_and_who_held_out():
 def test_it_owns_up_to_an_unknown_position_and_a_final_answer_that_strays():
     table = posts().say(ash="ANSWER: 11", birch="Who can say?", cedar=FAULT)
     found = said(table.vote(ash="ash", birch="ash").say(ash="ANSWER: 12").state)
-    assert found["beginning"].endswith("first answer. Ash began from “11”; the position of Birch is not known.")
+    assert found["beginning"].endswith("first answer. Ash began from “11”.")
     assert found["teamwork"].startswith("The final answer departs from the winning one, which said “11”.")
     assert found["vote"].endswith("Cedar dropped out.")
     assert found["conclusion"].startswith("The presenter's own answer: 12.") and "dissent" not in found
@@ -89,7 +89,7 @@ def test_answers_that_earlier_rules_found_equal_share_a_position():
     table.record(ev.FinalAnswerGiven(text=table.state.standing["cedar"].text, presented=False))
     table.record(ev.RunEnded(status="completed"))
     found = said(table.state)
-    assert found["conclusion"].startswith("The team's answer: 11.") and "not known" not in str(found)
+    assert found["conclusion"].startswith("The team's answer, in Cedar's words.") and "not known" not in str(found)
     assert found["beginning"].startswith("All three began with the same position.")
 
 
@@ -124,10 +124,10 @@ def test_a_note_leads_the_story_and_what_followed_it_is_not_put_down_to_the_team
     table = bakery.table()
     branch(table, 2, "the team is told “Vans are cheap.”", note="Vans are cheap.")
     state = table.say(ash=bakery.REVISED).vote(ash="ash", birch="ash", cedar="ash").say(ash=bakery.FINAL).state
-    run = Account(state, bakery.notes(state))
+    run = Account(state, bakery.notes(state, unseen=None))
     found = said(state, run.notes)
-    assert found["what_if"].endswith("Before the change, Ash had said “Second shop”.")
-    assert found["changes"] == "Ash came round from “Second shop” after the note."
+    assert found["what_if"].endswith("Before the change, Ash had said “Open a second shop”.")
+    assert found["changes"] == "Ash came round from “Open a second shop” after the note."
     assert "Not counted, since the note may be the source: “A van”." in found["teamwork"]
     assert "conclusion changed" not in found["teamwork"]
     assert reading_record(state, run.reading).added == ["Idle ovens", "Leases bind"]
@@ -137,7 +137,7 @@ def test_nobody_raises_an_idea_that_is_first_stated_after_a_note():
     table = bakery.table()
     branch(table, 2, "the team is told “Vans are cheap.”", note="Vans are cheap.")
     state = table.say(ash=bakery.FINAL).vote(ash="ash", birch="ash", cedar="ash").say(ash=bakery.FINAL).state
-    run = Account(state, bakery.notes(state))
+    run = Account(state, bakery.notes(state, unseen=None))
     raisers = {idea.text: idea.raised_by for idea in run.reading.ideas}
     assert (raisers["A van"], raisers["Idle ovens"]) == ([], ["birch"])
     assert reading_record(state, run.reading).lost == []  # the note may be why the shopfront went

@@ -24,7 +24,7 @@ from massgen_core.store.readings import add_with_notes, notes_on
 from massgen_core.store.runs import Store
 from massgen_core.text.markdown import render
 from tests.support import bakery
-from tests.support.random_runs import AGENTS, stored_random_run
+from tests.support.random_runs import AGENTS, LANE, stored_random_run
 
 WORDS = ["none", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
 
@@ -46,13 +46,15 @@ def surfaces(store, run_id, capsys):
     parts = RunView(LIGHT).parts(state, replayed=False, notes=notes)
     assert "mg-fault" not in str(parts)
     document = document_for(store, run_id)
+    slides = handout(store, [run_id]).slides
+    advice = "" if notes else slides[-1].notes.rpartition("\n")[2]  # how to get an analyst is not for a room
     explain(run_id, None, notes is None, as_json=False)
     return {
         "explain": capsys.readouterr().out,
         "page": text_of(" ".join(parts[part] for part in ("banner", "byline", "foot"))),
         "case study in Markdown": text_of(render(export(document, "issue").content.decode())),
         "case study in HTML": text_of(export(document, "html").content.decode()),
-        "talk": text_of(" ".join(map(slide_html, handout(store, [run_id]).slides))),
+        "talk": f"{text_of(' '.join(map(slide_html, slides)))} {advice}",
     }
 
 
@@ -107,7 +109,10 @@ class Truth:
         ]
         self.completed = any(event.status == "completed" for event in every(ev.RunEnded))
         self.answers, self.paths, self.steps = defaultdict(list), defaultdict(list), []
+        self.words, self.reasons, lines = defaultdict(list), defaultdict(set), {}
         for event in events:
+            if isinstance(event, ev.AnswerSubmitted | ev.RevisionDropped) and event.because:
+                self.reasons[event.agent].add("".join(each.text for each in event.because).removesuffix("."))
             if isinstance(event, ev.StepStarted):
                 self.steps.append((event, []))
             elif isinstance(event, ev.VoteCast):
@@ -115,11 +120,16 @@ class Truth:
             elif isinstance(event, ev.AnswerSubmitted):
                 self.answers[event.agent].append(event.text)
                 self.paths[event.agent].append(self.position(event.text, event.agent, event.version))
+                self.words[event.agent].append(event.position or own_words(self.paths[event.agent][-1]))
+                lines[event.agent, event.version] = event.position
         self.movers = {agent for agent, path in self.paths.items() if len(set(path) - {None}) > 1}
         self.is_final_read = any(version == 0 for _, version in self._read)
         self.concluded = self.position(self.final.text) if self.final else None
         was_presented = self.final and self.final.presented
         self.author = next(iter(self.steps[-1][0].shown)) if was_presented else self.final and self.winner.agent
+        self.final_line = (
+            self.final.position if was_presented else self.final and lines[self.winner.agent, self.winner.version]
+        )
         has_count = self.winner and self.winner.counted_step is not None
         self.counted, self.votes = self.steps[self.winner.counted_step] if has_count else (None, [])
 
@@ -130,6 +140,11 @@ class Truth:
 
     def was_read(self, agent):
         return self.is_final_read and (agent, 1) in self._read
+
+
+def own_words(position):
+    """Returns the words of an answer with no own line that give its position."""
+    return position if position is None or position.isdigit() else f"Follow plan {position} here"
 
 
 def named(text):
@@ -167,18 +182,19 @@ def check_changes(headline, truth):
     elif truth.movers:
         assert_names(headline, truth.movers)
     elif any(None in path for path in revised.values()):
-        assert_names(headline, set(revised))
-        assert "not known" in headline
+        if not headline.startswith("All "):
+            assert_names(headline, set(revised))
+        has_words = any(truth.words[agent][-1] for agent in revised)
+        assert not re.search("position|same|differ|came round", headline) or (not has_words and "not known" in headline)
     else:
         assert headline == "Nobody changed position."
     for clause in headline.split("; ") if truth.movers else ():
         for agent in named(clause)[0]:
-            path = truth.paths[agent]
-            assert set(labels(clause)) <= set(path)
+            path, words = truth.paths[agent], truth.words[agent]
             came_round = bool(truth.concluded) and path[-1] == truth.concluded and path[0] not in (None, path[-1])
             assert ("came round" in clause) == came_round
-            assert "came round from" not in clause or labels(clause) == path[:1]
-            assert "changed to" not in clause or labels(clause) == path[-1:]
+            assert "came round from" not in clause or labels(clause) == words[:1]
+            assert "changed to" not in clause or labels(clause) == words[-1:]
             assert "changed back" not in clause or path[0] == path[-1]
             assert " after " not in clause or any(answer.agent == agent for answer in truth.reused)
 
@@ -196,7 +212,7 @@ def check_dissent(headline, truth):
     backed = {vote.agent: truth.paths[vote.choice][vote.version - 1] for vote in truth.votes}
     for clause in headline.split("; "):
         for agent in named(clause)[0]:
-            assert set(labels(clause)) <= {truth.paths[agent][-1]}
+            assert set(labels(clause)) <= {truth.words[agent][-1]}
             assert (
                 "held out" not in clause
                 or backed[agent] == truth.paths[agent][-1] != truth.paths[truth.winner.agent][-1]
@@ -233,7 +249,10 @@ def check_vote(headline, truth):
 
 def check_conclusion(headline, truth):
     assert (headline == "No final answer.") == (truth.final is None)
-    assert headline.endswith(f": {truth.concluded}.") == bool(truth.concluded)
+    if truth.final_line:
+        assert headline.endswith(f"in {truth.author.title()}'s words: “{truth.final_line}”.")
+    else:
+        assert headline.endswith(f": {truth.concluded}.") == (truth.concluded or "").isdigit() and "“" not in headline
     if headline.startswith("The team's answer"):
         assert truth.winner.decided_by not in ("fallback", "uncontested")
         assert len({truth.paths[truth.winner.agent][truth.winner.version - 1], truth.concluded} - {None}) < 2
@@ -246,7 +265,8 @@ def check_teamwork(headline, truth):
     kept, at_first = (set(re.findall(r"Mind the (\w+)", text)) for text in (truth.final.text, first))
     added = kept - at_first
     if truth.change and (truth.change.note or (truth.reused and not truth.change.removed)):
-        added = {idea for idea in added if any(idea in answer.text for answer in truth.reused)}
+        if not truth.change.note:  # a note is searched for the idea, but a new model cannot be
+            added = {idea for idea in added if any(idea in answer.text for answer in truth.reused)}
         assert not headline.startswith("The conclusion changed")
     if headline.startswith("None of"):
         assert truth.was_read(truth.winner.agent) and added == kept and f"'s {WORDS[len(kept)]} ideas" in headline
@@ -255,7 +275,11 @@ def check_teamwork(headline, truth):
         assert truth.was_read(truth.winner.agent) and said == (WORDS[len(added)], WORDS[len(kept)])
     if headline.startswith("No new idea"):
         assert truth.was_read(truth.winner.agent) and kept and kept <= at_first
-    assert set(labels(headline)) <= set(truth.paths[truth.winner.agent]) - {truth.concluded}
+    assert set(labels(headline)) <= {
+        words
+        for words, position in zip(truth.words[truth.winner.agent], truth.paths[truth.winner.agent], strict=True)
+        if position != truth.concluded
+    }
 
 
 def check_cost(headline, truth):
@@ -297,3 +321,36 @@ def test_each_count_and_name_follows_from_the_events(store):
                 raise AssertionError(f"Seed {seed}: {headline}") from error
             met[kind] += 1
     assert min(met[kind] for kind in CHECKS) >= 20
+
+
+def quotations_in(text):
+    """Pairs each quotation with the agents that its clause is about."""
+    for clause in re.split(r"(?<=[.;]) ", text):
+        for words in labels(clause):
+            yield from ((agent, words) for agent in named(clause.partition("“")[0])[0])
+
+
+def test_whatever_is_put_into_an_agents_mouth_is_its_own(store):
+    met = Counter()
+    for seed in range(150):
+        run_id = stored_random_run(store, seed)
+        state, notes = store.state(run_id), notes_on(store, run_id)
+        truth, findings = Truth([entry.event for entry in store.entries(run_id)], notes), Account(state, notes).findings
+        own = {agent: {*truth.words[agent], *truth.reasons[agent]} for agent in state.names}
+        told = [plain(findings[kind].text) for kind in ("beginning", "changes", "dissent") if kind in findings]
+        for agent, words in quotations_in(" ".join(told)):
+            assert words in own[agent], (seed, agent, words)
+            met["reason" if words in truth.reasons[agent] else "closed" if words.isdigit() else words.split()[0]] += 1
+
+        parts = RunView(LIGHT).parts(state, replayed=False, notes=notes)
+        for index, agent in enumerate(state.names):
+            on_card = re.findall(r'(?:<bdi>|dir="auto">)(.*?)<', parts[f"position-{index}"])
+            assert {words.strip("“”.") for words in on_card} <= own[agent], (seed, agent)
+            assert len(state.names) == 1 or set(filter(None, truth.words[agent])) <= {
+                each.strip("“”.") for each in on_card
+            }
+        figure = parts.pop("chart-evolution")["figure"] or {"data": [], "layout": {"meta": {}}}
+        said = [[plain(each.text), each.quotations] for each in findings.values()]
+        assert LANE not in str([said, parts, figure["data"], figure["layout"]["meta"]]), seed
+        met["lane"] += LANE in str(figure)
+    assert min(met[kind] for kind in ("reason", "closed", "Weigh", "Follow", "lane")) >= 15, met

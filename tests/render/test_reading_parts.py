@@ -31,25 +31,35 @@ def said(part):
     return Markup(part).striptags()
 
 
+def head_of(parts, card):
+    """What the head of a card shows at first."""
+    return said(re.sub(r"(?s)<div[^>]* hidden>.*?</div>", "", parts[f"position-{card}"]))
+
+
 def test_the_banner_says_what_was_decided_who_changed_who_held_out_and_what_was_added():
     banner = said(parts_of()["banner"])
-    assert banner.startswith("The team's answer: Wholesale Read it whole They began with three different positions.")
-    for words in ("Ash came round", "Cedar held out", "Birch won 2–1", "“Leases bind” (from Cedar)"):
+    assert banner.startswith("The team's answer, in Birch's words. Sell wholesale to the cafés nearby.")
+    for words in (
+        "three different positions",
+        "Ash came round",
+        "Cedar held out",
+        "Birch won 2–1",
+        "“Leases bind” (from Cedar)",
+    ):
         assert words in banner
 
 
-def test_each_card_has_its_position_and_what_it_was():
-    parts = parts_of()
-    assert [said(parts[f"position-{index}"]) for index in range(3)] == [
-        "Wholesale was: Second shop",
-        "Wholesale",
-        "Stay put",
+def test_a_card_with_no_own_line_quotes_its_own_sentence_and_never_a_label():
+    assert [head_of(parts_of(), card) for card in range(3)] == [
+        "“Sell wholesale after all.” was: “Open a second shop.”",
+        "“Sell wholesale.” not revised",
+        "“Stay as you are.” not revised",
     ]
 
 
 def test_a_position_above_a_revision_that_is_being_written_says_that_it_is_the_earlier_one():
     table = Table(bakery.FIRST).say(**bakery.FIRST).vote(ash="ash", birch="birch", cedar="birch", improve=["ash"])
-    assert said(parts_of(table.state)["position-0"]) == "Second shop before this revision"
+    assert said(parts_of(table.state)["position-0"]) == "“Open a second shop.” before this revision"
 
 
 def test_every_mark_opens_the_agents_own_sentence_and_kept_ideas_come_first():
@@ -101,7 +111,7 @@ def test_an_analysts_words_stay_text():
     tag = "<img src=x>"
     notes = bakery.notes(STATE, analyst=tag, trouble=tag, positions=(tag, f"{tag}1", "z"), ideas=(tag,) * 4)
     parts = parts_of(notes=notes)
-    chart = parts.pop("chart-positions")
+    chart = parts.pop("chart-evolution")
     assert "<img" not in str(parts) and "<img" not in json.dumps(chart["figure"])
     assert len(set(re.findall(r'data-opens="(idea-\w+-\d)', parts["ideas"]))) == 4
 
@@ -118,28 +128,26 @@ def test_an_analysts_words_stay_text():
 )
 def test_an_unfinished_reading_says_so_and_claims_no_fate(status, byline, action):
     parts = parts_of(notes=bakery.notes(STATE, status=status, notes=NOTES.notes[:3]))
-    assert (said(parts["byline"]), said(parts["reading-action"])) == (byline, action)
+    assert (said(parts["byline"]), said(parts["reading-action"])) == (byline, f"{action} Correct…")
     assert parts["reading-cost"] == "Reading: 3 calls · $0.004"
     assert ("The reading failed." in parts["reading-trouble"]) == (status == "failed")
-    assert "not known" in parts["ideas"] and "left out" not in parts["ideas"]
-    assert said(parts["position-0"]) in ("Position not known", "Position not read yet")
+    assert not re.search("not known|kept|left out", parts["ideas"])
+    assert head_of(parts, 0) == ""
     assert "Sell wholesale to the cafés" in parts["banner"] and "mg-credit" not in parts["final"]
 
 
 def test_without_a_reading_the_page_offers_one_and_claims_nothing():
     parts = parts_of(split_table().state, None)
-    assert (said(parts["byline"]), said(parts["reading-action"])) == (
-        "No analyst's reading is in use.",
-        "Read this run",
-    )
-    assert "Something tapped back." in parts["banner"] and "not known without an analyst" in parts["banner"]
-    assert said(parts["ideas"] + parts["position-0"]) == "" and parts["chart-positions"]["figure"] is None
+    assert "analyst" in parts["byline"] and said(parts["reading-action"]).startswith("Read this run")
+    assert "Something tapped back." in parts["banner"] and "analyst" not in parts["banner"]
+    assert said(parts["ideas"] + parts["position-0"]) == "" and parts["chart-evolution"]["figure"]
 
 
-def test_a_sum_that_the_analyst_declined_is_no_failure_and_says_what_the_rules_know():
+def test_a_team_with_no_capable_analyst_is_no_failure_and_says_what_the_rules_know():
     table = Table("ab", prompt="What is 17 * 23?", max_rounds=1).say(a="391", b="381").vote(a="a", b="a").say(a="391")
     parts = parts_of(table.state, Notes(analyst="small", status="declined", trouble="It cannot read a sum."))
-    assert said(parts["byline"]).endswith("with no model. It cannot read a sum.") and not said(parts["reading-trouble"])
+    assert "It cannot" not in parts["byline"] and not said(parts["reading-trouble"])
+    assert said(parts["reading-action"]).startswith("Read this run")
     assert "A's first answer stood, word for word." in said(parts["banner"])
 
 
@@ -185,7 +193,7 @@ def test_a_replay_shows_at_each_moment_only_what_could_have_been_read_by_then():
         assert said(parts["banner"] + parts["reading-cost"] + parts["reading-action"]) == ""
         if state.final is None:
             assert not re.search("A van|✓ kept|left out|came round|held out", str(parts))
-            assert not (parts["chart-positions"]["figure"] or {"layout": {}})["layout"].get("shapes")
+            assert not re.search("'rect'|<b>Wholesale|★", str(parts["chart-evolution"]))
 
 
 def test_the_reading_is_worked_out_again_only_for_an_answer_a_decision_or_new_notes(monkeypatch):
@@ -212,10 +220,10 @@ def store(monkeypatch):
 def test_notes_that_come_after_the_runs_end_reach_the_page(store):
     store.add(bakery.table().log)
     run = Follower("table")
-    assert "Wholesale" not in run.view(LIGHT, None, False, run.new_view(LIGHT))[1]["banner"]
+    assert "came round" not in run.view(LIGHT, None, False, run.new_view(LIGHT))[1]["banner"]
     StoredReading(store, "table").keep(NOTES)
     run.now(afresh=True)
-    assert "Wholesale" in run.view(LIGHT, None, False, run.new_view(LIGHT))[1]["banner"]
+    assert "came round" in run.view(LIGHT, None, False, run.new_view(LIGHT))[1]["banner"]
 
 
 def test_hidden_names_hide_the_analyst_too_until_the_end(store):

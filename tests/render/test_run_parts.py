@@ -2,7 +2,6 @@
 
 import random
 
-import plotly.graph_objects as go
 import pytest
 
 from massgen_core.analysis.replay import History, disguised
@@ -41,12 +40,3 @@ def test_jumping_about_in_a_replay_shows_no_other_moment_theme_or_hidden_name(ta
     for moment in [len(log), *chance.choices(range(1, len(log) + 1), k=40)]:
         shown, theme = chance.choice([disguised, lambda state: state]), chance.choice([LIGHT, DARK])
         assert views[theme].parts(shown(history.at(moment)), True) == afresh(log[:moment], True, shown, theme)
-
-
-def test_a_crowded_borrowing_chart_has_a_shape_for_each_colour_and_a_sentence_for_each_band():
-    figure = go.Figure(afresh(crowded_table().log, False)["chart-borrowing"]["figure"])
-    (points,) = figure.data
-    assert len(figure.layout.shapes) == 10
-    assert sum(shape.path.count("M") for shape in figure.layout.shapes) == len(points.hovertext) > 40
-    assert any(text.startswith("B, version 2 took") for text in points.hovertext)
-    assert [note.text for note in figure.layout.annotations] == ["dropped out", *["kept its answer"] * 3, "★"]

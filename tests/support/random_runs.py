@@ -1,6 +1,7 @@
 """Makes runs of every kind from a seed, with an analyst's notes in any state.
 
 Each answer plainly states a number, or a plan and some ideas, or nothing, so that a test can tell what is true of it.
+All, some or none of a run's answers come with an own line and a reason. An analyst's labels begin with `LANE`.
 """
 
 import re
@@ -19,6 +20,7 @@ from tests.transfer.logs import Log
 
 AGENTS = ("ash", "birch", "cedar", "elm", "fir", "hazel", "larch", "maple", "oak", "pine")
 PLANS, IDEAS = ("Amber", "Blue", "Green", "Red", "White"), ("Ovens", "Leases", "Vans", "Wages", "Taxes")
+LANE = "Camp"
 _FILLER = ("river", "stone", "lamp", "field", "cloud", "bridge", "garden", "window", "harbour", "meadow", "tower")
 
 
@@ -26,13 +28,13 @@ def stored_random_run(store, seed):
     """Stores a run and returns its id. Every eighth is imported, and about a third of the rest are what-ifs."""
     chance = Random(seed)
     agents = AGENTS[: chance.choice([1, 2, 2, 3, 3, 3, 3, 4, 5, 6, 10])]
-    writer = _Writer(chance)
+    writer = _Writer(chance, Random(f"tags {seed}"))
     if seed % 8 == 0:
         return _imported(store, chance, agents, writer, f"log-{seed}")
     rounds = chance.randint(1, 3)
     protocol = chance.choice(["vote", "debate", "majority", "council"])
     settings = {} if protocol == "council" else {"max_rounds": rounds, "min_rounds": chance.randint(1, rounds)}
-    table = Table(agents, writer.prompt, seed, protocol=protocol, analyst=NO_ANALYST, **settings)
+    table = Table(agents, writer.prompt, seed, asks=True, protocol=protocol, analyst=NO_ANALYST, **settings)
     _play(table, chance, writer)
     if table.state.steps and chance.random() < 0.35:
         _branch_somehow(table, chance)
@@ -43,7 +45,8 @@ def stored_random_run(store, seed):
 
 
 class _Writer:
-    def __init__(self, chance):
+    def __init__(self, chance, tagging):
+        self._tagging, self._tagged = tagging, tagging.choice([0, 0.6, 1, 1])
         self._chance, self.is_closed = chance, chance.random() < 0.4
         self._choices, self._unclear = chance.choice([1, 2, 3, 5]), chance.choice([0, 0, 0.25])
         self.prompt = "How many posts are there?" if self.is_closed else "How should my bakery grow?"
@@ -57,6 +60,18 @@ class _Writer:
             return f"{text}\n\nANSWER: {20 + chance.randrange(self._choices)}"
         ideas = [f"Mind the {idea}." for idea in chance.sample(IDEAS, chance.randint(0, 3))]
         return " ".join([text, f"Follow plan {chance.choice(PLANS[: self._choices])} here.", *ideas])
+
+    def with_tags(self, text):
+        """Ends a reply with a line, which is often the bare answer if there is one, and with a reason."""
+        chance, closed = self._tagging, re.search(r"ANSWER: (\d+)", text)
+        line = (
+            closed[1]
+            if closed and chance.random() < 0.7
+            else "Weigh the {} against the {} and decide".format(*chance.sample(_FILLER[:4], 2))
+        )
+        reason = f"I had forgotten the {' and the '.join(chance.sample(_FILLER, 3))}."
+        tags = (f"<position>{line}</position>", f"<because>{reason}</because>")
+        return "\n".join([text, *(tag for tag in tags if chance.random() < self._tagged)])
 
 
 def _play(table, chance, writer):
@@ -77,7 +92,8 @@ def _play(table, chance, writer):
 def _reply(table, ask, chance, writer):
     if not table.step.is_vote:
         standing = table.state.standing
-        return chance.choice(list(standing.values())).text if standing and chance.random() < 0.1 else writer.answer()
+        repeats = standing and chance.random() < 0.1
+        return writer.with_tags(chance.choice(list(standing.values())).text if repeats else writer.answer())
     letters = [label(place) for place in range(len(table.step.shown[ask.agent]))]
     chance.shuffle(letters)
     improve = chance.choice(["yes", "no"])
@@ -140,4 +156,5 @@ def _notes(state, chance):
         points = [Point(idea=IDEAS.index(idea[1]), stance="for", span=idea.span()) for idea in ideas]
         position = {"position": PLANS.index(plan[1]), "span": plan.span()} if plan else {}
         notes.append(Note(agent=text.agent, version=text.version, points=points, **position))
-    return Notes(analyst="wise-owl", status=status, positions=PLANS, ideas=IDEAS, notes=notes, unseen=())
+    labels = [f"{LANE} {plan}" for plan in PLANS]
+    return Notes(analyst="wise-owl", status=status, positions=labels, ideas=IDEAS, notes=notes, unseen=())

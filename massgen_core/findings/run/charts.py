@@ -65,7 +65,9 @@ def _largest_loan(state: RunState, stops: list[Stop]) -> str:
     later = [stop for stop in stops if stop.column and (stop.version or is_presented)]
     if not later:
         return "The final answer is a first answer, unchanged." if state.final and len(state.names) > 1 else ""
-    loans = [(loan, stop) for stop in later for loan in stop.loans if loan.agent != stop.agent]
+    loans = [
+        (loan, stop) for stop in later for loan in stop.loans[:2] if loan.agent != stop.agent
+    ]  # one may be its own
     if not loans:
         return "Hardly any wording passed from one agent to another." * (len(state.names) > 1)
     loan, stop = max(loans, key=lambda each: each[0].share)

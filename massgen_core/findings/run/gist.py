@@ -11,12 +11,12 @@ from massgen_core.text.formats import duration, listed, score
 
 
 def gist(run: Account) -> str:
-    """Tells who moved, who won and what the team concluded, in the headlines that the run's page has."""
+    """Tells what the team concluded, who moved and who won, in the headlines that the run's page has."""
     found = run.findings
     has_words = "conclusion" in found and bool(found["conclusion"].facts.words)
-    kinds = ["what_if", "changes", "vote", "conclusion"] if has_words else ["what_if", "changes", "vote"]
-    if not has_words or any(way.first for way in run.trajectories.values()):
-        kinds.insert(1, "beginning")
+    # Of first answers whose positions are not known, the headline only gives the number.
+    tells_of_start = not has_words or any(way.first for way in run.trajectories.values())
+    kinds = ["what_if", *["conclusion"] * has_words, *["beginning"] * tells_of_start, "changes", "vote"]
     return plain(joined(found[kind].headline for kind in kinds if kind in found))
 
 

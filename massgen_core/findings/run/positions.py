@@ -178,7 +178,7 @@ def _moves(state: RunState, movers: Trajectories, with_words: bool) -> list[Line
     for each in sorted(movers, key=lambda each: not each.came_round):
         move = each.moves[-1]
         if each.came_round:
-            deed = f"came round{said('from', each.first_words)}"
+            deed = "came round" + said("from", each.first_words) * (not each.first_words.repeats(each.last_words))
         elif each.now and each.now is each.first:
             deed = "changed position, then changed back"
         elif not with_words:

@@ -7,8 +7,8 @@ A column and a lane are each one unit. Only the browser knows how wide a box is,
 import html
 import textwrap
 from collections import defaultdict
-from dataclasses import dataclass
-from itertools import pairwise
+from collections.abc import Hashable
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from massgen_core.analysis.borrowing import Borrowing
@@ -23,7 +23,7 @@ from massgen_core.findings.run.charts import (
     loans_sentence,
     stop_title,
 )
-from massgen_core.protocol.state import RunState
+from massgen_core.protocol.state import RunState, Step, per_step
 from massgen_core.render.charts import style
 from massgen_core.render.charts.style import OWN_SCALES, Chart, Figure, Scales, Theme
 from massgen_core.text.formats import clipped
@@ -120,37 +120,85 @@ def _adds_to_label(stop: Stop) -> bool:
     return bool(stop.words) and not (stop.position and stop.words.repeats(OwnWords(stop.position.name)))
 
 
+@dataclass
+class _Marks:
+    """What is drawn for some stops. Lines and bands are SVG paths: one for each agent and dash, and for each lender."""
+
+    boxes: list[dict[str, Any]] = field(default_factory=list)
+    texts: list[dict[str, Any]] = field(default_factory=list)
+    hovers: list[str] = field(default_factory=list)
+    lines: defaultdict[tuple[str, str], str] = field(default_factory=lambda: defaultdict(str))
+    bands: defaultdict[str, str] = field(default_factory=lambda: defaultdict(str))
+
+    def add(self, more: "_Marks") -> None:
+        self.boxes += more.boxes
+        self.texts += more.texts
+        self.hovers += more.hovers
+        for key, path in more.lines.items():
+            self.lines[key] += path
+        for lender, path in more.bands.items():
+            self.bands[lender] += path
+
+
+@per_step
+def _column(_: RunState, __: Step, _look: Hashable, *, drawing: "_Drawing", stops: list[Stop]) -> _Marks:
+    """Draws a step's stops once for each `_look`, which is all that they depend on beyond the step."""
+    return drawing.marks(stops)
+
+
 class _Drawing:
     def __init__(self, state: RunState, evolution: Evolution, theme: Theme, scales: Scales) -> None:
         self.state, self.evolution, self.theme = state, evolution, theme
         self.colours, self.initials = theme.colours(state), style.initials(state)
         self.plan = (_paths if evolution.has_paths else _lanes)(state, evolution, theme)
-        self.last_column = max(len(evolution.steps), scales.writing_steps)
-        self.stops = [stop for path in evolution.stops.values() for stop in path]
-        self.final_x = self.last_column + _REMARKS_WIDTH * (evolution.has_paths and bool(self.plan.width))
-        self.indent = _FIRST_INDENT * (not evolution.has_paths and len(evolution.steps) == self.last_column == 2)
+        last_column = max(len(evolution.steps), scales.writing_steps)
+        self.final_x = last_column + _REMARKS_WIDTH * (evolution.has_paths and bool(self.plan.width))
+        self.indent = _FIRST_INDENT * (not evolution.has_paths and len(evolution.steps) == last_column == 2)
+        self.columns: list[list[Stop]] = [[] for _ in evolution.steps]
+        for path in evolution.stops.values():
+            for stop in path:
+                self.columns[stop.column].append(stop)
 
     def figure(self) -> Figure:
-        plan, evolution = self.plan, self.evolution
-        data = [self._boxes()] if plan.width else []
-        shapes, texts = self._lines(), [self._text(stop) for stop in self.stops if plan.width]
+        plan, evolution, marks = self.plan, self.evolution, self._every_mark()
+        data, shapes = [_bars(marks.boxes)] if marks.boxes else [], self._lines_and_bands(marks)
+        meta: dict[str, Any] = {"leastLanePx": plan.least_lane_px, "mostLines": plan.most_lines}
         if evolution.has_paths:
-            data.append(self._markers())
+            data.append(self._markers(marks.hovers))
             shapes = [*self._highlight(), *shapes]
-            texts += self._remarks()
+            meta["boxes"] = marks.texts + self._remarks()
         else:
-            bands, shares = self._bands()
-            shapes += bands
-            texts += [*shares, *self._final_text(), *self._absences()]
-        bottom = plan.rows[-1].middle + plan.rows[-1].height / 2
-        yaxis = style.labelled_axis(
-            [row.middle for row in plan.rows], [row.label for row in plan.rows], range=[bottom, -0.5]
-        )
-        meta = {"boxes": texts, "leastLanePx": plan.least_lane_px, "mostLines": plan.most_lines}
-        if not evolution.has_paths:
+            meta["boxes"] = marks.texts + self._absences()
             meta["shortLabels"] = [self._in_colour(agent) for agent in self.state.names]
+        span = [plan.rows[-1].middle + plan.rows[-1].height / 2, -0.5]
+        yaxis = style.labelled_axis([row.middle for row in plan.rows], [row.label for row in plan.rows], range=span)
         layout = {"xaxis": self._xaxis(), "yaxis": yaxis, "shapes": shapes, "barmode": "overlay", "meta": meta}
         return style.figure(self.theme, len(plan.rows), data, **layout)
+
+    def _every_mark(self) -> _Marks:
+        evolution, marks = self.evolution, _Marks()
+        # Without a position anywhere, nothing in a column can change but the form, the indent and a what-if's loans.
+        is_plain = evolution.rows == [None] and not evolution.has_paths
+        form = (self.theme, self.indent, bool(self.state.change), self.state.status == "running")
+        for step, stops in zip(evolution.steps, self.columns, strict=True):
+            if is_plain and not any(stop.is_regrouped for stop in stops):
+                marks.add(_column(self.state, step, form, drawing=self, stops=stops))
+            else:
+                marks.add(self.marks(stops))
+        if evolution.final:
+            marks.add(self.marks([evolution.final]))
+        return marks
+
+    def marks(self, stops: list[Stop]) -> _Marks:
+        marks = _Marks()
+        for stop in stops:
+            marks.hovers.append(self._hover(stop))
+            if self._width(stop):
+                self._add_box(marks, stop)
+            self._add_line(marks, stop)
+            if not self.evolution.has_paths:
+                self._add_bands(marks, stop)
+        return marks
 
     def _xaxis(self) -> dict[str, Any]:
         plan, titles = self.plan, column_titles(self.evolution)
@@ -176,46 +224,30 @@ class _Drawing:
         return stop.column or self.indent, lane
 
     def _width(self, stop: Stop) -> float:
-        return self.plan.width - self.indent * (stop.column == 0)
+        return self.plan.final_width if stop.version == FINAL else self.plan.width - self.indent * (stop.column == 0)
 
-    def _boxes(self) -> dict[str, Any]:
-        theme, boxes = self.theme, []
-        tint = 0.25 if theme is style.DARK else 0.15
-        for stop in self.stops:
-            fill = style.mixed(self.colours[stop.agent], theme.surface, tint if stop.is_new else tint / 2.5)
-            boxes.append(self._box(stop, self._width(stop), _BOX_HEIGHT, fill))
-        if self.evolution.final and self.plan.final and self.plan.final_width:
-            boxes.append(self._box(self.evolution.final, self.plan.final_width, self.plan.final.height, theme.text))
-        columns = style.columns_of(boxes)
-        marker = {"color": columns.pop("fill"), "cornerradius": 7, "line": {"width": 0}}
-        return {"type": "bar", "orientation": "h", "hoverinfo": "text", "marker": marker, **columns}
-
-    def _box(self, stop: Stop, width: float, height: float, fill: str) -> dict[str, Any]:
-        x, y = self._place(stop)
-        return {"base": x, "x": width, "y": y, "width": height, "fill": fill, "hovertext": self._hover(stop)}
-
-    def _text(self, stop: Stop) -> dict[str, Any]:
-        """Gives what is written in an answer's box: its author's words, and its reason."""
-        theme, parts = self.theme, []
-        if not stop.is_new:
-            parts.append({"text": "Kept its answer", "colour": theme.muted})
+    def _add_box(self, marks: _Marks, stop: Stop) -> None:
+        """Draws an answer's box, with its author's words and its reason."""
+        theme, (x, y), width = self.theme, self._place(stop), self._width(stop)
+        text: dict[str, Any] = {"x": x, "y": y, "width": width, "height": _BOX_HEIGHT}
+        if stop.version == FINAL and self.plan.final:
+            author = {"text": f"★ {clipped(self.state.names[stop.agent], 14)}", "colour": theme.surface, "tag": "b"}
+            parts, fill = [author, _words(stop.words, theme.surface)], theme.text
+            text |= {"height": self.plan.final.height, "fills": len(self.plan.rows) > 1}
         else:
-            parts.append(_words(stop.words, theme.text))
+            tint = 0.25 if theme is style.DARK else 0.15
+            fill = style.mixed(self.colours[stop.agent], theme.surface, tint if stop.is_new else tint / 2.5)
+            parts = [
+                _words(stop.words, theme.text) if stop.is_new else {"text": "Kept its answer", "colour": theme.muted}
+            ]
+            text["inset"] = 10 * self.evolution.has_paths  # for the marker
         if stop.reason:
             parts.append(
                 {"text": f"Reason: “{clipped(stop.reason, _MOST_BOX_CHARS)}”", "colour": theme.muted, "tag": "i"}
             )
-        x, y = self._place(stop)
-        inset = 10 * self.evolution.has_paths  # for the marker
-        return {"x": x, "y": y, "width": self._width(stop), "height": _BOX_HEIGHT, "inset": inset, "parts": parts}
-
-    def _final_text(self) -> list[dict[str, Any]]:
-        final, row, ink = self.evolution.final, self.plan.final, self.theme.surface
-        if not (final and row):
-            return []
-        author = {"text": f"★ {clipped(self.state.names[final.agent], 14)}", "colour": ink, "tag": "b"}
-        box = {"x": self.final_x, "y": row.middle, "width": self.plan.final_width, "height": row.height}
-        return [box | {"parts": [author, _words(final.words, ink)], "fills": len(self.plan.rows) > 1}]
+        marks.texts.append(text | {"parts": parts})
+        bar = {"base": x, "x": width, "y": y, "width": text["height"]}
+        marks.boxes.append(bar | {"fill": fill, "hovertext": marks.hovers[-1]})
 
     def _absences(self) -> list[dict[str, Any]]:
         return [
@@ -257,17 +289,19 @@ class _Drawing:
             lines.append(style.inert(loans_sentence(self.state, stop), 46, 2))
         return "<br>".join(lines)
 
-    def _markers(self) -> dict[str, Any]:
+    def _markers(self, hovers: list[str]) -> dict[str, Any]:
         """Draws a marker for each version, one at the end of each path, and a star for the final answer."""
-        paths, markers = self.evolution.stops, []
-        marked = [stop for stop in self.stops if stop.is_new or self.plan.width or stop is paths[stop.agent][-1]]
-        for stop in [*marked, *filter(None, [self.evolution.final])]:
+        stops = [stop for column in (*self.columns, [self.evolution.final]) for stop in column if stop]
+        markers = []
+        for stop, hover in zip(stops, hovers, strict=True):
+            if not (stop.is_new or self.plan.width or stop is self.evolution.stops[stop.agent][-1]):
+                continue
             x, y = self._place(stop)
             text, fill = f"<b>{html.escape(self.initials[stop.agent], quote=False)}</b>", self.colours[stop.agent]
             if stop.version == FINAL:
                 text, fill = "★", self.theme.text
             look = {"fill": fill, "symbol": "diamond" if stop.is_regrouped else "circle"}
-            markers.append({"x": x, "y": y, "text": text, "hovertext": self._hover(stop), **look})
+            markers.append({"x": x, "y": y, "text": text, "hovertext": hover, **look})
         columns, size_px = style.columns_of(markers), min(23, self.plan.least_lane_px - 1)
         look = {"color": columns.pop("fill"), "symbol": columns.pop("symbol")}
         return {
@@ -280,50 +314,52 @@ class _Drawing:
             **columns,
         }
 
-    def _lines(self) -> list[dict[str, Any]]:
-        """Joins each agent's answers. A path is dotted where a position is not known, since that is no known move."""
-        evolution, winner = self.evolution, self.state.winner
-        leads_on = evolution.final and winner and (winner.agent if evolution.has_paths else evolution.final.agent)
-        pieces: defaultdict[tuple[str, str], str] = defaultdict(str)
-        for agent, path in evolution.stops.items():
-            ending = [evolution.final] if evolution.final and agent == leads_on else []
-            for before, after in pairwise([*path, *ending]):
-                if not evolution.has_paths and any(loan.agent == agent for loan in after.loans):
-                    continue  # a band joins the two
-                (x0, y0), end = self._place(before), self._place(after)
-                is_unsure = evolution.has_paths and (before.position is None) != (after.position is None)
-                start = (x0 + self._width(before), y0)
-                pieces[agent, "dot" if is_unsure else "solid"] += f"M{start[0]:.3f},{y0:.3f}{_curve(start, end)}"
-        opacity, width = (0.7, 4) if evolution.has_paths else (0.45, 1.5)
-        return [
-            _shape(path, line={"color": style.faded(self.colours[agent], opacity), "width": width, "dash": dash})
-            for (agent, dash), path in pieces.items()
-        ]
+    def _add_line(self, marks: _Marks, stop: Stop) -> None:
+        """Joins a stop to the one before. It is dotted where one position is not known, since that is no known move."""
+        has_paths, winner = self.evolution.has_paths, self.state.winner
+        agent = winner.agent if winner and has_paths and stop.version == FINAL else stop.agent
+        before = next(
+            (each for each in reversed(self.evolution.stops.get(agent, ())) if each.column < stop.column), None
+        )
+        if before is None or (not has_paths and any(loan.agent == agent for loan in stop.loans)):  # a band joins those
+            return
+        x, y = self._place(before)
+        start = (x + self._width(before), y)
+        dash = "dot" if has_paths and (before.position is None) != (stop.position is None) else "solid"
+        marks.lines[agent, dash] += f"M{start[0]:.3f},{y:.3f}{_curve(start, self._place(stop))}"
 
-    def _bands(self) -> tuple[list[dict[str, Any]], list[dict[str, Any]]]:
-        """Draws the wording that each answer took, as one shape for each lender, and writes the larger shares on it."""
-        outlines: defaultdict[str, str] = defaultdict(str)
-        shares = []
-        for stop in self.evolution.every_stop:
-            (x1, y1), x0 = self._place(stop), stop.column - 1 + _BOX_WIDTH
-            top = y1 - sum(loan.share for loan in stop.loans) * _ALL_BANDS_HEIGHT / 2
-            for y0, loan in sorted((self.plan.lanes[loan.agent, None], loan) for loan in stop.loans):
-                height = loan.share * _ALL_BANDS_HEIGHT
-                # A band leaves from the side of its source that faces where it is going.
-                leaves = y0 - height / 2 + max(-1, min(1, y1 - y0)) * (_ALL_BANDS_HEIGHT - height) / 2
-                leaves = top if y0 == y1 else leaves
-                upper, lower = _curve((x0, leaves), (x1, top)), _curve((x1, top + height), (x0, leaves + height))
-                outlines[loan.agent] += f"M{x0:.3f},{leaves:.3f}{upper}L{x1},{top + height:.3f}{lower}Z"
-                if loan.share >= _LEAST_LABELLED_SHARE and loan.agent != stop.agent:
-                    part = {"text": f"{loan.share:.0%}", "colour": self.theme.text}
-                    room = {"x": x1, "y": top + height / 2, "width": 1 - _BOX_WIDTH, "height": height}
-                    shares.append(room | {"parts": [part], "note": "middle left"})
-                top += height
-        filled = {"fillrule": "nonzero", "line": {"width": 0}}
-        return [
-            _shape(path, fillcolor=style.faded(self.colours[lender], 0.36), **filled)
-            for lender, path in outlines.items()
-        ], shares
+    def _add_bands(self, marks: _Marks, stop: Stop) -> None:
+        """Draws the wording that an answer took, and writes the larger shares from other agents on it."""
+        (x1, y1), x0 = self._place(stop), stop.column - 1 + _BOX_WIDTH
+        top = y1 - sum(loan.share for loan in stop.loans) * _ALL_BANDS_HEIGHT / 2
+        for y0, loan in sorted((self.plan.lanes[loan.agent, None], loan) for loan in stop.loans):
+            height = loan.share * _ALL_BANDS_HEIGHT
+            # A band leaves from the side of its source that faces where it is going.
+            side = max(-1, min(1, y1 - y0))
+            leaves = y0 - height / 2 + side * (_ALL_BANDS_HEIGHT - height) / 2 if side else top
+            upper, lower = _curve((x0, leaves), (x1, top)), _curve((x1, top + height), (x0, leaves + height))
+            marks.bands[loan.agent] += f"M{x0:.3f},{leaves:.3f}{upper}L{x1:.3f},{top + height:.3f}{lower}Z"
+            if loan.share >= _LEAST_LABELLED_SHARE and loan.agent != stop.agent:
+                room = {
+                    "x": x1,
+                    "y": top + height / 2,
+                    "width": 1 - _BOX_WIDTH,
+                    "height": height,
+                    "note": "middle left",
+                }
+                marks.texts.append(room | {"parts": [{"text": f"{loan.share:.0%}", "colour": self.theme.text}]})
+            top += height
+
+    def _lines_and_bands(self, marks: _Marks) -> list[dict[str, Any]]:
+        opacity, width = (0.7, 4) if self.evolution.has_paths else (0.45, 1.5)
+        lines = [
+            _shape(path, line={"color": style.faded(self.colours[agent], opacity), "width": width, "dash": dash})
+            for (agent, dash), path in marks.lines.items()
+        ]
+        return lines + [
+            _shape(path, fillcolor=style.faded(self.colours[lender], 0.36), fillrule="nonzero", line={"width": 0})
+            for lender, path in marks.bands.items()
+        ]
 
     def _highlight(self) -> list[dict[str, Any]]:
         """Shades the row of the final answer's position, and rules off the others."""
@@ -337,6 +373,12 @@ class _Drawing:
             elif row is not self.plan.rows[0]:
                 shapes.append(across | {"type": "line", "y1": top, "line": {"color": self.theme.line, "width": 1}})
         return shapes
+
+
+def _bars(boxes: list[dict[str, Any]]) -> dict[str, Any]:
+    columns = style.columns_of(boxes)
+    marker = {"color": columns.pop("fill"), "cornerradius": 7, "line": {"width": 0}}
+    return {"type": "bar", "orientation": "h", "hoverinfo": "text", "marker": marker, **columns}
 
 
 def _words(words: OwnWords, colour: str) -> dict[str, str]:

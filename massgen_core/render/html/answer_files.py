@@ -5,6 +5,7 @@ So the text is not sent twice, and the address of an answer says nothing of who 
 
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 from hashlib import sha256
 
 from massgen_core.analysis.activity import unfinished
@@ -37,6 +38,7 @@ def file_name(*parts: str) -> str:
     return "-".join(filter(None, map(_first_words, parts))) + ".md"
 
 
+@lru_cache(maxsize=256)
 def _first_words(text: str) -> str:
     letters = text[: 4 * _MOST_BYTES].lower().replace("'", "").replace("’", "")
     spaced = "".join(letter if unicodedata.category(letter)[0] in "LMN" else " " for letter in letters)

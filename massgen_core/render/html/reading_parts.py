@@ -40,7 +40,7 @@ def reading_parts(view: Drawing, state: RunState, reading: Reading, replayed: bo
     }
 
     def position(agent: str) -> str:
-        return _position(state, trajectories().get(agent))
+        return _position(view, state, trajectories().get(agent))
 
     for index, agent in enumerate(state.names):
         parts[f"position-{index}"] = view.html(partial(position, agent))
@@ -53,13 +53,18 @@ def reading_parts(view: Drawing, state: RunState, reading: Reading, replayed: bo
     return parts
 
 
-def _position(state: RunState, way: Trajectory | None) -> str:
+def _position(view: Drawing, state: RunState, way: Trajectory | None) -> str:
     """Draws the head of an agent's card, in its own words."""
     if way is None or len(state.names) == 1:
         return ""
     step = state.steps[-1]
     is_revising = state.status == "running" and step.gives_answers and way.agent in step.waiting_for
-    return Markup(macros("cards").position(summaries(state, way), max(way.words), is_revising))
+    labels = [position and position.label for position in way.positions.values()]
+    return view.once(
+        f"position-{way.agent}",
+        (way.words, way.reasons, way.held, labels, is_revising, state.winner, state.roster),
+        lambda: Markup(macros("cards").position(summaries(state, way), max(way.words), is_revising)),
+    )
 
 
 def _final_answer(view: Drawing, state: RunState, reading: Reading) -> Markup:
