@@ -47,7 +47,7 @@ def test_mixes_run_side_by_side_and_a_baseline_joins_in_one_click(page, server):
     page.get_by_text("How the final answers differ").click()
     expect(page.locator(".mg-marked ins").first).to_be_visible()
     expect(page.locator(".mg-final").filter(has_text="solo")).to_contain_text("<b>story</b>")
-    assert x_range(page, "borrowing-of-0") == x_range(page, "borrowing-of-1")
+    assert x_range(page, "evolution-of-0") == x_range(page, "evolution-of-1")
     page.get_by_role("tab", name="Timeline").click()
     assert x_range(page, "timeline-of-0") == x_range(page, "timeline-of-1")
 

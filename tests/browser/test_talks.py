@@ -43,14 +43,14 @@ def test_one_click_makes_the_talk_and_names_are_hidden_before_its_first_slide(pa
     expect(slide_title(page)).to_have_text(bakery.PROMPT)
     for _ in range(3):
         page.keyboard.press("PageDown")
-    expect(slide_title(page)).to_have_text(re.compile(r"Agent \d came round from “Second shop”"))
+    expect(slide_title(page)).to_have_text(re.compile(r"Agent \d came round from “Open a second shop”"))
     page.reload()
     expect(slide_title(page)).to_contain_text("came round from")
     page.keyboard.press("End")
     expect(page.locator(".mg-slide")).to_contain_text("was Birch")
     page.go_back()
     page.get_by_role("link", name="Close").click()
-    expect(page.locator(".mg-banner")).to_contain_text("Wholesale")
+    expect(page.locator(".mg-banner")).to_contain_text("Sell wholesale")
 
 
 def test_an_earlier_link_to_present_opens_the_talk(page, run_id):
@@ -70,7 +70,7 @@ def test_the_presenter_edits_it_and_saves_what_was_edited(page, run_id):
     expect(listed(page, "became two")).to_contain_text("2 Three positions")
 
     listed(page, "The team's answer").get_by_role("button").first.click()
-    expect(field(page, "Title").first).to_have_value("The team's answer: Wholesale")
+    expect(field(page, "Title").first).to_have_value("The team's answer, in Birch's words")
     field(page, "Title").first.fill("<b>Sell</b> to cafés")
     field(page, "Notes").fill("Ask who bakes.")
     page.get_by_role("combobox", name="Quote from").select_option(label="The ovens have hours to spare.")

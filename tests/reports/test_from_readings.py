@@ -41,9 +41,9 @@ def test_page_one_stands_alone_and_the_command_waits_for_the_appendix(store, bak
     text = text_of(store, bakery)
     first_page = before(text, "Agents")
     assert (
-        first_page.startswith(f"# {BAKERY.data['prompt']}\n") and "The team's answer: **Sell wholesale**" in first_page
+        first_page.startswith(f"# {BAKERY.data['prompt']}\n") and "The team's answer, in **Ash**'s words" in first_page
     )
-    assert "Birch came round from “Open a second shop”" in first_page and "*Where each agent stood.*" in first_page
+    assert "Birch came round from “open a second shop”" in first_page and "*How the answers evolved.*" in first_page
     assert "**What working together added.** Two of the answer's four ideas" in first_page
     assert "Read by labels, which can be wrong." in first_page
     body = before(text, "Appendix")
@@ -53,12 +53,13 @@ def test_page_one_stands_alone_and_the_command_waits_for_the_appendix(store, bak
 
 def test_approaches_changes_of_mind_and_credits_come_with_the_agents_own_sentences(store, bakery):
     text = text_of(store, bakery)
-    assert "It was the only one to begin from “Open a second shop”." in text
+    assert "No other agent began from its position." in text and "It began from the same position as Cedar." in text
+    assert "Every agent ended on the final answer's position." in text
     assert re.search(r"- Orders placed in advance mean no unsold bread\n  > .*customers order in advance", text)
-    assert "**Birch** went from “Open a second shop” to **“Sell wholesale”**.\n  > On reflection" in text
+    assert "**Birch** went from “open a second shop” to **“sell wholesale”**.\n  > On reflection" in text
     assert "**Ash** argued against “A second shopfront advertises the brand”, which **Birch** had raised." in text
     assert "| A second shopfront advertises the brand | **Birch** | – | **Ash** | Left out |" in text
-    assert "**Birch** voted for **its own answer** (“Open a second shop”)" in text
+    assert "**Birch** voted for **its own answer** (“open a second shop”)" in text
 
 
 @pytest.mark.parametrize("path", sorted((FOLDER / "tune").glob("*.json")), ids=lambda path: path.stem)
@@ -78,9 +79,9 @@ def test_every_kind_of_run_can_be_told_with_all_some_or_none_of_its_notes(store,
 def test_without_a_reading_shared_wording_is_never_taken_for_agreement_or_credit(store):
     store.add(BAKERY.entries("unread"))
     body = before(text_of(store, "unread"), "Appendix")
-    assert "No analyst's reading is in use. So the run's positions and ideas are not known." in body
-    assert "whether a position changed is not known." in body
-    assert not re.search(r"wording|%|alone used|little or nothing|Where each agent stood|Which Idea", body)
+    text, captions = re.subn(r"\*How the answers evolved\.\* .*", "", body)
+    assert captions == 1 and "**Birch**" in text
+    assert not re.search(r"wording|%|alone used|little or nothing|Which Idea|(same|different|changed) position", text)
 
 
 def test_a_closed_question_has_positions_with_no_model_and_a_draw_is_not_the_teams_answer(store):
@@ -90,7 +91,7 @@ def test_a_closed_question_has_positions_with_no_model_and_a_draw_is_not_the_tea
     store.add(table.log)
     first_page = before(text_of(store, "table"), "Agents")
     assert "picked in a random draw" in first_page and "The team's answer" not in first_page
-    assert "what each answer states, with no model" in first_page and "*Where each agent stood.*" in first_page
+    assert "what each answer states, with no model" in first_page and "*How the answers evolved.*" in first_page
 
 
 def test_an_analysts_labels_stay_text(store, bakery):

@@ -8,7 +8,8 @@ from markupsafe import Markup
 from dashboard.elements import macros, run_row
 from dashboard.live.columns import compared
 from massgen_core import run
-from massgen_core.analysis.notes import Note, Notes
+from massgen_core.analysis.corrections import Renamed, Target
+from massgen_core.analysis.notes import Given, Note, Notes
 from massgen_core.findings.finding import plain
 from massgen_core.findings.run.account import Account
 from massgen_core.findings.runs_compared.account import comparison_findings
@@ -19,6 +20,9 @@ from massgen_core.reports.as_markdown import to_markdown
 from massgen_core.reports.case_study import case_study, document_for, runs_of
 from massgen_core.reports.drafts import Draft, PassageText
 from massgen_core.reports.model_drafts import draft_passages
+from massgen_core.reports.reported_run import ReportedRun
+from massgen_core.reports.talks.makers import run_talk
+from massgen_core.reports.talks.slides import Audience
 from massgen_core.reports.transcript import transcript
 from massgen_core.store.conversations import questions_of
 from massgen_core.store.readings import add_with_notes
@@ -55,6 +59,23 @@ def test_a_lanes_label_is_nowhere_in_the_text_of_a_case_study(store):
     add_with_notes(store, table.log, bakery.notes(table.state, positions=("Lane one", "Lane two", "Lane three")))
     for baseline in (None, "table"):
         assert "Lane " not in article(document_for(store, "table", baseline))
+
+
+def test_a_fact_from_the_prompt_and_a_correction_show_as_such_in_the_article_and_the_slides(store):
+    table = bakery.table()
+    store.add(table.log)
+    given = Given(idea=list(bakery.IDEAS).index("Leases bind"), source="prompt", name="plan.pdf", sentence="A lease.")
+    targets = Target(kind="idea", label="Idle ovens"), Target(kind="position", label="Wholesale")
+    renamed = tuple(Renamed(id=each.kind, target=each, label=f"My {each.kind}") for each in targets)
+    notes = bakery.notes(table.state, givens=(given,), corrections=renamed)
+    runs = [ReportedRun(table.state, notes)]
+    text = to_markdown(case_study(store, Draft(run="table"), runs))
+    assert "| Leases bind | The file plan.pdf |" in text and "| My idea (corrected) | **Birch** |" in text
+    assert "## What a person corrected\n\nA person made two corrections." in text
+    slides = {slide.key: slide for slide in run_talk(table.state, notes, Audience()).shown}
+    assert ("Leases bind", "The file plan.pdf", "Kept", "Not counted") in slides["teamwork"].figure.rows
+    assert "My position (corrected)" in slides["paths"].figure.positions
+    assert slides["corrections"].title == "A person made two corrections"
 
 
 def test_lines_and_reasons_stay_text(store):

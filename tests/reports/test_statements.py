@@ -69,7 +69,7 @@ def test_a_what_ifs_change_leads_the_case_study_and_has_a_slide_even_with_the_na
     table = bakery.table()
     branch(table, 2, "the team is told “Vans are free.”", note="Vans are free.")
     table.say(ash=bakery.REVISED).vote(ash="birch", birch="birch", cedar="cedar").say(birch=bakery.FINAL)
-    notes = bakery.notes(table.state)
+    notes = bakery.notes(table.state, unseen=None)  # nobody looked for ideas in the note
     add_with_notes(store, table.log, notes)
     question = "What if, from step 3 on, the team is told “Vans are free.”?"
     for text in told(store):

@@ -47,7 +47,7 @@ def test_every_kind_of_edit_is_kept(store):
         Reword(slide="own-1", field="text", text="- Welcome"),
     )
     talk = slides()
-    assert list(talk) == ["own-1", "question", "answer", "first-answers", "changes", "vote", "effort", "summary"]
+    assert " ".join(talk) == "own-1 question answer first-answers changes paths vote effort summary"
     assert (talk["vote"].title, talk["vote"].notes) == ("A close vote", "Pause.\nThen go on.")
     assert [row.amounts[0].value for row in talk["vote"].figure.rows] == [2, 1, 0]
     assert [part.markdown for part in excerpts_on(talk["answer"]).values()] == [

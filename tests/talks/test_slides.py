@@ -38,12 +38,12 @@ def test_each_title_states_its_finding():
         "How should my bakery grow?",
         "The team: three agents on three models",
         "They began with three different positions",
-        "Ash came round from “Second shop”",
+        "Ash came round from “Open a second shop”",
         "Three positions became two",
         "Birch won 2–1 with its first answer",
-        "The team's answer: Wholesale",
+        "The team's answer, in Birch's words",
         "Two of the answer's three ideas were not in Birch's first answer",
-        "In short, the team's answer: Wholesale",
+        "In short: Birch won 2–1 with its first answer",
     ]
 
 

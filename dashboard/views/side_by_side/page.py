@@ -11,7 +11,7 @@ from dashboard import components, services
 from dashboard.elements import aside, explained, macros, notice, present_button
 from dashboard.live.columns import MOST_COLUMNS, column_titles, compared, status_of
 from dashboard.session import per_tab
-from dashboard.views.common import launcher, side_by_side, tab_keys
+from dashboard.views.common import corrections, launcher, side_by_side, tab_keys
 from dashboard.views.team import analyst, team_picker
 from massgen_core.errors import InputError
 from massgen_core.findings.finding import plain
@@ -57,6 +57,7 @@ def show() -> None:
             launcher.open_case(run_ids[1], baseline=run_ids[0])
         with explained():
             analyst.offer_comparison(states)
+            corrections.offer_for_comparison(compared(states))
         if len(states) < MOST_COLUMNS and len({state.start.prompt for state in states}) == 1:
             _offer_baseline(states)
     components.live("/live/compare", run_ids, status_of(states))

@@ -93,10 +93,10 @@ def support(run: Account) -> Line:
     remaining = "remaining " * (len(present) < len(run.state.names))
     if agreeing < len(present):
         share = f"{in_words(agreeing).capitalize()} of the {in_words(len(present))}"
-        return [f"{share} {remaining}agents' own last answers said so{' too' * bool(agreeing)}."]
+        return [f"{share} {remaining}agents' own last answers took the final answer's position."]
     if all(set(each.positions.values()) == {concluded} for each in present):
-        return [f"Every {remaining}agent had said so from the start."]
-    return [f"Every {remaining}agent ended there."]
+        return [f"Every {remaining}agent had held the final answer's position from the start."]
+    return [f"Every {remaining}agent ended on the final answer's position."]
 
 
 def part_in_run(state: RunState, agent: str) -> str | Strong:
