@@ -21,7 +21,7 @@ _VOTING = vote.PROTOCOL.steps
 
 def _after_step(state: RunState, step: Step) -> ev.Event:
     if state.winner:
-        return rules.presentation(state, state.winner, presenter=state.winner.agent)
+        return vote.presentation(state, state.winner)
     if shortcut := rules.nothing_to_judge(state, step):
         return shortcut
     if step.is_vote and rules.still_holds(state, step):

@@ -10,6 +10,7 @@ _DEFAULT_QUALITY = "correct and helpful"
 # Small models overshoot a word limit by half, so the limit asked for lies well inside `max_tokens`.
 _TOKENS_PER_WORD_ASKED = 4
 _LONGEST_REPEATED_TASK_CHARS = 200
+_SENTENCE_RULE = r'sentence ::= ([^\n<>.] | "." [^\n<> ] | ("Dr" | "Mr" | "Mrs" | "Ms" | "St" | "vs") ". ")+ "."?'
 
 
 def first_answer(state: RunState, step: Step, ask: Ask) -> str:
@@ -66,18 +67,25 @@ def ending_tags(step: Step, agent: str) -> str:
     return f"You wrote {own}. End with {position}<because>{BECAUSE_HINT}</because>"
 
 
-def position_question(step: Step, agent: str) -> str:
-    """What a local model is asked once it has written, since it would forget a request that came before."""
-    question = "Sum up what you just wrote in one specific line of at most 10 words, inside <position></position>."
+def position_question(step: Step) -> str:
+    """What a local model is asked once it has written, since it would forget a request that came before.
+
+    A small model must not be offered a bare yes or no, which it gets backwards, nor hear of stories, which it then
+    makes up. Shown its earlier line, it claims to have kept what it has changed.
+    """
+    question = (
+        "Sum up what you just wrote in one specific sentence of at most 8 words, inside <position></position>. "
+        "Do not repeat the task."
+    )
     if step.kind != "revise":
         return question
-    return f"{question} Then, inside <because></because>, say why."
+    return f"{question} Then, inside <because></because>, say in one short sentence what convinced you of it."
 
 
 def position_grammar(step: Step) -> str:
-    """Holds a local model's reply to the tags. A limit on their length here would force it to garble a word."""
-    because = r' "<because>" [^\n<>]+ "</because>"' * (step.kind == "revise")
-    return rf'root ::= "<position>" [^\n<>]+ "</position>"{because}'
+    """Holds a local model to a sentence in each tag. A limit on its length would force the model to garble a word."""
+    because = ' "<because>" sentence "</because>"' * (step.kind == "revise")
+    return f'root ::= "<position>" sentence "</position>"{because}\n{_SENTENCE_RULE}'
 
 
 def labels_of(step: Step, agent: str) -> dict[str, str]:

@@ -28,7 +28,7 @@ _TAG = re.compile(
 )
 _HALF_A_TAG = re.compile(r"</?([^<>\n]{0,12})\Z")
 _BETWEEN_TAGS = re.compile(r"[\s*.]{0,40}")
-_LEAD_IN = re.compile(r"\s*(?:\n-{1,3}\s*)?(?:\n\*{1,2})?\Z")
+_LEAD_IN = re.compile(r"\n\s*(?:-{1,3}\s*)?\*{0,2}\Z")
 _LEAD_IN_CHARS = 24
 _SET_APART = re.compile(r"(?:\A|[\n.!?。！？>])[ *\"”]{0,4}\Z")
 _CODE_OR_QUOTATION = re.compile(r"(?:\A|\n)(?: {4}|\t| {0,3}>)[^\n]*\Z")
@@ -54,7 +54,9 @@ def split_reply(reply: str) -> TaggedReply:
             said[tag["name"].lower() in _POSITION] = tag["words"]
     position = _tidied(said.get(True, ""), MOST_POSITION_CHARS)
     because = _tidied(said.get(False, ""), MOST_BECAUSE_CHARS)
-    return TaggedReply(reply[: _before_lead_in(reply, start)], position, because, has_reached_its_tags=bool(tags))
+    return TaggedReply(
+        reply[: _before_lead_in(reply, start)].rstrip(), position, because, has_reached_its_tags=bool(tags)
+    )
 
 
 class TagFilter:
@@ -111,7 +113,7 @@ def _is_set_apart(text: str, at: int) -> bool:
 
 
 def _before_lead_in(text: str, start: int) -> int:
-    """Steps back over the space, the rule or the bold marks that lead up to the tags."""
+    """Steps back over the empty lines, the rule or the bold marks that lead up to the tags."""
     lead_in = _LEAD_IN.search(text, max(0, start - _LEAD_IN_CHARS), start)
     return lead_in.start() if lead_in else start
 

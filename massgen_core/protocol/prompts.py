@@ -82,7 +82,7 @@ def _after_writing(
     step = state.steps[-1]
     wrote = step.writing[ask.agent]
     earlier = compose(state, replace(ask, purpose=wrote.purpose), room_tokens, documents, briefing)
-    question = Message(role="user", content=jobs.position_question(step, ask.agent))
+    question = Message(role="user", content=jobs.position_question(step))
     return replace(earlier, messages=(*earlier.messages, Message(role="assistant", content=wrote.text), question))
 
 

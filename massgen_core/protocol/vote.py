@@ -26,7 +26,7 @@ _WHEN_TO_IMPROVE = {
 
 def _after_step(state: RunState, step: Step) -> ev.Event:
     if state.winner:
-        return rules.presentation(state, state.winner, presenter=state.winner.agent)
+        return presentation(state, state.winner)
     if shortcut := rules.nothing_to_judge(state, step):
         return shortcut
     if revisers := _revisers(state, step):
@@ -40,6 +40,14 @@ def _after_step(state: RunState, step: Step) -> ev.Event:
         counted = step if step.votes else state.vote_steps[-2]
         return rules.winner_of(state, counted, "runoff" if len(counted.leaders) == 1 else "draw")
     return _count(state, state.vote_steps[-1])
+
+
+def presentation(state: RunState, winner: ev.WinnerDecided) -> ev.Event:
+    """The step in which the winner presents. A local model only polishes its answer, and is spared the others."""
+    step = rules.presentation(state, winner, presenter=winner.agent)
+    if isinstance(step, ev.StepStarted) and turns.is_asked_afterwards(state, winner.agent):
+        return step.model_copy(update={"shown": {winner.agent: (winner.agent,)}})
+    return step
 
 
 def _count(state: RunState, vote: Step) -> ev.Event:
@@ -88,6 +96,8 @@ def _revision_job(state: RunState, step: Step, ask: Ask) -> str:
 
 def _presentation_job(state: RunState, step: Step, ask: Ask) -> str:
     agent, labels = state.team.agent(ask.agent), jobs.labels_of(step, ask.agent)
+    if agent.backend.type == "local" and len(labels) == 1:
+        return "Write this answer again in full, lightly polished."
     said = jobs.voters_reasons(state, labels)
     if agent.backend.type == "local":
         # Given only a label, a small model presents whichever answer it likes. Given a word limit, it summarises.

@@ -45,7 +45,7 @@ def test_a_majority_settles_it_with_no_further_call_however_it_is_worded():
     said = "Two of the three agents gave the same answer, so no vote was needed."
     chart = rounds_chart(table.state, LIGHT)
     assert plain(narrate(table.state)).startswith(said) and chart.caption == said
-    assert gist(Account(table.state)).endswith(said)
+    assert said in gist(Account(table.state))
     assert chart.figure["data"][0]["text"] == [
         "the majority's answer",
         "not seen to agree",

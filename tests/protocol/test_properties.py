@@ -18,6 +18,8 @@ from massgen_core.store.runs import Store
 from massgen_core.transfer.portable import dump_portable, read_portable
 from tests.support.table import FAULT, Table
 
+ENDINGS = ["", "\n<position>7</position>", "\n<position>8</position><because>Answer A.</because>", "\n<position>Cut"]
+
 
 @st.composite
 def runs(draw):
@@ -25,6 +27,8 @@ def runs(draw):
     table = Table(
         "abcde"[: draw(st.integers(1, 5))],
         seed=draw(st.integers(0, 99)),
+        asks=draw(st.booleans()),
+        backend=draw(st.sampled_from([None, None, {"type": "local", "model": "some/model"}])),
         protocol=draw(st.sampled_from(["vote", "vote", "debate", "majority"])),
         max_rounds=rounds,
         min_rounds=draw(st.integers(1, rounds)),
@@ -35,7 +39,7 @@ def runs(draw):
     failing, stop_after = draw(st.sampled_from([0, 0.1, 0.5])), draw(st.none() | st.integers(0, 25))
     size = len(table.state.names)
     while due := table.due():
-        assert table.state.spending.calls <= (rounds + 1) * size * (size + 2) + 1, "the run does not end"
+        assert table.state.spending.calls <= (rounds + 1) * size * (size + 3) + 2, "the run does not end"
         if table.state.spending.calls == stop_after:
             return table.stop(chance.choice(["stopped", "timed_out", "over_budget"]))
         ask = chance.choice(due)
@@ -48,7 +52,9 @@ def runs(draw):
             )
         else:
             text = f"Here is idea number {chance.randrange(12)}."
-            table.reply(ask, text, yes_probability=chance.random(), hit_length_limit=chance.random() < failing)
+            if table.state.start.asks_for_positions:
+                text += chance.choice(ENDINGS)
+            table.reply(ask, text, 5, yes_probability=chance.random(), hit_length_limit=chance.random() < failing)
     return table
 
 
@@ -59,6 +65,14 @@ def test_a_run_ends_with_a_winner_exactly_when_someone_answered(table):
     assert (record.winner is not None) == (record.final_answer is not None) == bool(record.answers)
     assert all(answer.text for answer in record.answers)
     assert (record.status == "failed") <= (not record.answers)
+
+
+@given(runs())
+def test_no_tag_is_in_a_stream_an_answer_or_another_agents_prompt(table):
+    texts = [getattr(entry.event, "text", "") for entry in table.log]
+    texts += [prompt for purpose in ("ballot", "score", "reason") for prompt in table.prompts(purpose)]
+    assert not any("<position" in text or "<because" in text for text in texts)
+    assert not any(answer.because for answer in table.state.answers if answer.version == 1)
 
 
 @given(runs())

@@ -132,7 +132,7 @@ def test_a_follow_up_knows_the_earlier_prompts_and_final_answers(server):
     second = run("And another?", follows=first.id)
     server.seen.clear()
     third = run("Which is larger?", follows=second.id)
-    assert [message["content"] for message in server.asked("answer")[0].body["messages"]] == [
+    assert [message["content"].split("\n\nEnd with")[0] for message in server.asked("answer")[0].body["messages"]] == [
         "Name a city.",
         first.final_answer,
         "And another?",
