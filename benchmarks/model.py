@@ -19,6 +19,7 @@ from typing import Any
 from aiohttp import web
 
 from benchmarks import texts
+from massgen_core.analyst import exam
 from tests.support.loopback import Seen, passes_exam
 
 ANSWER_CHARS = 1500
@@ -62,8 +63,8 @@ def _lengthy(seed: object, title: str, answers: list[str]) -> str:
 
 def _pieces(model: str, prompt: str) -> tuple[Iterator[str], int, float]:
     """The reply in pieces, how many there are, and the time that each takes."""
-    if (seen := Seen("", {}, {"messages": [{"content": prompt}]})).purpose == "exam":
-        return iter([passes_exam(seen)]), 1, 0
+    if exam.FACT in prompt:
+        return iter([passes_exam(Seen("", {}, {"messages": [{"content": prompt}]}))]), 1, 0
     if model.startswith("ticking") and not _ANSWER.search(prompt):
         ticks = (f"t{time.time() * 1000:.0f}" + ("\n\n" if n % 25 == 24 else " ") for n in range(TICKS))
         return ticks, TICKS, TICK_S

@@ -167,11 +167,11 @@ def test_two_readings_at_once_pay_for_one_exam(store, server):
     assert [notes.status for notes in asyncio.run(both())] == ["done", "done"] and len(server.asked("exam")) == 1
 
 
-def test_a_real_model_too_small_to_read_fails(store, server, small_model):
-    tiny = Backend(type="local", model=str(small_model), context_window=1536)
-    team = server.team("one", "two", analyst=tiny.model_dump(exclude_defaults=True))
-    afterwards(store, run("Hi", team).id)
-    assert has_passed(store, tiny) is False
+def test_a_real_model_too_small_to_read_fails(store, small_model):
+    table = Table("ab", backend={"type": "local", "model": str(small_model), "context_window": 1536}).answer().stop()
+    store.add(table.log)
+    assert afterwards(store, "table").status == "declined"
+    assert has_passed(store, table.state.team.agents[0].backend) is False
 
 
 @pytest.mark.parametrize(

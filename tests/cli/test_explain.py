@@ -20,7 +20,13 @@ def test_a_reading_is_made_once_and_travels_with_the_run(server, monkeypatch, tm
     assert (reading["run_id"], reading["analyst"], reading["usage"]["calls"]) == (record.id, "ash", 5)
     assert [(each["label"], each["in_final"]) for each in reading["positions"]][1] == ("Station", True)
     assert reading["ideas"][0]["mentions"] == [
-        {"agent": "ash", "version": 1, "stance": "for", "quote": "That night it tapped the tune on a hull."}
+        {
+            "agent": "ash",
+            "version": 1,
+            "stance": "for",
+            "quote": "That night it tapped the tune on a hull.",
+            "corrected": False,
+        }
     ]
     assert reading["added"] == ["Tapping on a hull", "A reply"]
     assert record_of(massgen("show", record.id, "--json"))["usage"]["calls"] == record.usage.calls

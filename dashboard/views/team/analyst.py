@@ -88,10 +88,10 @@ def _form(states: Sequence[RunState]) -> bool:
     if backend.type == "local":
         aside(f"{basename(backend.model)} reads on this computer, for free. It can take a few minutes.")
     else:
-        sent = f"the prompt and the {answers} go to {_place_of(backend)}"
+        sent = f"the {answers} and what the agents were given, such as the prompt and files, go to {_place_of(backend)}"
         aside(f"{basename(backend.model)} reads, so {sent}. Any cost is shown apart.")
     if has_passed_exam is None:
-        aside("It first sits a short exam, once. It reads whatever the result, and the page says if it failed.")
+        aside("It first sits a short exam, once. It reads even if it fails, and the page then says so.")
     elif not has_passed_exam:
         notice(
             "warning", "This model failed the analyst's exam, so expect false labels and marks. Choose a larger one."
