@@ -1,7 +1,7 @@
 """Which text holds which position and idea, once people's corrections are applied. It says nothing of credit."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from massgen_core.analysis.corrections import (
@@ -37,9 +37,9 @@ class Row:
     kind: Literal["position", "idea"]
     label: str
     marks: dict[AnswerId, Mark]
-    places: tuple[Place, ...] = ()
+    places: list[Place] = field(default_factory=list)
     """Where the analyst or the rules found it."""
-    givens: tuple[Given, ...] = ()
+    givens: list[Given] = field(default_factory=list)
     added_as: str = ""
     new_name: str = ""
     source: Source | None = None
@@ -89,10 +89,10 @@ def idea_rows(texts: Sequence[Text], notes: Notes) -> list[Row]:
             if (row := rows.get(point.idea)) and key in keys:
                 row.marks[key] = Mark(point.stance, point.span)
             if row and point.stance != "unsure":  # in later texts too, so that a replay finds the same targets
-                row.places += ((key, point.span[0]),)
+                row.places.append((key, point.span[0]))
     for given in notes.givens:
         if row := rows.get(given.idea):
-            row.givens += (given,)
+            row.givens.append(given)
     return list(rows.values())
 
 
@@ -124,7 +124,7 @@ class Marks:
         return Target(
             kind=row.kind,
             label=row.label,
-            places=row.places[:MOST_PLACES],
+            places=tuple(row.places[:MOST_PLACES]),
             added_as=row.added_as,
             absent_from=absent_from[:MOST_PLACES],
         )

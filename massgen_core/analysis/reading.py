@@ -171,7 +171,7 @@ def position_rows(positions: Sequence[Position]) -> list[Row]:
     for position in positions:
         quotes = filter(None, (*position.held_by, position.final))
         marks = {quote.key: Mark("for", (quote.start, quote.end)) for quote in quotes}
-        rows.append(Row("position", position.label, marks, tuple((key, 0) for key in marks)))
+        rows.append(Row("position", position.label, marks, [(key, 0) for key in marks]))
     return rows
 
 

@@ -97,6 +97,9 @@ def test_a_reading_from_before_sources_were_looked_for_says_only_who_was_first()
     assert "did not look for facts from the prompt" in sources_unchecked(SPLIT, reading)
     (idea,) = reading_record(SPLIT, reading).ideas
     assert (idea.source, idea.raised_by, idea.source_checked) == ("agent", ["ash"], False)
+    assert record(unseen=None, ash1="for", final="for")[1].endswith(
+        "unless the prompt had it: “An idea” (said first by Ash)."
+    )
     assert "Said first by" in RunView(LIGHT).parts(SPLIT, replayed=False, notes=notes)["final"]
 
 

@@ -6,7 +6,7 @@ dialog that has gone stale corrects the same position or idea, or is refused.
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from hashlib import sha256
 from typing import Any, NamedTuple
 
@@ -327,7 +327,7 @@ class _Desk:
 def _key(*things: object) -> str:
     """Makes a key for some values. That of a position or an idea lasts while it is renamed or marked."""
     named = [
-        (each.kind, each.label, each.added_as, each.places[:1]) if isinstance(each, Row | Target) else each
+        (each.kind, each.label, each.added_as, *each.places[:1]) if isinstance(each, Row | Target) else each
         for each in things
     ]
     return sha256(repr(named).encode()).hexdigest()[:16]
@@ -348,7 +348,8 @@ def _heads(widths: list[int], *titles: str) -> None:
         column.caption(title)
 
 
-def _sentences(text: Text) -> dict[str, Span]:
+@lru_cache(maxsize=128)
+def _sentences(text: Text) -> Mapping[str, Span]:
     quotes = (Quote(*text.key, each.start, each.end, each.text) for each in sentences_of(text.text))
     return {f"{number}. {_words(text, each)}": (each.start, each.end) for number, each in enumerate(quotes, 1)}
 

@@ -117,7 +117,8 @@ def _gains(state: RunState, reading: Reading, ideas: Teamwork, first_answer: Lin
         else:
             share = "The answer's one idea" if kept == 1 else share
             sentences.append([f"{share} {plural(len(ideas.added), 'was', 'were')} not in ", *first_answer, "."])
-        sentences.append(["Added: ", *idea_list(state, ideas.added, credited=True), "."])
+        added = "Added" if all(idea.is_checked for idea in ideas.added) else "Added, unless the prompt had it"
+        sentences.append([f"{added}: ", *idea_list(state, ideas.added, credited=True), "."])
     elif ideas.doubted or ideas.after_change or not kept:
         sentences.append(["It is not clear whether teamwork added any idea to ", *first_answer, "."])
     elif any(idea.final and not idea.is_in(first) for idea in reading.ideas):
