@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import TypeVar
 
 from massgen_core import events as ev
+from massgen_core.analysis.corrections import Correction, Target
 from massgen_core.config.schema import Team
 from massgen_core.protocol.state import RunState, Step, per_step
 from massgen_core.text.formats import basename
@@ -37,6 +38,17 @@ def with_statements_unnamed(state: RunState) -> RunState:
     steps = tuple(next(iter(_changed_step(state, step, names)), step) for step in state.steps)
     standing = {agent: _unnamed(answer, names) for agent, answer in state.standing.items()}
     return replace(state, steps=steps, standing=standing, final=_unnamed(state.final, names) if state.final else None)
+
+
+def unnamed_correction(correction: Correction, names: re.Pattern[str]) -> Correction:
+    """Hides the names in the labels that a person typed. The analyst's own labels have none, as it saw none."""
+    changes: dict[str, object] = {}
+    for field, value in correction:
+        if field == "label":
+            changes[field] = names.sub(HIDDEN_NAME, value)
+        elif isinstance(value, Target) and value.added_as:
+            changes[field] = value.model_copy(update={"label": names.sub(HIDDEN_NAME, value.label)})
+    return correction.model_copy(update=changes)
 
 
 @lru_cache(maxsize=16)

@@ -7,7 +7,7 @@ from itertools import groupby, islice
 
 from massgen_core import events as ev
 from massgen_core.analysis.captions import step_title
-from massgen_core.analysis.hidden_names import with_statements_unnamed
+from massgen_core.analysis.hidden_names import matcher, names_in, unnamed_correction, with_statements_unnamed
 from massgen_core.analysis.notes import MODEL_LABELLED, Notes
 from massgen_core.analysis.what_if import swapped_models
 from massgen_core.config.schema import Agent, Backend, Team
@@ -116,10 +116,16 @@ def nameless(state: RunState) -> RunState:
     return replace(_with_agents(with_statements_unnamed(state), at_start, agents), warnings=(), models={})
 
 
-def nameless_notes(notes: Notes) -> Notes:
-    """Hides the analyst, which is usually one of the run's models, and any failure, which can name it."""
+def nameless_notes(notes: Notes, *teams: Team) -> Notes:
+    """Hides the analyst, which is usually one of the run's models, and any failure, which can name it.
+
+    The names in `teams` are also taken out of people's corrections.
+    """
     analyst = MODEL_LABELLED if notes.analyst == MODEL_LABELLED else UNNAMED_ANALYST
-    return notes.model_copy(update={"analyst": analyst, "earlier_analysts": (), "trouble": ""})
+    names = matcher(name for name in names_in(teams) if len(name) > 1)
+    corrections = tuple(unnamed_correction(each, names) for each in notes.corrections)
+    hidden = {"analyst": analyst, "earlier_analysts": (), "trouble": "", "corrections": corrections}
+    return notes.model_copy(update=hidden)
 
 
 def _shuffled(state: RunState, team: Team) -> list[Agent]:

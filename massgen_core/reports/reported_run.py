@@ -44,7 +44,7 @@ class ReportedRun(Account):
     def with_names_hidden(self, are_hidden: bool) -> "ReportedRun":
         if not are_hidden:
             return self
-        notes = nameless_notes(self.notes) if self.notes else None
+        notes = nameless_notes(self.notes, self.state.team) if self.notes else None
         state = nameless(self.state)
         if branch := self.state.start.branch:  # a comparison needs its original, but its stored changes have names
             unnamed = {"branch": branch.model_copy(update={"changes": ()})}

@@ -1,9 +1,11 @@
 """While the names are hidden, an agent's own line or reason does not give one away."""
 
 import re
+from html import unescape
 
 import pytest
 
+from massgen_core.analysis.corrections import Marked, Renamed, Target
 from massgen_core.analysis.record import run_record
 from massgen_core.analysis.replay import History, disguised, nameless
 from massgen_core.render.charts.style import LIGHT
@@ -11,7 +13,7 @@ from massgen_core.render.html.run_parts import RunView
 from massgen_core.reports.talks.as_html import slide_html
 from massgen_core.reports.talks.makers import run_talk
 from massgen_core.reports.talks.slides import Audience
-from tests.support import market
+from tests.support import bakery, market
 from tests.support.table import Table
 
 NAMES = re.compile("Ash|Birch|Cedar|model-", re.IGNORECASE)
@@ -35,6 +37,16 @@ def test_no_moment_of_the_page_or_the_talk_has_a_name_before_the_end():
             assert not re.search("Ash|Birch|Cedar|model-", str(view.parts(disguised(state), replayed=True)))
     assert "(name hidden) and (name hidden) say: Food stalls below" in told
     assert disguised(history.latest).final_position.startswith("Ash and Birch say")
+
+
+def test_a_name_in_a_correction_is_hidden_too():
+    state = bakery.table().state
+    renamed = Renamed(id="1", target=Target(kind="position", label="Wholesale"), label="Birch's plan")
+    added = Target(kind="idea", label="Ash's hunch", added_as="2")
+    marked = Marked(id="2", target=added, answer=("ash", 1), stance="for", span=(0, 19))
+    *slides, _ = run_talk(state, bakery.notes(state, corrections=(renamed, marked)), Audience(is_blind=True)).slides
+    told = unescape("".join(slide_html(slide) + slide.notes for slide in slides))
+    assert "(name hidden)'s plan" in told and "(name hidden)'s hunch" in told and not NAMES.search(told)
 
 
 def test_a_reason_still_says_whose_answer_it_means():

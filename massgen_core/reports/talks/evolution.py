@@ -86,12 +86,14 @@ def _lanes(run: ReportedRun, found: Evolution) -> Slide:
         stops = {column: _lane_stop(run, found, stop, most_chars) for column, stop in placed.items()}
         if agent in found.gone:
             column, why = found.gone[agent]
-            stops.setdefault(column, LaneStop("", why))
+            stops[column if is_whole else 1] = LaneStop("", why)
         lanes.append(Lane(name_of(run, agent), run.colour(agent), tuple(map(stops.get, range(len(steps))))))
     part = f"{len(agents)} of {len(found.stops)} agents." if len(found.stops) > len(agents) else ""
     kinds = _kinds_of_words(found)
     lead = (
-        "These are the answers' opening words." if kinds <= {"opening", ""} else "Each row is one agent, step by step."
+        "These are the answers' opening words."
+        if kinds <= {"opening", ""}
+        else "These are each agent's answers, step by step."
     )
     return Slide(
         _KEY,

@@ -47,7 +47,7 @@ class _Side:
 def comparison_slides(runs: Sequence[ReportedRun], notes: Notes | None, audience: Audience) -> list[Slide]:
     """Makes the talk's slides. `notes` are those of an analyst that read the final answers together."""
     sides = _sides(runs, audience.is_blind)
-    notes = nameless_notes(notes) if notes and audience.is_blind else notes
+    notes = nameless_notes(notes, *(run.real.team for run in runs)) if notes and audience.is_blind else notes
     names = {side.run_id: side.name for side in sides}
     compared = ComparedRuns([side.run.state for side in sides], names, notes, [side.run.notes for side in sides])
     found, contrast = comparison_findings(compared), compared.contrast
