@@ -1,7 +1,8 @@
 """Times the keyless teams on real models, and turns stored runs into the recordings that ship with the product.
 
-python -m benchmarks.local_team                 runs the default team on each prompt, and reports
+python -m benchmarks.local_team                 runs the default team on each line of prompts.txt, and reports
 python -m benchmarks.local_team ID ...          reports on stored runs
+python -m benchmarks.local_team --lines ID ...  prints each text with its author's line and reason, for labelling
 python -m benchmarks.local_team --record ID ... replaces the recordings with those runs, in that order
 """
 
@@ -9,6 +10,7 @@ import re
 import sys
 from collections import Counter
 from itertools import pairwise
+from pathlib import Path
 
 from massgen_core import events as ev
 from massgen_core import run
@@ -19,12 +21,8 @@ from massgen_core.store.runs import Store
 from massgen_core.transfer.portable import dump_portable
 from massgen_core.transfer.recordings import RECORDED
 
-PROMPTS = (
-    "Write a short story about a robot who discovers music.",
-    "What's the right approach to super intelligence",
-    "Write a four-line poem about autumn.",
-)
-_LEAK = re.compile(r"</?\w*answer|\b[Aa]nswer [A-C]\b|label=|\b(VOTE|REASON|IMPROVE):")
+PROMPTS = Path(__file__).with_name("prompts.txt").read_text(encoding="utf-8").splitlines()
+_LEAK = re.compile(r"</?\w*answer|\b[Aa]nswer [A-C]\b|</?position|</?because|label=|\b(VOTE|REASON|IMPROVE):")
 
 
 def report(store: Store, run_id: str) -> None:
@@ -45,6 +43,15 @@ def report(store: Store, run_id: str) -> None:
     print(f"  showing a label or tag: {sum(bool(_LEAK.search(text)) for text in texts)} of {len(texts)}", flush=True)
 
 
+def print_lines(store: Store, run_id: str) -> None:
+    record = run_record(store.state(run_id))
+    print(f"# {run_id}: {record.prompt}")
+    for each in record.answers:
+        print(f"## {each.agent}, version {each.version}\n{each.text}\nLINE: {each.position}\nREASON: {each.because}\n")
+    if record.presenter:
+        print(f"## {record.presenter}, final\n{record.final_answer}\nLINE: {record.final_position}\n")
+
+
 def record(store: Store, run_ids: list[str]) -> None:
     """Only the id, the mark of an example and the models' progress differ from the run."""
     for old in RECORDED.glob("*.json"):
@@ -61,6 +68,10 @@ def main(arguments: list[str]) -> None:
     with Store() as store:
         if arguments[:1] == ["--record"]:
             record(store, arguments[1:])
+            return
+        if arguments[:1] == ["--lines"]:
+            for run_id in arguments[1:]:
+                print_lines(store, run_id)
             return
         for run_id in arguments or (run(prompt).id for prompt in PROMPTS):
             report(store, run_id)

@@ -10,6 +10,7 @@ _TOKENS_PER_WORD = 1.4
 _INSTRUCTION_TOKENS = 60
 _SCORE_TOKENS = 15
 _REASON_TOKENS = 30
+_LINE_TOKENS = 20
 
 
 def expected_duration(team: Team) -> str:
@@ -35,15 +36,18 @@ def _step_s(team: Team, calls: list[PlannedCall]) -> float:
     total_s = sum(_call_s(agent, all_answers, 0) for agent in cached.values())
     for call in calls:
         answer = _answer_tokens(call.agent)
+        read_to_present = all_answers + answer if team.orchestrator.protocol == "council" else 0  # else it is cached
         read_and_written = {
             "answer": (_INSTRUCTION_TOKENS, answer),
             "revise": (_INSTRUCTION_TOKENS, answer),
-            "present": (all_answers + answer + _INSTRUCTION_TOKENS, answer),
+            "present": (read_to_present + _INSTRUCTION_TOKENS, answer),
             "ballot": (all_answers + 2 * _INSTRUCTION_TOKENS, 2 * _REASON_TOKENS),
             "score": (_SCORE_TOKENS, 0),
             "reason": (_SCORE_TOKENS, _REASON_TOKENS),
         }
         total_s += _call_s(call.agent, *read_and_written[call.purpose])
+        if call.purpose in ("answer", "revise", "present") and len(team.agents) > 1:
+            total_s += _call_s(call.agent, _INSTRUCTION_TOKENS, _LINE_TOKENS)
     return total_s
 
 
