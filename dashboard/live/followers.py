@@ -122,8 +122,8 @@ class Follower:
             return state, parts | {"status": now.status, "at": at, "against-original": ""}
 
     def _notes_for(self, state: RunState, blind: bool) -> Notes | None:
-        if self.notes and blind and state.status == "running":
-            return nameless_notes(self.notes)
+        if self.notes and self.history.latest and blind and state.status == "running":
+            return nameless_notes(self.notes, self.history.latest.team)
         return self.notes
 
     def _kept_abridged(self, theme: Theme, traced: bool) -> Parts | None:

@@ -1,6 +1,7 @@
 """The data of the chart of how a run's answers evolved, which Plotly, the slides and PowerPoint each draw."""
 
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Literal, NamedTuple
 
 from massgen_core.analysis.borrowing import Borrowing, Traced
@@ -63,7 +64,7 @@ class Evolution:
     @property
     def every_stop(self) -> list[Stop]:
         """All the agents' stops, and then the final answer."""
-        return [stop for path in (*self.stops.values(), [self.final]) for stop in path if stop]
+        return [stop for stop in chain(*self.stops.values(), [self.final]) if stop]
 
     @property
     def firsts(self) -> list[Position | None]:
@@ -100,7 +101,7 @@ def evolution_of(state: RunState, reading: Reading, borrowing: Borrowing) -> Evo
         words = own_words(state, reading, author, FINAL) or opening_words(state.final.text)
         said = (words, "", _loans(borrowing.final))
         final = Stop(author, len(steps), FINAL, reading.conclusion, True, *said, (author, FINAL) in regrouped)
-    visited = {id(stop.position) for path in (*stops.values(), [final]) for stop in path if stop}
+    visited = {id(stop.position) for stop in chain(*stops.values(), [final]) if stop}
     return Evolution(
         steps,
         {agent: path for agent, path in stops.items() if path},

@@ -12,9 +12,11 @@ from tests.support.table import Table
 
 STRAY_WORDS = """(plot) => {
   const boxes = [...plot.querySelectorAll(".bars .point path")].map((box) => box.getBoundingClientRect());
-  const isInside = (text, box) => text.left >= box.left && text.right <= box.right && text.top >= box.top - 1 && text.bottom <= box.bottom + 1;
+  const isInside = (text, box) =>
+    text.left >= box.left && text.right <= box.right && text.top >= box.top - 1 && text.bottom <= box.bottom + 1;
   return [...plot.querySelectorAll(".textpoint text")]
-    .filter((text) => !text.textContent.includes("%") && !boxes.some((box) => isInside(text.getBoundingClientRect(), box)))
+    .filter((text) => !text.textContent.includes("%"))
+    .filter((text) => !boxes.some((box) => isInside(text.getBoundingClientRect(), box)))
     .map((text) => text.textContent);
 }"""
 

@@ -43,7 +43,7 @@ def test_with_no_analyst_it_quotes_each_agent_and_compares_no_positions():
         f"Cedar kept its answer, giving as its reason: “{WHY_HELD[:-1]}”."
     )
     assert not re.search("position|not known|unchanged", " ".join(found.values())) and "dissent" not in found
-    assert gist(Account(state)).startswith(f"The team's answer, in Ash's words: “{FINAL_LINE}”. {REVISED} Ash won 2–1")
+    assert gist(Account(state)) == f"The team's answer, in Ash's words: “{FINAL_LINE}”. {REVISED}"
 
 
 def test_each_card_has_its_agents_line_its_earlier_one_and_its_reason():

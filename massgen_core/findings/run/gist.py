@@ -9,15 +9,18 @@ from massgen_core.findings.run.fairness import small_models
 from massgen_core.protocol.state import RunState
 from massgen_core.text.formats import duration, listed, score
 
+_MOST_GIST_CHARS = 220
+
 
 def gist(run: Account) -> str:
     """Tells what the team concluded, who moved and who won, in the headlines that the run's page has."""
     found = run.findings
     has_words = "conclusion" in found and bool(found["conclusion"].facts.words)
-    # Of first answers whose positions are not known, the headline only gives the number.
-    tells_of_start = not has_words or any(way.first for way in run.trajectories.values())
-    kinds = ["what_if", *["conclusion"] * has_words, *["beginning"] * tells_of_start, "changes", "vote"]
-    return plain(joined(found[kind].headline for kind in kinds if kind in found))
+    kinds = ("what_if", "conclusion" if has_words else "beginning", "changes", "vote")
+    headlines = [found[kind].headline for kind in kinds if kind in found]
+    if has_words and len(plain(joined(headlines))) > _MOST_GIST_CHARS:
+        headlines.pop()  # the conclusion already names the final answer's author
+    return plain(joined(headlines))
 
 
 def origin(state: RunState) -> str:

@@ -109,7 +109,11 @@ def changes(state: RunState, reading: Reading) -> Finding[Trajectories] | None:
 
 
 def _fitting(whole: Line, brief: Line) -> Line:
-    return whole if len(plain(whole)) <= _MOST_HEADLINE_CHARS else brief
+    return whole if _fits(whole) else brief
+
+
+def _fits(headline: Line) -> bool:
+    return len(plain(headline)) <= _MOST_HEADLINE_CHARS
 
 
 def _revised(state: RunState, revisers: Trajectories) -> tuple[Line, Trajectories]:
@@ -120,7 +124,7 @@ def _revised(state: RunState, revisers: Trajectories) -> tuple[Line, Trajectorie
     if not any(each.last_words or each.reasons for each in revisers):
         return sentence_of([brief, ["whether a position changed is not known"]]), []
     whole = sentence_of(_deed(state, each) for each in revisers)
-    if len(revisers) <= MOST_LISTED and all(each.last_words for each in revisers) and _fitting(whole, []):
+    if len(revisers) <= MOST_LISTED and all(each.last_words for each in revisers) and _fits(whole):
         return whole, revisers
     return sentence_of([brief]), []
 

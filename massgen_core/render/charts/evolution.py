@@ -9,6 +9,7 @@ import textwrap
 from collections import defaultdict
 from collections.abc import Hashable
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any, NamedTuple
 
 from massgen_core.analysis.borrowing import Borrowing
@@ -92,7 +93,8 @@ def _paths(state: RunState, evolution: Evolution, theme: Theme) -> _Plan:
     is_few = len(state.names) <= _FEW_AGENTS
     has_boxes = is_few and any(stop.reason or _adds_to_label(stop) for stop in stops)
     lane_px = 34 if has_boxes else 25 if is_few else 20
-    rows, lanes, final, top = [], {}, None, -0.5
+    lanes: dict[tuple[str, Position | None], float] = {}
+    rows, final, top = [], None, -0.5
     for position in evolution.rows:
         label = lane_label(position)
         lines = textwrap.wrap(label.removesuffix(CORRECTED), _LABEL_CHARS, max_lines=_LABEL_LINES, placeholder="…")
@@ -291,7 +293,7 @@ class _Drawing:
 
     def _markers(self, hovers: list[str]) -> dict[str, Any]:
         """Draws a marker for each version, one at the end of each path, and a star for the final answer."""
-        stops = [stop for column in (*self.columns, [self.evolution.final]) for stop in column if stop]
+        stops = [stop for stop in chain(*self.columns, [self.evolution.final]) if stop]
         markers = []
         for stop, hover in zip(stops, hovers, strict=True):
             if not (stop.is_new or self.plan.width or stop is self.evolution.stops[stop.agent][-1]):
@@ -303,11 +305,11 @@ class _Drawing:
             look = {"fill": fill, "symbol": "diamond" if stop.is_regrouped else "circle"}
             markers.append({"x": x, "y": y, "text": text, "hovertext": hover, **look})
         columns, size_px = style.columns_of(markers), min(23, self.plan.least_lane_px - 1)
-        look = {"color": columns.pop("fill"), "symbol": columns.pop("symbol")}
+        paint = {"color": columns.pop("fill"), "symbol": columns.pop("symbol")}
         return {
             "type": "scatter",
             "mode": "markers+text",
-            "marker": {**look, "size": size_px, "opacity": 1, "line": {"color": self.theme.surface, "width": 1.5}},
+            "marker": {**paint, "size": size_px, "opacity": 1, "line": {"color": self.theme.surface, "width": 1.5}},
             "textfont": {"color": self.theme.surface, "size": size_px // 2 + 1},
             "hoverinfo": "text",
             "cliponaxis": False,

@@ -9,11 +9,15 @@ const LEAST_TEXT_PX = 60;
 const NARROW_TEXT_PX = 125;
 const LEAST_PLOT_PX = 180;
 const ROOMY_LANE_PX = 70;
+const STYLES = { i: "italic", b: "bold" };
 const UNSPACED = "\\u3000-\\u9fff\\uff00-\\uffef";
 const PIECES = new RegExp(`(?:[${UNSPACED}][、。，！？”」]*|[^\\s${UNSPACED}-]+-?|-)\\s*`, "gu");
 const OPENS_RIGHT_TO_LEFT = /^\P{L}*[\u0590-\u08ff]/u;
 
 const escaped = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+
+// Words that were measured in a stand-in font would not fit the real one.
+export const loadFonts = (family) => Promise.allSettled(["normal", ...Object.values(STYLES)].map((style) => document.fonts.load(`${style} 12px ${family}`)));
 
 // Breaks between words, and inside one only if it is wider than a line.
 function wrapped(text, fits) {
@@ -39,7 +43,7 @@ function cut(lines, most, fits) {
 function linesIn(box, widthPx, most, ruler, font) {
   const lines = [];
   for (const [at, { text, colour, tag }] of box.parts.entries()) {
-    ruler.font = `${{ i: "italic", b: "bold" }[tag] ?? ""} ${font}`;
+    ruler.font = `${STYLES[tag] ?? ""} ${font}`;
     const fits = (line) => ruler.measureText(line.trimEnd()).width <= widthPx;
     const spared = at < box.parts.length - 1 ? Math.floor((most - 1) / 2) : 0;
     const isolate = OPENS_RIGHT_TO_LEFT.test(text) ? "\u2067" : "\u2066";

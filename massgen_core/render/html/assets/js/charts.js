@@ -1,6 +1,6 @@
 // Draws the server's Plotly figures.
 
-import { fillBoxes, leastWidth } from "./boxes.js";
+import { fillBoxes, leastWidth, loadFonts } from "./boxes.js";
 import { ownFault } from "./faults.js";
 
 const LINE_BREAK = "<br>";
@@ -88,7 +88,7 @@ export async function drawChart(plot, chart) {
 async function drawFigure(plot, figure) {
   plot.wanted = figure;
   if (!figure) return window.Plotly?.purge(plot);
-  const Plotly = await loadPlotly();
+  const [Plotly] = await Promise.all([loadPlotly(), figure.layout?.meta?.boxes && loadFonts(figure.layout.font.family)]);
   if (plot.wanted !== figure || !plot.clientWidth) return; // a replay may have moved on while Plotly loaded
   // Plotly writes a zoom into the layout it is given, so it gets a copy.
   const { data, layout } = structuredClone(figure);
