@@ -11,17 +11,14 @@ from massgen_core.findings.run.corrections import corrected_by_a_person
 from massgen_core.findings.run.record import reading_record
 from massgen_core.protocol.reducer import fold
 from massgen_core.store.readings import StoredReading, notes_on
-from massgen_core.store.runs import Store
 from tests.analysis.test_corrections import Person
 from tests.findings.test_run_properties import surfaces
 from tests.support.random_runs import IDEAS, stored_random_run
 
 
-@pytest.fixture
-def store(tmp_path, monkeypatch):
+@pytest.fixture(autouse=True)
+def _logs_in_own_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    with Store() as opened:
-        yield opened
 
 
 def runs(store, seeds):
