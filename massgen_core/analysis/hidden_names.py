@@ -6,6 +6,8 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import TypeVar
 
+from pydantic import BaseModel
+
 from massgen_core import events as ev
 from massgen_core.analysis.corrections import Correction, Target
 from massgen_core.config.schema import Team
@@ -15,7 +17,7 @@ from massgen_core.text.formats import basename
 HIDDEN_NAME = "(name hidden)"
 
 _FAMILY = re.compile(r"[^\W\d_]{3,}")
-_Said = TypeVar("_Said", bound=ev.Event)
+_Said = TypeVar("_Said", bound=BaseModel)
 
 
 def names_in(teams: Iterable[Team]) -> set[str]:
