@@ -1,4 +1,4 @@
-"""What a hosted analyst adds to the input tokens of a three-agent run, on long answers. No model is called.
+"""What own lines and a hosted analyst add to the input tokens of a three-agent run. No model is called.
 
 python -m benchmarks.analyst_tokens FILE
 
@@ -26,8 +26,8 @@ _NEW_IDEAS = (9, 2, 1)
 """How many ideas the analyst is taken to find in each step."""
 
 
-def played(first: list[str], revised: list[str], with_revision: bool) -> RunState:
-    table = Table("abc", prompt=_TASK, asks=True).say(a=first[0], b=first[1], c=first[2])
+def played(first: list[str], revised: list[str], with_revision: bool, asks: bool = True) -> RunState:
+    table = Table("abc", prompt=_TASK, asks=asks).say(a=first[0], b=first[1], c=first[2])
     final = revised[1]
     if with_revision:
         final = revised[3]
@@ -37,14 +37,18 @@ def played(first: list[str], revised: list[str], with_revision: bool) -> RunStat
     return state
 
 
-def share_added(state: RunState) -> float:
-    messages = [message for step in state.steps for call in step.calls.values() for message in call.messages]
+def input_tokens(state: RunState) -> int:
+    calls = [call for step in state.steps for call in step.calls.values()]
+    return _tokens([message.content for call in calls for message in call.messages])
+
+
+def analysts_share(state: RunState) -> float:
     notes, prompts, texts = Notes(analyst=""), [], texts_of(state)
     for batch, new_ideas in zip(batches(texts, MOST_CHARS_IN_A_CALL), _NEW_IDEAS, strict=False):
         prompts.append(step_prompt(batch, excerpts_for(batch, sources_of(state), MOST_GIVEN_CHARS), notes))
         notes = with_doubts(with_reply(notes, prompts[-1], _reply(prompts[-1], new_ideas)), notes)
     prompts += [look.prompt for look in second_looks(notes, texts, MOST_CHARS_IN_A_CALL)]
-    return _tokens_in(prompts) / _tokens([message.content for message in messages])
+    return _tokens_in(prompts) / input_tokens(state)
 
 
 def _reply(prompt: Prompt, new_ideas: int) -> str:
@@ -66,8 +70,11 @@ def _tokens(texts: list[str]) -> int:
 def main(file: Path) -> None:
     for trial in json.loads(file.read_text(encoding="utf-8"))["trials"]:
         first, revised = list(trial["first"].values()), list(trial["revised"].values())
-        without, with_one = (share_added(played(first, revised, revises)) for revises in (False, True))
-        print(f"With no revision {without:.0%}; with one {with_one:.0%}")
+        for revises in (False, True):
+            state, unasked = (played(first, revised, revises, asks) for asks in (True, False))
+            own_lines = input_tokens(state) / input_tokens(unasked) - 1
+            added = f"own lines add {own_lines:.1%}, and an analyst {analysts_share(state):.0%}"
+            print(f"With {'one' if revises else 'no'} revision, {added}.")
     print(f"The exam has {_tokens_in([exam_prompt()])} tokens.")
 
 
