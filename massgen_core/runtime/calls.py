@@ -121,7 +121,8 @@ class Caller:
         request, opening = await self._composed(ask, elimination)
         async with AsyncExitStack() as place_in_line:
             if server and opening and ask.purpose != "position":
-                await place_in_line.enter_async_context(server.reader_of(opening))
+                line = server.scorer if ask.purpose == "score" else server.reader_of(opening)
+                await place_in_line.enter_async_context(line)
                 while self._awaits_a_position(server):  # this call would push that answer out of the server's cache
                     await asyncio.sleep(_POLL_S)
             reply = await self._with_retries(ask, request, elimination)

@@ -181,7 +181,7 @@ class Runner:
                 # Nothing more is paid for until what has been paid for is safe. A reply can arrive meanwhile.
                 await self._waiting_for_store(self._journal.stored())
                 continue
-            for ask in new:
+            for ask in sorted(new, key=lambda ask: ask.about or ""):  # a local model then reads each answer once
                 self._tasks[ask] = asyncio.create_task(self._caller.make(ask))
             if early := await self._until_a_call_ends(began_s):
                 return early

@@ -10,29 +10,8 @@ import pytest
 from massgen_core import run
 from massgen_core.logfile import log_path
 from massgen_core.models.local.output import StartupOutput
+from tests.support.llama_cpp import LOCAL, loading
 from tests.support.processes import wait_until
-
-LOCAL = {"backend": {"type": "local", "model": "model.gguf"}}
-STAND_IN = """
-import os, signal, sys, threading, time
-from unittest.mock import MagicMock as CommonParams
-
-class Server:
-    def __init__(self, params):
-        {loading}
-"""
-
-
-@pytest.fixture
-def llama_cpp(tmp_path, monkeypatch):
-    Path("model.gguf").touch()
-    (tmp_path / "path").mkdir()
-    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "path"), prepend=os.pathsep)
-    return tmp_path / "path" / "xllamacpp.py"
-
-
-def loading(*statements):
-    return STAND_IN.format(loading="\n        ".join(statements))
 
 
 def error_beside_a_healthy_agent(server):

@@ -36,6 +36,8 @@ class LocalServer:
         self.users = 0
         self.progress = ModelProgressed(model=model, stage="loading" if on_disk(model) else "downloading")
         self.idle_timer: asyncio.TimerHandle | None = None
+        self.scorer = asyncio.Lock()
+        """The lock for scores. They all begin with the task, which the server reads only once if they take turns."""
         self._readers: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
         self.task = asyncio.create_task(self._supervise())
 
