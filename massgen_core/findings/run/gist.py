@@ -5,9 +5,8 @@ from massgen_core.analysis.summary import RunSummary
 from massgen_core.findings.finding import Line, Strong, joined, plain
 from massgen_core.findings.run.account import Account
 from massgen_core.findings.run.cost import price
-from massgen_core.findings.run.fairness import small_models
 from massgen_core.protocol.state import RunState
-from massgen_core.text.formats import duration, listed, score
+from massgen_core.text.formats import basename, duration, listed, score
 
 _MOST_GIST_CHARS = 220
 
@@ -27,7 +26,8 @@ def origin(state: RunState) -> str:
     """Says where a run came from, if it is a recording or an import."""
     start = state.start
     if start.example:
-        return f"A recorded run of {listed(small_models(state)) or 'a real team'}, chosen as an example."
+        models = dict.fromkeys(basename(agent.backend.model) for agent in state.team.agents)
+        return f"A recorded run of {listed(list(models))}, chosen as an example."
     if start.imported_from:
         steps = "whose agents do not move in rounds: the steps follow the order of its log"
         return f"Imported from {start.imported_from}, {steps}."
