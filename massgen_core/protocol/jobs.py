@@ -10,7 +10,10 @@ _DEFAULT_QUALITY = "correct and helpful"
 # Small models overshoot a word limit by half, so the limit asked for lies well inside `max_tokens`.
 _TOKENS_PER_WORD_ASKED = 4
 _LONGEST_REPEATED_TASK_CHARS = 200
-_SENTENCE_RULE = r'sentence ::= ([^\n<>.] | "." [^\n<> ] | ("Dr" | "Mr" | "Mrs" | "Ms" | "St" | "vs") ". ")+ "."?'
+# A model that wants to stop or go on after its full stop needs a space to turn to, or it fills the tag with junk.
+_SENTENCE_RULE = (
+    r'sentence ::= ([^\n<>.] | "." [0-9A-Za-z,"”)] | ("Dr" | "Mr" | "Mrs" | "Ms" | "St" | "vs") ". ")+ "."? [ \n]?'
+)
 
 
 def first_answer(state: RunState, step: Step, ask: Ask) -> str:

@@ -123,7 +123,5 @@ def _tidied(words: str, most_chars: int) -> str:
     line = " ".join(words.split())
     if wrapped := re.fullmatch(r'\*\*([^*]+)\*\*|["“]([^"“”]+)["”]\.?', line):
         line = wrapped[1] or wrapped[2]
-    elif line.count("**") == 1:
-        line = line.removeprefix("**").removesuffix("**").strip()
     is_a_copy = line in (POSITION_HINT, BECAUSE_HINT) or not line.strip(" .…")
     return "" if is_a_copy or len(line) > most_chars else line

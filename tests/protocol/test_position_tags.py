@@ -16,7 +16,7 @@ ENDINGS = {
     "on the last line": (" <position>Leeds</position>", "Leeds", ""),
     "under a rule, in bold": ("\n\n---\n\n**<position>Leeds</position>**", "Leeds", ""),
     "in capitals, over lines": ("\r\n<POSITION>\r\n “Open in\n Leeds” \r\n</Position>", "Open in Leeds", ""),
-    "with a stray bold mark": ("\n<position>Leeds.**</position>", "Leeds.", ""),
+    "as a local model ends it": ("\n<position> Leeds. </position>", "Leeds.", ""),
     "doubled": ("\n<position>York</position>\n<position>Leeds</position>", "Leeds", ""),
     "endless": ("\n<position>Leeds</position>" * 2000, "Leeds", ""),
     "closed by the next": (f"\n<position>Leeds\n{BECAUSE}", "Leeds", "The rent is lower."),
