@@ -24,12 +24,21 @@ class Credit(NamedTuple):
     """Whether all that its first writers had been given was searched for it."""
 
 
+def presenters_view(state: RunState) -> set[AnswerId] | None:
+    """Gives the answers from which the final one was written, unless it was not presented by our rules."""
+    if not (state.final and state.final.presented) or state.start.imported_from:
+        return None
+    step = state.steps[-1]
+    return {(author, step.standing[author].version) for authors in step.shown.values() for author in authors}
+
+
 class Exposure:
     """What each writer of a run had met when it wrote."""
 
     def __init__(self, state: RunState, unseen: Sequence[Unseen] | None) -> None:
         """`unseen` is what the analyst was not shown, or `None` if it did not look for sources at all."""
         self._has_looked = unseen is not None
+        self._presenters_view = presenters_view(state)
         self._unseen = unseen or ()
         if unseen is None and state.change and state.change.note:
             self._unseen = (Unseen(source="note", step=state.reused_steps),)
@@ -73,6 +82,10 @@ class Exposure:
             return Credit(roles, given, True)
         is_clear = is_raised or not any(self._may_have_met(each, text) for each in unseen for text in firsts)
         return Credit(roles, None, (is_vouched_for or self._has_looked) and is_clear)
+
+    def is_passed_on(self, texts: Collection[AnswerId]) -> bool:
+        """Tells whether the final answer can have taken an idea from one of those texts. A call recalls no other."""
+        return self._presenters_view is None or not self._presenters_view.isdisjoint(texts)
 
     def _role(
         self,

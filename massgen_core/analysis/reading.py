@@ -83,6 +83,8 @@ class Idea:
     is_corrected: bool = False
     is_added: bool = False
     """Whether it was a person who found it."""
+    is_passed_on: bool = True
+    """False if the final answer has it, but was written from answers that do not."""
 
     @property
     def name(self) -> str:
@@ -289,6 +291,7 @@ def _idea(row: Row, texts: dict[AnswerId, Text], exposure: Exposure, has_final: 
         credit.is_checked,
         row.is_corrected,
         is_added=bool(row.added_as),
+        is_passed_on=final is None or exposure.is_passed_on({*quotes, *doubted}),
     )
 
 

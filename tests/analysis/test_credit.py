@@ -11,16 +11,16 @@ from massgen_core.findings.finding import plain
 from massgen_core.findings.run.record import reading_record
 from massgen_core.findings.run.teamwork import teamwork
 from massgen_core.protocol.reducer import fold
-from tests.support.table import split_table
+from tests.support.table import Table, split_table
 
 RUNS = [LabelledRun.read(path) for path in sorted(FOLDER.glob("*/*.json"))]
 SPLIT = split_table().state  # cedar revises after seeing all three, and birch wins and presents
 
 
-def noted(**stances):
-    """Notes on `SPLIT` with one idea. A keyword such as `cedar2="for"` gives a text's stance, or None if unread."""
+def noted(state=SPLIT, **stances):
+    """Notes on a run with one idea. A keyword such as `cedar2="for"` gives a text's stance, or None if unread."""
     notes = []
-    for text in texts_of(SPLIT):
+    for text in texts_of(state):
         stance = stances.get(f"{text.agent}{text.version}" if text.version else "final", "")
         if stance is not None:
             points = (Point(idea=0, stance=stance, span=(0, 5)),) if stance else ()
@@ -28,8 +28,8 @@ def noted(**stances):
     return Notes(analyst="model", status="done", ideas=("An idea",), notes=tuple(notes), unseen=())
 
 
-def added(**stances):
-    return plain(teamwork(SPLIT, reading_of(SPLIT, noted(**stances))).text)
+def added(state=SPLIT, **stances):
+    return plain(teamwork(state, reading_of(state, noted(state, **stances))).text)
 
 
 def credit(**stances):
@@ -73,6 +73,22 @@ def test_teamwork_is_the_final_answer_against_the_winners_first():
     assert added(birch1="for", final="for").startswith("No new idea")
     assert added(birch1="for").endswith("Lost: “An idea”.")
     assert teamwork(SPLIT, reading_of(SPLIT)) is None
+
+
+def test_an_idea_is_not_from_an_answer_that_the_presenter_was_not_shown():
+    assert added(cedar1="for", final="for").endswith("(also in an answer by Cedar that the presenter was not shown).")
+    assert added(cedar1="for", cedar2="for", final="for").endswith("(from Cedar).")
+
+
+def test_what_a_local_presenter_adds_to_its_own_answer_is_no_teamwork():
+    local = Table(("ash", "birch"), asks=True, backend={"type": "local", "model": "a/b"}, ballot="compare")
+    local.say(ash="Go north.", birch="Go south.").say(ash="North", birch="South").vote(ash="birch", birch="birch")
+    state = local.say(birch="Go south, by the river.").say(birch="South").state
+    for stances in ({"ash1": "for"}, {}):
+        assert added(state, final="for", **stances) == (
+            "Teamwork added no idea to Birch's first answer. "
+            "Birch brought in “An idea” by itself, while presenting with only its own answer in view."
+        )
 
 
 @pytest.mark.parametrize("run", RUNS[:2], ids=lambda run: run.name)

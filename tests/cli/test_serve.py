@@ -128,7 +128,8 @@ def test_earlier_messages_a_system_message_and_images_reach_the_agents(server, s
         "I am Ada.",
         "Bonjour.",
     ]
-    assert last["content"][0]["image_url"]["url"] == url and last["content"][1]["text"] == "What is it?"
+    assert last["content"][0]["image_url"]["url"] == url
+    assert last["content"][1]["text"].partition("\n\nEnd with <position>")[0] == "What is it?"
 
 
 @pytest.mark.parametrize("streams", [False, True])

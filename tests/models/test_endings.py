@@ -88,6 +88,6 @@ def test_without_a_system_role_the_role_goes_into_the_users_message(server, comp
         agent["system_message"] = "You are a geographer."
     record = run("Capital?", team)
     assert (record.status, record.tally, sum(map(has_system_role, server.seen))) == ("completed", {"one": 2}, 2)
-    prompt = server.asked("answer", "one")[-1].prompt
+    prompt = server.asked("answer", "one")[-1].prompt.partition("\n\nEnd with <position>")[0]
     assert prompt.startswith("You are a geographer.") and prompt.endswith("\n\nCapital?")
     assert "One: its model has no system role, so its role was put into the user's message." in record.warnings

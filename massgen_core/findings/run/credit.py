@@ -54,6 +54,8 @@ def credit(state: RunState, idea: Idea) -> Line:
         return [f" (from {source_name(idea.given)})"]
     if idea.fate == "new":
         return [" (only in the final answer)"]
+    if idea.raised_by and not idea.is_passed_on:
+        return [" (also in an answer by ", *names(state, idea.raised_by), " that the presenter was not shown)"]
     link = "from" if idea.is_checked else f"{SAID_FIRST} by"
     return [f" ({link} ", *names(state, idea.raised_by), ")"] if idea.raised_by else []
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from massgen_core.analysis.credit import presenters_view
 from massgen_core.analysis.own_words import own_words
 from massgen_core.analysis.reading import Idea, Reading
 from massgen_core.analysis.what_if import reused_answers, swapped_models
@@ -24,6 +25,8 @@ class Teamwork:
     """The ideas gained that may have come from a new model or a source that was not searched, and are not `added`."""
     given: list[Idea]
     """The ideas gained that the prompt, a note or a tool had stated, which are no gain from teamwork."""
+    presenters_own: list[Idea]
+    """The ideas that the presenter brought in with only its own answer in view, which are no such gain either."""
 
 
 def teamwork(state: RunState, reading: Reading) -> Finding[Teamwork | None] | None:
@@ -67,12 +70,15 @@ def _ideas_against_first(state: RunState, reading: Reading, winner: str, is_verb
     first = (winner, 1)
     if not reading.notes or first not in reading.notes.by_text or all(idea.fate == "unknown" for idea in reading.ideas):
         return None
-    ideas, reused = Teamwork([], [], [], [], []), reused_answers(state)
+    ideas, reused = Teamwork([], [], [], [], [], []), reused_answers(state)
     has_looked = reading.notes.unseen is not None
+    presented_alone = {agent for agent, _ in presenters_view(state) or ()} == {winner}
     for idea in () if is_verbatim else reading.ideas:
         at_first = idea.is_in(first)
         if idea.final and idea.given and not at_first:
             ideas.given.extend([idea] * (at_first is False))
+        elif presented_alone and not idea.is_passed_on and at_first is False:
+            ideas.presenters_own.append(idea)
         elif idea.final and at_first is False:
             is_the_teams = not _unsearched_cause(state, reading) or any(map(idea.is_in, reused))
             (ideas.added if is_the_teams and (idea.is_checked or not has_looked) else ideas.after_change).append(idea)
@@ -110,7 +116,7 @@ def _gains(state: RunState, reading: Reading, ideas: Teamwork, first_answer: Lin
     sentences: list[Line] = []
     if ideas.added:
         share = f"{in_words(len(ideas.added)).capitalize()} of the answer's {in_words(kept)} ideas"
-        if ideas.after_change or ideas.given:
+        if ideas.after_change or ideas.given or ideas.presenters_own:
             sentences.append([f"{share} came from working together."])
         elif len(ideas.added) == kept > 1:
             sentences.append([f"None of the answer's {in_words(kept)} ideas was in ", *first_answer, "."])
@@ -127,6 +133,9 @@ def _gains(state: RunState, reading: Reading, ideas: Teamwork, first_answer: Lin
         sentences.append(["No new idea: all that were found in the final answer were in ", *first_answer, "."])
     if ideas.given:
         sentences.append(["Not from teamwork: ", *idea_list(state, ideas.given, credited=True), "."])
+    if ideas.presenters_own:
+        own = [name(state, first[0]), " brought in ", *idea_list(state, ideas.presenters_own)]
+        sentences.append([*own, " by itself, while presenting with only its own answer in view."])
     if ideas.after_change:
         is_unseen = not all(idea.is_checked for idea in ideas.after_change)
         causes = filter(None, [_unsearched_cause(state, reading), unseen_sources(state, reading) * is_unseen])

@@ -116,7 +116,7 @@ def _teamwork(run: ReportedRun) -> Slide | None:
     found = run.findings.get("teamwork")
     if not (found and found.facts):
         return None
-    uncounted = [*found.facts.after_change, *found.facts.given]
+    uncounted = [*found.facts.after_change, *found.facts.given, *found.facts.presenters_own]
     effects = {"Added": found.facts.added, "Lost": found.facts.lost, "Not counted": uncounted}
     ideas = [idea for those in effects.values() for idea in those]
     ideas += sorted((idea for idea in telling(run.reading.ideas) if idea not in ideas), key=lambda idea: not idea.final)
