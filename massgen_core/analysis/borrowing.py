@@ -14,7 +14,7 @@ from typing import NamedTuple
 from massgen_core.analysis.notes import AnswerId
 from massgen_core.protocol.state import RunState, Step
 from massgen_core.text.matching import Corpus, Match, Spot, Vocabulary
-from massgen_core.text.sentences import Sentence, sentences_of
+from massgen_core.text.sentences import Sentence, length_in_words, sentences_of
 
 _SOURCE = attrgetter("source")
 
@@ -42,7 +42,13 @@ class Traced:
 
     @cached_property
     def words(self) -> int:
+        """How many words are traced, of which "isn't" is two."""
         return sum(map(len, self.origins))
+
+    @cached_property
+    def length(self) -> int:
+        """Its length in words, as people count them."""
+        return sum(length_in_words(sentence.text) for sentence in self.sentences)
 
     @cached_property
     def taken(self) -> Counter[AnswerId]:

@@ -97,7 +97,7 @@ def _revision_job(state: RunState, step: Step, ask: Ask) -> str:
 def _presentation_job(state: RunState, step: Step, ask: Ask) -> str:
     agent, labels = state.team.agent(ask.agent), jobs.labels_of(step, ask.agent)
     if agent.backend.type == "local" and len(labels) == 1:
-        return "Write that text again in full, lightly polished."
+        return "Write that text again, lightly polished and just as long. Add nothing."
     said = jobs.voters_reasons(state, labels)
     if agent.backend.type == "local":
         # Given only a label, a small model presents whichever answer it likes. Given a word limit, it summarises.

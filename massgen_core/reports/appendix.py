@@ -125,4 +125,4 @@ def _as_many_as_fit(answers: list[ev.AnswerSubmitted]) -> list[ev.AnswerSubmitte
 
 def _label(run: ReportedRun, answer: ev.AnswerSubmitted) -> str:
     which = "First answer" if answer.version == 1 else f"Version {answer.version}"
-    return f"{which}, {count(run.borrowing.answers[answer.agent, answer.version].words, 'word')}"
+    return f"{which}, {count(run.borrowing.answers[answer.agent, answer.version].length, 'word')}"

@@ -9,7 +9,7 @@ from massgen_core.findings.run import agents, ballots, ideas
 from massgen_core.findings.run.analyst import source_of_reading
 from massgen_core.findings.run.caveats import doubts_about_vote
 from massgen_core.findings.run.charts import EVOLUTION_TITLE
-from massgen_core.findings.run.credit import FATES, origin, telling
+from massgen_core.findings.run.credit import fate, origin, telling
 from massgen_core.findings.run.phrases import name
 from massgen_core.findings.run.progress import narrate, story
 from massgen_core.render.charts.agreement import agreement_chart
@@ -141,7 +141,7 @@ def idea_table(run: ReportedRun) -> list[Block]:
         "Repeated by": [cell(idea.agents_who("repeated")) for idea in found],
         "Also stated by": [cell(idea.agents_who("stated")) for idea in found],
         "Argued against by": [cell(idea.agents_who("argued against")) for idea in found],
-        "In the final answer": [FATES[idea.fate].capitalize() or "–" for idea in found],
+        "In the final answer": [fate(idea).capitalize() or "–" for idea in found],
     }
     filled = {title: cells for title, cells in columns.items() if set(cells) != {"–"}}
     return [Table([list(filled), *zip(*filled.values(), strict=True)])] if found else []

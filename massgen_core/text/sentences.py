@@ -57,6 +57,12 @@ def _words_between_spaces(text: str) -> Words:
     return tuple(_ENDING.sub("", word) for word in _WORD.findall(text.casefold()))
 
 
+def length_in_words(text: str) -> int:
+    """Counts words as people do, for whom "isn't" and "community-led" are one each."""
+    pieces = _ONE_UNSPACED.sub(" x ", text).split()
+    return sum(bool(_words_between_spaces(piece)) for piece in pieces)
+
+
 def is_unspaced(word: str) -> bool:
     return _ONE_UNSPACED.match(word) is not None
 

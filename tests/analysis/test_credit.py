@@ -8,6 +8,7 @@ from benchmarks.labelled_runs import FOLDER, LabelledRun
 from massgen_core.analysis.notes import FINAL, Note, Notes, Point, texts_of
 from massgen_core.analysis.reading import reading_of
 from massgen_core.findings.finding import plain
+from massgen_core.findings.run.credit import fate
 from massgen_core.findings.run.record import reading_record
 from massgen_core.findings.run.teamwork import teamwork
 from massgen_core.protocol.reducer import fold
@@ -77,6 +78,7 @@ def test_teamwork_is_the_final_answer_against_the_winners_first():
 
 def test_an_idea_is_not_from_an_answer_that_the_presenter_was_not_shown():
     assert added(cedar1="for", final="for").endswith("(also in an answer by Cedar that the presenter was not shown).")
+    assert [fate(idea) for idea in reading_of(SPLIT, noted(cedar1="for", final="for")).ideas] == ["stated anew"]
     assert added(cedar1="for", cedar2="for", final="for").endswith("(from Cedar).")
 
 

@@ -68,7 +68,7 @@ def test_lightly_edited_sentences_are_credited_with_the_precision_and_recall_aim
 
 def test_without_self_votes_the_two_to_one_becomes_a_tie():
     audit = fairness(split_table().state)
-    assert audit.self_votes == "Without self-votes, 2–1 becomes 1–1, a tie between Birch and Cedar."
+    assert audit.self_votes == "In the second vote, without self-votes, 2–1 becomes 1–1, a tie between Birch and Cedar."
     assert ([vote.agent for vote, _ in audit.dissent], audit.warnings) == (["ash"], [])
 
 

@@ -85,7 +85,7 @@ def test_the_final_answers_reused_wording_is_coloured_on_request_and_is_not_call
 def test_fairness_shows_the_tally_without_self_votes_and_the_dissent(shown):
     expect(shown.locator(".mg-audit")).to_be_hidden()
     shown.get_by_role("tab", name="Fairness").click()
-    expect(shown.get_by_text("Without self-votes, 2–1 becomes 1–1")).to_be_visible()
+    expect(shown.get_by_text("In the second vote, without self-votes, 2–1 becomes 1–1")).to_be_visible()
     expect(shown.locator(".mg-audit")).to_contain_text("Ash dissented, for Cedar: “Cedar's answer earns its ending.”")
 
 

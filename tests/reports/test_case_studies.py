@@ -227,7 +227,9 @@ def test_a_document_too_long_for_html_can_be_exported_as_markdown_as_the_refusal
 
 
 def test_the_recorded_runs_name_their_packaged_team(store):
-    for run_id, team in zip(recordings(), [*["two_makers"] * 4, "council"], strict=True):
+    for run_id, team in zip(
+        recordings(), ["two_makers", "two_makers", "with_granite_8b", "two_makers", "council"], strict=True
+    ):
         assert f"massgen --config @examples/local/{team}" in to_markdown(document_for(store, run_id))
 
 

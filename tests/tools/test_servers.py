@@ -94,7 +94,7 @@ def test_in_planning_mode_agents_are_told_only_to_plan_until_the_vote(server):
     planning = {"enable_planning_mode": True, "planning_mode_instruction": "Only plan."}
     ran(server, models=("one", "two"), coordination=planning)
     first, last = server.asked("answer")[0], server.asked("present")[0]
-    assert first.prompt.endswith("Only plan.") and "Only plan." not in last.prompt
+    assert first.prompt.startswith("Go.\n\nOnly plan.") and "Only plan." not in last.prompt
 
 
 def test_a_study_offers_no_writing_tool_and_shares_one_server(server):

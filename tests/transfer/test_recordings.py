@@ -1,7 +1,9 @@
+from massgen_core.analysis.notes import MODEL_LABELLED
 from massgen_core.analysis.positions import trajectories_of
 from massgen_core.analysis.reading import reading_of
-from massgen_core.config.loading import load_config
+from massgen_core.findings.run.gist import origin
 from massgen_core.protocol.reducer import fold
+from massgen_core.text.formats import basename
 from massgen_core.transfer.recordings import recorded_notes, recordings
 
 STATES = [fold(entries) for entries in recordings().values()]
@@ -11,20 +13,22 @@ def reading(state):
     return reading_of(state, recorded_notes(state.start.run_id))
 
 
-def test_the_recorded_runs_are_of_the_default_team_and_ship_with_their_readings():
+def test_each_recording_has_its_agents_own_lines_and_a_model_labelled_reading():
     assert len(STATES) == 5 and all(state.start.example and state.status == "completed" for state in STATES)
-    assert all(state.team.agents == load_config(None).team.agents for state in STATES)
-    assert all(len(reading(state).positions) > 1 for state in STATES)
-    assert [bool(reading(state).ideas) for state in STATES] == [True, True, True, False, True]
+    assert all(answer.position for state in STATES for answer in (*state.answers, state.final))
+    assert all(len(reading(state).positions) > 1 and reading(state).ideas for state in STATES)
+    assert {reading(state).notes.analyst for state in STATES} == {MODEL_LABELLED}
+    assert len({agent.backend.model for state in STATES for agent in state.team.agents}) == 3
 
 
-def test_they_show_the_two_seed_prompts_a_disagreement_a_correction_and_a_council():
-    story, essay, decision, sum_, council = STATES
+def test_they_show_the_two_seed_prompts_a_team_that_goes_wrong_a_correction_and_a_council():
+    story, essay, bakery, riddle, council = STATES
     assert "robot who discovers music" in story.start.prompt and "super intelligence" in essay.start.prompt
-    trajectories = trajectories_of(decision, reading(decision)).values()
-    assert any(each.came_round for each in trajectories) and any(each.dissent for each in trajectories)
-    assert [position.label for position in trajectories_of(sum_, reading(sum_))["dreamer"].positions.values()] == [
-        "27",
-        "28",
-    ]
+    holding = [each.now.label for each in trajectories_of(bakery, reading(bakery)).values()]
+    assert sum("oven" in label for label in holding) == 2 and "van" in reading(bakery).conclusion.label
+    assert trajectories_of(riddle, reading(riddle))[riddle.winner.agent].came_round
     assert council.team.orchestrator.protocol == "council"
+
+
+def test_a_recording_names_all_of_its_models():
+    assert all(basename(agent.backend.model) in origin(state) for state in STATES for agent in state.team.agents)

@@ -32,7 +32,7 @@ def introduction(state: RunState) -> Line:
 
 def first_answers(state: RunState, borrowing: Borrowing) -> Line:
     """Says whether the first answers were independent, and how long they were."""
-    lengths = [traced.words for traced in borrowing.answers.values() if traced.version == 1]
+    lengths = [traced.length for traced in borrowing.answers.values() if traced.version == 1]
     if len(lengths) < 2:
         return ["Only one agent answered, so there was nothing to compare." if lengths else "No agent gave an answer."]
     how = "each answered without seeing the others"
@@ -49,7 +49,7 @@ def approach(run: Account, borrowing: Borrowing, agent: Agent) -> Line:
     role = [f"Its role: “{clipped(agent.system_message, _MOST_ROLE_CHARS)}”"] if agent.system_message else []
     if agent.id not in run.trajectories:
         return joined([role, ["It gave no answer."], [agent_errors(run.state).get(agent.id, "")]])
-    length = f"Its first answer ran to {count(borrowing.answers[agent.id, 1].words, 'word')}."
+    length = f"Its first answer ran to {count(borrowing.answers[agent.id, 1].length, 'word')}."
     return joined([role, [length], _company(run, agent.id), first_ideas(run, agent.id)])
 
 
@@ -107,7 +107,9 @@ def part_in_run(state: RunState, agent: str) -> str | Strong:
             return Strong("★ Its answer is the final answer")
         if not has_chair(state):
             return Strong("★ Presented the final answer")
-        return Strong("★ Won, and wrote the final answer as chair" if won else "Wrote the final answer as chair")
+        if not (won and state.winner):
+            return Strong("Wrote the final answer as chair")
+        return Strong(f"★ {'Won the draw' if state.winner.drawn_among else 'Won'}, and wrote the final answer as chair")
     if won and state.final:
         return Strong("★ Its answer won")
     if agent in state.dropped:

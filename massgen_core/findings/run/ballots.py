@@ -31,7 +31,7 @@ def voting_pattern(run: Account) -> Line:
         return joined([[secrecy(state)], [who], [how], [missing_rankings(latest)], _backing(run, latest)])
     selves = sum(vote.choice == vote.agent for _, vote in votes)
     switches = sum(changed_mind(state, step, vote) for step, vote in votes)
-    switched = f", and {switches or 'none'} went to another answer than that voter's last" * (len(state.vote_steps) > 1)
+    switched = f", and {switches or 'none'} changed that voter's earlier choice" * (len(state.vote_steps) > 1)
     counted = (
         f"They cast {count(len(votes), 'vote')} in {count(len(state.vote_steps), 'round')} of voting. "
         f"{selves or 'None'} {plural(selves or 1, 'was a self-vote', 'were self-votes')}{switched}."

@@ -107,14 +107,8 @@ def no_votes(state: RunState) -> str:
 
 
 def rounds_sentence(state: RunState) -> str:
-    """Says what self-votes did to the vote that counts, and which vote that is if there were several."""
     step = current_vote(state)
-    if step is None:
-        return ""
-    effect = self_votes(state, step)
-    if len(state.vote_steps) > 1 and step.kind == "vote" and not step.waiting_for:
-        return f"In the {step_title(step).lower()}, {effect[0].lower()}{effect[1:]}"
-    return effect
+    return self_votes(state, step) if step else ""
 
 
 def backing_sentence(step: Step) -> str:

@@ -9,14 +9,13 @@ from massgen_core.findings.run.phrases import MOST_LISTED, names
 from massgen_core.protocol.state import RunState
 from massgen_core.text.formats import clipped, in_words
 
-FATES: dict[Fate, str] = {
+_FATES: dict[Fate, str] = {
     "kept": "kept",
     "new": "only in the final answer",
     "left out": "left out",
     "unknown": "not known",
     "open": "",
 }
-"""What became of an idea, in the words of every table of ideas."""
 
 SAID_FIRST = "said first"
 """Stands for "raised" where nobody looked whether the idea was in the prompt."""
@@ -26,6 +25,11 @@ _MOST_NAME_CHARS = 60
 
 def deed(idea: Idea, role: Role) -> str:
     return SAID_FIRST if role == "raised" and not idea.is_checked else role
+
+
+def fate(idea: Idea) -> str:
+    """Says what became of an idea, in the words of every table of ideas."""
+    return "stated anew" if idea.fate == "kept" and not idea.is_passed_on else _FATES[idea.fate]
 
 
 def source_name(given: Input) -> str:
@@ -71,7 +75,7 @@ def idea_list(state: RunState, ideas: Sequence[Idea], credited: bool = False) ->
 def idea_in_words(state: RunState, idea: Idea) -> str:
     facts = [f"from {source_name(idea.given)}"] if idea.given else []
     facts += [f"{state.names[agent]} {deed(idea, role)}" for agent, (role, _) in idea.roles.items()]
-    return f"{idea.text}: {'; '.join(filter(None, [*facts, FATES[idea.fate]]))}"
+    return f"{idea.text}: {'; '.join(filter(None, [*facts, fate(idea)]))}"
 
 
 def telling(ideas: Iterable[Idea]) -> list[Idea]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from massgen_core import events as ev
 from massgen_core.analysis.biases import LAST, length_bias, order_bias
+from massgen_core.analysis.captions import step_title
 from massgen_core.analysis.votes import current_vote, tally_without_self_votes
 from massgen_core.findings.finding import Line
 from massgen_core.findings.run.phrases import name
@@ -60,6 +61,14 @@ def _dissent(state: RunState, vote: ev.VoteCast) -> Line:
 
 
 def self_votes(state: RunState, step: Step) -> str:
+    """Says what self-votes did to a vote, and which vote that is if there were several."""
+    effect = _effect_of_self_votes(state, step)
+    if len(state.vote_steps) > 1 and step.kind == "vote" and not step.waiting_for:
+        return f"In the {step_title(step).lower()}, {effect[0].lower()}{effect[1:]}"
+    return effect
+
+
+def _effect_of_self_votes(state: RunState, step: Step) -> str:
     if step.is_ranking:
         return "No agent ranks its own answer, so none can favour itself."
     others = tally_without_self_votes(step)

@@ -21,7 +21,7 @@ def idea_counts(run: Account) -> Line:
     if opposed := [idea for idea in ideas if idea.agents_who("argued against")]:
         sentences.append(["There was argument over ", *idea_list(run.state, opposed), "."])
     if given := [idea for idea in ideas if idea.given]:
-        sentences.append(["No agent thought of ", *idea_list(run.state, given, credited=True), "."])
+        sentences.append(["Given, and so no agent's own: ", *idea_list(run.state, given, credited=True), "."])
     if any(idea.raised_by and idea.is_checked for idea in ideas):
         sentences.append(["An agent raised an idea if it stated it before being shown it, which several can do."])
     return joined([*sentences, [sources_unchecked(run.state, run.reading)]])

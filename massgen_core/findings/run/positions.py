@@ -212,7 +212,8 @@ def _had_read(state: RunState, reading: Reading, movers: Trajectories) -> Line:
     if len(holders) > 1 or not (seen := holders.pop()):
         return []
     who, whom = ("It", "it") if len(movers) == 1 else ("They", "them")
-    return [f"{who} did so after reading ", *names(state, seen), f", though the run cannot show what persuaded {whom}."]
+    caution = f", who held that position, though the run cannot show what persuaded {whom}."
+    return [f"{who} did so after reading ", *names(state, seen), caution]
 
 
 def _holders_seen(state: RunState, reading: Reading, agent: str, move: PositionChange) -> frozenset[str]:

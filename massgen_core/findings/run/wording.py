@@ -32,7 +32,7 @@ def _sources(state: RunState, traced: Traced) -> Line:
     for (lender, _), words in traced.taken.items():
         taken[lender] += words
     shares = {lender: words / traced.words for lender, words in taken.most_common()}
-    kept, length = shares.pop(traced.agent, 0), count(traced.words, "word")
+    kept, length = shares.pop(traced.agent, 0), count(traced.length, "word")
     deed = f" answered after reading the others, in {length}. Of that wording, it took "
     if traced.version > 1:
         deed = f" wrote version {traced.version}, in {length}. Of that wording, it kept {kept:.0%} from its own answer"

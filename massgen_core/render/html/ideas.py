@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from massgen_core.analysis.notes import texts_of
 from massgen_core.analysis.reading import Fate, Idea, Reading
 from massgen_core.findings.run.corrections import correction_in_words, counted, text_name
-from massgen_core.findings.run.credit import FATES, deed, source_name, sources_unchecked, telling
+from massgen_core.findings.run.credit import deed, fate, source_name, sources_unchecked, telling
 from massgen_core.protocol.state import RunState
 from massgen_core.render.html.answer_files import digest
 
@@ -46,14 +46,14 @@ def idea_table(state: RunState, reading: Reading, replayed: bool) -> IdeaTable:
         assert first
         return _FATES_IN_ORDER.index(idea.fate), places[first.key], first.start
 
-    fates = FATES | {"kept": f"✓ {FATES['kept']}", "unknown": ""}
     rows = {}
     alike: Counter[str] = Counter()
     for idea in sorted(telling(reading.ideas), key=rank):
         alike[idea.text] += 1
         deeds = {agent: deed(idea, role) for agent, (role, _) in idea.roles.items()}
         source = source_name(idea.given) if idea.given else ""
-        rows[f"idea-{digest(idea.text)}-{alike[idea.text]}"] = IdeaRow(idea, deeds, source, fates[idea.fate])
+        outcome = {"kept": f"✓ {fate(idea)}", "unknown": ""}.get(idea.fate, fate(idea))
+        rows[f"idea-{digest(idea.text)}-{alike[idea.text]}"] = IdeaRow(idea, deeds, source, outcome)
     notes = reading.notes
     is_done = notes is not None and notes.status == "done"
     return IdeaTable(

@@ -12,7 +12,7 @@ from massgen_core.findings.finding import plain
 from massgen_core.findings.run.analyst import source_of_reading
 from massgen_core.findings.run.ballots import secrecy
 from massgen_core.findings.run.caveats import MORE_IS_NOT_BETTER, caution, doubts_about_vote
-from massgen_core.findings.run.credit import FATES, origin, sources_unchecked, telling
+from massgen_core.findings.run.credit import fate, origin, sources_unchecked, telling
 from massgen_core.findings.run.fairness import fairness, self_votes
 from massgen_core.findings.run.progress import story
 from massgen_core.findings.run.vote import earned, vote
@@ -124,7 +124,7 @@ def _teamwork(run: ReportedRun) -> Slide | None:
     for idea in ideas:
         source = "" if idea in found.facts.after_change else plain(origin(run.state, idea))
         effect = next((word for word, those in effects.items() if idea in those), "–")
-        rows.append((idea.text, source or "Not known", FATES[idea.fate].capitalize(), effect))
+        rows.append((idea.text, source or "Not known", fate(idea).capitalize(), effect))
     return replace(
         finding_slide(found),
         figure=Tabulation(("Idea", "Came from", "In the final answer", "By teamwork"), tuple(rows[:MOST_ROWS])),
