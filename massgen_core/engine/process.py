@@ -10,6 +10,7 @@ import json
 import os
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import BinaryIO
 
@@ -107,5 +108,6 @@ class _Engine:
 
 
 if __name__ == "__main__":
-    with contained("running the engine", lambda fault: sys.exit(fault.message)):
+    # A broken pipe means that the dashboard ended while this process was starting, which is no fault.
+    with contained("running the engine", lambda fault: sys.exit(fault.message)), suppress(BrokenPipeError):
         asyncio.run(_Engine(take_reply_pipe()).serve())

@@ -7,8 +7,8 @@ from massgen_core import run
 from massgen_core.store.choices import picks_between
 from massgen_core.store.runs import Store
 from tests.support import scenes
-from tests.support.dashboard import button, choose
-from tests.support.pets import PROMPT, pets
+from tests.support.dashboard import button, choose, plot
+from tests.support.pets import ANSWERS, PROMPT, pets
 from tests.support.quiz import number_of, pupils, sums_file
 from tests.support.wire import Say
 
@@ -47,7 +47,8 @@ def test_mixes_run_side_by_side_and_a_baseline_joins_in_one_click(page, server):
     page.get_by_text("How the final answers differ").click()
     expect(page.locator(".mg-marked ins").first).to_be_visible()
     expect(page.locator(".mg-final").filter(has_text="solo")).to_contain_text("<b>story</b>")
-    assert x_range(page, "evolution-of-0") == x_range(page, "evolution-of-1")
+    expect(plot(page, "evolution-of-0")).to_contain_text("Birch")
+    expect(plot(page, "evolution-of-1")).to_have_count(0)  # one answer does not evolve
     page.get_by_role("tab", name="Timeline").click()
     assert x_range(page, "timeline-of-0") == x_range(page, "timeline-of-1")
 
@@ -151,8 +152,10 @@ def test_the_final_answers_of_a_comparison_are_read_together_but_not_shown_befor
     expect(opening).to_contain_text("It is not known whether they reached the same conclusion.")
     expect(button(page, "Stop the analyst")).to_be_visible()
     hold.set()
-    expect(opening).to_contain_text("Team A said “A cat”; Team B said “A dog”")
-    expect(page.locator(".mg-concluded").last).to_contain_text("A dog")
+    expect(opening).to_contain_text("They reached different conclusions.")
+    concluded = page.locator(".mg-concluded bdi").last
+    expect(concluded).to_contain_text("dog")
+    assert concluded.inner_text().strip("“”") in ANSWERS["dog"]  # its own sentence, and not the analyst's label
     expect(page.get_by_role("button", name="Compare them again")).to_be_visible()
     opening.get_by_text("It guards the house").click()
     expect(opening.get_by_text("It barks at <b>burglars</b>.")).to_be_visible()

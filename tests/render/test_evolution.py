@@ -11,7 +11,7 @@ from massgen_core.analysis.evolution import evolution_of
 from massgen_core.analysis.reading import reading_of
 from massgen_core.analysis.replay import History
 from massgen_core.render.charts.evolution import evolution_chart
-from massgen_core.render.charts.style import LIGHT, initials_of
+from massgen_core.render.charts.style import LIGHT, Scales, initials_of
 from tests.support import bakery, high_street
 from tests.support.random_runs import branch
 from tests.support.table import Table, crowded_table
@@ -144,3 +144,9 @@ def test_a_crowd_has_one_shape_for_all_the_bands_from_each_agent():
 )
 def test_no_two_agents_share_an_initial(names, initials):
     assert initials_of(names) == initials
+
+
+def test_runs_side_by_side_share_their_columns():
+    states = [high_street.table().state, Table().answer().state]
+    figures = [evolution_chart(each, reading_of(each), trace_run(each), LIGHT, Scales.of(states)) for each in states]
+    assert len({chart.figure["layout"]["xaxis"]["range"][1] for chart in figures}) == 1

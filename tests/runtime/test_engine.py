@@ -1,9 +1,12 @@
 """The pipe between the dashboard and its engine."""
 
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 from massgen_core.config.loading import load_config
 from massgen_core.engine.client import EngineClient
+from massgen_core.logfile import log_path
 from massgen_core.runtime.launch import prepare
 from massgen_core.store.runs import Store
 
@@ -26,3 +29,10 @@ def test_what_a_library_prints_as_the_engine_starts_or_later_has_no_effect(serve
             assert pool.submit(engine.run_unstored, launch).result(120).final_answer == "The answer of one."
         finally:
             engine.close()
+
+
+def test_an_engine_whose_dashboard_ends_while_it_starts_logs_no_fault():
+    command = [sys.executable, "-m", "massgen_core.engine.process"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as engine:
+        engine.stdout.close()
+    assert engine.returncode == 0 and not (log_path().exists() and log_path().read_text())
