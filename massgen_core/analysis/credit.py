@@ -32,13 +32,24 @@ def presenters_view(state: RunState) -> set[AnswerId] | None:
     return {(author, step.standing[author].version) for authors in step.shown.values() for author in authors}
 
 
+def _lineage(state: RunState) -> set[AnswerId] | None:
+    """Gives the answers that led to the final one: those that it was written from, and theirs in turn."""
+    if not (state.final and state.winner) or state.start.imported_from:
+        return None
+    lineage = presenters_view(state) or {(state.winner.agent, state.winner.version)}
+    for step in reversed(state.steps):
+        writers = [answer.agent for answer in step.answers if (answer.agent, answer.version) in lineage]
+        lineage |= {(author, step.standing[author].version) for agent in writers for author in step.shown[agent]}
+    return lineage
+
+
 class Exposure:
     """What each writer of a run had met when it wrote."""
 
     def __init__(self, state: RunState, unseen: Sequence[Unseen] | None) -> None:
         """`unseen` is what the analyst was not shown, or `None` if it did not look for sources at all."""
         self._has_looked = unseen is not None
-        self._presenters_view = presenters_view(state)
+        self._presenters_view, self._lineage = presenters_view(state), _lineage(state)
         self._unseen = unseen or ()
         if unseen is None and state.change and state.change.note:
             self._unseen = (Unseen(source="note", step=state.reused_steps),)
@@ -86,6 +97,9 @@ class Exposure:
     def is_passed_on(self, texts: Collection[AnswerId]) -> bool:
         """Tells whether the final answer can have taken an idea from one of those texts. A call recalls no other."""
         return self._presenters_view is None or not self._presenters_view.isdisjoint(texts)
+
+    def led_to_the_final(self, text: AnswerId) -> bool:
+        return self._lineage is None or text in self._lineage
 
     def _role(
         self,

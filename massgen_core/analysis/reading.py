@@ -85,6 +85,8 @@ class Idea:
     """Whether it was a person who found it."""
     is_passed_on: bool = True
     """False if the final answer has it, but was written from answers that do not."""
+    final_from: tuple[str, ...] = ()
+    """Those who raised it in an answer that led to the final one, which can therefore have it from them."""
 
     @property
     def name(self) -> str:
@@ -280,6 +282,8 @@ def _idea(row: Row, texts: dict[AnswerId, Text], exposure: Exposure, has_final: 
     quotes = {each.quote.key: each.quote for each in mentions}
     stances = [(texts[each.quote.key], each.stance == "for") for each in mentions]
     credit = exposure.credit(row, stances, texts[final.key] if final else None, doubted)
+    is_passed_on = final is None or exposure.is_passed_on({*quotes, *doubted})
+    reached = {agent for agent, _ in filter(exposure.led_to_the_final, quotes)} if final and is_passed_on else set()
     return Idea(
         label_of(row),
         tuple(mentions),
@@ -291,7 +295,8 @@ def _idea(row: Row, texts: dict[AnswerId, Text], exposure: Exposure, has_final: 
         credit.is_checked,
         row.is_corrected,
         is_added=bool(row.added_as),
-        is_passed_on=final is None or exposure.is_passed_on({*quotes, *doubted}),
+        is_passed_on=is_passed_on,
+        final_from=tuple(agent for agent, (role, _) in credit.roles.items() if role == "raised" and agent in reached),
     )
 
 

@@ -93,6 +93,16 @@ def test_what_a_local_presenter_adds_to_its_own_answer_is_no_teamwork():
         )
 
 
+def test_the_final_answer_has_an_idea_only_from_answers_that_led_to_it():
+    def final_from(state, **stances):
+        return reading_of(state, noted(state, final="for", **stances)).ideas[0].final_from
+
+    assert final_from(SPLIT, ash1="for", birch1="for") == ("ash", "birch")
+    assert final_from(SPLIT, cedar1="for") == ()
+    unpresented = Table(("ash", "birch"), skip_final_presentation=True).answer().vote(ash="birch", birch="birch")
+    assert final_from(unpresented.state, ash1="for", birch1="for") == ("birch",)
+
+
 @pytest.mark.parametrize("run", RUNS[:2], ids=lambda run: run.name)
 def test_an_earlier_moment_holds_nothing_from_later(run):
     entries, notes = run.entries("run"), run.true_notes()

@@ -53,7 +53,7 @@ def origin(state: RunState, idea: Idea) -> Line:
 
 
 def credit(state: RunState, idea: Idea) -> Line:
-    """Says in brackets where an idea came from, if that is known."""
+    """Says in brackets where the final answer has an idea from, if that is known."""
     if idea.given:
         return [f" (from {source_name(idea.given)})"]
     if idea.fate == "new":
@@ -61,7 +61,7 @@ def credit(state: RunState, idea: Idea) -> Line:
     if idea.raised_by and not idea.is_passed_on:
         return [" (also in an answer by ", *names(state, idea.raised_by), " that the presenter was not shown)"]
     link = "from" if idea.is_checked else f"{SAID_FIRST} by"
-    return [f" ({link} ", *names(state, idea.raised_by), ")"] if idea.raised_by else []
+    return [f" ({link} ", *names(state, idea.final_from), ")"] if idea.final_from else []
 
 
 def idea_list(state: RunState, ideas: Sequence[Idea], credited: bool = False) -> Line:

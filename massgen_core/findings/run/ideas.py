@@ -91,8 +91,8 @@ def final_ideas(run: Account) -> Line:
     """Says whose ideas a team's final answer has, and which it alone has."""
     state, ideas = run.state, run.reading.ideas
     sentences: list[Line] = []
-    if raisers := {agent for idea in ideas if idea.final and idea.is_passed_on for agent in idea.raised_by}:
-        is_checked = all(idea.is_checked for idea in ideas if idea.final and idea.raised_by)
+    if raisers := {agent for idea in ideas for agent in idea.final_from}:
+        is_checked = all(idea.is_checked for idea in ideas if idea.final_from)
         sentences.append(["It has ideas that ", *names(state, raisers), " raised." if is_checked else " said first."])
     if new := [idea for idea in ideas if idea.fate == "new" and not idea.given]:
         sentences.append(["Only the final answer has ", *idea_list(state, new), "."])

@@ -35,7 +35,7 @@ class MarginNote:
 def with_credits(state: RunState, reading: Reading) -> Markup | None:
     """Draws the final answer with its credits, if there is anyone to credit. An idea of no known source gets none."""
     assert state.final
-    ideas = [idea for idea in reading.ideas if idea.final and (idea.raised_by or idea.given or idea.fate == "new")]
+    ideas = [idea for idea in reading.ideas if idea.final and (idea.final_from or idea.given or idea.fate == "new")]
     if not ideas or len(state.names) == 1:
         return None
     whole = rendered(state.final.text)
@@ -98,7 +98,7 @@ def _notes(
         if not sentences:
             continue
         piece = first_pieces[sentences[0]]
-        raised_by = tuple(sorted(idea.raised_by, key=agents.index))
+        raised_by = tuple(sorted(idea.final_from, key=agents.index))
         source = source_name(idea.given) if idea.given else ""
         kinds = [f"given{sources.setdefault(source, len(sources))}"] if source else []
         kinds += ["unchecked"] * (not idea.is_checked) + ["corrected"] * idea.is_corrected
