@@ -1,6 +1,7 @@
 from massgen_core.analysis.notes import MODEL_LABELLED
 from massgen_core.analysis.positions import trajectories_of
 from massgen_core.analysis.reading import reading_of
+from massgen_core.analysis.record import run_record
 from massgen_core.findings.run.gist import origin
 from massgen_core.protocol.reducer import fold
 from massgen_core.text.formats import basename
@@ -15,7 +16,8 @@ def reading(state):
 
 def test_each_recording_has_its_agents_own_lines_and_a_model_labelled_reading():
     assert len(STATES) == 5 and all(state.start.example and state.status == "completed" for state in STATES)
-    assert all(answer.position for state in STATES for answer in (*state.answers, state.final))
+    assert all(answer.position for state in STATES for answer in state.answers)
+    assert all(run_record(state).final_position for state in STATES)
     assert all(len(reading(state).positions) > 1 and reading(state).ideas for state in STATES)
     assert {reading(state).notes.analyst for state in STATES} == {MODEL_LABELLED}
     assert len({agent.backend.model for state in STATES for agent in state.team.agents}) == 3
