@@ -23,7 +23,7 @@ class KnownModel:
     thinks_unasked: bool = False
     """Whether it thinks by default, which would take minutes and all of `max_tokens` before its first word."""
     passes_exam: bool | None = None
-    """Its measured result in the analyst's exam, which nobody then has to wait for. See docs/benchmarks.md."""
+    """Its known result in the analyst's exam, which nobody then has to wait for. See docs/benchmarks.md."""
 
 
 KNOWN = {
