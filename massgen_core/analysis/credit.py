@@ -1,11 +1,11 @@
 """Decides whose an idea is, from what each writer had been shown and given when it wrote."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Literal, NamedTuple
 
 from massgen_core.analysis.marks import Row
 from massgen_core.analysis.notes import FINAL, AnswerId, Given, Input, Text, Unseen
-from massgen_core.protocol.state import RunState
+from massgen_core.protocol.state import RunState, Step
 
 Role = Literal["raised", "took up", "repeated", "stated", "argued against"]
 """What an agent did with an idea.
@@ -29,7 +29,12 @@ def presenters_view(state: RunState) -> set[AnswerId] | None:
     if not (state.final and state.final.presented) or state.start.imported_from:
         return None
     step = state.steps[-1]
-    return {(author, step.standing[author].version) for authors in step.shown.values() for author in authors}
+    return _shown_to(step.shown, step)
+
+
+def _shown_to(agents: Iterable[str], step: Step) -> set[AnswerId]:
+    authors = {author for agent in agents for author in step.shown[agent]}
+    return {(author, answer.version) for author, answer in step.standing.items() if author in authors}
 
 
 def _lineage(state: RunState) -> set[AnswerId] | None:
@@ -39,7 +44,7 @@ def _lineage(state: RunState) -> set[AnswerId] | None:
     lineage = presenters_view(state) or {(state.winner.agent, state.winner.version)}
     for step in reversed(state.steps):
         writers = [answer.agent for answer in step.answers if (answer.agent, answer.version) in lineage]
-        lineage |= {(author, step.standing[author].version) for agent in writers for author in step.shown[agent]}
+        lineage |= _shown_to(writers, step)
     return lineage
 
 
@@ -57,9 +62,8 @@ class Exposure:
         """By agent and step, the others' answers that it had been shown, to vote on or to revise by."""
         seen: dict[str, set[AnswerId]] = {agent: set() for agent in state.names}
         for step in state.steps:
-            for agent, authors in step.shown.items():
-                others = [author for author in authors if author != agent and author in step.standing]
-                seen[agent] = seen[agent] | {(author, step.standing[author].version) for author in others}
+            for agent in step.shown:
+                seen[agent] = seen[agent] | {key for key in _shown_to([agent], step) if key[0] != agent}
             self._seen |= {(agent, step.index): answers for agent, answers in seen.items()}
 
     def credit(
