@@ -30,9 +30,7 @@ KNOWN = {
     GRANITE: KnownModel(
         "Granite 3.3 2B", 5.1, 1.55, 82, f"{GRANITE}-GGUF", read_per_s=32, written_per_s=13, passes_exam=False
     ),
-    GRANITE_8B: KnownModel(
-        "Granite 3.3 8B", 16.3, 4.7, 164, f"{GRANITE_8B}-GGUF", read_per_s=9, written_per_s=4, passes_exam=False
-    ),
+    GRANITE_8B: KnownModel("Granite 3.3 8B", 16.3, 4.7, 164, f"{GRANITE_8B}-GGUF", passes_exam=False),
     # llama.cpp's makers, who are part of Hugging Face, publish this one.
     SMOLLM3: KnownModel(
         "SmolLM3 3B",
