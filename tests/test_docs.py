@@ -122,14 +122,8 @@ def test_every_option_in_the_manual_exists_and_every_option_is_in_the_manual():
     described = {
         flag for page in PAGES for flag in re.findall(r"(?<![\w-])--[a-z][a-z-]+", page.read_text(encoding="utf-8"))
     }
-    assert described - offered == {
-        "--nthreads",
-        "--record",
-        "--lines",
-        "--replies",
-        "--report",
-        "--councils",
-    }  # Dask's, and a benchmark's
+    of_benchmarks = {"--record", "--lines", "--replies", "--report", "--councils"}
+    assert described - offered == {"--nthreads", *of_benchmarks}  # the first is Dask's
     assert offered - described == {"--output"}  # written as -o
 
 
