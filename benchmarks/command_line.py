@@ -6,6 +6,7 @@ import time
 from statistics import median
 
 from benchmarks.bench import MASSGEN, Bench
+from massgen_core.protocol.position_tags import POSITION_HINT
 
 _IDEAL_S = 3
 _PROMPT, _OWN_PROMPT = "Write something.", "Write something else."
@@ -46,4 +47,5 @@ def _starts_s(bench: Bench) -> list[float]:
     for process in [subprocess.Popen(command, stdout=subprocess.DEVNULL) for command in (ours, bare)]:
         assert process.wait() == 0
     calls = bench.calls()
-    return [min(c.began for c in calls if c.chars == len(prompt)) - began for prompt in (_OWN_PROMPT, _PROMPT)]
+    as_sent = f"{_OWN_PROMPT}\n\nEnd with <position>{POSITION_HINT}</position>"
+    return [min(c.began for c in calls if c.chars == len(prompt)) - began for prompt in (as_sent, _PROMPT)]
