@@ -20,8 +20,8 @@ class MarginNote:
     """The ideas in one block of the final answer that have the same origin."""
 
     key: str
-    raised_by: tuple[str, ...]
-    """Who raised them, which is nobody if they have a `source`, or only the presenter wrote them."""
+    final_from: tuple[str, ...]
+    """Whose answers they came from, which is nobody if they have a `source`, or only the presenter wrote them."""
     source: str
     """What had given them to the agents, if anything."""
     is_checked: bool
@@ -98,12 +98,12 @@ def _notes(
         if not sentences:
             continue
         piece = first_pieces[sentences[0]]
-        raised_by = tuple(sorted(idea.final_from, key=agents.index))
+        final_from = tuple(sorted(idea.final_from, key=agents.index))
         source = source_name(idea.given) if idea.given else ""
         kinds = [f"given{sources.setdefault(source, len(sources))}"] if source else []
         kinds += ["unchecked"] * (not idea.is_checked) + ["corrected"] * idea.is_corrected
-        key = "-".join(map(str, ["credit", whole.pieces[piece].block, *map(agents.index, raised_by), *kinds]))
-        note = notes.setdefault(key, MarginNote(key, raised_by, source, idea.is_checked, idea.is_corrected, piece))
+        key = "-".join(map(str, ["credit", whole.pieces[piece].block, *map(agents.index, final_from), *kinds]))
+        note = notes.setdefault(key, MarginNote(key, final_from, source, idea.is_checked, idea.is_corrected, piece))
         note.ideas.append(idea)
         note.sentences.extend(sentences)
     return list(notes.values())
