@@ -74,11 +74,12 @@ def position_question(step: Step) -> str:
     """What a local model is asked once it has written, since it would forget a request that came before.
 
     A small model must not be offered a bare yes or no, which it gets backwards, nor hear of stories, which it then
-    makes up. Shown its earlier line, it claims to have kept what it has changed.
+    makes up. Shown its earlier line, it claims to have kept what it has changed. Held to a number of words, it drops
+    the ones that make the line true.
     """
     question = (
-        "Sum up what you just wrote in one specific sentence of at most 8 words, inside <position></position>. "
-        "Do not repeat the task."
+        "Say the main point of what you just wrote, plainly and in one short sentence, inside <position></position>. "
+        "Keep to its own words. Add no detail, and do not repeat the task."
     )
     if step.kind != "revise":
         return question
