@@ -9,6 +9,7 @@ from benchmarks import (
     growth,
     live_pages,
     long_answers,
+    notes,
     runaways,
     stored_pages,
     study,
@@ -18,6 +19,7 @@ from benchmarks.bench import bench
 
 PARTS = {
     "command": command_line.measure,
+    "notes": notes.measure,
     "live": live_pages.measure,
     "talks": talks.measure,
     "stored": stored_pages.measure,

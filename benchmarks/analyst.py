@@ -22,14 +22,14 @@ from benchmarks.analyst_credits import credits_in_words
 from benchmarks.analyst_exam import sit
 from benchmarks.labelled_runs import FOLDER, LabelledRun, councils_in
 from benchmarks.reading_scores import score, summary
-from massgen_core.analysis.notes import MODEL_LABELLED, AnalystUsage, Notes
+from massgen_core.analysis.notes import MODEL_LABELLED, Notes
 from massgen_core.analysis.reading import reading_of
 from massgen_core.analyst.exam_results import keep_result
 from massgen_core.analyst.orders import own_analyst, prepare_reading
 from massgen_core.analyst.reader import RunReader
 from massgen_core.config.loading import load_config
 from massgen_core.config.schema import Agent, Backend
-from massgen_core.events import Entry
+from massgen_core.events import Entry, TotalUsage
 from massgen_core.runtime.host import Runtime
 from massgen_core.store.readings import StoredReading
 from massgen_core.store.runs import Store
@@ -80,7 +80,7 @@ def report(store: Store, notes: dict[str, Notes], labelled: list[LabelledRun]) -
 
 def keep(run_id: str, notes: Notes) -> None:
     with Store() as store:
-        StoredReading(store, run_id).keep(notes.model_copy(update={"analyst": MODEL_LABELLED, "usage": AnalystUsage()}))
+        StoredReading(store, run_id).keep(notes.model_copy(update={"analyst": MODEL_LABELLED, "usage": TotalUsage()}))
     print(f"Stored the notes on {run_id} as {MODEL_LABELLED}.")
 
 

@@ -6,11 +6,9 @@ import time
 from statistics import median
 
 from benchmarks.bench import MASSGEN, Bench
-from massgen_core.protocol.position_tags import POSITION_HINT
 
 _IDEAL_S = 3
-_PROMPT, _OWN_PROMPT = "Write something.", "Write something else."
-"""The bare script's, and one whose calls can be told from those by their length."""
+_PROMPT = "Write something."
 _TARGETS = {3: (1.10, 7, 27_000), 10: (1.25, 21, 190_000)}
 
 
@@ -41,11 +39,13 @@ def measure(bench: Bench) -> None:
 
 def _starts_s(bench: Bench) -> list[float]:
     """Both at once, with a core each, since the machine's speed changes by more than the target allows."""
-    ours = [*MASSGEN, "--config", str(bench.team("instant", 3)), "--no-display", _OWN_PROMPT]
+    ours = [*MASSGEN, "--config", str(bench.team("instant", 3)), "--no-display", _PROMPT]
     bare = [sys.executable, "-m", "benchmarks.bare", f"{bench.url}/v1", "3"]
     began = time.time()
     for process in [subprocess.Popen(command, stdout=subprocess.DEVNULL) for command in (ours, bare)]:
         assert process.wait() == 0
     calls = bench.calls()
-    as_sent = f"{_OWN_PROMPT}\n\nEnd with <position>{POSITION_HINT}</position>"
-    return [min(c.began for c in calls if c.chars == len(prompt)) - began for prompt in (as_sent, _PROMPT)]
+    bare_first = min(call.began for call in calls if call.chars == len(_PROMPT))
+    # Our first request is the shortest of the others, since it also asks for a position, and shows no answer.
+    ours_first = min((call.chars, call.began) for call in calls if call.chars > len(_PROMPT))[1]
+    return [ours_first - began, bare_first - began]

@@ -7,6 +7,7 @@ import subprocess
 import time
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
+from secrets import token_hex
 from statistics import median
 
 import httpx
@@ -15,10 +16,13 @@ from websockets.asyncio.client import connect
 
 from benchmarks.bench import MASSGEN, Bench, wait_until_idle
 from benchmarks.live_pages import WATCH_WORDS, chromium, click_run, new_tab, p95
+from dashboard.guard import VOTER_COOKIE
+from dashboard.live.questions import MOST_CHARS
 from massgen_core import run
 
 _VIEWERS = 100
 _RUNS = 3
+_ASKS_AT_MESSAGE = 15  # all phones have had as many, so they send together, while the text streams
 _WORD = re.compile(r"t(\d{13})")
 # From the key to the end of the frame that shows the next slide.
 _TIME_EACH_SLIDE = """async () => {
@@ -41,7 +45,8 @@ def measure(bench: Bench) -> None:
     bench.report("Its video", _export(bench, run_id, "mp4"), unit=" s")
     with chromium() as browser:
         _changing_slides(bench, browser, run_id)
-        _with_a_room(bench, browser)
+        for is_asking in (False, True):
+            _with_a_room(bench, browser, is_asking)
 
 
 def _export(bench: Bench, run_id: str, format_: str) -> float:
@@ -63,7 +68,7 @@ def _changing_slides(bench: Bench, browser: Browser, run_id: str) -> None:
         page.close()
 
 
-def _with_a_room(bench: Bench, browser: Browser) -> None:
+def _with_a_room(bench: Bench, browser: Browser, is_asking: bool) -> None:
     team = bench.team("ticking", 10)
     with (
         bench.dashboard("--share", "--host", "127.0.0.1", team=team) as served,
@@ -74,7 +79,7 @@ def _with_a_room(bench: Bench, browser: Browser) -> None:
         viewer.set_viewport_size({"width": 390, "height": 800})
         wait_until_idle(served.process)
         for _ in range(_RUNS):
-            listening = others.submit(_listen, served.url, served.links[1])
+            listening = others.submit(_listen, served.url, served.links[1], is_asking)
             presenter.goto(served.url)
             viewer.goto(served.links[1])
             viewer.evaluate(WATCH_WORDS)
@@ -86,22 +91,28 @@ def _with_a_room(bench: Bench, browser: Browser) -> None:
             shown += presenter.evaluate("delays")
             seen += viewer.evaluate("delays")
             received += listening.result()
-        bench.report(f"Token to screen, p95: 10 agents, {_VIEWERS} viewers; a viewer's screen", p95(seen), 200, " ms")
+        room = f"{_VIEWERS} viewers{' who all ask' * is_asking}"
+        bench.report(f"Token to screen, p95: 10 agents, {room}; a viewer's screen", p95(seen), 200, " ms")
         bench.report("  its arrival at the other viewers", p95(received), 200, " ms")
         bench.report("  the presenter's screen", p95(shown), 200, " ms")
+        presenter.close()
+        viewer.close()
 
 
-def _listen(url: str, link: str) -> list[float]:
+def _listen(url: str, link: str, is_asking: bool) -> list[float]:
     """The other viewers' sockets, for one run. Their phones would do their drawing, so no browser is run for them."""
-    cookies = "; ".join(f"{name}={value}" for name, value in httpx.get(link, trust_env=False).cookies.items())
+    cookies = dict(httpx.get(link, trust_env=False).cookies)
     address = f"{url.replace('http', 'ws')}/live/watch"
 
     async def one() -> list[tuple[float, str]]:
+        its_cookies = "; ".join(f"{name}={value}" for name, value in (cookies | {VOTER_COOKIE: token_hex(8)}).items())
         messages: list[tuple[float, str]] = []
-        async with connect(address, additional_headers={"cookie": cookies}, proxy=None) as socket:
+        async with connect(address, additional_headers={"cookie": its_cookies}, proxy=None) as socket:
             while len(messages) < 3 or '"status":"ended"' not in messages[-1][1]:
                 message = str(await socket.recv())
                 messages.append((1000 * time.time(), message))
+                if is_asking and len(messages) == _ASKS_AT_MESSAGE:
+                    await socket.send(json.dumps({"kind": "question", "text": token_hex(MOST_CHARS // 2)}))
         return messages
 
     async def everyone() -> list[list[tuple[float, str]]]:

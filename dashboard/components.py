@@ -20,15 +20,19 @@ def _component(module: str, html: str) -> Any:
 
 _live = _component("live.js", FILES.text("stage.html"))
 _sheet = _component("sheet.js", '<div class="mg-run mg-sheet"></div>')
+_conversation = _component("conversation.js", FILES.text("conversation_panel.html"))
 _thread = _component("thread.js", '<div class="mg-questions"></div>')
 
 
 class Pressed(NamedTuple):
-    """The buttons of a run that Streamlit answers. Each holds the run's id if it has just been pressed."""
+    """The buttons of a run that Streamlit answers. One that has just been pressed holds the run's id."""
 
     again: str | None
     read: str | None
     correct: str | None
+    share: str | None
+    ask: str | None
+    """The id of the agent to be asked."""
 
 
 def live(route: str, run_ids: list[str], status: str) -> Pressed:
@@ -37,6 +41,11 @@ def live(route: str, run_ids: list[str], status: str) -> Pressed:
     callbacks = {f"on_{name}_change": lambda: None for name in ("status", *Pressed._fields)}
     told = _live(data=data, key="live", **callbacks)
     return Pressed(*map(told.get, Pressed._fields))
+
+
+def conversation(run_id: str) -> None:
+    """Shows a run's notes and interviews as they come, and the questions from the room."""
+    _conversation(data=component_data(run=run_id), key="said")
 
 
 def thread(key: str, html: str) -> None:

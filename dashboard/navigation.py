@@ -32,6 +32,8 @@ _STYLES = FILES.text(
     "reader.css",
     "replay.css",
     "room.css",
+    "conversation.css",
+    "conversation_panel.css",
     "study.css",
     "streamlit.css",
     "pages.css",

@@ -57,6 +57,7 @@ ROUTES = [
     Route("/live/file/{id}", _plain("files:requested_file"), methods=["POST"]),
     Route("/live/attachment/{run}/{number:int}", _plain("files:attached_file")),
     WebSocketRoute("/live/run", _awaited("feed:serve_feed")),
+    WebSocketRoute("/live/conversation", _awaited("conversation:serve_conversation")),
     WebSocketRoute("/live/compare", _awaited("columns:serve_columns")),
     WebSocketRoute("/live/talk", _awaited("talk_page:serve_talk")),
     WebSocketRoute("/live/watch", _awaited("room:serve_viewer")),

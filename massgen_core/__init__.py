@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from massgen_core.api.records import load
     from massgen_core.api.runs import aresume, arun, resume, run
     from massgen_core.api.studies import acompare, arecommend, compare, recommend
+    from massgen_core.api.taking_part import interview, pause, probe, take_turn, tell, turn
 
 __all__ = [
     "acompare",
@@ -18,16 +19,23 @@ __all__ = [
     "compare",
     "explain",
     "export",
+    "interview",
     "load",
+    "pause",
+    "probe",
     "recommend",
     "resume",
     "run",
+    "take_turn",
+    "tell",
+    "turn",
 ]
 
 _MODULES = {
     "runs": ("run", "arun", "resume", "aresume"),
     "studies": ("compare", "acompare", "recommend", "arecommend"),
     "readings": ("explain",),
+    "taking_part": ("pause", "tell", "interview", "probe", "turn", "take_turn"),
     "records": ("load",),
     "exports": ("export",),
 }

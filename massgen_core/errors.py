@@ -29,6 +29,10 @@ class StuckError(MassGenError):
     """After a resume or a sleep, an agent could not be reached. The run is interrupted, and can be resumed."""
 
 
+class InquiryError(MassGenError):
+    """An interview or a probe failed or was stopped. Its run is as it was."""
+
+
 class LocalModelError(MassGenError):
     """A local model cannot be downloaded, converted or started."""
 

@@ -16,7 +16,10 @@ from massgen_core.validation import FailsFast
 StepKind = Literal["answer", "vote", "revise", "runoff", "rank", "present"]
 Purpose = Literal["answer", "ballot", "ballot_again", "score", "reason", "revise", "present", "position"]
 Ending = Literal["completed", "failed", "timed_out", "over_budget", "stopped"]
-Status = Ending | Literal["running", "interrupted"]
+Phase = Ending | Literal["running", "interrupted"]
+Status = Phase | Literal["paused"]
+"""A run's phase as people are told it. A paused run has not ended, so its phase is "running"."""
+Sender = Literal["presenter", "room"]
 DecidedBy = Literal[
     "unanimous",
     "majority",
@@ -47,6 +50,29 @@ class Usage(Fact):
     """The cost, or `None` when the price is unknown."""
     estimated: bool = False
     """Whether the counts come from the length of the text, because the provider reported none."""
+
+
+class TotalUsage(Fact):
+    """The usage of several calls that are no part of a run, such as an analyst's."""
+
+    calls: int = Field(default=0, ge=0)
+    input_tokens: int = Field(default=0, ge=0)
+    output_tokens: int = Field(default=0, ge=0)
+    cost_usd: float | None = Field(default=0.0, ge=0, allow_inf_nan=False)
+    """The cost, or `None` when the price is unknown."""
+    estimated: bool = False
+
+    def plus(self, more: "TotalUsage") -> "TotalUsage":
+        cost_usd = None
+        if self.cost_usd is not None and more.cost_usd is not None:
+            cost_usd = self.cost_usd + more.cost_usd
+        return TotalUsage(
+            calls=self.calls + more.calls,
+            input_tokens=self.input_tokens + more.input_tokens,
+            output_tokens=self.output_tokens + more.output_tokens,
+            cost_usd=cost_usd,
+            estimated=self.estimated or more.estimated,
+        )
 
 
 class Failure(Fact):
@@ -129,6 +155,28 @@ class RunStarted(Fact):
 
 class RunResumed(Fact):
     type: Literal["run_resumed"] = "run_resumed"
+    step_by_step: bool | None = None
+    """Whether it pauses after each step from here on, or `None` if that is as before."""
+
+
+class RunPaused(Fact):
+    """The run waits, with no process and no clock, until it is resumed."""
+
+    type: Literal["run_paused"] = "run_paused"
+    waits_for: tuple[str, ...] = ()
+    """The people whose turn it is. With none, the pause is between two steps."""
+
+
+class NoteGiven(Fact):
+    """A person's fact or objection entered the run, between two steps."""
+
+    type: Literal["note_given"] = "note_given"
+    id: str
+    text: str
+    sender: Sender = "presenter"
+    to: str | None = None
+    """The one agent that gets it, or `None` for all."""
+    attachments: tuple[Attachment, ...] = ()
 
 
 class UsageImported(Fact):
@@ -176,6 +224,8 @@ class StepStarted(Fact):
     shown: dict[str, tuple[str, ...]]
     """For each agent that takes part, the authors of the answers it sees, in the order it sees them."""
     offers_revision: bool = False
+    after_note: bool = False
+    """Whether it is the revision by those who have just been given a note."""
 
 
 class CallStarted(Fact):
@@ -363,6 +413,8 @@ Outcome = AnswerSubmitted | AgentDropped | RevisionDropped | VoteCast | VoteWith
 Event = (
     RunStarted
     | RunResumed
+    | RunPaused
+    | NoteGiven
     | UsageImported
     | TeamChanged
     | ModelProgressed

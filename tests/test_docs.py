@@ -18,6 +18,7 @@ from massgen_core.analysis.record import RunRecord
 from massgen_core.config.loading import load_config, parse_config
 from massgen_core.config.schema import Team
 from massgen_core.findings.record import StudyRecord
+from massgen_core.findings.run.inquiry_records import InterviewRecord, ProbeRecord, TurnRecord
 from massgen_core.findings.run.record import ReadingRecord
 from massgen_core.findings.search_record import RecommendationRecord
 from massgen_core.models.local.files import kept_path
@@ -117,6 +118,7 @@ def test_example_configs(block):
 
 def test_every_option_in_the_manual_exists_and_every_option_is_in_the_manual():
     commands = ("dashboard", "runs", "show", "resume", "explain", "import", "export", "compare", "recommend", "serve")
+    commands += ("pause", "tell", "interview", "probe", "turn")
     helps = massgen("--help").stdout + "".join(massgen(command, "--help").stdout for command in commands)
     offered = set(re.findall(r"--[a-z][a-z-]+[a-z]", helps))
     described = {
@@ -135,7 +137,9 @@ def fields_missing_from(model, *pages):
     return fields - set(re.findall(r"\w+", " ".join(code)))
 
 
-@pytest.mark.parametrize("record", [RunRecord, ReadingRecord, StudyRecord, RecommendationRecord])
+@pytest.mark.parametrize(
+    "record", [RunRecord, InterviewRecord, ProbeRecord, TurnRecord, ReadingRecord, StudyRecord, RecommendationRecord]
+)
 def test_every_field_of_a_record_is_in_the_manual(record):
     assert not fields_missing_from(record, "records.md")
 

@@ -13,6 +13,7 @@ from dashboard.live.feed import looks_from
 from dashboard.live.followers import follower
 from massgen_core.analysis.captions import team_title
 from massgen_core.analysis.notes import Notes
+from massgen_core.analysis.replay import hides_a_person, nameless
 from massgen_core.faults import Fault, contained
 from massgen_core.findings.finding import plain
 from massgen_core.findings.run.account import Account
@@ -38,7 +39,7 @@ class _Columns:
         self._views = [RunView(theme) for _ in run_ids]
 
     def render(self) -> Parts:
-        found = [(state, run.notes) for run in self._runs if (state := run.now())]
+        found = [(_as_shown(state), run.notes) for run in self._runs if (state := run.now())]
         states = [state for state, _ in found]
         if not states:
             return {}
@@ -58,6 +59,10 @@ class _Columns:
             column = _column(view, state, own_notes, scales, runs)
             parts |= {f"{name}-of-{number}": part for name, part in column.items()}
         return parts
+
+
+def _as_shown(state: RunState) -> RunState:
+    return nameless(state) if hides_a_person(state) else state
 
 
 def _stale_column(fault: Fault) -> Parts:

@@ -8,17 +8,14 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 from starlette.websockets import WebSocket
 
-from dashboard import services
-from dashboard.elements import macros
+from dashboard.elements import with_advice
+from dashboard.live import steering
 from dashboard.live.channel import Channel, closing_on_fault, theme_of
 from dashboard.live.followers import follower
 from dashboard.live.room import ROOM
 from massgen_core.errors import MassGenError
-from massgen_core.faults import contained
-from massgen_core.protocol.state import RunState
+from massgen_core.faults import fault_of
 from massgen_core.render.html.drawing import Parts
-from massgen_core.store.live import Signal
-from massgen_core.store.readings import StoredReading
 
 _PACE_EVERY_S = 3
 
@@ -36,16 +33,12 @@ class Look(BaseModel):
     """Whether the room's phones follow the replay."""
 
 
-class _StopReading(BaseModel):
-    kind: Literal["stop reading"]
-
-
-_Message = Look | Signal | _StopReading
+_Message = Look | steering.Request
 _MESSAGE: TypeAdapter[_Message] = TypeAdapter(Annotated[_Message, Field(discriminator="kind")])
 
 
 async def looks_from(socket: WebSocket, run_ids: list[str]) -> AsyncIterator[Look]:
-    """Yields each thing that the page asks to see. A stop or a skip is passed on to the runs or their analysts."""
+    """Yields each thing that the page asks to see. Any other request is carried out for each of the runs."""
     fault = ""
     async for text in socket.iter_text():
         try:
@@ -60,17 +53,14 @@ async def looks_from(socket: WebSocket, run_ids: list[str]) -> AsyncIterator[Loo
             await socket.send_json({"fault": fault})
 
 
-def _pass_on(message: Signal | _StopReading, run_ids: list[str]) -> str:
-    """Passes a message on to each run, and returns why that failed for any of them."""
+def _pass_on(request: steering.Request, run_ids: list[str]) -> str:
+    """Carries out a request for each run, and returns why that failed for any of them."""
     fault = ""
     for run_id in run_ids:
         try:
-            if isinstance(message, _StopReading):
-                StoredReading(services.store(), run_id).stop()
-            else:
-                services.store().send_signal(run_id, message)
+            steering.carry_out(request, run_id)
         except MassGenError as error:
-            fault = f"That could not be passed on. {error}"
+            fault = f"That could not be passed on. {with_advice(fault_of('passing it on', error))}"
     return fault
 
 
@@ -96,17 +86,10 @@ class _Page:
         seen = self.run.view(self._theme, look.at, look.blind, self._view)
         if seen is None:
             return {}
-        state, run_parts = seen
-        parts = run_parts | self._room(state, look.presenting)
+        parts = seen | {"invite": ROOM.invitation(self._port) if look.presenting else ""}
         if look.paced:
             parts["pace"] = self._pace_so_far(parts["status"])
         return parts
-
-    def _room(self, state: RunState, presenting: bool) -> Parts:
-        guarded = contained[Parts](
-            "drawing the room's vote", lambda fault: {"room": macros("pages").notice("error", fault.message)}
-        )
-        return guarded.call(ROOM.for_presenter, state, self._port if presenting else None)
 
     def _pace_so_far(self, status: str) -> dict[str, object]:
         """Returns the replay's timeline. It grows with the run, so it is not made again for every token."""

@@ -1,10 +1,9 @@
-"""The room: viewers see the slide that is being presented, and vote in its poll.
+"""The room: viewers see the slide that is being presented, vote in its polls, and send the presenter questions.
 
 A viewer's socket takes no id, so there is no way to ask it for anything else.
 """
 
 import asyncio
-from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
@@ -12,7 +11,7 @@ from typing import Literal, NamedTuple
 
 import segno
 from markupsafe import Markup
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, TypeAdapter, ValidationError
 from starlette.requests import Request
 from starlette.responses import HTMLResponse
 from starlette.status import WS_1013_TRY_AGAIN_LATER
@@ -24,21 +23,22 @@ from dashboard.guard import VOTER_COOKIE
 from dashboard.live.channel import Channel, closing_on_fault
 from dashboard.live.endpoints import fault_for_viewers, viewers_endpoint
 from dashboard.live.followers import Follower
+from dashboard.live.questions import MOST_CHARS, QUESTIONS
 from dashboard.live.talk_source import TalkSource
 from dashboard.sharing import SHARING
-from massgen_core.analysis.votes import current_vote
-from massgen_core.errors import MassGenError
-from massgen_core.protocol.state import RunState
+from massgen_core.config.limits import MAX_VOTES
+from massgen_core.errors import InputError, MassGenError
 from massgen_core.render.html.drawing import Parts
 from massgen_core.reports.reported_run import ReportedRun
 from massgen_core.reports.talks.as_html import STYLES, slide_html
 from massgen_core.reports.talks.of_live_run import growing_html, live_slide
+from massgen_core.reports.talks.poll import FIRST_POLL
 from massgen_core.reports.talks.slides import Slide
 from massgen_core.reports.typeface import font_faces
+from massgen_core.store.inquiries import poll_id
 from massgen_core.store.talks import poll_votes, record_poll_vote
 
 MOST_VIEWERS = 300
-MOST_VOTES = 2000
 
 _PAUSE_AFTER_MESSAGE_S = 0.2
 
@@ -46,15 +46,33 @@ _PAUSE_AFTER_MESSAGE_S = 0.2
 class _Favourite(BaseModel):
     kind: Literal["favourite"]
     run: str
-    """The talk's id, so that a late vote cannot land in another poll."""
+    """The poll's id, so that a late vote cannot land in another poll."""
     option: int
     """An answer's place in the poll, since an agent's id would give away a hidden name."""
+
+
+class _Question(BaseModel):
+    kind: Literal["question"]
+    text: str
+
+
+_MESSAGE: TypeAdapter[_Favourite | _Question] = TypeAdapter(_Favourite | _Question)
 
 
 class _OnScreen(NamedTuple):
     talk_id: str
     slide: Slide
     growing: list[str]
+    is_one_run: bool = True
+
+    @property
+    def poll(self) -> str:
+        return poll_on(self.talk_id, self.slide.key)
+
+
+def poll_on(talk_id: str, slide_key: str) -> str:
+    """Gives the id of the poll that a slide holds, or has the result of."""
+    return poll_id(talk_id, "first" if slide_key.startswith(FIRST_POLL) else "latest")
 
 
 class Room:
@@ -77,7 +95,8 @@ class Room:
     def present_slide(self, presenter: object, source: TalkSource, key: str, blind: bool) -> None:
         def on_screen() -> _OnScreen | None:
             slide = next((slide for slide in source.talk(blind).shown if slide.key == key), None)
-            return _OnScreen(source.id, slide, source.growing(slide)) if slide else None
+            is_one_run = len(source.ids) == 1 and not source.is_study
+            return _OnScreen(source.id, slide, source.growing(slide), is_one_run) if slide else None
 
         self._show(presenter, on_screen)
 
@@ -97,11 +116,6 @@ class Room:
         if self._showing and self._showing[0] is presenter:
             self._showing = None
             self.channel.wake()
-
-    def for_presenter(self, state: RunState, port: int | None) -> Parts:
-        """Returns the room's vote for the run's page and, given the `port` of the dashboard, the invitation."""
-        tally = _tally(state, poll_votes(services.store(), state.start.run_id))
-        return {"room": tally, "invite": self.invitation(port) if port else ""}
 
     def invitation(self, port: int) -> str:
         if SHARING is None:
@@ -123,9 +137,20 @@ class Room:
             return
         screen, votes = self._seen
         option = dict(enumerate(screen.slide.options)).get(favourite.option)
-        has_room = voter in votes or len(votes) < MOST_VOTES
-        if option and favourite.run == screen.talk_id and has_room:
-            record_poll_vote(services.store(), screen.talk_id, voter, option.choice)
+        has_room = voter in votes or len(votes) < MAX_VOTES
+        if option and favourite.run == screen.poll and has_room:
+            record_poll_vote(services.store(), screen.poll, voter, option.choice)
+
+    def ask(self, voter: str, text: str) -> str:
+        """Queues a question about the run on the screen, and returns why not if it cannot."""
+        seen = self._seen
+        if not (self._showing and seen and seen[0].is_one_run):
+            return "The presenter is not taking questions just now."
+        try:
+            QUESTIONS.add(seen[0].talk_id, voter, text)
+        except InputError as error:
+            return str(error)
+        return ""
 
     def _show(self, presenter: object, on_screen: Callable[[], _OnScreen | None]) -> None:
         self._showing = (presenter, on_screen)
@@ -135,7 +160,7 @@ class Room:
         showing = self._showing
         try:
             screen = showing[1]() if showing else None
-            votes = poll_votes(services.store(), screen.talk_id) if screen and screen.slide.options else {}
+            votes = poll_votes(services.store(), screen.poll) if screen and screen.slide.options else {}
         except MassGenError:  # the presenter's own page shows it
             screen = None
         if screen is None:
@@ -145,21 +170,20 @@ class Room:
         return {
             "slide": slide_html(screen.slide),
             "growing": screen.growing,
-            "poll": screen.talk_id if screen.slide.options else "",
+            "poll": screen.poll if screen.slide.options else "",
+            "takesQuestions": screen.is_one_run,
             "status": "running" if screen.slide.key == "live" else "ended",
         }
 
 
 def _message(name: Literal["waiting", "full"]) -> Parts:
-    return {"slide": str(getattr(macros("room"), name)()), "growing": [], "poll": "", "status": "ended"}
-
-
-def _tally(state: RunState, votes: dict[str, str]) -> str:
-    if not votes:
-        return ""
-    vote = current_vote(state)
-    agents_votes = vote.tally if vote else Counter()
-    return str(macros("room").tally(state, agents_votes, Counter(votes.values())))
+    return {
+        "slide": str(getattr(macros("room"), name)()),
+        "growing": [],
+        "poll": "",
+        "takesQuestions": False,
+        "status": "ended",
+    }
 
 
 @cache
@@ -171,13 +195,15 @@ ROOM = Room()
 
 
 def talk_styles() -> Markup:
-    return Markup(font_faces("/watch/typeface") + FILES.text(*STYLES, "talk.css"))
+    return Markup(
+        font_faces("/watch/typeface") + FILES.text(*STYLES, "conversation.css", "conversation_panel.css", "talk.css")
+    )
 
 
 @viewers_endpoint
 def viewers_page(_: Request) -> HTMLResponse:
     """Serves a plain page, so that a viewer never reaches Streamlit."""
-    return HTMLResponse(macros("room").page(talk_styles(), FILES.script("talk/phone.js")))
+    return HTMLResponse(macros("room").page(talk_styles(), FILES.script("talk/phone.js"), MOST_CHARS))
 
 
 async def serve_viewer(socket: WebSocket) -> None:
@@ -193,18 +219,21 @@ async def serve_viewer(socket: WebSocket) -> None:
             closing_on_fault(socket, fault_for_viewers),
             ROOM.channel.sending_to(socket, lambda: ROOM.favourite_of(voter)),
         ):
-            await _take_votes(socket, voter)
+            await _take_messages(socket, voter)
     finally:
         ROOM.viewers -= 1
 
 
-async def _take_votes(socket: WebSocket, voter: str) -> None:
+async def _take_messages(socket: WebSocket, voter: str) -> None:
     while True:
         message = await socket.receive()
         if message["type"] == "websocket.disconnect":
             return
         with suppress(ValidationError, MassGenError):
-            favourite = _Favourite.model_validate_json(message.get("text") or "")
-            await asyncio.to_thread(ROOM.vote, voter, favourite)
-            ROOM.channel.wake()
+            sent = _MESSAGE.validate_json(message.get("text") or "")
+            if isinstance(sent, _Question):
+                await socket.send_json({"refusal": ROOM.ask(voter, sent.text)})
+            else:
+                await asyncio.to_thread(ROOM.vote, voter, sent)
+                ROOM.channel.wake()
         await asyncio.sleep(_PAUSE_AFTER_MESSAGE_S)

@@ -8,6 +8,7 @@ from contextlib import AsyncExitStack, suppress
 from typing import Annotated, Literal
 from urllib.parse import urlencode
 
+from markupsafe import Markup
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 from starlette.requests import Request
 from starlette.responses import HTMLResponse
@@ -17,7 +18,7 @@ from dashboard import services
 from dashboard.elements import FILES, macros
 from dashboard.live.channel import Channel, closing_on_fault
 from dashboard.live.endpoints import endpoint
-from dashboard.live.room import ROOM, talk_styles
+from dashboard.live.room import ROOM, poll_on, talk_styles
 from dashboard.live.talk_editor import editor_parts
 from dashboard.live.talk_source import TalkSource, talk_source
 from dashboard.tray import FILES_ASKED_FOR
@@ -64,8 +65,9 @@ def talk_page(request: Request) -> HTMLResponse:
     page = "study" if source.is_study else "run"
     if len(source.ids) > 1:
         page = "mixes"
+    conversation = Markup(FILES.text("conversation_panel.html") if page == "run" else "")
     back = f"/{page}?{urlencode([('id', each) for each in source.ids])}"
-    return HTMLResponse(html.page(styles, FILES.script("talk/presenter.js"), back))
+    return HTMLResponse(html.page(styles, FILES.script("talk/presenter.js"), back, conversation))
 
 
 class _WindowClosedError(Exception):
@@ -161,7 +163,7 @@ async def _carry_out(request: _Message, window: _TalkWindow) -> None:
     if isinstance(request, _FileRequest):
         window.export(request.format)
     elif isinstance(request, _ResetPoll):
-        await asyncio.to_thread(reset_poll, services.store(), window.source.id)
+        await asyncio.to_thread(reset_poll, services.store(), poll_on(window.source.id, window.showing.slide))
         ROOM.channel.wake()
     else:
         window.showing = request

@@ -7,6 +7,7 @@ from weakref import WeakValueDictionary
 from dashboard import services
 from dashboard.live.followers import follower
 from dashboard.sharing import SHARING
+from massgen_core.analysis.replay import hides_a_person
 from massgen_core.errors import InputError
 from massgen_core.findings.run.activity import activity
 from massgen_core.protocol.state import RunState
@@ -36,7 +37,7 @@ class TalkSource:
     def talk(self, blind: bool) -> Talk:
         """Returns the talk as it is presented, with the presenter's edits."""
         edits = self.edits()
-        if blind and not self.is_study:
+        if not self.is_study and (blind or any(map(hides_a_person, self._states()))):
             edits = makers.without_names(edits, self._states())
         return edited(self.unedited(blind), edits)
 
@@ -82,7 +83,8 @@ def _moment(state: RunState) -> object:
     """Returns a value that changes with all that a slide shows, apart from text that is arriving."""
     steps = [(len(step.calls), len(step.outcomes)) for step in state.steps]
     doing = [activity(state, agent).label for agent in state.names]
-    return state.status, state.winner, state.final, steps, doing
+    asked = state.inquiries.finished() if state.inquiries.asked else state.inquiries
+    return state.status, state.pause, state.notes, asked, state.winner, state.final, steps, doing
 
 
 _SOURCES: WeakValueDictionary[tuple[str, ...], TalkSource] = WeakValueDictionary()

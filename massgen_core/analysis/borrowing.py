@@ -1,7 +1,7 @@
 """Traces each word of each answer to the earlier answer it came from, and to whoever wrote it first.
 
-A writer is credited only with text it had been shown. Wording that comes from the prompt, or that several agents
-wrote without seeing each other, belongs to nobody. This measures shared wording, not ideas or quality.
+A writer is credited only with text it had been shown. Wording that comes from the prompt or a note, or that several
+agents wrote without seeing each other, belongs to nobody. This measures shared wording, not ideas or quality.
 """
 
 from collections import Counter
@@ -12,7 +12,7 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from massgen_core.analysis.notes import AnswerId
-from massgen_core.protocol.state import RunState, Step
+from massgen_core.protocol.state import RunState, Step, TeamNote
 from massgen_core.text.matching import Corpus, Match, Spot, Vocabulary
 from massgen_core.text.sentences import Sentence, length_in_words, sentences_of
 
@@ -71,11 +71,12 @@ class Tracer:
 
     def __init__(self, state: RunState) -> None:
         start = state.start
-        given = [start.prompt, state.change.note if state.change else "", *(file.text for file in start.attachments)]
+        given = [start.prompt, *(file.text for file in start.attachments)]
         given += [text for exchange in start.history for text in (exchange.prompt, exchange.answer)]
         self._vocabulary = Vocabulary()
-        sentences = [sentence for text in given for sentence in sentences_of(text)]
-        self._prompt = Corpus([("prompt", sentences)], self._vocabulary)
+        self._in_prompt = [sentence for text in given for sentence in sentences_of(text)]
+        self._notes: tuple[TeamNote, ...] = ()
+        self._given = self._index_given()
         self._written: dict[AnswerId, Traced] = {}
         """Each answer traced to earlier ones only, without regard to the others of its step."""
         self._steps: dict[tuple[int, int], dict[AnswerId, Traced]] = {}
@@ -86,6 +87,9 @@ class Tracer:
 
     def borrowing(self, state: RunState) -> Borrowing:
         self.answers = {}
+        if len(state.notes) > len(self._notes):
+            self._notes = state.notes
+            self._given = self._index_given()
         for step in state.steps:
             if step.is_vote:
                 continue
@@ -94,6 +98,12 @@ class Tracer:
                 self._steps[reached] = self._traced(step)
             self.answers |= self._steps[reached]
         return Borrowing(self.answers, self._final(state))
+
+    def _index_given(self) -> Corpus[int]:
+        """Indexes the prompt as 0, and each note with its files by its number from 1."""
+        notes = ([note.given.text, *(file.text for file in note.given.attachments)] for note in self._notes)
+        given = [self._in_prompt, *([each for text in texts for each in sentences_of(text)] for texts in notes)]
+        return Corpus(enumerate(given), self._vocabulary)
 
     def _final(self, state: RunState) -> Traced | None:
         if not (state.final and state.winner):
@@ -139,7 +149,8 @@ class Tracer:
         shown = {(author, answer.version) for author, answer in step.standing.items() if author in step.shown[writer]}
         sentences = sentences_of(text)
         taken = seen.matches(sentences, shown, partial(self._rank, writer))
-        prompted = self._prompt.matches(sentences, {"prompt"})
+        told = (number for number, note in enumerate(self._notes, 1) if note.has_reached(writer, step.index))
+        prompted = self._given.matches(sentences, {0, *told})
         origins = []
         for sentence, from_answers, from_prompt in zip(sentences, taken, prompted, strict=True):
             own = [Origin(writer, sentence.text)] * len(sentence.words)

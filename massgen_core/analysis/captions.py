@@ -8,6 +8,7 @@ from massgen_core.text.formats import listed
 
 STATUS_WORDS: dict[Status, str] = {
     "running": "Running",
+    "paused": "Paused",
     "completed": "Completed",
     "failed": "Failed",
     "timed_out": "Out of time",
@@ -22,8 +23,9 @@ def step_title(step: Step) -> str:
 
 
 def step_ends(state: RunState) -> list[tuple[Step, float]]:
-    """Pairs each step with the time at which it ended, or with the latest time if it has not."""
-    return list(zip(state.steps, [*(step.started_at for step in state.steps[1:]), state.updated_at], strict=False))
+    """Pairs each step with the time at which it would have ended with no pause. One under way ends now."""
+    ends = [*(step.started_at for step in state.steps[1:]), state.updated_at]
+    return [(step, end - step.paused_s) for step, end in zip(state.steps, ends, strict=False)]
 
 
 def steps_ahead(state: RunState) -> list[str]:

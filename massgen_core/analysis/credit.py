@@ -56,8 +56,8 @@ class Exposure:
         self._has_looked = unseen is not None
         self._presenters_view, self._lineage = presenters_view(state), _lineage(state)
         self._unseen = unseen or ()
-        if unseen is None and state.change and state.change.note:
-            self._unseen = (Unseen(source="note", step=state.reused_steps),)
+        if unseen is None:
+            self._unseen = [Unseen(source="note", agent=note.given.to, step=note.step) for note in state.notes]
         self._seen: dict[tuple[str, int], set[AnswerId]] = {}
         """By agent and step, the others' answers that it had been shown, to vote on or to revise by."""
         seen: dict[str, set[AnswerId]] = {agent: set() for agent in state.names}

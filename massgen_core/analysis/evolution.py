@@ -7,9 +7,10 @@ from typing import Literal, NamedTuple
 from massgen_core.analysis.borrowing import Borrowing, Traced
 from massgen_core.analysis.notes import FINAL, texts_of
 from massgen_core.analysis.own_words import OwnWords, cited_words, opening_words, own_words, stated_words, text_of
+from massgen_core.analysis.polls import poll_options, rooms_choice
 from massgen_core.analysis.positions import reasons_in, trajectories_of
 from massgen_core.analysis.reading import Position, Reading, rule_positions
-from massgen_core.protocol.state import RunState, Step, per_step
+from massgen_core.protocol.state import RunState, Step, TeamNote, per_step
 
 _LEAST_LOAN = 0.03
 _KNOWN_FOR_PATHS = 0.75
@@ -60,6 +61,10 @@ class Evolution:
     """
     remarks: dict[str, Literal["came round", "held out"]]
     """What can be said at the end of a path, once the final answer's position is known."""
+    notes: dict[int, list[TeamNote]]
+    """The notes that came before each column."""
+    room: dict[int, Position]
+    """The position that the room chose, in the first column and in the last."""
 
     @property
     def every_stop(self) -> list[Stop]:
@@ -84,12 +89,12 @@ class Evolution:
 
 def evolution_of(state: RunState, reading: Reading, borrowing: Borrowing) -> Evolution:
     """Lays out the chart's data."""
-    steps = [step for step in state.steps if step.gives_answers and (step.answers or reasons_in(state, step))]
+    steps = [step for step in state.steps if _has_a_column(state, step)]
     stops: dict[str, list[Stop]] = {agent: [] for agent in state.names}
     regrouped = reading.regrouped
     for column, step in enumerate(steps):
         is_under_way = step is state.steps[-1] and state.status == "running"
-        for stop, text in _column(state, step, column, is_under_way, bool(state.change), borrowing=borrowing):
+        for stop, text in _column(state, step, column, is_under_way, borrowing=borrowing):
             key = (stop.agent, stop.version)
             position = reading.position_of(*key)
             if position or key in regrouped:
@@ -110,14 +115,36 @@ def evolution_of(state: RunState, reading: Reading, borrowing: Borrowing) -> Evo
         [row for row in (*reading.positions, None) if id(row) in visited],
         _has_paths(state, reading, [path[0] for path in stops.values() if path]),
         _remarks(state, reading),
+        _notes(state, steps),
+        _room(state, reading, len(steps) - 1),
     )
+
+
+def _has_a_column(state: RunState, step: Step) -> bool:
+    return step.gives_answers and bool(step.answers or reasons_in(state, step) or (step.after_note and step.outcomes))
+
+
+def _notes(state: RunState, steps: list[Step]) -> dict[int, list[TeamNote]]:
+    notes: dict[int, list[TeamNote]] = {}
+    for note in state.notes:
+        if column := next((at for at, step in enumerate(steps) if step.index >= note.step), 0):
+            notes.setdefault(column, []).append(note)
+    return notes
+
+
+def _room(state: RunState, reading: Reading, last: int) -> dict[int, Position]:
+    chosen = {
+        0 if name == "first" else last: rooms_choice(poll_options(state, reading, name))
+        for name in sorted(state.inquiries.polls)
+    }
+    return {column: option.position for column, option in chosen.items() if option and option.position}
 
 
 @per_step
 def _column(
-    state: RunState, step: Step, column: int, is_under_way: bool, _is_changed: bool, *, borrowing: Borrowing
+    state: RunState, step: Step, column: int, is_under_way: bool, *, borrowing: Borrowing
 ) -> list[tuple[Stop, str]]:
-    """Gives a step's stops without their positions, each with its text. A what-if's note can alter the loans."""
+    """Gives a step's stops without their positions, each with its text."""
     written, reasons, stops = {answer.agent: answer for answer in step.answers}, reasons_in(state, step), []
     for agent in state.names:
         answer = written.get(agent) or step.standing.get(agent)

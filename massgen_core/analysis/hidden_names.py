@@ -33,12 +33,15 @@ def matcher(names: Iterable[str], *patterns: str) -> re.Pattern[str]:
 
 
 def with_statements_unnamed(state: RunState) -> RunState:
-    """Hides each name in the agents' own lines, and in their reasons for revising and for voting."""
+    """Hides each name in the agents' own lines and reasons, in notes, and in interviews."""
     teams = (state.start.team, state.team)
     models = frozenset(basename(agent.backend.model) for team in teams for agent in team.agents)
     names = _telling_names(frozenset(names_in(teams)), models, state.start.prompt)
     steps = tuple(next(iter(_changed_step(state, step, names)), step) for step in state.steps)
     standing = {agent: _unnamed(answer, names) for agent, answer in state.standing.items()}
+    notes = tuple(replace(note, given=_without(note.given, names, "text")) for note in state.notes)
+    asked = tuple(_without(each, names, "question", "reply", "analyst", "trouble") for each in state.inquiries.asked)
+    state = replace(state, notes=notes, inquiries=state.inquiries.model_copy(update={"asked": asked}))
     return replace(state, steps=steps, standing=standing, final=_unnamed(state.final, names) if state.final else None)
 
 
@@ -77,6 +80,15 @@ def _changed_step(_: RunState, step: Step, names: re.Pattern[str]) -> tuple[Step
     standing = {agent: _unnamed(answer, names) for agent, answer in step.standing.items()}
     is_the_same = (outcomes, standing) == (step.outcomes, step.standing)
     return () if is_the_same else (replace(step, outcomes=outcomes, standing=standing),)
+
+
+def _without(record: _Said, names: re.Pattern[str], *fields: str) -> _Said:
+    """Hides the names in those of the fields that the record has. Two fields can name a model in any way at all."""
+    hidden = {"analyst": "an analyst", "trouble": "It failed."}
+    texts = {field: text for field in fields if (text := getattr(record, field, ""))}
+    return record.model_copy(
+        update={key: hidden.get(key) or names.sub(HIDDEN_NAME, text) for key, text in texts.items()}
+    )
 
 
 def _unnamed(event: _Said, names: re.Pattern[str]) -> _Said:

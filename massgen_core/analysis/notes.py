@@ -11,7 +11,7 @@ from pydantic import Field
 from massgen_core.analysis.corrections import AnswerId as AnswerId
 from massgen_core.analysis.corrections import Correction, Stance
 from massgen_core.analysis.corrections import Span as Span
-from massgen_core.events import Fact
+from massgen_core.events import Fact, TotalUsage
 from massgen_core.protocol.state import RunState
 
 FINAL = 0
@@ -85,25 +85,6 @@ class Unseen(Input):
     """Something that agents were given and the analyst was not wholly shown, so that any idea may come from it."""
 
 
-class AnalystUsage(Fact):
-    calls: int = Field(default=0, ge=0)
-    input_tokens: int = Field(default=0, ge=0)
-    output_tokens: int = Field(default=0, ge=0)
-    cost_usd: float | None = Field(default=0.0, ge=0, allow_inf_nan=False)
-    """The cost, or `None` when the price is unknown."""
-
-    def plus(self, more: "AnalystUsage") -> "AnalystUsage":
-        cost_usd = None
-        if self.cost_usd is not None and more.cost_usd is not None:
-            cost_usd = self.cost_usd + more.cost_usd
-        return AnalystUsage(
-            calls=self.calls + more.calls,
-            input_tokens=self.input_tokens + more.input_tokens,
-            output_tokens=self.output_tokens + more.output_tokens,
-            cost_usd=cost_usd,
-        )
-
-
 class Notes(Fact):
     analyst: str
     """The model that read the run."""
@@ -120,7 +101,7 @@ class Notes(Fact):
     givens: tuple[Given, ...] = ()
     unseen: tuple[Unseen, ...] | None = None
     """What the analyst could not be shown, or `None` in notes from before analysts looked for sources."""
-    usage: AnalystUsage = AnalystUsage()
+    usage: TotalUsage = TotalUsage()
     corrections: tuple[Correction, ...] = Field(default=(), exclude=True)
     """What people have corrected. It is stored apart, where no analyst writes."""
     is_read: bool = Field(default=True, exclude=True)

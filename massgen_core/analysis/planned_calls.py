@@ -17,7 +17,8 @@ def planned_steps(team: Team, *, shortest: bool = False) -> list[list[PlannedCal
     """Returns the calls of each step, for a run that uses every round, or for the `shortest` one."""
     protocol, settings = protocol_of(team), team.orchestrator
     kinds = protocol.shortest(settings.min_rounds) if shortest else protocol.outline(settings.max_rounds)
-    return [_calls_in(team, kind) for kind in kinds] if len(team.agents) > 1 else [_calls_in(team, "answer")]
+    steps = [_calls_in(team, kind) for kind in kinds] if len(team.agents) > 1 else [_calls_in(team, "answer")]
+    return [[call for call in calls if not call.agent.is_person] for calls in steps]
 
 
 def _calls_in(team: Team, kind: StepKind) -> list[PlannedCall]:

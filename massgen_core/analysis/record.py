@@ -52,6 +52,13 @@ class ToolCallRecord(_Record):
     """Whether it can change things and gave no reply, so that it may have been carried out although it is not `ok`."""
 
 
+class NoteRecord(_Record):
+    text: str
+    from_: ev.Sender = Field(alias="from")
+    to: str | None
+    """The one agent that got it, or `None` for all."""
+
+
 class UsageRecord(_Record):
     calls: int
     input_tokens: int
@@ -85,6 +92,7 @@ class RunRecord(_Record):
     tool_calls: list[ToolCallRecord] = []
     agreed: tuple[str, ...] = ()
     final_position: str | None = None
+    notes: list[NoteRecord] = []
 
 
 def run_record(state: RunState) -> RunRecord:
@@ -93,7 +101,7 @@ def run_record(state: RunState) -> RunRecord:
     return RunRecord(
         id=state.start.run_id,
         prompt=state.start.prompt,
-        status=state.status,
+        status=state.shown_status,
         final_answer=state.final.text if state.final else None,
         winner=state.winner.agent if state.winner else None,
         decided_by=state.winner.decided_by if state.winner else None,
@@ -131,6 +139,7 @@ def run_record(state: RunState) -> RunRecord:
         tool_calls=[_tool_call(use) for use in state.tool_uses],
         agreed=state.winner.agreed if state.winner else (),
         final_position=state.final_position or None,
+        notes=[NoteRecord(text=each.given.text, from_=each.given.sender, to=each.given.to) for each in state.notes],
     )
 
 

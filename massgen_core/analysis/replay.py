@@ -13,7 +13,7 @@ from massgen_core.analysis.what_if import swapped_models
 from massgen_core.config.schema import Agent, Backend, Team
 from massgen_core.protocol.orders import reshuffled
 from massgen_core.protocol.reducer import fold
-from massgen_core.protocol.state import RunState
+from massgen_core.protocol.state import RunState, Step, per_step
 
 UNNAMED_ANALYST = "an analyst"
 
@@ -79,8 +79,8 @@ class History:
 
 def _gap_s(before: ev.Entry, entry: ev.Entry, ends_step: bool) -> float:
     """Gives the time in a replay from one event to the next. `ends_step` is whether the first completed a step."""
-    if isinstance(entry.event, ev.ModelProgressed):
-        return 0
+    if isinstance(entry.event, ev.ModelProgressed | ev.RunPaused | ev.RunResumed):
+        return _STEP_PAUSE_S * ends_step
     gap_s = min(max(entry.at - before.at, 0), _LONGEST_GAP_S)
     if ends_step:
         gap_s += _STEP_PAUSE_S
@@ -97,6 +97,11 @@ def _stretches(entries: Iterable[ev.Entry]) -> Iterator[list[ev.Entry]]:
             yield stretch
 
 
+def hides_a_person(state: RunState) -> bool:
+    """Tells whether a run must be shown without names, so that an audience can guess which member is the person."""
+    return state.status == "running" and state.team.has_person
+
+
 def disguised(state: RunState) -> RunState:
     """Shuffles a run's agents and, until it ends, hides their names, so that a room can guess who is who."""
     if state.status == "running":
@@ -111,9 +116,23 @@ def nameless(state: RunState) -> RunState:
         agent.model_copy(update={"name": f"Agent {number}", "backend": unknown})
         for number, agent in enumerate(_shuffled(state, state.team), 1)
     ]
-    swapped = swapped_models(state)
+    swapped, state = swapped_models(state), _veiled(state) if hides_a_person(state) else state
     at_start = [agent.model_copy(update=earlier) if agent.id in swapped else agent for agent in agents]
     return replace(_with_agents(with_statements_unnamed(state), at_start, agents), warnings=(), models={})
+
+
+def _veiled(state: RunState) -> RunState:
+    """Leaves out the calls, which a person does not make, and the step under way until all have had their turn."""
+    steps, standing = [_without_calls(state, step) for step in state.steps], state.standing
+    if steps and steps[-1].waiting_for and not steps[-1].presents:
+        steps[-1], standing = replace(steps[-1], outcomes={}), steps[-1].standing
+    dropped = {agent: why for agent, why in state.dropped.items() if any(agent in step.outcomes for step in steps)}
+    return replace(state, steps=tuple(steps), standing=standing, dropped=dropped, is_veiled=True)
+
+
+@per_step
+def _without_calls(_: RunState, step: Step) -> Step:
+    return replace(step, calls=step.calls if step.presents else {})
 
 
 def nameless_notes(notes: Notes, *teams: Team) -> Notes:

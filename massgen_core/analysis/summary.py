@@ -45,7 +45,7 @@ def summarise(state: RunState) -> RunSummary:
         prompt=state.start.prompt[:_PROMPT_CHARS],
         started_at=state.started_at,
         duration_s=state.duration_s,
-        status=state.status,
+        status=state.shown_status,
         agent_names=list(state.names.values()),
         winner_name=state.names[state.winner.agent] if state.winner else None,
         decided_by=state.winner.decided_by if state.winner else None,
@@ -84,7 +84,7 @@ def _kind(start: ev.RunStarted) -> RunKind:
 
 def searchable(state: RunState) -> str:
     """Gives the text that a search looks in: the prompt, the agents, their models, and their answers and own words."""
-    texts = [state.start.run_id, state.start.prompt]
+    texts = [state.start.run_id, state.start.prompt, *(note.given.text for note in state.notes)]
     for agent in state.team.agents:
         texts += [agent.name, agent.backend.model]
     for outcome in (outcome for step in state.steps for outcome in step.outcomes.values()):

@@ -1,4 +1,4 @@
-"""Tells apart what came before a what-if's change and what came after it."""
+"""Tells apart what came before a what-if's change, or a note, and what came after it."""
 
 from massgen_core.analysis.notes import AnswerId
 from massgen_core.protocol.state import RunState
@@ -13,3 +13,10 @@ def swapped_models(state: RunState) -> dict[str, str]:
 def reused_answers(state: RunState) -> set[AnswerId]:
     """Gives the answers that were written before the change."""
     return {(answer.agent, answer.version) for step in state.steps[: state.reused_steps] for answer in step.answers}
+
+
+def answers_before_outside_help(state: RunState) -> set[AnswerId]:
+    """Gives the answers that were written before any note, and before a what-if changed a model."""
+    changes = [note.step for note in state.notes] + [state.reused_steps] * bool(swapped_models(state))
+    steps = state.steps[: min(changes, default=len(state.steps))]
+    return {(answer.agent, answer.version) for step in steps for answer in step.answers}

@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple
 
-from massgen_core.analysis.notes import AnalystUsage, Notes, Text
+from massgen_core.analysis.notes import Notes, Text
 from massgen_core.analyst.exam import exam_prompt, mistakes_in
 from massgen_core.analyst.exam_results import has_passed, keep_result, sole_sitting
 from massgen_core.analyst.prompts import MOST_CHARS_IN_A_CALL, Prompt, batches, once_more, step_prompt
@@ -14,6 +14,7 @@ from massgen_core.analyst.second_look import second_looks, with_doubts, with_sec
 from massgen_core.analyst.sources import MOST_GIVEN_CHARS, Source, excerpts_for, with_copied_givens
 from massgen_core.config.schema import Agent, Team, Timeouts
 from massgen_core.errors import MassGenError
+from massgen_core.events import TotalUsage
 from massgen_core.models.routing import route
 from massgen_core.runtime.host import Runtime
 from massgen_core.runtime.launch import new_run
@@ -129,7 +130,7 @@ class NoteTaker:
         keys = terms.keys if analyst.id in terms.keys else await in_store_thread(keys_for, team, {})
         launch = new_run(prompt, team, keys, seed=0).model_copy(update={"reply_schema": schema})
         call = await self._runtime.run_unstored(launch)
-        self.change(usage=self.notes.usage.plus(AnalystUsage.model_validate(call.spending, from_attributes=True)))
+        self.change(usage=self.notes.usage.plus(TotalUsage.model_validate(call.spending, from_attributes=True)))
         if call.dropped:
             raise GivenUpError(call.dropped[analyst.id].message)
         if call.final is None:

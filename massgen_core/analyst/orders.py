@@ -127,7 +127,7 @@ def _candidates_in(state: RunState, team: Team) -> list[Candidate]:
     named, run_id = team.orchestrator.analyst, state.start.run_id
     if isinstance(named, Backend):
         return [Candidate(analyst=own_analyst(named), run_id=run_id, is_named=True)]
-    members = [agent for agent in team.agents if agent.id not in state.removed]
+    members = [agent for agent in team.agents if agent.id not in state.removed and not agent.is_person]
     chosen = [agent for agent in members if agent.id == named]
     chosen = chosen or [agent for agent in members if agent.id not in state.dropped] or members
     return [Candidate(analyst=as_analyst(agent), run_id=run_id, is_named=agent.id == named) for agent in chosen]

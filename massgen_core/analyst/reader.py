@@ -148,9 +148,9 @@ class RunReader:
             elif unread:
                 offered.update(text.key for text in unread)
                 await self._taker.read(self._terms, texts, unread, sources_of(state))
-            elif state.status == "running":
+            elif state.status == "running" and not (state.pause and self._order.is_requested):
                 await asyncio.sleep(_POLL_S)
-            elif state.status == "interrupted":
+            elif state.status in ("running", "interrupted"):
                 return self._taker.change(status="interrupted")
             else:
                 return await self._finish_with_a_second_look(texts)
@@ -190,7 +190,7 @@ class RunReader:
         state = self._state
         if state.status != "running":
             return [] if state.status == "interrupted" else texts
-        if waits_for_the_team(self._terms.analyst, state.team):
+        if waits_for_the_team(self._terms.analyst, state.team) and not (state.pause and self._order.is_requested):
             return []
         return [text for text in texts if text.step != len(state.steps) - 1 or not state.steps[-1].waiting_for]
 
@@ -227,6 +227,12 @@ class RunReader:
         readings = [self._taker.notes]
         if self._compares and (own := await in_store_thread(notes_on, self._store, self._state.start.run_id)):
             readings.append(own)
-        if self._state.spending.known_cost_usd + sum(each.usage.cost_usd or 0 for each in readings) >= budget_usd:
+        asked = await in_store_thread(self._store.inquiries, self._state.start.run_id)
+        if (
+            self._state.spending.known_cost_usd
+            + asked.known_cost_usd
+            + sum(each.usage.cost_usd or 0 for each in readings)
+            >= budget_usd
+        ):
             advice = "It reads only if you ask." if self._compares else "A model with no price can read it."
             raise GivenUpError(f"The run's budget of ${budget_usd:g} is used up. {advice}")

@@ -68,8 +68,13 @@ def sources_of(state: RunState) -> list[Source]:
     roles = {(agent.id, agent.system_message): state.reused_steps for agent in state.team.agents}
     roles |= {(agent.id, agent.system_message): 0 for agent in state.start.team.agents}
     sources += [Source("a role", role, agent=agent, step=step) for (agent, role), step in roles.items() if role]
-    if state.change and state.change.note:
-        sources.append(Source("a note", state.change.note, "note", step=state.reused_steps))
+    for note in state.notes:
+        told = Source("a note", note.given.text, "note", agent=note.given.to, step=note.step)
+        files = note.given.attachments
+        sources += [
+            told,
+            *(told._replace(text=each.text, name=each.name, is_all_text=not each.sha256) for each in files),
+        ]
     return sources + [source for step in state.steps for source in _looked_up_in(step)]
 
 

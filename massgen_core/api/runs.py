@@ -63,12 +63,18 @@ def run(
 
 
 async def aresume(
-    run_id: str, *, keys: Mapping[str, str] | None = None, waits_for_all: bool = True, watcher: Watcher | None = None
+    run_id: str,
+    *,
+    keys: Mapping[str, str] | None = None,
+    waits_for_all: bool = True,
+    watcher: Watcher | None = None,
+    step_by_step: bool | None = None,
 ) -> RunRecord:
-    """Finishes an interrupted run, without repeating a finished call. A run that has ended is returned as it is.
+    """Goes on with a paused or interrupted run, and repeats no finished call. One that has ended is returned as it is.
 
     `keys` are by variable name; a missing one raises `MissingKeyError`. If an agent cannot be reached, the record is
-    still `interrupted` and its last warning says why, unless `waits_for_all` is false.
+    still `interrupted` and its last warning says why, unless `waits_for_all` is false. `step_by_step` says whether
+    it pauses after each step from here on.
     """
     require_id(run_id)
     load_dotenv()
@@ -77,16 +83,23 @@ async def aresume(
         state = await in_store_thread(store.state, run_id)
         if state.status in ("running", "interrupted"):
             given = {name: key for own, key in (keys or {}).items() for name in (own, replacement_name(own))}
-            launch = await in_store_thread(prepare_resume, store, state, given, waits_for_all=waits_for_all)
+            launch = await in_store_thread(
+                prepare_resume, store, state, given, waits_for_all=waits_for_all, step_by_step=step_by_step
+            )
             state = await _run(runtime, launch, watcher)
         return run_record(state)
 
 
 def resume(
-    run_id: str, *, keys: Mapping[str, str] | None = None, waits_for_all: bool = True, watcher: Watcher | None = None
+    run_id: str,
+    *,
+    keys: Mapping[str, str] | None = None,
+    waits_for_all: bool = True,
+    watcher: Watcher | None = None,
+    step_by_step: bool | None = None,
 ) -> RunRecord:
-    """Finishes an interrupted run as `aresume` does, for code that does not await."""
-    return blocking(aresume(run_id, keys=keys, waits_for_all=waits_for_all, watcher=watcher))
+    """Goes on with a run as `aresume` does, for code that does not await."""
+    return blocking(aresume(run_id, keys=keys, waits_for_all=waits_for_all, watcher=watcher, step_by_step=step_by_step))
 
 
 async def carry_out(store: Store, launch: Launch, watcher: Watcher | None = None) -> RunState:

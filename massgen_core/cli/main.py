@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from massgen_core.cli.study_commands import AllowTools, compare, recommend
+from massgen_core.cli.taking_part_commands import RunId, interview, pause, probe, tell, turn
 from massgen_core.cli.terminal import never_fail_to_print, say
 from massgen_core.errors import InputError, MassGenError
 from massgen_core.reports.export_stored import ExportFormat
@@ -15,15 +16,14 @@ from massgen_core.version import VERSION
 
 _SETTINGS = {"help_option_names": ["-h", "--help"]}
 _OTHER_COMMANDS = (
-    "Other commands, each with its own --help: dashboard (also plain massgen), runs, show, explain, resume, import, "
-    "export, compare, recommend, serve."
+    "Other commands, each with its own --help: dashboard (also plain massgen), runs, show, explain, pause, resume, "
+    "tell, interview, probe, turn, import, export, compare, recommend, serve."
 )
 
 ask_app = typer.Typer(add_completion=False, rich_markup_mode=None, context_settings=_SETTINGS)
 app = typer.Typer(add_completion=False, rich_markup_mode=None, context_settings=_SETTINGS)
 
 Json = Annotated[bool, typer.Option("--json", help="Print the run record as JSON.")]
-RunId = Annotated[str, typer.Argument(metavar="ID", help="A run's id, from massgen runs.")]
 
 
 @ask_app.command(epilog=_OTHER_COMMANDS)
@@ -52,6 +52,7 @@ def ask(
     base_url: Annotated[str | None, typer.Option(help="The server for --model.")] = None,
     system_message: Annotated[str | None, typer.Option(help="The role for --model.")] = None,
     quick: Annotated[bool, typer.Option("--quick", help="One round: no revisions.")] = False,
+    step_by_step: Annotated[bool, typer.Option("--step-by-step", help="Pause after each step.")] = False,
     orchestrator_timeout: Annotated[float | None, typer.Option(metavar="SECONDS", help="The run's time limit.")] = None,
     output_file: Annotated[Path | None, typer.Option(help="Also write the final answer to this file.")] = None,
     automation: Annotated[bool, typer.Option("--automation", help="Print labelled lines for scripts.")] = False,
@@ -68,7 +69,7 @@ def ask(
 ) -> int:
     """Have a team of models answer, revise and vote, and print the final answer.
 
-    Exit codes: 0 completed, 1 bad config or input, 2 failed, 3 time limit or budget, 4 stopped or interrupted.
+    Exit codes: 0 completed, 1 bad config or input, 2 failed, 3 time limit or budget, 4 stopped, paused or interrupted.
     """
     if version:
         print(f"MassGen Dashboard {VERSION}")
@@ -87,7 +88,7 @@ def ask(
     if web:
         dashboard.serve(None, browser=True, config=config, prompt=prompt)
     choice = run.TeamChoice(
-        config, model, backend, base_url, system_message, latest_models, quick, orchestrator_timeout
+        config, model, backend, base_url, system_message, latest_models, quick, orchestrator_timeout, step_by_step
     )
     if test_team:
         return team.test_team(choice.load(), json)
@@ -158,11 +159,14 @@ def resume(
     repeat_writes: Annotated[
         bool, typer.Option("--repeat-writes", help="Call a tool again that may have written before the interruption.")
     ] = False,
+    step_by_step: Annotated[
+        bool | None, typer.Option("--step-by-step/--to-the-end", help="Whether to pause after each step from here on.")
+    ] = None,
 ) -> int:
-    """Finish an interrupted run, without repeating a finished call."""
+    """Go on with a paused or interrupted run, without repeating a finished call."""
     from massgen_core.cli import output, run
 
-    return run.resume(run_id, output.Style(json), not leave_out, allow_tools, repeat_writes)
+    return run.resume(run_id, output.Style(json), not leave_out, allow_tools, repeat_writes, step_by_step)
 
 
 @app.command("import")
@@ -197,8 +201,8 @@ def export(
     return export_command(run_id, output, format_, baseline)
 
 
-app.command()(compare)
-app.command()(recommend)
+for command in (pause, tell, interview, probe, turn, compare, recommend):
+    app.command()(command)
 
 
 @app.command()

@@ -14,6 +14,8 @@ from massgen_core.errors import InputError
 from massgen_core.events import AnswerSubmitted
 from massgen_core.findings.finding import plain
 from massgen_core.findings.run.developments import final_account, own_account
+from massgen_core.findings.run.notes import note_title
+from massgen_core.findings.run.pause import paused
 from massgen_core.findings.run.progress import narrate
 from massgen_core.findings.run.vote import ballot_text
 from massgen_core.protocol.state import RunState
@@ -22,6 +24,7 @@ from massgen_core.store.runs import Store
 from massgen_core.system.atomic import replace_files
 
 EXIT_CODES = {"completed": 0, "failed": 2, "timed_out": 3, "over_budget": 3, "stopped": 4, "interrupted": 4}
+_UNFINISHED = 4
 
 
 @dataclass(frozen=True)
@@ -40,7 +43,10 @@ def print_json(value: object) -> None:
 
 def report(state: RunState, style: Style) -> int:
     """Prints how a run ended, and returns the exit code for it."""
-    if style.progress or state.status != "completed":
+    if state.pause:
+        command = "resume" if state.is_between_steps else "turn"
+        say(f"{paused(state)}. To go on: massgen {command} {state.start.run_id}")
+    elif style.progress or state.status != "completed":
         say(_summary(state, None, without=("teamwork", "analyst")) + "\n")
     if (writes := state.writes_notice) and (style.json or not state.final or not sys.stdout.isatty()):
         say(writes)
@@ -57,7 +63,7 @@ def report(state: RunState, style: Style) -> int:
             raise InputError(
                 f"Cannot write {style.file}: {error.strerror}. The run is kept: massgen show {state.start.run_id}"
             ) from None
-    return EXIT_CODES[state.status]
+    return EXIT_CODES.get(state.status, _UNFINISHED)
 
 
 def list_runs(as_json: bool) -> int:
@@ -99,8 +105,11 @@ def _summary(state: RunState, notes: Notes | None, without: tuple[str, ...] = ()
 def _transcript(state: RunState, notes: Notes | None) -> list[str]:
     names = state.names
     status = plain(narrate(state)) if state.status == "running" else f"{STATUS_WORDS[state.status]}."
+    if state.pause and state.is_between_steps and state.steps:
+        status = f"{paused(state)}. {status}"
     parts = [state.start.prompt, f"{status} {_summary(state, notes)}"]
     for step in state.steps:
+        parts += _notes(state, step.index)
         lines = []
         for outcome in step.outcomes.values():
             if isinstance(outcome, AnswerSubmitted):
@@ -112,6 +121,9 @@ def _transcript(state: RunState, notes: Notes | None) -> list[str]:
             title += " (replaced)"
         if lines:
             parts += [f"== {title} ==", *lines]
+    parts += _notes(state, len(state.steps))
+    for asked in state.inquiries.finished().interviews:
+        parts += [f"== Asked of {names[asked.agent]} alone ==", asked.question, asked.reply]
     problems = [f"{names[agent]}: {error}" for agent, error in agent_errors(state).items()] + run_warnings(state)
     if problems:
         parts += ["== Warnings ==", "\n".join(problems)]
@@ -120,10 +132,14 @@ def _transcript(state: RunState, notes: Notes | None) -> list[str]:
     return parts
 
 
+def _notes(state: RunState, step: int) -> list[str]:
+    return [f"== {note_title(state, each.given)} ==\n\n{each.given.text}" for each in state.notes if each.step == step]
+
+
 def _labelled_lines(state: RunState) -> str:
     """Gives MassGen's `--automation` lines. COMPLETED appears only for a run that did complete."""
     question = " ".join(state.start.prompt.split())
-    lines = [f"RUN_ID: {state.start.run_id}", f"QUESTION: {question}", f"STATUS: {state.status}"]
+    lines = [f"RUN_ID: {state.start.run_id}", f"QUESTION: {question}", f"STATUS: {state.shown_status}"]
     if state.winner:
         lines.append(f"WINNER: {state.winner.agent}")
     lines.append(f"DURATION: {state.duration_s:.1f}s")

@@ -11,6 +11,7 @@ from rich.text import Text
 
 from massgen_core import events as ev
 from massgen_core.analysis.activity import models_in_progress
+from massgen_core.analysis.replay import hides_a_person, nameless
 from massgen_core.cli.terminal import printable
 from massgen_core.findings.finding import plain
 from massgen_core.findings.run.activity import activity, preparation, progress_text
@@ -56,6 +57,8 @@ def live_progress(shown: bool) -> Iterator[Watcher]:
 def _board(state: RunState | None, width: int) -> RenderableType:
     if state is None:
         return Text("Starting…")
+    if hides_a_person(state):
+        state = nameless(state)
     parts: list[RenderableType] = [Text(f"\n{printable(plain(narrate(state)))}", style="bold")]
     if preparing := preparation(state):
         bar = ProgressBar(None if preparing.share is None else 1, preparing.share or 0, width=40)

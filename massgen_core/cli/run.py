@@ -11,7 +11,7 @@ from massgen_core.api.runs import carry_out
 from massgen_core.cli.output import Style, report
 from massgen_core.cli.permissions import ask_about_lost_writes, ask_about_servers
 from massgen_core.cli.progress import live_progress
-from massgen_core.cli.terminal import say, stop_on_kill
+from massgen_core.cli.terminal import can_ask, say, stop_on_kill
 from massgen_core.config.loading import Config, load_config
 from massgen_core.errors import InputError
 from massgen_core.models.retirement import with_latest_models
@@ -20,6 +20,7 @@ from massgen_core.models.warmup import load_in_own_process
 from massgen_core.protocol.state import RunState
 from massgen_core.runtime.attachments import read_file
 from massgen_core.runtime.launch import Launch, prepare, prepare_resume
+from massgen_core.runtime.taking_part import call_off_pause
 from massgen_core.store.runs import Store
 from massgen_core.teams.keys import config_of
 from massgen_core.teams.requirements import local_requirements
@@ -37,6 +38,7 @@ class TeamChoice:
     latest_models: bool
     quick: bool
     timeout_s: float | None
+    step_by_step: bool = False
 
     def load(self, earlier: Config | None = None) -> Config:
         """Loads the chosen team or, failing a choice, that of the run being followed up, or the default."""
@@ -47,6 +49,8 @@ class TeamChoice:
             team, changes = with_latest_models(team, date.today())
         if self.quick:
             team = team.with_settings(max_rounds=1, min_rounds=1)
+        if self.step_by_step:
+            team = team.with_settings(step_by_step=True)
         if self.timeout_s is not None:
             if not 0 < self.timeout_s < float("inf"):
                 raise InputError("--orchestrator-timeout must be a number of seconds above 0.")
@@ -97,7 +101,7 @@ def ask(
             say("This team has retired or retiring models. Add --latest-models to use their successors.")
         ask_about_servers([config.team], allow_tools)
         _say_what_lies_ahead(config, style)
-        return _watch(store, launch, style)
+        return watch(store, launch, style)
 
 
 def _say_what_lies_ahead(config: Config, style: Style) -> None:
@@ -110,16 +114,27 @@ def _say_what_lies_ahead(config: Config, style: Style) -> None:
         say(f"This team takes {needs.duration}.")
 
 
-def resume(run_id: str, style: Style, waits_for_all: bool, allow_tools: bool, repeat_writes: bool) -> int:
+def resume(
+    run_id: str, style: Style, waits_for_all: bool, allow_tools: bool, repeat_writes: bool, step_by_step: bool | None
+) -> int:
     load_dotenv()
     with Store() as store:
         state = store.state(run_id)
+        if state.shown_status == "running" and call_off_pause(store, run_id):
+            say("The run had not paused yet, and now goes on where it was started.")
+            return 0
         if state.status not in ("running", "interrupted"):
             say(f"Run {run_id} had already ended, so nothing was called.")
             return report(state, style)
         ask_about_servers([state.team], allow_tools)
         repeats = repeat_writes or ask_about_lost_writes(state)
-        return _watch(store, prepare_resume(store, state, waits_for_all=waits_for_all, repeats_writes=repeats), style)
+        return watch(
+            store,
+            prepare_resume(
+                store, state, waits_for_all=waits_for_all, repeats_writes=repeats, step_by_step=step_by_step
+            ),
+            style,
+        )
 
 
 def _latest(store: Store) -> RunState:
@@ -128,13 +143,27 @@ def _latest(store: Store) -> RunState:
     raise InputError("There is no run to continue yet. Leave out --continue.")
 
 
-def _watch(store: Store, launch: Launch, style: Style) -> int:
+def watch(store: Store, launch: Launch, style: Style) -> int:
     stop_on_kill()
     load_in_own_process()
     state = None
-    with live_progress(style.progress) as watcher, suppress(KeyboardInterrupt):
-        state = asyncio.run(carry_out(store, launch, watcher))
+    with suppress(KeyboardInterrupt):
+        state = _until_it_ends_or_is_left(store, launch, style)
     if state and state.status == "interrupted":
         say(state.ending_note)
         say(f"Mend that, then: massgen resume {launch.run_id}\nTo go on without those named, add --leave-out.")
     return report(state or store.state(launch.run_id), style)
+
+
+def _until_it_ends_or_is_left(store: Store, launch: Launch, style: Style) -> RunState:
+    """Carries out a run. Where someone is at the terminal, a pause is put to them."""
+    while True:
+        with live_progress(style.progress) as watcher:
+            state = asyncio.run(carry_out(store, launch, watcher))
+        if not (state.pause and style.progress and can_ask()):
+            return state
+        from massgen_core.cli.pauses import ask_how_to_go_on  # a run starts sooner without it
+
+        if (going_on := ask_how_to_go_on(store, launch.run_id)) is None:
+            return store.state(launch.run_id)
+        launch = going_on

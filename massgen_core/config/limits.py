@@ -11,6 +11,12 @@ MAX_UPLOAD_BYTES = 50_000_000
 MAX_PORTABLE_BYTES = 200_000_000
 """The limit on a portable run, which is higher since it holds its attached files beside all that was written."""
 MAX_QUESTIONS = 100_000
+MAX_NOTES = 50
+MAX_INQUIRIES = 200
+"""The limit on a run's interviews and probes together."""
+MAX_REPEATS = 30
+MAX_VOTES = 2000
+"""The limit on the votes in one of the room's polls."""
 
 
 def checked_prompt(prompt: str) -> str:

@@ -68,6 +68,13 @@ def load_config(source: ConfigSource = None) -> Config:
     return _load_file(path, name)
 
 
+def unattended(config: Config, what: str) -> Config:
+    """The team for work that nobody steers, which `what` names. It never pauses, and cannot have a person."""
+    if config.team.has_person:
+        raise ConfigError(f"{what} cannot wait for the person in this team. Choose a team of models only.")
+    return replace(config, team=config.team.with_settings(step_by_step=False))
+
+
 def load_named(name: str) -> Config:
     """A packaged or saved team, even if a file in the working directory has the same name."""
     if name.startswith("@examples"):

@@ -65,6 +65,7 @@ PROVIDERS = {
     "vllm": Provider("vLLM", _COMPATIBLE, base_url="http://localhost:8000/v1", priced=False),
     "sglang": Provider("SGLang", _COMPATIBLE, base_url="http://localhost:30000/v1", priced=False),
     "chatcompletion": Provider("OpenAI-compatible server", _COMPATIBLE, priced=False),
+    "person": Provider("A person", "person", priced=False),
 }
 
 ALIASES = {

@@ -23,6 +23,8 @@ from massgen_core.config.tools import ContextPath, Coordination, McpServer
 PROTOCOLS = ("vote", "council", "debate", "majority")
 """The names of the protocols, each of which is a module in `protocol/`."""
 NO_ANALYST = "none"
+PERSON = "person"
+"""The backend type of a member who is a person, which also stands for its model."""
 
 
 def _as_keyword(value: object) -> object:
@@ -80,6 +82,12 @@ class Backend(Section):
     allowed_tools: tuple[str, ...] | None = None
     exclude_tools: tuple[str, ...] = ()
     price: Price | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _a_person_has_no_model(cls, data: Any) -> Any:
+        is_person = isinstance(data, dict) and _as_keyword(data.get("type")) == PERSON
+        return {"type": PERSON, "model": PERSON} if is_person else data
 
     @field_validator("mcp_servers")
     @classmethod
@@ -144,6 +152,10 @@ class Agent(Section):
             return data
         return {**data, "name": data.get("name") or data.get("id")}
 
+    @property
+    def is_person(self) -> bool:
+        return self.backend.type == PERSON
+
     def with_backend(self, **changes: object) -> Self:
         return self.model_copy(update={"backend": self.backend.model_copy(update=changes)})
 
@@ -167,6 +179,7 @@ class Orchestrator(Section):
     """The analyst: an agent's id, a model of its own, or `NO_ANALYST`. By default it is one of the team's models."""
     max_rounds: int = Field(default=3, ge=1, le=MAX_ROUNDS)
     min_rounds: int = Field(default=1, ge=1, le=MAX_ROUNDS)
+    step_by_step: bool = False
     seed: int | None = None
     max_cost_usd: Annotated[float, Field(gt=0)] | None = None
     ballot: BallotForm | None = None
@@ -233,6 +246,8 @@ class Team(Section):
             for value in values:
                 if values.count(value) > 1:
                     raise ValueError(f"two agents have the {key} “{value}”. Give each its own")
+        if all(agent.is_person for agent in agents):
+            raise ValueError("a person needs a model to work with. Add an agent that has one")
         return agents
 
     @field_validator("orchestrator")
@@ -244,7 +259,15 @@ class Team(Section):
         if ids and isinstance(settings.analyst, str) and settings.analyst not in (*ids, NO_ANALYST):
             choices = f"Use a backend, {NO_ANALYST}, or one of: {', '.join(ids)}"
             raise ValueError(f"the analyst, “{settings.analyst}”, is not an agent's id. {choices}")
+        people = {agent.id for agent in info.data.get("agents", ()) if agent.is_person}
+        analyst = settings.analyst
+        if settings.chair in people or (analyst.type == PERSON if isinstance(analyst, Backend) else analyst in people):
+            raise ValueError("a person cannot be the chair or the analyst. Choose an agent that has a model")
         return settings
+
+    @property
+    def has_person(self) -> bool:
+        return any(agent.is_person for agent in self.agents)
 
     @property
     def presents(self) -> bool:

@@ -14,6 +14,7 @@ from pydantic import BaseModel
 from massgen_core.analysis.record import RunRecord
 from massgen_core.analyst.orders import ReadingOrder
 from massgen_core.errors import EngineError
+from massgen_core.inquiry.orders import InquiryOrder
 from massgen_core.logfile import log_path
 from massgen_core.runtime.launch import Launch, NewRun
 from massgen_core.system.paths import APART_FROM_CTRL_C, child_environment
@@ -68,6 +69,10 @@ class EngineClient:
 
     def read(self, order: ReadingOrder) -> None:
         """Starts an analyst, and returns once it has begun to read or to wait for its runs."""
+        self._order(order)
+
+    def inquire(self, order: InquiryOrder) -> None:
+        """Starts an interview or a probe, and returns once it is in the store. The same one twice starts once."""
         self._order(order)
 
     def run_unstored(self, launch: NewRun) -> RunRecord:

@@ -22,6 +22,8 @@ from massgen_core.analyst.orders import ReadingOrder, reading_along, reads_by_it
 from massgen_core.analyst.reader import RunReader
 from massgen_core.engine.client import UnstoredRun
 from massgen_core.faults import contained
+from massgen_core.inquiry.inquirer import Inquirer
+from massgen_core.inquiry.orders import InquiryOrder
 from massgen_core.models.warmup import load_in_own_process
 from massgen_core.runtime.host import Runtime
 from massgen_core.runtime.launch import Launch, NewRun, Resumption
@@ -35,7 +37,7 @@ from massgen_core.teams.tool_listing import ToolListing, list_tools_of
 
 _KINDS: dict[str, type[BaseModel]] = {
     kind.__name__: kind
-    for kind in (NewRun, Resumption, UnstoredRun, ReadingOrder, StudyOrder, ConnectionTest, ToolListing)
+    for kind in (NewRun, Resumption, UnstoredRun, ReadingOrder, InquiryOrder, StudyOrder, ConnectionTest, ToolListing)
 }
 
 _Reply = Callable[..., None]
@@ -70,6 +72,8 @@ class _Engine:
                 await self._run(order, reply)
             case ReadingOrder():
                 await self._read(order, reply)
+            case InquiryOrder():
+                await self._inquire(order, reply)
             case StudyOrder():
                 driver = await start_study(self._runtime, order)
                 reply()
@@ -101,6 +105,15 @@ class _Engine:
         reader = await RunReader.begin(self._runtime, order)
         reply()
         await reader.finish()
+
+    async def _inquire(self, order: InquiryOrder, reply: _Reply) -> None:
+        async with self._one_start_at_a_time:
+            known = await in_store_thread((await self._runtime.store()).inquiries, order.run_id)
+            is_under_way = any(each.status == "asking" and each.asks == order.inquiry.asks for each in known.asked)
+            inquirer = None if is_under_way else await Inquirer.begin(self._runtime, order)
+        reply()
+        if inquirer:
+            await inquirer.finish()
 
     def _send(self, **message: object) -> None:
         self._replies.write(json.dumps(to_jsonable_python(message)).encode() + b"\n")

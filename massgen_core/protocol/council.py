@@ -88,5 +88,4 @@ PROTOCOL = Protocol(
     outline=lambda _: ["answer", "rank", "present"],
     settings=frozenset({"chair"}),
     charts_title="How they ranked",
-    charts={"rounds": "Rankings", "backing": "First choices", "fairness": "Fairness"},
 )

@@ -36,7 +36,7 @@ def _debaters(state: RunState, step: Step) -> list[str]:
     settings = state.team.orchestrator
     if step.is_vote or step.round >= settings.max_rounds:
         return []
-    is_settled = not step.answers or len(largest_agreeing_group(state)) == len(state.standing)
+    is_settled = not (step.answers or step.after_note) or len(largest_agreeing_group(state)) == len(state.standing)
     if is_settled and step.round >= settings.min_rounds:
         return []
     return rules.within_caps(state, list(state.standing))

@@ -6,14 +6,16 @@ the kinds of step in `events.StepKind`. The views know those kinds, and no proto
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from importlib import import_module
 
 from massgen_core import events as ev
 from massgen_core.config.schema import PROTOCOLS, Team
 from massgen_core.errors import ConfigError
+from massgen_core.protocol import jobs
 from massgen_core.protocol.state import RunState, Step
-from massgen_core.protocol.turns import Ask, Move
+from massgen_core.protocol.turns import Ask, Move, revision
+from massgen_core.text.formats import ordinal
 
 
 @dataclass(frozen=True)
@@ -47,13 +49,20 @@ class Protocol:
     settings: frozenset[str]
     """Which of `max_rounds` and `chair` it reads."""
     charts_title: str
-    charts: Mapping[str, str]
-    """The charts of how it decided, by their names in `render/html/run_parts.py`, each with its tab's label."""
     may_end_after_first_answers: bool = False
 
     def shortest(self, rounds: int) -> list[ev.StepKind]:
         """The fewest steps of a run that has at least that many rounds."""
         return ["answer"] if self.may_end_after_first_answers else self.outline(rounds)
+
+
+_AFTER_A_NOTE = StepType(
+    title=lambda number: "After the note" if number == 1 else f"After the {ordinal(number).lower()} note",
+    doing="Revising",
+    turn=partial(revision, may_copy=True),
+    job=jobs.answer_a_note,
+)
+"""The one step that every protocol has in common, beside the first answers."""
 
 
 @cache
@@ -69,4 +78,4 @@ def protocol_of(team: Team) -> Protocol:
 
 
 def type_of(step: Step) -> StepType:
-    return protocol_named(step.protocol).steps[step.kind]
+    return _AFTER_A_NOTE if step.after_note else protocol_named(step.protocol).steps[step.kind]

@@ -60,6 +60,22 @@ def ballot(agent: Agent, ask: Ask, request: str, fields: list[str]) -> str:
     return "\n".join(lines)
 
 
+def answer_a_note(state: RunState, step: Step, ask: Ask) -> str:
+    """The instruction to write again. A probe can have taken the note away, and then it speaks of none."""
+    agent = state.team.agent(ask.agent)
+    new = [defused(note.given.text) for note in state.notes_for(agent.id) if note.step == step.index]
+    if agent.backend.type == "local":
+        told = f"New information has come: {' '.join(new)}\nTake it into account. " if new else ""
+        return f"{told}Write your answer again. Do not mention the answers above.{task_again(state)}{word_limit(agent)}"
+    weigh = "Think it over again."
+    if new:
+        weigh = "The latest note above came after you wrote it. Weigh the note, which may be right or wrong."
+    return (
+        f"{labels_of(step, agent.id)[agent.id]} is yours. {weigh} Change your conclusion only if you have reason to. "
+        "Reply with your whole answer as it now stands. Its reader has not seen the others, so do not mention them."
+    )
+
+
 def ending_tags(step: Step, agent: str) -> str:
     """The request that a hosted writer end with its position and, in a revision, its reason."""
     position = f"<position>{POSITION_HINT}</position>"

@@ -17,7 +17,7 @@ from massgen_core.protocol.state import RunState, Step
 def _after_step(state: RunState, step: Step) -> ev.Event:
     if state.winner and state.winner.agreed:
         return ev.FinalAnswerGiven(text=state.standing[state.winner.agent].text, presented=False)
-    if state.winner or state.vote_steps:
+    if state.winner or state.vote_steps or step.after_note:
         return vote.PROTOCOL.after_step(state, step)
     return rules.nothing_to_judge(state, step) or _majority(state) or vote.PROTOCOL.after_step(state, step)
 

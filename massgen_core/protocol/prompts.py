@@ -11,7 +11,7 @@ from massgen_core.events import Message
 from massgen_core.protocol import evidence, jobs
 from massgen_core.protocol.interface import type_of
 from massgen_core.protocol.labels import TASK, answer_block, defused, tools_block
-from massgen_core.protocol.state import RunState
+from massgen_core.protocol.state import RunState, TeamNote
 from massgen_core.protocol.turns import Ask, is_asked_afterwards
 from massgen_core.text.trim import trim_evenly
 
@@ -47,7 +47,7 @@ def compose(
     if ask.purpose == "position":
         return _after_writing(state, ask, room_tokens, documents, briefing)
     shown = (ask.about,) if ask.about else step.shown[ask.agent]
-    request = _request(state)
+    request = _request(state, ask.agent)
     role, job = _role_and_job(state, ask, reads_answers=bool(shown))
     role = f"{role}\n\n{briefing}".strip() if briefing else role
     under_answers = _tool_lines(state, shown, room_tokens)
@@ -98,12 +98,15 @@ def _tool_lines(state: RunState, shown: Sequence[str], room_tokens: int | None) 
     return lines
 
 
-def _request(state: RunState) -> str:
-    parts = [f"Attached file {file.name}:\n{file.text}" for file in state.start.attachments if not file.sha256]
-    parts.append(state.start.prompt)
-    if state.change and state.change.note:
-        parts.append(f"A note from the person who asked: {state.change.note}")
-    return "\n\n".join(parts)
+def _request(state: RunState, agent: str) -> str:
+    texts = [f"Attached file {file.name}:\n{file.text}" for file in state.attachments_for(agent) if not file.sha256]
+    return "\n\n".join([*texts, state.start.prompt, *map(as_told, state.notes_for(agent))])
+
+
+def as_told(note: TeamNote) -> str:
+    """A note as it stands in a prompt."""
+    sender = "someone in the audience" if note.given.sender == "room" else "the person who asked"
+    return f"A note from {sender}: {note.given.text}"
 
 
 def _with_answer_form(state: RunState, ask: Ask, job: str) -> str:

@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import assert_never, cast
 
 from massgen_core import events as ev
-from massgen_core.protocol.state import Call, RunState, Spending, Step, ToolUse
+from massgen_core.protocol.state import Call, RunState, Spending, Step, TeamNote, ToolUse
 
 
 def fold(entries: Iterable[ev.Entry], state: RunState | None = None) -> RunState:
@@ -44,21 +44,25 @@ def apply(state: RunState | None, entry: ev.Entry) -> RunState:
     """The state after one more event."""
     event, at = entry.event, entry.at
     if isinstance(event, ev.RunStarted):
-        return RunState(start=event, started_at=at, updated_at=at, warnings=event.warnings)
+        step_by_step = event.team.orchestrator.step_by_step
+        return RunState(start=event, started_at=at, updated_at=at, warnings=event.warnings, step_by_step=step_by_step)
     if state is None:
         raise ValueError("A run begins with run_started.")
-    silence_s = at - state.updated_at
+    if state.pause or isinstance(event, ev.RunResumed):
+        state = _with_time_paused(state, at - state.updated_at)
     state = replace(state, updated_at=at)
     match event:
         case ev.RunResumed():
-            paused_s = state.paused_s + silence_s if state.steps else state.paused_s
-            return replace(state, status="running", paused_s=paused_s, models={})
+            step_by_step = state.step_by_step if event.step_by_step is None else event.step_by_step
+            return replace(state, status="running", pause=None, step_by_step=step_by_step, models={})
+        case ev.RunPaused():
+            return replace(state, pause=event, paused_after=state.paused_after if event.waits_for else len(state.steps))
+        case ev.NoteGiven():
+            return replace(state, notes=(*state.notes, TeamNote(event, len(state.steps))))
         case ev.UsageImported():
             return replace(state, spending=_with_usage(Spending(calls=event.calls), event.usage))
         case ev.TeamChanged():
-            # The steps reused up to here were paid for by the original run.
-            standing = {agent: answer for agent, answer in state.standing.items() if agent not in event.removed}
-            return replace(state, change=event, standing=standing, spending=Spending(), reused_steps=len(state.steps))
+            return _changed(state, event)
         case ev.ModelProgressed():
             return replace(state, models=state.models | {event.model: event})
         case ev.WarningRaised():
@@ -92,6 +96,23 @@ def apply(state: RunState | None, entry: ev.Entry) -> RunState:
 _CallEvent = ev.CallStarted | ev.TextStreamed | ev.CallFinished | ev.CallFailed
 
 
+def _with_time_paused(state: RunState, seconds: float) -> RunState:
+    if not state.steps:
+        return state
+    step = replace(state.steps[-1], paused_s=state.steps[-1].paused_s + seconds)
+    return replace(state, paused_s=state.paused_s + seconds, steps=(*state.steps[:-1], step))
+
+
+def _changed(state: RunState, change: ev.TeamChanged) -> RunState:
+    """Begins a what-if. The original paid for the steps up to here, and the note of a second one repeats the first."""
+    reused, notes = len(state.steps), state.notes
+    if text := change.note.removeprefix(state.change.note if state.change else "").strip():
+        notes += (TeamNote(ev.NoteGiven(id=f"what-if {len(notes)}", text=text), reused, has_a_round=False),)
+    standing = {agent: answer for agent, answer in state.standing.items() if agent not in change.removed}
+    state = replace(state, change=change, standing=standing, notes=notes)
+    return replace(state, spending=Spending(), reused_steps=reused, paused_after=reused)
+
+
 def _new_step(state: RunState, event: ev.StepStarted, at: float) -> Step:
     return Step(
         index=len(state.steps),
@@ -101,8 +122,9 @@ def _new_step(state: RunState, event: ev.StepStarted, at: float) -> Step:
         offers_revision=event.offers_revision,
         started_at=at,
         standing=state.standing,
-        ordinal=1 + sum(earlier.kind == event.kind for earlier in state.steps),
+        ordinal=1 + sum((each.kind, each.after_note) == (event.kind, event.after_note) for each in state.steps),
         protocol=state.start.protocol,
+        after_note=event.after_note,
     )
 
 

@@ -1,10 +1,10 @@
-"""The rules that hold under every protocol: how a run begins, how a winner is named, and how a run ends early."""
+"""The rules that hold under every protocol: how a run begins, takes a note, names its winner and ends early."""
 
 from collections.abc import Sequence
 
 from massgen_core import events as ev
 from massgen_core.protocol import jobs, orders, turns
-from massgen_core.protocol.interface import StepType, protocol_of
+from massgen_core.protocol.interface import StepType, protocol_of, type_of
 from massgen_core.protocol.state import RunState, Step
 from massgen_core.protocol.turns import Ask, Move
 
@@ -18,7 +18,6 @@ FIRST_ANSWERS = StepType(
 
 def next_move(state: RunState) -> Move:
     """Decides what the run does next. That follows from the state alone, so a run can be resumed at any point."""
-    protocol = protocol_of(state.team)
     if state.final:
         return ev.RunEnded(status="completed")
     if not state.steps:
@@ -26,12 +25,28 @@ def next_move(state: RunState) -> Move:
         return ev.StepStarted(kind="answer", round=1, shown=dict.fromkeys(everyone, ()))
     step = state.steps[-1]
     due: list[Ask] = []
+    people = {agent.id for agent in state.team.agents if agent.is_person}
     for agent in step.waiting_for:
-        move = protocol.steps[step.kind].turn(state, step, agent)
+        move = [] if agent in people else type_of(step).turn(state, step, agent)
         if not isinstance(move, list):
             return move
         due += move
-    return due or protocol.after_step(state, step)
+    if due:
+        return due
+    if waits_for := tuple(agent for agent in step.waiting_for if agent in people):
+        return ev.RunPaused(waits_for=waits_for)
+    return _round_for_notes(state, step) or protocol_of(state.team).after_step(state, step)
+
+
+def _round_for_notes(state: RunState, step: Step) -> ev.StepStarted | None:
+    """The step in which all who have just been given a note write again. Only if that is everyone is it a new round."""
+    new = [note for note in state.notes if note.step == len(state.steps) and note.has_a_round]
+    writers = [agent for agent in sorted(state.standing) if any(note.given.to in (None, agent) for note in new)]
+    if not writers:
+        return None
+    order = orders.shuffled(state.start.seed, f"note {len(state.steps)}", list(state.standing))
+    round_ = step.round + (len(writers) == len(order))
+    return ev.StepStarted(kind="revise", round=round_, shown=dict.fromkeys(writers, order), after_note=True)
 
 
 def nothing_to_judge(state: RunState, step: Step) -> ev.Event | None:
@@ -91,7 +106,7 @@ def winner_of(state: RunState, counted: Step | None, decided_by: ev.DecidedBy) -
 
 def presentation(state: RunState, winner: ev.WinnerDecided, presenter: str) -> ev.Event:
     """The step in which `presenter` writes the final answer, unless the winning answer is to stand as it is."""
-    if not state.team.presents or winner.decided_by == "uncontested":
+    if not state.team.presents or winner.decided_by == "uncontested" or state.team.agent(presenter).is_person:
         return ev.FinalAnswerGiven(text=state.answer(winner.agent, winner.version).text, presented=False)
     others = orders.shuffled(state.start.seed, "present", [agent for agent in state.standing if agent != winner.agent])
     # The winning answer comes last, where it is freshest in a small model's mind.

@@ -8,6 +8,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from massgen_core import events as ev
 from massgen_core.config.schema import Team
+from massgen_core.protocol.inquiries import NO_INQUIRIES, Inquiries
 from massgen_core.protocol.writes import writes_notice
 
 
@@ -112,6 +113,9 @@ class Step:
     calls: dict[str, Call] = field(default_factory=dict)
     outcomes: dict[str, ev.Outcome] = field(default_factory=dict)
     protocol: str = "vote"
+    after_note: bool = False
+    paused_s: float = 0.0
+    """How much of the time until the next step the run was paused or interrupted for."""
 
     @cached_property
     def derived(self) -> dict[Hashable, Any]:
@@ -210,6 +214,20 @@ class Step:
 
 
 @dataclass(frozen=True)
+class TeamNote:
+    """A person's note, which those who get it have in every prompt from then on."""
+
+    given: ev.NoteGiven
+    step: int
+    """The index of the first step in which it could be used."""
+    has_a_round: bool = True
+    """Whether those who get it write again. A what-if's own note only joins the steps that were due."""
+
+    def has_reached(self, agent: str, step: int) -> bool:
+        return self.given.to in (None, agent) and self.step <= step
+
+
+@dataclass(frozen=True)
 class Spending:
     """Totals over every request sent, failed ones included."""
 
@@ -232,9 +250,13 @@ class RunState:
     start: ev.RunStarted
     started_at: float
     updated_at: float
-    status: ev.Status = "running"
+    status: ev.Phase = "running"
+    pause: ev.RunPaused | None = None
+    paused_after: int = -1
+    """How many steps there were when it last paused between two."""
+    step_by_step: bool = False
     paused_s: float = 0.0
-    """Time between interruptions and their resumptions."""
+    """The time for which it has been paused or interrupted."""
     steps: tuple[Step, ...] = ()
     standing: dict[str, ev.AnswerSubmitted] = field(default_factory=dict)
     dropped: dict[str, ev.Failure] = field(default_factory=dict)
@@ -247,6 +269,33 @@ class RunState:
     ending_note: str = ""
     warnings: tuple[str, ...] = ()
     spending: Spending = Spending()
+    notes: tuple[TeamNote, ...] = ()
+    inquiries: Inquiries = NO_INQUIRIES
+    """What people have asked about the run. That is kept beside the events, and the store adds it."""
+    is_veiled: bool = False
+    """Whether what would show which member is a person has been left out, for an audience."""
+
+    @property
+    def shown_status(self) -> ev.Status:
+        return "paused" if self.pause else self.status
+
+    @property
+    def is_between_steps(self) -> bool:
+        """Whether it is undecided, with no step under way. Only then can a note enter."""
+        return self.status == "running" and not self.winner and not (self.steps and self.steps[-1].waiting_for)
+
+    def notes_for(self, agent: str) -> list[TeamNote]:
+        return [note for note in self.notes if note.given.to in (None, agent)]
+
+    def attachments_for(self, agent: str | None) -> tuple[ev.Attachment, ...]:
+        """The prompt's files and those of the notes to that agent or, given `None`, to the whole team."""
+        notes = [note.given for note in self.notes if note.given.to in (None, agent)]
+        return (*self.start.attachments, *(file for note in notes for file in note.attachments))
+
+    @property
+    def attachments(self) -> tuple[ev.Attachment, ...]:
+        """Every file in the run, in the order of arrival."""
+        return (*self.start.attachments, *(file for note in self.notes for file in note.given.attachments))
 
     @property
     def team(self) -> Team:
@@ -263,7 +312,7 @@ class RunState:
 
     @property
     def duration_s(self) -> float:
-        """The time the team worked: without downloading or loading before it, or interruptions during it."""
+        """The time the team worked: without downloading or loading before it, or pauses during it."""
         if not self.steps:
             return 0.0
         return self.updated_at - self.steps[0].started_at - self.paused_s
@@ -329,7 +378,7 @@ class RunState:
     def private_texts(self) -> list[str]:
         """What people and models have written in it, none of which may reach the log file."""
         start = self.start
-        texts = [start.prompt, *(file.text for file in start.attachments)]
+        texts = [start.prompt, *(file.text for file in self.attachments)]
         texts += [text for exchange in start.history for text in (exchange.prompt, exchange.answer)]
         texts += [agent.system_message for agent in self.team.agents]
         texts += [text for step in self.steps for call in step.calls.values() for text in (call.text, call.thinking)]
@@ -338,8 +387,8 @@ class RunState:
         texts += [text for reply in replies for text in (reply.position, reply.because)]
         texts += [use.request.arguments for use in self.tool_uses]
         texts += [use.result.text for use in self.tool_uses if use.result]
-        if self.change:
-            texts.append(self.change.note)
+        texts += [note.given.text for note in self.notes]
+        texts += [text for each in self.inquiries.interviews for text in (each.question, each.reply)]
         if self.final:
             texts.append(self.final.text)
         return texts
@@ -349,7 +398,8 @@ class RunState:
         """What a follow-up to this run is told of it, and of those before it."""
         if self.final is None:
             return ()
-        return (*self.start.history, ev.Exchange(prompt=self.start.prompt, answer=self.answer_with_notice))
+        asked = [self.start.prompt, *(each.given.text for each in self.notes if each.has_a_round and not each.given.to)]
+        return (*self.start.history, ev.Exchange(prompt="\n\n".join(asked), answer=self.answer_with_notice))
 
     def answer(self, agent: str, version: int) -> ev.AnswerSubmitted:
         return next(answer for answer in self.answers if (answer.agent, answer.version) == (agent, version))

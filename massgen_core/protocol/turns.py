@@ -275,9 +275,10 @@ def _by_score(state: RunState, step: Step, agent: str, candidates: Sequence[str]
 
 
 def _about_same_answer(state: RunState, step: Step, ask: Ask) -> Call | None:
-    """The settled call for `ask`. An earlier vote's call about the same version of the answer is reused."""
+    """The settled call for `ask`. An earlier vote's is reused, unless the answer is new or a note has come."""
     assert ask.about is not None
-    for earlier in state.steps[state.reused_steps : -1]:
+    since = max([state.reused_steps, *(note.step for note in state.notes_for(ask.agent))])
+    for earlier in state.steps[since:-1]:
         call = earlier.calls.get(ask.call)
         if call and call.reply and earlier.standing[ask.about] == step.standing[ask.about]:
             return call
@@ -294,4 +295,5 @@ def _score(call: Call) -> float | None:
 
 
 def _material(state: RunState, step: Step) -> list[str]:
-    return [state.start.prompt, *(answer.text for answer in step.standing.values())]
+    notes = (note.given.text for note in state.notes)
+    return [state.start.prompt, *notes, *(answer.text for answer in step.standing.values())]

@@ -32,7 +32,7 @@ def _after_step(state: RunState, step: Step) -> ev.Event:
     if revisers := _revisers(state, step):
         order = orders.shuffled(state.start.seed, f"revise {step.round}", list(state.standing))
         return ev.StepStarted(kind="revise", round=step.round + 1, shown=dict.fromkeys(revisers, order))
-    if step.answers or not state.vote_steps or not rules.still_holds(state, state.vote_steps[-1]):
+    if step.answers or step.after_note or not state.vote_steps or not rules.still_holds(state, state.vote_steps[-1]):
         shown = orders.rotations(state.start.seed, step.round, list(state.standing))
         offers_revision = _can_revise(state, step.round)
         return ev.StepStarted(kind="vote", round=step.round, shown=shown, offers_revision=offers_revision)
@@ -140,5 +140,4 @@ PROTOCOL = Protocol(
     outline=_outline,
     settings=frozenset({"max_rounds"}),
     charts_title="How they voted",
-    charts={"rounds": "By round", "backing": "Who backed whom", "fairness": "Fairness"},
 )

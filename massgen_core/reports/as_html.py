@@ -20,7 +20,16 @@ from massgen_core.reports.typeface import font_faces
 
 MOST_BYTES = 6_000_000
 _FRAMES_BETWEEN_STEPS = 150
-_STYLES = ("base.css", "run.css", "reading.css", "ideas.css", "replay.css", "article.css", "page.css")
+_STYLES = (
+    "base.css",
+    "run.css",
+    "reading.css",
+    "ideas.css",
+    "conversation.css",
+    "replay.css",
+    "article.css",
+    "page.css",
+)
 
 ASSETS = Path(__file__).with_name("assets")
 FILES = Assets(ASSETS)

@@ -109,7 +109,7 @@ def _texts_of(run: Account) -> Iterator[str]:
     yield from (reason for step in state.steps for reason in reasons_in(state, step).values())
     yield from (state.final_position, *(answer.position for answer in state.answers))
     yield from (idea.text for idea in run.reading.ideas)
-    yield from (state.start.prompt, state.change.note if state.change else "")
+    yield from (state.start.prompt, *(note.given.text for note in state.notes))
     yield from (text for agent in state.team.agents for text in (agent.name, agent.system_message, agent.looks_for))
     yield from (answer.text for answer in (*state.answers, state.final) if answer)
     yield from (reason_text(state, vote) for step in state.steps for vote in step.votes)

@@ -10,8 +10,6 @@ from massgen_core.reports.drafts import Passages
 from massgen_core.reports.reported_run import JOURNEY, ReportedRun
 
 _MOST_AGENTS_WITH_ROOM = 4
-_RANKINGS = {"votes": "The rankings", "backing": "Each agent's first choice"}
-_VOTES = {"votes": "The votes, round by round", "backing": "Who backed whom"}
 
 
 def one_run(run: ReportedRun, title: str, prose: Passages, evidence: list[Block]) -> list[Block]:
@@ -90,8 +88,8 @@ def _changes_of_mind(run: ReportedRun, prose: Passages) -> list[Block]:
 def _votes(run: ReportedRun) -> list[Block]:
     if not any(step.votes for step in run.state.steps):
         return run_blocks.votes(run)
-    charts = _RANKINGS if has_ranking(run.state) else _VOTES
-    return [SideBySide(run_blocks.votes(run), [Picture(f"{run.role}-{key}", title) for key, title in charts.items()])]
+    title = "The rankings" if has_ranking(run.state) else "The votes, round by round"
+    return [SideBySide(run_blocks.votes(run), [Picture(f"{run.role}-votes", title)])]
 
 
 def _ideas(run: ReportedRun, prose: Passages) -> list[Block]:

@@ -21,6 +21,7 @@ _SHOWN = (
     "narration",
     "byline",
     "final",
+    "said",
     "position-",
     "badge-",
     "draft-",
@@ -40,8 +41,7 @@ def replay_frames(
     history.extend(entries)
     assert history.latest
     moments = _moments(entries, history, between_steps)
-    tracers = {history.latest.change is not None: tracer} if tracer else {}
-    view = RunView(LIGHT, charts=False, tracers=tracers)
+    view = RunView(LIGHT, charts=False, tracers=[tracer] if tracer else None, details=False)
     frames = []
     before: Parts = {}
     for moment in moments:

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from massgen_core import events as ev
 from massgen_core.analysis.borrowing import Borrowing, Tracer
-from massgen_core.analysis.replay import nameless, nameless_notes
+from massgen_core.analysis.replay import hides_a_person, nameless, nameless_notes
 from massgen_core.errors import InputError
 from massgen_core.findings.finding import Line, joined
 from massgen_core.findings.run.account import Account
@@ -36,13 +36,15 @@ class ReportedRun(Account):
     @classmethod
     def read(cls, store: Store, run_id: str, role: str) -> "ReportedRun":
         """Reads a run that has ended, without its local paths."""
-        agents = ended_run(store, run_id).team.agents
+        stored = ended_run(store, run_id)
+        agents = stored.team.agents
         extra_bodies: dict[str, object] = {a.id: a.backend.extra_body for a in agents if a.backend.extra_body}
         entries = shareable_entries(store, run_id)
-        return cls(as_seen(fold(entries), live=False), notes_on(store, run_id), role, entries, extra_bodies)
+        state = replace(fold(entries), inquiries=stored.inquiries.finished())
+        return cls(as_seen(state, live=False), notes_on(store, run_id), role, entries, extra_bodies)
 
     def with_names_hidden(self, are_hidden: bool) -> "ReportedRun":
-        if not are_hidden:
+        if not (are_hidden or hides_a_person(self.state)):
             return self
         notes = nameless_notes(self.notes, self.state.team) if self.notes else None
         state = nameless(self.state)
@@ -86,5 +88,6 @@ class ReportedRun(Account):
 def ended_run(store: Store, run_id: str) -> RunState:
     state = stored_run(store, run_id)
     if state.status == "running":
-        raise InputError(f"Run {run_id} is still going. Wait for it to end, or stop it.")
+        advice = "is paused. Resume it" if state.pause else "is still going. Wait for it to end"
+        raise InputError(f"Run {run_id} {advice}, or stop it.")
     return state

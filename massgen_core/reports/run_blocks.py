@@ -1,7 +1,5 @@
 """Lays out a run's findings as blocks, for the case study of that run and for the case study of a change."""
 
-from dataclasses import replace
-
 from massgen_core.analysis.reading import Idea
 from massgen_core.analysis.tool_use import sources_of
 from massgen_core.findings.finding import Line, Strong, joined, plain
@@ -15,7 +13,7 @@ from massgen_core.findings.run.progress import narrate, story
 from massgen_core.render.charts.agreement import agreement_chart
 from massgen_core.render.charts.evolution import evolution_chart
 from massgen_core.render.charts.style import Chart, Scales, Theme
-from massgen_core.render.charts.votes import HOVER_HINT, backing_chart, rounds_chart
+from massgen_core.render.charts.votes import rounds_chart
 from massgen_core.reports.document import Block, Demo, Heading, Items, Picture, Quoted, Statement, Table, cited, stated
 from massgen_core.reports.reported_run import JOURNEY, ReportedRun
 from massgen_core.text.formats import basename, listed
@@ -31,10 +29,8 @@ def charts(run: ReportedRun, theme: Theme, scales: Scales) -> dict[str, Chart]:
         "evolution": evolution_chart(run.state, run.reading, run.borrowing, theme, scales),
         "agreement": agreement_chart(run.state, theme),
         "votes": rounds_chart(run.state, theme, scales),
-        "backing": backing_chart(run.state, theme, scales),
     }
-    # A report lists the reasons, and may be on paper.
-    return {f"{run.role}-{key}": replace(c, caption=c.caption.removesuffix(HOVER_HINT)) for key, c in drawn.items()}
+    return {f"{run.role}-{key}": chart for key, chart in drawn.items()}
 
 
 def opening_of(markdown: str) -> Quoted:

@@ -17,6 +17,7 @@ from massgen_core.events import Attachment
 from massgen_core.models.exchange import File
 from massgen_core.models.file_limits import past_a_limit
 from massgen_core.models.routing import route
+from massgen_core.store.runs import Store
 
 KEY_IN_REQUEST = f"A key was removed from what you wrote or attached. The agents saw {REMOVED} in its place."
 MOST_PDF_CHARS = 1_000_000
@@ -52,6 +53,13 @@ def attach(
     return _within_the_limit(prompt, (*earlier, *added))
 
 
+def keep_files(store: Store, files: Sequence[File | Attachment], attached: Sequence[Attachment]) -> None:
+    """Stores the content of those `files` whose attachments hold only a digest."""
+    for file, attachment in zip(files, attached, strict=True):
+        if attachment.sha256 and isinstance(file, File):
+            store.keep_file(attachment.sha256, file.content)
+
+
 def as_documents(files: Sequence[File | Attachment], reader: DocumentReader | None = None) -> tuple[Attachment, ...]:
     """Turns files into their texts alone, so that every model in a study is given the same."""
     _check_size(files)
@@ -66,7 +74,7 @@ def unread_warnings(attachments: Sequence[Attachment]) -> list[str]:
 
 def can_read(agent: Agent, attachment: Attachment) -> bool | None:
     """Says whether the agent's model takes this kind of file, or gives `None` if that is not known."""
-    if not attachment.sha256:
+    if not attachment.sha256 or agent.is_person:
         return True
     if agent.backend.type == "local":
         return False

@@ -22,8 +22,8 @@ from massgen_core.protocol.jobs import position_grammar
 from massgen_core.protocol.state import Call, ToolUse
 from massgen_core.protocol.turns import Ask
 from massgen_core.runtime.composer import Composed, Composer
-from massgen_core.runtime.journal import Journal
 from massgen_core.runtime.pace import LONGEST_WAIT_S
+from massgen_core.runtime.recorder import Recorder
 from massgen_core.runtime.resources import SharedResources
 from massgen_core.runtime.untagged import Untagged
 from massgen_core.store.runs import Store
@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from massgen_core.runtime.toolbox import Toolbox
 
 MAX_ATTEMPTS = 3
+CANCELLED = ev.Failure(kind="cancelled", message="It was cut off before it finished.")
 _FIRST_WAIT_S = 0.5
 _POLL_S = 0.05
 
@@ -61,7 +62,7 @@ class _TimeInLine:
 class Caller:
     """Makes the calls of one run."""
 
-    def __init__(self, journal: Journal, store: Store, keys: dict[str, str], shared: SharedResources) -> None:
+    def __init__(self, journal: Recorder, store: Store, keys: dict[str, str], shared: SharedResources) -> None:
         self._journal, self._keys, self._shared = journal, keys, shared
         self.servers: dict[str, LocalServer] = {}  # by agent, for those on a local model
         self.toolbox: Toolbox | None = None

@@ -1,5 +1,6 @@
 """Composes the request for each call of a run: its prompt, its files and its tools, fitted to the model's window."""
 
+import asyncio
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
@@ -11,13 +12,14 @@ from massgen_core.models.optional import KEPT_RESULT_CHARS, LONG_RESULTS, TOOLS
 from massgen_core.protocol.prompts import compose
 from massgen_core.protocol.turns import Ask
 from massgen_core.runtime.attachments import pdf_as_text, pdfs_withheld, withheld_from
-from massgen_core.runtime.journal import Journal
+from massgen_core.runtime.recorder import Recorder
 from massgen_core.store.runs import Store
+from massgen_core.system.threads import in_store_thread
 from massgen_core.text.trim import BYTES_PER_TOKEN, trim_evenly
 
 _REPLY_TOKENS = 1024
 _THINKING_REPLY_TOKENS = 8192
-_TRIMMED = "what it read was trimmed evenly"
+TRIMMED = "what it read was trimmed evenly"
 _NOT_GIVEN = "Attached file {name}:\n[You cannot see this file. If the task needs it, say so, and do not guess at it.]"
 
 
@@ -31,28 +33,35 @@ class Composer:
     """Completes the requests of one run."""
 
     def __init__(
-        self, journal: Journal, store: Store, keys: Iterable[str], windows: dict[tuple[str, str], ollama.Window]
+        self, journal: Recorder, store: Store, keys: Iterable[str], windows: dict[tuple[str, str], ollama.Window]
     ) -> None:
         self._journal, self._keys, self._ollama_windows = journal, tuple(keys), windows
         self._documents: dict[ev.Attachment, str] = {}
         """The text of each PDF that some model cannot take."""
         self._gaps: dict[str, list[str]] = {}
         """The warnings on what those texts lack, by the key of each file that was read after a refusal."""
-        self._files = {
-            file: File(file.name, file.media_type, store.file(file.sha256))
-            for file in journal.state.start.attachments
-            if file.sha256
-        }
+        self._store, self._reading = store, asyncio.Lock()
+        self._files: dict[ev.Attachment, File] = {}
 
-    async def read_pdfs(self) -> None:
-        """Reads the text of each PDF that some model is known not to take."""
+    async def read_files(self) -> None:
+        """Fetches the files that are new, and reads the text of each PDF that some model is known not to take."""
         state = self._journal.state
-        for pdf in pdfs_withheld(state.team, state.start.attachments):
-            self._documents[pdf] = await pdf_as_text(self._files[pdf], self._keys, self._journal.warn)
+        async with self._reading:
+            for file in state.attachments:
+                if file.sha256 and file not in self._files:
+                    content = await in_store_thread(self._store.file, file.sha256)
+                    self._files[file] = File(file.name, file.media_type, content)
+            for pdf in pdfs_withheld(state.team, state.attachments):
+                if pdf not in self._documents:
+                    self._documents[pdf] = await pdf_as_text(self._files[pdf], self._keys, self._journal.warn)
+
+    def _files_for(self, agent: str) -> dict[ev.Attachment, File]:
+        return {file: self._files[file] for file in self._journal.state.attachments_for(agent) if file.sha256}
 
     async def completed(self, ask: Ask, begun: Request, briefing: str) -> Composed:
         """Adds the prompt and the files to `begun`. `briefing` is what the model is told about its tools."""
-        for attached, file in self._files.items():
+        await self.read_files()
+        for attached, file in self._files_for(ask.agent).items():
             if not file.is_image and begun.leaves_out(file) and attached not in self._documents:
                 gaps = self._gaps[file.key] = []
                 self._documents[attached] = await pdf_as_text(file, self._keys, gaps.append)
@@ -61,7 +70,7 @@ class Composer:
         if begun.route.prefix != "ollama_chat":
             request, opening, is_trimmed = self._fitted(ask, begun, briefing, begun.route.window_tokens)
             if is_trimmed:
-                self._warn_of_window(ask, _TRIMMED, begun.route.window_tokens)
+                self._warn_of_window(ask, TRIMMED, begun.route.window_tokens)
             return Composed(request, opening)
         # Ollama must be told its window. Releases of it that cut a longer prompt in silence are never sent one.
         window = await self._ollama_window(begun)
@@ -74,7 +83,7 @@ class Composer:
             self._warn_of_window(ask, "a call was made without its tools", window.most)
             return composed
         if is_trimmed:
-            self._warn_of_window(ask, _TRIMMED, window.most)
+            self._warn_of_window(ask, TRIMMED, window.most)
         sent_bytes = len(request.whole_text.encode())
         size = window.grown_to_hold(sent_bytes // 2, request.backend.max_tokens or _THINKING_REPLY_TOKENS)
         return Composed(replace(request, route=replace(request.route, window_tokens=size)), opening)
@@ -114,14 +123,14 @@ class Composer:
         room_for_prompt = room
         if room and not can_grow:
             room_for_prompt = room - min(len(begun.whole_text.encode()) // BYTES_PER_TOKEN, room // 2)
-        withheld = withheld_from(agent, state.start.attachments)
+        withheld, its_files = withheld_from(agent, state.attachments_for(agent.id)), self._files_for(agent.id)
         documents = [
             self._documents.get(attached, _NOT_GIVEN.format(name=attached.name))
-            for attached, file in self._files.items()
+            for attached, file in its_files.items()
             if attached in withheld or begun.leaves_out(file)
         ]
         prompt = compose(state, ask, room_for_prompt, documents, briefing)
-        files = tuple(file for attached, file in self._files.items() if attached not in withheld)
+        files = tuple(file for attached, file in its_files.items() if attached not in withheld)
         request = replace(begun, messages=prompt.messages, files=files)
         if begun.tool_results and not can_grow:
             texts = [result.text for result in begun.tool_results]

@@ -1,51 +1,43 @@
 """Writes one run's events: keys removed, stored first, and only then shown."""
 
 import asyncio
-import time
 from collections.abc import Callable
 
-from rapidfuzz.distance import Prefix
-
 from massgen_core import events as ev
-from massgen_core.config.keys import REMOVED, KeyRemover, with_each_text
+from massgen_core.config.keys import with_each_text
 from massgen_core.errors import InputError
 from massgen_core.logfile import log_fault
-from massgen_core.protocol.reducer import apply
 from massgen_core.protocol.state import RunState
 from massgen_core.runtime.attachments import KEY_IN_REQUEST
 from massgen_core.runtime.launch import Launch, NewRun
+from massgen_core.runtime.recorder import Recorder
 from massgen_core.store.runs import Store
 from massgen_core.system.threads import in_store_thread
 
 Watcher = Callable[[RunState, ev.Event], None]
 """A function that is called with each event once it is stored, and with the state that it led to."""
 
-KEY_IN_REPLY = f"A key was removed from a reply. {REMOVED} stands in its place."
-
-_CONTEXT_CHARS = 8
-_SIGNS_OF_LIFE = (ev.TextStreamed, ev.CallFinished, ev.ModelProgressed, ev.RunEnded)
+_SIGNS_OF_LIFE = (ev.TextStreamed, ev.CallFinished, ev.ModelProgressed, ev.RunPaused, ev.RunEnded)
 _Batch = list[tuple[ev.Entry, RunState]]
 
 
-class Journal:
+class Journal(Recorder):
     """The only writer of a run's events. `state` is always up to date, and the store can lag behind it."""
 
     def __init__(self, store: Store, launch: Launch, watcher: Watcher | None, batched: bool) -> None:
         """Stores the first event, in whichever thread. All later ones are recorded on the event loop."""
+        super().__init__(launch.keys.values())
         self._store, self._watcher = store, watcher
         self._config_path = launch.config_path if isinstance(launch, NewRun) else None
         self._in_lockstep = watcher is not None and not batched
-        self._keys = KeyRemover(launch.keys.values())
-        self._held: dict[str, list[ev.TextStreamed]] = {}
         self._unstored: _Batch = []
-        self._watcher_failed = self._is_tentative = False
-        self.review: Callable[[RunState, ev.Event], ev.Event] = lambda _, event: event
-        """A hook that is given each event before it is recorded, and returns the one to record."""
+        self._watcher_failed = self._is_tentative = self.was_paused = False
         self._writer: asyncio.Task[None] | None = None
         if isinstance(launch, NewRun):
             self._add(None, self._start_without_keys(launch.start))
         elif (stored := store.state(launch.run_id)).status == "running":
-            self._add(stored, ev.RunResumed())
+            self._add(stored, ev.RunResumed(step_by_step=launch.step_by_step))
+            self.was_paused = bool(stored.pause)
         else:
             raise InputError(f"Run {launch.run_id} has already ended.")
         self._texts = store.texts(self.state.start.run_id)
@@ -75,48 +67,9 @@ class Journal:
             self._writer.result()
 
     def record(self, event: ev.Event) -> None:
-        if isinstance(event, ev.CallFinished | ev.CallFailed):
-            self._record_held(event.call, has_ended=True)
-        event = self.review(self.state, self._without_keys(event))
-        self._add(self.state, event)
+        super().record(event)
         if not self._is_tentative or isinstance(event, _SIGNS_OF_LIFE):
             self.commit()
-
-    def warn(self, text: str) -> None:
-        if self._keys.text(text) not in self.state.warnings:
-            self.record(ev.WarningRaised(text=text))
-
-    def stream(self, piece: ev.TextStreamed) -> None:
-        """Holds a piece of text until the next `flush`, so that the log grows by batches, not tokens."""
-        self._held.setdefault(piece.call, []).append(piece)
-
-    def flush(self) -> None:
-        for call in list(self._held):
-            self._record_held(call, has_ended=False)
-
-    def _record_held(self, call: str, has_ended: bool) -> None:
-        """Records a call's held text, read together with the end of what came before, as a key can come in pieces."""
-        pieces = self._held.get(call)
-        if not pieces:
-            return
-        so_far = self.state.steps[-1].calls[call]
-        text = (so_far.text[-_CONTEXT_CHARS:], "".join(piece.text for piece in pieces))
-        thinking = (so_far.thinking[-_CONTEXT_CHARS:], "".join(piece.thinking for piece in pieces))
-        may_be_half_a_key = any(new and self._keys.may_end_in_a_key(old + new) for old, new in (text, thinking))
-        if may_be_half_a_key and not has_ended:
-            return
-        del self._held[call]
-        searches = tuple(self._keys.text(query) for piece in pieces for query in piece.searches)
-        self.record(
-            ev.TextStreamed(call=call, text=self._after(*text), thinking=self._after(*thinking), searches=searches)
-        )
-
-    def _after(self, old: str, new: str) -> str:
-        """Returns `new` without any key that is in it, or that begins in `old`."""
-        whole = self._keys.text(old + new)
-        if whole != old + new:
-            self.warn(KEY_IN_REPLY)
-        return whole[Prefix.similarity(old, whole) :]
 
     def _start_without_keys(self, start: ev.RunStarted) -> ev.RunStarted:
         clean = with_each_text(start, self._keys.text)
@@ -124,26 +77,10 @@ class Journal:
             return start
         return clean.model_copy(update={"warnings": (*clean.warnings, KEY_IN_REQUEST)})
 
-    def _without_keys(self, event: ev.Event) -> ev.Event:
-        """Removes keys from an event that brings new text. Prompts, answers and votes are made of cleaned texts."""
-        if isinstance(event, ev.CallFailed):
-            failure = ev.Failure(kind=event.failure.kind, message=self._keys.error(event.failure.message))
-            return event.model_copy(update={"failure": failure})
-        if isinstance(event, ev.WarningRaised | ev.ToolFinished):
-            return with_each_text(event, self._keys.text)
-        if isinstance(event, ev.CallFinished):
-            clean = with_each_text(event, self._keys.text)
-            if clean is not event:
-                self.warn(KEY_IN_REPLY)
-            return clean
-        return event
-
-    def _add(self, before: RunState | None, event: ev.Event) -> None:
-        # A computer's clock can be set back, and a run whose times go back would be refused on import.
-        at = max(time.time(), before.updated_at if before else 0)
-        entry = ev.Entry(ev.whole_ms(at), event)
-        self.state: RunState = apply(before, entry)
+    def _add(self, before: RunState | None, event: ev.Event) -> ev.Entry:
+        entry = super()._add(before, event)
         self._unstored.append((entry, self.state))
+        return entry
 
     def _take_unstored(self) -> _Batch:
         size = 1 if self._in_lockstep else len(self._unstored)

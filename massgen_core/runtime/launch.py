@@ -16,7 +16,7 @@ from massgen_core.errors import InputError
 from massgen_core.models.exchange import File
 from massgen_core.protocol.interface import protocol_of
 from massgen_core.protocol.state import RunState
-from massgen_core.runtime.attachments import attach, attachment_warnings
+from massgen_core.runtime.attachments import attach, attachment_warnings, keep_files
 from massgen_core.store.runs import Store
 from massgen_core.teams.keys import config_of, keys_for, team_to_store
 from massgen_core.teams.server_needs import require_secrets
@@ -48,6 +48,8 @@ class Resumption(BaseModel):
     """To wait leaves the run interrupted, with a `StuckError`. An agent is left out only while another replies."""
     lost_writes: Literal["report", "repeat"] = "report"
     """What becomes of a call of a tool that may write, and whose result was lost."""
+    step_by_step: bool | None = None
+    """Whether to pause after each step from here on, or `None` to go on as before."""
 
 
 Launch = NewRun | Resumption
@@ -88,14 +90,12 @@ def prepare(
     prompt, team = checked_prompt(prompt), config.team
     if follows and not follows.final:
         raise InputError(f"Run {follows.start.run_id} has no final answer to follow up. Resume it, or start afresh.")
-    attachments = attach(prompt, files, follows.start.attachments if follows else (), reader)
+    attachments = attach(prompt, files, follows.attachments_for(None) if follows else (), reader)
     keys = keys_for(team, typed_keys or {})
     if follows:
         require_secrets(follows, team, typed_keys or {})
         conversation = Conversation(follows.conversation, follows.start.run_id)
-    for file, attachment in zip(files, attachments[len(attachments) - len(files) :], strict=True):
-        if attachment.sha256 and isinstance(file, File):
-            store.keep_file(attachment.sha256, file.content)
+    keep_files(store, files, attachments[len(attachments) - len(files) :])
     return new_run(
         prompt,
         team_to_store(team),
@@ -150,8 +150,9 @@ def prepare_resume(
     *,
     waits_for_all: bool = True,
     repeats_writes: bool = False,
+    step_by_step: bool | None = None,
 ) -> Resumption:
-    """Returns the order to finish an interrupted run. Unless it `waits_for_all`, an agent out of reach is left out."""
+    """Returns the order to go on with a run. Unless it `waits_for_all`, an agent out of reach is left out."""
     team = config_of(store, state).team
     keys = keys_for(team, typed_keys or {})
     if waits_for_all:
@@ -161,4 +162,5 @@ def prepare_resume(
         keys=keys,
         if_unreachable="wait" if waits_for_all else "leave out",
         lost_writes="repeat" if repeats_writes else "report",
+        step_by_step=step_by_step,
     )

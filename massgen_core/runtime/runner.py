@@ -11,14 +11,17 @@ from massgen_core.faults import fault_of
 from massgen_core.logfile import log
 from massgen_core.models.local.pool import LocalServer
 from massgen_core.models.warmup import load_adapter
+from massgen_core.protocol.inbox import Item, intake, is_due_for_a_look, waiting_turns
 from massgen_core.protocol.rules import cut_short, next_move
 from massgen_core.protocol.state import RunState
 from massgen_core.protocol.turns import Ask
-from massgen_core.runtime.calls import Caller
+from massgen_core.runtime.calls import CANCELLED, Caller
 from massgen_core.runtime.journal import Journal, Watcher
 from massgen_core.runtime.launch import Launch, Resumption
 from massgen_core.runtime.recovery import Recovery
 from massgen_core.runtime.resources import SharedResources
+from massgen_core.runtime.taking_part import STOPPED
+from massgen_core.store.inbox import inbox_of
 from massgen_core.store.live import Signal
 from massgen_core.store.runs import Store
 from massgen_core.system.threads import Returned, in_store_thread
@@ -26,8 +29,6 @@ from massgen_core.text.formats import count
 
 _TICK_S, _UNWATCHED_TICK_S = 0.05, 0.5
 _TENTATIVE_S = 10  # a call that has been silent for so long may be costing money
-_STOPPED = ev.RunEnded(status="stopped", note="The run was stopped.")
-_CANCELLED = ev.Failure(kind="cancelled", message="It was cut off before it finished.")
 _SKIPPED = ev.Failure(kind="skipped", message="The team was told to go on without it.")
 _INTERRUPTED = ev.Failure(kind="interrupted", message="The engine stopped during this call.")
 _SLEPT = ev.Failure(kind="interrupted", message="The computer slept during this call.")
@@ -43,6 +44,7 @@ class Runner:
         self._launch = launch
         self._tasks: dict[Ask, asyncio.Task[None]] = {}
         self._store_wait_s, self._signals_read_at = 0.0, time.monotonic()
+        self._inquiries_usd = 0.0
         self._lock = store.claim(launch.run_id)
         try:
             self._journal = Journal(store, launch, watcher, batched)
@@ -51,7 +53,8 @@ class Runner:
             self._journal.review = self._recovery.reviewed
             if isinstance(launch, Resumption):
                 self._recovery.after_a_break(self.state, leaves_out=launch.if_unreachable == "leave out")
-                self._journal.be_tentative()
+                if not self._journal.was_paused:
+                    self._journal.be_tentative()
             else:
                 self._caller.reply_schema = launch.reply_schema
         except BaseException:
@@ -63,7 +66,7 @@ class Runner:
         return self._journal.state
 
     async def finish(self, *, resumable: bool = False) -> RunState:
-        """Runs to the end. Cancelling it stops the run, or leaves it interrupted if it is to be `resumable`.
+        """Runs to the end or a pause. Cancelling it stops the run, or leaves it interrupted if it is `resumable`.
 
         Raises `StuckError` if an agent cannot be reached after a break (see `recovery`).
         """
@@ -85,7 +88,7 @@ class Runner:
         try:
             self._journal.show_stored()
             if not resumable:
-                await self._end_early(_STOPPED)
+                await self._end_early(STOPPED)
         finally:
             await self._release()
 
@@ -96,7 +99,7 @@ class Runner:
                     early = await self._get_ready(models) or await self._play()
             except asyncio.CancelledError:
                 if not resumable:
-                    await self._end_early(_STOPPED)
+                    await self._end_early(STOPPED)
                 raise
             if early:
                 await self._end_early(early)
@@ -108,7 +111,7 @@ class Runner:
                 task.cancel()
             await asyncio.gather(*self._tasks.values(), return_exceptions=True)
             await self._journal.stored()
-            status = "interrupted" if self.state.status == "running" else self.state.status
+            status = "interrupted" if self.state.shown_status == "running" else self.state.shown_status
             calls = count(self.state.spending.calls, "call")
             await in_store_thread(log, f"Run {self._run_id} is {status} after {calls}")
         finally:
@@ -121,7 +124,7 @@ class Runner:
             if agent.backend.type == "local" and agent.id not in self.state.removed:
                 self._caller.servers[agent.id] = await models.enter_async_context(self._shared.local.use(agent.backend))
         serving = map(self._serve, set(self._caller.servers.values()))
-        loading = asyncio.gather(load_adapter(), self._open_tools(models), self._caller.composer.read_pdfs(), *serving)
+        loading = asyncio.gather(load_adapter(), self._open_tools(models), self._caller.composer.read_files(), *serving)
         try:
             while True:
                 done, _ = await asyncio.wait([loading], timeout=_TICK_S)
@@ -129,7 +132,7 @@ class Runner:
                     loading.result()
                     return None
                 if any(signal.kind == "stop" for signal in self._take_signals()):
-                    return _STOPPED
+                    return STOPPED
         finally:
             loading.cancel()
             with suppress(asyncio.CancelledError):
@@ -163,13 +166,18 @@ class Runner:
         budget_usd = self.state.team.orchestrator.max_cost_usd
         began_s = self._clock_s()
         while self.state.status == "running":
+            if self.state.start.study is None and is_due_for_a_look(self.state):
+                await self._take_from_people()
+            if self.state.pause:
+                break
             move = next_move(self.state)
             if not isinstance(move, list):
                 if isinstance(move, ev.VoteWithheld):
-                    await self._cancel([ask for ask in self._tasks if ask.agent == move.agent], _CANCELLED)
+                    await self._cancel([ask for ask in self._tasks if ask.agent == move.agent], CANCELLED)
                 self._journal.record(move)
                 continue
-            spent_usd = self.state.spending.known_cost_usd + self._shared.analysts_usd.get(self._run_id, 0)
+            spent_usd = self.state.spending.known_cost_usd + self._inquiries_usd
+            spent_usd += self._shared.analysts_usd.get(self._run_id, 0)
             if budget_usd is not None and spent_usd >= budget_usd:
                 note = f"The run used up its budget of ${budget_usd:g}. Raise max_cost_usd to let it finish."
                 return ev.RunEnded(status="over_budget", note=note)
@@ -187,6 +195,18 @@ class Runner:
                 return early
         return None
 
+    async def _take_from_people(self) -> None:
+        """Enters what is in the inbox. The step's end is stored first, on which `taking_part.py` relies."""
+        await self._waiting_for_store(self._journal.stored())
+        inbox = await self._waiting_for_store(in_store_thread(self._read_inbox))
+        while event := intake(self.state, inbox):
+            self._journal.record(event)
+
+    def _read_inbox(self) -> list[Item]:
+        if self.state.team.orchestrator.max_cost_usd:
+            self._inquiries_usd = self._store.inquiries(self._run_id).known_cost_usd
+        return inbox_of(self._store, self._run_id)
+
     async def _until_a_call_ends(self, began_s: float) -> ev.RunEnded | None:
         limit_s = self.state.team.timeout_settings.orchestrator_timeout_seconds
         while not self._reap():
@@ -199,7 +219,7 @@ class Runner:
                 self._recovery.connections_are_stale = False
                 await self._cancel(list(self._tasks), _SLEPT, retry_in_s=0)
             if time.monotonic() - self._signals_read_at >= tick_s and await self._obey_signals():
-                return _STOPPED
+                return STOPPED
             if self._clock_s() - began_s > limit_s and not any(task.done() for task in self._tasks.values()):
                 note = f"The run reached its time limit of {limit_s:g} s. Raise orchestrator_timeout_seconds."
                 return ev.RunEnded(status="timed_out", note=note)
@@ -251,15 +271,18 @@ class Runner:
 
     async def _end_early(self, ending: ev.RunEnded) -> None:
         # A reply that arrived in the same instant still counts, and so does one that lacks only its position.
-        await self._cancel([ask for ask in self._tasks if ask.purpose == "position"], _CANCELLED)
+        await self._cancel([ask for ask in self._tasks if ask.purpose == "position"], CANCELLED)
         while True:
             move = next_move(self.state)
             if isinstance(move, ev.Outcome) or (isinstance(move, ev.FinalAnswerGiven) and move.presented):
                 self._journal.record(move)
             elif isinstance(move, list) and (due := [ask for ask in move if ask.purpose == "position"]):
-                self._caller.give_up(due[0], _CANCELLED)
+                self._caller.give_up(due[0], CANCELLED)
             else:
                 break
-        await self._cancel(list(self._tasks), _CANCELLED)
+        await self._cancel(list(self._tasks), CANCELLED)
+        if self.state.team.has_person:
+            for outcome in waiting_turns(self.state, await in_store_thread(self._read_inbox)):
+                self._journal.record(outcome)
         for event in cut_short(self.state, ending.status, ending.note):
             self._journal.record(event)

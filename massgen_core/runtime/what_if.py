@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from massgen_core import events as ev
 from massgen_core.config.keys import KeyRemover, with_each_text
 from massgen_core.config.limits import checked_prompt
-from massgen_core.config.schema import Backend, Team
+from massgen_core.config.schema import PERSON, Backend, Team
 from massgen_core.errors import InputError
 from massgen_core.protocol.interface import protocol_of
 from massgen_core.protocol.reducer import fold
@@ -32,21 +32,23 @@ class WhatIf:
     remove: str | None = None
     note: str = ""
     chair: str | None = None
+    told: ev.NoteGiven | None = None
+    """A note that came too late for the original. Unlike `note`, it has the agents write again before they go on."""
 
 
 def prepare_branch(
     store: Store, original: RunState, what_if: WhatIf, typed_keys: Mapping[str, str], run_id: str | None = None
 ) -> Resumption:
     """Stores the reused steps as a new run, and returns the order to finish it. The original is only read."""
-    if original.status == "running":
+    if original.status == "running" and not original.winner:
         raise InputError("This run is still going. Wait for its end, or stop it.")
-    if not 0 <= what_if.step < len(original.steps):
+    if not 0 <= what_if.step < len(original.steps) + bool(what_if.told):
         raise InputError(f"This run has {len(original.steps)} steps. Choose one of them.")
     source_id, run_id = original.start.run_id, run_id or new_run_id()
     reused = _before_step(store.entries(source_id), what_if.step)
     so_far = fold(reused)
     team = with_written_keys(so_far.team, store.config_path(source_id))
-    team, changes = _changed(team, what_if, agents_at(original, what_if.step))
+    team, changes = _changed(team, what_if, [] if what_if.told else agents_at(original, what_if.step))
     removed, notes = list(so_far.removed), [what_if.note.strip()]
     if so_far.change and original.start.branch:
         changes += tuple(f"(as before) {old.removeprefix('(as before) ')}" for old in original.start.branch.changes)
@@ -63,6 +65,8 @@ def prepare_branch(
     news: list[ev.Event] = [with_each_text(change, remover.text)]
     if news[0] is not change:
         news.append(ev.WarningRaised(text=KEY_IN_REQUEST))
+    if what_if.told:
+        news.insert(0, what_if.told)
     entries = [*reused, *(replace(reused[-1], event=event) for event in news)]
     return resume_from_copy(store, source_id, with_each_text(start, remover.text), entries, keys)
 
@@ -88,7 +92,7 @@ def agents_at(state: RunState, step: int) -> list[str]:
 
 def _before_step(entries: list[ev.Entry], step: int) -> list[ev.Entry]:
     starts = [i for i, entry in enumerate(entries) if isinstance(entry.event, ev.StepStarted)]
-    return [entry for entry in entries[: starts[step]] if not isinstance(entry.event, _NOT_REUSED)]
+    return [entry for entry in entries[: [*starts, len(entries)][step]] if not isinstance(entry.event, _NOT_REUSED)]
 
 
 def _changed(team: Team, what_if: WhatIf, present: list[str]) -> tuple[Team, tuple[str, ...]]:
@@ -99,6 +103,8 @@ def _changed(team: Team, what_if: WhatIf, present: list[str]) -> tuple[Team, tup
             raise InputError(f"“{agent}” was not in the run at that step. Choose another agent, or an earlier step.")
     if what_if.swap:
         old, backend = team.agent(what_if.swap[0]), what_if.swap[1]
+        if PERSON in (backend.type, old.backend.type):
+            raise InputError("A what-if cannot put a person in a model's place, or a model in a person's.")
         if backend == old.backend:
             raise InputError(f"{old.name} already uses that model. Pick another one.")
         agents = tuple(a.model_copy(update={"backend": backend}) if a is old else a for a in team.agents)
@@ -112,12 +118,16 @@ def _changed(team: Team, what_if: WhatIf, present: list[str]) -> tuple[Team, tup
         name = team.agent(what_if.chair).name
         if "chair" not in protocol_of(team).settings:
             raise InputError("This team has no chair. Only a council has one.")
+        if team.agent(what_if.chair).is_person:
+            raise InputError("A person cannot be the chair. Pick an agent that has a model.")
         if what_if.chair == team.orchestrator.chair:
             raise InputError(f"{name} is the chair already. Pick another agent.")
         team = team.with_settings(chair=what_if.chair)
         changes.append(f"{name} is the chair")
     if what_if.note.strip():
         changes.append(f"the team is told “{checked_prompt(what_if.note)}”")
+    if told := what_if.told:
+        changes.append(f"{team.agent(told.to).name if told.to else 'the team'} is told “{told.text}”")
     if not changes:
         raise InputError("Nothing is changed yet. Swap or remove an agent, or write a note.")
     return team, tuple(changes)

@@ -34,9 +34,11 @@ def final_answer(state: RunState) -> str:
     if state.status == "completed" and state.final:
         return state.answer_with_notice
     gave = "gave no answer but a fallback, which is not sent" if state.final else "gave no answer"
+    if state.pause:
+        gave = "was paused by its owner"
     causes = [f"{state.names[agent]}: {error}" for agent, error in agent_errors(state).items()]
     message = " ".join([f"Run {state.start.run_id} {gave}. {state.ending_note}", *causes, state.writes_notice]).strip()
-    raise RefusalError(RUN_FAILED, state.status, message)
+    raise RefusalError(RUN_FAILED, state.shown_status, message)
 
 
 class Completion:

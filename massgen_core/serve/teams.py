@@ -2,17 +2,21 @@
 
 from collections.abc import Sequence
 
-from massgen_core.config.loading import Config, load_config
+from massgen_core.config.loading import Config, ConfigSource, load_config, unattended
 from massgen_core.config.saved import TEAMS
 from massgen_core.errors import InputError
 from massgen_core.serve.refusals import RefusalError
 from massgen_core.text.formats import clipped
 
 
+def _loaded(source: ConfigSource) -> Config:
+    return unattended(load_config(source), "The endpoint")
+
+
 class Teams:
     def __init__(self, sources: Sequence[str]) -> None:
         """Loads the given teams, or the local one if none is given or saved. Saved ones are found for each request."""
-        configs = [load_config(source) for source in sources] or ([] if TEAMS.files() else [load_config()])
+        configs = [_loaded(source) for source in sources] or ([] if TEAMS.files() else [load_config()])
         self.given: dict[str, Config] = {}
         for config in configs:
             is_saved = config.path is None or config.path.parent == TEAMS.folder
@@ -28,7 +32,7 @@ class Teams:
         if name in self.given:
             return self.given[name]
         if path := TEAMS.find(name):
-            return load_config(path)
+            return _loaded(path)
         for known, config in self.given.items():
             if known.casefold() == name.casefold():
                 return config

@@ -98,6 +98,18 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         # A word after a space is a run's id, and a run can be called "notes".
         "UPDATE derived SET kind = 'earlier-notes' WHERE kind = 'earlier notes'",
     ),
+    (
+        # Notes, requests to pause and people's turns, on their way into a run.
+        """CREATE TABLE inbox (
+            run_id TEXT NOT NULL REFERENCES runs ON DELETE CASCADE, id TEXT NOT NULL, body TEXT NOT NULL,
+            UNIQUE (run_id, id)
+        )""",
+        # Interviews and probes.
+        """CREATE TABLE inquiries (
+            run_id TEXT NOT NULL REFERENCES runs ON DELETE CASCADE, id TEXT NOT NULL, status TEXT NOT NULL,
+            body TEXT NOT NULL, UNIQUE (run_id, id)
+        )""",
+    ),
 )
 
 

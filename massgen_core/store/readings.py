@@ -15,6 +15,7 @@ from massgen_core.analysis.corrections import MOST_CORRECTIONS, Correction, on_t
 from massgen_core.analysis.notes import Notes, texts_of, with_corrections
 from massgen_core.errors import InputError, StoreError
 from massgen_core.events import Entry
+from massgen_core.protocol.inquiries import NO_INQUIRIES, Inquiries
 from massgen_core.protocol.reducer import fold
 from massgen_core.protocol.state import RunState
 from massgen_core.store import derived
@@ -141,9 +142,11 @@ def notes_on(store: Store, *run_ids: str) -> Notes | None:
     return reading.corrected(reading.notes())
 
 
-def add_with_notes(store: Store, entries: Sequence[Entry], notes: Notes | None) -> RunState:
+def add_with_notes(
+    store: Store, entries: Sequence[Entry], notes: Notes | None, asked: Inquiries = NO_INQUIRIES
+) -> RunState:
     """Stores a run that may have been read elsewhere. A reading that it has here stays, and gains the corrections."""
-    state = store.add(entries)
+    state = store.add(entries, asked=asked)
     reading = StoredReading(store, state.start.run_id)
     if notes and state.answers == fold(entries).answers:
         if notes.is_read and reading.notes() is None:

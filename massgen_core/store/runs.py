@@ -17,15 +17,16 @@ from massgen_core import events as ev
 from massgen_core.analysis.summary import RunKind, RunSummary, summarise
 from massgen_core.errors import InputError, StoreError
 from massgen_core.logfile import log_fault
+from massgen_core.protocol.inquiries import NO_INQUIRIES, Inquiries, Inquiry
 from massgen_core.protocol.reducer import fold
 from massgen_core.protocol.state import RunState
-from massgen_core.store import connection, follow_ups, index
+from massgen_core.store import connection, follow_ups, index, inquiries
 from massgen_core.store.live import LiveWork, Signal
 from massgen_core.store.search import searched
 from massgen_core.store.texts import Texts, unpack_json
 from massgen_core.system.paths import data_home
 
-_CHANGES_SUMMARY = (ev.RunStarted, ev.StepStarted, ev.WinnerDecided, ev.RunEnded)
+_CHANGES_SUMMARY = (ev.RunStarted, ev.StepStarted, ev.RunPaused, ev.RunResumed, ev.WinnerDecided, ev.RunEnded)
 
 
 class Store:
@@ -66,9 +67,13 @@ class Store:
         first_new = len(texts.all)
         events = [{"run": run_id, "at": each.at, "body": to_json(texts.pack(each.event)).decode()} for each in entries]
         new_texts = [(run_id, number, texts.all[number]) for number in range(first_new, len(texts.all))]
+        # Every run's notes are in its inbox, even if they were copied, so that `delete` can find their files.
+        given = [each.event for each in entries if isinstance(each.event, ev.NoteGiven)]
+        notes = [(run_id, note.id, note.model_dump_json()) for note in given]
         with self.transaction() as db:
             if any(isinstance(entry.event, _CHANGES_SUMMARY) for entry in entries):
                 index.update(db, state, config_path)
+            db.executemany("INSERT OR IGNORE INTO inbox VALUES (?, ?, ?)", notes)
             db.executemany("INSERT INTO texts VALUES (?, ?, ?)", new_texts)
             db.executemany(
                 "INSERT INTO events "
@@ -79,12 +84,16 @@ class Store:
     def texts(self, run_id: str) -> Texts:
         return Texts(self.values("SELECT body FROM texts WHERE run_id = ? ORDER BY number", run_id))
 
-    def add(self, entries: Sequence[ev.Entry], config_path: Path | None = None) -> RunState:
+    def add(
+        self, entries: Sequence[ev.Entry], config_path: Path | None = None, asked: Inquiries = NO_INQUIRIES
+    ) -> RunState:
         """Stores a whole run made elsewhere, unless one with its id is here already. Returns the stored run."""
         state = fold(entries)
         with self._explained(), FileLock(self.home / "live" / "adding"):
             if not self.exists(state.start.run_id):
                 self.append(state, *entries, config_path=config_path)
+                with self.transaction() as db:
+                    inquiries.add(db, state.start.run_id, asked)
         return self.state(state.start.run_id)
 
     def entries(self, run_id: str, skip: int = 0) -> list[ev.Entry]:
@@ -101,7 +110,19 @@ class Store:
             else:
                 advice = "See the list with: massgen runs"
             raise InputError(f"There is no run “{run_id}”. {advice}")
-        return as_seen(fold(entries), live)
+        return as_seen(replace(fold(entries), inquiries=self.inquiries(run_id)), live)
+
+    def moment(self, run_id: str) -> int:
+        """Counts a run's events."""
+        return int(self.values("SELECT count(*) FROM events WHERE run_id = ?", run_id)[0])
+
+    def inquiries(self, run_id: str) -> Inquiries:
+        with self._explained():
+            return inquiries.read(self._db, run_id, self.is_live)
+
+    def keep_inquiry(self, run_id: str, inquiry: Inquiry) -> None:
+        with self.transaction() as db:
+            inquiries.keep(db, run_id, inquiry)
 
     def start(self, run_id: str) -> ev.RunStarted | None:
         """Returns a run's first event without reading the rest, or `None` if there is no such run."""
@@ -150,12 +171,13 @@ class Store:
         """Removes a run, and the attached files that no other run has. Its follow-ups and what-ifs stay whole."""
         if self.is_live(run_id):
             raise InputError("This run is still going. Stop it first.")
-        digests = [file.sha256 for file in self.state(run_id).start.attachments if file.sha256]
+        digests = [file.sha256 for file in self.state(run_id).attachments if file.sha256]
         with self.transaction() as db:
             delete_runs(db, {run_id})
             db.executemany(
                 "DELETE FROM files WHERE sha256 = :digest AND NOT EXISTS "
-                "(SELECT 1 FROM runs JOIN events ON run_id = id AND seq = 0 WHERE instr(body, :digest))",
+                "(SELECT 1 FROM runs JOIN events ON run_id = id AND seq = 0 WHERE instr(body, :digest)) AND NOT EXISTS "
+                "(SELECT 1 FROM inbox WHERE instr(body, :digest))",
                 [{"digest": digest} for digest in digests],
             )
         self.shrink()
@@ -274,8 +296,8 @@ class Store:
 
 
 def as_seen(state: RunState, live: bool) -> RunState:
-    """Marks a run as interrupted if it never ended and no process holds it."""
-    return replace(state, status="interrupted") if state.status == "running" and not live else state
+    """Marks a run as interrupted if it has neither ended nor paused, and no process holds it."""
+    return replace(state, status="interrupted") if state.shown_status == "running" and not live else state
 
 
 def delete_runs(db: sqlite3.Connection, run_ids: set[str]) -> None:

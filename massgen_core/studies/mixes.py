@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 from pydantic import BaseModel, ConfigDict
 
 from massgen_core.config import consent
-from massgen_core.config.loading import Config
+from massgen_core.config.loading import Config, unattended
 from massgen_core.config.schema import PROTOCOLS, Agent, Team
 from massgen_core.config.stored import StoredTeam
 from massgen_core.errors import InputError
@@ -45,7 +45,9 @@ class Mix(BaseModel):
     def of(cls, config: Config, name: str = "") -> "Mix":
         if not name:
             name = config.path.stem if config.path else config.team.name
-        config = consent.as_agreed(config)  # or runs without a server would be reused as runs with it
+        config = consent.as_agreed(
+            unattended(config, "A comparison")
+        )  # or runs without a server would be reused as runs with it
         return cls(name=name or "team", team=config.team, config_path=config.path, warnings=config.warnings)
 
     def alone(self, agent: Agent) -> "Mix":

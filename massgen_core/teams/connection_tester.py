@@ -37,6 +37,8 @@ async def check_connections(test: ConnectionTest, local: LocalPool) -> list[Agen
 
 async def _try(agent: Agent, key: str | None, local: LocalPool) -> tuple[bool, str]:
     backend, where = agent.backend, route(agent.backend)
+    if agent.is_person:
+        return True, "A person, so there is no model to call."
     if backend.type == "local" and not on_disk(backend.model):
         return False, "Its model is not downloaded yet. The first run downloads it; do one before a demo."
     try:

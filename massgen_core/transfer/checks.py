@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 from typing import Any, assert_never
 
 from massgen_core import events as ev
-from massgen_core.config.limits import MAX_AGENTS
+from massgen_core.config.limits import MAX_AGENTS, MAX_INQUIRIES, MAX_NOTES, MAX_REPEATS, MAX_VOTES
 from massgen_core.config.schema import PROTOCOLS, Team
 from massgen_core.errors import InputError
+from massgen_core.protocol.inquiries import Inquiries, Probe
 from massgen_core.protocol.interface import protocol_of
 from massgen_core.protocol.labels import spelled
 from massgen_core.protocol.reducer import apply
@@ -38,6 +39,28 @@ def check_run(entries: Sequence[ev.Entry], name: str, fix: str) -> None:
         raise InputError(f"{name} is missing its last event, run_ended. {fix}")
 
 
+def check_inquiries(inquiries: Inquiries, state: RunState, name: str, fix: str) -> None:
+    """Raises `InputError` unless the interviews, probes and polls fit the run."""
+    if fault := next((fault for holds, fault in _inquiries(inquiries, state) if not holds), None):
+        raise InputError(f"{name}, inquiries: {fault}. {fix}")
+
+
+def _inquiries(inquiries: Inquiries, state: RunState) -> _Checks:
+    yield len(inquiries.asked) <= MAX_INQUIRIES, f"a run may have {MAX_INQUIRIES}"
+    yield all(sum(votes.values()) <= MAX_VOTES for votes in inquiries.polls.values()), "a poll has too many votes"
+    for each in inquiries.asked:
+        yield _RUN_ID.fullmatch(each.id) and each.status == "done", "one is unfinished, or has no proper id"
+        yield _in_range(each.model_dump()), "a number is too large"
+        versions = {answer.version for answer in state.answers if answer.agent == each.agent}
+        yield versions, "one is about an agent that gave no answer"
+        if isinstance(each, Probe):
+            yield each.version > 1 and each.version in versions, "a probe is about a revision that was not written"
+            yield 2 <= len(each.conditions) <= MAX_AGENTS + 2, "a probe has too few or too many conditions"
+            for way in each.conditions:
+                yield way.moved <= way.of <= way.of + way.unclear <= each.repeats <= MAX_REPEATS, "a count is too large"
+                yield way.author in state.names if way.without == "answer" else not way.author, "an author is wrong"
+
+
 def _checks(state: RunState | None, entry: ev.Entry) -> _Checks:
     event = entry.event
     yield 0 <= entry.at <= LATEST_TIME, "its time is not a date in seconds since 1970"
@@ -54,7 +77,15 @@ def _checks(state: RunState | None, entry: ev.Entry) -> _Checks:
     assert state is not None
     yield entry.at >= max(state.started_at, state.updated_at - _CLOCK_SLIP_S), "its time is before an earlier event's"
     yield state.status == "running" or isinstance(event, ev.RunResumed), "the run has already ended"
+    is_from_people = isinstance(event, ev.RunResumed | ev.NoteGiven | ev.Outcome)
+    yield not state.pause or is_from_people, "the run is paused"
     match event:
+        case ev.RunPaused():
+            yield not state.winner and set(event.waits_for) <= state.names.keys(), "there is nothing to wait for"
+        case ev.NoteGiven():
+            yield state.is_between_steps, "a note enters between two steps"
+            yield event.to is None or event.to in state.names, "its agent is not in the team"
+            yield len(state.notes) <= MAX_NOTES, f"a run may have {MAX_NOTES} notes"
         case ev.RunResumed() | ev.UsageImported() | ev.ModelProgressed() | ev.WarningRaised():
             pass
         case ev.TeamChanged():
@@ -99,7 +130,8 @@ def _team(team: Team) -> _Checks:
 
 def _step(state: RunState, step: ev.StepStarted) -> _Checks:
     yield len(state.steps) < _MOST_STEPS, f"a run may have {_MOST_STEPS:,} steps"
-    yield step.kind in protocol_of(state.team).steps, "its protocol has no such step"
+    kinds = ("revise",) if step.after_note else protocol_of(state.team).steps
+    yield step.kind in kinds, "its protocol has no such step"
     yield 1 <= step.round <= len(state.steps) + 1, "its round is out of order"
     yield step.shown and step.shown.keys() <= state.names.keys(), "its agents are not in the team"
     for authors in step.shown.values():

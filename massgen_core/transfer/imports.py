@@ -48,10 +48,10 @@ def import_upload(store: Store, name: str, content: bytes) -> list[RunState]:
         return _import_logs(store, Zip(name, content))
     if not name.lower().endswith(".json") and not content.startswith(b"{"):
         raise InputError(f"{name} is not a zip or a portable .json run. For a MassGen log, import its whole folder.")
-    entries, files, notes = read_portable(content, name)
+    entries, files, notes, inquiries = read_portable(content, name)
     for digest, attached in files.items():
         store.keep_file(digest, attached)
-    return [add_with_notes(store, entries, notes)]
+    return [add_with_notes(store, entries, notes, inquiries)]
 
 
 def _import_logs(store: Store, tree: Tree) -> list[RunState]:

@@ -16,11 +16,13 @@ from massgen_core.analysis.corrections import MOST_CORRECTIONS, Correction, Mark
 from massgen_core.analysis.notes import Notes, texts_of, with_corrections
 from massgen_core.config.limits import MAX_PORTABLE_BYTES, MAX_UPLOAD_BYTES
 from massgen_core.errors import InputError
+from massgen_core.protocol.inquiries import NO_INQUIRIES, Inquiries
 from massgen_core.protocol.reducer import fold
+from massgen_core.protocol.state import RunState
 from massgen_core.store.readings import notes_on
 from massgen_core.store.runs import Store
 from massgen_core.store.texts import Texts
-from massgen_core.transfer.checks import check_run
+from massgen_core.transfer.checks import check_inquiries, check_run
 from massgen_core.transfer.layout import first_problem
 from massgen_core.transfer.privacy import disarmed, pathless
 from massgen_core.transfer.rows import RowError, RowReader, to_rows
@@ -28,7 +30,8 @@ from massgen_core.transfer.trees import TOO_LARGE
 from massgen_core.validation import FailsFast
 
 FORMAT = "massgen-dashboard-run"
-VERSION = 2
+VERSION = 3
+"""The latest version. A run in which nobody took part is written as version 2, which older releases read too."""
 HEADER = f'{{"format": "{FORMAT}"'.encode()
 """How every exported file begins."""
 
@@ -42,6 +45,7 @@ class Portable(NamedTuple):
     """Attached images and PDFs, by their SHA-256."""
     notes: Notes | None
     """The analyst's notes and people's corrections, if there are any."""
+    inquiries: Inquiries = NO_INQUIRIES
 
 
 class _PortableFile(FailsFast):
@@ -50,13 +54,16 @@ class _PortableFile(FailsFast):
     files: dict[str, str] = {}
     reading: Notes | None = None
     corrections: list[Correction] = Field(default=[], max_length=MOST_CORRECTIONS)
+    inquiries: Inquiries = NO_INQUIRIES
 
 
 def to_portable(store: Store, run_id: str) -> str:
     """A stored run as the text of a portable file."""
-    attachments = store.state(run_id).start.attachments
-    files = {each.sha256: store.file(each.sha256) for each in attachments if each.sha256}
-    return dump_portable(store.entries(run_id), files, notes_on(store, run_id), _folders_of(store, run_id))
+    state = store.state(run_id)
+    files = {each.sha256: store.file(each.sha256) for each in state.attachments if each.sha256}
+    return dump_portable(
+        store.entries(run_id), files, notes_on(store, run_id), _folders_of(store, run_id), state.inquiries
+    )
 
 
 def shareable_entries(store: Store, run_id: str) -> list[ev.Entry]:
@@ -74,6 +81,7 @@ def dump_portable(
     files: Mapping[str, bytes] = MappingProxyType({}),
     notes: Notes | None = None,
     folders: Iterable[Path] = (),
+    inquiries: Inquiries = NO_INQUIRIES,
 ) -> str:
     """Writes events, attached files and the analyst's notes as a portable file, with no path under `folders`."""
     texts = Texts()
@@ -82,9 +90,13 @@ def dump_portable(
     # A line for each text and each event keeps it readable in a diff.
     text_lines = ",\n".join(map(json.dumps, texts.all))
     row_lines = ",\n".join(_compact(row) for row in rows)
+    asked = inquiries.finished()
+    asked_lines = f',\n"inquiries": {json.dumps(asked.model_dump(mode="json"))}' if asked != NO_INQUIRIES else ""
+    has_people = any(isinstance(each.event, ev.NoteGiven | ev.RunPaused) for each in entries)
+    version = VERSION if has_people or asked_lines else 2
     document = (
-        f'{HEADER.decode()}, "version": {VERSION}, "texts": [\n{text_lines}\n], "events": [\n{row_lines}\n], '
-        f'"files": {encoded}{_reading(notes)}{_corrections(notes)}}}\n'
+        f'{HEADER.decode()}, "version": {version}, "texts": [\n{text_lines}\n], "events": [\n{row_lines}\n], '
+        f'"files": {encoded}{_reading(notes)}{_corrections(notes)}{asked_lines}}}\n'
     )
     if len(document) > MAX_PORTABLE_BYTES:
         raise InputError(
@@ -136,16 +148,16 @@ def read_portable(content: bytes, name: str) -> Portable:
             raise InputError(f"{name}, event {number}: {error}. {_EXPORT_AGAIN}") from None
         entries.append(ev.Entry(entry.at, disarmed(entry.event, name)))
     check_run(entries, name, _EXPORT_AGAIN)
-    start = entries[0].event
-    assert isinstance(start, ev.RunStarted)
-    files = {each.sha256: _attached(each, document, name) for each in start.attachments if each.sha256}
-    _check_corrections(document.corrections, entries, name)
+    state = fold(entries)
+    check_inquiries(document.inquiries, state, name, _EXPORT_AGAIN)
+    files = {each.sha256: _attached(each, document, name) for each in state.attachments if each.sha256}
+    _check_corrections(document.corrections, state, name)
     reading = document.reading and document.reading.model_copy(update={"is_read": True})
-    return Portable(entries, files, with_corrections(reading, document.corrections))
+    return Portable(entries, files, with_corrections(reading, document.corrections), document.inquiries)
 
 
-def _check_corrections(corrections: Sequence[Correction], entries: Sequence[ev.Entry], name: str) -> None:
-    lengths = {text.key: len(text.text) for text in texts_of(fold(entries))} if corrections else {}
+def _check_corrections(corrections: Sequence[Correction], state: RunState, name: str) -> None:
+    lengths = {text.key: len(text.text) for text in texts_of(state)}
     for number, each in enumerate(corrections, 1):
         if isinstance(each, Marked | Regrouped) and not 0 <= each.span[0] <= each.span[1] <= lengths.get(
             each.answer, -1

@@ -36,5 +36,5 @@ def _recorded() -> dict[str, Portable]:
 def stored_run(store: Store, run_id: str) -> RunState:
     """A run from the store, to which a recorded one is added the first time that it is asked for."""
     if not store.exists(run_id) and (run := _recorded().get(run_id)):
-        return add_with_notes(store, run.entries, run.notes)
+        return add_with_notes(store, run.entries, run.notes, run.inquiries)
     return store.state(run_id)

@@ -10,7 +10,7 @@ from pypdf import PdfReader
 from massgen_core import run
 from massgen_core.transfer.recordings import recordings
 from tests.support import scenes
-from tests.support.dashboard import Dashboard, button, card, choose
+from tests.support.dashboard import Dashboard, button, card, choose, make_case_study
 from tests.support.processes import massgen
 
 
@@ -70,7 +70,7 @@ def test_without_a_browser_it_says_how_to_get_one(monkeypatch):
 
 def test_one_click_an_edit_a_models_draft_and_markdown_with_its_pictures(page, browser, dashboard, server, split):
     page.goto(f"/run?id={split}")
-    button(page, "Make a case study").click()
+    make_case_study(page)
     preview = page.locator(".mg-article")
     expect(preview.locator(".js-plotly-plot")).to_have_count(4)
     page.get_by_label("Summary", exact=True).fill("My **own** summary.")

@@ -67,7 +67,7 @@ def edit(page, label, text):
 
 
 def banner(page):
-    return page.locator(".mg-run").get_attribute("data-fault") or ""
+    return page.locator(".mg-run").first.get_attribute("data-fault") or ""
 
 
 def test_a_page_that_fails_says_where_the_log_is(page, new_faults):
@@ -161,7 +161,7 @@ def test_a_run_that_cannot_be_drawn_when_it_is_opened_appears_once_it_can(page, 
     with rigged("RunView.parts", "fails"):
         page.goto(f"/run?id={run_id}")
         wait_until(lambda: str(log_path()) in banner(page))
-        expect(button(page, "Make a case study")).to_be_visible()
+        expect(button(page, "Share")).to_be_visible()
     expect_status(page, "completed")
     ahead, by_socket = sorted(new_faults(), key=lambda line: "drawing it" in line)
     assert "getting a run's page ready" in ahead and "drawing it" in by_socket

@@ -29,7 +29,7 @@ def test_a_council_is_chosen_watched_replayed_and_given_another_chair(page, serv
     page.get_by_label("Moment").fill("0")
     page.get_by_label("Next step").click()
     expect(said).to_have_text("Ash, Birch and Cedar each answered on their own.")
-    expect(page.locator(".mg-run")).not_to_contain_text("point")
+    expect(page.locator(".mg-run").first).not_to_contain_text("point")
 
     page.goto(finished)
     page.get_by_text("What if?", exact=True).click()

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from massgen_core import run
 from tests.support import scenes
-from tests.support.dashboard import button, card, choose, expect_status, narration, plot
+from tests.support.dashboard import button, card, choose, expect_status, narration, open_card, plot
 
 RESULT = "Birch won 2–1 with its first answer. Ash switched to Cedar."
 
@@ -29,7 +29,7 @@ def test_a_replay_steps_scrubs_and_plays_and_gives_nothing_away(shown, server):
     shown.get_by_label("Next step").click()
     expect(narration(shown)).to_have_text("Ash, Birch and Cedar each answered on their own.")
     assert not re.search(
-        "version 2|Winner|Second vote|Voted for|tapped back|★|Revisions", shown.locator(".mg-run").inner_html()
+        "version 2|Winner|Second vote|Voted for|tapped back|★|Revisions", shown.locator(".mg-run").first.inner_html()
     )
     expect(shown.get_by_text("Details", exact=True)).to_be_hidden()
     shown.get_by_label("Next step").click()
@@ -57,7 +57,7 @@ def test_each_step_has_a_sentence_that_leads_to_its_moment(shown):
 
 
 def test_a_card_flips_between_versions_and_shows_the_changed_words(shown):
-    cedar = card(shown, "Cedar")
+    cedar = open_card(shown, "Cedar")
     button(cedar, "version 1").click()
     expect(cedar.locator(".mg-text:visible")).to_contain_text("just to be sure")
     cedar.get_by_text("show changes").click()
@@ -83,10 +83,11 @@ def test_the_final_answers_reused_wording_is_coloured_on_request_and_is_not_call
 
 
 def test_fairness_shows_the_tally_without_self_votes_and_the_dissent(shown):
-    expect(shown.locator(".mg-audit")).to_be_hidden()
-    shown.get_by_role("tab", name="Fairness").click()
-    expect(shown.get_by_text("In the second vote, without self-votes, 2–1 becomes 1–1")).to_be_visible()
-    expect(shown.locator(".mg-audit")).to_contain_text("Ash dissented, for Cedar: “Cedar's answer earns its ending.”")
+    expect(shown.get_by_text("Ash dissented")).to_have_count(0)
+    shown.get_by_text("Details", exact=True).click()
+    details = shown.locator(".mg-detail-charts")
+    expect(details.get_by_text("In the second vote, without self-votes, 2–1 becomes 1–1")).to_be_visible()
+    expect(details.locator(".mg-audit")).to_contain_text("Ash dissented, for Cedar: “Cedar's answer earns its ending.”")
 
 
 def test_a_replay_goes_step_by_step_with_the_arrow_keys_and_can_hide_the_names_until_the_end(shown):
@@ -97,7 +98,7 @@ def test_a_replay_goes_step_by_step_with_the_arrow_keys_and_can_hide_the_names_u
     for title in ("First answers", "First vote", "Revisions", "Second vote"):
         shown.keyboard.press("ArrowRight")
         expect(shown.locator('[aria-current="step"]')).to_contain_text(title)
-        assert not re.search("ash|birch|cedar", shown.locator(".mg-run").inner_text(), re.IGNORECASE)
+        assert not re.search("ash|birch|cedar", shown.locator(".mg-run").first.inner_text(), re.IGNORECASE)
     shown.keyboard.press("ArrowRight")
     expect(narration(shown)).to_have_text(RESULT)
 

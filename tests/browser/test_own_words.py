@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from massgen_core.store.runs import Store
 from tests.support import high_street
-from tests.support.dashboard import button, card, expect_status, plot, start_run
+from tests.support.dashboard import button, card, expect_status, open_card, plot, start_run
 from tests.support.high_street import FINAL_LINE, FIRST, LINES, NEW_LINE, WHY_HELD, WHY_MOVED, tagged
 from tests.support.table import Table
 
@@ -53,7 +53,7 @@ def test_lines_appear_live_and_one_screen_says_who_held_what_who_moved_and_why(p
     page.set_viewport_size({"width": 1440, "height": 900})
     expect(plot(page, "evolution").locator(".main-svg").first).to_be_in_viewport(ratio=0.99)
 
-    button(card(page, "Ash"), "version 1").click()
+    button(open_card(page, "Ash"), "version 1").click()
     expect(head(page, "Ash")).to_have_text(LINES["ash"])
     expect(card(page, "Ash").get_by_text(FIRST["ash"], exact=True).first).to_be_visible()
     button(card(page, "Ash"), "changes in version 2").click()
@@ -76,5 +76,5 @@ def test_any_line_stays_text_inside_its_box_at_any_width(page):
         page.wait_for_function("plot => plot.drawn?.startsWith(`${plot.clientWidth} `)", arg=chart.element_handle())
         expect(chart).to_contain_text("<b>b</b>")
         assert chart.evaluate(STRAY_WORDS) == []
-        assert page.locator(".mg-run").evaluate("run => run.scrollWidth <= run.clientWidth")
+        assert page.locator(".mg-run").first.evaluate("run => run.scrollWidth <= run.clientWidth")
     expect(page.locator(".mg-position a, .mg-plot a")).to_have_count(0)

@@ -9,7 +9,17 @@ from massgen_core import run
 from massgen_core.store.readings import add_with_notes
 from massgen_core.store.runs import Store
 from tests.support import bakery
-from tests.support.dashboard import button, card, choose, expect_status, load_team, open_editor, plot, start_run
+from tests.support.dashboard import (
+    button,
+    card,
+    choose,
+    expect_status,
+    load_team,
+    open_card,
+    open_editor,
+    plot,
+    start_run,
+)
 from tests.support.wire import Say
 
 
@@ -41,13 +51,15 @@ def test_the_first_screen_has_both_charts_and_every_mark_opens_its_sentence_by_k
     expect(read.locator(".mg-final .mg-quote:visible")).to_contain_text("A lease is hard to leave.")
     expect(read.locator(".mg-lit")).to_have_text("You sign no lease that you could regret.")
     read.set_viewport_size({"width": 390, "height": 800})
-    read.wait_for_function("run => run.scrollWidth <= run.clientWidth", arg=read.locator(".mg-run").element_handle())
+    read.wait_for_function(
+        "run => run.scrollWidth <= run.clientWidth", arg=read.locator(".mg-run").first.element_handle()
+    )
 
 
 def test_the_reader_sets_two_versions_side_by_side_and_in_a_replay_has_none_from_later(read):
     reader = read.get_by_role("dialog", name="Reader")
     button(card(read, "Ash"), "changes in version 2").click()
-    button(card(read, "Ash"), "Read wide").click()
+    button(open_card(read, "Ash"), "Read wide").click()
     expect(reader.locator("del").first).to_contain_text("Open a second shop")
     expect(reader.locator("ins").first).to_contain_text("Sell wholesale after all")
     reader.get_by_role("combobox").last.select_option(label="nothing")

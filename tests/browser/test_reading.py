@@ -8,7 +8,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from massgen_core import run
-from tests.support.dashboard import button, card, expect_status, plot, start_run
+from tests.support.dashboard import button, card, expect_status, open_card, plot, start_run
 from tests.support.processes import wait_until
 from tests.support.scenes import with_exceptions
 from tests.support.wire import Say
@@ -42,7 +42,7 @@ def test_a_link_to_an_early_moment_never_shows_the_ending_and_the_sliders_label_
     expect(page.locator(".mg-moment")).not_to_contain_text("0:00 / ")
     assert slider.evaluate("slider => slider.value / slider.max") == pytest.approx(0.5, abs=0.02)
     button(page, "Close").click()
-    expect(button(page, "Make a case study")).to_be_visible()
+    expect(button(page, "Share")).to_be_visible()
 
 
 def test_the_half_written_answer_of_an_agent_that_was_left_out_can_be_read_whole(page, server):
@@ -51,7 +51,7 @@ def test_the_half_written_answer_of_an_agent_that_was_left_out_can_be_read_whole
     start_run(page, server.team("one", "two", "six"))
     button(card(page, "Six"), "Go on without it").click()
     expect_status(page, "completed")
-    button(card(page, "Six"), "Show all").click()
+    button(open_card(page, "Six"), "Show all").click()
     text = card(page, "Six").locator(".mg-text")
     expect(text).to_contain_text("Paragraph 20.")
     assert text.evaluate("text => text.scrollHeight <= text.clientHeight + 1")
@@ -69,7 +69,7 @@ def test_one_agents_formatted_answer_shows_once_beside_the_files_it_was_given(pa
     assert second["y"] >= first["y"] + first["height"] - 1
     colours = set()
     for scheme in ("light", "dark"):
-        page.locator(".mg-run").evaluate("(run, scheme) => run.style.colorScheme = scheme", scheme)
+        page.locator(".mg-run").first.evaluate("(run, scheme) => run.style.colorScheme = scheme", scheme)
         colours.add(page.locator(".mg-hl-keyword").evaluate("word => getComputedStyle(word).color"))
     assert len(colours) == 2
 

@@ -100,7 +100,7 @@ def test_a_what_if_of_a_follow_up_is_run_again_as_a_what_if_in_the_same_thread(p
     what_if = page.url.partition("id=")[2]
     button(page, "Run again").dblclick()
     expect_another_run(page, than=what_if)
-    expect(page.locator(".mg-run")).to_contain_text("the team is told “Be brief.”")
+    expect(page.locator(".mg-run").first).to_contain_text("the team is told “Be brief.”")
     page.get_by_role("link", name="Begin.").click()
     expect(page.get_by_role("list", name="Follow-ups").locator("article")).to_contain_text(
         ["Go on.", "What if", "What if"]

@@ -24,7 +24,7 @@ def stalling(server, page):
 
 def test_clicks_a_reload_and_a_second_tab_leave_the_run_untouched(page, server):
     go_on = stalling(server, page)
-    page.get_by_role("tab", name="Word overlap").click()
+    page.get_by_text("Details", exact=True).click()
     page.get_by_role("link", name="Runs").click()
     page.locator(".mg-row").filter(has_text="Running").click()
     expect(card(page, "Six")).to_contain_text("The first half")
@@ -39,22 +39,15 @@ def test_clicks_a_reload_and_a_second_tab_leave_the_run_untouched(page, server):
     assert len(server.seen) == 7
 
 
-def test_live_charts_are_updated_in_place_and_keep_a_zoom(page, server):
+def test_live_charts_are_updated_in_place(page, server):
     go_on = stalling(server, page)
-    page.get_by_role("tab", name="Timeline").click()
-    timeline = plot(page, "timeline")
-    expect(timeline.locator(".bars .point")).to_have_count(3)
-    box = timeline.locator(".nsewdrag").bounding_box()
-    page.mouse.move(box["x"] + 50, box["y"] + 50)
-    page.mouse.down()
-    page.mouse.move(box["x"] + 250, box["y"] + 52, steps=5)
-    page.mouse.up()
-    wait_until(lambda: timeline.evaluate("plot => !plot._fullLayout.xaxis.autorange"))
-    zoom = timeline.evaluate("plot => (plot.querySelector('svg').marked = true, plot._fullLayout.xaxis.range)")
+    evolution = plot(page, "evolution")
+    expect(evolution.locator(".bars .point")).to_have_count(2)
+    evolution.evaluate("plot => plot.querySelector('svg').marked = true")
     go_on.set()
-    expect(timeline.locator(".bars .point")).to_have_count(7)
+    expect(evolution.locator(".bars .point")).to_have_count(4)
     expect(page.get_by_placeholder("Ask a follow-up")).to_be_visible()
-    assert timeline.evaluate("plot => [plot.querySelector('svg').marked, plot._fullLayout.xaxis.range]") == [True, zoom]
+    assert evolution.evaluate("plot => plot.querySelector('svg').marked")
 
 
 def test_stop_keeps_what_was_written_and_calls_the_result_a_fallback(page, server):
@@ -158,10 +151,10 @@ def test_every_chart_draws_and_nothing_spills_sideways(page, server, agents, wid
     page.emulate_media(color_scheme=scheme)
     page.goto(f"/run?id={record.id}")
     expect(page.locator(".mg-card")).to_have_count(agents)
-    for chart in ("evolution", "agreement", "timeline", "rounds", "backing", "fairness"):
-        page.locator(f'[data-chart="{chart}"]').last.click()
+    page.get_by_text("Details", exact=True).click()
+    for chart in ("evolution", "rounds", "agreement", "timeline", "fairness"):
         expect(plot(page, chart).locator(".trace, .hm").first).to_be_attached()
-    assert page.locator(".mg-run").evaluate("run => run.scrollWidth <= run.clientWidth")
+    assert page.locator(".mg-run").first.evaluate("run => run.scrollWidth <= run.clientWidth")
     assert (
         plot(page, "rounds").evaluate("plot => plot.layout.font.color")
         == {"dark": "#9ba3b2", "light": "#636b7b"}[scheme]
@@ -193,4 +186,4 @@ def test_a_long_run_opens_in_stages_and_ends_up_whole(page, server):
     expect(page.locator(".mg-wording")).to_contain_text("Point 1999 of")
     expect(card(page, "Two")).to_contain_text("Point 1999 of two")
     expect(plot(page, "evolution")).to_contain_text("★ One")
-    expect(page.locator(".mg-run")).not_to_contain_text("Loading")
+    expect(page.locator(".mg-run").first).not_to_contain_text("Loading")

@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 from massgen_core.render.charts.style import LIGHT
 from massgen_core.render.html.run_parts import RunView
 from massgen_core.render.html.templates import PLOTLY_JS, SHARED
-from tests.support.dashboard import card, import_module, plot
+from tests.support.dashboard import card, import_module, open_card, plot
 from tests.support.table import Table, split_table
 
 UPDATE = """(parts) => {
@@ -33,7 +33,7 @@ def test_a_part_or_a_chart_that_throws_says_so_and_the_others_are_drawn(page):
 
     page.evaluate(UPDATE, parts)
     expect(plot(page, "evolution").locator(".main-svg").first).to_be_visible()
-    expect(page.locator(".mg-run")).not_to_contain_text("a fault of its own")
+    expect(page.locator(".mg-run").first).not_to_contain_text("a fault of its own")
 
 
 def test_a_reader_of_a_long_run_keeps_their_place_when_the_rest_of_it_arrives(page):
@@ -47,7 +47,7 @@ def test_a_reader_of_a_long_run_keeps_their_place_when_the_rest_of_it_arrives(pa
     shown = card(page, "A").locator("[data-shows]:not([hidden])")
     expect(shown).to_contain_text("Paragraph 1 of version 2.")
     expect(page.locator(".mg-final")).to_contain_text("Loading the rest…")
-    card(page, "A").get_by_label("version 1").click()
+    open_card(page, "A").get_by_label("version 1").click()
     expect(shown).to_have_text("Loading…")
 
     page.evaluate(UPDATE, RunView(LIGHT, charts=False).parts(table.state, replayed=False))

@@ -40,13 +40,15 @@ def manage(page, run_id):
     button(page.locator(f".st-key-run-{run_id}"), "Manage").click()
 
 
-def test_earlier_questions_stand_above_and_later_ones_below_but_not_in_a_replay(page, store):
+def test_earlier_questions_stand_above_and_later_ones_beside_but_not_in_a_replay(page, store):
     page.goto("/run?id=b")
     earlier, later = questions(page, "Earlier questions"), questions(page, "Follow-ups")
     expect(earlier.locator("strong")).to_have_text("Bold")
     expect(later).to_contain_text(["Answer c."])
-    tops = [each.bounding_box()["y"] for each in (earlier, page.get_by_role("heading", name="Question b?"), later)]
-    assert tops == sorted(tops)
+    above, own, beside = (
+        each.bounding_box() for each in (earlier, page.get_by_role("heading", name="Question b?"), later)
+    )
+    assert above["y"] < own["y"] and own["x"] + own["width"] < beside["x"]
     expect(page.get_by_text("The end of a.")).not_to_be_in_viewport()
     button(earlier, "Show all").press("Enter")
     expect(button(earlier, "Show less")).to_have_attribute("aria-expanded", "true")
@@ -56,7 +58,7 @@ def test_earlier_questions_stand_above_and_later_ones_below_but_not_in_a_replay(
     expect(page.get_by_text("A follow-up to “Question a?”")).to_be_visible()
     expect(page.get_by_text("Question c?")).to_be_attached()
     seen = page.locator("body").inner_text()
-    assert "Question c?" not in seen and "follow-up below" not in seen
+    assert "Question c?" not in seen
     page.goto("/talk?id=b&slide=question")
     expect(page.get_by_text("It follows an earlier question.").first).to_be_visible()
     assert "Question c?" not in page.content()

@@ -8,7 +8,16 @@ from playwright.sync_api import expect
 from massgen_core import run
 from massgen_core.config import consent
 from massgen_core.config.loading import load_config
-from tests.support.dashboard import button, card, expect_status, load_team, open_editor, slide_title, start_run
+from tests.support.dashboard import (
+    button,
+    card,
+    expect_status,
+    load_team,
+    make_case_study,
+    open_editor,
+    slide_title,
+    start_run,
+)
 from tests.support.processes import stored_bytes, wait_until
 from tests.support.tooling import equipped, noted, over_http, still_running, trial_server, using
 from tests.support.wire import Say
@@ -51,7 +60,7 @@ def test_tool_calls_are_in_the_answers_sources_the_case_study_and_the_talk_but_n
     run_id = run("Is it dear?", equipped(server.team("one", "two", context_paths=["prices.csv"]), tools=["python"])).id
     page.goto(f"/run?id={run_id}")
     expect(page.locator(".mg-final")).to_contain_text("brought up: prices.csv")
-    button(page, "Make a case study").click()
+    make_case_study(page)
     expect(page.get_by_text("One: Reading prices.csv; Running Python (failed).")).to_be_attached()
     page.goto(f"/talk?id={run_id}&slide=tools")
     viewer = page.context.new_page()

@@ -10,12 +10,12 @@ from massgen_core.render.charts.evolution import evolution_chart
 from massgen_core.render.charts.fairness import fairness_chart
 from massgen_core.render.charts.style import DARK, LIGHT
 from massgen_core.render.charts.timeline import timeline_chart
-from massgen_core.render.charts.votes import backing_chart, rounds_chart
+from massgen_core.render.charts.votes import rounds_chart
 from tests.support.table import FAULT, Table, split_table
 
 
 def charts(state):
-    others = (agreement_chart, timeline_chart, rounds_chart, backing_chart)
+    others = (agreement_chart, timeline_chart, rounds_chart)
     audited = fairness_chart(state, fairness(state), LIGHT)
     evolution = evolution_chart(state, reading_of(state), trace_run(state), LIGHT)
     return [evolution, *(chart(state, LIGHT) for chart in others), audited]
@@ -37,11 +37,10 @@ def test_every_chart_has_a_sentence_at_every_moment_and_ends_as_a_valid_plotly_f
 
 
 def test_the_sentences_are_computed_from_the_run():
-    evolution, _, _, rounds, backing, _ = charts(split_table().state)
+    evolution, _, _, rounds, _ = charts(split_table().state)
     assert evolution.caption.endswith("Cedar took 58% of the words of its revision from Birch.")
     assert rounds.caption.endswith("2–1 becomes 1–1, a tie between Birch and Cedar.")
     assert "In the second vote, without self-votes" in rounds.caption
-    assert "2 of 3 votes went to another agent's answer" in backing.caption
 
 
 def test_tiles_mark_self_votes_changes_and_replaced_votes_in_words():

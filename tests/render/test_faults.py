@@ -41,7 +41,7 @@ def for_each_agent(*names):
         ("evolution_chart", {"chart-evolution"}),
         ("agreement_chart", {"chart-agreement"}),
         ("timeline_chart", {"chart-timeline"}),
-        ("fairness", {"chart-fairness", "fairness"}),
+        ("fairness", {"chart-fairness", "fairness", "vote-warnings"}),
         ("narrate", {"narration"}),
         ("story", {"story"}),
         ("unfinished", for_each_agent("versions")),

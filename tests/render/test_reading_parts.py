@@ -220,10 +220,10 @@ def store(monkeypatch):
 def test_notes_that_come_after_the_runs_end_reach_the_page(store):
     store.add(bakery.table().log)
     run = Follower("table")
-    assert "came round" not in run.view(LIGHT, None, False, run.new_view(LIGHT))[1]["banner"]
+    assert "came round" not in run.view(LIGHT, None, False, run.new_view(LIGHT))["banner"]
     StoredReading(store, "table").keep(NOTES)
     run.now(afresh=True)
-    assert "came round" in run.view(LIGHT, None, False, run.new_view(LIGHT))[1]["banner"]
+    assert "came round" in run.view(LIGHT, None, False, run.new_view(LIGHT))["banner"]
 
 
 def test_hidden_names_hide_the_analyst_too_until_the_end(store):
@@ -231,6 +231,6 @@ def test_hidden_names_hide_the_analyst_too_until_the_end(store):
     add_with_notes(store, log, bakery.notes(STATE, trouble="wise-owl did not finish."))
     run = Follower("table")
     for moment in range(1, len(log)):
-        _, parts = run.view(LIGHT, moment, True, run.new_view(LIGHT))
+        parts = run.view(LIGHT, moment, True, run.new_view(LIGHT))
         assert not re.search(r"wise-owl|\b(?:Ash|Birch|Cedar)\b", str(parts))
-    assert "wise-owl" in run.view(LIGHT, None, True, run.new_view(LIGHT))[1]["byline"]
+    assert "wise-owl" in run.view(LIGHT, None, True, run.new_view(LIGHT))["byline"]

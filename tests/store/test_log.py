@@ -10,12 +10,15 @@ from massgen_core.analysis.record import run_record
 from massgen_core.errors import StoreError
 from massgen_core.findings.overview import findings_of
 from massgen_core.findings.record import study_record
+from massgen_core.protocol.inbox import waiting_notes
+from massgen_core.protocol.seat import open_seats
 from massgen_core.reports.as_markdown import to_markdown
 from massgen_core.reports.case_study import document_for
 from massgen_core.reports.drafts import drafts
 from massgen_core.reports.talks.makers import handout
 from massgen_core.store.choices import picks_between
 from massgen_core.store.derived import derived
+from massgen_core.store.inbox import inbox_of
 from massgen_core.store.index import Filter
 from massgen_core.store.migrations import MIGRATIONS
 from massgen_core.store.readings import StoredReading, notes_on
@@ -98,6 +101,15 @@ def test_the_edited_talk_of_format_4_opens_whole(home):
     assert (slides["vote"].title, slides["vote"].notes) == ("A close vote", "Pause.")
     assert (slides["own-1"].prose.markdown, slides["answer"].prose.focus) == ("- Welcome", (37, 67))
     assert slides["poll-result"].title == "The room chose Cedar; the agents chose Birch"
+
+
+def test_what_people_sent_and_asked_in_format_6_opens_whole(home):
+    with restored(6, home) as store:
+        paused, ended = store.state("paused"), store.state("table")
+        assert [note.text for note in waiting_notes(paused, inbox_of(store, "paused"))] == ["Check the lease."]
+        assert open_seats(paused) and not open_seats(paused, inbox_of(store, "paused"))
+    assert [(each.kind, each.status) for each in ended.inquiries.asked] == [("interview", "done"), ("probe", "done")]
+    assert [sum(votes.values()) for votes in ended.inquiries.polls.values()] == [3, 2]
 
 
 def test_a_comparisons_reading_and_its_backup_open_whole(home):

@@ -1,6 +1,7 @@
 """A small run whose reading is known. Ash comes round, Cedar holds out, and the presenter adds an idea of its own."""
 
-from massgen_core.analysis.notes import AnalystUsage, Note, Notes, Point, texts_of
+from massgen_core.analysis.notes import Note, Notes, Point, texts_of
+from massgen_core.events import TotalUsage
 from massgen_core.text.sentences import sentences_of
 from tests.support.table import Table
 
@@ -48,7 +49,7 @@ def notes(state, **changes):
         ]
         return Note(agent=text.agent, version=text.version, position=position, span=where, points=points)
 
-    usage = AnalystUsage(calls=3, cost_usd=0.004)
+    usage = TotalUsage(calls=3, cost_usd=0.004)
     noted = [note(text) for text in texts_of(state)]
     whole = Notes(analyst="wise-owl", status="done", positions=[*POSITIONS], ideas=[*IDEAS], notes=noted, usage=usage)
     return whole.model_copy(update={"unseen": ()} | changes)

@@ -82,6 +82,17 @@ def card(page, name):
     return page.locator(".mg-card").filter(has=page.get_by_role("heading", name=name, exact=True))
 
 
+def open_card(page, name):
+    """Opens a card's menu, and returns the card."""
+    button(card(page, name), f"Read {name}'s answer").click()
+    return card(page, name)
+
+
+def make_case_study(page):
+    button(page, "Share").click()
+    button(page, "Make a case study").click()
+
+
 def narration(page):
     """The sentence on where the run stands, which is in the banner once it has ended."""
     return page.locator(".mg-narration:visible, .mg-banner .mg-result")
@@ -141,4 +152,4 @@ def start_run(page, team, prompt="Tell a story."):
 
 
 def expect_status(page, status):
-    expect(page.locator(".mg-run")).to_have_attribute("data-status", status)
+    expect(page.locator(".mg-run:not(.mg-sheet, .mg-conversation)")).to_have_attribute("data-status", status)

@@ -13,10 +13,14 @@ FAULT = ev.Failure(kind="server", message="The server had a fault.")
 
 
 class Table:
-    def __init__(self, agents="abc", prompt="Say something.", seed=1, backend=None, asks=False, **orchestrator):
+    def __init__(
+        self, agents="abc", prompt="Say something.", seed=1, backend=None, asks=False, person="", **orchestrator
+    ):
         listed = [{"id": a, "name": a.title(), "backend": {"model": f"openai/model-{i}"}} for i, a in enumerate(agents)]
         if backend:
             listed = [agent | {"backend": backend} for agent in listed]
+        listed = [agent | {"backend": {"type": "person"}} if agent["id"] == person else agent for agent in listed]
+        self.holds_between_steps = False
         team = load_config({"agents": listed, "orchestrator": orchestrator}).team
         self.state, self.log = None, []
         self.record(ev.RunStarted(run_id="table", prompt=prompt, team=team, seed=seed, asks_for_positions=asks))
@@ -31,12 +35,22 @@ class Table:
 
     def due(self):
         """Applies the rules until they wait for calls, and returns those."""
-        while self.state.status == "running":
+        while self.state.status == "running" and not self.state.pause:
+            if self.holds_between_steps and self.state.is_between_steps:
+                break
             move = next_move(self.state)
             if isinstance(move, list):
                 return move
             self.record(move)
         return []
+
+    def tell(self, *notes):
+        """Enters notes where the table is held between two steps, and lets it go on."""
+        for note in notes:
+            self.record(note)
+        self.holds_between_steps = False
+        self.due()
+        return self
 
     def reply(self, ask, reply, streamed_by=0, **fields):
         messages = compose(self.state, ask).messages

@@ -1,8 +1,11 @@
 import re
+from collections import Counter
+from dataclasses import replace
 
 import pytest
 
 from massgen_core.analysis.replay import History, nameless
+from massgen_core.protocol.inquiries import Inquiries
 from massgen_core.protocol.orders import reshuffled
 from massgen_core.reports.talks.as_html import slide_html
 from massgen_core.reports.talks.edits import Edits, edited
@@ -10,7 +13,7 @@ from massgen_core.reports.talks.makers import comparison_talk, handout, run_talk
 from massgen_core.reports.talks.of_live_run import growing_html, title_and_lead
 from massgen_core.reports.talks.slides import Audience
 from massgen_core.store.runs import Store
-from tests.support import bakery, hard_runs, quiz, scenes
+from tests.support import bakery, hard_runs, quiz, scenes, takeover
 from tests.support.table import FAULT, Table, split_table
 from tests.support.wire import Say
 
@@ -22,8 +25,8 @@ def slides_of(state, notes=None, **audience):
     return {slide.key: slide for slide in edited(run_talk(state, notes, Audience(**audience)), Edits()).shown}
 
 
-def read_bakery(**audience):
-    state = bakery.table().state
+def read_bakery(votes=(), **audience):
+    state = replace(bakery.table().state, inquiries=Inquiries(polls={"latest": Counter(votes)} if votes else {}))
     return slides_of(state, bakery.notes(state), **audience)
 
 
@@ -104,6 +107,17 @@ def test_the_poll_is_unnamed_and_its_result_stands_beside_the_agents():
     figures = {row.label[4:]: [amount.text for amount in row.amounts] for row in result.figure.rows}
     assert figures == {"Ash": ["1 of 3", "0 of 3"], "Birch": ["0 of 3", "2 of 3"], "Cedar": ["2 of 3", "1 of 3"]}
     assert read_bakery(votes=("ash", "cedar"))["poll-result"].title == "The room was split; the agents chose Birch"
+
+
+def test_the_polls_are_on_positions_and_the_room_may_keep_to_one_that_all_have_left():
+    table = takeover.after_the_first_vote().tell(takeover.note())
+    table.say(**{agent: takeover.answer(agent, "No", "The tender.") for agent in takeover.AGENTS})
+    polls = {"first": {"@1 ash": 2, "@1 cedar": 1, "@1 birch": 2}, "latest": {"@1 ash": 3, "@2 ash": 1, "@1 birch": 1}}
+    slides = slides_of(replace(table.state, inquiries=Inquiries(polls=polls)), None, has_phones=True)
+    assert [len(slides[key].options) for key in ("poll-first", "poll")] == [2, 2]
+    assert slides["poll-first-result"].title == "The room chose the position of Ash and Cedar"
+    assert "room chose Ash's first position" in slides["poll-result"].title
+    assert slides["poll-result"].lead.startswith("At first the room chose Ash's “Yes” (3 of 5); later it chose Ash's")
 
 
 def test_a_live_run_has_a_slide_at_every_moment_and_gives_nothing_away():

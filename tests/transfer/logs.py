@@ -18,7 +18,7 @@ from massgen_core.render.charts.agreement import agreement_chart
 from massgen_core.render.charts.evolution import evolution_chart
 from massgen_core.render.charts.style import LIGHT
 from massgen_core.render.charts.timeline import timeline_chart
-from massgen_core.render.charts.votes import backing_chart, rounds_chart
+from massgen_core.render.charts.votes import rounds_chart
 
 START = 1_700_000_000.0
 RUN = "log_20231114_221320/turn_1/attempt_1"
@@ -115,7 +115,7 @@ def outline(state):
 def show(state):
     assert run_record(state).model_dump_json() and summarise(state).model_dump_json() and narrate(state)
     assert all(activity(state, agent).label for agent in state.names)
-    others = (agreement_chart, timeline_chart, rounds_chart, backing_chart)
+    others = (agreement_chart, timeline_chart, rounds_chart)
     charts = [
         evolution_chart(state, reading_of(state), trace_run(state), LIGHT),
         *(chart(state, LIGHT) for chart in others),

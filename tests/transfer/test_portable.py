@@ -1,5 +1,6 @@
 import json
 import re
+from dataclasses import replace
 from hashlib import sha256
 from itertools import islice
 from pathlib import Path
@@ -11,6 +12,11 @@ from massgen_core.analysis.record import run_record
 from massgen_core.config.limits import MAX_UPLOAD_BYTES
 from massgen_core.config.schema import Team
 from massgen_core.errors import InputError
+from massgen_core.findings.finding import plain
+from massgen_core.findings.run.account import Account
+from massgen_core.protocol.reducer import fold
+from massgen_core.render.charts.style import LIGHT
+from massgen_core.render.html.run_parts import RunView
 from massgen_core.store.runs import Store
 from massgen_core.transfer.imports import import_path, import_upload
 from massgen_core.transfer.portable import dump_portable, read_portable, to_portable
@@ -19,6 +25,7 @@ from tests.transfer.logs import show_every_moment
 
 FROZEN = Path(__file__).parent / "portable_v1.json"
 FROZEN_2 = FROZEN.with_name("portable_v2.json")
+FROZEN_3 = FROZEN.with_name("portable_v3.json")
 
 
 def revised():
@@ -48,6 +55,29 @@ def test_a_run_comes_back_with_the_same_record_and_only_once(store, tmp_path, ta
         for _ in range(2):
             assert [run_record(run) for run in import_upload(other, "run.json", content)] == [run_record(original)]
         assert (other.entries("table"), len(other.summaries())) == (store.entries("table"), 1)
+
+
+def test_a_file_of_the_third_version_opens_with_all_that_people_added(store):
+    (state,) = import_path(store, FROZEN_3)
+    found = Account(state).findings
+    assert plain(found["notes"].headline).endswith("Ash changed position.")
+    assert plain(found["probes"].headline).startswith("Ash moved because of the note")
+    assert plain(found["room"].headline) == "At first the room chose Ash's “Yes” (2 of 3); later it was split."
+    assert [each.reply for each in found["interviews"].facts] == ["The tender."]
+
+
+def test_inquiries_edited_by_hand_are_refused_or_can_be_shown():
+    frozen, outcomes = json.loads(FROZEN_3.read_text()), set()
+    for inquiries in edits(frozen["inquiries"]):
+        try:
+            run = read_portable(json.dumps(frozen | {"inquiries": inquiries}).encode(), "run.json")
+        except InputError:
+            outcomes.add("refused")
+        else:
+            view = RunView(LIGHT, details=False)
+            view.parts(replace(fold(run.entries), inquiries=run.inquiries), replayed=True)
+            outcomes.add(view.notice or "shown")
+    assert outcomes == {"refused", "shown"}
 
 
 def test_a_file_of_the_first_version_still_opens(store):
@@ -150,7 +180,7 @@ def test_a_disguised_address_is_refused(backend):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"version": 1, "events"', '"version": 3, "events"', "version 3 of the format.*Upgrade"),
+        ('"version": 1, "events"', '"version": 4, "events"', "version 4 of the format.*Upgrade"),
         ("massgen-dashboard-run", "recipes", "not a portable run"),
         ('"events": [', '"events": ', "not valid JSON"),
         ('"0123456789ab"', '"../up"', "event 1 .*run id"),
@@ -184,7 +214,9 @@ def edits(value):
         yield from ["", "a", "revise", "runoff"] if isinstance(value, str) else [-1, 2, 10**400, "a"]
 
 
-@pytest.mark.parametrize(("file", "every"), [(FROZEN, 1), (FROZEN_2, 5)], ids=["version 1", "version 2"])
+@pytest.mark.parametrize(
+    ("file", "every"), [(FROZEN, 1), (FROZEN_2, 5), (FROZEN_3, 7)], ids=["version 1", "version 2", "version 3"]
+)
 def test_a_file_edited_by_hand_is_refused_or_can_be_shown_at_every_moment(file, every):
     outcomes = set()
     for edited in islice(edits(json.loads(file.read_text())), 0, None, every):

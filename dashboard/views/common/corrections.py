@@ -68,7 +68,7 @@ def offer_for_run(state: RunState) -> None:
         return row.source or next((idea.source for idea in ideas if idea.is_checked), None)
 
     has_tools = bool(state.tool_uses) or any(call.searches for step in state.steps for call in step.calls.values())
-    lacking = {"note": not (state.change and state.change.note), "tool": not has_tools}
+    lacking = {"note": not state.notes, "tool": not has_tools}
     sources = [source for source in SOURCES if not lacking.get(source)]
     _offer(_Subject([state.start.run_id], partial(marks_of, state), partial(text_name, state), sources, shown_source))
 

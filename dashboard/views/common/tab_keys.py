@@ -9,6 +9,7 @@ from pydantic import SecretStr
 
 from dashboard import jobs, tray
 from dashboard.elements import aside, macros
+from dashboard.live.lent_keys import take_back_all
 from dashboard.session import per_tab
 from massgen_core.config import keychain
 from massgen_core.config.keychain import KeySlot
@@ -175,6 +176,7 @@ def key_fields(backends: Iterable[Backend], stored: bool = False, place: str = "
 def remembered_key(slot: KeySlot, widget: str) -> None:
     def forget() -> jobs.Message:
         keychain.forget(slot)
+        take_back_all()
         return "ok", f"{slot.variable} is no longer in your keychain."
 
     with st.container(horizontal=True, vertical_alignment="center", gap="small"):
@@ -210,6 +212,7 @@ def _field(label: str, keys: dict[str, str], name: str, slot: KeySlot, widget: s
 
     def forget() -> None:
         keys.pop(name, None)
+        take_back_all()
 
     if name in keys:
         with st.container(horizontal=True, vertical_alignment="center"):

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from functools import lru_cache, partial
 
@@ -12,7 +12,7 @@ import streamlit as st
 from dashboard import jobs, services
 from dashboard.elements import aside, explained, macros, notice, notices
 from dashboard.navigation import redraw_when_done
-from dashboard.session import per_tab
+from dashboard.session import per_tab, seeded
 from dashboard.views.common import attachments, launcher, tab_keys
 from dashboard.views.common.model_picker import listed_models
 from dashboard.views.new_run import earlier_run
@@ -112,6 +112,7 @@ def _form() -> None:
     with run_side, st.container(gap="xsmall"):
         clicked = launcher.pressed("run", st.button("Run", type="primary", key="run", width="stretch"))
         attachments.attach_button(place, width="stretch")
+        stepping = st.container()
 
     tested = False
     with st.container(key="editor"), explained("showing the team's editor"):
@@ -119,6 +120,11 @@ def _form() -> None:
             tested = edit_team()
     with messages:
         config = _usable_team()  # only now is every edit known
+    step_by_step = stepping.toggle(
+        "Step by step",
+        key=seeded(f"stepping-{draft().tools_generation}", draft().source.team.orchestrator.step_by_step),
+        help="The run pauses after each step, so that you can talk it over, or add a note.",
+    )
     invitation.html(macros("first_page").invitation(_how_they_work()))
     chips.html(macros("first_page").chips(list(draft().agents.values()), draft().active_chair))
     with choice:
@@ -133,7 +139,7 @@ def _form() -> None:
             _warn(config, prompt, attached)
             _test_if_asked(config.team, tested)
         if config and clicked:
-            _start(prompt, config, name, files)
+            _start(prompt, config, name, files, step_by_step)
 
 
 def _how_they_work() -> str:
@@ -229,11 +235,14 @@ def _test_team(test: ConnectionTest) -> jobs.Message:
     return "ok" if all(check.ok for check in checks) else "error", "\n".join(lines)
 
 
-def _start(prompt: str, config: Config, name: str | None, files: Sequence[File | Attachment]) -> None:
+def _start(
+    prompt: str, config: Config, name: str | None, files: Sequence[File | Attachment], step_by_step: bool
+) -> None:
     origin = earlier_run.being_edited()
     sibling = origin.start if origin and origin.follows else None
     with st.spinner("Starting…"):
-        run_id = launcher.launch(prompt if prompt.strip() else config.team.prompt, config, files, sibling=sibling)
+        paced = replace(config, team=config.team.with_settings(step_by_step=step_by_step))
+        run_id = launcher.launch(prompt if prompt.strip() else config.team.prompt, paced, files, sibling=sibling)
     note_last_team(config, name, tab_keys.typed_keys().values())
     if origin:
         origin.started.append(run_id)

@@ -1,4 +1,4 @@
-"""A run's thread on its page: the earlier questions above it, and the later ones below."""
+"""A run's thread on its page: the earlier questions above it, and the later ones beside it."""
 
 from contextlib import suppress
 
@@ -29,11 +29,6 @@ def show_earlier(state: RunState) -> None:
     if folded > 0 and not _is_unfolded(f"earlier-{run_id}", f"Show all {len(questions)} earlier questions"):
         questions = questions[folded:]
     components.thread("earlier", macros("thread").questions(questions, "Earlier questions", holder=run_id))
-
-
-def point_to_later(runs: list[RunSummary]) -> None:
-    if runs:
-        st.html(macros("thread").pointer(len(runs)))
 
 
 def show_later(run_id: str, runs: list[RunSummary]) -> None:

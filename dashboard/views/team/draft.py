@@ -10,7 +10,7 @@ from dashboard import tray
 from dashboard.session import per_tab
 from dashboard.views.team.tools_draft import ToolsDraft
 from massgen_core.config.loading import Config, load_config
-from massgen_core.config.schema import PROTOCOLS, Backend
+from massgen_core.config.schema import PERSON, PROTOCOLS, Backend
 from massgen_core.errors import ConfigError
 from massgen_core.protocol.interface import protocol_named
 from massgen_core.teams.offered import starting_team
@@ -59,8 +59,21 @@ class TeamDraft:
         """Adds an agent that has the last agent's model."""
         taken = {str(agent[key]).lower().replace(" ", "") for agent in self.agents.values() for key in ("id", "name")}
         number = next(n for n in count(len(self.agents) + 1) if f"agent{n}" not in taken)
-        backend = dict(list(self.agents.values())[-1]["backend"])
+        backends = [agent["backend"] for agent in self.agents.values() if not is_person(agent)]
+        backend = (
+            dict(backends[-1]) if backends else load_config().team.agents[0].backend.model_dump(exclude_defaults=True)
+        )
         self._add({"id": f"agent{number}", "name": f"Agent {number}", "backend": backend})
+
+    def add_person(self) -> None:
+        if not any(map(is_person, self.agents.values())):
+            agent_id = next(f"guest{n or ''}" for n in count() if f"guest{n or ''}" not in self.names)
+            self._add({"id": agent_id, "name": agent_id.title(), "backend": {"type": PERSON, "model": PERSON}})
+
+    @property
+    def model_names(self) -> dict[str, str]:
+        """The names of the agents that are no people, by id."""
+        return {agent["id"]: agent["name"] for agent in self.agents.values() if not is_person(agent)}
 
     def remove_agent(self, number: int) -> None:
         if len(self.agents) > 1 and number in self.agents:
@@ -106,6 +119,10 @@ class TeamDraft:
     def _add(self, settings: dict[str, Any]) -> None:
         self.generation += 1
         self.agents[self.generation] = settings
+
+
+def is_person(agent: dict[str, Any]) -> bool:
+    return bool(agent["backend"].get("type") == PERSON)
 
 
 def _as_in_a_config(analyst: str | Backend | None) -> str | dict[str, Any] | None:

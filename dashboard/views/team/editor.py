@@ -14,7 +14,7 @@ from dashboard.session import seeded
 from dashboard.views.common.model_picker import connect_server, pick_model
 from dashboard.views.common.tab_keys import backends_of
 from dashboard.views.team import saving, settings, tools_editor
-from dashboard.views.team.draft import TeamDraft, draft
+from dashboard.views.team.draft import TeamDraft, draft, is_person
 from massgen_core.config.limits import MAX_AGENTS, MAX_ROUNDS
 from massgen_core.config.loading import parse_config, to_yaml
 from massgen_core.config.schema import NO_ANALYST, PROTOCOLS, Agent, Team
@@ -93,7 +93,7 @@ def _pick_protocol(team: TeamDraft) -> None:
         key = seeded(f"rounds-{team.generation}", team.max_rounds)
         team.max_rounds = st.number_input("Rounds, at most", 1, MAX_ROUNDS, key=key, width=140)
     if "chair" in its_settings:
-        chairs = {"": "Whoever is ranked first", **team.names}
+        chairs = {"": "Whoever is ranked first", **team.model_names}
         # The box knows its choice by what it shows, so it is made anew when a name changes.
         key = seeded(f"chair-{team.generation}-{hash(tuple(chairs.items()))}", team.chair or "")
         team.chair = st.selectbox("Chair", chairs, format_func=chairs.__getitem__, key=key, width=240) or None
@@ -101,7 +101,7 @@ def _pick_protocol(team: TeamDraft) -> None:
 
 def _pick_analyst(team: TeamDraft) -> None:
     choices = {"": "One of the team's models"}
-    choices |= {agent: f"{name}'s model" for agent, name in team.names.items()}
+    choices |= {agent: f"{name}'s model" for agent, name in team.model_names.items()}
     choices |= {_OWN_MODEL: "Another model", NO_ANALYST: "Off"}
     own = team.analyst if isinstance(team.analyst, dict) else None
     key = seeded(f"analyst-{team.generation}-{hash(tuple(choices.items()))}", _OWN_MODEL if own else team.analyst or "")
@@ -123,6 +123,12 @@ def _pick_analyst(team: TeamDraft) -> None:
 
 def _choose(team: TeamDraft) -> None:
     st.button("Add agent", on_click=team.add_agent, disabled=len(team.agents) >= MAX_AGENTS)
+    st.button(
+        "Take a seat",
+        on_click=team.add_person,
+        disabled=len(team.agents) >= MAX_AGENTS or any(map(is_person, team.agents.values())),
+        help="Adds a person, who answers and votes among the agents. Nobody is told which until the end.",
+    )
     with st.popover("Connect a server"):
         connect_server()
     with st.popover("Load YAML"):
@@ -144,6 +150,19 @@ def _edit_agent(team: TeamDraft, position: int, number: int) -> None:
     agent = team.agents[number]
     st.html(macros("pages").colour_bar(position))
     agent["name"] = st.text_input("Name", key=seeded(f"name-{number}", agent["name"]), max_chars=200)
+    remove = partial(
+        st.button,
+        "Remove",
+        key=f"once-remove-{number}",
+        type="tertiary",
+        disabled=len(team.agents) == 1,
+        on_click=team.remove_agent,
+        args=(number,),
+    )
+    if is_person(agent):
+        aside("A person, who takes each turn on the run's page.")
+        remove()
+        return
     agent["backend"] = pick_model(agent["backend"], f"model-{number}")
     agent["system_message"] = st.text_area(
         "Role",
@@ -155,14 +174,7 @@ def _edit_agent(team: TeamDraft, position: int, number: int) -> None:
     with st.container(horizontal=True, horizontal_alignment="distribute", vertical_alignment="center"):
         with st.popover("More settings", type="tertiary"):
             settings.more_settings(agent, number)
-        st.button(
-            "Remove",
-            key=f"once-remove-{number}",
-            type="tertiary",
-            disabled=len(team.agents) == 1,
-            on_click=team.remove_agent,
-            args=(number,),
-        )
+        remove()
     with in_force, suppress(ValidationError):  # the page shows what is wrong with it
         if others := settings.of_agent(Agent.model_validate(agent | {"name": agent["id"]})):
             aside(others)

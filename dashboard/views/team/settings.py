@@ -112,7 +112,7 @@ def of_agent(agent: Agent) -> str:
 
 
 def of_team(team: Team) -> str:
-    in_view = {"protocol", "chair", "max_rounds", "analyst", "context_paths", "coordination"}
+    in_view = {"protocol", "chair", "max_rounds", "analyst", "step_by_step", "context_paths", "coordination"}
     settings = team.orchestrator.model_dump(exclude_defaults=True, exclude=in_view)
     settings |= team.timeout_settings.model_dump(exclude_defaults=True)
     return " · ".join(_described(settings))

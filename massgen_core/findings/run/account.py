@@ -13,7 +13,11 @@ from massgen_core.findings.run.analyst import analyst
 from massgen_core.findings.run.conclusion import conclusion
 from massgen_core.findings.run.corrections import corrections
 from massgen_core.findings.run.cost import cost
+from massgen_core.findings.run.inquiries import interviews, probes
+from massgen_core.findings.run.notes import notes
 from massgen_core.findings.run.positions import beginning, changes, dissent
+from massgen_core.findings.run.room import room
+from massgen_core.findings.run.seats import seats
 from massgen_core.findings.run.teamwork import teamwork
 from massgen_core.findings.run.tools import tools
 from massgen_core.findings.run.vote import vote
@@ -29,7 +33,12 @@ FINDINGS: list[Callable[[RunState, Reading], Finding[Any] | None]] = [
     changes,
     dissent,
     vote,
+    seats,
+    notes,
     teamwork,
+    probes,
+    interviews,
+    room,
     tools,
     analyst,
     corrections,
@@ -50,7 +59,9 @@ def run_findings(state: RunState, reading: Reading) -> RunFindings:
 def in_brief(findings: RunFindings, without: Collection[str] = ()) -> list[str]:
     """Gives a line of plain text for each finding: its headline, and its detail where the story needs that."""
     chosen = (finding for kind, finding in findings.items() if kind not in without)
-    return [plain(finding.text if finding.kind in ("vote", "teamwork") else finding.headline) for finding in chosen]
+    return [
+        plain(finding.text if finding.kind in ("vote", "notes", "teamwork") else finding.headline) for finding in chosen
+    ]
 
 
 @dataclass(frozen=True)

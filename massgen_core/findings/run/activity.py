@@ -104,6 +104,8 @@ def _converted_bytes(progress: ev.ModelProgressed) -> float:
 
 
 def _busy(state: RunState, step: Step, agent: str) -> Activity:
+    if state.is_veiled or state.team.agent(agent).is_person:
+        return Activity(type_of(step).doing, True)
     for use in step.tool_uses:
         if use.agent == agent and use.is_open:
             return Activity(doing(use.request), True)

@@ -13,7 +13,7 @@ from massgen_core.findings.run.ideas import first_ideas
 from massgen_core.findings.run.phrases import MOST_LISTED, clause, names, quotation, quoted
 from massgen_core.protocol.position_tags import MOST_POSITION_CHARS
 from massgen_core.protocol.state import RunState
-from massgen_core.text.formats import basename, clipped, count, in_words, listed
+from massgen_core.text.formats import basename, clipped, count, count_in_words, in_words, listed
 
 OWN_CLAIMS = "The words in quotation marks are the agents' own claims."
 
@@ -23,8 +23,11 @@ _MOST_ROLE_CHARS = 220
 def introduction(state: RunState) -> Line:
     """Says how many agents began the run, and on which models."""
     team = state.start.team if state.reused_steps else state.team.without_agents(state.removed)
-    models = list(dict.fromkeys(basename(agent.backend.model) for agent in team.agents))
+    models = list(dict.fromkeys(basename(agent.backend.model) for agent in team.agents if not agent.is_person))
     on = listed(models) if len(models) <= MOST_LISTED + 1 else count(len(models), "different model")
+    if people := sum(agent.is_person for agent in team.agents):
+        who = f"{count_in_words(people, 'person', 'people')} and {count_in_words(len(team.agents) - people, 'agent')}"
+        return [f"{who.capitalize()}, on {on}, were given the same task."]
     if len(team.agents) == 1:
         return [f"One agent, on {on}, was given the task."]
     return [f"{in_words(len(team.agents)).capitalize()} agents, on {on}, were given the same task."]

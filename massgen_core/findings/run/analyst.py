@@ -1,10 +1,11 @@
 """Who read a run for its positions and ideas, and how far they have got."""
 
-from massgen_core.analysis.notes import MODEL_LABELLED, AnalystUsage, Notes, texts_of
+from massgen_core.analysis.notes import MODEL_LABELLED, Notes, texts_of
 from massgen_core.analysis.reading import Reading
 from massgen_core.analysis.replay import UNNAMED_ANALYST
 from massgen_core.config.local_models import KNOWN
 from massgen_core.config.schema import Backend
+from massgen_core.events import TotalUsage
 from massgen_core.findings.finding import Finding
 from massgen_core.findings.run.corrections import corrected_by_a_person
 from massgen_core.protocol.state import RunState
@@ -66,7 +67,7 @@ def caveat(notes: Notes, *states: RunState) -> str:
     return "It never sat the analyst's exam, and local models made many false marks." * bool(readers & local)
 
 
-def reading_cost(usage: AnalystUsage) -> str:
+def reading_cost(usage: TotalUsage) -> str:
     return f"Reading: {count(usage.calls, 'call')} · {dollars(usage.cost_usd)}" if usage.calls else ""
 
 

@@ -4,11 +4,11 @@ from massgen_core.analysis.agreement import agreement_by_round
 from massgen_core.analysis.captions import has_ranking, step_ends, step_title
 from massgen_core.analysis.evolution import Evolution, Stop
 from massgen_core.analysis.reading import Position, Reading
-from massgen_core.analysis.votes import current_vote, tally_without_self_votes
+from massgen_core.analysis.votes import current_vote
 from massgen_core.findings.run.fairness import self_votes
 from massgen_core.findings.run.vote import agreement
 from massgen_core.protocol.state import RunState, Step
-from massgen_core.text.formats import count, count_in_words, duration, in_words, listed
+from massgen_core.text.formats import count_in_words, duration, in_words, listed
 
 EVOLUTION_TITLE = "How the answers evolved"
 
@@ -109,11 +109,6 @@ def no_votes(state: RunState) -> str:
 def rounds_sentence(state: RunState) -> str:
     step = current_vote(state)
     return self_votes(state, step) if step else ""
-
-
-def backing_sentence(step: Step) -> str:
-    others, votes = tally_without_self_votes(step).total(), count(len(step.votes), "vote")
-    return f"In the {step_title(step).lower()}, {others} of {votes} went to another agent's answer."
 
 
 def missing_rankings(ranking: Step) -> str:

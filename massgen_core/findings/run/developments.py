@@ -3,8 +3,10 @@
 from massgen_core import events as ev
 from massgen_core.analysis.captions import step_title
 from massgen_core.analysis.record import not_presented
+from massgen_core.analysis.replay import hides_a_person
 from massgen_core.analysis.votes import because_text
 from massgen_core.findings.run.cards import why_kept
+from massgen_core.findings.run.notes import note_title
 from massgen_core.findings.run.vote import ballot_text
 from massgen_core.protocol.state import RunState
 
@@ -40,6 +42,10 @@ def developments(state: RunState, event: ev.Event) -> list[str]:
             return [f"Run {state.start.run_id}"]
         case ev.StepStarted():
             return [step_title(state.steps[-1])]
+        case ev.NoteGiven():
+            return [f"{note_title(state, event)}: “{event.text}”"]
+        case _ if hides_a_person(state):  # the person may be reading this
+            return []
         case ev.AnswerSubmitted():
             return [f"  {_written(state, event)}"]
         case ev.RevisionDropped() if event.repeats:

@@ -7,6 +7,7 @@ take the same position, or different ones, is said only where the reading knows 
 from massgen_core.analysis.captions import has_ranking
 from massgen_core.analysis.own_words import OwnWords
 from massgen_core.analysis.positions import PositionChange, Trajectory, trajectories_of
+from massgen_core.analysis.probes import notes_before
 from massgen_core.analysis.reading import Reading
 from massgen_core.analysis.what_if import reused_answers, swapped_models
 from massgen_core.findings.finding import Finding, Line, Quotation, Strong, joined, plain, sentence_of
@@ -91,6 +92,7 @@ def changes(state: RunState, reading: Reading) -> Finding[Trajectories] | None:
         headline = ["Nobody changed position."]
     else:
         headline, detail = ["No answer was revised."], [["A council has no step for that."]] * has_ranking(state)
+        detail *= not state.notes
     steady = [each.agent for each in revisers if each.is_unchanged]
     detail.append(
         sentence_of([clause(state, steady, "revised, but kept its position", "revised, but kept their positions")])
@@ -196,17 +198,17 @@ def _moves(state: RunState, movers: Trajectories, with_words: bool) -> list[Line
 
 
 def _after_the_change(state: RunState, mover: Trajectory) -> str:
-    """Names what a what-if changed between the two answers, which a reader would otherwise put down to the team."""
+    """Names what people brought in between the two answers, which a reader would otherwise put down to the team."""
     version, reused = mover.moves[-1].old_version, reused_answers(state)
-    if not state.change or (mover.agent, version) not in reused or (mover.agent, version + 1) in reused:
-        return ""
-    causes = ["the note"] * bool(state.change.note) + ["a change of model"] * (mover.agent in swapped_models(state))
+    is_swapped = mover.agent in swapped_models(state) and (mover.agent, version) in reused
+    causes = ["the note"] * bool(notes_before(state, mover.agent, version + 1))
+    causes += ["a change of model"] * (is_swapped and (mover.agent, version + 1) not in reused)
     return f" after {' and '.join(causes)}" if causes else ""
 
 
 def _had_read(state: RunState, reading: Reading, movers: Trajectories) -> Line:
     """Says whose answers already held the position that the movers took, if that is the same for them all."""
-    if state.change and (state.change.note or swapped_models(state)):
+    if state.notes or swapped_models(state):
         return []
     holders = {_holders_seen(state, reading, each.agent, each.moves[-1]) for each in movers}
     if len(holders) > 1 or not (seen := holders.pop()):

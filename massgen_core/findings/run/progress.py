@@ -4,6 +4,7 @@ from massgen_core import events as ev
 from massgen_core.analysis.captions import step_title
 from massgen_core.analysis.votes import changed_mind, names_were_hidden, reason_text, with_outcome
 from massgen_core.findings.finding import Line, sentence_of
+from massgen_core.findings.run.pause import paused
 from massgen_core.findings.run.phrases import clause, names
 from massgen_core.findings.run.vote import standings, switch, vote
 from massgen_core.protocol.state import RunState, Step, per_step
@@ -16,6 +17,8 @@ def narrate(state: RunState) -> Line:
     """Says in a sentence or two what the team is doing or, once it has decided, what the result is."""
     if result := vote(state):
         return result.text
+    if state.pause and not (state.is_between_steps and state.steps):
+        return [f"{paused(state)}."]
     if not state.steps:
         return ["Getting the team ready."]
     step = state.steps[-1]
@@ -43,6 +46,8 @@ def _under_way(state: RunState, step: Step) -> Line:
             return [*clause(state, agents, "is answering.", "are answering."), progress]
         case "answer":
             return [f"All {len(agents)} agents are answering at once, without seeing each other.{progress}"]
+        case "revise" if step.after_note:
+            return [*clause(state, agents, "is weighing the note.", "are weighing the note."), progress]
         case "revise":
             before = state.steps[step.index - 1]
             opening = [*standings(state, before), ". Now "] if before.is_vote else []
@@ -53,6 +58,8 @@ def _under_way(state: RunState, step: Step) -> Line:
             return [*tied, f" tied. In the run-off, nobody may vote for their own answer.{progress}"]
         case "rank":
             return [f"Each agent is ranking the others' answers{hidden}.{progress}"]
+    if step.ordinal > 1 and state.steps[step.index - 1].after_note:
+        return [f"After the note, the earlier votes no longer count and everyone votes again.{progress}"]
     written = state.steps[step.index - 1].answers
     if step.ordinal == 1 or not written:
         return [f"The agents are reading the answers{hidden}{',' * bool(hidden)} and voting.{progress}"]
@@ -71,7 +78,9 @@ def _wrote(state: RunState, step: Step) -> list[Line]:
         answered = clause(state, first, "answered, with earlier answers in view")
     else:
         answered = clause(state, first, "answered on its own", "each answered on their own")
-    vote_stands = step.kind == "revise" and not step.answers and state.steps[step.index - 1].is_vote
+    vote_stands = (
+        step.kind == "revise" and not (step.answers or step.after_note) and state.steps[step.index - 1].is_vote
+    )
     return [
         answered,
         clause(state, revised, "revised its answer", "revised their answers"),

@@ -3,9 +3,9 @@
 from typing import Literal
 
 from massgen_core.analysis.corrections import Source
-from massgen_core.analysis.notes import AnalystUsage, NotesStatus
+from massgen_core.analysis.notes import NotesStatus
 from massgen_core.analysis.reading import Fate, Idea, Position, Quote, Reading
-from massgen_core.events import Fact
+from massgen_core.events import Fact, TotalUsage
 from massgen_core.findings.finding import plain
 from massgen_core.findings.run.account import in_brief, run_findings
 from massgen_core.findings.run.analyst import is_unreliable
@@ -66,7 +66,7 @@ class ReadingRecord(Fact):
     run_id: str
     analyst: str | None
     headline: str
-    usage: AnalystUsage
+    usage: TotalUsage
     positions: list[PositionRecord]
     ideas: list[IdeaRecord]
     added: list[str] | None
@@ -85,7 +85,7 @@ def reading_record(state: RunState, reading: Reading) -> ReadingRecord:
         run_id=state.start.run_id,
         analyst=notes.analyst if notes else None,
         headline=" ".join(in_brief(findings, without=("tools", "analyst", "cost"))) or plain(narrate(state)),
-        usage=notes.usage if notes else AnalystUsage(),
+        usage=notes.usage if notes else TotalUsage(),
         positions=[_position(position) for position in reading.positions],
         ideas=[_idea(idea) for idea in reading.ideas],
         added=[idea.text for idea in teamwork.added] if teamwork else None,

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from massgen_core.analysis.credit import presenters_view
 from massgen_core.analysis.own_words import own_words
 from massgen_core.analysis.reading import Idea, Reading
-from massgen_core.analysis.what_if import reused_answers, swapped_models
+from massgen_core.analysis.what_if import answers_before_outside_help, swapped_models
 from massgen_core.findings.finding import Finding, Line, joined
 from massgen_core.findings.run.credit import idea_list, unseen_sources
 from massgen_core.findings.run.phrases import name, quoted
@@ -53,15 +53,18 @@ def teamwork(state: RunState, reading: Reading) -> Finding[Teamwork | None] | No
 
 
 def _outside_cause(state: RunState) -> str:
-    """Names what a what-if brought in that can be the source of an idea or a conclusion, if anything."""
-    if state.change and state.change.note:
+    """Names what people brought in that can be the source of an idea or a conclusion, if anything."""
+    if state.notes:
         return "the note"
     return "the change of model" if state.reused_steps and swapped_models(state) else ""
 
 
 def _unsearched_cause(state: RunState, reading: Reading) -> str:
-    """Names the what-if's change if any later idea may have come from it. A note that was searched is none."""
-    if reading.notes and reading.notes.unseen is None:
+    """Names that cause if any later idea may have come from it.
+
+    A note that the agents were asked to weigh can prompt ideas that it does not state, so searching it is not enough.
+    """
+    if (reading.notes and reading.notes.unseen is None) or any(note.has_a_round for note in state.notes):
         return _outside_cause(state)
     return "the change of model" if state.reused_steps and swapped_models(state) else ""
 
@@ -70,7 +73,7 @@ def _ideas_against_first(state: RunState, reading: Reading, winner: str, is_verb
     first = (winner, 1)
     if not reading.notes or first not in reading.notes.by_text or all(idea.fate == "unknown" for idea in reading.ideas):
         return None
-    ideas, reused = Teamwork([], [], [], [], [], []), reused_answers(state)
+    ideas, reused = Teamwork([], [], [], [], [], []), answers_before_outside_help(state)
     has_looked = reading.notes.unseen is not None
     presented_alone = {agent for agent, _ in presenters_view(state) or ()} == {winner}
     for idea in () if is_verbatim else reading.ideas:
@@ -96,7 +99,7 @@ def _new_conclusion(state: RunState, reading: Reading) -> Line:
     winner = state.winner
     if not (winner and reading.conclusion):
         return []
-    if _outside_cause(state) and (winner.agent, winner.version) in reused_answers(state):
+    if _outside_cause(state) and (winner.agent, winner.version) in answers_before_outside_help(state):
         return []
     winning, first = reading.position_of(winner.agent, winner.version), reading.position_of(winner.agent, 1)
     if winning and winning is not reading.conclusion:

@@ -97,7 +97,7 @@ def _presenting(state: RunState, winner: ev.WinnerDecided) -> Line:
     if winner.agreed:
         return ["It is given in ", name(state, winner.agent), "'s words."]
     if not has_chair(state):
-        return [] if state.final else ["It is writing the final answer."]
+        return ["It is writing the final answer."] if state.presenter and not state.final else []
     if state.presenter is None:
         return []
     if state.final is None:

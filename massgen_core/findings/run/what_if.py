@@ -41,8 +41,8 @@ def _unnamed_changes(state: RunState) -> tuple[str, ...]:
     changes += [f"{names[agent]} is removed" for agent in state.removed]
     if chair in names and chair != state.start.team.orchestrator.chair:
         changes.append(f"{names[chair]} is the chair")
-    if state.change.note:
-        changes.append(f"the team is told “{state.change.note}”")
+    for note in (each.given for each in state.notes if not each.has_a_round or each.step == state.reused_steps):
+        changes.append(f"{names[note.to] if note.to else 'the team'} is told “{note.text}”")
     return tuple(changes) or ("the team is changed",)
 
 

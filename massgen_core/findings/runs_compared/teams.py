@@ -31,8 +31,7 @@ def team_changes(baseline: RunState, new_run: RunState, extra_body_changed: bool
     found += [f"For the team, {each}." for each in settings]
     if extra_body_changed:
         found.append("The extra_body settings changed.")
-    if new_run.change and new_run.change.note:
-        found.append(f"The agents were given a note: “{clipped(new_run.change.note, 200)}”")
+    found += [f"The agents were given a note: “{clipped(note.given.text, 200)}”" for note in new_run.notes]
     if (more := len(found) - _MOST_DIFFERENCES) > 0:
         found[_MOST_DIFFERENCES:] = [f"The config shows {count(more, 'more change')}."]
     return sentences(*found)

@@ -1,67 +1,42 @@
 """How the answers evolved: a box with its author's own words for each answer, in lanes or on paths between positions.
 
-A column and a lane are each one unit. Only the browser knows how wide a box is, so the words are sent whole, in
-`layout.meta`, and `boxes.js` wraps them and makes the lanes high enough.
+Only the browser knows how wide a box is, so the words are sent whole, in `layout.meta`, and `boxes.js` wraps them and
+makes the lanes high enough.
 """
 
 import html
-import textwrap
 from collections import defaultdict
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import Any
 
 from massgen_core.analysis.borrowing import Borrowing
 from massgen_core.analysis.evolution import Evolution, Stop, evolution_of
 from massgen_core.analysis.notes import FINAL
 from massgen_core.analysis.own_words import OwnWords
-from massgen_core.analysis.reading import CORRECTED, Position, Reading
+from massgen_core.analysis.reading import Reading
 from massgen_core.findings.run.charts import (
     column_titles,
     evolution_sentence,
-    lane_label,
     loans_sentence,
     stop_title,
 )
+from massgen_core.findings.run.notes import note_title
 from massgen_core.protocol.state import RunState, Step, per_step
 from massgen_core.render.charts import style
+from massgen_core.render.charts.evolution_plan import BOX_HEIGHT, BOX_WIDTH, ROOM, plan_of
 from massgen_core.render.charts.style import OWN_SCALES, Chart, Figure, Scales, Theme
 from massgen_core.text.formats import clipped
 
-_BOX_WIDTH, _FINAL_WIDTH, _BOX_HEIGHT = 0.8, 0.6, 0.9
 _FIRST_INDENT = 0.2
 """A first answer has no reason to show, so its box gives this much room to the later ones."""
 _REMARKS_WIDTH = 0.2
 _ALL_BANDS_HEIGHT = 0.72
 _LEAST_LABELLED_SHARE = 0.25
-_FEW_AGENTS, _FEW_LANES = 5, 4
-_LABEL_CHARS, _LABEL_LINES, _LABEL_LINE_PX = 16, 5, 17
-_ROW_PADDING = 0.2
 _MOST_BOX_CHARS = 240
 
 Point = tuple[float, float]
-
-
-class _Row(NamedTuple):
-    label: str
-    middle: float
-    height: float = 1
-
-
-@dataclass(frozen=True)
-class _Plan:
-    """Where everything goes."""
-
-    rows: list[_Row]
-    lanes: dict[tuple[str, Position | None], float]
-    """The middle of each agent's lane: in each position that it took or, without paths, under `None`."""
-    final: _Row | None
-    width: float
-    """The width of an answer's box, or 0 if it has only a marker."""
-    final_width: float
-    least_lane_px: int
-    most_lines: int
 
 
 def evolution_chart(
@@ -70,56 +45,6 @@ def evolution_chart(
     evolution = evolution_of(state, reading, borrowing)
     figure = _Drawing(state, evolution, theme, scales).figure() if evolution.stops else None
     return Chart(evolution_sentence(state, reading, evolution), figure)
-
-
-def _lanes(state: RunState, evolution: Evolution, theme: Theme) -> _Plan:
-    """Gives each agent a lane. The final answer's box is narrower, and so takes two."""
-    rows = [_Row(label, number) for number, label in enumerate(style.name_labels(state, theme, 12).values())]
-    lanes: dict[tuple[str, Position | None], float] = {(agent, None): at for at, agent in enumerate(state.names)}
-    final = None
-    if evolution.final:
-        spare = (min(len(rows), 2) - 1) / 2
-        middle = min(max(lanes[evolution.final.agent, None], spare), len(rows) - 1 - spare)
-        final = _Row("", middle, _BOX_HEIGHT + 2 * spare)
-    final_width = _FINAL_WIDTH if len(evolution.steps) <= 2 else _BOX_WIDTH
-    return _Plan(rows, lanes, final, _BOX_WIDTH, final_width, 36, 5 if len(rows) <= _FEW_LANES else 3)
-
-
-def _paths(state: RunState, evolution: Evolution, theme: Theme) -> _Plan:
-    """Gives each position a row, with a lane for each agent that was ever in it, so that no marker hides another."""
-    visited = {agent: [stop.position for stop in path] for agent, path in evolution.stops.items()}
-    from_the_top = sorted(visited, key=lambda agent: evolution.rows.index(visited[agent][0]))
-    stops = [stop for path in evolution.stops.values() for stop in path]
-    is_few = len(state.names) <= _FEW_AGENTS
-    has_boxes = is_few and any(stop.reason or _adds_to_label(stop) for stop in stops)
-    lane_px = 34 if has_boxes else 25 if is_few else 20
-    lanes: dict[tuple[str, Position | None], float] = {}
-    rows, final, top = [], None, -0.5
-    for position in evolution.rows:
-        label = lane_label(position)
-        lines = textwrap.wrap(label.removesuffix(CORRECTED), _LABEL_CHARS, max_lines=_LABEL_LINES, placeholder="…")
-        lines += [CORRECTED.strip()] * label.endswith(CORRECTED)
-        agents = [agent for agent in from_the_top if position in visited[agent]]
-        height = max(len(agents), 1, len(lines) * _LABEL_LINE_PX / lane_px) + _ROW_PADDING
-        middle = round(top + height / 2, 3)
-        lanes |= {(agent, position): middle + at - (len(agents) - 1) / 2 for at, agent in enumerate(agents)}
-        rows.append(_Row(_row_label(position, lines, theme), middle, height))
-        if evolution.final and evolution.final.position is position:
-            final = rows[-1]
-        top += height
-    width = 0.78 if has_boxes else 0
-    return _Plan(rows, lanes, final, width, 0, lane_px, 3 if len(lanes) <= _FEW_LANES + 1 else 2)
-
-
-def _row_label(position: Position | None, lines: list[str], theme: Theme) -> str:
-    text = "<br>".join(html.escape(line, quote=False) for line in lines)
-    if position is None:
-        return f"<i>{text}</i>"
-    return f'<span style="color:{theme.text}">{f"<b>{text}</b>" if position.final else text}</span>'
-
-
-def _adds_to_label(stop: Stop) -> bool:
-    return bool(stop.words) and not (stop.position and stop.words.repeats(OwnWords(stop.position.name)))
 
 
 @dataclass
@@ -152,7 +77,7 @@ class _Drawing:
     def __init__(self, state: RunState, evolution: Evolution, theme: Theme, scales: Scales) -> None:
         self.state, self.evolution, self.theme = state, evolution, theme
         self.colours, self.initials = theme.colours(state), style.initials(state)
-        self.plan = (_paths if evolution.has_paths else _lanes)(state, evolution, theme)
+        self.plan = plan_of(state, evolution, theme)
         last_column = max(len(evolution.steps), scales.writing_steps)
         self.final_x = last_column + _REMARKS_WIDTH * (evolution.has_paths and bool(self.plan.width))
         self.indent = _FIRST_INDENT * (not evolution.has_paths and len(evolution.steps) == last_column == 2)
@@ -169,19 +94,50 @@ class _Drawing:
             data.append(self._markers(marks.hovers))
             shapes = [*self._highlight(), *shapes]
             meta["boxes"] = marks.texts + self._remarks()
+            if evolution.room:
+                data.append(self._room())
         else:
             meta["boxes"] = marks.texts + self._absences()
             meta["shortLabels"] = [self._in_colour(agent) for agent in self.state.names]
         span = [plan.rows[-1].middle + plan.rows[-1].height / 2, -0.5]
         yaxis = style.labelled_axis([row.middle for row in plan.rows], [row.label for row in plan.rows], range=span)
         layout = {"xaxis": self._xaxis(), "yaxis": yaxis, "shapes": shapes, "barmode": "overlay", "meta": meta}
+        if evolution.notes:
+            lines, layout["annotations"] = map(list, zip(*map(self._note_mark, evolution.notes), strict=True))
+            layout["shapes"] = shapes + lines
         return style.figure(self.theme, len(plan.rows), data, **layout)
+
+    def _note_mark(self, column: int) -> tuple[dict[str, Any], dict[str, Any]]:
+        """Draws a line through the gap before a column, and the label at its foot."""
+        theme, notes, x = self.theme, self.evolution.notes[column], column - (1 - self.plan.width) / 2
+        dotted = {"color": theme.text, "width": 1.5, "dash": "dot"}
+        hover = (style.inert(f"{note_title(self.state, note.given)}: “{note.given.text}”", 46, 4) for note in notes)
+        label = {"text": "<b>Note</b>" if len(notes) == 1 else "<b>Notes</b>", "hovertext": "<br>".join(hover)}
+        look = {"bgcolor": theme.text, "font": {"color": theme.surface, "size": 11}, "borderpad": 1, "showarrow": False}
+        line = {"type": "line", "yref": "paper", "x0": x, "x1": x, "y0": 0, "y1": 1, "line": dotted, "layer": "below"}
+        return line, {"x": x, "yref": "paper", "y": 0, "yanchor": "bottom", "yshift": -6, **label, **look}
+
+    def _room(self) -> dict[str, Any]:
+        """Draws the room's path, from the position that it chose at first to the one that it chose later."""
+        stops = [(float(column), self.plan.lanes[ROOM, position]) for column, position in self.evolution.room.items()]
+        path = style.curve(*stops[0], *stops[-1]) if len(stops) > 1 else stops
+        ends = [point in (path[0], path[-1]) for point in path]
+        return style.xy(path) | {
+            "mode": "lines+markers+text",
+            "line": {"color": self.theme.muted, "width": 3, "dash": "dot"},
+            "marker": {"color": self.theme.muted, "symbol": "square", "size": [13 * end for end in ends], "opacity": 1},
+            "text": [" The room" * (point == path[-1]) for point in path],
+            "textposition": "middle right",
+            "textfont": {"color": self.theme.muted},
+            "hoverinfo": "skip",
+            "cliponaxis": False,
+        }
 
     def _every_mark(self) -> _Marks:
         evolution, marks = self.evolution, _Marks()
-        # Without a position anywhere, nothing in a column can change but the form, the indent and a what-if's loans.
+        # Without a position anywhere, nothing in a column can change but the form and the indent.
         is_plain = evolution.rows == [None] and not evolution.has_paths
-        form = (self.theme, self.indent, bool(self.state.change), self.state.status == "running")
+        form = (self.theme, self.indent, self.state.status == "running")
         for step, stops in zip(evolution.steps, self.columns, strict=True):
             if is_plain and not any(stop.is_regrouped for stop in stops):
                 marks.add(_column(self.state, step, form, drawing=self, stops=stops))
@@ -231,7 +187,7 @@ class _Drawing:
     def _add_box(self, marks: _Marks, stop: Stop) -> None:
         """Draws an answer's box, with its author's words and its reason."""
         theme, (x, y), width = self.theme, self._place(stop), self._width(stop)
-        text: dict[str, Any] = {"x": x, "y": y, "width": width, "height": _BOX_HEIGHT}
+        text: dict[str, Any] = {"x": x, "y": y, "width": width, "height": BOX_HEIGHT}
         if stop.version == FINAL and self.plan.final:
             author = {"text": f"★ {clipped(self.state.names[stop.agent], 14)}", "colour": theme.surface, "tag": "b"}
             parts, fill = [author, _words(stop.words, theme.surface)], theme.text
@@ -254,7 +210,7 @@ class _Drawing:
     def _absences(self) -> list[dict[str, Any]]:
         return [
             {
-                **{"x": column or self.indent, "y": self.plan.lanes[agent, None], "width": 0.6, "height": _BOX_HEIGHT},
+                **{"x": column or self.indent, "y": self.plan.lanes[agent, None], "width": 0.6, "height": BOX_HEIGHT},
                 "parts": [{"text": why.capitalize(), "colour": self.theme.muted}],
             }
             for agent, (column, why) in self.evolution.gone.items()
@@ -332,7 +288,7 @@ class _Drawing:
 
     def _add_bands(self, marks: _Marks, stop: Stop) -> None:
         """Draws the wording that an answer took, and writes the larger shares from other agents on it."""
-        (x1, y1), x0 = self._place(stop), stop.column - 1 + _BOX_WIDTH
+        (x1, y1), x0 = self._place(stop), stop.column - 1 + BOX_WIDTH
         top = y1 - sum(loan.share for loan in stop.loans) * _ALL_BANDS_HEIGHT / 2
         for y0, loan in sorted((self.plan.lanes[loan.agent, None], loan) for loan in stop.loans):
             height = loan.share * _ALL_BANDS_HEIGHT
@@ -345,7 +301,7 @@ class _Drawing:
                 room = {
                     "x": x1,
                     "y": top + height / 2,
-                    "width": 1 - _BOX_WIDTH,
+                    "width": 1 - BOX_WIDTH,
                     "height": height,
                     "note": "middle left",
                 }

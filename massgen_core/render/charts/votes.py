@@ -1,19 +1,16 @@
-"""How they voted: a tile for every vote, round by round, and who backed whom in the vote that counts."""
+"""How they voted: a tile for every vote, round by round."""
 
 from typing import Any
 
 from massgen_core import events as ev
 from massgen_core.analysis.captions import step_title
 from massgen_core.analysis.votes import changed_mind, current_vote
-from massgen_core.findings.run.charts import backing_sentence, no_votes, rounds_sentence
+from massgen_core.findings.run.charts import no_votes, rounds_sentence
 from massgen_core.findings.run.vote import ballot_text
 from massgen_core.protocol.state import RunState, Step, per_step
 from massgen_core.render.charts import style
 from massgen_core.render.charts.rankings import rankings_chart
 from massgen_core.render.charts.style import OWN_SCALES, Chart, Scales, Theme
-from massgen_core.text.formats import count
-
-HOVER_HINT = " Point at a line for the reason."
 
 _TALLY_WIDTH = 0.62
 _MOST_ROWS_OF_TWO_LINES = 4
@@ -57,31 +54,6 @@ def _agreement_chart(state: RunState, winner: ev.WinnerDecided, theme: Theme, sc
     xaxis = style.labelled_axis([0.5], [step_title(state.steps[0])], side="top", range=[0, 1])
     data = [style.tiles(style.columns_of(tiles), width=0.96)]
     return Chart(no_votes(state), style.by_agent(state, theme, scales, data, xaxis=xaxis))
-
-
-def backing_chart(state: RunState, theme: Theme, scales: Scales = OWN_SCALES) -> Chart:
-    step = current_vote(state)
-    if step is None or not step.votes:
-        return Chart(no_votes(state))
-    names, colours = state.names, theme.colours(state)
-    rows = {agent: i for i, agent in enumerate(names)}
-    data, notes = [], []
-    for vote in step.votes:
-        path = style.curve(0, rows[vote.agent], 1, rows[vote.choice])
-        line = {"color": colours[vote.choice], "width": 3, "dash": "dot" if vote.choice == vote.agent else "solid"}
-        ends = {"size": [11, *[0] * (len(path) - 2), 15], "color": colours[vote.choice], "opacity": 1}
-        ends |= {"symbol": ["circle"] * (len(path) - 1) + ["triangle-right"], "line": {"width": 0}}
-        hover = {"hoverinfo": "text", "hovertext": style.inert(ballot_text(state, vote, most_ranked=3))}
-        data.append(style.xy(path) | {"mode": "lines+markers", "line": line, "marker": ends} | hover)
-    for agent in step.standing:
-        received = count(step.tally[agent], "first place" if step.is_ranking else "vote")
-        text = f"{style.short(names[agent])}: {received}{style.star(state, agent)}"
-        notes.append(style.note(1.05, rows[agent], text, colours[agent]))
-    xaxis = style.labelled_axis([0.0, 1.25], ["Voter", "Answer"], side="top", range=[-0.05, 1.9])
-    figure = style.by_agent(state, theme, scales, data, xaxis=xaxis, annotations=notes)
-    if step.is_ranking:
-        return Chart(f"Each line leads to the answer that the agent ranked first.{HOVER_HINT}", figure)
-    return Chart(backing_sentence(step) + HOVER_HINT, figure)
 
 
 @per_step

@@ -1,4 +1,4 @@
-"""Chooses what the banner of a run that has ended shows, and what stands beside its byline."""
+"""Chooses what the banner of a run that has ended or paused shows, and what stands beside its byline."""
 
 from dataclasses import dataclass, replace
 from typing import Any, Literal
@@ -9,7 +9,11 @@ from massgen_core.findings.finding import Finding, Line, joined, plain
 from massgen_core.findings.run.account import RunFindings
 from massgen_core.findings.run.analyst import analyst, reading_cost, source_of_reading
 from massgen_core.findings.run.corrections import corrected_by_a_person
+from massgen_core.findings.run.notes import notes as notes_finding
+from massgen_core.findings.run.pause import most_say, paused
+from massgen_core.findings.run.progress import narrate
 from massgen_core.protocol.state import RunState
+from massgen_core.render.html.drawing import macros
 from massgen_core.text.sentences import excerpt
 
 _SHORT_CHARS, _SHORT_LINES = 280, 4
@@ -18,7 +22,8 @@ _OPENING_CHARS = 700
 
 _JOURNEY = ("beginning", "changes", "dissent")
 _IN_THE_FOOT = ("tools", "cost")
-_PLACED = ("what_if", "conclusion", *_JOURNEY, "vote", "analyst", "corrections", *_IN_THE_FOOT)
+_IN_PANELS = ("interviews", "probes", "room")
+_PLACED = ("what_if", "conclusion", *_JOURNEY, "vote", "analyst", "corrections", *_IN_THE_FOOT, *_IN_PANELS)
 
 
 @dataclass(frozen=True)
@@ -55,6 +60,13 @@ def banner_of(state: RunState, findings: RunFindings) -> Banner:
         result=findings["vote"].text,
         beside=[finding for kind, finding in findings.items() if kind not in _PLACED],
     )
+
+
+def pause_banner(state: RunState, reading: Reading) -> str:
+    """Draws where a paused run stands, with the buttons that go on."""
+    after_notes = notes_finding(state, reading) if any(step.after_note for step in state.steps) else None
+    detail = joined([narrate(state) if state.steps else [], after_notes.headline if after_notes else []])
+    return str(macros("conversation").pause_banner(state, paused(state), most_say(state, reading), detail))
 
 
 def foot_of(findings: RunFindings) -> Line:

@@ -118,7 +118,7 @@ def _draft(view: Drawing, state: RunState, agent: str) -> str:
 
 def _can_skip(state: RunState, agent: str) -> bool:
     """Tells whether the others have had to wait a while for this agent."""
-    if state.status != "running" or not state.steps or not state.standing:
+    if state.status != "running" or not state.steps or not state.standing or state.is_veiled:
         return False
     step = state.steps[-1]
     if agent not in step.waiting_for:

@@ -11,6 +11,7 @@ from massgen_core.analysis.record import not_presented
 from massgen_core.findings.run.account import run_findings
 from massgen_core.findings.run.cards import summaries
 from massgen_core.findings.run.conclusion import final_heading
+from massgen_core.findings.run.room import option_title, room
 from massgen_core.protocol.state import RunState
 from massgen_core.render.html.banner import banner_of, byline_of, foot_of
 from massgen_core.render.html.drawing import Drawing, Parts, macros
@@ -33,6 +34,7 @@ def reading_parts(view: Drawing, state: RunState, reading: Reading, replayed: bo
         "banner": view.html(lambda: macros("banner").banner(banner_of(state, findings()))) if has_ended else "",
         "foot": view.html(lambda: macros("words").sentence(foot_of(findings()))) if has_ended else "",
         "ideas": view.html(lambda: macros("ideas").table(idea_table(state, reading, replayed), state)),
+        "room": view.html(partial(_room, state, reading)),
         "byline": view.html(lambda: macros("banner").byline(byline())),
         "reading-cost": view.html(lambda: escape(byline().cost)),
         "reading-action": view.html(lambda: macros("banner").action(byline(), state.start.run_id)),
@@ -51,6 +53,11 @@ def reading_parts(view: Drawing, state: RunState, reading: Reading, replayed: bo
             partial(macros("faults").final, state),
         )
     return parts
+
+
+def _room(state: RunState, reading: Reading) -> str:
+    found = room(state, reading)
+    return macros("conversation").room(found, state, partial(option_title, state, reading)) if found else ""
 
 
 def _position(view: Drawing, state: RunState, way: Trajectory | None) -> str:

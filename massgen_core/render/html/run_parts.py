@@ -26,9 +26,11 @@ from massgen_core.render.charts.evolution import evolution_chart
 from massgen_core.render.charts.fairness import fairness_chart
 from massgen_core.render.charts.style import OWN_SCALES, Chart, Scales, Theme
 from massgen_core.render.charts.timeline import timeline_chart
-from massgen_core.render.charts.votes import backing_chart, rounds_chart
+from massgen_core.render.charts.votes import rounds_chart
+from massgen_core.render.html.banner import pause_banner
 from massgen_core.render.html.built import previews
 from massgen_core.render.html.card_parts import live_card, settled_card
+from massgen_core.render.html.conversation import conversation_html, probe_offers, probes_html
 from massgen_core.render.html.credits import marked
 from massgen_core.render.html.drawing import Drawing, Parts, macros
 from massgen_core.render.html.reading_parts import contained_reading, reading_parts
@@ -45,15 +47,21 @@ class RunView(Drawing):
     """
 
     def __init__(
-        self, theme: Theme, charts: bool = True, tracers: dict[bool, Tracer] | None = None, abridged: bool = False
+        self,
+        theme: Theme,
+        charts: bool = True,
+        tracers: list[Tracer] | None = None,
+        abridged: bool = False,
+        details: bool = True,
     ) -> None:
-        """Makes a view. Those of one run that take turns can share their `tracers`, before and after a what-if.
+        """Makes a view. Those of one run that take turns can share `tracers`, which holds its tracer once there is one.
 
         An `abridged` view stands in for a run that `is_long`, until a whole view is ready. Each answer stops after a
         screenful, no wording is traced, and what is missing says that it is loading.
         """
         super().__init__(theme, charts, abridged)
-        self._tracers = {} if tracers is None else tracers
+        self._tracers = [] if tracers is None else tracers
+        self._has_details = details
 
     def parts(self, state: RunState, replayed: bool, scales: Scales = OWN_SCALES, notes: Notes | None = None) -> Parts:
         """Draws every part. `replayed` marks an earlier moment, at which there is nothing to stop or skip.
@@ -62,20 +70,34 @@ class RunView(Drawing):
         """
         sizes = replace(scales, seconds=0)
         agents = tuple((agent.name, agent.backend.model) for agent in state.team.agents)
-        standing = (agents, state.status, state.winner, bool(state.final), state.removed, sizes)
+        standing = (
+            agents,
+            state.status,
+            state.winner,
+            bool(state.final),
+            state.removed,
+            sizes,
+            state.pause,
+            state.notes,
+        )
         answers = (standing, _writing_done(state))
         outcomes = len(state.steps[-1].outcomes) if state.steps else 0
         moment = (standing, replayed, len(state.steps), outcomes)
         second = int(state.updated_at)
-        timeline = partial(timeline_chart, state, self.theme, scales)
-        timed = (moment if replayed else standing, second, scales.seconds)
 
         parts: Parts = {"frame": self.once("frame", agents, lambda: self._frame(state))}
         parts |= self.once("answers", answers, lambda: self._at_answer(state))
-        read = partial(self._at_reading, state, notes, replayed, sizes)
-        parts |= self.once("reading", (answers, notes, replayed), read)
+        reading = self.once("read", (answers, notes), partial(contained_reading, self, state, notes))
+        read = partial(self._at_reading, state, reading, replayed, sizes)
+        parts |= self.once("reading", (answers, notes, replayed, state.inquiries.polls), read)
+        asked = partial(self._at_inquiry, state, reading, replayed)
+        parts |= self.once("inquiries", (answers, notes, replayed, state.inquiries.asked), asked)
         parts |= self.once("moment", moment, lambda: self._at_moment(state, replayed, sizes))
-        parts |= self.once("second", timed, lambda: self.charts(timeline=timeline))
+        if state.pause and not replayed:
+            parts["banner"] = self.html_once("pause", (moment, notes), partial(pause_banner, state, reading))
+        if self._has_details:
+            timed = (moment if replayed else standing, second, scales.seconds)
+            parts |= self.detail_parts(state, scales, (answers, moment, timed))
         parts["meter"] = self.html_once("meter", (moment, second), lambda: escape(meter(state)))
         if not state.final:
             parts["final"] = self._final_to_come(state)
@@ -90,10 +112,33 @@ class RunView(Drawing):
         """Draws the one chart in view that an abridged view lacks."""
         return self._evolution(state, contained_reading(self, state, notes), OWN_SCALES, is_traced=True)
 
-    def _at_reading(self, state: RunState, notes: Notes | None, replayed: bool, scales: Scales) -> Parts:
-        reading = contained_reading(self, state, notes)
+    def detail_parts(
+        self, state: RunState, scales: Scales = OWN_SCALES, keys: tuple[object, object, object] = (None, None, None)
+    ) -> Parts:
+        """Draws the word overlap, the fairness figures and the timeline, each again only when its key has changed."""
+        overlap = partial(self.charts, agreement=partial(agreement_chart, state, self.theme))
+        timeline = partial(self.charts, timeline=partial(timeline_chart, state, self.theme, scales))
+        audit = partial(self._fairness, state, scales)
+        return {
+            **self.once("overlap", keys[0], overlap),
+            **self.once("audit", keys[1], audit),
+            **self.once("timeline", keys[2], timeline),
+        }
+
+    def _at_reading(self, state: RunState, reading: Reading, replayed: bool, scales: Scales) -> Parts:
         chart = self._evolution(state, reading, scales, is_traced=not self.abridged)
         return reading_parts(self, state, reading, replayed) | chart
+
+    def _at_inquiry(self, state: RunState, reading: Reading, replayed: bool) -> Parts:
+        """Draws the probes. A replay also has the conversation so far, which is otherwise beside the run."""
+        offers = (
+            {} if replayed else self.contain("offering a probe", partial(probe_offers, state, reading), lambda _: {})
+        )
+        return {
+            "said": self.html(partial(conversation_html, state)) if replayed else "",
+            "probes": self.html(partial(probes_html, state, reading, is_live=not replayed)),
+            **{f"probe-{index}": offers.get(agent, "") for index, agent in enumerate(state.names)},
+        }
 
     def _evolution(self, state: RunState, reading: Reading, scales: Scales, is_traced: bool) -> Parts:
         if not is_traced:
@@ -111,16 +156,15 @@ class RunView(Drawing):
 
     def _at_answer(self, state: RunState) -> Parts:
         """Draws what changes only when an answer or a decision lands."""
-        parts = self.charts(agreement=lambda: _LOADING if self.abridged else agreement_chart(state, self.theme))
-        parts["built"] = self.html(lambda: macros("built").built(state, previews(state)))
-        parts["wording"] = self.html(partial(self._reused_wording, state))
-        return parts
+        return {
+            "built": self.html(lambda: macros("built").built(state, previews(state))),
+            "wording": self.html(partial(self._reused_wording, state)),
+        }
 
     def _borrowing(self, state: RunState) -> Borrowing:
-        changed = state.change is not None
-        if changed not in self._tracers:
-            self._tracers[changed] = Tracer(state)
-        return self._tracers[changed].borrowing(state)
+        if not self._tracers:
+            self._tracers.append(Tracer(state))
+        return self._tracers[0].borrowing(state)
 
     def _reused_wording(self, state: RunState) -> str:
         """Draws the final answer's second view."""
@@ -137,7 +181,7 @@ class RunView(Drawing):
         """Draws what changes with each vote too."""
         step = state.steps[-1] if state.steps else None
         # Some parts change only as a step begins, gets its first outcome, or ends.
-        phase = (state.roster, state.status, state.winner, bool(state.final), len(state.steps))
+        phase = (state.roster, state.shown_status, state.winner, bool(state.final), len(state.steps))
         begun = step is not None and bool(step.answers or step.votes)
         ended = step is not None and not step.waiting_for
         parts = {
@@ -147,7 +191,8 @@ class RunView(Drawing):
             "steps": self.html_once("steps", phase, lambda: macros("run").steps(step_list(state))),
             "narration": self.html(lambda: macros("words").sentence(narrate(state))),
             "story": self.html_once("story", (phase, ended), lambda: self._story(state)),
-            **self._votes(state, scales),
+            "vote-warnings": self.html(lambda: macros("run").vote_warnings(fairness(state))),
+            **self.charts(rounds=lambda: rounds_chart(state, self.theme, scales)),
         }
         for index, agent in enumerate(state.names):
             finished = step is not None and agent in step.outcomes
@@ -155,29 +200,10 @@ class RunView(Drawing):
             parts |= self.once(f"card-{index}", (phase, begun, finished), draw)
         return parts
 
-    def _votes(self, state: RunState, scales: Scales) -> Parts:
-        """Draws the panel on how they voted."""
+    def _fairness(self, state: RunState, scales: Scales) -> Parts:
         audit = cache(partial(fairness, state))
-
-        def audit_text() -> str:
-            found = audit()
-            return macros("run").fairness(found, state) if found else ""
-
-        def flag() -> str:
-            found = audit()
-            return " ⚠" if found and found.warnings else ""
-
-        charts = self.charts(
-            rounds=lambda: rounds_chart(state, self.theme, scales),
-            backing=lambda: backing_chart(state, self.theme, scales),
-            fairness=lambda: fairness_chart(state, audit(), self.theme, scales),
-        )
-        return {
-            "fairness": self.html(audit_text),
-            # The flag is in a tab's title, which has no room for a sentence.
-            "fairness-flag": self.contain("checking the vote's fairness", flag, lambda _: ""),
-            **charts,
-        }
+        chart = self.charts(fairness=lambda: fairness_chart(state, audit(), self.theme, scales))
+        return chart | {"fairness": self.html(lambda: macros("run").fairness(audit(), state))}
 
     def _story(self, state: RunState) -> Markup:
         chapters = [
@@ -195,7 +221,7 @@ class RunView(Drawing):
 
     def _notices(self, state: RunState, replayed: bool) -> Markup:
         expected = ""
-        if state.status == "running" and not replayed:
+        if state.shown_status == "running" and not replayed:
             expected = self.once("expected", state.team, partial(expected_duration, state.team))
         return Markup(macros("run").notices(state, preparation(state), expected))
 

@@ -9,7 +9,10 @@ _FITS_A_COLUMN_CHARS = 1500
 
 def scene(state: RunState) -> dict[str, str | bool]:
     """Gives the `data-` attributes by which the page's style sheet lays it out."""
-    return {"stage": _stage(state), "writing": state.status == "running", "answer": _length(state)}
+    is_running = state.status == "running"
+    is_blank = is_running and not state.answers
+    layout = {"stage": _stage(state), "answer": _length(state)}
+    return {**layout, "writing": is_running, "paused": bool(state.pause) and state.is_between_steps, "blank": is_blank}
 
 
 def step_list(state: RunState) -> list[tuple[str, str]]:

@@ -17,6 +17,8 @@ from massgen_core.text.formats import basename, count_in_words, in_words, plural
 def opening_slides(run: ReportedRun) -> list[Slide]:
     state, size = run.state, len(run.state.names)
     asked = f"{in_words(size).capitalize()} AI {plural(size, 'agent was', 'agents were')} asked"
+    if run.real.team.has_person:
+        asked = f"A team of {in_words(size)}, not all of them AI, was asked"
     day = datetime.fromtimestamp(state.started_at)
     source = f"Run on {day.day} {day:%B %Y}."
     if state.start.example:
@@ -28,6 +30,8 @@ def opening_slides(run: ReportedRun) -> list[Slide]:
         return [*slides, replace(_method(state), showing="shown")]
     models = count_in_words(len({agent.backend.model for agent in state.team.agents}), "model")
     title = "One agent worked alone" if size == 1 else f"The team: {count_in_words(size, 'agent')} on {models}"
+    if state.team.has_person:
+        title = f"The team: {models_of(state.team)}"
     return [*slides, _team(run, "team", title), _method(state)]
 
 

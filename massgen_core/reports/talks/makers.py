@@ -16,6 +16,7 @@ from massgen_core.reports.talks.of_comparison import comparison_slides
 from massgen_core.reports.talks.of_live_run import live_slides
 from massgen_core.reports.talks.of_run import ended_slides
 from massgen_core.reports.talks.of_study import study_slides
+from massgen_core.reports.talks.poll import FIRST_POLL
 from massgen_core.reports.talks.slides import Audience, Slide, Talk
 from massgen_core.store import talks
 from massgen_core.store.readings import notes_on
@@ -96,7 +97,7 @@ def handout(store: Store, ids: Sequence[str]) -> Handout:
     votes = tuple(talks.poll_votes(store, talks.talk_id(ids)).values())
     talk, edits = _stored_talk(store, ids, Audience(votes=votes)), edits_of(store, ids)
     slides = [slide for slide in edited(talk, edits).shown if not slide.options]
-    slides = [slide for slide in slides if slide.key != "poll-result" or slide.figure]
+    slides = [slide for slide in slides if slide.key not in ("poll-result", f"{FIRST_POLL}-result") or slide.figure]
     if not slides:
         raise InputError("Every slide of this talk is hidden. Open it in the dashboard, and show one.")
     stale = {slide.key for slide in outdated(talk, edits)}

@@ -7,24 +7,30 @@ from dataclasses import replace
 from massgen_core import events as ev
 from massgen_core.analysis.captions import step_title
 from massgen_core.analysis.positions import reasons_in
+from massgen_core.analysis.replay import hides_a_person
 from massgen_core.findings.finding import plain
 from massgen_core.findings.run.activity import activity
+from massgen_core.findings.run.pause import paused
+from massgen_core.findings.run.phrases import quoted
 from massgen_core.findings.run.progress import narrate
 from massgen_core.protocol.state import RunState
 from massgen_core.protocol.turns import written
 from massgen_core.reports.reported_run import ReportedRun
+from massgen_core.reports.talks.common import sentences
 from massgen_core.reports.talks.layout import MOST_PANELS
 from massgen_core.reports.talks.panels import answer_panel, ballot_panel, name_of, with_reason
 from massgen_core.reports.talks.poll import run_poll
 from massgen_core.reports.talks.slides import Audience, Panel, QuotedText, Slide
 from massgen_core.text.markdown import render_growing
 
+_MOST_NOTE_CHARS = 200
+
 
 def live_slides(run: ReportedRun, audience: Audience) -> list[Slide]:
-    """Makes the live slide, and the poll once every first answer is in, so that its letters never change."""
-    steps = run.state.steps
-    has_all_answers = bool(steps) and not steps[0].waiting_for
-    return [live_slide(run), *(run_poll(run, audience) if has_all_answers else ())]
+    """Makes the live slide, a poll once every first answer is in, and another once a later step has been heard."""
+    done = [step for step in run.state.steps if not step.waiting_for]
+    first, latest = run_poll(run, audience, "first") if done else [], run_poll(run, audience) if done[1:] else []
+    return [live_slide(run), *first, *latest]
 
 
 def live_slide(run: ReportedRun) -> Slide:
@@ -35,6 +41,10 @@ def live_slide(run: ReportedRun) -> Slide:
         return slide
     step = state.steps[-1]
     slide = replace(slide, source=f"Step {step.index + 1}: {step_title(step)}.")
+    if state.pause and state.is_between_steps:
+        slide = replace(slide, source=f"{slide.source} {paused(state)}.")
+    if new := [note.given.text for note in state.notes if note.step >= step.index and note.has_a_round]:
+        slide = replace(slide, lead=sentences(lead, f"The note: {quoted(' '.join(new), _MOST_NOTE_CHARS)}."))
     if state.final:
         return replace(slide, prose=QuotedText("final", "The final answer", state.final.text))
     if state.presenter:
@@ -58,7 +68,8 @@ def title_and_lead(statement: str, names: Iterable[str]) -> tuple[str, str]:
 
 def growing_html(slide: Slide, state: RunState) -> list[str]:
     """Renders the text that is arriving in each panel. `state` can be later than the slide."""
-    writing = state.steps[-1].writing if state.steps else {}
+    is_shown = state.steps and (state.presenter or not hides_a_person(state))
+    writing = state.steps[-1].writing if is_shown else {}
     calls = [writing.get(panel.writer) if panel.writer is not None else None for panel in slide.panels]
     return [str(render_growing(written(call))) if call else "" for call in calls]
 

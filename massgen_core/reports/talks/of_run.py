@@ -5,8 +5,10 @@ The slides' keys are stored with a presenter's edits.
 
 from collections import Counter
 from dataclasses import replace
+from functools import partial
 
 from massgen_core import events as ev
+from massgen_core.analysis.probes import causes, finished_probes
 from massgen_core.analysis.votes import changed_mind
 from massgen_core.findings.finding import plain
 from massgen_core.findings.run.analyst import source_of_reading
@@ -14,8 +16,10 @@ from massgen_core.findings.run.ballots import secrecy
 from massgen_core.findings.run.caveats import MORE_IS_NOT_BETTER, caution, doubts_about_vote
 from massgen_core.findings.run.credit import fate, origin, sources_unchecked, telling
 from massgen_core.findings.run.fairness import fairness, self_votes
+from massgen_core.findings.run.inquiries import condition_title, method, tally, verdict
 from massgen_core.findings.run.progress import story
 from massgen_core.findings.run.vote import earned, vote
+from massgen_core.protocol.inquiries import Probe
 from massgen_core.protocol.state import Step
 from massgen_core.reports.reported_run import JOURNEY, ReportedRun
 from massgen_core.reports.talks import positions
@@ -27,7 +31,7 @@ from massgen_core.reports.talks.poll import run_poll
 from massgen_core.reports.talks.slides import Amount, Audience, BarChart, BarRow, QuotedText, Slide, Tabulation
 from massgen_core.text.formats import clipped, count
 
-_PLACED = ("what_if", "tools", *JOURNEY, "vote", "conclusion", "teamwork", "analyst", "cost")
+_PLACED = ("what_if", "tools", *JOURNEY, "vote", "conclusion", "teamwork", "analyst", "cost", "room", "probes")
 """The kinds of finding that have a place of their own in a talk. Any other gets a plain slide."""
 _MOST_REASONS = 3
 _MOST_CELL_CHARS, _MOST_DEEDS_CHARS = 330, 170
@@ -38,17 +42,39 @@ def ended_slides(run: ReportedRun, audience: Audience) -> list[Slide]:
     slides = [
         _tools(run),
         positions.first_answers(run),
+        *_first_poll(run, audience),
         positions.changes(run),
         evolution_slide(run),
         *run_poll(run, audience),
         _vote(run),
         _answer(run),
         _teamwork(run),
+        *map(partial(_probe, run), finished_probes(run.state)),
         *(finding_slide(found) for kind, found in run.findings.items() if kind not in _PLACED),
         _cost(run),
         _summary(run),
     ]
     return [slide for slide in slides if slide]
+
+
+def _first_poll(run: ReportedRun, audience: Audience) -> list[Slide]:
+    """Polls on the first answers, which is left out of the talk until the room has voted or the presenter shows it."""
+    slides = run_poll(run, audience, "first")
+    if "first" in run.state.inquiries.polls:
+        return slides
+    has_revised = any(answer.version > 1 for answer in run.state.answers)
+    return [replace(slide, showing="hidden") for slide in slides if has_revised]
+
+
+def _probe(run: ReportedRun, probe: Probe) -> Slide:
+    state, colour = run.state, run.colour(probe.agent)
+    rows = tuple(
+        BarRow(condition_title(state, probe, way), colour, (Amount(way.moved / (way.of or 1), tally(way)),))
+        for way in sorted(probe.conditions, key=lambda way: bool(way.author and way not in causes(probe.conditions)))
+    )
+    figure = BarChart(("Repeats in which it moved",), rows[:MOST_PANELS], is_share=True)
+    key, lead = f"probe {probe.version} {probe.agent}", method(state, run.reading, probe)
+    return Slide(key, verdict(state, probe).removesuffix("."), lead, figure=figure)
 
 
 def _tools(run: ReportedRun) -> Slide | None:

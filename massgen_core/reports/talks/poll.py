@@ -1,20 +1,27 @@
-"""The slides of the room's poll, and of its result."""
+"""The slides of the room's polls, and of their results."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from string import ascii_uppercase
 from typing import NamedTuple
 
 from massgen_core.analysis.hidden_names import with_statements_unnamed
+from massgen_core.analysis.polls import PollOption, poll_options
 from massgen_core.analysis.votes import current_vote
-from massgen_core.findings.run.phrases import quoted
+from massgen_core.findings.finding import plain
+from massgen_core.findings.run.phrases import names, quoted
+from massgen_core.findings.run.room import SHOW_OF_HANDS, room
+from massgen_core.protocol.inquiries import PollName
 from massgen_core.protocol.orders import reshuffled
 from massgen_core.reports.reported_run import ReportedRun
-from massgen_core.reports.talks.common import short_name
+from massgen_core.reports.talks.common import sentences, short_name
 from massgen_core.reports.talks.layout import MOST_PANELS
 from massgen_core.reports.talks.panels import MOST_LINE_CHARS, in_lines_alone, name_of, quoted_answer
 from massgen_core.reports.talks.slides import Amount, Audience, BarChart, BarRow, Option, Panel, QuotedText, Slide
-from massgen_core.text.formats import count
+from massgen_core.text.formats import count, listed
+
+FIRST_POLL = "poll-first"
 
 
 class Contender(NamedTuple):
@@ -26,19 +33,42 @@ class Contender(NamedTuple):
     answer: QuotedText
     line: str = ""
     """Its author's own line, with no name in it."""
+    in_a_title: str = ""
+    """What a sentence calls it, if its name will not do."""
 
 
-def run_poll(run: ReportedRun, audience: Audience) -> list[Slide]:
-    """Polls the room on the answers that the agents chose from."""
-    state, vote = run.state, current_vote(run.state)
+def run_poll(run: ReportedRun, audience: Audience, name: PollName = "latest") -> list[Slide]:
+    """Polls the room on the positions of the first answers, or of those that the agents chose from."""
+    state, vote = run.state, current_vote(run.state) if name == "latest" else None
     points = vote.points if vote and not vote.waiting_for else {}
-    offered = sorted(state.standing, key=lambda agent: (-points.get(agent, 0), agent))[:MOST_PANELS]
-    order = reshuffled(state.start.seed, "poll", [agent for agent in run.real.names if agent in offered])
-    unnamed = with_statements_unnamed(run.real).standing
-    contenders = [
-        Contender(a, name_of(run, a), run.colour(a), quoted_answer(run, unnamed[a]), unnamed[a].position) for a in order
-    ]
-    return poll_slides(contenders, audience, points)
+    options = poll_options(state, run.reading, name)
+    agents = {each.choice: sum(points.get(agent, 0) for agent in each.holders) for each in options}
+    offered = sorted(options, key=lambda each: (-agents[each.choice], each.choice))[:MOST_PANELS]
+    by_choice = {
+        each.choice: each for each in sorted(offered, key=lambda each: list(run.real.names).index(each.answer.agent))
+    }
+    unnamed, contenders = with_statements_unnamed(run.real), []
+    for choice in reshuffled(state.start.seed, "poll", list(by_choice)):
+        option = by_choice[choice]
+        answer = unnamed.answer(option.answer.agent, option.answer.version)
+        who = listed([name_of(run, agent) for agent in option.holders]) or f"{name_of(run, answer.agent)}, at first"
+        contender = Contender(choice, who, run.colour(answer.agent), quoted_answer(run, answer), answer.position)
+        contenders.append(contender._replace(in_a_title=_in_a_title(run, option)))
+    votes = tuple(each.choice for each in offered for _ in range(each.votes))
+    slides = poll_slides(contenders, replace(audience, votes=votes), agents)
+    if name == "first":
+        return [replace(slide, key=slide.key.replace("poll", FIRST_POLL)) for slide in slides]
+    if slides and (found := room(state, run.reading)) and "first" in found.facts:
+        poll, result = slides
+        both = sentences(plain(found.headline), result.lead) if votes else result.lead
+        slides = [replace(poll, title="And which would you choose now?"), replace(result, lead=both)]
+    return slides
+
+
+def _in_a_title(run: ReportedRun, option: PollOption) -> str:
+    if not option.holders:
+        return f"{name_of(run, option.answer.agent)}'s first position"
+    return f"the position of {plain(names(run.state, option.holders))}" if len(option.holders) > 1 else ""
 
 
 def poll_slides(contenders: Sequence[Contender], audience: Audience, agents: Mapping[str, float] = {}) -> list[Slide]:
@@ -76,7 +106,7 @@ def _poll_result(
     if not votes:
         lead = "Go back to the poll to let them."
         return Slide("poll-result", "Nobody in the room has voted", lead, showing="shown" if has_phones else "hidden")
-    names = {each.choice: each.name for each in contenders}
+    called = {each.choice: each.in_a_title or short_name(each.name) for each in contenders}
     tallies: dict[str, Mapping[str, float]] = {"The room": votes}
     if any(agents.values()):
         tallies["The agents"] = agents
@@ -88,11 +118,11 @@ def _poll_result(
         )
         for each in contenders
     ]
-    picks = [[short_name(names[choice]) for choice in _leaders(tally, names)] for tally in tallies.values()]
+    picks = [[called[choice] for choice in _leaders(tally, called)] for tally in tallies.values()]
     return Slide(
         "poll-result",
         _poll_title(*picks),
-        f"{count(votes.total(), 'vote')} came from the room. It is a show of hands, not a survey.",
+        f"{count(votes.total(), 'vote')} came from the room. {SHOW_OF_HANDS}",
         figure=BarChart(tuple(tallies), tuple(rows), is_share=True),
     )
 

@@ -165,7 +165,7 @@ class Option:
     """One of the unnamed answers in a poll."""
 
     choice: str
-    """The id of its agent or its run, which no viewer is sent."""
+    """What names its answer or its run, which no viewer is sent."""
 
 
 @dataclass(frozen=True)
@@ -227,6 +227,6 @@ class Audience:
 
     has_phones: bool = False
     votes: tuple[str, ...] = ()
-    """The choice of each who has voted in the poll."""
+    """The choice of each who has voted in a comparison's poll. A run has its own votes."""
     is_blind: bool = False
     """Whether the names are kept from them until the last slide."""

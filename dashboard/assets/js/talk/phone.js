@@ -11,6 +11,8 @@ class Phone {
     Object.assign(this, { root, place: root.querySelector(".mg-phone"), parts: { growing: [] } });
     this.wholeText = new WholeText(root.querySelector(".mg-whole"), (digest) => `/watch/answer?digest=${digest}`);
     this.connection = new Connection(this);
+    this.form = root.querySelector(".mg-question-form");
+    this.form.onsubmit = (event) => this.ask(event);
     root.onclick = (event) => this.click(event.target.closest("button")?.dataset ?? {});
   }
 
@@ -27,6 +29,8 @@ class Phone {
     Object.assign(this.parts, parts);
     if (parts.slide) this.show(slideFrom(parts.slide));
     showGrowing(this.place, this.parts.growing);
+    this.form.hidden = !this.parts.takesQuestions;
+    if (parts.refusal !== undefined) this.answered(parts.refusal);
     for (const button of this.place.querySelectorAll(".mg-pick")) {
       const chosen = String(Number(button.dataset.option) === this.parts.favourite);
       if (button.ariaPressed === chosen) continue;
@@ -48,6 +52,17 @@ class Phone {
     }
     if (markup[0] !== this.markup?.[0] && this.parts.status !== "running") scrollTo(0, 0);
     this.markup = markup;
+  }
+
+  ask(event) {
+    event.preventDefault();
+    const isSent = this.connection.send({ kind: "question", text: this.form.querySelector("input").value });
+    if (!isSent) this.answered("That was not sent. Try again in a moment.");
+  }
+
+  answered(refusal) {
+    this.form.querySelector('[role="status"]').textContent = refusal || "✓ Sent to the presenter.";
+    if (!refusal) this.form.reset();
   }
 
   click({ option, whole }) {

@@ -7,6 +7,7 @@ import { clockFace } from "../../../../massgen_core/render/html/assets/js/replay
 import { fitSlide, showGrowing, slideFrom, typefaceLoaded } from "../../../../massgen_core/reports/assets/js/slide.js";
 import { takeAnswer } from "../answer_buttons.js";
 import { Connection } from "../connection.js";
+import { ConversationPanel } from "../conversation_panel.js";
 import { TalkEditor } from "./editor.js";
 import { TalkFiles } from "./files.js";
 import { WholeText } from "./whole_text.js";
@@ -16,7 +17,7 @@ const KEYS = {
   show: { Escape: "leave", n: "notes", f: "fill", q: "invite" },
   moving: {
     ArrowRight: "forward", ArrowDown: "forward", PageDown: "forward", " ": "forward",
-    ArrowLeft: "back", ArrowUp: "back", PageUp: "back", Home: "first", End: "last", w: "whole",
+    ArrowLeft: "back", ArrowUp: "back", PageUp: "back", Home: "first", End: "last", w: "whole", c: "converse",
   },
 };
 
@@ -34,6 +35,12 @@ class Talk {
     this.wholeText = new WholeText(root.querySelector(".mg-whole"), (digest) => this.addressOfText(digest));
     this.windows = new BroadcastChannel(`talk ${this.ids}`);
     this.windows.onmessage = ({ data }) => this.heard(data);
+    this.drawer = root.querySelector(".mg-drawer");
+    if (this.drawer) {
+      const addressOf = (id) => `?id=${id}&slide=live&theme=${themeOf(root)}${this.blind ? "&blind=1" : ""}${this.view === "notes" ? "&notes=1" : ""}`;
+      this.conversation = new ConversationPanel(this.drawer.lastElementChild, addressOf, root.querySelector(".mg-steering"));
+      this.drawer.addEventListener("told", () => (this.drawer.hidden = false));
+    }
     this.setTheme(query.get("theme"));
     this.readAddress();
     root.onclick = (event) => this.click(event);
@@ -47,6 +54,13 @@ class Talk {
     });
     this.connection.open(`/live/talk?${this.ids}`);
     if (this.view === "notes") this.startClock();
+    if (this.view === "notes" && this.drawer) this.openConversationInNotes();
+  }
+
+  // The notes are for the presenter's eyes, so the room's questions are read and picked there.
+  openConversationInNotes() {
+    this.drawer.hidden = false;
+    this.conversation.queue.open = true;
   }
 
   slot(name) {
@@ -162,6 +176,7 @@ class Talk {
   draw() {
     const { root, slides, about, place } = this;
     root.dataset.view = this.view;
+    this.conversation?.open(`${this.ids}&slides${this.blind ? "&blind" : ""}${this.view === "notes" ? "&notes" : ""}`);
     document.title = `${this.view === "notes" ? "Notes" : "Talk"} · ${about.title ?? "MassGen Dashboard"}`;
     this.slot("title").textContent = about.title ?? "";
     this.slot("hide").hidden = !about.canHideNames;
@@ -240,6 +255,7 @@ class Talk {
   press(event) {
     if (event.ctrlKey || event.metaKey || event.altKey || event.defaultPrevented) return;
     if (this.view === "edit" || this.root.querySelector("dialog[open]")) return;
+    if (event.target.closest(".mg-drawer")?.querySelector("input:focus, select:focus, summary:focus")) return;
     if (event.key === " " && event.target.matches("button, input, a")) return;
     if (event.target.matches(".mg-notes") && ["ArrowUp", "ArrowDown"].includes(event.key)) return;
     const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
@@ -266,6 +282,7 @@ class Talk {
       first: () => this.go(slides[0]?.key),
       last: () => this.go(slides.at(-1)?.key),
       whole: () => this.wholeText.open(this.current),
+      converse: () => this.drawer?.toggleAttribute("hidden"),
       add: () => this.editor.add(),
       notes: () => window.open(`?${this.ids}&notes=1&theme=${themeOf(this.root)}${this.blind ? "&blind=1" : ""}`, "notes", "width=1100,height=720"),
       fill: () => this.fillScreen(!document.fullscreenElement),

@@ -95,7 +95,7 @@ async function drawFigure(plot, figure) {
   layout.width = plot.clientWidth;
   const mostHeightPx = matchMedia("print").matches ? PAGE_HEIGHT_PX : Infinity;
   layout.height = Math.min(layout.height, mostHeightPx);
-  if (layout.width < 480) narrow(layout);
+  if (layout.width < 420) narrow(layout);
   const drawn = `${layout.width} ${mostHeightPx}`;
   if (plot.data && plot.figure === figure && plot.drawn === drawn) return;
   Object.assign(plot, { figure, drawn });

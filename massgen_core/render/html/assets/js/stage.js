@@ -38,7 +38,7 @@ export class Stage {
     showFault(this.root, text);
   }
 
-  update({ frame, status, fault, scene, pace, at, ...parts }) {
+  update({ frame, status, cue, fault, scene, pace, at, ...parts }) {
     this.warn(fault);
     if (frame && frame !== this.frame) this.setFrame(frame);
     Object.assign(this.root.dataset, scene);
@@ -54,10 +54,9 @@ export class Stage {
     }
     if (scene || Object.keys(parts).some((name) => /^(versions|position)-/.test(name))) this.fitCards();
     if (pace) this.transport.setPace(pace);
-    if (status) {
-      this.root.dataset.status = status;
-      this.onStatus?.(status);
-    }
+    if (status) this.root.dataset.status = status;
+    this.cue = cue ?? this.cue;
+    if (status || cue) this.onStatus?.(this.cue ?? status);
   }
 
   setFrame(frame) {
@@ -162,7 +161,7 @@ export class Stage {
 
   click(button) {
     if (!button) return;
-    const { chart, view, expand, opens, do: action } = button.dataset;
+    const { chart, view, expand, menu, opens, do: action } = button.dataset;
     if (action === "colours") {
       this.root.classList.toggle("mg-coloured");
     } else if (action) {
@@ -173,8 +172,9 @@ export class Stage {
       this.showChart(button.closest(".mg-chart"), chart);
     } else if (view) {
       this.showVersion(button.closest("[data-part]"), view);
-      this.root.classList.add("mg-browsed");
       this.fitCards();
+    } else if (menu !== undefined) {
+      this.toggleMenu(button);
     } else if (expand !== undefined) {
       this.toggleExpanded();
     }
@@ -191,6 +191,15 @@ export class Stage {
   showVersion(slot, view) {
     for (const button of slot.querySelectorAll("[data-view]")) button.setAttribute("aria-pressed", button.dataset.view === view);
     for (const text of slot.querySelectorAll("[data-shows]")) text.hidden = text.dataset.shows !== view;
+  }
+
+  // Closing it brings the latest version back, since nothing would say that an earlier one is shown.
+  toggleMenu(button) {
+    const card = button.closest(".mg-card");
+    button.ariaExpanded = card.classList.toggle("mg-open");
+    const latest = [...card.querySelectorAll("[data-view]")].findLast((each) => /^\d+$/.test(each.dataset.view));
+    if (latest && !card.classList.contains("mg-open")) this.showVersion(latest.closest("[data-part]"), latest.dataset.view);
+    this.fitCards();
   }
 
   toggleExpanded() {

@@ -1,27 +1,23 @@
 import json
 import re
 import socket
-import sys
 import threading
 from contextlib import ExitStack
 
-import httpx
 import pytest
 from playwright.sync_api import expect
 from websockets.exceptions import InvalidStatus
-from websockets.sync.client import connect
 
 from dashboard.live.room import MOST_VIEWERS
 from massgen_core import run
 from massgen_core.errors import InputError
 from massgen_core.system.network import ranked
 from tests.support import scenes
-from tests.support.dashboard import Dashboard, button, slide_title, start_run
-from tests.support.processes import COMMAND, massgen, stored_bytes
+from tests.support.dashboard import button, slide_title, start_run
+from tests.support.processes import massgen, stored_bytes
+from tests.support.room import box, opened, socket_to
 from tests.support.wire import Say
 
-# Also loopback, but a stranger to Streamlit, as an address on the local network is.
-HOST = "127.0.0.2" if sys.platform == "linux" else "127.0.0.1"
 ROUTES = (
     "/",
     "/runs",
@@ -35,45 +31,7 @@ ROUTES = (
     "/_stcore/host-config",
     "/favicon.png",
 )
-SOCKETS = ("/_stcore/stream", "/live/run", "/live/compare", "/live/talk", "/live/watch")
-
-
-@pytest.fixture(scope="module")
-def dashboard(tmp_path_factory):
-    command = (*COMMAND, "dashboard", "--share", "--host", HOST, "--no-browser", "--port")
-    with Dashboard(tmp_path_factory.mktemp("shared"), command, HOST) as shared:
-        shared.presenter, shared.viewer = re.findall(r"http://\S+", shared.new_output())
-        shared.url = f"http://{HOST}:{shared.port}"
-        yield shared
-
-
-@pytest.fixture
-def phone(browser):
-    opened = []
-
-    def open_link(link):
-        opened.append(browser.new_page(viewport={"width": 390, "height": 800}))
-        opened[-1].goto(link)
-        return opened[-1]
-
-    yield open_link
-    for each in opened:
-        each.close()
-
-
-def box(page, text):
-    return page.locator(".mg-box").filter(has_text=text)
-
-
-def opened(dashboard, link=None):
-    client = httpx.Client(base_url=dashboard.url, trust_env=False)
-    assert link is None or client.get(link).status_code == 200
-    return client
-
-
-def socket_to(dashboard, path, client, **options):
-    cookies = {"cookie": "; ".join(f"{name}={value}" for name, value in client.cookies.items())}
-    return connect(dashboard.url.replace("http", "ws") + path, additional_headers=cookies, proxy=None, **options)
+SOCKETS = ("/_stcore/stream", "/live/run", "/live/conversation", "/live/compare", "/live/talk", "/live/watch")
 
 
 def test_without_a_link_no_route_or_socket_answers(dashboard):
@@ -157,7 +115,7 @@ def test_the_room_follows_what_is_presented_and_votes(page, dashboard, server, p
     button(page, "End").click()
     expect(second.get_by_text("Waiting for the presenter")).to_be_visible()
     page.get_by_role("link", name="Close").click()
-    expect(page.locator(".mg-room tr").filter(has_text="Ash").locator("td")).to_have_text(["2", "0"])
+    expect(page.locator(".mg-room tr").filter(has_text="Ash").locator("td")).to_have_text(["2"])
 
     page.goto(f"/talk?id={run_id}&slide=poll")
     expect(button(second, "✓ Your pick")).to_be_visible()

@@ -8,18 +8,17 @@ from playwright.sync_api import expect
 from massgen_core import run
 from massgen_core.reports.drafts import Draft
 from massgen_core.store.runs import Store
-from tests.browser.test_sharing import dashboard, phone  # noqa: F401
 from tests.browser.test_talks import field, run_id  # noqa: F401
 from tests.support import scenes
 from tests.support.dashboard import button, card, expect_status, slide_title, start_run
 from tests.support.wire import Say
 
 
-def take_new_links(dashboard):  # noqa: F811
+def take_new_links(dashboard):
     dashboard.presenter, dashboard.viewer = re.findall(r"http://\S+", dashboard.new_output())
 
 
-def test_a_talks_edits_wait_for_the_new_link_and_the_phones_are_told(page, dashboard, phone, run_id):  # noqa: F811
+def test_a_talks_edits_wait_for_the_new_link_and_the_phones_are_told(page, dashboard, phone, run_id):
     page.request.get(dashboard.presenter)
     closed, viewer = page.context.new_page(), phone(dashboard.viewer)
     closed.goto(f"/talk?id={run_id}&edit=1&slide=answer")
@@ -50,7 +49,7 @@ def test_a_talks_edits_wait_for_the_new_link_and_the_phones_are_told(page, dashb
     assert page.evaluate("localStorage.length") == 0
 
 
-def test_pages_that_were_left_alone_offer_what_fresh_ones_would(page, dashboard, server):  # noqa: F811
+def test_pages_that_were_left_alone_offer_what_fresh_ones_would(page, dashboard, server):
     page.request.get(dashboard.presenter)
     draft = Draft(run=run("Tell a story.", server.team("ash")).id)
     with Store() as store:

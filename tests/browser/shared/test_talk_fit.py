@@ -9,7 +9,6 @@ from playwright.sync_api import expect
 from massgen_core.store.readings import add_with_notes
 from massgen_core.store.runs import Store
 from massgen_core.store.talks import record_poll_vote, talk_id
-from tests.browser.test_sharing import dashboard, phone  # noqa: F401
 from tests.support import bakery, hard_runs, quiz
 from tests.support.dashboard import slide_title
 from tests.support.processes import upstream
@@ -20,7 +19,7 @@ TABLES = hard_runs.tables()
 
 
 @pytest.fixture
-def presenter(page, dashboard):  # noqa: F811
+def presenter(page, dashboard):
     page.request.get(dashboard.presenter)
     return page
 
@@ -100,7 +99,7 @@ def test_every_slide_of_a_comparison_and_of_a_study_fits(presenter, server):
     assert faults_in(presenter, found.id) == []
 
 
-def test_a_phone_has_each_slide_of_ten_agents_with_its_chart_in_readable_type(presenter, dashboard, phone):  # noqa: F811
+def test_a_phone_has_each_slide_of_ten_agents_with_its_chart_in_readable_type(presenter, dashboard, phone):
     stored({"ten": TABLES["ten"]})
     viewer, charts = phone(dashboard.viewer), 0
     for title in each_slide(presenter, "ten"):

@@ -11,10 +11,10 @@ from massgen_core.render.html.answer_files import digest
 from massgen_core.reports.case_study import document_for
 from massgen_core.reports.exports import export
 from massgen_core.store.runs import Store
-from tests.browser.test_sharing import dashboard, opened, phone  # noqa: F401
 from tests.support import scenes
-from tests.support.dashboard import button, card
+from tests.support.dashboard import button, card, open_card
 from tests.support.loopback import agree
+from tests.support.room import opened
 
 WRITTEN = "# Café 🎵\n\n**Bold**, <b>no tag</b> &amp; $x^2$  \n\ttabbed\n\n| a | b |\n|---|---|\n| 1 | 2 |"
 # Browsers trust loopback, so what they withhold from any other plain-HTTP address has to be taken away.
@@ -22,7 +22,7 @@ AS_ON_PLAIN_HTTP = "delete Navigator.prototype.clipboard"
 
 
 @pytest.fixture
-def presenter(page, dashboard):  # noqa: F811
+def presenter(page, dashboard):
     page.goto(dashboard.presenter)
     expect(page.get_by_role("link", name="Runs")).to_be_visible()
     return page
@@ -58,7 +58,7 @@ def test_both_give_the_markdown_as_it_was_written(presenter, server, script):
 def test_a_card_gives_the_version_that_it_shows(presenter, server):
     server.script = scenes.split
     presenter.goto(f"/run?id={run('Tell a story.', server.team(*scenes.STORIES)).id}")
-    cedar = card(presenter, "Cedar")
+    cedar = open_card(presenter, "Cedar")
     assert downloaded(presenter, cedar) == ("tell-a-story-cedar-version-2.md", scenes.REVISED)
     button(cedar, "version 1").click()
     assert copied(presenter, cedar) == scenes.STORIES["cedar"]
@@ -80,15 +80,15 @@ def test_a_failure_is_said(presenter, server):
     run_id = run("Hi", server.team("one", "two")).id
     presenter.add_init_script(f"{AS_ON_PLAIN_HTTP}; document.execCommand = () => false")
     presenter.goto(f"/run?id={run_id}")
-    button(card(presenter, "One"), "Copy").click()
+    button(open_card(presenter, "One"), "Copy").click()
     expect(card(presenter, "One").get_by_role("status")).to_contain_text("Not copied: the browser refused")
     with Store() as store:
         store.delete(run_id)
-    button(card(presenter, "Two"), "Download").click()
+    button(open_card(presenter, "Two"), "Download").click()
     expect(card(presenter, "Two").get_by_role("status")).to_have_text("Not downloaded: this answer is no longer there.")
 
 
-def test_viewers_get_what_they_are_shown_under_its_hidden_name_and_nothing_else(presenter, server, dashboard, phone):  # noqa: F811
+def test_viewers_get_what_they_are_shown_under_its_hidden_name_and_nothing_else(presenter, server, dashboard, phone):
     first = run("Earlier.", server.team("one")).id
     server.script = scenes.split
     run_id = run("Tell a story.", server.team(*scenes.STORIES), follows=first).id
