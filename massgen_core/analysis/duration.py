@@ -17,10 +17,21 @@ def expected_duration(team: Team) -> str:
     """Says how long a run of every round takes, such as "about 5 minutes on two cores", if its models are timed."""
     if not all(map(_is_timed, team.agents)):
         return ""
-    minutes = round(sum(_step_s(team, calls) for calls in planned_steps(team)) / 60)
-    if not minutes:
-        return "under a minute on two cores"
-    return f"about {count(minutes, 'minute')} on two cores"
+    return _in_minutes(sum(_step_s(team, calls) for calls in planned_steps(team)))
+
+
+def expected_probe_duration(team: Team, agent: Agent, ways: int, repeats: int) -> str:
+    """Says the same of a probe, in which the model reads the answers once for each way."""
+    if not _is_timed(agent):
+        return ""
+    reading_s = _call_s(agent, len(team.agents) * _answer_tokens(agent) + _INSTRUCTION_TOKENS, 0)
+    repeat_s = _call_s(agent, _INSTRUCTION_TOKENS, _answer_tokens(agent) + 2 * _LINE_TOKENS)
+    return _in_minutes(ways * (reading_s + repeats * repeat_s))
+
+
+def _in_minutes(seconds: float) -> str:
+    minutes = round(seconds / 60)
+    return f"about {count(minutes, 'minute')} on two cores" if minutes else "under a minute on two cores"
 
 
 def _is_timed(agent: Agent) -> bool:

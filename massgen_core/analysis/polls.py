@@ -30,6 +30,8 @@ class PollOption:
 
 def poll_options(state: RunState, reading: Reading, name: PollName) -> list[PollOption]:
     """Lists a poll's options with the room's votes. Neither their order nor their answers show the team's order."""
+    if state.status == "running" and (not state.steps or state.steps[0].waiting_for):
+        return []
     firsts = sorted((answer for answer in state.answers if answer.version == 1), key=lambda answer: answer.agent)
     offered = firsts if name == "first" else [state.standing[agent] for agent in sorted(state.standing)]
     positions = {reading.position_of(answer.agent, answer.version) or answer.agent for answer in (*firsts, *offered)}

@@ -7,8 +7,9 @@ from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
 
+from massgen_core.analysis.record import run_record
 from massgen_core.api.runs import carry_out
-from massgen_core.cli.output import Style, report
+from massgen_core.cli.output import Style, print_json, report
 from massgen_core.cli.permissions import ask_about_lost_writes, ask_about_servers
 from massgen_core.cli.progress import live_progress
 from massgen_core.cli.terminal import can_ask, say, stop_on_kill
@@ -122,6 +123,8 @@ def resume(
         state = store.state(run_id)
         if state.shown_status == "running" and call_off_pause(store, run_id):
             say("The run had not paused yet, and now goes on where it was started.")
+            if style.json:
+                print_json(run_record(state).model_dump(mode="json"))
             return 0
         if state.status not in ("running", "interrupted"):
             say(f"Run {run_id} had already ended, so nothing was called.")

@@ -11,9 +11,10 @@ from massgen_core.cli.output import Style, print_json
 from massgen_core.cli.pauses import turn_in_words
 from massgen_core.cli.run import watch
 from massgen_core.cli.terminal import printable, result, say, stop_on_kill
+from massgen_core.config.schema import Team
 from massgen_core.findings.run import inquiries
 from massgen_core.findings.run.inquiry_records import interview_record, probe_record, turn_record
-from massgen_core.inquiry.orders import prepare_interview, prepare_probe
+from massgen_core.inquiry.orders import InquiryOrder, prepare_interview, prepare_probe
 from massgen_core.models.warmup import load_in_own_process
 from massgen_core.protocol.inquiries import Inquiry, Interview, Probe
 from massgen_core.protocol.seat import Reply
@@ -21,6 +22,7 @@ from massgen_core.runtime import taking_part
 from massgen_core.runtime.attachments import read_file
 from massgen_core.store.readings import notes_on
 from massgen_core.store.runs import Store
+from massgen_core.teams.requirements import downloads_ahead
 
 
 def pause(run_id: str) -> int:
@@ -64,7 +66,7 @@ def interview(run_id: str, agent: str, question: str, as_json: bool) -> int:
 
     with Store() as store:
         order = prepare_interview(store, opened(store, run_id), agent, question, {})
-        _get_ready()
+        _get_ready(store, order)
         done = inquire(store, order, stream)
     assert isinstance(done, Interview)
     if as_json:
@@ -84,7 +86,7 @@ def probe(run_id: str, agent: str, repeats: int, as_json: bool) -> int:
         state = opened(store, run_id)
         order, move = prepare_probe(store, state, agent, {}, repeats)
         say(f"The probe takes {inquiries.probe_offer(state, move, repeats)}.")
-        _get_ready()
+        _get_ready(store, order)
         done = inquire(store, order)
         reading = reading_of(state, notes_on(store, run_id))
     assert isinstance(done, Probe)
@@ -115,6 +117,8 @@ def turn(run_id: str, reply: Reply | None, agent: str | None, as_json: bool) -> 
     return 0
 
 
-def _get_ready() -> None:
+def _get_ready(store: Store, order: InquiryOrder) -> None:
+    for sentence in downloads_ahead([Team(agents=(store.state(order.run_id).team.agent(order.inquiry.agent),))]):
+        say(sentence)
     stop_on_kill()
     load_in_own_process()

@@ -73,7 +73,7 @@ def prepare_interview(
 def prepare_probe(
     store: Store, state: RunState, agent: str, typed_keys: Mapping[str, str], repeats: int = DEFAULT_REPEATS
 ) -> tuple[InquiryOrder, Move]:
-    if not _FEWEST_REPEATS <= repeats <= MAX_REPEATS:
+    if repeats not in range(_FEWEST_REPEATS, MAX_REPEATS + 1):
         raise InputError(f"The repeats must be a number from {_FEWEST_REPEATS} to {MAX_REPEATS}.")
     run_id, member = state.start.run_id, _member(store, state, agent, state.team)
     reading = reading_of(state, notes_on(store, run_id))

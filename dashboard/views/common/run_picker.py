@@ -24,7 +24,7 @@ def pick_run(
     on_change: Callable[[], None] | None = None,
 ) -> str | None:
     """Offers the latest runs, and returns the chosen one's id. An older one is reached from its own page."""
-    stored = (run for run in services.store().summaries(_LATEST) if run.status != "running")
+    stored = (run for run in services.store().summaries(_LATEST) if run.status not in ("running", "paused"))
     titles = {}
     taken = Counter[str]()
     for run in (*stored, *_recorded()):

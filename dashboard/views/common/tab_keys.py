@@ -31,7 +31,7 @@ _for_stored_teams = per_tab(dict[str, str])
 
 
 def typed_keys() -> dict[str, str]:
-    """Returns every key that this tab knows, for running a stored team again. They go when it is closed or reloaded."""
+    """Returns every key that this tab knows, for running a stored team again. A reload forgets them."""
     return _pasted() | _for_stored_teams()
 
 

@@ -1,10 +1,12 @@
 """What came of asking an agent, and of probing its change of position."""
 
+from massgen_core.analysis.duration import expected_probe_duration
 from massgen_core.analysis.own_words import own_words
 from massgen_core.analysis.probes import (
     DEFAULT_REPEATS,
     Move,
     causes,
+    conditions_for,
     expected_usage,
     finished_probes,
     is_told_by_rule,
@@ -15,6 +17,7 @@ from massgen_core.events import TotalUsage
 from massgen_core.findings.finding import Finding, Quotation, joined
 from massgen_core.findings.run.cost import price
 from massgen_core.findings.run.phrases import as_quotation, name, names, quoted
+from massgen_core.models.local.files import on_disk
 from massgen_core.protocol.inquiries import Condition, Interview, Probe
 from massgen_core.protocol.state import RunState
 from massgen_core.text.formats import basename, count, count_in_words, in_words, listed
@@ -88,9 +91,14 @@ def tally(condition: Condition) -> str:
 
 def probe_offer(state: RunState, move: Move, repeats: int = DEFAULT_REPEATS) -> str:
     """Says what a probe would take, from what the revision took. An analyst reads each repeat once more."""
-    usage = expected_usage(state, move, repeats)
-    analyst = ", plus an analyst's reading" * (not is_told_by_rule(state, move))
-    return f"{count(usage.calls, 'call')}, {price(usage.cost_usd, is_estimated=True)}{analyst}"
+    usage, agent = expected_usage(state, move, repeats), state.team.agent(move.agent)
+    parts = [
+        inquiry_cost(usage),
+        expected_probe_duration(state.team, agent, len(conditions_for(state, move)), repeats),
+        "plus an analyst's reading" * (not is_told_by_rule(state, move)),
+        "after its model has been downloaded" * (agent.backend.type == "local" and not on_disk(agent.backend.model)),
+    ]
+    return ", ".join(filter(None, parts))
 
 
 def remarks_on(interview: Interview) -> list[str]:

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from massgen_core.analysis.probes import moves_to_probe
+from massgen_core.analysis.notes import MODEL_LABELLED
+from massgen_core.analysis.probes import is_told_by_rule, moves_to_probe
 from massgen_core.analysis.reading import Reading
 from massgen_core.events import NoteGiven
 from massgen_core.findings.run import inquiries
@@ -49,8 +50,10 @@ def probes_html(state: RunState, reading: Reading, is_live: bool) -> str:
 def probe_offers(state: RunState, reading: Reading) -> dict[str, str]:
     """Draws the button that probes each agent's change of position, with what that would take."""
     tried = {each.asks for each in state.inquiries.probes if each.status in ("asking", "done")}
+    notes = reading.notes
+    has_an_analyst = notes is not None and notes.analyst != MODEL_LABELLED and not notes.failed_exam
     return {
         agent: macros("conversation").probe_offer(state.names[agent], agent, inquiries.probe_offer(state, move))
         for agent, move in moves_to_probe(state, reading).items()
-        if (agent, move.version) not in tried
+        if (agent, move.version) not in tried and (has_an_analyst or is_told_by_rule(state, move))
     }

@@ -18,7 +18,7 @@ def take_new_links(dashboard):
     dashboard.presenter, dashboard.viewer = re.findall(r"http://\S+", dashboard.new_output())
 
 
-def test_a_talks_edits_wait_for_the_new_link_and_the_phones_are_told(page, dashboard, phone, run_id):
+def test_a_talks_edits_wait_for_the_new_link_and_the_phones_are_told(page, dashboard, phone, run_id):  # noqa: F811
     page.request.get(dashboard.presenter)
     closed, viewer = page.context.new_page(), phone(dashboard.viewer)
     closed.goto(f"/talk?id={run_id}&edit=1&slide=answer")

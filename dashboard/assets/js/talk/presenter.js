@@ -255,7 +255,11 @@ class Talk {
   press(event) {
     if (event.ctrlKey || event.metaKey || event.altKey || event.defaultPrevented) return;
     if (this.view === "edit" || this.root.querySelector("dialog[open]")) return;
-    if (event.target.closest(".mg-drawer")?.querySelector("input:focus, select:focus, summary:focus")) return;
+    // A presenter's clicker sends PageUp and PageDown, which no field needs.
+    if (event.target.matches(".mg-drawer :is(input, select, summary)") && !event.key.startsWith("Page")) {
+      if (event.key === "Escape") event.target.blur();
+      return;
+    }
     if (event.key === " " && event.target.matches("button, input, a")) return;
     if (event.target.matches(".mg-notes") && ["ArrowUp", "ArrowDown"].includes(event.key)) return;
     const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
