@@ -120,7 +120,7 @@ def test_every_option_in_the_manual_exists_and_every_option_is_in_the_manual():
     commands = ("dashboard", "runs", "show", "resume", "explain", "import", "export", "compare", "recommend", "serve")
     commands += ("pause", "tell", "interview", "probe", "turn")
     helps = massgen("--help").stdout + "".join(massgen(command, "--help").stdout for command in commands)
-    offered = set(re.findall(r"--[a-z][a-z-]+[a-z]", helps))
+    offered = set(re.findall(r"--[a-z][a-z-]*[a-z]", helps))
     described = {
         flag for page in PAGES for flag in re.findall(r"(?<![\w-])--[a-z][a-z-]+", page.read_text(encoding="utf-8"))
     }
@@ -131,7 +131,7 @@ def test_every_option_in_the_manual_exists_and_every_option_is_in_the_manual():
 
 def fields_missing_from(model, *pages):
     schema = model.model_json_schema(mode="serialization")
-    fields = {name for part in (schema, *schema["$defs"].values()) for name in part.get("properties", ())}
+    fields = {name for part in (schema, *schema.get("$defs", {}).values()) for name in part.get("properties", ())}
     text = "".join((ROOT / "docs" / page).read_text(encoding="utf-8") for page in pages)
     code = re.findall(r"```.*?```|`.*?`", text, re.DOTALL)
     return fields - set(re.findall(r"\w+", " ".join(code)))

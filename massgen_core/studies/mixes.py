@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
@@ -45,10 +46,15 @@ class Mix(BaseModel):
     def of(cls, config: Config, name: str = "") -> "Mix":
         if not name:
             name = config.path.stem if config.path else config.team.name
-        config = consent.as_agreed(
-            unattended(config, "A comparison")
-        )  # or runs without a server would be reused as runs with it
+        config = unattended(config, "A comparison")
+        config = consent.as_agreed(config)  # or runs without a server would be reused as runs with it
         return cls(name=name or "team", team=config.team, config_path=config.path, warnings=config.warnings)
+
+    @classmethod
+    def without_people(cls, config: Config) -> "Mix":
+        """The models of a team that may seat a person, for choosing among them."""
+        agents = tuple(agent for agent in config.team.agents if not agent.is_person)
+        return cls.of(replace(config, team=config.team.model_copy(update={"agents": agents})))
 
     def alone(self, agent: Agent) -> "Mix":
         """One agent's model, working by itself and without the agent's role."""

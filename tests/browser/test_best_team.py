@@ -118,7 +118,7 @@ def test_a_majority_and_a_debate_have_their_narration_charts_replay_and_talk(pag
 
     page.goto(f"/run?id={run('What is 2 + 100?', server.team(*team, protocol='debate')).id}")
     expect(page.locator(".mg-story")).to_contain_text("Round 2")
-    expect(plot(page, "rounds")).to_contain_text("Votes received")
+    expect(plot(page, "rounds")).to_contain_text("Votesreceived")  # on two lines
 
 
 def test_the_recorded_study_opens_from_compare_and_so_do_its_runs(page):

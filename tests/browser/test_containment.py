@@ -167,11 +167,11 @@ def test_a_run_that_cannot_be_drawn_when_it_is_opened_appears_once_it_can(page, 
     assert "getting a run's page ready" in ahead and "drawing it" in by_socket
 
 
-def test_a_fault_in_the_rooms_vote_leaves_the_run(page, server, new_faults):
+def test_a_fault_in_the_conversation_leaves_the_run(page, server, new_faults):
     run_id = run("Tell a story.", server.team("ash")).id
-    with rigged("Room.for_presenter", "fails"):
+    with rigged("_Conversation.render", "fails"):
         page.goto(f"/run?id={run_id}")
-        expect(told(page, "drawing the room's vote")).to_be_visible()
+        expect(told(page, "drawing it")).to_be_visible()
         expect(page.locator(".mg-final")).to_contain_text("ash")
     expect(page.get_by_role("alert")).to_have_count(0)
     assert len(new_faults()) == 1

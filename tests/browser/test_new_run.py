@@ -251,6 +251,7 @@ def test_a_follow_up_opens_at_its_top(page, server):
     page.set_viewport_size({"width": 1440, "height": 600})
     start_run(page, server.team("one", "two"))
     page.get_by_placeholder("Ask a follow-up").fill("And then?")
+    page.locator(".mg-story").scroll_into_view_if_needed()
     expect(page.get_by_role("heading", name="Tell a story.")).not_to_be_in_viewport()
     button(page, "Ask").click()
     expect(page.get_by_role("heading", name="And then?")).to_be_in_viewport()

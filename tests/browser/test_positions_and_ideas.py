@@ -58,8 +58,8 @@ def test_the_first_screen_has_both_charts_and_every_mark_opens_its_sentence_by_k
 
 def test_the_reader_sets_two_versions_side_by_side_and_in_a_replay_has_none_from_later(read):
     reader = read.get_by_role("dialog", name="Reader")
-    button(card(read, "Ash"), "changes in version 2").click()
-    button(open_card(read, "Ash"), "Read wide").click()
+    button(open_card(read, "Ash"), "changes in version 2").click()
+    button(card(read, "Ash"), "Read wide").click()
     expect(reader.locator("del").first).to_contain_text("Open a second shop")
     expect(reader.locator("ins").first).to_contain_text("Sell wholesale after all")
     reader.get_by_role("combobox").last.select_option(label="nothing")

@@ -117,7 +117,7 @@ def test_a_download_is_said_before_anything_starts(page, dashboard):
         store.add([replace(table.log[0], event=start), *table.log[1:]])
     page.goto("/run?id=local")
     download = downloads_ahead([team])[0]
-    expect(page.locator(".st-key-after-run")).to_contain_text(download)  # by the box for a follow-up
+    expect(page.locator(".st-key-conversation")).to_contain_text(download)  # by the box for a follow-up
     for _ in range(2):
         button(page, "Run again").click()
         expect(page.get_by_role("dialog")).to_contain_text(download)

@@ -66,7 +66,10 @@ def test_the_presenter_edits_it_and_saves_what_was_edited(page, run_id):
     expect(button(listed(page, "The team: three"), "Show")).to_be_visible()
     button(listed(page, "became two"), "Move up").press("Enter")
     expect(listed(page, "became two")).to_contain_text("3 Three positions")
-    page.keyboard.press("Enter")
+    for _ in range(3):  # past the first poll's two slides, which are hidden
+        place = listed(page, "").all_inner_texts()
+        page.keyboard.press("Enter")
+        expect(listed(page, "")).not_to_have_text(place, use_inner_text=True)
     expect(listed(page, "became two")).to_contain_text("2 Three positions")
 
     listed(page, "The team's answer").get_by_role("button").first.click()

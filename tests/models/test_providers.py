@@ -74,7 +74,8 @@ def ask(server, provider, say=None, files=(), **settings):
 
 def test_every_type_of_provider_is_in_these_tests():
     assert {backend.get("type") for backend, _, _ in PROVIDERS.values()} - {None} == providers.PROVIDERS.keys() - {
-        "local"
+        "local",
+        "person",
     }
 
 

@@ -11,7 +11,7 @@ from pkgutil import resolve_name
 COMMAND = (sys.executable, "-P", __file__)
 METHODS = (
     "dashboard.live.followers:Follower.now",
-    "dashboard.live.room:Room.for_presenter",
+    "dashboard.live.conversation:_Conversation.render",
     "massgen_core.reports.drafts:Draft.save",
     "massgen_core.store.runs:Store.entries",
     "massgen_core.store.runs:Store.is_live",

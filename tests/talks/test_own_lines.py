@@ -83,7 +83,7 @@ def test_the_poll_has_lines_only_if_all_do_and_never_a_name():
     assert sorted(panel.headline for panel in poll.panels) == sorted(expected)
     assert slide_html(poll).count("Pick this one") == 3
     table = Table("abcd", asks=True).say(a=market.reply("ash"), b="One.", c="Two.", d="Three.")
-    poll = slides_of(table.state, has_phones=True)["poll"]
+    poll = slides_of(table.state, has_phones=True)["poll-first"]
     assert not any(panel.headline for panel in poll.panels) and panel_columns(poll) == 2
 
 

@@ -155,7 +155,7 @@ def _as_shown(stored: Draft) -> Draft:
 def _model_drafting(draft: Draft, runs: Sequence[ReportedRun], document: Document) -> None:
     job = f"draft {draft.id}"
     with st.expander("Have a model draft the descriptions and the conclusion"):
-        own_mix = Mix.of(config_of(services.store(), services.run(draft.run or draft.baseline or "")))
+        own_mix = Mix.without_people(config_of(services.store(), services.run(draft.run or draft.baseline or "")))
         writer = team_picker.pick_model("Model", [own_mix])
         is_stored = writer.name in team_picker.models_of([own_mix])
         backends = [writer.team.agents[0].backend]

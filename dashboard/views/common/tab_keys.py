@@ -245,7 +245,7 @@ def _offer_to_remember(slot: KeySlot, keys: dict[str, str], name: str, widget: s
         aside(_WAITING)
     elif keychain.is_absent():
         advice = keychain.how_to_use_dotenv(slot.variable)
-        aside(f"It lasts until this tab is reloaded, since this computer has no keychain that can be used. {advice}")
+        aside(f"It is kept only in memory, since this computer has no keychain that can be used. {advice}")
     else:
         st.button("Remember this key", f"once-remember-{widget}", on_click=_ask_keychain, args=(job, remember))
 

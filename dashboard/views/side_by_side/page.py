@@ -64,7 +64,7 @@ def show() -> None:
 
 
 def _offer_baseline(states: list[RunState]) -> None:
-    alone = team_picker.baselines_for([Mix.of(config_of(services.store(), state)) for state in states])
+    alone = team_picker.baselines_for([Mix.without_people(config_of(services.store(), state)) for state in states])
     if not alone:
         return
     button = side_by_side.button_for(states)

@@ -71,13 +71,14 @@ def pick_teams(most: int) -> list[Mix]:
 
 
 def known_teams() -> dict[str, Mix]:
-    """Returns every team on offer, by name."""
+    """Returns every team on offer, by name. One that seats a person is not, since nobody attends these runs."""
     known = _choices().added | {mix.name: mix for mix in _packaged()}
     teams, _ = saved_teams()
-    known = _beside(known, teams) | known
+    known = _beside(known, {name: each for name, each in teams.items() if not each.team.has_person}) | known
     known |= _beside(known, {name: Config(team) for name, team in server_models().items()})
     with explained():
-        known[_DRAFT] = Mix.of(draft().config(), _DRAFT)
+        if not (config := draft().config()).team.has_person:
+            known[_DRAFT] = Mix.of(config, _DRAFT)
     return known
 
 
@@ -168,11 +169,11 @@ def _upload() -> None:
     faults = []
     for upload in st.session_state["team_files"]:
         try:
-            config = parse_config(upload.getvalue(), upload.name)
+            mix = Mix.of(parse_config(upload.getvalue(), upload.name), upload.name.rpartition(".")[0])
         except ConfigError as error:
             faults.append(str(error))
             continue
         if upload.file_id not in seen:
             seen.add(upload.file_id)
-            _add(Mix.of(config, upload.name.rpartition(".")[0]))
+            _add(mix)
     _choices().upload_faults = faults

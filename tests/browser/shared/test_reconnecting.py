@@ -10,7 +10,7 @@ from massgen_core.reports.drafts import Draft
 from massgen_core.store.runs import Store
 from tests.browser.test_talks import field, run_id  # noqa: F401
 from tests.support import scenes
-from tests.support.dashboard import button, card, expect_status, slide_title, start_run
+from tests.support.dashboard import button, card, expect_status, open_card, slide_title, start_run
 from tests.support.wire import Say
 
 
@@ -76,7 +76,7 @@ def test_pages_that_were_left_alone_offer_what_fresh_ones_would(page, dashboard,
     expect(button(beside, "Stop all")).to_have_count(0)
     button(page, "Resume").click()
     expect_status(page, "completed")
-    button(card(page, "Cedar"), "unfinished answer").click()
+    button(open_card(page, "Cedar"), "unfinished answer").click()
     expect(card(page, "Cedar").get_by_text("A half-written")).to_be_visible()
     expect(button(beside, "Pick blind")).to_be_enabled()
 

@@ -8,7 +8,17 @@ from playwright.sync_api import expect
 
 from massgen_core import load, run
 from tests.support import takeover
-from tests.support.dashboard import button, card, choose, expect_status, load_team, plot, slide_title, start_run
+from tests.support.dashboard import (
+    button,
+    card,
+    choose,
+    expect_status,
+    load_team,
+    make_case_study,
+    plot,
+    slide_title,
+    start_run,
+)
 from tests.support.processes import stored_bytes
 from tests.support.room import box, opened, socket_to
 from tests.support.scenes import with_exceptions
@@ -52,6 +62,7 @@ def test_a_whole_demo_with_two_phones(presenter, dashboard, server, phone):
     first, second = phone(dashboard.viewer), phone(dashboard.viewer)
     button(page, "Present").click()
     button(page, "Start").click()
+    expect(slide_title(page)).to_be_visible()
     page.keyboard.press("End")
     button(page, "Pause").dblclick()
     expect(button(page, "Pausing after this step. Undo")).to_be_visible()
@@ -196,6 +207,13 @@ def test_a_person_takes_a_seat_unnamed_and_is_revealed_at_the_end(presenter, ser
     button(page, "Send to the team").click()
     expect(banner(page)).to_contain_text("Guest was a person, which no agent was told.")
     expect(card(page, "Guest")).to_contain_text("Voted for Ash")
+
+    make_case_study(page)
+    page.get_by_text("Have a model draft").click()
+    expect(button(page, "Draft")).to_be_visible()
+    page.get_by_role("link", name="Compare", exact=True).click()
+    expect(page.get_by_label("Prompt", exact=True)).to_be_visible()
+    expect(page.get_by_text("cannot wait for the person")).to_have_count(0)
 
 
 def test_a_phone_cannot_steer_or_send_more_than_a_short_question(presenter, dashboard, server):
