@@ -60,7 +60,7 @@ def record(store: Store, run_ids: list[str]) -> None:
         first, *rest = store.entries(run_id)
         start = first.event.model_copy(update={"run_id": new_run_id(), "example": True})
         entries = [ev.Entry(first.at, start), *(e for e in rest if not isinstance(e.event, ev.ModelProgressed))]
-        portable = dump_portable(entries, notes=notes_on(store, run_id))
+        portable = dump_portable(entries, notes=notes_on(store, run_id), inquiries=store.inquiries(run_id))
         (RECORDED / f"{number}.json").write_text(portable, encoding="utf-8")
 
 

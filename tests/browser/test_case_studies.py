@@ -86,7 +86,7 @@ def test_one_click_an_edit_a_models_draft_and_markdown_with_its_pictures(page, b
     with zipfile.ZipFile(downloaded(page, "Markdown")) as archive:
         text = archive.read("case-study.md").decode()
         assert set(re.findall(r"!\[.*?\]\((.*?)\)", text)) == set(archive.namelist()) - {"case-study.md"}
-        assert len(archive.namelist()) == 6 and Image.open(archive.open("case-study-files/demo.gif")).n_frames > 5
+        assert len(archive.namelist()) == 5 and Image.open(archive.open("case-study-files/demo.gif")).n_frames > 5
     assert "My **own** summary." in text
 
     with Dashboard(dashboard.home.parent) as restarted:
