@@ -148,12 +148,15 @@ def test_the_live_talk_and_the_room_say_so_and_catch_up_and_viewers_see_no_path(
         assert f"(ZeroDivisionError). The details are in {log_path()}" in banner(page)
         assert "cannot be kept up to date" in banner(viewer)
         assert log_path().name not in viewer.content()
+        wait_until(lambda: calls() >= 12)
+        assert {"viewers' page" in line for line in new_faults()} == {True, False}
+        wait_until(lambda: calls() >= 18)
         held.set()
     for each in (page, viewer):
         expect(each.locator(".mg-slide h1")).to_contain_text("The team's answer")
         expect(each.locator(".mg-prose")).to_contain_text("The last word is here.")
         assert banner(each) == ""
-    assert len(new_faults()) == 2
+    assert new_faults() == []  # each was logged once
 
 
 def test_a_run_that_cannot_be_drawn_when_it_is_opened_appears_once_it_can(page, server, new_faults):
@@ -161,7 +164,7 @@ def test_a_run_that_cannot_be_drawn_when_it_is_opened_appears_once_it_can(page, 
     with rigged("RunView.parts", "fails"):
         page.goto(f"/run?id={run_id}")
         wait_until(lambda: str(log_path()) in banner(page))
-        expect(button(page, "Share")).to_be_visible()
+        expect(page.get_by_placeholder("Ask a follow-up")).to_be_visible()
     expect_status(page, "completed")
     ahead, by_socket = sorted(new_faults(), key=lambda line: "drawing it" in line)
     assert "getting a run's page ready" in ahead and "drawing it" in by_socket
@@ -171,9 +174,10 @@ def test_a_fault_in_the_conversation_leaves_the_run(page, server, new_faults):
     run_id = run("Tell a story.", server.team("ash")).id
     with rigged("_Conversation.render", "fails"):
         page.goto(f"/run?id={run_id}")
-        expect(told(page, "drawing it")).to_be_visible()
+        expect(page.locator(".st-key-conversation [data-fault*=ZeroDivisionError]")).to_be_visible()
         expect(page.locator(".mg-final")).to_contain_text("ash")
-    expect(page.get_by_role("alert")).to_have_count(0)
+        assert banner(page) == ""
+    expect(page.locator("[data-fault]")).to_have_count(0)
     assert len(new_faults()) == 1
 
 

@@ -12,7 +12,7 @@ from massgen_core import run
 from massgen_core.reports.drafts import Draft, draft_with_id
 from massgen_core.store.choices import picks_between
 from massgen_core.store.runs import Store
-from tests.support.dashboard import Dashboard, button, make_case_study
+from tests.support.dashboard import Dashboard, button
 from tests.support.processes import wait_until
 from tests.support.rigged import COMMAND, rigged
 from tests.support.wire import Say
@@ -188,7 +188,7 @@ def test_a_late_second_click_neither_picks_again_nor_leads_back(page, wire, serv
     with Store() as store:
         assert picks_between(store, run_ids)[frozenset(run_ids)].total() == 1
 
-    make_case_study(page)
+    button(page, "Make a case study").click()
     expect(page.locator(".mg-article")).to_be_visible()
     address = page.url
     wire.repeat_last_click()

@@ -25,8 +25,10 @@ export class ConversationPanel {
     this.connection.open(`/live/conversation?${query}`);
   }
 
+  // A run's page says itself that the dashboard is out of reach.
   warn(text) {
-    if (this.steering) showFault(this.root, text); // a run's page says so itself
+    const isOwn = this.connection.socket?.readyState === WebSocket.OPEN || text === this.connection.parts.fault;
+    showFault(this.root, this.steering || isOwn ? text : "");
   }
 
   update({ said, probes, ways, questions, unseen, steering, outcome }) {

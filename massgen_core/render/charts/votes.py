@@ -32,7 +32,7 @@ def rounds_chart(state: RunState, theme: Theme, scales: Scales = OWN_SCALES) -> 
     titles = [step_title(step) + "<br>(replaced)" * state.is_replaced(step) for step in steps]
     positions = [column + 0.5 for column in range(len(steps))]
     last = max(len(steps), scales.vote_steps)
-    caption = "Each tile is one vote, in the colour of the agent it went to" + ("; ↻ is a change." if terse else ".")
+    caption = "Each tile is one vote" + (", in the colour of the agent it went to; ↻ is a change." if terse else ".")
     if latest := current_vote(state):
         data.append(_tally_bars(state, latest, last + 0.08, max(len(latest.shown), scales.agents), theme))
         titles.append("Votes received")
