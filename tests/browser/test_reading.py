@@ -64,7 +64,7 @@ def test_one_agents_formatted_answer_shows_once_beside_the_files_it_was_given(pa
     server.script = lambda seen: Say(answer)
     record = run("Look.", server.team("one"), files=[tmp_path / "pond.png", tmp_path / "notes.html"])
     page.goto(f"/run?id={record.id}")
-    expect(page.get_by_text("שלום עולם")).to_have_css("direction", "rtl")  # it would fail on finding two
+    expect(page.get_by_text("שלום עולם", exact=True)).to_have_css("direction", "rtl")  # it would fail on finding two
     first, second = (row.bounding_box() for row in page.locator("mtr").all())
     assert second["y"] >= first["y"] + first["height"] - 1
     colours = set()
