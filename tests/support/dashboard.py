@@ -68,6 +68,13 @@ class Dashboard:
         alive = (child for child in children if child.status() != "zombie")
         return next((child for child in alive if "massgen_core.engine.process" in child.cmdline()), None)
 
+    def kill_engine(self):
+        """Returns once it has ended, since an order that is sent to a dying engine is refused."""
+        engine = self.engine()
+        engine.kill()
+        with suppress(psutil.NoSuchProcess):
+            wait_until(lambda: engine.status() == "zombie" and engine.num_threads() <= 1)
+
 
 def import_module(page, name):
     """Makes what one of our JavaScript modules exports global in the page."""

@@ -151,7 +151,7 @@ def test_the_run_page_steers_with_a_typed_key_and_a_kill_while_paused_loses_noth
     expect(said(page).locator("li")).to_have_text([f"The presenter, to Ash alone {TENDER}"])
     expect(page.get_by_placeholder("Add a fact")).to_have_value("")
     expect(banner(page)).to_contain_text("Paused before the note is answered")
-    dashboard.engine().kill()
+    dashboard.kill_engine()
     button(page, "Next step").dblclick()
     expect(card(page, "Ash")).to_contain_text(takeover.WHY)
     button(card(page, "Ash"), "Ask Ash").click()
