@@ -87,7 +87,8 @@ class _Conversation:
             if isinstance(message, _Say):
                 sent = steering.say(run_id, message.way, message.text, lent_to(run_id))
             elif isinstance(message, _Pick):
-                for question in (each for each in QUESTIONS.of(run_id) if each.id == message.id and message.way):
+                question = next((each for each in QUESTIONS.of(run_id) if each.id == message.id), None)
+                if question and message.way:
                     sent = steering.say(run_id, message.way, question.text, lent_to(run_id), sender="room")
                 QUESTIONS.remove(message.id)
             else:

@@ -58,7 +58,7 @@ def carry_out(request: Request, run_id: str) -> None:
             taking_part.pause(store, run_id)
         case _Plain(kind="call off pause"):
             taking_part.call_off_pause(store, run_id)
-        case _Plain():
+        case _Plain(kind="stop reading"):
             StoredReading(store, run_id).stop()
         case _GoOn():
             state = store.state(run_id)

@@ -228,11 +228,7 @@ class RunReader:
         if self._compares and (own := await in_store_thread(notes_on, self._store, self._state.start.run_id)):
             readings.append(own)
         asked = await in_store_thread(self._store.inquiries, self._state.start.run_id)
-        if (
-            self._state.spending.known_cost_usd
-            + asked.known_cost_usd
-            + sum(each.usage.cost_usd or 0 for each in readings)
-            >= budget_usd
-        ):
+        readings_usd = sum(each.usage.cost_usd or 0 for each in readings)
+        if self._state.spending.known_cost_usd + asked.known_cost_usd + readings_usd >= budget_usd:
             advice = "It reads only if you ask." if self._compares else "A model with no price can read it."
             raise GivenUpError(f"The run's budget of ${budget_usd:g} is used up. {advice}")

@@ -107,7 +107,10 @@ def turn(run_id: str, reply: Reply | None, agent: str | None, as_json: bool) -> 
         seat = seat_of(store, opened(store, run_id), agent)
         if reply is None:
             asked = turn_record(seat)
-            print_json(asked.model_dump(mode="json")) if as_json else result(turn_in_words(asked))
+            if as_json:
+                print_json(asked.model_dump(mode="json"))
+            else:
+                result(turn_in_words(asked))
             return 0
         if launch := taking_part.take_turn(store, seat, reply, {}):
             return watch(store, launch, Style(as_json))

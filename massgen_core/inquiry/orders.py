@@ -15,6 +15,7 @@ from massgen_core.analysis.probes import (
     moves_to_probe,
 )
 from massgen_core.analysis.reading import Reading, reading_of
+from massgen_core.analysis.replay import hides_a_person
 from massgen_core.analyst.exam_results import has_passed
 from massgen_core.analyst.orders import model_of, stored_candidates
 from massgen_core.config.limits import MAX_INQUIRIES, MAX_REPEATS
@@ -129,7 +130,7 @@ def check_budget(store: Store, state: RunState, agent: Agent, more_usd: float = 
 
 
 def _member(store: Store, state: RunState, agent: str, team: Team) -> Agent:
-    if state.status == "running" and state.team.has_person:
+    if hides_a_person(state):
         raise InputError("A reply would show which member is the person. Ask once the run has ended.")
     if len(state.inquiries.asked) >= MAX_INQUIRIES:
         raise InputError(f"A run can have {MAX_INQUIRIES} interviews and probes. Ask a follow-up instead.")

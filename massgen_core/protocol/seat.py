@@ -12,7 +12,7 @@ from massgen_core.protocol.position_tags import MOST_BECAUSE_CHARS, MOST_POSITIO
 from massgen_core.protocol.state import RunState, Step
 from massgen_core.text.formats import listed, storable
 
-_SKIPPED = ev.Failure(kind="skipped", message="The team was told to go on without it.")
+SKIPPED = ev.Failure(kind="skipped", message="The team was told to go on without it.")
 
 
 @dataclass(frozen=True)
@@ -48,10 +48,10 @@ class Seat:
     def outcome(self, reply: Reply) -> ev.Outcome:
         """Turns a reply into the event that ends the turn, or raises `InputError`."""
         if self.step.is_vote:
-            return ev.VoteWithheld(agent=self.agent, failure=_SKIPPED) if reply.skips else self._vote(reply)
+            return ev.VoteWithheld(agent=self.agent, failure=SKIPPED) if reply.skips else self._vote(reply)
         earlier, text = self.step.standing.get(self.agent), storable(reply.text.strip())
         if reply.skips:
-            return (ev.RevisionDropped if earlier else ev.AgentDropped)(agent=self.agent, failure=_SKIPPED)
+            return (ev.RevisionDropped if earlier else ev.AgentDropped)(agent=self.agent, failure=SKIPPED)
         if len(text) > MAX_PROMPT_CHARS:
             raise InputError(
                 f"Your answer has {len(text):,} characters; the limit is {MAX_PROMPT_CHARS:,}. Shorten it."

@@ -13,6 +13,7 @@ from massgen_core.models.local.pool import LocalServer
 from massgen_core.models.warmup import load_adapter
 from massgen_core.protocol.inbox import Item, intake, is_due_for_a_look, waiting_turns
 from massgen_core.protocol.rules import cut_short, next_move
+from massgen_core.protocol.seat import SKIPPED
 from massgen_core.protocol.state import RunState
 from massgen_core.protocol.turns import Ask
 from massgen_core.runtime.calls import CANCELLED, Caller
@@ -29,7 +30,6 @@ from massgen_core.text.formats import count
 
 _TICK_S, _UNWATCHED_TICK_S = 0.05, 0.5
 _TENTATIVE_S = 10  # a call that has been silent for so long may be costing money
-_SKIPPED = ev.Failure(kind="skipped", message="The team was told to go on without it.")
 _INTERRUPTED = ev.Failure(kind="interrupted", message="The engine stopped during this call.")
 _SLEPT = ev.Failure(kind="interrupted", message="The computer slept during this call.")
 
@@ -257,7 +257,7 @@ class Runner:
         signals = self._take_signals()
         step = self.state.steps[-1].index
         skipped = {signal.agent for signal in signals if signal.kind == "skip" and signal.step in (None, step)}
-        await self._cancel([ask for ask in self._tasks if ask.agent in skipped], _SKIPPED)
+        await self._cancel([ask for ask in self._tasks if ask.agent in skipped], SKIPPED)
         return any(signal.kind == "stop" for signal in signals)
 
     async def _cancel(self, asks: list[Ask], why: ev.Failure, retry_in_s: float | None = None) -> None:

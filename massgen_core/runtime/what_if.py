@@ -92,7 +92,8 @@ def agents_at(state: RunState, step: int) -> list[str]:
 
 def _before_step(entries: list[ev.Entry], step: int) -> list[ev.Entry]:
     starts = [i for i, entry in enumerate(entries) if isinstance(entry.event, ev.StepStarted)]
-    return [entry for entry in entries[: [*starts, len(entries)][step]] if not isinstance(entry.event, _NOT_REUSED)]
+    end = starts[step] if step < len(starts) else len(entries)
+    return [entry for entry in entries[:end] if not isinstance(entry.event, _NOT_REUSED)]
 
 
 def _changed(team: Team, what_if: WhatIf, present: list[str]) -> tuple[Team, tuple[str, ...]]:

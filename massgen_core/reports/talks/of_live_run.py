@@ -29,7 +29,8 @@ _MOST_NOTE_CHARS = 200
 def live_slides(run: ReportedRun, audience: Audience) -> list[Slide]:
     """Makes the live slide, a poll once every first answer is in, and another once a later step has been heard."""
     done = [step for step in run.state.steps if not step.waiting_for]
-    first, latest = run_poll(run, audience, "first") if done else [], run_poll(run, audience) if done[1:] else []
+    first = run_poll(run, audience, "first") if done else []
+    latest = run_poll(run, audience) if len(done) > 1 else []
     return [live_slide(run), *first, *latest]
 
 
