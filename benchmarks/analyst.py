@@ -14,12 +14,12 @@ import asyncio
 from argparse import ArgumentParser, Namespace
 from collections import Counter
 from contextlib import ExitStack
-from hashlib import sha256
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.analyst_credits import credits_in_words
 from benchmarks.analyst_exam import sit
+from benchmarks.hand_over import HandOver
 from benchmarks.labelled_runs import FOLDER, LabelledRun, councils_in
 from benchmarks.reading_scores import score, summary
 from massgen_core.analysis.notes import MODEL_LABELLED, Notes
@@ -33,28 +33,9 @@ from massgen_core.events import Entry, TotalUsage
 from massgen_core.runtime.host import Runtime
 from massgen_core.store.readings import StoredReading
 from massgen_core.store.runs import Store
-from tests.support.loopback import Loopback, Seen
-from tests.support.wire import Say
+from tests.support.loopback import Loopback
 
 _BY_HAND_OVER = "by-hand-over"
-
-
-class HandOver:
-    """A model's script that takes its replies from files, and leaves a file for each prompt that has none yet."""
-
-    def __init__(self, folder: Path) -> None:
-        folder.mkdir(parents=True, exist_ok=True)
-        self._folder = folder
-        self.waiting: set[Path] = set()
-
-    def __call__(self, seen: Seen) -> str | Say:
-        name = sha256(seen.prompt.encode()).hexdigest()[:10]
-        prompt, reply = (self._folder / f"{name}.{kind}.txt" for kind in ("prompt", "reply"))
-        if reply.exists():
-            return reply.read_text(encoding="utf-8")
-        prompt.write_text(seen.prompt, encoding="utf-8")
-        self.waiting.add(prompt)
-        return Say(status=401, error="It has no reply yet.")
 
 
 async def read(runs: dict[str, list[Entry]], analyst: Agent, store: Store) -> dict[str, Notes]:
