@@ -3,7 +3,7 @@
 python -m benchmarks.local_team                 runs the default team on each line of prompts.txt, and reports
 python -m benchmarks.local_team ID ...          reports on stored runs
 python -m benchmarks.local_team --lines ID ...  prints each text with its author's line and reason, for labelling
-python -m benchmarks.local_team --record ID ... replaces the recordings with those runs, in that order
+python -m benchmarks.local_team --record ID ... adds those runs to the recordings, in that order
 """
 
 import re
@@ -54,9 +54,8 @@ def print_lines(store: Store, run_id: str) -> None:
 
 def record(store: Store, run_ids: list[str]) -> None:
     """Only the id, the mark of an example and the models' progress differ from the run."""
-    for old in RECORDED.glob("*.json"):
-        old.unlink()
-    for number, run_id in enumerate(run_ids, 1):
+    last = max((int(path.stem) for path in RECORDED.glob("*.json")), default=0)
+    for number, run_id in enumerate(run_ids, last + 1):
         first, *rest = store.entries(run_id)
         start = first.event.model_copy(update={"run_id": new_run_id(), "example": True})
         entries = [ev.Entry(first.at, start), *(e for e in rest if not isinstance(e.event, ev.ModelProgressed))]

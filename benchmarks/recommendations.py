@@ -1,25 +1,25 @@
-"""How good the search for the best team is, on simulated models whose true accuracy is known.
+"""How good a study's pick is, on simulated models whose true accuracy is known.
 
 python -m benchmarks.recommendations [TRIALS]
 
-It makes the product's own choice of finalists, its pick and its intervals. No model is called.
+It makes the product's own choice of teams, its pick and its chance. No model is called.
 """
 
 import sys
-from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtri
 
-from massgen_core.findings.study.comparison import difference_within
-from massgen_core.findings.study.recommendation import finalists_score
-from massgen_core.studies.subsets import Members, SoloAnswer, Subset, estimate_subsets, most_promising, pick_among
+from massgen_core.studies.chances import Contender, Odds
+from massgen_core.studies.search import likeliest_teams
+from massgen_core.studies.subsets import Members, team_expense, teams_of, together
 
 MODELS, MARGIN = 6, 0.03
-SUBSETS = [members for size in range(1, MODELS + 1) for members in combinations(range(MODELS), size)]
-_WORLDS, _QUESTIONS_FOR_THE_TRUTH, _WRONG_ANSWERS = 20, 20_000, 4
+SINGLES: list[Members] = [(model,) for model in range(MODELS)]
+SUBSETS = [*SINGLES, *teams_of(range(MODELS))]
+_TRIALS_IN_A_WORLD, _QUESTIONS_FOR_THE_TRUTH, _WRONG_ANSWERS = 5, 20_000, 4
 
 Answers = NDArray[np.int64]
 """By question and model: 0 if it is right, and otherwise which wrong answer it is."""
@@ -40,8 +40,9 @@ class World(NamedTuple):
 
 
 class Played(NamedTuple):
-    right: NDArray[np.bool_]
-    calls: int
+    right: NDArray[np.float64]
+    later_calls: int
+    """Those after the first answers."""
     cost: float
 
 
@@ -51,50 +52,61 @@ def play(world: World, answers: Answers, members: Members, chance: np.random.Gen
     right = (counts + chance.random(counts.shape)).argmax(axis=1) == 0
     votes = int((2 * counts.max(axis=1) <= len(members)).sum())
     cost = world.prices[list(members)].sum() * (1 + 2 * votes / len(answers))
-    return Played(right, len(answers) * len(members) + votes * (len(members) + 1), cost)
+    return Played(right.astype(float), votes * (len(members) + 1), cost)
 
 
-def search(world: World, truth: dict[Members, float], questions: int, chance: np.random.Generator) -> list[float]:
-    lone = world.answers(questions // 2, chance)
-    table = [[SoloAnswer(float(answer == 0), str(answer)) for answer in row] for row in lone]
-    finalists = most_promising(estimate_subsets(table, dict(enumerate(world.prices))), MARGIN, len(lone))
-    common = world.answers(len(lone), chance)
-    played = {members: play(world, common, members, chance) for members in finalists}
-    pick = pick_among(
-        [Subset(members, each.right.mean(), each.cost) for members, each in played.items()], MARGIN
-    ).members
-    scores = {members: [(float(right), float(right)) for right in each.right] for members, each in played.items()}
-    low, high = finalists_score(scores[pick]).interval
-    loss = max(difference_within(scores[other], scores[pick], 1).interval[1] for other in finalists if other != pick)
-    everything = world.answers(questions, chance)
-    calls_for_all = sum(play(world, everything, members, chance).calls for members in SUBSETS)
-    behind = max(truth.values()) - truth[pick]
+def estimated(world: World, answers: Answers, members: Members) -> Contender:
+    scores, votes = together(answers[:, members], (answers[:, members] == 0).astype(float))
+    expense = team_expense({member: world.prices[member] for member in members}, float(votes.mean()))
+    return Contender(members, scores, scores, expense)
+
+
+def study(world: World, truth: dict[Members, Played], questions: int, chance: np.random.Generator) -> list[float]:
+    """Simulates a study of the contenders in `truth`, which is a search if those include teams."""
+    answers = world.answers(questions, chance)
+    estimates = [estimated(world, answers, members) for members in truth]
+    tried = [*SINGLES, *likeliest_teams(estimates, MARGIN, has_majorities=True)]
+    played = {members: play(world, answers, members, chance) for members in truth}
+    odds = Odds(
+        [
+            Contender(members, each.right, each.right, each.cost) if members in tried else guess._replace(expense=None)
+            for (members, each), guess in zip(played.items(), estimates, strict=True)
+        ],
+        MARGIN,
+    )
+    at = odds.pick()
+    assert at is not None
+    pick, true = estimates[at].members, {members: each.right.mean() for members, each in truth.items()}
+    good_enough = [members for members in truth if true[members] >= max(true.values()) - MARGIN]
+    calls = answers.size + sum(played[members].later_calls for members in tried)
     return [
-        behind <= MARGIN,
-        behind,
-        low <= truth[pick] <= high,
-        max(truth[other] for other in finalists) - truth[pick] <= max(loss, 0),
-        (lone.size + sum(each.calls for each in played.values())) / calls_for_all,
+        pick in good_enough,
+        odds.chances[at],
+        truth[pick].cost / min(truth[members].cost for members in good_enough),
+        100 * (played[pick].right.mean() - true[pick]),
+        100 * (played[pick].right.mean() - odds.luck - true[pick]),
+        calls / sum(questions * len(members) + each.later_calls for members, each in played.items()),
     ]
 
 
-def measure(shared: float, questions: int, trials: int) -> NDArray[np.float64]:
-    chance, results = np.random.default_rng([questions, round(100 * shared)]), []
-    for _ in range(_WORLDS):
+def measure(shared: float, sizes: tuple[int, ...], trials: int, contenders: list[Members]) -> NDArray[np.float64]:
+    """Gives the mean results for each number of questions."""
+    chance, results = np.random.default_rng([len(contenders), round(100 * shared)]), []
+    for _ in range(max(1, trials // _TRIALS_IN_A_WORLD)):
         accuracies = chance.uniform(0.6, 0.85, MODELS)
         world = World(accuracies, np.exp(10 * accuracies + chance.normal(0, 0.5, MODELS)), shared)
         many = world.answers(_QUESTIONS_FOR_THE_TRUTH, chance)
-        truth = {members: float(play(world, many, members, chance).right.mean()) for members in SUBSETS}
-        results += [search(world, truth, questions, chance) for _ in range(trials // _WORLDS)]
+        truth = {members: play(world, many, members, chance) for members in contenders}
+        results += [[study(world, truth, size, chance) for size in sizes] for _ in range(_TRIALS_IN_A_WORLD)]
     return np.array(results).mean(axis=0)  # type: ignore[no-any-return]
 
 
 if __name__ == "__main__":
-    print("Errors, questions | Within 3 points | Points behind | Interval covers | Loss bound holds | Calls")
-    for errors, share in {"Independent": 0.0, "Shared": 0.7}.items():
-        for size in (60, 200, 1000):
-            near, gap, covers, holds, spent = measure(share, size, int(sys.argv[1]) if len(sys.argv) > 1 else 1000)
-            print(
-                f"{errors}, {size:,} | {near:.0%} | {100 * gap:.1f} | {covers:.1%} | {holds:.1%} | {spent:.1%}",
-                flush=True,
-            )
+    print("Study, errors, questions | Within 3 points | Stated chance | Cost | Flattery | Corrected | Calls")
+    for kind, among in {"A search": SUBSETS, "Single models": SINGLES}.items():
+        for errors, share in {"independent": 0.0, "shared": 0.7}.items():
+            numbers = (20, 60, 200)
+            rows = measure(share, numbers, int(sys.argv[1]) if len(sys.argv) > 1 else 1000, among)
+            for size, (near, stated, cost, raw, corrected, spent) in zip(numbers, rows, strict=True):
+                figures = f"{near:.0%} | {stated:.0%} | {cost:.1f} | {raw:+.1f} | {corrected:+.1f} | {spent:.1%}"
+                print(f"{kind}, {errors}, {size} | {figures}", flush=True)

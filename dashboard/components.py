@@ -53,9 +53,22 @@ def thread(key: str, html: str) -> None:
     _thread(data=component_data(html=str(html)), key=key)
 
 
-def sheet(key: str, html: str, charts: Callable[[Theme], Mapping[str, Chart]] = lambda _: {}) -> None:
-    """Shows our own HTML, with a chart in each `data-plot`. Unlike `st.plotly_chart`, it never blanks on a change."""
+def sheet(
+    key: str,
+    html: str,
+    charts: Callable[[Theme], Mapping[str, Chart]] = lambda _: {},
+    on_act: Callable[[dict[str, Any]], None] = lambda _: None,
+) -> None:
+    """Shows our own HTML, with a chart in each `data-plot`. Unlike `st.plotly_chart`, it never blanks on a change.
+
+    `on_act` is given the JSON in the `data-act` of whatever is pressed, before the page is drawn again.
+    """
+
+    def acted() -> None:
+        if act := st.session_state[key].get("act"):
+            on_act(act)
+
     figures = {}
     for mode, theme in {"light": LIGHT, "dark": DARK}.items():  # only the browser knows which is on
         figures[mode] = {name: asdict(chart) for name, chart in charts(theme).items()}
-    _sheet(data=component_data(html=str(html), charts=figures), key=key)
+    _sheet(data=component_data(html=str(html), charts=figures), key=key, on_act_change=acted)

@@ -147,6 +147,8 @@ class RunStarted(Fact):
     """In a study with keys, how each writing call is asked to end, so that its answer can be graded."""
     asks_for_positions: bool = False
     """Whether each writer is asked for its position in one line, and for its reason for a revision."""
+    first_answers_from: dict[str, str] = Field(default_factory=dict)
+    """In a search, the run that each agent's first answer was copied from. That run paid for it."""
 
     @property
     def protocol(self) -> str:

@@ -3,7 +3,7 @@
 import inspect
 import warnings
 from collections.abc import Callable, Coroutine, Sequence
-from dataclasses import KW_ONLY
+from dataclasses import KW_ONLY, fields
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
@@ -25,15 +25,18 @@ from massgen_core.runtime.attachments import as_documents, read_file, unread_war
 from massgen_core.runtime.host import Runtime
 from massgen_core.store.runs import Store
 from massgen_core.studies.driver import start_study
+from massgen_core.studies.editions import latest_edition, next_edition, with_added, with_repeats
 from massgen_core.studies.estimate import estimate
 from massgen_core.studies.gradebook import current_results
 from massgen_core.studies.mixes import Mix, under_protocols
 from massgen_core.studies.orders import as_planned, prepare_study, study_warnings
-from massgen_core.studies.plan import Plan, make_plan
+from massgen_core.studies.plan import DEFAULT_MARGIN_POINTS, Plan, make_plan
+from massgen_core.studies.prices import with_remembered_prices
 from massgen_core.studies.progress import Progress
-from massgen_core.studies.rubric import criteria_in
-from massgen_core.studies.search import DEFAULT_MARGIN_POINTS, make_search
+from massgen_core.studies.rubric import DEFAULT_PASS_PERCENT, criteria_in
+from massgen_core.studies.search import make_search, singles_of
 from massgen_core.system.atomic import write_file
+from massgen_core.system.paths import data_home
 from massgen_core.system.threads import in_store_thread
 from massgen_core.teams.keys import team_to_store
 
@@ -41,21 +44,32 @@ _Record = TypeVar("_Record", bound=RecordOfRuns)
 _Options = ParamSpec("_Options")
 
 _STRICT = ConfigDict(extra="forbid", arbitrary_types_allowed=True)
+_KEPT = (
+    *("questions", "limit", "question_column", "key_column", "category_column", "context_column", "choices_column"),
+    *("instruction", "attach", "rubric", "criterion", "must", "pass_mark", "margin", "answer_line"),
+)
+"""The options that a stored study does not take again."""
 
 
 @dataclass(kw_only=True, config=_STRICT)
 class _SharedOptions:
     """The options that `compare` and `recommend` share, named as at the command line."""
 
+    name: str | None = None
+    instruction: str | None = None
     limit: PositiveInt | None = None
+    margin: float = DEFAULT_MARGIN_POINTS
     budget: float | None = None
     judge: SkipValidation[ConfigSource] = None
     rubric: Path | list[str] | None = None
     """A file with a criterion on each line, or the criteria themselves."""
     criterion: str | list[str] | None = None
+    must: str | list[str] | None = None
+    pass_mark: float = DEFAULT_PASS_PERCENT
     attach: Path | list[Path] | None = None
     question_column: str | None = None
     key_column: str | None = None
+    category_column: str | None = None
     context_column: str | list[str] | None = None
     choices_column: str | list[str] | None = None
     cluster: str | None = None
@@ -65,28 +79,36 @@ class _SharedOptions:
     dry_run: bool = False
     output: Path | None = None
 
-    def _read(self, questions: QuestionSource, category: str | None = None) -> GivenQuestions:
+    def _read(self, questions: QuestionSource) -> GivenQuestions:
         given = questions_in(
             questions,
             question=self.question_column,
             key=self.key_column,
-            category=category,
+            category=self.category_column,
             context=_several(self.context_column) or None,
             choices=_several(self.choices_column) or None,
         )
         return given._replace(questions=given.questions[: self.limit])
 
     def _planning(self, given: GivenQuestions) -> dict[str, Any]:
-        """Reads what `make_plan` and `make_search` both take."""
+        """Reads the arguments for `make_plan`."""
         rubric = [each.text for each in _documents([self.rubric])] if isinstance(self.rubric, Path) else self.rubric
         return {
             "questions": given.questions,
             "source": given.source,
-            "judge": Mix.of(load_config(self.judge)) if self.judge else None,
+            "name": self.name or "",
+            "instruction": self.instruction or "",
+            "judge": self._named_judge(),
+            "musts": criteria_in("\n".join(_several(self.must))),
+            "pass_percent": self.pass_mark,
+            "margin_points": self.margin,
             "budget_usd": self.budget,
             "rubric": criteria_in("\n".join([*_several(rubric), *_several(self.criterion)])),
             "documents": _documents(_several(self.attach)),
         }
+
+    def _named_judge(self) -> Mix | None:
+        return _priced([Mix.of(load_config(self.judge))])[0] if self.judge else None
 
 
 @dataclass(config=_STRICT)
@@ -96,14 +118,18 @@ class CompareRequest(_SharedOptions):
     Each config is as `run` takes it. The questions are a file, a folder or `@examples/starter`; a list of those; a list
     of texts, `Question`s or rows such as `{"question": "2 + 2?", "answer": 4}`; or a DataFrame. The keywords are the
     options of `massgen compare`. Bad input raises `InputError`, and a study that fails is a record.
+
+    With the id of a stored `study` and no questions, any configs are added to it, and `again` makes a new edition.
     """
 
-    configs: SkipValidation[Sequence[ConfigSource] | ConfigSource]
-    questions: SkipValidation[QuestionSource]
+    configs: SkipValidation[Sequence[ConfigSource] | ConfigSource] = None
+    questions: SkipValidation[QuestionSource | None] = None
     _: KW_ONLY
-    repeats: int = 1
+    study: str | None = None
+    again: bool = False
+    against: str | None = None
+    repeats: int | None = None
     protocol: str | list[str] | None = None
-    category_column: str | None = None
     answer_line: bool | None = None
 
     @cached_property
@@ -113,7 +139,11 @@ class CompareRequest(_SharedOptions):
 
     @cached_property
     def given(self) -> GivenQuestions:
-        return self._read(self.questions, self.category_column)
+        if self.study:
+            return GivenQuestions([], "", [])
+        if self.questions is None:
+            raise InputError("Give the questions with --questions, or the id of a stored study with --study.")
+        return self._read(self.questions)
 
     @cached_property
     def plan(self) -> Plan:
@@ -121,8 +151,34 @@ class CompareRequest(_SharedOptions):
             raise InputError(
                 f"Cannot write {self.output}. Give a name that ends in .csv or .xlsx, in a folder that exists."
             )
-        mixes = under_protocols([Mix.of(config) for config in self.teams], _several(self.protocol))
-        return make_plan(mixes, repeats=self.repeats, answer_line=self.answer_line, **self._planning(self.given))
+        mixes = _priced(under_protocols([Mix.of(config) for config in self.teams], _several(self.protocol)))
+        if self.against and not self.again:
+            raise InputError("--against names the edition that a new one is compared with, so it needs --again.")
+        if self.study:
+            return self._from_the_store(self.study, mixes)
+        if self.again:
+            raise InputError("--again runs a stored study again. Give its id with --study.")
+        planning = self._planning(self.given)
+        return make_plan(
+            mixes, repeats=1 if self.repeats is None else self.repeats, answer_line=self.answer_line, **planning
+        )
+
+    def _from_the_store(self, study_id: str, mixes: list[Mix]) -> Plan:
+        if fixed := [
+            each.name
+            for each in fields(self)
+            if each.name in _KEPT and _is_given(getattr(self, each.name), each.default)
+        ]:
+            raise InputError(
+                f"A stored study keeps its questions and how they are judged, so --study cannot go with "
+                f"--{fixed[0].replace('_', '-')}. To change that, start another study: it reuses the runs that fit."
+            )
+        with Store() as store:
+            plan = latest_edition(store, study_id)
+            plan = next_edition(store, plan, self.against) if self.again else plan
+        plan = with_added(plan, mixes, self._named_judge()).named(self.name or plan.name)
+        plan = plan if self.repeats is None else with_repeats(plan, self.repeats)
+        return plan.with_budget(plan.budget_usd if self.budget is None else self.budget)
 
     def write_output(self, store: Store, found: Findings, output: Path) -> bool:
         from massgen_core.findings.study.spreadsheets import to_csv, to_xlsx  # pandas is slow to import
@@ -141,8 +197,6 @@ class RecommendRequest(_SharedOptions):
 
     models: SkipValidation[ConfigSource]
     questions: SkipValidation[QuestionSource]
-    _: KW_ONLY
-    margin: float = DEFAULT_MARGIN_POINTS
 
     @cached_property
     def teams(self) -> list[Config]:
@@ -159,15 +213,16 @@ class RecommendRequest(_SharedOptions):
     def plan(self) -> Plan:
         if self.output and (self.output.is_dir() or not self.output.parent.is_dir()):
             raise InputError(f"Cannot write {self.output}. Give the name of a file, in a folder that exists.")
-        return make_search(self.teams[0], margin_points=self.margin, **self._planning(self.given))
+        planning = self._planning(self.given)
+        return make_search(_priced(singles_of(self.teams[0])), self.teams[0].team, **planning)
 
     def write_output(self, store: Store, found: Findings, output: Path) -> bool:
         """Writes the pick as a team, if there is one yet."""
-        pick = found.recommendation.pick if found.recommendation else None
-        if pick is None or found.progress.done < found.progress.total:
+        if not (found.pick and found.pick.team is not None and found.is_finished):
             return False
         # Unlike the stored plan, this one knows which models on one server have different keys.
-        write_file(output, to_yaml(team_to_store(self.plan.mix_of(pick.members).team)).encode())
+        pick = as_planned(store, self.plan).for_use(found.pick.team)
+        write_file(output, to_yaml(team_to_store(pick.team)).encode())
         return True
 
 
@@ -248,6 +303,14 @@ def _several(given: Any) -> list[Any]:
     if isinstance(given, list | tuple):
         return list(given)
     return [] if given is None else [given]
+
+
+def _is_given(value: object, default: object) -> bool:
+    return value is not None if default is None else value != default
+
+
+def _priced(mixes: list[Mix]) -> list[Mix]:
+    return with_remembered_prices(data_home(), mixes)
 
 
 def _documents(paths: Sequence[Path]) -> tuple[Attachment, ...]:

@@ -11,12 +11,15 @@ from rich.progress import Progress as Bar
 from rich.table import Column, Table
 from rich.text import Text
 
-from massgen_core.api.studies import StudyRequest, record_of, run_study, warnings_on
+from massgen_core.api.studies import CompareRequest, StudyRequest, run_study, warnings_on
 from massgen_core.cli.output import EXIT_CODES, print_json
 from massgen_core.cli.permissions import ask_about_servers
 from massgen_core.cli.terminal import printable, result, say, stop_on_kill
+from massgen_core.errors import InputError
 from massgen_core.findings.finding import plain
 from massgen_core.findings.overview import Findings, findings_of
+from massgen_core.findings.record import study_record
+from massgen_core.findings.search_record import recommendation_record
 from massgen_core.findings.study.evidence import FactTable
 from massgen_core.models.warmup import load_in_own_process
 from massgen_core.store.runs import Store
@@ -27,17 +30,22 @@ from massgen_core.studies.preview import BEGUN_WITHOUT_THE_LINE, first_prompt
 from massgen_core.studies.progress import Progress
 from massgen_core.system.threads import favour_the_event_loop
 
+_REGRESSED = 5
 _LINE_EVERY_S = 5
 _COLUMNS_IN_A_FILE = 120
 _WITHOUT_THEIR_TABLES = ("agents", "pairs", "overlap", "teams", "example")
 
 
-def carry_out(request: StudyRequest, as_json: bool) -> int:
-    """Confirms, runs and prints a study, and returns the exit code."""
+def carry_out(request: StudyRequest, as_json: bool, is_a_gate: bool = False) -> int:
+    """Confirms, runs and prints a study, and returns the exit code. That of a gate also tells of a regression."""
     ask_about_servers([config.team for config in request.teams], request.allow_tools)
     for note in request.given.notes:
         say(note)
     plan = request.plan
+    if is_a_gate and not (plan.compared_with and (plan.keyed or plan.rubric)):
+        raise InputError(
+            "--fail-on-regression compares two editions, so it needs --study ID --again, and keys or a rubric."
+        )
     with Store() as store:
         ahead = estimate(store, plan, request.retry_failed)
         if not plan.search:
@@ -56,13 +64,25 @@ def carry_out(request: StudyRequest, as_json: bool) -> int:
         found = findings_of(store, plan.id)
         _say_how_it_stands(found)
         if as_json:
-            print_json(record_of(found).model_dump(mode="json"))
+            make_record = study_record if isinstance(request, CompareRequest) else recommendation_record
+            print_json(make_record(found).model_dump(mode="json"))
         else:
             result(as_text(found))
         if output := request.output:
             is_written = request.write_output(store, found, output)
             say(f"Wrote {output}." if is_written else f"{output} was not written, since the search has no result yet.")
-    return EXIT_CODES[found.progress.status]
+    code = EXIT_CODES[found.progress.status]
+    return code or (_as_a_gate(found) if is_a_gate else 0)
+
+
+def _as_a_gate(found: Findings) -> int:
+    """A gate passes only on evidence, so an edition with runs that have no score counts as unfinished."""
+    if any(trend.is_a_regression for trend in found.trends):
+        return _REGRESSED
+    if not found.trends or found.progress.disrupted or any(run.scoring_failed for run in found.results.values()):
+        say("A regression cannot be ruled out, since some runs have no score in this edition or none has in the other.")
+        return EXIT_CODES["interrupted"]
+    return 0
 
 
 def as_text(found: Findings) -> str:
@@ -72,6 +92,7 @@ def as_text(found: Findings) -> str:
         paragraphs.append(f"{plain(each.text)} {each.facts.private}".strip())
         if each.facts.table and each.kind not in _WITHOUT_THEIR_TABLES:
             paragraphs[-1] += f"\n{_in_columns(each.facts.table)}"
+        paragraphs[-1] += "".join(f"\n  “{quoted.text}” {plain(quoted.source)}" for quoted in each.quotations)
     return "\n\n".join(paragraphs)
 
 
@@ -120,10 +141,13 @@ def _say_how_it_stands(found: Findings) -> None:
     sentences = [f"{progress.sentence}."]
     if progress.note:
         sentences.append(progress.note)
-    if progress.done < progress.total:
+    if not found.is_finished:
         sentences.append("The same command continues it.")
     if progress.failed:
-        sentences.append(f"Add --retry-failed to run the {progress.which_to_retry} ones again.")
+        retry = (
+            f"Run --study {found.id} with" if found.plan.edition > 1 else "Add"
+        )  # --again would begin another edition
+        sentences.append(f"{retry} --retry-failed to run the {progress.which_to_retry} ones again.")
     if any(team.unclear for team in found.mixes):
         sentences.append("Unclear replies can be marked on the study's page, or read by a model given as --judge.")
     say(" ".join([*sentences, f"In the dashboard, it is at /study?id={found.id}"]))

@@ -11,9 +11,17 @@ import typer
 AllowTools = Annotated[
     bool, typer.Option("--allow-tools", help="Agree to the team's MCP servers without being asked. It is remembered.")
 ]
-_Questions = Annotated[
-    str, typer.Option(metavar="FILE", help="CSV, XLSX, JSON, JSONL, Parquet, a folder, or @examples/starter.")
+_QUESTIONS = typer.Option(metavar="FILE", help="CSV, XLSX, JSON, JSONL, Parquet, a folder, or @examples/starter.")
+_Name = Annotated[str | None, typer.Option(metavar="TEXT", help="What to call the study.")]
+_Instruction = Annotated[
+    str | None, typer.Option(metavar="TEXT", help="What every agent is told to do with a question.")
 ]
+_Musts = Annotated[
+    list[str] | None, typer.Option(metavar="TEXT", help="A criterion without which no reply passes. Can be repeated.")
+]
+_PassMark = Annotated[float, typer.Option(metavar="PERCENT", help="The share of a rubric's marks that a reply needs.")]
+_Margin = Annotated[float, typer.Option(metavar="POINTS", help="How far behind the best a cheaper pick may be.")]
+_CategoryColumn = Annotated[str | None, typer.Option(metavar="NAME", help="The column to group by.")]
 _Limit = Annotated[int | None, typer.Option(min=1, help="Use only the first N questions.")]
 _Budget = Annotated[float | None, typer.Option(metavar="USD", help="Stop once the study's own calls cost this.")]
 _Judge = Annotated[
@@ -43,17 +51,34 @@ _Documents = Annotated[
 
 def compare(
     config: Annotated[
-        list[str],
+        list[str] | None,
         typer.Option(metavar="FILE", help="A team: its file or saved name, or @examples/NAME. Once for each."),
-    ],
-    questions: _Questions,
+    ] = None,
+    questions: Annotated[str | None, _QUESTIONS] = None,
+    study: Annotated[
+        str | None, typer.Option(metavar="ID", help="A stored study to continue, or to add each --config to.")
+    ] = None,
+    again: Annotated[bool, typer.Option("--again", help="Run that study anew, and say what has changed.")] = False,
+    against: Annotated[
+        str | None, typer.Option(metavar="ID", help="The edition to compare with. Default: the last.")
+    ] = None,
+    fail_on_regression: Annotated[
+        bool, typer.Option("--fail-on-regression", help="Exit with 5 if a team got worse by more than chance.")
+    ] = False,
+    name: _Name = None,
+    instruction: _Instruction = None,
+    must: _Musts = None,
+    pass_mark: _PassMark = 80,
+    margin: _Margin = 3,
     limit: _Limit = None,
-    repeats: Annotated[int, typer.Option(help="How often each team answers each question.")] = 1,
+    repeats: Annotated[
+        int | None, typer.Option(help="How often each team answers each question. Default: once.")
+    ] = None,
     budget: _Budget = None,
     judge: _Judge = None,
     question_column: _QuestionColumn = None,
     key_column: _KeyColumn = None,
-    category_column: Annotated[str | None, typer.Option(metavar="NAME", help="The column to group by.")] = None,
+    category_column: _CategoryColumn = None,
     cluster: _Cluster = None,
     at_once: _AtOnce = None,
     retry_failed: _RetryFailed = False,
@@ -75,20 +100,25 @@ def compare(
         typer.Option(metavar="NAME", help="Run each team under this protocol, or under all. Can be repeated."),
     ] = None,
 ) -> int:
-    """Put several teams to a set of questions, and say which did better. The same command again continues it."""
+    """Put several teams to a set of questions, and say which to use. The same command again continues it."""
     options = dict(locals())
     from massgen_core.api.studies import CompareRequest
     from massgen_core.cli.study import carry_out
 
-    as_json = options.pop("json")
-    return carry_out(CompareRequest(options.pop("config"), **options), as_json)
+    as_json, is_a_gate = options.pop("json"), options.pop("fail_on_regression")
+    return carry_out(CompareRequest(options.pop("config"), **options), as_json, is_a_gate)
 
 
 def recommend(
     models: Annotated[str, typer.Option(metavar="FILE", help="A team whose 2 to 8 agents are those to choose from.")],
-    questions: _Questions,
+    questions: Annotated[str, _QUESTIONS],
     budget: _Budget = None,
-    margin: Annotated[float, typer.Option(metavar="POINTS", help="How far behind the best a cheaper pick may be.")] = 3,
+    margin: _Margin = 3,
+    name: _Name = None,
+    instruction: _Instruction = None,
+    must: _Musts = None,
+    pass_mark: _PassMark = 80,
+    category_column: _CategoryColumn = None,
     output: Annotated[Path | None, typer.Option("--output", "-o", help="Write the pick there, as a team.")] = None,
     json: Annotated[bool, typer.Option("--json", help="Print the recommendation record as JSON.")] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only print the estimate.")] = False,

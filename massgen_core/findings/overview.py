@@ -7,27 +7,52 @@ from collections.abc import Callable, Iterable
 from functools import cached_property
 
 from massgen_core.findings.finding import plain
-from massgen_core.findings.study import caveats, expenses, method, scores, solo, teamwork, verdicts
+from massgen_core.findings.study import (
+    caveats,
+    decision,
+    expenses,
+    failures,
+    method,
+    scores,
+    solo,
+    teamwork,
+    trends,
+    trust,
+    verdicts,
+)
 from massgen_core.findings.study.evidence import StudyFinding
-from massgen_core.findings.study.facts import Study
+from massgen_core.findings.study.facts import Edition, Study
 from massgen_core.store.runs import Store
+from massgen_core.store.studies import Studies
 from massgen_core.studies.gradebook import current_results
 from massgen_core.studies.orders import stored_plan
 from massgen_core.studies.progress import progress_of, recounted
+from massgen_core.studies.results import Result
 
-FINDINGS: tuple[Callable[[Study], Iterable[StudyFinding]], ...] = (
-    verdicts.verdicts,
+Finder = Callable[[Study], Iterable[StudyFinding]]
+
+LEADING: tuple[Finder, ...] = (
+    decision.decision,
+    decision.how_sure,
+    trends.since,
     caveats.caveats,
-    scores.scores,
-    scores.by_criterion,
     expenses.expenses,
-    solo.each_alone,
-    solo.shared_failures,
+    failures.by_category,
+    failures.reasons,
+    failures.worst,
+    trust.judge,
+)
+"""The findings that a page opens with. They are quick to make, however large the study."""
+
+FINDINGS: tuple[Finder, ...] = (
     teamwork.teamwork,
     teamwork.changes_of_mind,
     teamwork.agent_records,
+    solo.shared_failures,
+    verdicts.verdicts,
+    scores.scores,
+    scores.by_criterion,
     scores.head_to_head,
-    scores.by_category,
     scores.example,
     method.teams,
     method.method,
@@ -38,20 +63,37 @@ class Findings(Study):
     """A study's figures, with what we tell people about them."""
 
     @cached_property
-    def in_order(self) -> list[StudyFinding]:
+    def leading(self) -> list[StudyFinding]:
+        return [each for find in LEADING for each in find(self)]
+
+    @cached_property
+    def further(self) -> list[StudyFinding]:
         return [each for find in FINDINGS for each in find(self)]
+
+    @property
+    def in_order(self) -> list[StudyFinding]:
+        return [*self.leading, *self.further]
 
     def of_kind(self, *kinds: str) -> list[StudyFinding]:
         return [each for each in self.in_order if each.kind in kinds]
 
+    def leading_of(self, *kinds: str) -> list[StudyFinding]:
+        return [each for each in self.leading if each.kind in kinds]
+
     @property
     def verdict(self) -> str:
-        return plain(self.of_kind("verdict")[0].text)
+        """What to use, and how sure that is."""
+        return " ".join(plain(each.text) for each in self.leading_of("pick", "sure"))
+
+    @property
+    def standing(self) -> str:
+        """Whether one team is shown to do better than the others."""
+        return " ".join(plain(each.text) for each in self.of_kind("verdict")[:1])
 
     @property
     def caveats(self) -> list[str]:
         """Each caveat with its cause, which can name a path or a server."""
-        return [f"{plain(each.text)} {each.facts.private}".strip() for each in self.of_kind("caveat")]
+        return [f"{plain(each.text)} {each.facts.private}".strip() for each in self.leading_of("caveat")]
 
 
 def findings_of(store: Store, study_id: str) -> Findings:
@@ -61,4 +103,14 @@ def findings_of(store: Store, study_id: str) -> Findings:
     results = current_results(store, study_id, plan)
     if progress.status != "running":
         progress = recounted(store, study_id, progress, results)
-    return Findings(study_id, store.home, plan, progress, results.runs, results.pairs)
+    chores = list(map(Result.model_validate_json, Studies(store).chores(study_id)))
+    earlier = _edition(store, plan.compared_with) if plan.compared_with else None
+    return Findings(study_id, store.home, plan, progress, results.runs, results.pairs, chores, earlier)
+
+
+def _edition(store: Store, study_id: str) -> Edition | None:
+    """Reads an earlier edition, unless it has been deleted."""
+    for row in Studies(store).rows(study_id):
+        plan = stored_plan(store, study_id)
+        return Edition(row.started_at, plan, current_results(store, study_id, plan).runs)
+    return None

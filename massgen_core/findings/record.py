@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field, PrivateAttr
 
 from massgen_core.events import Status
 from massgen_core.findings.overview import Findings, findings_of
+from massgen_core.findings.study.baselines import Baseline
 from massgen_core.findings.study.comparison import Comparison, Measure, Verdict
 from massgen_core.findings.study.facts import Study, TeamFigures
 from massgen_core.findings.study.grid import CellOutcome, cell_of
@@ -14,10 +15,13 @@ from massgen_core.findings.study.judgements import Judgement, JudgesWork
 from massgen_core.findings.study.ladder import Ladder
 from massgen_core.findings.study.mind_changes import MindChanges
 from massgen_core.findings.study.statistics import Interval
+from massgen_core.findings.study.tallies import tally_of
+from massgen_core.findings.study.trust import agreement, has_passed_exam
 from massgen_core.store.runs import Store
 from massgen_core.store.studies import Slot
 from massgen_core.studies.estimate import Estimate
-from massgen_core.studies.results import Marker, Result
+from massgen_core.studies.passing import passed
+from massgen_core.studies.results import Marker, Result, Scoring
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -57,8 +61,9 @@ class RecordOfRuns(BaseModel):
 
 class LadderRecord(BaseModel):
     first_answers: dict[str, float]
-    majority: float
-    winning: float
+    majority: float | None
+    winning: float | None
+    """Both are null only in a ladder by the rubric."""
     final: float
     fixed: int
     broke: int
@@ -73,6 +78,15 @@ class MindChangesRecord(BaseModel):
     wrong_to_right: int
     began_wrong: int
     unclear: int
+
+
+class BaselineRecord(BaseModel):
+    name: str
+    pass_rate: float
+    measured: bool
+    difference: float
+    """The team's lead over it."""
+    p_value: float
 
 
 class MixRecord(BaseModel):
@@ -98,6 +112,19 @@ class MixRecord(BaseModel):
     cost_per_1000_usd: float | None = None
     rubric_score: float | None = None
     """Its share of the rubric's marks."""
+    passed: int | None = None
+    pass_rate: float | None = None
+    by_category: dict[str, float] = {}
+    chance: float | None = None
+    rubric_ladder: LadderRecord | None = None
+    baseline: BaselineRecord | None = None
+
+
+class ChangeRecord(BaseModel):
+    mix: str
+    question: int
+    was: float
+    now: float
 
 
 class PairRecord(BaseModel):
@@ -117,6 +144,9 @@ class ScoreRecord(BaseModel):
     criterion: str
     score: int
     reason: str
+    quote: str | None = None
+    group: str | None = None
+    overruled_to: int | None = None
 
 
 class CellRecord(BaseModel):
@@ -136,6 +166,7 @@ class CellRecord(BaseModel):
     wrong_to_right: list[str] = []
     """Both lists hold agents' ids."""
     scores: list[ScoreRecord] = []
+    passed: bool | None = None
 
 
 class JudgeRecord(BaseModel):
@@ -143,6 +174,9 @@ class JudgeRecord(BaseModel):
     calls: int
     cost_usd: float | None
     readings: int
+    passed_exam: bool | None = None
+    checked: int = 0
+    agreed: int = 0
 
 
 class JudgementRecord(BaseModel):
@@ -173,6 +207,14 @@ class StudyRecord(RecordOfRuns):
     judgements: list[JudgementRecord] = []
     mind_changes: dict[str, MindChangesRecord] = {}
     """The changes by model, over all mixes."""
+    name: str = ""
+    pick: str | None = None
+    standing: str = ""
+    edition: int = 1
+    compared_with: str | None = None
+    changes: list[ChangeRecord] = []
+    regressions: list[str] = []
+    """The mixes that got worse by more than chance."""
 
 
 def study_record(found: Findings) -> StudyRecord:
@@ -190,9 +232,20 @@ def study_record(found: Findings) -> StudyRecord:
         cells=[_cell_record(found, slot, result) for slot, result in found.results.items()],
         answer_line=plan.answer_line,
         known_cost_usd=found.progress.known_cost_usd,
-        judge=judge and _judge_record(judge),
+        judge=judge and _judge_record(found, judge),
         judgements=[_judgement_record(each) for each in judge.judgements] if judge else [],
         mind_changes={model: _changes_record(changes) for model, changes in found.mind_changes.items()},
+        name=plan.name,
+        pick=found.pick.mix.name if found.pick else None,
+        standing=found.standing,
+        edition=plan.edition,
+        compared_with=plan.compared_with,
+        changes=[
+            ChangeRecord(mix=plan.mixes[each.mix].name, question=each.question + 1, was=each.was, now=each.now)
+            for trend in found.trends
+            for each in trend.changes
+        ],
+        regressions=[plan.mixes[trend.mix].name for trend in found.trends if trend.is_a_regression],
     ).made_from(found)
 
 
@@ -228,7 +281,6 @@ def _pair_records(comparisons: list[Comparison]) -> list[PairRecord]:
 def _cell_record(found: Findings, slot: Slot, result: Result) -> CellRecord:
     outcome = cell_of(found, slot).outcome
     is_graded = bool(found.plan.questions[slot.question].key) and outcome != "disrupted"
-    scores = result.scoring.scores if result.scoring else []
     return CellRecord(
         mix=found.plan.mixes[slot.mix].name,
         question=slot.question + 1,
@@ -243,15 +295,36 @@ def _cell_record(found: Findings, slot: Slot, result: Result) -> CellRecord:
         marked_by=result.final_marker if is_graded else None,
         right_to_wrong=result.agents_who_turned(right=False) if is_graded else [],
         wrong_to_right=result.agents_who_turned(right=True) if is_graded else [],
-        scores=[
-            ScoreRecord(criterion=criterion, score=score, reason=reason)
-            for criterion, (score, reason) in zip(found.plan.rubric, scores, strict=False)
-        ],
+        scores=_score_records(found.plan.rubric, result.scoring) if result.scoring else [],
+        passed=passed(found.plan, slot, result),
     )
 
 
-def _judge_record(judge: JudgesWork) -> JudgeRecord:
-    return JudgeRecord(name=judge.name, calls=judge.calls, cost_usd=judge.cost_usd, readings=len(judge.readings))
+def _score_records(rubric: tuple[str, ...], scoring: Scoring) -> list[ScoreRecord]:
+    return [
+        ScoreRecord(
+            criterion=rubric[at],
+            score=score,
+            reason=reason,
+            quote=scoring.quotes.get(at),
+            group=scoring.groups.get(at) or None,
+            overruled_to=None if scoring.standing[at] == score else scoring.standing[at],
+        )
+        for at, (score, reason) in enumerate(scoring.scores)
+    ]
+
+
+def _judge_record(found: Findings, judge: JudgesWork) -> JudgeRecord:
+    checked, agreed = agreement(found)
+    return JudgeRecord(
+        name=judge.name,
+        calls=judge.calls,
+        cost_usd=judge.cost_usd,
+        readings=len(judge.readings),
+        passed_exam=has_passed_exam(found, judge),
+        checked=checked,
+        agreed=agreed,
+    )
 
 
 def _judgement_record(judgement: Judgement) -> JudgementRecord:
@@ -276,6 +349,8 @@ def _mix_record(found: Findings, number: int, mix: TeamFigures) -> MixRecord:
     score = accuracy if found.plan.keyed else preference or by_rubric
     agents = mix.mix.team.agents if mix.ladder else ()
     changes = {agent.id: found.mind_changes_by_agent.get((number, agent.id), MindChanges()) for agent in agents}
+    tally = found.tallies[number]
+    by_category = {name: tally_of(found.passes, number, each).share for name, each in found.categories.items()}
     return MixRecord(
         name=mix.mix.name,
         runs=mix.runs,
@@ -294,14 +369,32 @@ def _mix_record(found: Findings, number: int, mix: TeamFigures) -> MixRecord:
         mind_changes={agent: _changes_record(each) for agent, each in changes.items()},
         cost_per_1000_usd=mix.cost_per_1000_usd,
         rubric_score=by_rubric.share if by_rubric else None,
+        passed=tally.passed if found.has_passes else None,
+        pass_rate=tally.share,
+        by_category={name: share for name, share in by_category.items() if share is not None},
+        chance=next((each.chance for each in found.recommendation.measured if each.team == number), None),
+        rubric_ladder=mix.rubric_ladder and _ladder_record(mix.rubric_ladder),
+        baseline=_baseline_record(found.baselines.get(number)),
+    )
+
+
+def _baseline_record(baseline: Baseline | None) -> BaselineRecord | None:
+    if not (baseline and baseline.score and baseline.lead):
+        return None
+    return BaselineRecord(
+        name=baseline.mix.name,
+        pass_rate=baseline.score.share,
+        measured=baseline.team is not None,
+        difference=baseline.lead.mean,
+        p_value=baseline.lead.p_value,
     )
 
 
 def _ladder_record(ladder: Ladder) -> LadderRecord:
     return LadderRecord(
         first_answers={agent: score.share for agent, score in ladder.first.items()},
-        majority=ladder.majority.share,
-        winning=ladder.winning.share,
+        majority=ladder.majority.share if ladder.majority else None,
+        winning=ladder.winning.share if ladder.winning else None,
         final=ladder.final.share,
         fixed=len(ladder.turns["fixed"]),
         broke=len(ladder.turns["broke"]),

@@ -32,6 +32,7 @@ class ModelFacts:
     name: str
     input_usd_per_token: float | None = None
     output_usd_per_token: float | None = None
+    cached_usd_per_token: float | None = None
     max_input_tokens: int | None = None
     reads_images: bool | None = None
     reads_pdfs: bool | None = None
@@ -62,6 +63,7 @@ def facts(prefix: str, name: str) -> ModelFacts:
         name,
         input_usd_per_token=entry.get("input_cost_per_token"),
         output_usd_per_token=entry.get("output_cost_per_token"),
+        cached_usd_per_token=entry.get("cache_read_input_token_cost"),
         max_input_tokens=entry.get("max_input_tokens"),
         reads_images=reads_images,
         reads_pdfs=reads_pdfs,

@@ -69,6 +69,8 @@ class Request:
     """Whether it may ask for no more tools. They are still listed, which some providers need."""
     reply_schema: dict[str, Any] | None = None
     """The JSON Schema that the reply is held to, where the provider can do that."""
+    shared: str | None = None
+    """In a study, what the last message begins with for every question. It can be empty, leaving only the role."""
     grammar: str = ""
     """For a local model that is asked for its position, the form of its reply in llama.cpp's notation."""
 

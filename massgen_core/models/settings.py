@@ -5,7 +5,7 @@ from functools import cache
 from typing import Any
 
 from massgen_core.config.local_models import KNOWN
-from massgen_core.models import internals, pauses, schemas
+from massgen_core.models import caching, internals, pauses, schemas
 from massgen_core.models.connections import reach_directly
 from massgen_core.models.conversation import conversation
 from massgen_core.models.exchange import Function, Request
@@ -334,6 +334,9 @@ def _add_conversation(plan: CallPlan) -> None:
     request = plan.request
     plan.arguments["messages"], parts = conversation(request, has_tools=bool(plan.functions))
     plan.sent |= {part.key: part for part in parts}
+    caches_on_request = plan.is_claude or (request.route.prefix == "openrouter" and "claude" in request.route.model)
+    if caches_on_request and caching.is_worth_marking(request) and plan.include(caching.MARK):
+        caching.mark_shared_part(plan.arguments["messages"], request.shared or "")
     if plan.tools or plan.functions:
         plan.arguments["tools"] = plan.tools + plan.functions
     container = pauses.latest_container(request.earlier_replies)

@@ -33,6 +33,8 @@ class Prompt:
     """The part that other calls in this step begin with too; empty for a first answer."""
     trimmed: bool
     """Whether answers or earlier exchanges were shortened to fit."""
+    documents: str = ""
+    """The start of the last message, up to the end of the attached texts."""
 
 
 def compose(
@@ -72,7 +74,10 @@ def compose(
         opening = ""
         content = f"{request}\n\n{job}".strip()
     messages.append(Message(role="user", content=content))
-    return Prompt(tuple(messages), opening, trimmed=fitted != texts)
+    attached = "".join(f"{text}\n\n" for text in (*fitted[: len(documents)], *_attached_texts(state, ask.agent)))
+    return Prompt(
+        tuple(messages), opening, fitted != texts, TASK + defused(attached) if answers and attached else attached
+    )
 
 
 def _after_writing(
@@ -99,8 +104,11 @@ def _tool_lines(state: RunState, shown: Sequence[str], room_tokens: int | None) 
 
 
 def _request(state: RunState, agent: str) -> str:
-    texts = [f"Attached file {file.name}:\n{file.text}" for file in state.attachments_for(agent) if not file.sha256]
-    return "\n\n".join([*texts, state.start.prompt, *map(as_told, state.notes_for(agent))])
+    return "\n\n".join([*_attached_texts(state, agent), state.start.prompt, *map(as_told, state.notes_for(agent))])
+
+
+def _attached_texts(state: RunState, agent: str) -> list[str]:
+    return [f"Attached file {file.name}:\n{file.text}" for file in state.attachments_for(agent) if not file.sha256]
 
 
 def as_told(note: TeamNote) -> str:

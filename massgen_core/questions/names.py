@@ -8,6 +8,8 @@ NAMES = {
         "question questions questiontext prompt prompts problem query input instruction turns",
         "task text q",
         "stem questionstem inputs messages ctx sentence",
+        "message customermessage tickettext request enquiry inquiry",
+        "ticket",
     ),
     "key": (
         "answer answers answerkey correctanswer expectedanswer finalanswer expected target gold groundtruth",

@@ -75,9 +75,9 @@ def _attached_study(store: Store, study_id: str | None) -> tuple[Findings | None
 
 def report_of(store: Store, found: Findings) -> Document:
     subtitle = f"Study · {count(found.runs, 'run')}"
-    blocks = study_report(found, found.plan.path_remover(store.home))
+    blocks = study_report(found, found.plan.path_remover(store.home), store.final_answer)
     return Document(found.plan.title, subtitle, blocks, partial(_study_charts, found))
 
 
 def _study_charts(found: Findings, theme: Theme) -> dict[str, Chart]:
-    return {f"study-{name}": chart for name, chart in study_charts(found, theme).items()}
+    return {f"study-{name}": chart for name, chart in study_charts(found.in_order, theme).items()}

@@ -131,7 +131,8 @@ class Composer:
         ]
         prompt = compose(state, ask, room_for_prompt, documents, briefing)
         files = tuple(file for attached, file in its_files.items() if attached not in withheld)
-        request = replace(begun, messages=prompt.messages, files=files)
+        shared = prompt.documents if state.start.study else None
+        request = replace(begun, messages=prompt.messages, files=files, shared=shared)
         if begun.tool_results and not can_grow:
             texts = [result.text for result in begun.tool_results]
             request = _with_results(request, trim_evenly(texts, room, request.prompt_text + request.tools_text))

@@ -49,15 +49,24 @@ class ReplySlot(NamedTuple):
         return self.run.question
 
 
-AnySlot = Slot | PairSlot | ReplySlot
+class ChoreSlot(NamedTuple):
+    """The place of a judge's run that belongs to no question: a part of its exam, or a grouping of its reasons."""
+
+    chore: int
+    number: int
+
+
+AnySlot = Slot | PairSlot | ReplySlot | ChoreSlot
 
 
 def _columns(slot: AnySlot) -> tuple[int, int, int, int]:
-    """Encodes the kind of slot in the stored column `versus`: -1 for a run, 0 and up for a pair, less for a reply."""
+    """Encodes the kind of slot in the stored column `versus`: -1 for a run, 0 and up for a pair, less for the rest."""
     if isinstance(slot, Slot):
         return (*slot, -1)
     if isinstance(slot, ReplySlot):
         return (*slot.run, -2 - slot.reply)
+    if isinstance(slot, ChoreSlot):
+        return (-1, *slot, -2)
     return slot
 
 
@@ -81,9 +90,6 @@ class Studies:
                 (study_id, time.time(), title),
             )
             db.execute("INSERT OR REPLACE INTO plans VALUES (?, ?)", (study_id, plan))
-
-    def replace_plan(self, study_id: str, plan: str) -> None:
-        self._store.change("UPDATE plans SET body = ? WHERE study_id = ?", plan, study_id)
 
     def rows(self, study_id: str | None = None) -> list[StudyRow]:
         """Returns every study, newest first, or only the one with that id."""
@@ -115,6 +121,12 @@ class Studies:
             study_id,
         )
         return {Slot._make(row[:3]) if row[3] == -1 else PairSlot._make(row[:4]): row[4] for row in rows}
+
+    def chores(self, study_id: str) -> list[str]:
+        """Returns what each of the judges' chores spent."""
+        return self._store.values(
+            f"SELECT result FROM cells WHERE (study_id, question) = (?, -1) AND {_FINISHED}", study_id
+        )
 
     def result(self, study_id: str, slot: Slot) -> str | None:
         query = f"SELECT result FROM cells WHERE {_AT_SLOT} AND {_FINISHED}"

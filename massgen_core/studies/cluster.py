@@ -9,7 +9,7 @@ import asyncio
 import logging
 import secrets
 from collections import Counter
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
 from functools import cache
 from pathlib import Path
@@ -24,6 +24,7 @@ from massgen_core.protocol.state import RunState
 from massgen_core.runtime.host import Runtime
 from massgen_core.runtime.launch import Launch, NewRun
 from massgen_core.store.runs import Store
+from massgen_core.studies.executors import carry_out
 from massgen_core.system.threads import in_store_thread
 from massgen_core.teams.keys import keys_for
 
@@ -85,10 +86,10 @@ class Cluster:
         self._stop = Event(f"massgen-stop-{secrets.token_hex(8)}", client)
         self.at_once = max(_FEWEST_AT_ONCE, 2 * threads)
 
-    async def run(self, launch: Launch) -> RunState:
+    async def run(self, launch: Launch, begun: Sequence[ev.Entry] = ()) -> RunState:
         assert isinstance(launch, NewRun)
         async with self._limits.room_for(launch.start.team):
-            order = (launch.start.model_dump_json(), self._stop.name)
+            order = (launch.start.model_dump_json(), self._stop.name, _rows_of(begun))
             future = self._client.submit(run_on_worker, *order, key=_task_of(launch.run_id))
             try:
                 rows = await future
@@ -116,7 +117,15 @@ class Cluster:
                 await in_store_thread(self._add, rows, launch)
 
     def _add(self, rows: _Rows, launch: NewRun) -> RunState:
-        return self._store.add([ev.Entry(at, ev.EVENT.validate_json(body)) for at, body in rows], launch.config_path)
+        return self._store.add(_entries_of(rows), launch.config_path)
+
+
+def _rows_of(entries: Sequence[ev.Entry]) -> _Rows:
+    return [(entry.at, entry.event.model_dump_json()) for entry in entries]
+
+
+def _entries_of(rows: _Rows) -> list[ev.Entry]:
+    return [ev.Entry(at, ev.EVENT.validate_json(body)) for at, body in rows]
 
 
 @asynccontextmanager
@@ -139,7 +148,7 @@ async def connect(store: Store, address: str) -> AsyncIterator[Cluster]:
         await client.close()
 
 
-async def run_on_worker(start_json: str, stop_event: str) -> _Rows:
+async def run_on_worker(start_json: str, stop_event: str, begun: _Rows) -> _Rows:
     """Carries out one run, until Dask's event of that name is set. Returns each of the run's events with its time."""
     start, shared = ev.RunStarted.model_validate_json(start_json), _workers_runtime().shared
     try:
@@ -150,7 +159,7 @@ async def run_on_worker(start_json: str, stop_event: str) -> _Rows:
         return []
     with TemporaryDirectory() as folder:
         store = await in_store_thread(Store, Path(folder))
-        running = asyncio.create_task(Runtime(store, shared).run(launch, resumable=True))
+        running = asyncio.create_task(carry_out(Runtime(store, shared), launch, _entries_of(begun)))
         try:
             while not running.done() and not await _is_called_off(start.run_id, stop_event):
                 await asyncio.wait([running], timeout=_TICK_S)
@@ -161,7 +170,7 @@ async def run_on_worker(start_json: str, stop_event: str) -> _Rows:
             await in_store_thread(store.close)
     if not running.cancelled():
         running.result()
-    return [(entry.at, entry.event.model_dump_json()) for entry in entries]
+    return _rows_of(entries)
 
 
 async def _is_called_off(run_id: str, stop_event: str) -> bool:

@@ -4,25 +4,29 @@ import asyncio
 import math
 import time
 from collections import Counter, deque
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Callable, Collection
+from contextlib import suppress
 
 from massgen_core.errors import InternalError, MassGenError, StuckError
 from massgen_core.events import Status
 from massgen_core.faults import fault_of
 from massgen_core.logfile import log_fault
+from massgen_core.models.caching import LEAST_CACHED_CHARS
 from massgen_core.runtime.host import Runtime
 from massgen_core.runtime.resources import SharedResources
 from massgen_core.store.runs import Store
 from massgen_core.store.studies import PairSlot, Slot, Studies
+from massgen_core.studies import grouping
 from massgen_core.studies.cells import Cells
-from massgen_core.studies.executors import Executor, executor_for
-from massgen_core.studies.gradebook import current_results, to_run_again
+from massgen_core.studies.executors import executor_for
+from massgen_core.studies.gradebook import current_results, needs_scoring, to_run_again
 from massgen_core.studies.grader import Grader
-from massgen_core.studies.orders import StudyOrder, stored_plan
+from massgen_core.studies.judging import Judging
+from massgen_core.studies.orders import StudyOrder, save_plan, stored_plan
+from massgen_core.studies.panel import Panel
 from massgen_core.studies.progress import Progress, progress_of
-from massgen_core.studies.results import Result
-from massgen_core.studies.search import TOO_FEW_TO_CHOOSE, with_finalists_chosen
+from massgen_core.studies.results import JudgeRun, Result
+from massgen_core.studies.search import TOO_FEW_TO_CHOOSE, teams_to_try
 from massgen_core.studies.spending import Reuse, paid_by_run
 from massgen_core.system.threads import in_store_thread
 
@@ -55,6 +59,7 @@ class Driver:
         self._faults_in_a_row: Counter[int] = Counter()
         self._held_back: dict[int, str] = {}
         self._tasks: dict[asyncio.Task[Result | None], _Cell] = {}
+        self._warmed_up: set[int] = set()
         self._why_stuck = ""
         self._answered = False
         self._lock = store.claim(order.study_id)
@@ -76,12 +81,8 @@ class Driver:
                 try:
                     at_once = self._order.at_once or executor.at_once
                     busy = min(at_once, progress.total - progress.done) >= _AT_ONCE_FOR_A_GRADER
-                    work = partial(self._work, executor, grader if busy else None, at_once)
-                    status = await work()
-                    if self._is_time_for_finalists():
-                        await in_store_thread(self._choose_finalists)
-                        status = await work()
-                    progress.status = status
+                    cells = Cells(self._store, self._order, executor, self._reuse, grader if busy else None)
+                    progress.status = await self._carry_out(cells, at_once)
                 finally:
                     for task in self._tasks:
                         task.cancel()
@@ -102,19 +103,51 @@ class Driver:
                 self._store.release(self._lock)
         return progress
 
-    def _is_time_for_finalists(self) -> bool:
-        plan = self._plan
-        return bool(plan.search and not plan.finalists) and all(slot in self._run_ids for slot in plan.slots())
+    async def _carry_out(self, cells: Cells, at_once: int) -> Status:
+        panel = Panel(self._plan, self._order, cells, self._progress.exams, self._pay)
+        if self._progress.done < self._progress.total:
+            try:
+                await panel.assemble()
+            except StuckError as error:
+                self._progress.note = str(error)
+                return "interrupted" if self._answered else "failed"
+        status = await self._work(cells, panel, at_once, self._plan.given)
+        if self._plan.search and self._has_finished(self._plan.given):
+            await in_store_thread(self._choose_teams)
+            status = await self._work(cells, panel, at_once, list(self._plan.made))
+        if status == "completed":
+            await self._group_reasons(cells, panel)
+        return status
 
-    def _choose_finalists(self) -> None:
-        """Chooses a search's finalists and stores them, so that no later mark changes who is measured."""
-        results = current_results(self._store, self._order.study_id, self._plan)
-        plan = with_finalists_chosen(self._plan, results.runs)
-        if plan is None:
+    def _has_finished(self, mixes: Collection[int]) -> bool:
+        return all(slot in self._run_ids for slot in self._plan.slots() if slot.mix in mixes)
+
+    def _choose_teams(self) -> None:
+        """Adds the teams that a search is to try, and stores them."""
+        teams = teams_to_try(self._plan, current_results(self._store, self._order.study_id, self._plan).runs)
+        if teams is None:
             self._why_stuck = TOO_FEW_TO_CHOOSE
         else:
-            self._studies.replace_plan(self._order.study_id, plan.model_dump_json())
-            self._plan, self._progress.total = plan, plan.runs
+            self._plan = self._plan.with_teams(teams)
+            self._progress.total = self._plan.runs
+            save_plan(self._store, self._plan, self._order.study_id)
+
+    async def _group_reasons(self, cells: Cells, panel: Panel) -> None:
+        """Has the new reasons grouped. Any that are not, for a fault or the budget, are listed by their criteria."""
+        if not self._plan.rubric:
+            return
+        runs = (await in_store_thread(current_results, self._store, self._order.study_id, self._plan)).runs
+        reasons, known = grouping.ungrouped(self._plan, runs), grouping.labels_in(runs)
+        judging = Judging(self._store, self._plan, self._order, cells, panel)
+        for start in range(0, len(reasons), grouping.AT_A_TIME):
+            await in_store_thread(self._progress.count_spending, self._store, self._order.study_id)
+            cells.may_call = self._progress.known_cost_usd < (self._plan.budget_usd or math.inf)
+            labels = None
+            with suppress(StuckError):
+                labels = await judging.group(reasons[start : start + grouping.AT_A_TIME], known)
+            if labels is None or self._store.is_asked_to_stop(self._order.study_id):
+                return
+            known = list(dict.fromkeys([*known, *filter(None, labels)]))
 
     def _count_finished_cells(self) -> None:
         study_id = self._order.study_id
@@ -122,7 +155,7 @@ class Driver:
         again = to_run_again(self._plan, results, self._order.retry_failed)
         again |= self._studies.results(study_id).keys() - dict(results.cells).keys()  # the judgements of deleted runs
         earlier = progress_of(self._store, study_id)
-        self._progress.resumed_at_usd = earlier.resumed_at_usd
+        self._progress.resumed_at_usd, self._progress.exams = earlier.resumed_at_usd, earlier.exams
         self._reuse = Reuse(self._studies.reused_runs(study_id), self._progress.resumed_at_usd)
         # All that was paid for begins as replaced, and stops being so once a result is counted that stands for it.
         self._progress.replaced_usd = earlier.replaced_usd | paid_by_run(self._store, study_id, earlier.resumed_at_usd)
@@ -142,38 +175,44 @@ class Driver:
         self._run_ids[slot] = result.run_id
         progress.count(slot, result)
         self._answered |= isinstance(slot, Slot) and not result.error
-        paid = {reading.run_id: reading.known_cost_usd for reading in result.judges_runs}
-        paid[result.run_id] = result.known_cost_usd
-        for run_id, cost_usd in paid.items():
-            progress.known_cost_usd += self._reuse.own_usd(run_id, cost_usd) - progress.replaced_usd.pop(run_id, 0)
+        paid: list[Result | JudgeRun] = [result, *(each for each in result.judges_runs if each.calls)]
+        for each in paid:
+            self._pay(each)
         if result.calls and not result.error:  # a run that fails early says nothing of what one costs
-            self._costliest_usd[_payer(slot)] = max(self._costliest_usd.get(_payer(slot), 0), sum(paid.values()))
+            cost_usd = sum(each.known_cost_usd for each in paid)
+            self._costliest_usd[_payer(slot)] = max(self._costliest_usd.get(_payer(slot), 0), cost_usd)
         if isinstance(slot, Slot) and self._plan.judgements and not self._plan.questions[slot.question].key:
             for other in range(len(self._plan.mixes)):
                 if other != slot.mix and slot._replace(mix=other) in self._run_ids:
                     pair = PairSlot(*slot, other)
                     self._to_judge += [pair, pair.swapped]
 
-    async def _work(self, executor: Executor, grader: Grader | None, at_once: int) -> Status:
-        cells = Cells(self._store, self._plan, self._order, executor, self._reuse, grader)
-        progress, began, reported = self._progress, time.monotonic(), 0.0
-        waiting = (slot for slot in self._plan.slots() if self._is_due(slot))
+    def _pay(self, run: Result | JudgeRun) -> None:
+        own_usd = self._reuse.own_usd(run.run_id, run.known_cost_usd)
+        self._progress.known_cost_usd += own_usd - self._progress.replaced_usd.pop(run.run_id, 0)
+
+    async def _work(self, cells: Cells, panel: Panel, at_once: int, mixes: Collection[int]) -> Status:
+        """Fills those mixes' cells, and says how the whole study then stands."""
+        judging = Judging(self._store, self._plan, self._order, cells, panel)
+        progress, began, reported, cells.made = self._progress, time.monotonic(), 0.0, 0
+        waiting = (slot for slot in self._plan.slots() if slot.mix in mixes and self._is_due(slot))
         upcoming: _Cell | None = None
         while True:
             while len(self._tasks) < at_once:
                 upcoming = upcoming or self._next_judgement() or next(waiting, None)
-                if upcoming is None:
+                if upcoming is None or self._awaits_the_cache(upcoming):
                     break
                 if cells.may_call and not self._affordable(upcoming):
                     if self._tasks:
                         break
                     cells.may_call = False  # the budget is used up, but runs that exist already cost nothing
-                self._tasks[asyncio.create_task(self._fill(cells, upcoming))] = upcoming
+                self._tasks[asyncio.create_task(self._fill(cells, judging, upcoming))] = upcoming
                 upcoming = None
             if not self._tasks:
                 break
             ended, _ = await asyncio.wait(self._tasks, timeout=_TICK_S, return_when=asyncio.FIRST_COMPLETED)
             for task in ended:
+                self._warmed_up.add(_payer(self._tasks[task]))
                 if result := task.result():
                     self._count(self._tasks[task], result)
                     self._watch_for_lasting_faults(self._tasks[task], result, at_once)
@@ -200,6 +239,12 @@ class Driver:
             return "stopped"
         return "completed" if self._answered else "failed"
 
+    def _awaits_the_cache(self, slot: _Cell) -> bool:
+        """Holds a team's runs back until its first has ended, and so has put long documents in the cache."""
+        if self._plan.shared_chars < LEAST_CACHED_CHARS or _payer(slot) in self._warmed_up:
+            return False
+        return any(_payer(each) == _payer(slot) for each in self._tasks.values())
+
     def _next_judgement(self) -> PairSlot | None:
         while self._to_judge:
             if self._is_due(slot := self._to_judge.popleft()):
@@ -216,20 +261,20 @@ class Driver:
             self._faults_in_a_row[payer] += 1
             # A short outage can take every run that is under way.
             if self._faults_in_a_row[payer] >= max(_FAULTS_TO_HOLD_BACK, 2 * at_once):
-                name = self._plan.teams[payer].name
+                name = self._plan.mixes[payer].name if isinstance(slot, Slot) else "the judge"
                 self._held_back[payer] = f"No more runs of {name} were started, since so many met this: {fault.message}"
         elif result.run_id:
             self._faults_in_a_row[payer] = 0
 
-    async def _fill(self, cells: Cells, slot: _Cell) -> Result | None:
+    async def _fill(self, cells: Cells, judging: Judging, slot: _Cell) -> Result | None:
         try:
             if isinstance(slot, PairSlot):
-                return await cells.judge(slot, *(self._run_ids[side] for side in slot.sides))
-            result = self._to_read.pop(slot, None) or await cells.run(slot)
+                return await judging.compare(slot)
+            result = self._to_read.pop(slot, None) or await cells.run(self._plan, slot)
             if result and self._needs_reading(result):
-                return await cells.read(slot, result)
+                return await judging.read(slot, result)
             if result and self._needs_scoring(slot, result):
-                return await cells.score(slot, result)
+                return await judging.score(slot, result)
             return result
         except StuckError as error:  # its run is left to be resumed
             self._why_stuck = str(error)
@@ -239,9 +284,7 @@ class Driver:
         return self._plan.judge_reads and bool(result.unread or (result.failed_readings and self._order.retry_failed))
 
     def _needs_scoring(self, slot: Slot, result: Result) -> bool:
-        if not self._plan.rubric or self._plan.questions[slot.question].key or result.error or result.disruption:
-            return False
-        return result.scoring is None or (result.scoring_failed and self._order.retry_failed)
+        return needs_scoring(self._plan, slot, result, self._order.retry_failed)
 
     def _affordable(self, slot: _Cell) -> bool:
         """Whether the budget covers one more cell, if each under way costs as much as the costliest so far."""
@@ -270,5 +313,5 @@ async def start_study(runtime: Runtime, order: StudyOrder, watcher: Callable[[Pr
 
 
 def _payer(slot: _Cell) -> int:
-    """Returns the position in `Plan.teams` of whoever makes a cell's run. The judge is the last."""
+    """Returns the position of the mix that makes a cell's run, or -1 for a judge."""
     return slot.mix if isinstance(slot, Slot) else -1

@@ -1,29 +1,39 @@
 """The calls that a study or a run will make, and roughly what they will cost, before any is made."""
 
+import math
 from collections import Counter
 from dataclasses import dataclass
 from statistics import fmean
+from typing import NamedTuple
 
 from massgen_core.analysis.planned_calls import planned_steps
 from massgen_core.config.schema import Agent, Team
+from massgen_core.models.caching import saved_usd
 from massgen_core.models.prices import cost_usd
 from massgen_core.store.runs import Store
 from massgen_core.store.studies import Slot, Studies
-from massgen_core.studies.gradebook import current_results, to_run_again
+from massgen_core.studies import exam, grouping
+from massgen_core.studies.gradebook import current_results, needs_scoring, to_run_again
 from massgen_core.studies.orders import as_planned, stored_plan
 from massgen_core.studies.plan import Plan
+from massgen_core.studies.progress import progress_of
 from massgen_core.studies.results import RESULTS_VERSION
-from massgen_core.studies.subsets import MOST_SINGLES
+from massgen_core.studies.search import MOST_TEAMS
 from massgen_core.teams.warnings import is_unpriced
 from massgen_core.text.formats import count, dollars, listed, plural
 
 _ANSWER_TOKENS, _BALLOT_TOKENS, _INSTRUCTION_TOKENS = 400, 60, 100
+_SCORE_TOKENS, _ANSWERS_IN_A_GROUPING = 80, 8
 _LONG_ANSWER_TOKENS = 2000  # 1,500 words
 
 _Calls = list[tuple[Agent, int, int]]
 """Each call's agent, the number of answers it reads, and the tokens it writes."""
-_Batch = tuple[int, _Calls]
-"""How many times those calls are made."""
+
+
+class _Batch(NamedTuple):
+    times: int
+    calls: _Calls
+    has_documents: bool = True
 
 
 @dataclass(frozen=True)
@@ -37,13 +47,11 @@ class Estimate:
     cost_usd: tuple[float, float]
     unpriced: list[str]
     is_a_bound: bool = False
-    """Whether there can be fewer runs, as in a search whose finalists are not known."""
-    method: str = ""
-    """In a search, how its questions are split."""
+    """Whether there can be fewer runs, as in a search whose teams are not known."""
 
     @property
     def sentence(self) -> str:
-        runs = f"{self.method} {'Up to ' if self.is_a_bound else ''}{count(self.runs, 'run')}".strip()
+        runs = f"{'Up to ' if self.is_a_bound else ''}{count(self.runs, 'run')}"
         if self.finished:
             runs += f", of which {self.finished:,} {plural(self.finished, 'is', 'are')} done"
         if not self.calls[1]:
@@ -68,47 +76,81 @@ def estimate(store: Store, plan: Plan, retry_failed: bool = False) -> Estimate:
     again = to_run_again(plan, results, retry_failed)
     done = {slot: result for slot, result in results.runs.items() if slot not in again}
     slots = list(plan.slots())
-    left = Counter(slot.mix for slot in _not_reusable(store, plan, [slot for slot in slots if slot not in done]))
-    unscored = sum(slot not in done or not done[slot].scoring for slot in slots)
+    missing = [slot for slot in slots if slot not in done]
+    left = Counter(slot.mix for slot in _not_reusable(store, plan, missing))
+    has_teams_to_choose = bool(plan.search) and any(slot.mix not in plan.made for slot in missing)
+    unscored = [
+        slot
+        for slot in (slots if plan.rubric else ())
+        if not plan.questions[slot.question].key
+        and (slot not in done or needs_scoring(plan, slot, done[slot], retry_failed))
+    ]
+    to_score = sum(_scorings_for(plan, slot.mix) for slot in unscored)
     to_judge = plan.judgements - len(results.pairs.keys() - again)
     if plan.judge_reads:
         to_judge += sum(result.unread + retry_failed * result.failed_readings for result in done.values())
+    has_sat = Studies(store).rows(plan.id) and progress_of(store, plan.id).exams
+    to_sit = len(exam.PAPERS) if plan.needs_a_judge and (to_score or to_judge) and not has_sat else 0
 
     def batches(shortest: bool) -> list[_Batch]:
-        runs = [(times, _calls(plan.mixes[number].team, shortest)) for number, times in left.items()]
-        finals = _finals(plan, shortest) if plan.search and not plan.finalists else []
+        runs = [_Batch(times, _calls_of(plan, number, shortest)) for number, times in left.items()]
+        teams = _teams_to_come(plan, shortest) if has_teams_to_choose else []
         if not plan.judge:
-            return runs + finals
+            return runs + teams
         judge, keyless = plan.judge.team.agents[0], 1 - plan.keyed / len(plan.questions)
-        to_score = round(keyless * (unscored + sum(times for times, _ in finals))) if plan.rubric else 0
+        scorings = to_score + round(keyless * sum(each.times for each in teams)) if plan.rubric else 0
+        groupings = 0 if shortest else math.ceil(scorings * len(plan.rubric) / grouping.AT_A_TIME)
         judging = [
-            (to_score, [(judge, 1, _BALLOT_TOKENS * len(plan.rubric))]),
-            (to_judge, [(judge, 2, _BALLOT_TOKENS)]),
+            _Batch(scorings, [(judge, 1, _SCORE_TOKENS * len(plan.rubric))]),
+            _Batch(to_judge, [(judge, 2, _BALLOT_TOKENS)]),
+            _Batch(to_sit, [(judge, 1, _SCORE_TOKENS * len(exam.RUBRIC))], has_documents=False),
+            _Batch(groupings, [(judge, _ANSWERS_IN_A_GROUPING, _ANSWER_TOKENS)], has_documents=False),
         ]
-        return runs + finals + [batch for batch in judging if batch[0]]
+        return runs + teams + [batch for batch in judging if batch.times]
 
     fewest, most = batches(shortest=True), batches(shortest=False)
     question_tokens = round(fmean(len(question.text) for question in plan.questions) / 4)
-    question_tokens += sum(len(each.text) for each in plan.documents) // 4
-    chosen_on = plan.search and count(len(plan.to_choose_on), "question")
+    shared_tokens = plan.shared_chars // 4
     return Estimate(
-        runs=plan.runs,
+        runs=plan.runs + (sum(each.times for each in _teams_to_come(plan, False)) if has_teams_to_choose else 0),
         finished=len(slots) - left.total(),
         calls=(_count(fewest), _count(most)),
-        cost_usd=(_cost_usd(fewest, question_tokens), _cost_usd(most, question_tokens)),
-        unpriced=sorted({agent.backend.model for _, calls in most for agent, _, _ in calls if is_unpriced(agent)}),
-        is_a_bound=len(slots) < plan.runs,
-        method=f"The finalists are chosen on {chosen_on}, and measured on the others." if chosen_on else "",
+        cost_usd=(
+            _cost_usd(fewest, question_tokens + shared_tokens) - _saved_by_caching_usd(fewest, shared_tokens),
+            _cost_usd(most, question_tokens + shared_tokens),
+        ),
+        unpriced=sorted({agent.backend.model for each in most for agent, _, _ in each.calls if is_unpriced(agent)}),
+        is_a_bound=has_teams_to_choose,
     )
 
 
-def _finals(plan: Plan, is_least: bool) -> list[_Batch]:
-    """What a search's second half takes with the cheapest finalists that it could have, or with the costliest."""
-    by_price = sorted(range(len(plan.models)), key=lambda n: cost_usd(plan.mixes[n].team.agents[0].backend, 1, 1) or 0)
-    teams = [by_price[:1], by_price[:2]]
-    if not is_least:
-        teams = [[number] for number in by_price[-MOST_SINGLES:]] + plan.most_teams * [by_price]
-    return [(len(plan.to_measure_on), _calls(plan.mix_of(tuple(each)).team, is_least)) for each in teams]
+def _scorings_for(plan: Plan, mix: int) -> int:
+    """Counts the answers that are scored in one run. Those that a search's team begins with have been already."""
+    agents = len(plan.mixes[mix].team.agents)
+    return 1 if agents == 1 or mix in plan.made else 1 + agents
+
+
+def _calls_of(plan: Plan, mix: int, shortest: bool) -> _Calls:
+    calls = _calls(plan.mixes[mix].team, shortest)
+    return _after_first_answers(calls) if mix in plan.made else calls
+
+
+def _after_first_answers(calls: _Calls) -> _Calls:
+    return [call for call in calls if call[1]]
+
+
+def _teams_to_come(plan: Plan, is_least: bool) -> list[_Batch]:
+    """What a search's teams take if it tries the cheapest that it could, or the costliest."""
+    by_price = sorted(plan.models, key=lambda place: cost_usd(plan.mixes[place].team.agents[0].backend, 1, 1) or 0)
+    teams = [by_price[:2] if is_least else by_price] * (1 if len(by_price) == 2 else MOST_TEAMS)
+    runs = len(plan.questions) * plan.repeats
+    return [_Batch(runs, _after_first_answers(_calls(plan.mix_of(tuple(each)).team, is_least))) for each in teams]
+
+
+def _saved_by_caching_usd(batches: list[_Batch], shared_tokens: int) -> float:
+    """What is saved if each call but the first of its kind finds the documents in its provider's cache."""
+    repeated = [(each.times - 1, agent) for each in batches if each.has_documents for agent, _, _ in each.calls]
+    return sum(times * saved_usd(agent.backend, shared_tokens) for times, agent in repeated)
 
 
 def run_cost_usd(team: Team, prompt_chars: int) -> tuple[float, float]:
@@ -118,7 +160,8 @@ def run_cost_usd(team: Team, prompt_chars: int) -> tuple[float, float]:
     """
     question_tokens = round(prompt_chars / 4)
     fewest, most = _calls(team, shortest=True), _calls(team, shortest=False, answer_tokens=_LONG_ANSWER_TOKENS)
-    return _cost_usd([(1, fewest)], question_tokens), _cost_usd([(1, most)], question_tokens, _LONG_ANSWER_TOKENS)
+    least_usd = _cost_usd([_Batch(1, fewest)], question_tokens)
+    return least_usd, _cost_usd([_Batch(1, most)], question_tokens, _LONG_ANSWER_TOKENS)
 
 
 def _not_reusable(store: Store, plan: Plan, slots: list[Slot]) -> list[Slot]:
@@ -136,14 +179,15 @@ def _not_reusable(store: Store, plan: Plan, slots: list[Slot]) -> list[Slot]:
 
 
 def _count(batches: list[_Batch]) -> int:
-    return sum(times * len(calls) for times, calls in batches)
+    return sum(each.times * len(each.calls) for each in batches)
 
 
 def _cost_usd(batches: list[_Batch], question_tokens: int, answer_tokens: int = _ANSWER_TOKENS) -> float:
     total = 0.0
-    for times, calls in batches:
+    for times, calls, has_documents in batches:
         for agent, answers_read, written in calls:
-            sent = question_tokens + _INSTRUCTION_TOKENS + answers_read * _answer_tokens(agent, answer_tokens)
+            sent = has_documents * question_tokens + _INSTRUCTION_TOKENS
+            sent += answers_read * _answer_tokens(agent, answer_tokens)
             total += times * (cost_usd(agent.backend, sent, written) or 0)
     return total
 

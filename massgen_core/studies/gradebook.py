@@ -1,6 +1,7 @@
 """A study's results as they stand today: by today's rules and prices, with the user's marks, without deleted runs."""
 
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from massgen_core.studies.judge import judgement_of
 from massgen_core.studies.mixes import Mix
 from massgen_core.studies.plan import Plan
 from massgen_core.studies.results import Result, Results, graded
+from massgen_core.studies.rubric import FULL_MARKS
 
 _KEPT_AT_A_TIME = 200
 
@@ -58,6 +60,14 @@ def to_run_again(plan: Plan, results: Results, retry_failed: bool) -> set[Slot |
     return again | {slot for slot in results.pairs if not again.isdisjoint(slot.sides)}
 
 
+def needs_scoring(plan: Plan, slot: Slot, result: Result, retry_failed: bool = False) -> bool:
+    """Whether a finished run's final answer or, in a team, its first answers have yet to be scored by the rubric."""
+    if not plan.rubric or plan.questions[slot.question].key or result.error or result.disruption:
+        return False
+    lacks_first = len(plan.mixes[slot.mix].team.agents) > 1 and not result.first_scorings
+    return result.scoring is None or lacks_first or (result.scoring_failed and retry_failed)
+
+
 def set_mark(store: Store, study_id: str, slot: Slot, question: Question, reply_id: str, right: bool | None) -> None:
     """Gives a reply the user's own mark or, with `None`, hands it back to the rules."""
 
@@ -65,6 +75,20 @@ def set_mark(store: Store, study_id: str, slot: Slot, question: Question, reply_
         result.user_marks.pop(reply_id, None)
         if right is not None:
             result.user_marks[reply_id] = right
+
+    amend(store, study_id, slot, question, change)
+
+
+def set_scores(store: Store, study_id: str, slot: Slot, question: Question, scores: Sequence[int]) -> None:
+    """Gives a final answer the user's own scores, which may be the judge's. With none, the judge's stand unchecked."""
+
+    def change(result: Result) -> None:
+        is_complete = result.scoring and len(scores) in (0, len(result.scoring.scores))
+        if not (result.scoring and is_complete and all(0 <= score <= FULL_MARKS for score in scores)):
+            raise InputError(f"Give each criterion of a judged reply a score from 0 to {FULL_MARKS}.")
+        for scoring in result.scorings:  # a first answer that became the final one has the same scoring
+            if scoring.run_id == result.scoring.run_id:
+                scoring.checked = list(scores)
 
     amend(store, study_id, slot, question, change)
 
@@ -84,16 +108,25 @@ def amend(store: Store, study_id: str, slot: Slot, question: Question, change: C
 def repriced(result: Result, state: RunState, mix: Mix) -> Result:
     """Works out a result's costs again at the prices of `mix`, which is otherwise the run's team."""
     costs: list[float | None] = []
-    first_usd = 0.0
+    first_usd: defaultdict[str, float] = defaultdict(float)
     for step in state.steps:
         for call in step.calls.values():
             then, now = state.team.agent(call.agent).backend, mix.team.agent(call.agent).backend
             costs += [_cost_usd(failed.usage, then, now) for failed in call.failures if failed.usage]
             if call.reply:
                 costs.append(_cost_usd(call.reply.usage, then, now))
-                first_usd += (costs[-1] or 0) if step.index == 0 else 0
-    changes = {"known_cost_usd": sum(filter(None, costs)), "priced": None not in costs, "prices": mix.prices}
-    return result.model_copy(update=changes | {"alone_cost_usd": first_usd / max(len(result.first), 1)})
+                if step.index == 0:
+                    first_usd[call.agent] += costs[-1] or 0
+    borrowed_usd = sum(first_usd[agent] for agent in state.start.first_answers_from)
+    changes = {
+        "known_cost_usd": max(0, sum(filter(None, costs)) - borrowed_usd),
+        "borrowed_usd": borrowed_usd,
+        "alone_cost_usd": sum(first_usd.values()) / max(len(result.first), 1),
+        "first_usd": first_usd if len(state.names) > 1 else {},
+        "priced": None not in costs,
+        "prices": mix.prices,
+    }
+    return result.model_copy(update=changes)
 
 
 def _cost_usd(usage: ev.Usage, then: Backend, now: Backend) -> float | None:

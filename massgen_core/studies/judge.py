@@ -15,8 +15,9 @@ from massgen_core.protocol.state import RunState
 from massgen_core.questions.sets import Question
 from massgen_core.store.studies import PairSlot
 from massgen_core.studies.mixes import Mix, model_label
+from massgen_core.studies.plan import Plan
 from massgen_core.studies.results import JudgeRun, Reply, Result, Scoring, spending_of
-from massgen_core.studies.rubric import scores_in, scoring_job
+from massgen_core.studies.rubric import FULL_MARKS, passage_in, scores_in, scoring_job
 from massgen_core.text.trim import trim_evenly
 
 _JOB = (
@@ -31,6 +32,11 @@ _READING_JOB = (
 )
 
 
+def task_of(plan: Plan, question: int) -> str:
+    """Returns a question as a judge is told it, with the instruction that its writers had."""
+    return f"{plan.instruction}\n\n{plan.questions[question].text}".strip()
+
+
 def judge_prompt(judge: Mix, question: str, first: str, second: str) -> str:
     answers = _fitted(judge, [first, second], beside=question + _JOB)
     return f"Task: {defused(question)}\n\n{answer_block(0, answers[0])}\n{answer_block(1, answers[1])}\n\n{_JOB}"
@@ -38,6 +44,7 @@ def judge_prompt(judge: Mix, question: str, first: str, second: str) -> str:
 
 def judgement_of(state: RunState, slot: PairSlot) -> Result:
     result = spending_of(state)
+    result.judge = model_label(state.team.agents[0])
     if state.final and (ballot := read_ballot(state.final.text, ["A", "B"])):
         result.preferred = (slot.first, slot.second)[ballot.position]
         material = [re.sub(r'<answer label="[AB]">', "", state.start.prompt.removesuffix(_JOB))]
@@ -72,10 +79,13 @@ def scoring_prompt(judge: Mix, question: str, answer: str, rubric: tuple[str, ..
     return f"Task: {defused(question)}\n\nAn answer to it:\n<answer>{defused(text)}</answer>\n\n{job}"
 
 
-def scoring_of(state: RunState, judge: Mix, rubric: tuple[str, ...]) -> Scoring:
+def scoring_of(state: RunState, judge: Mix, answer: str, rubric: tuple[str, ...]) -> Scoring:
+    """Reads a judge's scores. A quotation is kept only if it is in the answer."""
     scoring = Scoring(**_spent(state, judge))
     if state.final and (scores := scores_in(state.final.text, len(rubric))):
-        scoring.scores = scores
+        scoring.scores = [(each.score, each.reason) for each in scores]
+        passages = {at: passage_in(answer, each.quote) for at, each in enumerate(scores) if each.score < FULL_MARKS}
+        scoring.quotes = {at: passage for at, passage in passages.items() if passage}
     elif state.final:
         scoring.error = "The judge's reply did not give one score for each criterion."
     return scoring

@@ -20,7 +20,7 @@ from massgen_core.models.routing import route
 from massgen_core.protocol import evidence
 from massgen_core.protocol.interface import protocol_named, protocol_of
 from massgen_core.protocol.prompts import LOCAL_PROMPTS_VERSION, PROMPTS_VERSION, TOOL_PROMPTS_VERSION
-from massgen_core.text.formats import basename
+from massgen_core.text.formats import basename, count_in_words
 
 _NO_EFFECT_ON_OUTPUT: dict[str, Any] = {
     "name": True,
@@ -70,6 +70,28 @@ class Mix(BaseModel):
         chair = self.team.orchestrator.chair if "chair" in protocol_named(protocol).settings else None
         team = self.team.with_settings(protocol=protocol, chair=chair)
         return Mix(name=f"{self.name}, {protocol}", team=team, config_path=self.config_path, warnings=self.warnings)
+
+    def told(self, instruction: str) -> "Mix":
+        """The same team, with an instruction before each agent's own role."""
+        if not instruction:
+            return self
+        agents = [
+            agent.model_copy(update={"system_message": f"{instruction}\n\n{agent.system_message}".strip()})
+            for agent in self.team.agents
+        ]
+        return self.with_agents(agents)
+
+    def with_agents(self, agents: Sequence[Agent]) -> "Mix":
+        team = self.team.model_copy(update={"agents": tuple(agents)})
+        return Mix(name=self.name, team=team, config_path=self.config_path, warnings=self.warnings)
+
+    def asked_again(self, agent: Agent, times: int, protocol: str) -> "Mix":
+        """One agent's model, asked several times over: the baseline that a team of that size has to beat."""
+        model = basename(agent.backend.model)[:190]
+        agents = [Agent(id=f"try-{n}", name=f"{model} {n}", backend=agent.backend) for n in range(1, times + 1)]
+        team = self.alone(agent).with_agents(agents).team
+        team = team.with_settings(protocol=protocol, max_rounds=1, final_answer_strategy="winner_reuse")
+        return Mix(name=f"{model}, asked {count_in_words(times, 'time')}", team=team, config_path=self.config_path)
 
     @cached_property
     def prices(self) -> str:

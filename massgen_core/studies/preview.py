@@ -29,7 +29,7 @@ class FirstPrompt:
 
 def first_prompt(plan: Plan, typed_keys: Iterable[str] = ()) -> FirstPrompt:
     """Has the rules compose the first prompt, as they will in the first run, and removes API keys from it."""
-    mix, question = plan.mixes[0], plan.questions[0]
+    mix, question = plan.instructed[0], plan.questions[0]
     start = new_run(
         question.text, mix.team, {}, seed=0, study="preview", answer_form=plan.form_for(0), attachments=plan.documents
     ).start

@@ -35,6 +35,8 @@ class Progress(BaseModel):
     """What each unfinished run of another study had cost when this one took it over."""
     disrupted: int = 0
     """Runs that met a fault which was not their team's. They are among the `failed`, which a retry runs again."""
+    exams: dict[str, list[str]] = {}
+    """The mistakes of each judge that has sat the exam, by its label. One that passed has none."""
 
     def count(self, slot: Slot | PairSlot, result: Result) -> None:
         self.done += 1

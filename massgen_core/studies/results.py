@@ -1,6 +1,7 @@
 """What a study keeps of each finished run, so that it can open without reading the runs again."""
 
 import json
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cache, partial
 from statistics import fmean
@@ -20,6 +21,7 @@ from massgen_core.store.runs import Store
 from massgen_core.store.studies import PairSlot, Slot
 from massgen_core.studies.disruptions import busy_s, disruption_of
 from massgen_core.studies.earlier_rules import rests_on_a_guess
+from massgen_core.studies.first_answers import borrowed_usage, borrowed_usd
 from massgen_core.studies.mixes import digest
 from massgen_core.studies.rubric import FULL_MARKS
 
@@ -57,10 +59,25 @@ class JudgeRun(BaseModel):
 
 
 class Scoring(JudgeRun):
-    """What the judge made of a final answer, by the rubric."""
+    """What the judge made of an answer, by the rubric."""
 
     scores: list[tuple[int, str]] = []
     """For each criterion, with its reason."""
+    quotes: dict[int, str] = Field(default_factory=dict)
+    """By criterion, the passage that the judge points at, if that is in the answer."""
+    groups: dict[int, str] = Field(default_factory=dict)
+    """By criterion, the group into which the judge put its reason. It is empty if it put it into none."""
+    checked: list[int] = Field(default_factory=list)
+    """The user's own scores, once they have agreed with the judge's or overruled them."""
+
+    @property
+    def by_the_judge(self) -> list[int]:
+        return [score for score, _ in self.scores]
+
+    @property
+    def standing(self) -> list[int]:
+        """The scores that count."""
+        return self.checked or self.by_the_judge
 
 
 class Result(BaseModel):
@@ -80,6 +97,8 @@ class Result(BaseModel):
     alone_cost_usd: float = 0
     alone_s: float = 0
     """What one agent's first answer took, on average."""
+    first_usd: dict[str, float] = Field(default_factory=dict)
+    """In a team of several, what each agent's first answer cost."""
     first: dict[str, Mark] = Field(default_factory=dict)
     last: dict[str, Mark] = Field(default_factory=dict)
     """Of each agent that could revise, whether it did or not."""
@@ -95,6 +114,7 @@ class Result(BaseModel):
     """The version of the rules that gave the marks."""
     preferred: int | None = None
     """In a judgement, the mix whose answer was preferred."""
+    judge: str = ""
     reason: tuple[ev.Phrase, ...] = ()
     """In a judgement. A phrase that names an answer has its mix's number as its `agent`."""
     disruption: ev.Failure | None = None
@@ -109,6 +129,10 @@ class Result(BaseModel):
     """Of the unclear replies, those that the judge has not been shown, and those that it failed to read."""
     version: int = 0
     scoring: Scoring | None = None
+    first_scorings: dict[str, Scoring] = Field(default_factory=dict)
+    """In a team of several, by agent. One that was taken over from another scoring has no calls of its own."""
+    borrowed_usd: float = 0
+    """What the first answers cost, if they were taken from other runs. It is not in `known_cost_usd`."""
     prices: str = ""
     """Which of the user's own its costs go by."""
     input_tokens: int = 0
@@ -122,11 +146,20 @@ class Result(BaseModel):
 
     @property
     def judges_runs(self) -> list[JudgeRun]:
-        return [*self.readings.values(), *([self.scoring] if self.scoring else [])]
+        return [*self.readings.values(), *self.scorings]
+
+    @property
+    def scorings(self) -> list[Scoring]:
+        return [self.scoring, *self.first_scorings.values()] if self.scoring else []
+
+    @property
+    def whole_cost_usd(self) -> float:
+        """What the run would cost its team."""
+        return self.known_cost_usd + self.borrowed_usd
 
     @property
     def scoring_failed(self) -> bool:
-        return bool(self.scoring and self.scoring.error)
+        return any(each.error for each in self.scorings)
 
     def score_range(self, question: Question) -> tuple[float, float] | None:
         """The least and the most that it scores, from 0 to 1, by the key or the rubric. `None` if it has no score."""
@@ -136,7 +169,7 @@ class Result(BaseModel):
             return self.range_at("final")
         if not (self.scoring and self.scoring.scores):
             return None
-        share = fmean(score for score, _ in self.scoring.scores) / FULL_MARKS
+        share = fmean(self.scoring.standing) / FULL_MARKS
         return share, share
 
     @property
@@ -160,16 +193,7 @@ class Result(BaseModel):
 
     @property
     def majority_range(self) -> tuple[float, float]:
-        """The least and the most that a majority of first answers could score, were the unclear ones known.
-
-        It scores 1 if the commonest answer is right, and 0 if it is wrong. A tie has the chance of a draw.
-        """
-        right = sum(mark.right for mark in self.first.values())
-        values = [mark.value for mark in self.first.values() if mark.value and not mark.right]
-        wrong = sorted(map(values.count, set(values)), reverse=True)
-        unclear = len(self.first) - right - len(values)
-        commonest, *others = wrong or [0]
-        return _chance_to_lead(right, [commonest + unclear, *others]), _chance_to_lead(right + unclear, wrong)
+        return majority_range(self.first.values())
 
     def agents_who_turned(self, right: bool) -> list[str]:
         """Returns the agents whose last answer is right, or wrong, and whose first was the opposite."""
@@ -205,20 +229,35 @@ class Results:
         return [*self.runs.items(), *self.pairs.items()]
 
 
+def majority_range(marks: Collection[Mark]) -> tuple[float, float]:
+    """The least and the most that a majority of these answers could score, were the unclear ones known.
+
+    It scores 1 if the commonest answer is right, and 0 if it is wrong. A tie has the chance of a draw.
+    """
+    right = sum(mark.right for mark in marks)
+    values = [mark.value for mark in marks if mark.value and not mark.right]
+    wrong = sorted(map(values.count, set(values)), reverse=True)
+    unclear = len(marks) - right - len(values)
+    commonest, *others = wrong or [0]
+    return _chance_to_lead(right, [commonest + unclear, *others]), _chance_to_lead(right + unclear, wrong)
+
+
 def spending_of(state: RunState) -> Result:
     """The part of a result that a judge's run has too."""
     calls = [call for step in state.steps for call in step.calls.values()]
     cause = next(iter(agent_errors(state).values()), state.ending_note)
     agents = tuple(f"{name}: " for name in state.names.values())
+    borrowed = borrowed_usage(state)
     return Result(
         run_id=state.start.run_id,
         error="" if state.final else cause or "It gave no answer.",
         disruption=disruption_of(state),
-        calls=state.spending.calls,
-        known_cost_usd=state.spending.known_cost_usd,
+        calls=state.spending.calls - len(borrowed),
+        known_cost_usd=max(0, state.spending.known_cost_usd - borrowed_usd(state)),
+        borrowed_usd=borrowed_usd(state),
         priced=state.spending.cost_usd is not None,
-        input_tokens=state.spending.input_tokens,
-        output_tokens=state.spending.output_tokens,
+        input_tokens=state.spending.input_tokens - sum(each.input_tokens for each in borrowed),
+        output_tokens=state.spending.output_tokens - sum(each.output_tokens for each in borrowed),
         estimated=state.spending.estimated,
         warnings=[text for text in state.warnings if text.startswith(agents) and text not in state.start.warnings],
         duration_s=round(min(busy_s(calls), state.duration_s), 3),
@@ -235,8 +274,9 @@ def result_of(state: RunState, question: Question, store: Store | None = None) -
     first_step = state.steps[0]
     answered = [agent for agent, turn in first_step.writing.items() if turn.reply]
     turns = [[call for call in first_step.calls.values() if call.agent == agent] for agent in answered]
-    first_usd = sum(call.reply.usage.cost_usd or 0 for call in first_step.calls.values() if call.reply)
-    result.alone_cost_usd = first_usd / len(answered)
+    costs = [sum(call.reply.usage.cost_usd or 0 for call in turn if call.reply) for turn in turns]
+    result.alone_cost_usd = fmean(costs)
+    result.first_usd = dict(zip(answered, costs, strict=True)) if len(state.names) > 1 else {}
     result.alone_s = round(min(fmean(map(busy_s, turns)), result.duration_s), 3)
     result.winner = state.winner.agent
     open_votes = [step for step in state.steps if step.is_open_vote]

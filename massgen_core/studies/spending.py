@@ -7,6 +7,7 @@ from massgen_core.models.routing import route
 from massgen_core.protocol.state import RunState
 from massgen_core.store.runs import Store
 from massgen_core.store.studies import Studies
+from massgen_core.studies.first_answers import borrowed_usd
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ def paid_by_run(store: Store, study_id: str, resumed_at_usd: dict[str, float]) -
 
 def paid_so_far_usd(state: RunState) -> float:
     """What an unfinished run has cost. A call that was cut off is priced by its length, as it is on resuming."""
-    total_usd = state.spending.known_cost_usd
+    total_usd = state.spending.known_cost_usd - borrowed_usd(state)
     for step in state.steps[-1:]:
         for name, call in step.calls.items():
             if call.ended_at is None:

@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple, TypeVar
 from markupsafe import Markup
 
 from massgen_core.text.markdown import render
-from massgen_core.text.sentences import pieces_of
+from massgen_core.text.sentences import pieces_of, words_of
 
 Label = TypeVar("Label", bound=Hashable)
 
@@ -164,3 +164,21 @@ class Marking:
     def html(self) -> Markup:
         before, after = self._before, self._after
         return Markup("".join(before.get(at, "") + node + after.get(at, "") for at, node in enumerate(self._nodes)))
+
+
+def with_passages(text: str, passages: Sequence[str]) -> Markup:
+    """Renders a text, and highlights the first place that has each passage's words."""
+    whole = rendered(text)
+    words = [
+        (at, word) for at, piece in enumerate(whole.pieces) if not piece.is_formula for word in words_of(piece.text)
+    ]
+    spelled = f" {' '.join(word for _, word in words)} "
+    labels: list[bool | None] = [None] * len(whole.pieces)
+    for wanted in filter(None, map(words_of, passages)):
+        if (found := spelled.find(f" {' '.join(wanted)} ")) >= 0:
+            first = spelled.count(" ", 0, found)
+            start, end = words[first][0], words[first + len(wanted) - 1][0] + 1
+            labels[start:end] = [True] * (end - start)
+    marking = Marking(whole)
+    marking.wrap(labels, lambda _, marked: f"<mark>{marked}</mark>")
+    return marking.html()

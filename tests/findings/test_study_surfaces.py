@@ -1,7 +1,9 @@
 """Every surface tells the same of a study, and what it tells follows from the cells."""
 
+import math
 import random
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -14,6 +16,7 @@ from massgen_core.findings.overview import Findings
 from massgen_core.findings.record import study_record
 from massgen_core.findings.search_record import recommendation_record
 from massgen_core.findings.study.evidence import finding, table_of
+from massgen_core.findings.study.facts import Edition
 from massgen_core.grading.marks import Mark
 from massgen_core.questions.sets import Question
 from massgen_core.render.charts.study import study_charts
@@ -23,7 +26,8 @@ from massgen_core.store.studies import PairSlot
 from massgen_core.studies.plan import make_plan
 from massgen_core.studies.progress import Progress
 from massgen_core.studies.results import Result, Scoring
-from massgen_core.studies.search import make_search, with_finalists_chosen
+from massgen_core.studies.search import make_search, singles_of, teams_to_try
+from massgen_core.text.formats import listed
 from tests.support.quiz import mix, priced
 from tests.support.study_surfaces import rows, said, surfaces
 
@@ -36,6 +40,9 @@ def team(*names):
     backend = {"type": "vllm", "base_url": "http://127.0.0.1:9/v1"}
     agents = [{"id": f"a{NAMES.index(name)}", "name": name, "backend": backend | {"model": name}} for name in names]
     return {"agents": agents}
+
+
+JUDGE = mix(team(NAMES[3]), "judge")
 
 
 def questions(keyed, keyless):
@@ -55,6 +62,10 @@ def run_of(chance, plan, slot, skill, usd, trouble):
         is_graded = plan.questions[slot.question].key and chance.random() >= trouble
         return UNCLEAR if not is_graded else RIGHT if chance.random() < skill else WRONG
 
+    def scoring():
+        scores = [(5 if chance.random() < skill else 1, "So.") for _ in plan.rubric]
+        return Scoring(run_id="judge", judge="a judge", scores=scores, quotes={0: "Thus"})
+
     agents = [agent.id for agent in plan.mixes[slot.mix].team.agents]
     result.final = result.winning = mark()
     result.first, result.winner = {agent: mark() for agent in agents}, chance.choice(agents)
@@ -62,8 +73,8 @@ def run_of(chance, plan, slot, skill, usd, trouble):
         result.last = {agent: mark() for agent in agents}
         result.votes = {agent: chance.choice(agents) for agent in agents}
     if plan.rubric and not plan.questions[slot.question].key:
-        scores = [(5 if chance.random() < skill else 1, "So.") for _ in plan.rubric]
-        result.scoring = Scoring(run_id="judge", judge="a judge", scores=scores)
+        result.scoring = scoring()
+        result.first_scorings = {agent: scoring() for agent in agents if len(agents) > 1}
     return result
 
 
@@ -73,13 +84,13 @@ def study_of(plan, skills, prices, trouble=0, finished=1, seed=0):
     def fill():
         for slot in plan.slots():
             if slot not in runs and len(runs) < finished * plan.runs:
-                members = plan.finalists.get(slot.mix, [slot.mix])
+                members = plan.made.get(slot.mix, [slot.mix])
                 usd = None if None in (each := [prices[member] for member in members]) else sum(each)
                 runs[slot] = run_of(chance, plan, slot, max(skills[member] for member in members), usd, trouble)
 
     fill()
-    if plan.search and all(slot in runs for slot in plan.slots()):
-        plan = with_finalists_chosen(plan, runs) or plan
+    if plan.search:
+        plan = plan.with_teams(teams_to_try(plan, runs) or ())
         fill()
     for slot in runs if plan.judgements else ():
         for pair in (PairSlot(*slot, other) for other in range(slot.mix)):
@@ -97,28 +108,28 @@ def generated(seed):
     keyed, keyless = chance.choice([(4, 0), (24, 0), (0, 12), (12, 10)])
     prices = [chance.choice([None, 0, 0.001, 0.001, 0.004, 0.004]) for _ in names]
     rubric = ("It is right.", "It is brief") if keyless and (seed % 3 == 0 or chance.random() < 0.5) else ()
+    judged = {"rubric": rubric, "musts": rubric[: seed % 2], "judge": JUDGE}
     if seed % 3 == 0:
         models = team(*names)
         for agent, usd in zip(models["agents"], prices, strict=True):
             priced({"agents": [agent]}, *([] if usd is None else [usd]))
-        plan = make_search(load_config(models), questions(keyed, keyless), "a test", rubric=rubric)
+        plan = make_search(singles_of(load_config(models)), None, questions(keyed, keyless), "a test", **judged)
     else:
         mixes = [mix(team(*NAMES[:3]) if chance.random() < 0.4 else team(name), name) for name in names]
-        plan = make_plan(mixes, questions(keyed, keyless), "a test", rubric=rubric, repeats=chance.choice([1, 1, 2]))
+        plan = make_plan(mixes, questions(keyed, keyless), "a test", repeats=chance.choice([1, 1, 3]), **judged)
     skills = [chance.choice([0, 0.5, 0.8, 1, 1]) for _ in names]
-    return study_of(plan, skills, prices, chance.choice([0, 0, 0.15]), chance.choice([1, 1, 1, 0.7, 0.2, 0]), seed)
+    found = study_of(plan, skills, prices, chance.choice([0, 0, 0.15]), chance.choice([1, 1, 1, 0.7, 0.2, 0]), seed)
+    earlier = study_of(plan, skills, prices, seed=-seed)
+    return replace(found, earlier=Edition(0, earlier.plan, earlier.results)) if seed % 4 == 0 else found
 
 
 def singles(*prices, keyed=20, keyless=0, skills=(0, 1, 1)):
     mixes = [mix(team(name), name) for name in NAMES[: len(prices)]]
-    return study_of(make_plan(mixes, questions(keyed, keyless), "a test"), skills, prices)
+    return study_of(make_plan(mixes, questions(keyed, keyless), "a test", judge=JUDGE), skills, prices)
 
 
 def counted_runs(found, number):
-    """A team's runs that count: those that were not disrupted and, in a search, are in the half that is measured."""
-    measured = found.plan.to_measure_on if found.plan.search else range(len(found.plan.questions))
-    runs = found.results.items()
-    return {at: run for at, run in runs if at.mix == number and at.question in measured and not run.disruption}
+    return {at: run for at, run in found.results.items() if at.mix == number and not run.disruption}
 
 
 @pytest.mark.parametrize("seed", range(90))
@@ -127,13 +138,14 @@ def test_every_surface_has_every_headline_and_each_follows_from_the_cells(seed):
     plan, texts = found.plan, surfaces(found)
     for each in found.in_order:
         headline = plain(each.headline).rstrip(".:")
-        assert [name for name, text in texts.items() if headline not in text] == [], headline
+        lacking = ["page"] * (each.kind == "worst")  # the page has those replies whole
+        assert [name for name, text in texts.items() if headline not in text] == lacking, headline
     assert not [name for name, text in texts.items() if re.search(r"\bmix(es)?\b", text, re.IGNORECASE)]
     assert SECRET not in texts["talk"]
     keys = [slide.key for slide in study_slides(found, str)]
-    assert len(keys) == len(set(keys)) and set(study_charts(found, LIGHT)) <= set(keys)
+    assert len(keys) == len(set(keys)) and set(study_charts(found.in_order, LIGHT)) <= set(keys)
     record = recommendation_record(found) if plan.search else study_record(found)
-    assert all(record.verdict in texts[name] for name in ("page", "report", "command"))
+    assert all(record.verdict in texts[name] for name in ("report", "command"))
     assert ("The study is unfinished" in texts["page"]) == (found.progress.done < found.progress.total)
 
     by_team = [counted_runs(found, number) for number in range(len(plan.mixes))]
@@ -143,60 +155,76 @@ def test_every_surface_has_every_headline_and_each_follows_from_the_cells(seed):
         sound = [run for run in found.results.values() if not run.disruption]
         turns = [(run.first[agent], last) for run in sound for agent, last in run.last.items()]
         assert tuple(map(int, match.groups())) == (turns.count((WRONG, RIGHT)), turns.count((RIGHT, WRONG)))
-    if plan.search:
-        check_search(found, record)
-    else:
-        check_study(found, by_team)
+    check_pick(found, by_team)
+    check_study(found, by_team)
 
 
 def check_study(found, by_team):
     plan, names = found.plan, [each.name for each in found.plan.mixes]
     graded = [[run for at, run in runs.items() if plan.questions[at.question].key] for runs in by_team]
     shares = {name: sum(run.final.right for run in runs) / len(runs) for name, runs in zip(names, graded) if runs}  # noqa: B905
-    for name, right, *_ in rows(found, "scores") if plan.keyed else ():
+    column = found.of_kind("scores")[0].facts.table.header.index("Right") if plan.keyed else 0
+    for name, right in ((row[0], row[column]) for row in rows(found, "scores") if plan.keyed):
         assert right.startswith(f"{shares[name]:.0%}") if name in shares else right == "–"
-    winner, beats, _ = found.verdict.partition(" is more accurate than ")
+    winner, beats, _ = found.standing.partition(" is more accurate than ")
     if beats and winner in names and not found.comparisons[0].is_uneven:
         assert shares[winner] == max(shares.values())
-    if "Unclear replies: " in found.verdict and plan.keyed:
+    if "Unclear replies: " in found.standing and plan.keyed:
         for name, runs in zip(names, graded, strict=True):
-            assert f"{sum(not run.error and run.final == UNCLEAR for run in runs)} for {name}" in found.verdict
+            assert f"{sum(not run.error and run.final == UNCLEAR for run in runs)} for {name}" in found.standing
     verdicts = [plain(each.headline) for each in found.of_kind("verdict")]
     is_both = 0 < plan.keyed < len(plan.questions) and plan.needs_a_judge and bool(found.results)
-    assert [text.startswith("On the questions without a key, ") for text in verdicts] == [False, True][: 1 + is_both]
+    assert [text.startswith("On the questions without a key, ") for text in verdicts] == [False, True][
+        : bool(found.results and found.comparisons) + is_both
+    ]
 
-    answered = {name: [run for run in runs.values() if not run.error] for name, runs in zip(names, by_team)}  # noqa: B905
+    shared = set(found.recommendation.questions)
+    answered = {
+        name: [run for at, run in runs.items() if at.question in shared and not run.error]
+        for name, runs in zip(names, by_team)
+    }  # noqa: B905
     costs = {name: runs[0].known_cost_usd for name, runs in answered.items() if runs and runs[0].priced}
     text = said(found, "cost")
-    cheapest = [name for name in names if "cost least" in text and name in text.partition(" cost least")[0]]
-    lowest = [name for name in costs if costs[name] == min(costs.values())]
-    assert cheapest == (lowest if text and len(lowest) < len(costs) else [])
-    assert ("whose cost is known" in text) == (bool(text) and 1 < len(costs) < len(names))
+    if "cost least" in text:
+        assert f" {listed([name for name in costs if costs[name] == min(costs.values())])} cost least" in text
+    assert ("cost least" in text) == (bool(text) and len(set(costs.values())) > 1)
+    assert ("whose cost is known" in text) == (bool(text) and 1 < len(costs) < len(found.recommendation.measured))
     for name in names:
-        if f"{name} scored highest" in text and plan.keyed:
-            assert len(costs) == len(names) and all(shares[name] > shares[other] for other in names if other != name)
+        if f". {name} scored highest" in text and found.has_passes:
+            passed = [passes_of(found, runs) for runs in by_team]
+            assert sorted(passed)[-2] < passed[names.index(name)]
 
 
-def check_search(found, record):
-    if not record.pick:
-        assert found.verdict.startswith(("Too few questions to tell yet", "No verdict", "No run has finished"))
+def passes_of(found, runs):
+    """Counts the passes on the questions that the pick rests on. With two criteria, only two fives reach the mark."""
+    shared, questions = found.recommendation.questions, found.plan.questions
+    counted = [(questions[at.question].key, run) for at, run in runs.items() if at.question in shared and not run.error]
+    return sum(run.final.right if key else run.scoring.by_the_judge == [5, 5] for key, run in counted)
+
+
+def check_pick(found, by_team):
+    if not found.pick:
+        assert found.verdict.startswith(("No verdict", "No run has finished", "Nothing can be", "With one team"))
         return
-    pick = found.recommendation.pick
-    shared = [
-        question
-        for question in found.plan.to_measure_on
-        if all(any(at.question == question for at in counted_runs(found, each)) for each in found.plan.finalists)
-    ]
-    assert f"{pick.name} " in found.verdict and f" on {len(shared)} question" in found.verdict
-    assert [name for name, *_ in rows(found, "scores") if "(the pick)" in name] == [f"{pick.name} (the pick)"]
-    if not found.plan.rubric:
-        right = [run.final.right for at, run in counted_runs(found, pick.team).items() if at.question in shared]
-        assert f"was right {sum(right) / len(right):.0%}" in found.verdict
+    assert found.verdict.startswith("So far, the pick") == (not found.is_finished and len(found.plan.mixes) > 1)
+    if found.has_passes:
+        passed, runs = passes_of(found, by_team[found.pick.team]), found.pick.score.questions * found.plan.repeats
+        assert re.search(r"(passed|was right on) (\d+) of (\d+)", found.verdict).groups()[1:] == (
+            str(passed),
+            str(runs),
+        )
+        by = found.recommendation.ranked_by
+        cheaper = [
+            each for each in found.recommendation.measured if (each.expense(by) or math.inf) < found.pick.expense(by)
+        ]
+        assert all(passes_of(found, by_team[each.team]) < passed for each in cheaper)
 
 
 def test_the_generated_studies_have_every_kind_of_finding():
-    kinds = {each.kind for seed in range(30) for each in generated(seed).in_order}
-    assert len(kinds) == len(overview.FINDINGS) + 1  # cost and time come from one function
+    kinds = {each.kind for seed in range(60) for each in generated(seed).in_order}
+    assert (
+        len(kinds) == len(overview.LEADING + overview.FINDINGS) + 2
+    )  # time comes with cost, and baseline with teamwork
 
 
 def test_a_new_finding_is_one_function_and_appears_on_every_surface(monkeypatch):
@@ -243,16 +271,16 @@ def test_with_and_without_keys_each_verdict_says_which_questions_it_rests_on():
         assert "100% right against 0%, on 10 questions with a key." in text
         assert "On the questions without a key, birch is preferred to Ash" in text
         assert "birch scored highest on the questions with a key." in text
-    assert study_slides(found, str)[-1].lead.startswith("On the questions without a key, birch is preferred to Ash.")
+    assert "Use birch. It was right on 10 of 10 with a key" in found.verdict
 
 
 def test_an_unfinished_study_says_why_and_claims_nothing_that_has_not_happened():
-    plan = make_search(load_config(team(*NAMES[:2])), questions(8, 0), "a test")
+    plan = make_search(singles_of(load_config(team(*NAMES[:2]))), None, questions(8, 0), "a test")
     assert study_of(plan, (1, 1), (1, 1), finished=0).verdict == "No run has finished yet."
     found = study_of(plan, (1, 1), (1, 1), finished=0.2)
     found.progress.status = "over_budget"
     for text in surfaces(found).values():
-        assert "unfinished, with 4 of 20 done. It used up its budget." in text and "were then run" not in text
+        assert "unfinished, with 4 of 16 done. It used up its budget." in text and "were then run" not in text
 
 
 def test_times_within_a_tenth_are_level_and_the_quickest_are_named():

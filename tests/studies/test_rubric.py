@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from massgen_core.errors import InputError
-from massgen_core.studies.rubric import criteria_in, scores_in
+from massgen_core.studies.rubric import Scored, criteria_in, scores_in
 from tests.support import quiz
 from tests.support.processes import massgen, record_of, saved
 from tests.support.study_surfaces import said
@@ -25,18 +25,23 @@ def options(server):
 
 def compared(server, options, *more):
     mixes = [part for name in ("good", "bad") for part in ("--config", saved(server.team(name), f"{name}.yaml"))]
-    return massgen("compare", *mixes, *options, *more)
+    judge = [] if "--judge" in more else ["--judge", "good.yaml"]
+    return massgen("compare", *mixes, *options, *judge, *more)
 
 
 def test_each_answer_is_scored_once_by_criterion_with_the_documents_in_view(server, options):
     done = compared(server, options, "-o", "out.csv")
     record = record_of(done)
     assert [mix["rubric_score"] for mix in record["mixes"]] == pytest.approx([0.8, 0.4])
-    assert record["verdict"].startswith("good scores higher than bad: 80% of the marks against 40%")
-    assert record["cells"][0]["scores"][0] == {"criterion": "It is right.", "score": 5, "reason": "The sum holds."}
-    assert len(server.seen) == 32 and all("Refunds take nine days." in seen.prompt for seen in server.seen)
+    assert record["standing"].startswith("good scores higher than bad: 80% of the marks against 40%")
+    assert record["verdict"].startswith("Use good. It passed 8 of 8")
+    scored = {"criterion": "It is right.", "score": 5, "reason": "The sum holds."}
+    assert record["cells"][0]["scores"][0].items() >= scored.items()
+    *others, grouping = server.seen
+    assert len(others) == 32 and all("Refunds take nine days." in seen.prompt for seen in others)
     assert "It is also a contestant" in done.stderr and "It is also a contestant" in record["warnings"][-1]
-    assert "about 32 calls" in done.stderr and record["judge"]["calls"] == 16
+    assert "about 37 to 38 calls" in done.stderr and record["judge"]["calls"] == 16 + len(server.papers) + 1 == 22
+    assert grouping.purpose == "grouping"
     row = next(csv.DictReader(Path("out.csv").read_text("utf-8-sig").splitlines(keepends=True)))
     assert (row["score: It is right."], row["score: =It is brief"]) == ("5", "3")
     assert "The sum holds." in massgen("export", record["id"], "--format", "html").stdout
@@ -47,10 +52,10 @@ def test_another_rubric_reuses_the_answers_but_another_document_does_not(server,
     compared(server, options)
     server.seen.clear()
     compared(server, [each.replace("brief", "short") for each in options])
-    assert len(server.seen) == 16 and all("CRITERION 1" in seen.prompt for seen in server.seen)
+    assert len(server.seen) == 17 and all("CRITERION 1" in seen.prompt for seen in server.seen[:-1])
     Path("policy.txt").write_text("Refunds take two days.")
     compared(server, options)
-    assert len(server.seen) == 16 + 32
+    assert len(server.seen) == 17 + 32  # the reasons are as before, and so is their grouping
 
 
 @pytest.mark.parametrize("fault", ["Quite good, I think.", Say(status=401)])
@@ -60,7 +65,7 @@ def test_a_judge_that_fails_gives_no_score_and_can_be_asked_again(server, option
     assert record["mixes"][0]["rubric_score"] is None and "failed to score 4 answers" in " ".join(record["warnings"])
     server.script = quiz.takers
     record = record_of(compared(server, options, "--limit", "2", "--retry-failed"))
-    assert record["mixes"][0]["rubric_score"] == pytest.approx(0.8) and len(server.seen) == 12
+    assert record["mixes"][0]["rubric_score"] == pytest.approx(0.8) and len(server.seen) == 13
 
 
 def test_the_best_team_can_be_found_by_a_rubric(server, options):
@@ -69,7 +74,7 @@ def test_the_best_team_can_be_found_by_a_rubric(server, options):
         massgen("recommend", "--models", team, *options, "--judge", saved(server.team("judge"), "j.yaml"))
     )
     assert (record["pick"]["agents"], record["pick"]["accuracy"]) == (["good"], pytest.approx(0.8))
-    assert "scored 80%" in record["verdict"] and record["usage"]["calls"] == len(server.seen)
+    assert "passed 8 of 8" in record["verdict"] and record["usage"]["calls"] == len(server.seen + server.papers)
     assert not any("also a contestant" in warning for warning in record["warnings"])
 
 
@@ -83,7 +88,7 @@ def test_a_judge_that_is_free_is_said_to_cost_nothing(server, options):
 def test_a_search_whose_judge_gives_no_scores_does_not_blame_the_questions(server, options):
     server.script = lambda seen: "Lovely." if "CRITERION 1" in seen.prompt else quiz.takers(seen)
     record = record_of(massgen("recommend", "--models", saved(server.team("bad", "good")), *options))
-    assert record["verdict"] == "No verdict: only 0 of 4 questions could be scored for every model."
+    assert record["verdict"] == "No verdict: 0 of 8 questions could be scored for every team."
 
 
 def test_a_study_runs_the_same_agents_under_every_protocol(server):
@@ -124,7 +129,7 @@ def test_a_majority_can_outvote_a_right_answer_and_a_tie_has_no_highest(server):
     ],
 )
 def test_a_score_is_read_only_where_it_is_plain(reply, scores):
-    assert scores_in(reply, 2) == scores
+    assert scores_in(reply, 2) == (scores and [Scored(*each) for each in scores])
 
 
 @pytest.mark.parametrize(
@@ -144,7 +149,7 @@ def test_a_score_is_read_only_where_it_is_plain(reply, scores):
     ],
 )
 def test_scores_are_read_in_the_forms_that_models_give_them(reply):
-    assert scores_in(reply, 2) == [(4, "Fine."), (2, "Long.")]
+    assert scores_in(reply, 2) == [Scored(4, "Fine."), Scored(2, "Long.")]
     assert scores_in(reply, 1) is None and scores_in(reply, 3) is None
 
 
@@ -152,7 +157,7 @@ def test_scores_are_read_in_the_forms_that_models_give_them(reply):
     "score", ["**4**/10", "4 (out of 10)", "3-4", "3 or 4", "4,5", "4/50", "4½", "45", "4.05", "-1"]
 )
 def test_a_range_a_fraction_or_another_scale_is_no_score(score):
-    assert scores_in("REASON: Fine.\nSCORE: 4", 1) == [(4, "Fine.")]
+    assert scores_in("REASON: Fine.\nSCORE: 4", 1) == [Scored(4, "Fine.")]
     assert scores_in(f"REASON: Fine.\nSCORE: {score}", 1) is None
     assert scores_in(f'{{"score": "{score}"}}', 1) is None
     assert scores_in("| Criterion | Reason | Score (0-10) |\n|-|-|-|\n| Right | Fine. | 4 |", 1) is None

@@ -11,6 +11,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import takewhile
 
 from massgen_core.analyst import exam
+from massgen_core.studies.exam import HOUSE_RULES, PAPERS, RUBRIC
 from tests.support import wire
 from tests.support.wire import Say
 
@@ -71,6 +72,10 @@ class Seen:
         job = self.prompt.rpartition("</answer>")[2]
         if "</text>" in job and '"ideas":' in job:
             return "exam" if exam.FACT in self.prompt else "reading"
+        if HOUSE_RULES in self.prompt:
+            return "judge's exam"
+        if '{"groups":' in job:
+            return "grouping"
         if not self.answers:
             return "answer"
         marks = {
@@ -108,6 +113,14 @@ class Seen:
         """Whether it is the reading's last call, which looks for later ideas in earlier texts."""
         return self.purpose == "reading" and '"positions":' not in self.prompt.rpartition("</text>")[2]
 
+    def groups(self, phrases):
+        """A judge's grouping of its reasons. Each label has a phrase, and takes the lines that hold it."""
+        lines = [json.loads(line) for line in self.prompt.splitlines() if line.startswith("[")]
+        groups = [
+            {"label": label, "lines": [n for n, _, why in lines if phrase in why]} for label, phrase in phrases.items()
+        ]
+        return json.dumps({"groups": groups})
+
     def ballot(self, for_text, reason="It is the clearest.", improve=False):
         """A ballot for the answer that holds `for_text`. `{label}` in the reason becomes its label."""
         label = next(label for label, text in self.answers.items() if for_text in text)
@@ -135,6 +148,16 @@ def passes_exam(seen):
 def fails_exam(seen):
     """A reply to the analyst's exam that goes by words alone."""
     return seen.reading({"A van": ["van"], "Sundays": ["Sunday"]}, {"Drivers": ["Volunteers"], "No bus": ["bus"]})
+
+
+def judges_well(seen):
+    """A right reply to one paper of the judges' exam."""
+    [paper] = [each for each in PAPERS if f"<answer>{each.reply}</answer>" in seen.prompt]
+    return "\n".join(f"CRITERION {at + 1}\nSCORE: {1 if at == paper.flawed else 5}" for at in range(len(RUBRIC)))
+
+
+def judges_leniently(seen):
+    return "\n".join(f"CRITERION {at + 1}\nSCORE: 5" for at in range(len(RUBRIC)))
 
 
 def agree(seen):
@@ -170,9 +193,9 @@ class _Handler(BaseHTTPRequestHandler):
         if spell is None or not self.path.startswith(self.server.served_under):
             self.server.fetched.append(self.path)
             return self._json(404, {"error": "no such route"}, {})
-        self.server.seen.append(seen)
-        is_exam = seen.purpose == "exam"
-        say = (self.server.in_exam.get(seen.model, passes_exam) if is_exam else self.server.script)(seen)
+        (self.server.papers if seen.purpose == "judge's exam" else self.server.seen).append(seen)
+        passes = {"exam": passes_exam, "judge's exam": judges_well}.get(seen.purpose)
+        say = (self.server.in_exam.get(seen.model, passes) if passes else self.server.script)(seen)
         say = say if isinstance(say, Say) else Say(say)
         try:
             self._wait(say.wait_s)
@@ -234,8 +257,9 @@ class Loopback(ThreadingHTTPServer):
         if tls:
             self.socket = tls.wrap_socket(self.socket, server_side=True)
         self.script = script
-        self.in_exam = {}  # the script for the analyst's exam, by model. Any other passes it.
+        self.in_exam = {}  # the script for the analyst's or the judges' exam, by model. Any other passes it.
         self.seen = []
+        self.papers = []  # the requests of the judges' exam, which are not among those seen
         self.fetched = []
         self.models = []
         self.lists_for = None  # the Authorization header that it wants before it lists them

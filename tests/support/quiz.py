@@ -8,12 +8,14 @@ from pathlib import Path
 from massgen_core.config.loading import load_config
 from massgen_core.findings.overview import findings_of
 from massgen_core.questions.sets import Question
+from massgen_core.runtime.attachments import as_documents, read_file
 from massgen_core.runtime.resources import SharedResources
 from massgen_core.store.runs import Store
 from massgen_core.studies.driver import Driver
 from massgen_core.studies.mixes import Mix
 from massgen_core.studies.orders import prepare_study
 from massgen_core.studies.plan import make_plan
+from massgen_core.studies.search import make_search
 
 VAGUE = "That is hard to say without knowing more."
 
@@ -52,6 +54,8 @@ def takers(seen):
 
     They also rank and debate, and a judge gives 5 or 1 for being right and 3 for anything else.
     """
+    if seen.purpose == "grouping":
+        return seen.groups({"Gets the sum wrong": "It is off", "Is only fair": "Fair"})
     right = number_of(seen) + 100
     if "CRITERION 1" in seen.prompt:
         verdict = "The sum holds.\nSCORE: 5" if f"is {right}." in seen.prompt else "It is off.\nSCORE: 1"
@@ -70,13 +74,25 @@ def priced(team, *usd_per_million):
     return team
 
 
+def documents(*paths):
+    return as_documents(list(map(read_file, paths)))
+
+
 def mix(team, name):
     return Mix.of(load_config(team), name)
 
 
-def studied(mixes, questions, *, watcher=None, retry_failed=False, at_once=None, **options):
+def studied(mixes, questions, *, watcher=None, retry_failed=False, at_once=None, search=False, **options):
     """Runs or continues a study in this process, and returns its findings."""
-    plan = make_plan(mixes, questions, "a test", **options)
+    plan = (
+        make_search(mixes, None, questions, "a test", **options)
+        if search
+        else make_plan(mixes, questions, "a test", **options)
+    )
+    return carried_out(plan, watcher, retry_failed, at_once)
+
+
+def carried_out(plan, watcher=None, retry_failed=False, at_once=None):
     with Store() as store:
         order = prepare_study(store, plan, retry_failed=retry_failed, at_once=at_once)
         asyncio.run(Driver(store, order, SharedResources(), watcher).finish())

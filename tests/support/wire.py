@@ -28,6 +28,7 @@ class Say:
     hangs_up: bool = False  # before any reply
     no_choices: bool = False
     usage: bool = True
+    more_usage: dict = field(default_factory=dict)  # beside the input tokens, in Anthropic's format
     paused: bool = False  # Anthropic only: the reply ends in `pause_turn`
     pending_search: str = ""  # Anthropic only: the reply ends in a search for this, which has not run yet
     container: str = ""  # Anthropic only: the id of the container that its code ran in
@@ -217,7 +218,10 @@ def anthropic(say, model):
         )
 
     message = {"id": "msg_1", "type": "message", "role": "assistant", "model": model, "content": []}
-    yield _event("message_start", message={**message, "usage": {"input_tokens": INPUT_TOKENS, "output_tokens": 1}})
+    yield _event(
+        "message_start",
+        message={**message, "usage": {"input_tokens": INPUT_TOKENS, "output_tokens": 1, **say.more_usage}},
+    )
     if say.thinking:
         yield from block(
             {"type": "thinking", "thinking": ""},

@@ -2,7 +2,7 @@
 // "once-". The second click of a double click would then press whatever has taken the button's place, which the server
 // cannot tell from a click that was meant.
 
-const PRESSED_ONCE = '[class*="st-key-once-"] button, [data-again-run], [data-read-run], [data-correct-run], [data-share], [data-signal], [data-read]';
+const PRESSED_ONCE = '[class*="st-key-once-"] button, [data-again-run], [data-read-run], [data-correct-run], [data-share], [data-signal], [data-read], [data-act]';
 
 let firstClickCountsAlone = false;
 

@@ -1,14 +1,12 @@
-"""What the forms for a study and a study's own page share: starting it, and the fields that limit it."""
-
-from collections.abc import Callable
+"""What the form for a study and a study's own page share: what it will take, its budget, and starting it."""
 
 import streamlit as st
 
-from dashboard import navigation, services, session
+from dashboard import navigation, services
 from dashboard.elements import notice, notices
 from dashboard.views.common import tab_keys
 from massgen_core.studies.estimate import estimate
-from massgen_core.studies.orders import prepare_study, study_warnings
+from massgen_core.studies.orders import prepare_study, study_warnings, team_with_its_keys
 from massgen_core.studies.plan import Plan
 
 
@@ -22,38 +20,21 @@ def start(plan: Plan, retry_failed: bool = False, keys: dict[str, str] | None = 
     navigation.go_to("study", id=plan.id)
 
 
-def offer_to_start(label: str, plan: Plan, without_api_keys: Callable[[], Plan]) -> None:
-    """Ends a form with the warnings, the estimate, a field for each key that is missing, and the button."""
+def say_what_it_takes(plan: Plan) -> None:
     notices("warning", study_warnings(plan))
     notice("info", estimate(services.store(), plan).sentence)
-    teams = [mix.team for mix in plan.teams]
-    tab_keys.ask_for_keys(teams)
-    if st.button(label, type="primary"):
-        keys = tab_keys.keys_with(*teams)  # first, so that a file's key is known for one
-        start(without_api_keys(), keys=keys)
 
 
-def limit_field(least: int) -> int | None:
-    return st.number_input(
-        "Use only the first",
-        least,
-        value=None,
-        placeholder="All questions",
-        key=f"limit-{least}",
-        width=180,
-        persist_state="session",
-    )
+def ask_for_stored_keys(plan: Plan, place: str) -> None:
+    teams = [team_with_its_keys(mix) for at, mix in enumerate(plan.teams) if at not in plan.made]
+    backends = [agent.backend for team in teams for agent in team.agents]
+    tab_keys.key_fields(backends, stored=True, place=place)
+    tab_keys.secret_fields([server for team in teams for server in team.mcp_servers], stored=True, place=place)
+    tab_keys.other_key_fields(backends, place)
 
 
-def budget_field(budget_usd: float | None) -> float | None:
+def budget_field(key: str) -> float | None:
     """Shows a field for the budget that can be emptied, which one that is given a `value` cannot."""
     return st.number_input(
-        "Budget in dollars",
-        0.0,
-        value=None,
-        format="%g",
-        placeholder="No limit",
-        key=session.seeded(f"budget-{st.query_params.get('id')}-{budget_usd}", budget_usd),
-        width=180,
-        persist_state="session",
+        "Budget in dollars", 0.0, value=None, format="%g", placeholder="No limit", key=key, width=180
     )

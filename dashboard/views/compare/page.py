@@ -1,4 +1,4 @@
-"""Compare: several teams on one prompt, or on a set of questions; and the search for the best team."""
+"""Compare: several teams on one prompt, or in a study of many questions."""
 
 from urllib.parse import urlencode
 
@@ -8,36 +8,34 @@ from dashboard import services
 from dashboard.elements import day_and_time, explained, macros, notices
 from dashboard.live.columns import MOST_COLUMNS
 from dashboard.views.common import launcher, side_by_side, tab_keys
-from dashboard.views.compare import best_team, new_study
+from dashboard.views.compare import new_study
 from dashboard.views.team import team_picker
 from massgen_core.errors import InputError
 from massgen_core.store.choices import comparisons
 from massgen_core.studies.orders import mix_warnings
-from massgen_core.studies.plan import MAX_MIXES
 from massgen_core.studies.recording import RECORDED_ID
 from massgen_core.teams.requirements import downloads_ahead
 from massgen_core.text.formats import clipped, count, plural
 
 _MOST_LISTED = 50
-_SEARCH = "Find the best team"
 
 
 def show() -> None:
     st.title("Compare teams", anchor=False)
     kind = st.segmented_control(
         "What to compare on",
-        ["One prompt", "Study", _SEARCH],
+        ["One prompt", "Study"],
         default="One prompt",
         required=True,
         key="on",
         bind="query-params",
     )
     st.html(macros("pages").recorded_study(RECORDED_ID))
-    if kind == _SEARCH:
-        best_team.show()
-    elif kind == "Study":
-        st.caption("Each team answers a set of questions, and you learn which is better and whether teamwork helped.")
-        new_study.show(team_picker.pick_teams(MAX_MIXES))
+    if kind == "Study":
+        st.caption(
+            "Put some models or teams to your own questions. You learn which to use, and where and why each fails."
+        )
+        new_study.show()
     else:
         with explained():
             _one_prompt()

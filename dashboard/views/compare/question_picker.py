@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 import streamlit as st
 from streamlit.typing import UploadedFile
 
-from dashboard.elements import macros, notice, notices
+from dashboard.elements import aside, macros, notice, notices
 from dashboard.session import per_tab
 from dashboard.views.common import tab_keys
+from dashboard.views.common.study_form import A_FILE, SOURCES, STARTER_SET, TYPED, form
 from massgen_core.errors import InputError
 from massgen_core.grading.marks import short_key
 from massgen_core.questions.columns import ColumnChoice, ColumnRoles, guess_choices, guess_context, roles_of
@@ -35,26 +36,29 @@ _latest_upload = per_tab(dict[tuple[str, ...], _QuestionFile])
 
 def pick_questions() -> tuple[list[Question], str]:
     """Asks for the questions, and returns them with their source. Raises `InputError` if they cannot be read."""
-    sources = ["The starter set", "A file", "Several files", "Type them"]
-    source = st.radio("Questions", sources, horizontal=True, key="question_source", persist_state="session")
-    if source == "The starter set":
+    entries, kept = form().entries, form().files
+    source = entries.source = st.radio("Questions", SOURCES, horizontal=True, key=form().key("source"))
+    if source == STARTER_SET:
         return load_questions(STARTER)[0], "the starter set"
-    if source == "Type them":
-        text = st.text_area(
+    if source == TYPED:
+        entries.typed_questions = st.text_area(
             "One question on each line. To have it graded, put the answer after =>",
             placeholder="What is 17 × 3? => 51\nSuggest a name for a bakery.",
-            key="typed_questions",
-            persist_state="session",
+            key=form().key("typed_questions"),
         )
-        return typed_questions(text or ""), "a typed list"
-    if source == "A file":
-        upload = st.file_uploader(_KINDS, SUFFIXES)
+        return typed_questions(entries.typed_questions or ""), "a typed list"
+    if source == A_FILE:
+        upload = st.file_uploader(_KINDS, SUFFIXES, key=f"questions-{form().generation}")
         uploads = [upload] if upload else []
     else:
-        uploads = st.file_uploader(f"{_KINDS}, all with the same columns", SUFFIXES, accept_multiple_files=True)
-    if not uploads:
-        return [], ""
-    return _from_files(uploads)
+        label, key = f"{_KINDS}, all with the same columns", f"several-{form().generation}"
+        uploads = st.file_uploader(label, SUFFIXES, accept_multiple_files=True, key=key)
+    if uploads:
+        kept.questions = []  # in case the new ones cannot be read
+        kept.questions, kept.source = _from_files(uploads)
+    elif kept.questions:
+        aside(f"These are kept from {kept.source}. Upload another file to replace them.")
+    return kept.questions, kept.source
 
 
 def preview(questions: list[Question]) -> None:

@@ -1,33 +1,61 @@
-"""The button that saves a search's pick as a team, and opens it on the first page."""
+"""The banner of a study, whose buttons save a team and open it on the first page."""
 
+from dataclasses import dataclass
 from itertools import count
+from typing import Any
 
-import streamlit as st
-
-from dashboard import navigation, tray
+from dashboard import components, navigation, tray
+from dashboard.elements import macros
+from dashboard.session import per_tab
 from dashboard.views.common import tab_keys
 from dashboard.views.team.draft import draft
 from massgen_core.config.loading import Config
 from massgen_core.config.saved import MAX_NAME_CHARS, NameTakenError
 from massgen_core.config.schema import Team
 from massgen_core.findings.overview import Findings
-from massgen_core.studies.recording import RECORDED_ID
+from massgen_core.findings.study.decision import name_of
+from massgen_core.studies.recording import is_a_recording
 from massgen_core.teams.saved import save_team, saved_teams
 
 _ROOM_FOR_A_NUMBER = 5
 
 
-def offer(found: Findings) -> None:
-    pick = found.recommendation.pick if found.recommendation else None
-    is_finished = found.progress.done == found.progress.total
-    if pick and is_finished and st.button("Use this team", type="primary", key="once-use-team"):
-        team = pick.mix.team
-        if found.id == RECORDED_ID:  # its prices were assumed, and are not the user's
-            team = team.without_prices()
-        saved = _saved(team, pick.name)
-        draft().load(saved, saved.team.name)
-        tray.tell("ok", f"Saved as “{saved.team.name}”. It is also offered by massgen serve, under that name.")
-        navigation.go_to("new_run")
+@dataclass
+class _Pressed:
+    team: int | None = None
+
+
+_pressed = per_tab(_Pressed)
+
+
+def show(found: Findings) -> None:
+    def press(act: dict[str, Any]) -> None:
+        _pressed().team = act["use"]
+
+    components.sheet("verdict", banner_html(found), on_act=press)
+    team, _pressed().team = _pressed().team, None
+    if team is not None:
+        _use(found, team)
+
+
+def banner_html(found: Findings) -> str:
+    offers, cheaper = [], found.recommendation.cheaper
+    if found.pick and found.is_finished:
+        offers.append((found.pick.team, "Use this team"))
+        if cheaper:
+            offers.append((cheaper.team, f"Use {name_of(found, cheaper)} instead"))
+    return str(macros("study").banner(found, offers))
+
+
+def _use(found: Findings, number: int) -> None:
+    plan = found.plan
+    mix = plan.for_use(number)
+    team = mix.team.without_prices() if is_a_recording(found.id) else mix.team  # its prices were assumed
+    saved = _saved(team, f"{plan.name}: {mix.name}" if plan.name else mix.name)
+    draft().load(saved, saved.team.name)
+    kept = " Its agents' roles hold the study's instruction and documents." * bool(plan.shared_chars)
+    tray.tell("ok", f"Saved as “{saved.team.name}”.{kept} It is also offered by massgen serve, under that name.")
+    navigation.go_to("new_run")
 
 
 def _saved(team: Team, title: str) -> Config:

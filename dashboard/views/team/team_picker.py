@@ -1,5 +1,6 @@
 """Chooses the teams to compare: saved and packaged ones, the team on New run, uploaded files, and single models."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import count
@@ -9,12 +10,13 @@ import streamlit as st
 from dashboard import tray
 from dashboard.elements import explained, notice
 from dashboard.session import per_tab
+from dashboard.views.common.model_picker import listed_models
 from dashboard.views.team.draft import draft
 from massgen_core.analysis.captions import team_title
 from massgen_core.config.examples import example_names
 from massgen_core.config.loading import Config, load_config, parse_config
 from massgen_core.config.saved import TEAMS, server_models
-from massgen_core.config.schema import PROTOCOLS, Agent
+from massgen_core.config.schema import PROTOCOLS, Agent, Backend, Team
 from massgen_core.errors import ConfigError
 from massgen_core.models.routing import route
 from massgen_core.studies.mixes import Mix, model_choices, told_apart
@@ -39,10 +41,16 @@ _choices = per_tab(_TeamChoices)
 
 def pick_teams(most: int) -> list[Mix]:
     """Asks which teams to compare. The choice lasts as long as the tab, and serves one prompt and a study alike."""
-    known = known_teams()
+    known = contestants()
     st.session_state[_BOX] = [name for name in st.session_state.get(_BOX, []) if name in known]
-    names = st.multiselect("Teams", known, key=_BOX, placeholder=f"Choose up to {most} teams", persist_state="session")
-    mixes = [known[name] for name in names]
+    names = st.multiselect(
+        "Teams and models", known, key=_BOX, placeholder=f"Choose up to {most}, or type a name", persist_state="session"
+    )
+    namesakes = Counter(known[name].name for name in names)
+    mixes = [
+        known[name].model_copy(update={"name": name}) if namesakes[known[name].name] > 1 else known[name]
+        for name in names
+    ]
     with st.container(horizontal=True):
         with st.popover("Add team files"):
             st.file_uploader(
@@ -68,6 +76,52 @@ def pick_teams(most: int) -> list[Mix]:
     for fault in _choices().upload_faults:
         notice("error", fault)
     return mixes
+
+
+def choose(mixes: list[Mix], unless_chosen: bool = False) -> None:
+    """Makes these teams the choice. One that is no longer on offer as it was is added."""
+    if unless_chosen and st.session_state.get(_BOX):
+        return
+    st.session_state[_BOX], known = [], contestants()
+    for mix in mixes:
+        alike = [
+            label for label, each in known.items() if mix.name in (label, each.name) and each.settings == mix.settings
+        ]
+        if alike:
+            st.session_state[_BOX] = [*st.session_state[_BOX], alike[0]]
+        else:
+            _add(mix)
+
+
+def contestants() -> dict[str, Mix]:
+    """Returns every team on offer and then every single model, by a label that tells it from the others."""
+    teams = known_teams()
+    models = {label: _named_plainly(mix) for label, mix in single_models([]).items()}
+    return teams | {label: mix for label, mix in models.items() if label not in teams}
+
+
+def single_models(first: list[Mix]) -> dict[str, Mix]:
+    """Returns every model on offer, alone: those in `first`, those in any team, and then the providers' lists."""
+    models = models_of([*first, *known_teams().values()])
+    return models | {label: mix for label, mix in _listed().items() if label not in models}
+
+
+def own_teams() -> list[Mix]:
+    """Returns the teams that the user has saved, connected, uploaded or edited."""
+    packaged = {mix.settings for mix in _packaged()}
+    return [mix for mix in known_teams().values() if mix.settings not in packaged]
+
+
+@cache
+def _listed() -> dict[str, Mix]:
+    backends = map(Backend.model_validate, listed_models().values())
+    return models_of(
+        [Mix(name="", team=Team(agents=(Agent(id="model", name="model", backend=each),))) for each in backends]
+    )
+
+
+def _named_plainly(model: Mix) -> Mix:
+    return model.model_copy(update={"name": model.team.agents[0].name})
 
 
 def known_teams() -> dict[str, Mix]:
@@ -111,9 +165,9 @@ def models_of(mixes: list[Mix]) -> dict[str, Mix]:
     return model_choices([mix.alone(agent) for mix in mixes for agent in mix.team.agents if _is_known(agent)])
 
 
-def baselines_for(mixes: list[Mix]) -> dict[str, Mix]:
-    """Returns the models in `mixes` that are not yet among them alone, by label."""
-    singles = [mix for mix in mixes if len(mix.team.agents) == 1]
+def baselines_for(mixes: list[Mix], among: list[Mix] | None = None) -> dict[str, Mix]:
+    """Returns the models in `mixes` that are not yet alone `among` those or other teams, by label."""
+    singles = [mix for mix in among or mixes if len(mix.team.agents) == 1]
     taken = models_of(singles)
     return {
         label: model.alone(model.team.agents[0])

@@ -5,14 +5,12 @@ from collections.abc import Collection, Iterable, Iterator
 
 from massgen_core.findings.study.evidence import StudyFinding, finding
 from massgen_core.findings.study.facts import Study
-from massgen_core.findings.study.recommendation import Recommendation
 from massgen_core.studies.mixes import Mix
 from massgen_core.studies.orders import judge_bias_warning
-from massgen_core.studies.plan import Plan
-from massgen_core.studies.recording import RECORDED_ID
+from massgen_core.studies.recording import is_a_recording
 from massgen_core.studies.results import Result
 from massgen_core.studies.search import ranking_basis
-from massgen_core.text.formats import count, listed, plural
+from massgen_core.text.formats import count, plural
 
 _MOST_WARNINGS = 3
 _STOPPING = "Stopping when a verdict first appears makes a false one likelier."
@@ -24,17 +22,11 @@ def caveats(study: Study) -> Iterator[StudyFinding]:
     if progress.done < progress.total:
         unfinished = f"The study is unfinished, with {progress.done:,} of {progress.total:,} done."
         yield _caveat(f"{unfinished} {_WHEN_UNFINISHED.get(progress.status, '')}".strip())
-    if study.recommendation:
-        yield from _of_search(plan, study.recommendation)
+    yield from _of_the_pick(study)
     if assumed := assumed_prices(study):
         yield _caveat(assumed)
     for mix, runs in zip(plan.mixes, study.runs_by_team, strict=True):
         yield from _of_team(mix, runs.values())
-    if any(comparison.is_uneven for comparison in study.comparisons):
-        yield _caveat(
-            "The teams' scores rest on different questions, so they do not compare directly. The verdict and "
-            "“Head to head” use only the questions that both teams of a pair have."
-        )
     scored = [result for result in study.results.values() if not result.disruption]
     yield from _of_marks(study, scored)
     yield from _of_judge(study, scored)
@@ -43,7 +35,7 @@ def caveats(study: Study) -> Iterator[StudyFinding]:
 
 
 def assumed_prices(study: Study) -> str:
-    if study.id != RECORDED_ID:
+    if not is_a_recording(study.id):
         return ""
     return "These small models ran locally, for nothing. Their prices are assumed, and go by their size."
 
@@ -52,13 +44,16 @@ def _caveat(statement: str, cause: str = "") -> StudyFinding:
     return finding("caveat", "Before you trust this", statement, private=cause)
 
 
-def _of_search(plan: Plan, found: Recommendation) -> Iterator[StudyFinding]:
-    if why_by_time := ranking_basis(plan)[1]:
+def _of_the_pick(study: Study) -> Iterator[StudyFinding]:
+    plan, found = study.plan, study.recommendation
+    if len(found.measured) > 1 and (why_by_time := ranking_basis(plan)[1]):
         yield _caveat(why_by_time)
-    if plan.finalists and (lacking := len(plan.to_choose_on) - found.chosen_on):
-        yield _caveat(f"{count(lacking, 'question')} had no score for some model, and did not count in the choosing.")
-    if names := listed([each.name for each in found.measured if each.score.unclear]):
-        yield _caveat(f"The pick counts the unclear replies of {names} as wrong. Marking them can change it.")
+    if plan.search and plan.search.finalists:
+        yield _caveat(
+            "An earlier release made this search. It ran only its finalists on the questions that the pick rests on."
+        )
+    elif study.pick and study.is_finished and (lacking := study.scorable - len(found.questions)):
+        yield _caveat(f"The pick leaves out {count(lacking, 'question')} on which some team has no score.")
 
 
 def _of_team(mix: Mix, runs: Collection[Result]) -> Iterator[StudyFinding]:
@@ -91,10 +86,10 @@ def _of_warnings(name: str, runs: Collection[Result]) -> Iterator[StudyFinding]:
 
 
 def _of_marks(study: Study, scored: list[Result]) -> Iterator[StudyFinding]:
-    if any(team.unclear for team in study.mixes):
+    if any(tally.unclear for tally in study.tallies):
         yield _caveat(
-            "A reply is unclear if the rules cannot tell what it answers. A score given as a range goes from none of "
-            "them being right to all."
+            "A reply is unclear if the rules cannot tell what it answers. It does not count as right, and a score "
+            "given as a range goes from none of them being right to all. Marking them can change the pick."
         )
     markers = Counter(result.final_marker for result in scored)
     if markers["user"]:
@@ -110,12 +105,15 @@ def _of_judge(study: Study, scored: list[Result]) -> Iterator[StudyFinding]:
     if errors := [each.error for result in scored if result.failed_readings for each in result.readings.values()]:
         failures = count(sum(result.failed_readings for result in scored), "time")
         yield _caveat(f"The judge failed {failures} to read an unclear reply.", max(errors))
-    if errors := [result.scoring.error for result in scored if result.scoring and result.scoring.error]:
+    if errors := [each.error for result in scored for each in result.scorings if each.error]:
         yield _caveat(f"The judge failed to score {count(len(errors), 'answer')}, left out here.", errors[0])
-    if plan.judge and plan.needs_a_judge:
-        kind = "an opinion" if plan.rubric else "a preference"
-        statement = f"Questions without a key were judged by {plan.judge.name}: {kind}, not a grade."
-        yield _caveat(f"{statement} {judge_bias_warning(plan)}".strip())
+    judges = study.judge.names if study.judge and plan.needs_a_judge else []
+    if mistakes := [mistake for name in judges for mistake in study.progress.exams.get(name, ())]:
+        yield _caveat(f"The judge failed its exam, and is used only because it was named. {' '.join(mistakes)}")
+    if len(judges) > 1:
+        yield _caveat("Different judges took the replies, so that none had its own. One may be stricter than another.")
+    if plan.judge and plan.needs_a_judge and (bias := judge_bias_warning(plan)):
+        yield _caveat(f"The judge is {plan.judge.name}. {bias}")
     yield from _of_warnings("The judge", study.pairs.values())
     if errors := [result.error for result in study.pairs.values() if result.error]:
         yield _caveat(f"{count(len(errors), 'judgement')} failed, and those pairs are left out.", errors[0])

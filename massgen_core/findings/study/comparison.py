@@ -9,12 +9,14 @@ from statistics import fmean
 from typing import Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from massgen_core.findings.study import statistics
 from massgen_core.findings.study.statistics import Difference, Interval
 from massgen_core.store.studies import PairSlot, Slot
 from massgen_core.studies.plan import Plan
 from massgen_core.studies.results import Result
+from massgen_core.studies.subsets import Scores
 
 Measure = Literal["accuracy", "preference", "rubric"]
 Verdict = Literal["a_better", "b_better", "unclear"]
@@ -168,10 +170,19 @@ def score_within(by_question: Collection[Sequence[Interval]]) -> Score:
     sizes = np.fromiter(map(len, by_question), int)
     ranges = np.fromiter(chain.from_iterable(chain.from_iterable(by_question)), float).reshape(-1, 2)
     least, most = np.add.reduceat(ranges, sizes.cumsum() - sizes).T
+    return _score(least, most, sizes)
+
+
+def score_of(least: Scores, most: Scores) -> Score:
+    """Scores runs that are given by question and repeat."""
+    return _score(least.sum(axis=1), most.sum(axis=1), np.full(len(least), least.shape[1]))
+
+
+def _score(least: Scores, most: Scores, sizes: NDArray[np.int_]) -> Score:
     low, high = statistics.share_interval(least, sizes)
     if (least != most).any():
         _, high = statistics.share_interval(most, sizes)
-    share, at_best = (math.fsum(totals) / len(ranges) for totals in (least, most))
+    share, at_best = (math.fsum(totals) / int(sizes.sum()) for totals in (least, most))
     return Score(share, (low, high), len(sizes), at_best - share)
 
 

@@ -2,11 +2,13 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
-from massgen_core.findings.finding import Finding
+from massgen_core.findings.finding import Finding, Quotation
 from massgen_core.findings.study.comparison import Score
-from massgen_core.findings.study.statistics import Interval
+from massgen_core.findings.study.scales import Scale
+from massgen_core.findings.study.tallies import Tally
 from massgen_core.store.studies import Slot
 from massgen_core.studies.search import Resource
 
@@ -57,12 +59,11 @@ class ScoreBars:
 class TradeoffPoint(NamedTuple):
     name: str
     team: int | None
-    score: Score | None
+    score: Score
     amount: float
     """The dollars for 1,000 questions, or the seconds for one."""
     text: str
     """The amount as people read it."""
-    interval: Interval | None = None
     is_picked: bool = False
 
 
@@ -74,16 +75,47 @@ class Tradeoff:
     resource: Resource
     points: Sequence[TradeoffPoint]
     caption: str
+    baselines: Sequence[TradeoffPoint] = ()
     estimates: Sequence[TradeoffPoint] = ()
-    """What a search worked out without running it. Only a single model among these has a `team`."""
+    """Both are worked out without being run. A search's estimates are too many to name."""
     frontier: Sequence[tuple[float, float]] = ()
+
+    @property
+    def named(self) -> list[TradeoffPoint]:
+        return [*self.points, *self.baselines]
+
+    @cached_property
+    def across(self) -> Scale:
+        return Scale.for_amounts([each.amount for each in (*self.named, *self.estimates)])
+
+    @cached_property
+    def up(self) -> Scale:
+        ends = [end for each in self.points for end in each.score.interval]
+        return Scale.for_shares([*ends, *(each.score.share for each in (*self.baselines, *self.estimates))])
+
+
+@dataclass(frozen=True)
+class HeatMap:
+    """A chart of each team's passes in each category."""
+
+    categories: Sequence[str]
+    questions: Sequence[int]
+    """How many each category has."""
+    teams: Sequence[TableCell]
+    tallies: Sequence[Sequence[Tally]]
+    """By category and team."""
+    caption: str = "Each cell has the share of the replies that passed."
+    quality: str = "Replies that passed, by category"
+
+
+Drawing = ScoreBars | Tradeoff | HeatMap
 
 
 @dataclass(frozen=True)
 class Evidence:
     key: str
     """Tells the finding from all others of its study. A presenter's edits are stored under it."""
-    chart: ScoreBars | Tradeoff | None = None
+    chart: Drawing | None = None
     table: FactTable | None = None
     note: str = ""
     """Small print on how to read it."""
@@ -100,14 +132,15 @@ def finding(
     headline: str,
     *detail: str,
     part: object = "",
-    chart: ScoreBars | Tradeoff | None = None,
+    chart: Drawing | None = None,
     table: FactTable | None = None,
     note: str = "",
     private: str = "",
+    quotations: Sequence[Quotation] = (),
 ) -> StudyFinding:
     """Makes a finding. `part` tells several of one kind apart. A headline ends in a colon if its figures follow."""
     evidence = Evidence(f"{kind}-{part}".removesuffix("-"), chart, table, note, private)
-    return Finding(kind, title, evidence, [headline], [" ".join(filter(None, detail))])
+    return Finding(kind, title, evidence, [headline], [" ".join(filter(None, detail))], quotations)
 
 
 def table_of(

@@ -1,20 +1,23 @@
 """The figures of a study, each worked out from its cells when it is first needed. Nothing here is worded."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from statistics import fmean
+from typing import NamedTuple
 
+from massgen_core.findings.study.baselines import Baseline, baselines
 from massgen_core.findings.study.comparison import Comparison, by_accuracy, by_preference, by_rubric
 from massgen_core.findings.study.judgements import JudgesWork, judges_work
 from massgen_core.findings.study.ladder import Ladder, ladders
 from massgen_core.findings.study.mind_changes import MindChanges, changes_by_agent, changes_by_model
-from massgen_core.findings.study.recommendation import Recommendation, recommendation_of
-from massgen_core.findings.study.statistics import Interval, mean_interval
+from massgen_core.findings.study.recommendation import Candidate, Recommendation, recommendation_of
+from massgen_core.findings.study.tallies import Tally, Trend, categories_of, tally_of, trends_of
 from massgen_core.store.studies import PairSlot, Slot
 from massgen_core.studies.mixes import Mix
+from massgen_core.studies.passing import PassTable, pass_table, table_of
 from massgen_core.studies.plan import Plan
 from massgen_core.studies.progress import Progress
 from massgen_core.studies.results import Result
@@ -25,7 +28,6 @@ class Expense:
     """What an average run took, in dollars or seconds."""
 
     mean: float
-    interval: Interval
     multiple: float | None
     """The same as a multiple of one agent's first answer."""
 
@@ -45,6 +47,7 @@ class TeamFigures:
     """`None` when a price is unknown."""
     duration_s: Expense | None
     ladder: Ladder | None
+    rubric_ladder: Ladder | None
 
     @property
     def disrupted(self) -> int:
@@ -55,9 +58,17 @@ class TeamFigures:
         return 1000 * self.cost_usd.mean if self.cost_usd else None
 
 
+class Edition(NamedTuple):
+    """The earlier edition that a study is set against."""
+
+    started_at: float
+    plan: Plan
+    results: dict[Slot, Result]
+
+
 @dataclass(frozen=True)
 class Study:
-    """A study or a search as it stood when it was read."""
+    """A study as it stood when it was read."""
 
     id: str
     home: Path
@@ -66,6 +77,9 @@ class Study:
     progress: Progress
     results: dict[Slot, Result]
     pairs: dict[PairSlot, Result]
+    chores: Sequence[Result] = ()
+    """What the judges' exams and their grouping of reasons took."""
+    earlier: Edition | None = None
 
     @property
     def runs(self) -> int:
@@ -78,17 +92,75 @@ class Study:
             runs[slot.mix][slot] = result
         return runs
 
+    @property
+    def is_finished(self) -> bool:
+        return self.progress.done >= self.progress.total
+
+    @property
+    def has_passes(self) -> bool:
+        """Whether replies can pass or fail. Without a key or a rubric they are only preferred or not."""
+        return bool(self.plan.keyed or self.plan.rubric)
+
     @cached_property
-    def recommendation(self) -> Recommendation | None:
-        return recommendation_of(self.plan, self.results) if self.plan.search else None
+    def passes(self) -> PassTable:
+        return pass_table(self.plan, self.results)
+
+    @cached_property
+    def tallies(self) -> list[Tally]:
+        return [tally_of(self.passes, mix) for mix in range(len(self.plan.mixes))]
+
+    @cached_property
+    def categories(self) -> dict[str, list[int]]:
+        return categories_of(self.plan)
+
+    @cached_property
+    def trends(self) -> list[Trend]:
+        if not self.earlier:
+            return []
+        _, plan, results = self.earlier
+        return trends_of(self.plan, self.passes, plan, pass_table(plan, results))
+
+    @cached_property
+    def baselines(self) -> dict[int, Baseline]:
+        return baselines(self.plan, self.runs_by_team, self.passes)
+
+    @cached_property
+    def recommendation(self) -> Recommendation:
+        return recommendation_of(self.plan, self.results, self._scores)
+
+    @property
+    def scorable(self) -> int:
+        """How many questions the pick can rest on. Where some have a key, a judge's preferences are not among them."""
+        return self.plan.keyed if self.plan.keyed and not self.plan.rubric else len(self.plan.questions)
+
+    @cached_property
+    def unscored(self) -> list[int]:
+        """The positions of the teams that have run, and have not one score to show for it."""
+        scored = self._scores.mixes_with_a_score()
+        return [number for number, runs in enumerate(self.runs_by_team) if runs and number not in scored]
+
+    @cached_property
+    def pick(self) -> Candidate | None:
+        """The recommended team, unless faults have left too little to go by."""
+        found = self.recommendation
+        is_too_little = self.is_finished and 2 * len(found.questions) < self.scorable
+        return None if self.unscored or is_too_little or not (found.pick and found.pick.score.share) else found.pick
+
+    @cached_property
+    def _scores(self) -> PassTable:
+        """What the pick goes by: passes, or else each run's share of its meetings, with half for a draw."""
+        if self.has_passes:
+            return self.passes
+        points: defaultdict[Slot, list[float]] = defaultdict(list)
+        for slot, lead in self.judged_leads.items():
+            points[slot.sides[0]].append((1 + lead) / 2)
+        rivals = len(self.plan.mixes) - 1
+        return table_of(self.plan, {slot: (fmean(each),) * 2 for slot, each in points.items() if len(each) == rivals})
 
     @cached_property
     def comparisons(self) -> list[Comparison]:
         """The teams compared by accuracy if any question has a key, and then by the judge if any has none."""
         plan = self.plan
-        if self.recommendation:
-            scores = {each.team: each.score for each in self.recommendation.measured if each.team is not None}
-            return [Comparison("rubric" if plan.rubric else "accuracy", [mix.name for mix in plan.mixes], scores, [])]
         comparisons = [by_accuracy(plan, self.results)] if plan.keyed else []
         if plan.rubric:
             comparisons.append(by_rubric(plan, self.results))
@@ -109,14 +181,13 @@ class Study:
 
     @cached_property
     def mixes(self) -> list[TeamFigures]:
-        """Each team's figures. In a search they rest only on the questions that it measures on."""
-        plan, reported = self.plan, self.runs_by_team
-        if plan.search:
-            measured = set(plan.to_measure_on)
-            reported = [{slot: run for slot, run in runs.items() if slot.question in measured} for runs in reported]
-        scored = [{slot: run for slot, run in runs.items() if not run.disruption} for runs in reported]
-        climbed = ladders(plan, scored)
-        return [_figures(plan, mix, reported[n], scored[n], climbed.get(n)) for n, mix in enumerate(plan.mixes)]
+        plan = self.plan
+        scored = [{slot: run for slot, run in runs.items() if not run.disruption} for runs in self.runs_by_team]
+        by_keys, by_rubric = ladders(plan, scored), ladders(plan, scored, by_rubric=True)
+        return [
+            _figures(plan, mix, self.runs_by_team[n], scored[n], by_keys.get(n), by_rubric.get(n))
+            for n, mix in enumerate(plan.mixes)
+        ]
 
     @property
     def groups(self) -> list[int]:
@@ -125,7 +196,7 @@ class Study:
 
     @cached_property
     def judge(self) -> JudgesWork | None:
-        return judges_work(self.plan, self.results, self.pairs)
+        return judges_work(self.plan, self.results, self.pairs, self.chores)
 
     @cached_property
     def mind_changes_by_agent(self) -> dict[tuple[int, str], MindChanges]:
@@ -137,14 +208,19 @@ class Study:
 
 
 def _figures(
-    plan: Plan, mix: Mix, runs: dict[Slot, Result], scored: dict[Slot, Result], ladder: Ladder | None
+    plan: Plan,
+    mix: Mix,
+    runs: dict[Slot, Result],
+    scored: dict[Slot, Result],
+    ladder: Ladder | None,
+    rubric_ladder: Ladder | None,
 ) -> TeamFigures:
     graded = [result for slot, result in scored.items() if plan.questions[slot.question].key]
     # A run that fails at once would make its team look quick and cheap.
     answered = {slot: result for slot, result in scored.items() if not result.error}
     cost_usd = None
     if all(result.priced for result in answered.values()):
-        cost_usd = _expense(answered, lambda run: run.known_cost_usd, lambda run: run.alone_cost_usd)
+        cost_usd = _expense(answered, lambda run: run.whole_cost_usd, lambda run: run.alone_cost_usd)
     return TeamFigures(
         mix,
         runs=len(runs),
@@ -156,6 +232,7 @@ def _figures(
         cost_usd=cost_usd,
         duration_s=_expense(answered, lambda run: run.duration_s, lambda run: run.alone_s),
         ladder=ladder,
+        rubric_ladder=rubric_ladder,
     )
 
 
@@ -171,4 +248,4 @@ def _expense(
     by_team = sum(map(whole, runs.values()))
     by_one_agent = sum(map(alone, runs.values()))
     multiple = by_team / by_one_agent if by_one_agent else None
-    return Expense(fmean(means), mean_interval(means), multiple)
+    return Expense(fmean(means), multiple)

@@ -4,11 +4,14 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
+
 from massgen_core.findings.study.facts import Study
 from massgen_core.findings.study.ladder import EFFECTS
 from massgen_core.grading.marks import Mark, short_key
 from massgen_core.store.runs import Store
 from massgen_core.store.studies import PairSlot, Slot
+from massgen_core.studies.passing import passes
 from massgen_core.studies.results import Marker, Result, replies_of
 from massgen_core.text.formats import listed
 
@@ -30,6 +33,9 @@ MARKED_BY: dict[Marker, str] = {"rules": "", "judge": "read by the judge", "user
 
 _ON_ANY_STUDY = [
     ("all", "All questions"),
+    ("not passed", "A reply did not pass"),
+    ("worse", "It got worse"),
+    ("better", "It got better"),
     ("differ", "The teams differ"),
     ("unclear", "A reply is unclear"),
     ("marked", "You set a mark"),
@@ -47,6 +53,10 @@ class Cell:
     detail: str = ""
     """The answer that was extracted, or why the run failed or was disrupted."""
     marked_by: Marker = "rules"
+    passed: bool | None = None
+    """By the rubric."""
+    share: float = 0
+    """Of the rubric's marks."""
 
 
 @dataclass(frozen=True)
@@ -78,8 +88,10 @@ def cell_of(found: Study, slot: Slot) -> Cell:
     if result.error:
         return Cell("failed", result.run_id, result.error)
     if result.scoring and result.scoring.scores:
-        total = sum(score for score, _ in result.scoring.scores)
-        return Cell("scored", result.run_id, f"{total} of {found.plan.steps}")
+        scores, steps = result.scoring.standing, found.plan.steps
+        marker: Marker = "rules" if scores == result.scoring.by_the_judge else "user"
+        detail = f"{sum(scores)} of {steps}"
+        return Cell("scored", result.run_id, detail, marker, passes(found.plan, scores), sum(scores) / steps)
     if not found.plan.questions[slot.question].key:
         return Cell(_judged_outcome(found, slot), result.run_id, "not scored" if result.scoring_failed else "")
     return Cell(outcome_of(result.final), result.run_id, result.final.extracted, result.final_marker)
@@ -116,13 +128,34 @@ def questions_where(found: Study, wanted: str) -> list[int]:
     """Returns the positions of the questions that pass one of the `FILTERS`."""
     if wanted == "all":
         return list(range(len(found.plan.questions)))
-    if wanted in ("unclear", "marked", "failed", "disrupted", "turned wrong", "turned right"):
-        return sorted({slot.question for slot, result in found.results.items() if _is(wanted, found, slot, result)})
+    return sorted({slot.question for slot in slots_where(found, wanted)})
+
+
+def slots_where(found: Study, wanted: str) -> list[Slot]:
+    """Returns the runs that pass one of the `FILTERS`."""
+    least, most = found.passes
+    if wanted == "all":
+        return list(found.results)
+    if wanted == "not passed":
+        return list(map(Slot._make, np.argwhere(most == 0).tolist()))
+    if wanted in ("worse", "better"):
+        changes = [
+            each for trend in found.trends for each in trend.changes if (each.now < each.was) == (wanted == "worse")
+        ]
+        return [Slot(each.question, repeat, each.mix) for each in changes for repeat in range(found.plan.repeats)]
     if wanted == "differ":
-        begun = sorted({slot.question for slot in found.results})
-        return [question for question in begun if _differ(found, question)]
-    turns = [turn for team in found.mixes if team.ladder for turn in team.ladder.turns.items()]
-    return sorted({slot.question for effect, slots in turns if effect == wanted for slot in slots})
+        # NaN stands for a team whose result is not known, and `fmax` and `fmin` pass over it.
+        passed = np.where(least == most, least, np.nan).sum(axis=1)
+        differ = np.fmax.reduce(passed, axis=1) > np.fmin.reduce(passed, axis=1)
+        differ[[slot.question for slot, lead in found.judged_leads.items() if lead]] = True
+        is_among = differ.tolist()
+        return [slot for slot in found.results if is_among[slot.question]]
+    if wanted in EFFECTS:
+        ladders = [ladder for team in found.mixes for ladder in (team.ladder, team.rubric_ladder) if ladder]
+        return [
+            slot for ladder in ladders for effect, slots in ladder.turns.items() if effect == wanted for slot in slots
+        ]
+    return [slot for slot, result in found.results.items() if _is(wanted, found, slot, result)]
 
 
 def _is(wanted: str, found: Study, slot: Slot, result: Result) -> bool:
@@ -131,21 +164,10 @@ def _is(wanted: str, found: Study, slot: Slot, result: Result) -> bool:
     if wanted == "unclear":
         return bool(found.plan.questions[slot.question].key) and result.has_unclear_reply
     if wanted == "marked":
-        return bool(result.user_marks)
+        return bool(result.user_marks or (result.scoring and result.scoring.checked))
     if wanted.startswith("turned "):
         return bool(result.agents_who_turned(right=wanted == "turned right"))
     return wanted == "failed" and bool(result.error)
-
-
-def _differ(found: Study, question: int) -> bool:
-    """Whether the teams whose results on this question are known did well a different number of times."""
-    successes = set()
-    for cells in row_of(found, question).cells:
-        outcomes = [cell.outcome for cell in cells]
-        if {"not run", "disrupted", "unclear"}.isdisjoint(outcomes):
-            marks = sorted(cell.detail for cell in cells if cell.outcome == "scored")
-            successes.add((outcomes.count("right") + outcomes.count("preferred"), *marks))
-    return len(successes) > 1
 
 
 def marked_replies(store: Store, found: Study, slot: Slot) -> list[MarkedReply]:

@@ -1,6 +1,6 @@
 """What a study's judge said, and what it cost."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from massgen_core.store.studies import PairSlot, Slot
@@ -8,7 +8,7 @@ from massgen_core.studies.mixes import model_label
 from massgen_core.studies.plan import Plan
 from massgen_core.studies.results import JudgeRun, Result, Scoring
 from massgen_core.studies.rubric import FULL_MARKS
-from massgen_core.text.formats import count, dollars, listed
+from massgen_core.text.formats import count, dollars, listed, plural
 
 
 @dataclass(frozen=True)
@@ -36,11 +36,18 @@ class Judgement:
 
 @dataclass(frozen=True)
 class JudgesWork:
-    name: str
+    names: list[str]
     judgements: list[Judgement]
     """The judgements that took a call."""
     readings: list[JudgeRun]
     scorings: dict[Slot, Scoring]
+    """Those of the final answers."""
+    others: list[Result | JudgeRun]
+    """The scorings of first answers, the exams and the groupings."""
+
+    @property
+    def name(self) -> str:
+        return listed(self.names)
 
     @property
     def calls(self) -> int:
@@ -56,35 +63,39 @@ class JudgesWork:
         if self.judgements:
             jobs.append(f"made {count(len(self.judgements), 'judgement')}")
         if self.scorings:
-            jobs.append(f"was asked to score {count(len(self.scorings), 'answer')}")
+            jobs.append(f"had {count(len(self.scorings), 'final answer')} to score")
         if self.readings:
-            jobs.append(f"was shown {count(len(self.readings), 'unclear reply', 'unclear replies')} without the key")
+            jobs.append(f"saw {count(len(self.readings), 'unclear reply', 'unclear replies')} without the key")
         if self.cost_usd is None:
             cost = "No price is known for it."
         elif self.cost_usd == 0:
             cost = "That cost nothing."
         else:
             cost = f"That cost {dollars(self.cost_usd)}, which is in no team's cost."
-        return f"The judge, {self.name}, {listed(jobs)}. {cost}"
+        return f"{plural(len(self.names), 'It', 'Between them, they')} {listed(jobs)}. {cost}"
 
     @property
     def _runs(self) -> list[Result | JudgeRun]:
-        return [*(each.result for each in self.judgements), *self.readings, *self.scorings.values()]
+        return [*(each.result for each in self.judgements), *self.readings, *self.scorings.values(), *self.others]
 
 
-def judges_work(plan: Plan, results: Mapping[Slot, Result], pairs: Mapping[PairSlot, Result]) -> JudgesWork | None:
+def judges_work(
+    plan: Plan, results: Mapping[Slot, Result], pairs: Mapping[PairSlot, Result], chores: Sequence[Result]
+) -> JudgesWork | None:
     """Gathers what the judge did, once it has been called."""
     names = [mix.name for mix in plan.mixes]
     judged = [(slot, result) for slot, result in pairs.items() if result.run_id]
     readings = [reading for result in results.values() for reading in result.readings.values()]
     scorings = {slot: result.scoring for slot, result in results.items() if result.scoring}
     judges = [each.judge for each in (*scorings.values(), *readings)]
-    if plan.judge and judged:
-        judges.insert(0, model_label(plan.judge.team.agents[0]))
+    if plan.judge:
+        judges += [result.judge or model_label(plan.judge.team.agents[0]) for _, result in judged]
     if not judges:
         return None
     judgements = [_judgement(names, slot, result) for slot, result in judged]
-    return JudgesWork(", then ".join(dict.fromkeys(judges)), judgements, readings, scorings)
+    of_first_answers = [each for result in results.values() for each in result.first_scorings.values()]
+    names = list(dict.fromkeys([*judges, *(each.judge for each in of_first_answers)]))
+    return JudgesWork(names, judgements, readings, scorings, [*of_first_answers, *chores])
 
 
 def cost_usd_of(runs: list[Result | JudgeRun]) -> float | None:
@@ -100,9 +111,10 @@ def reasons_for(plan: Plan, result: Result) -> list[str]:
         return []
     if result.scoring.error:
         return [f"The judge failed: {result.scoring.error}"]
+    scored = zip(plan.rubric, result.scoring.scores, result.scoring.standing, strict=True)
     return [
-        f"{criterion.rstrip('.?')}: {score} of {FULL_MARKS}. {reason}".strip()
-        for criterion, (score, reason) in zip(plan.rubric, result.scoring.scores, strict=True)
+        f"{criterion.rstrip('.?')}: {score} of {FULL_MARKS}{f' (overruled: {own})' * (own != score)}. {reason}".strip()
+        for criterion, (score, reason), own in scored
     ]
 
 

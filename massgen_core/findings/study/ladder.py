@@ -1,4 +1,4 @@
-"""A team's accuracy at each stage of the same runs, from its agents' first answers to its final one."""
+"""How often a team passes at each stage of the same runs, from its agents' first answers to its final one."""
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping
@@ -11,6 +11,7 @@ from massgen_core.findings.study import statistics
 from massgen_core.findings.study.comparison import Score, score_within
 from massgen_core.findings.study.statistics import Interval
 from massgen_core.store.studies import Slot
+from massgen_core.studies.passing import first_range, pass_range
 from massgen_core.studies.plan import Plan
 from massgen_core.studies.results import Result
 
@@ -27,13 +28,13 @@ EFFECTS: dict[Effect, str] = {
 
 @dataclass(frozen=True)
 class Ladder:
-    """One team's accuracy at each stage."""
+    """One team's share of passes at each stage. Open answers have no majority, and a winning one is not scored."""
 
     first: dict[str, Score]
     """Each agent's first answers, by its id."""
     average_first: Score
-    majority: Score
-    winning: Score
+    majority: Score | None
+    winning: Score | None
     final: Score
     turns: dict[Effect, list[Slot]]
     """The runs in which the discussion had each effect."""
@@ -44,14 +45,24 @@ class Ladder:
     hangs_on_unclear: bool = False
 
 
-def _effects_of(result: Result, majority_range: Interval) -> list[Effect]:
+class _Stages(NamedTuple):
+    """The least and the most that one run scored at each stage."""
+
+    first: dict[str, Interval]
+    average_first: Interval
+    majority: Interval
+    """Under a rubric, it is 1 if most first answers passed, and a half if half of them did."""
+    winning: Interval
+    final: Interval
+
+
+def _effects_of(result: Result, stages: _Stages) -> list[Effect]:
     """What became of the majority of first answers, as far as unclear replies leave no doubt of it.
 
     A tie among them is neither fixed nor broken.
     """
-    majority, at_best = majority_range
-    right = result.final.right
-    if result.unclear or majority != at_best:
+    (majority, at_best), right = stages.majority, bool(stages.final[0])
+    if stages.final[0] != stages.final[1] or majority != at_best:
         return ["outvoted"] if result.outvoted else []
     happened: dict[Effect, bool] = {
         "fixed": majority == 0 and right,
@@ -63,13 +74,15 @@ def _effects_of(result: Result, majority_range: Interval) -> list[Effect]:
     return [effect for effect, so in happened.items() if so]
 
 
-def ladders(plan: Plan, runs: list[dict[Slot, Result]]) -> dict[int, Ladder]:
-    """Returns the ladder of each team that has several agents and a graded run, by its position."""
+def ladders(plan: Plan, runs: list[dict[Slot, Result]], by_rubric: bool = False) -> dict[int, Ladder]:
+    """Returns the ladder of each team of several, by its position, on the questions with a key or `by_rubric`."""
     found = {}
     for number, mix in enumerate(plan.mixes):
-        graded = {slot: run for slot, run in runs[number].items() if plan.questions[slot.question].key}
-        if len(mix.team.agents) > 1 and graded:
-            found[number] = _ladder(mix.team.agents, graded, plan.repeats)
+        its_runs = runs[number].items() if len(mix.team.agents) > 1 else ()
+        wanted = {slot: run for slot, run in its_runs if by_rubric != bool(plan.questions[slot.question].key)}
+        if graded := {slot: (run, stages) for slot, run in wanted.items() if (stages := _stages_of(plan, slot, run))}:
+            ladder = _ladder(mix.team.agents, graded, plan.repeats)
+            found[number] = replace(ladder, majority=None, winning=None) if by_rubric else ladder
     tested = statistics.corrected([ladder.gain for ladder in found.values()])
     return {
         number: replace(found[number], tests=len(found), p_value=p_value, hangs_on_unclear=hangs)
@@ -77,33 +90,26 @@ def ladders(plan: Plan, runs: list[dict[Slot, Result]]) -> dict[int, Ladder]:
     }
 
 
-class _Stages(NamedTuple):
-    """The least and the most that one run scored at each stage."""
-
-    first: dict[str, Interval]
-    average_first: Interval
-    majority: Interval
-    winning: Interval
-    final: Interval
-
-
-def _stages_of(result: Result) -> _Stages:
+def _stages_of(plan: Plan, slot: Slot, result: Result) -> _Stages | None:
     """Scores a run's stages. The average leaves out an agent that failed, or the rest would look like teamwork."""
-    first: dict[str, Interval] = {
-        agent: (mark.right, mark.right or mark.unclear) for agent, mark in result.first.items()
-    }
+    final = pass_range(plan, slot, result)
+    first = {agent: scored for agent in result.first if (scored := first_range(plan, slot, result, agent))}
+    if final is None or len(first) < len(result.first):
+        return None
     least, most = map(sum, zip((0, 0), *first.values(), strict=True))
     average = least / (len(first) or 1), most / (len(first) or 1)
-    return _Stages(first, average, result.majority_range, result.range_at("winning"), result.range_at("final"))
+    if plan.questions[slot.question].key:
+        return _Stages(first, average, result.majority_range, result.range_at("winning"), final)
+    majority = 0.5 if average[0] == 0.5 else float(average[0] > 0.5)
+    return _Stages(first, average, (majority, majority), final, final)
 
 
-def _ladder(agents: tuple[Agent, ...], runs: Mapping[Slot, Result], repeats: int) -> Ladder:
+def _ladder(agents: tuple[Agent, ...], runs: Mapping[Slot, tuple[Result, _Stages]], repeats: int) -> Ladder:
     by_question: defaultdict[int, list[_Stages]] = defaultdict(list)
     by_effect: dict[Effect, list[Slot]] = {effect: [] for effect in EFFECTS}
-    for slot, result in runs.items():
-        stages = _stages_of(result)
+    for slot, (result, stages) in runs.items():
         by_question[slot.question].append(stages)
-        for effect in _effects_of(result, stages.majority):
+        for effect in _effects_of(result, stages):
             by_effect[effect].append(slot)
 
     def score(range_of: Callable[[_Stages], Interval]) -> Score:

@@ -7,11 +7,16 @@ from massgen_core.findings.study.evidence import StudyFinding, TableCell, findin
 from massgen_core.findings.study.facts import Study
 from massgen_core.protocol.interface import protocol_of
 from massgen_core.studies.plan import Plan
-from massgen_core.text.formats import basename, clipped, count_in_words, listed
+from massgen_core.studies.rubric import FULL_MARKS, MET
+from massgen_core.text.formats import basename, clipped, count, count_in_words, in_words, listed, plural, points
 
-SEARCH_METHOD = (
-    "Each model answers half of the questions alone. The most promising models and teams are then run on the other "
-    "half, and only that is reported as measured."
+_SEARCH = (
+    "Each model answered every question alone. From that, every team of them was estimated, and only the likeliest "
+    "were run, on those same first answers."
+)
+_PICK = (
+    "Resampling the questions gives each team its chance of being within {} of the best. The pick is the cheapest "
+    "whose chance is at least 80%, or else the likeliest."
 )
 _BY_KEYS = (
     "Answers are graded by taking the answer that a reply gives and comparing it with the key. A verdict is given only "
@@ -39,9 +44,7 @@ def teams(study: Study) -> Iterator[StudyFinding]:
         headline = f"{count_in_words(groups, 'team')} against {count_in_words(alone, 'model')} working alone."
     detail = "Each is given the same questions, and sees nothing of the others." if len(rows) > 1 else ""
     table = table_of(["Team", "Way of working", "Agents"], rows)
-    yield finding(
-        "teams", "The teams", headline.capitalize(), SEARCH_METHOD if study.plan.search else detail, table=table
-    )
+    yield finding("teams", "The teams", headline.capitalize(), _SEARCH if study.plan.search else detail, table=table)
 
 
 def _with_its_model(agent: Agent) -> str:
@@ -52,14 +55,37 @@ def _with_its_model(agent: Agent) -> str:
 def method(study: Study) -> Iterator[StudyFinding]:
     plan = study.plan
     notes = {
+        f"Every agent was told: “{clipped(plan.instruction, 600)}”": plan.instruction,
         _BY_KEYS: plan.keyed,
         _BY_RUBRIC: plan.rubric,
+        what_passes(plan): plan.rubric,
+        _PICK.format(points(round(100 * plan.margin, 2))): len(plan.mixes) > 1,
         _BY_PAIRS: plan.judgements and plan.keyed,
         _STATISTICS: True,
         "Costs go by prices that were set for this study, where a model has one.": any(x.prices for x in plan.mixes),
         "Where a question has a key, each writer was asked to end with an ANSWER line.": plan.answer_line,
     }
     yield finding("method", "Method", *_how_scored(plan), note=" ".join(note for note, so in notes.items() if so))
+
+
+def what_was_asked(plan: Plan) -> str:
+    """Sums a study up, as in "40 questions · policy.pdf · 4 criteria, one of them a must"."""
+    parts = [count(len(plan.questions), "question") + f", {plan.repeats} times each" * (plan.repeats > 1)]
+    if plan.documents:
+        parts.append(plural(len(plan.documents), plan.documents[0].name, count(len(plan.documents), "document")))
+    if plan.rubric:
+        musts = f", {in_words(len(plan.musts))} of them {plural(len(plan.musts), 'a must', 'musts')}" * bool(plan.musts)
+        parts.append(
+            "one criterion, a must"
+            if len(plan.rubric) == len(plan.musts) == 1
+            else count(len(plan.rubric), "criterion", "criteria") + musts
+        )
+    return " · ".join(parts)
+
+
+def what_passes(plan: Plan) -> str:
+    musts = f" and at least {MET} of {FULL_MARKS} for {listed([f'“{each}”' for each in plan.musts])}" * bool(plan.musts)
+    return f"A reply passes with {100 * plan.pass_mark:g}% of the marks{musts}."
 
 
 def _how_scored(plan: Plan) -> list[str]:

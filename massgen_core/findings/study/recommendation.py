@@ -1,16 +1,17 @@
-"""What a search for the best team found: each candidate's figures, the pick, and how sure that is."""
+"""What a study recommends: each candidate's figures, the pick, and how sure that is."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from massgen_core.findings.study.comparison import Score, difference_within, score_within
-from massgen_core.findings.study.statistics import Difference, Interval
+from massgen_core.findings.study.comparison import Score, score_of
 from massgen_core.store.studies import Slot
+from massgen_core.studies.chances import SURE, Contender, Odds
 from massgen_core.studies.mixes import Mix
+from massgen_core.studies.passing import PassTable, table_of
 from massgen_core.studies.plan import Plan
 from massgen_core.studies.results import Result
-from massgen_core.studies.search import Resource, complete_rows, expense_of, ranking_basis, solo_answers, subsets_of
-from massgen_core.studies.subsets import Members, Subset, pick_among
+from massgen_core.studies.search import Field, Resource, ranking_basis
+from massgen_core.studies.subsets import Members
 
 
 @dataclass(frozen=True)
@@ -18,17 +19,18 @@ class Candidate:
     members: Members
     mix: Mix
     score: Score
+    """The share that passed or, where a judge compared pairs, the share of those that it won."""
+    marks: Score
+    """The same, but with its share of a rubric's marks in place of passing or failing by that."""
     cost_usd: float | None
     seconds: float | None
     """The cost and the time are for one question."""
     team: int | None
     """Its position among the study's teams, if it has been run."""
     measured: bool
-    """Whether it was run on the second half. If not, its figures come from the solo answers to the first."""
-
-    @property
-    def name(self) -> str:
-        return f"{self.mix.name} alone" if len(self.members) == 1 else self.mix.name
+    """Whether it was run on the questions that the pick rests on. If not, its figures come from lone answers."""
+    chance: float | None = None
+    """That it is within the margin of the best. A team whose score is only a guess has none."""
 
     @property
     def cost_per_1000_usd(self) -> float | None:
@@ -42,70 +44,86 @@ class Candidate:
 class Recommendation:
     candidates: list[Candidate]
     """The measured ones first."""
-    pick: Candidate | None
-    leads: Mapping[Members, Difference]
-    """Each finalist's lead over the pick."""
     ranked_by: Resource
-    chosen_on: int
-    measured_on: int
-    """How many questions have a result for every model, and how many for every finalist."""
-    singles: Sequence[Candidate] = ()
-    """Every model alone, finalist or not, on the questions that chose the finalists. The best first."""
+    questions: Sequence[int] = ()
+    """Those on which every measured candidate has a score."""
+    pick: Candidate | None = None
+    cheaper: Candidate | None = None
+    """A less certain choice that costs less."""
+    frontier: Sequence[Candidate] = ()
+    """Those that did better than everything cheaper, cheapest first."""
+    luck: float = 0
+    """How far having been picked flatters the pick's score."""
+    questions_to_be_sure: int | None = None
 
     @property
     def measured(self) -> list[Candidate]:
         return [each for each in self.candidates if each.measured]
 
+    @property
+    def expected(self) -> float | None:
+        """The pick's score, corrected for having been picked."""
+        return max(0, self.pick.score.share - self.luck) if self.pick else None
 
-def recommendation_of(plan: Plan, results: Mapping[Slot, Result]) -> Recommendation:
-    assert plan.search
+
+def recommendation_of(plan: Plan, results: Mapping[Slot, Result], table: PassTable) -> Recommendation:
     by, _ = ranking_basis(plan)
-    rows = complete_rows(plan, results, plan.to_measure_on, list(plan.finalists)) if plan.finalists else {}
-    ranges, measured = {}, []
-    for column, (team, members) in enumerate(plan.finalists.items() if rows else ()):
-        runs = [row[column] for row in rows.values()]
-        ranges[members] = _score_ranges(plan, rows, column)
-        cost_usd = expense_of(runs, "cost") if all(run.priced for run in runs if not run.error) else None
-        score, seconds = finalists_score(ranges[members]), expense_of(runs, "time")
-        measured.append(Candidate(members, plan.mix_of(members), score, cost_usd, seconds, team, measured=True))
-    measured.sort(key=lambda each: (len(each.members), each.members))
-    pick = _pick(measured, by, plan.search.margin)
-    leads = {each: difference_within(ranges[each], ranges[pick.members], plan.steps) for each in ranges if pick}
-    solo_rows = solo_answers(plan, results)
-    estimated = _estimated(plan, results, solo_rows)
-    candidates = [*measured, *(each for each in estimated if each.members not in ranges)]
-    singles = [each for each in estimated if len(each.members) == 1]
-    return Recommendation(candidates, pick, leads, by, len(solo_rows), len(rows), singles)
+    finalists = plan.search.finalists if plan.search else None
+    measured = list(finalists or table.mixes_with_a_score())
+    field = Field(plan, results, table, measured)
+    if not (measured and field.questions):
+        return Recommendation([], by)
+    marks = table
+    if plan.rubric:
+        marks = table_of(plan, {slot: run.score_range(plan.questions[slot.question]) for slot, run in results.items()})
+    candidates = [_run(plan, field, table, marks, mix) for mix in measured]
+    contenders = [field.measured(mix, by) for mix in measured]
+    alone = Field(plan, results, table, plan.models) if finalists else field
+    tried = {each.members for each in candidates}
+    teams = [members for members in alone.teams() if members not in tried]
+    others = [_estimated(plan, alone, table, marks, members) for members in teams]
+    if finalists:
+        unmeasured = [mix for mix in plan.models if mix not in finalists and alone.questions]
+        others += [replace(_run(plan, alone, table, marks, mix), measured=False) for mix in unmeasured]
+    elif plan.keyed == len(plan.questions):  # a majority is known without being run, so it is a rival too
+        contenders += [field.estimated(members, by)._replace(expense=None) for members in teams]
+    return _with_odds(plan, [*candidates, *others], contenders, by, field.questions)
 
 
-def _score_ranges(plan: Plan, rows: Mapping[int, list[Result]], column: int) -> list[Interval]:
-    return [runs[column].score_range(plan.questions[asked]) or (0, 0) for asked, runs in rows.items()]
+def _with_odds(
+    plan: Plan, candidates: list[Candidate], contenders: list[Contender], by: Resource, questions: list[int]
+) -> Recommendation:
+    odds = Odds(contenders, plan.margin)
+    for at, chance in enumerate(odds.chances):
+        candidates[at] = replace(candidates[at], chance=chance)
+    in_order = sorted(candidates, key=lambda each: (not each.measured, 0 if each.measured else -each.score.share))
+    pick = odds.pick()
+    if pick is None:
+        return Recommendation(in_order, by, questions)
+    cheaper = odds.cheaper_than(pick)
+    return Recommendation(
+        in_order,
+        by,
+        questions,
+        pick=candidates[pick],
+        cheaper=None if cheaper is None else candidates[cheaper],
+        frontier=[candidates[at] for at in odds.frontier()],
+        luck=odds.luck,
+        questions_to_be_sure=odds.questions_to_be_sure(pick) if odds.chances[pick] < SURE else None,
+    )
 
 
-def finalists_score(ranges: Sequence[Interval]) -> Score:
-    return score_within([[each] for each in ranges])
+def _run(plan: Plan, field: Field, table: PassTable, marks: PassTable, mix: int) -> Candidate:
+    score, by_marks = (
+        score_of(each.least[field.questions, :, mix], each.most[field.questions, :, mix]) for each in (table, marks)
+    )
+    cost_usd, seconds = field.expense(mix, "cost"), field.expense(mix, "time")
+    return Candidate(plan.made.get(mix, (mix,)), plan.mixes[mix], score, by_marks, cost_usd, seconds, mix, True)
 
 
-def _pick(measured: Sequence[Candidate], by: Resource, margin: float) -> Candidate | None:
-    """Picks the cheapest finalist within the margin. One that never answered has no expense, and is not picked."""
-    expenses = {each.members: expense for each in measured if (expense := each.expense(by)) is not None}
-    subsets = [
-        Subset(each.members, each.score.share, expenses[each.members]) for each in measured if each.members in expenses
-    ]
-    if not subsets:
-        return None
-    picked = pick_among(subsets, margin)
-    return next(each for each in measured if each.members == picked.members)
-
-
-def _estimated(plan: Plan, results: Mapping[Slot, Result], solo_rows: Mapping[int, list[Result]]) -> list[Candidate]:
-    unpriced = {slot.mix for slot, run in results.items() if not (run.priced or run.error)}
-    candidates = []
-    for by_cost, by_time in zip(subsets_of(plan, results, "cost"), subsets_of(plan, results, "time"), strict=True):
-        members = by_cost.members
-        score, team = Score(by_cost.score, (0, 1), len(solo_rows)), None
-        if len(members) == 1:  # its unclear replies are known, and are not to be passed off as wrong
-            score, team = finalists_score(_score_ranges(plan, solo_rows, members[0])), members[0]
-        cost_usd = by_cost.expense if unpriced.isdisjoint(members) else None
-        candidates.append(Candidate(members, plan.mix_of(members), score, cost_usd, by_time.expense, team, False))
-    return sorted(candidates, key=lambda each: (-each.score.share, len(each.members)))
+def _estimated(plan: Plan, field: Field, table: PassTable, marks: PassTable, members: Members) -> Candidate:
+    scores, votes = field.together(members, table.least)
+    by_marks = scores if marks is table else field.together(members, marks.least)[0]
+    score, marked = (Score(float(each.mean()), (0, 1), len(each)) for each in (scores, by_marks))
+    cost_usd, seconds = field.estimated_expense(members, votes, "cost"), field.estimated_expense(members, votes, "time")
+    return Candidate(members, plan.mix_of(members), score, marked, cost_usd, seconds, None, False)

@@ -1,60 +1,33 @@
-"""The findings that set the teams' scores side by side: in all, by criterion, by category and pair by pair."""
+"""The findings that set the teams' scores side by side: in all, by criterion and pair by pair."""
 
-from collections import Counter, defaultdict
 from collections.abc import Iterator
 from statistics import fmean
 
 from massgen_core.findings.study.comparison import Comparison, Pair, Score
+from massgen_core.findings.study.decision import spelled_chance
 from massgen_core.findings.study.evidence import FactTable, StudyFinding, TableCell, finding, table_of
 from massgen_core.findings.study.facts import Study
-from massgen_core.findings.study.recommendation import Candidate, Recommendation
-from massgen_core.studies.results import Result
 from massgen_core.studies.rubric import FULL_MARKS
-from massgen_core.text.formats import clipped, count, dollars, duration, plural, points
+from massgen_core.text.formats import clipped, count, dollars, duration, plural
 
-_MOST_CATEGORIES = 40
 _INTERVAL = "95% interval"
 _EXPENSES = ("Cost of 1,000 questions", "Time of a run")
 _SCORE_TITLES = {"accuracy": "Right", "preference": "Preferred", "rubric": "Rubric"}
+_UNEVEN = (
+    "The teams' scores rest on different questions, so they do not compare directly. The pick and “Head to head” use "
+    "only the questions that they share."
+)
 _PREFERRED = (
     "“Preferred” is the share of its meetings with other teams that a team won; one with no clear winner is half."
 )
 
 
 def scores(study: Study) -> Iterator[StudyFinding]:
-    """Yields each team's score, cost and time or, in a search, each finalist's."""
-    headline = f"This rests on {count(sum(len(team.scored) for team in study.mixes), 'run')}"
-    judge = study.judge.sentence if study.judge else ""
-    if not (found := study.recommendation):
-        note = _PREFERRED if study.plan.judgements else ""
-        yield finding("scores", "Which team?", f"{headline}.", table=_teams_table(study), note=note, private=judge)
-    elif found.measured:
-        choosing = len(study.results) - sum(team.runs for team in study.mixes)
-        headline += f", after {choosing:,} more to choose the finalists."
-        table = candidates_table(study, "Finalist", [(_finalist(found, each), each) for each in found.measured])
-        yield finding("scores", "The finalists", headline, table=table, note=_how_picked(study, found), private=judge)
-
-
-def candidates_table(study: Study, first: str, named: list[tuple[str, Candidate]]) -> FactTable:
-    rows: list[list[str | TableCell]] = []
-    for name, each in named:
-        expenses = _expenses(each.cost_per_1000_usd, each.seconds)
-        rows.append([TableCell(name, each.team), *_share_and_interval(each.score), *expenses])
-    return table_of([first, "Score" if study.plan.rubric else "Right", _INTERVAL, *_EXPENSES], rows, [_INTERVAL])
-
-
-def _finalist(found: Recommendation, candidate: Candidate) -> str:
-    return f"{candidate.name} (the pick)" if candidate is found.pick else candidate.name
-
-
-def _how_picked(study: Study, found: Recommendation) -> str:
-    assert study.plan.search
-    least = "quickest" if found.ranked_by == "time" else "cheapest"
-    teams = "A team answers and votes, and the winner presents."
-    if study.plan.keyed:
-        teams = "A team takes the majority's answer, and votes only if there is none."
-    margin = points(round(100 * study.plan.search.margin, 2))
-    return f"The pick is the {least} finalist within {margin} of the best. {teams}"
+    """Yields each team's score, cost and time."""
+    headline = f"This rests on {count(sum(len(team.scored) for team in study.mixes), 'run')}."
+    uneven = _UNEVEN if any(comparison.is_uneven for comparison in study.comparisons) else ""
+    note = _PREFERRED if study.plan.judgements else ""
+    yield finding("scores", "Each team's figures", headline, uneven, table=_teams_table(study), note=note)
 
 
 def _teams_table(study: Study) -> FactTable:
@@ -66,15 +39,20 @@ def _teams_table(study: Study) -> FactTable:
         "Disrupted": [team.disrupted for team in study.mixes],
     }
     counts = {title: each for title, each in counts.items() if any(each) or title in ("Runs", "Failed")}
+    found = study.recommendation
+    chances = {each.team: each.chance for each in found.measured} if len(found.measured) > 1 else {}
     rows = []
     for number, team in enumerate(study.mixes):
         row: list[str | TableCell] = [TableCell(team.mix.name, number)]
+        row += [study.tallies[number].spelled] * bool(study.plan.rubric)
+        row += [spelled_chance(chances.get(number))] * bool(chances)
         for comparison in study.comparisons:
             row += _share_and_interval(comparison.scores.get(number), comparison.is_uneven)
         row += [f"{each[number]:,}" for each in counts.values()]
         rows.append([*row, *_expenses(team.cost_per_1000_usd, team.duration_s.mean if team.duration_s else None)])
     measures = [title for each in study.comparisons for title in (_SCORE_TITLES[each.measure], _INTERVAL)]
-    return table_of(["Team", *measures, *counts, *_EXPENSES], rows, [_INTERVAL, *counts])
+    first = ["Team", *["Passed"] * bool(study.plan.rubric), *["Chance to be near the best"] * bool(chances)]
+    return table_of([*first, *measures, *counts, *_EXPENSES], rows, [_INTERVAL, *counts])
 
 
 def _share_and_interval(score: Score | None, with_questions: bool = False) -> list[str]:
@@ -93,48 +71,16 @@ def by_criterion(study: Study) -> Iterator[StudyFinding]:
     rows: list[list[str | TableCell]] = []
     total = 0
     for number, team in enumerate(study.mixes):
-        if answers := [run.scoring.scores for run in team.scored.values() if run.scoring and run.scoring.scores]:
-            means = [fmean(score for score, _ in scores) for scores in zip(*answers, strict=True)]
-            cells = [f"{mean:.1f} of {FULL_MARKS}" for mean in means]
+        if answers := [run.scoring.standing for run in team.scored.values() if run.scoring and run.scoring.scores]:
+            cells = [f"{fmean(scores):.1f} of {FULL_MARKS}" for scores in zip(*answers, strict=True)]
             rows.append([TableCell(team.mix.name, number), *cells, f"{len(answers):,}"])
             total += len(answers)
     if rows:
         criteria = count(len(study.plan.rubric), "criterion", "criteria")
-        headline = f"These are the judge's mean scores for {count(total, 'answer')}, on {criteria}."
+        headline = f"These are the mean scores for {count(total, 'answer')}, on {criteria}."
         yield finding(
             "criteria", "By criterion", headline, table=table_of(["Team", *study.plan.rubric, "Answers"], rows)
         )
-
-
-def by_category(study: Study) -> Iterator[StudyFinding]:
-    """Yields each team's right answers in the largest categories, if there are several."""
-    plan = study.plan
-    graded: defaultdict[tuple[str, int], list[Result]] = defaultdict(list)
-    sizes: Counter[str] = Counter()
-    for team in study.mixes:
-        for slot, result in team.scored.items():
-            question = plan.questions[slot.question]
-            if question.key and question.category:
-                graded[question.category, slot.mix].append(result)
-                sizes[question.category] += 1
-    if len(sizes) < 2:
-        return
-    teams = sorted(plan.finalists) if plan.search else range(len(plan.mixes))
-    largest = sorted(sizes, key=lambda name: (-sizes[name], name))[:_MOST_CATEGORIES]
-    rows = [[name, *(_right_of(graded[name, team]) for team in teams)] for name in largest]
-    yield finding(
-        "categories",
-        "By category",
-        f"The graded questions fall into {len(sizes):,} categories.",
-        f"These are the largest {len(largest)}." if len(largest) < len(sizes) else "",
-        table=table_of(["Category", *(plan.mixes[team].name for team in teams)], rows),
-    )
-
-
-def _right_of(runs: list[Result]) -> str:
-    text = f"{sum(run.final.right for run in runs):,} of {len(runs):,} right"
-    unclear = sum(run.unclear for run in runs)
-    return f"{text}, {unclear:,} unclear" if unclear else text
 
 
 def head_to_head(study: Study) -> Iterator[StudyFinding]:

@@ -29,7 +29,12 @@ def to_xlsx(store: Store, found: Findings) -> bytes:
     record, without_paths = study_record(found), found.plan.path_remover(store.home)
     sheets = {
         "Runs": results_table(store, found),
-        "Teams": _with_bounds([mix.model_dump(exclude={"ladder", "mind_changes"}) for mix in record.mixes]),
+        "Teams": _with_bounds(
+            [
+                mix.model_dump(exclude={"ladder", "rubric_ladder", "baseline", "mind_changes", "by_category"})
+                for mix in record.mixes
+            ]
+        ),
         "Pairs": _with_bounds([pair.model_dump() for pair in (*record.pairs, *record.judged_pairs)]),
     }
     if record.mind_changes:
@@ -38,9 +43,17 @@ def to_xlsx(store: Store, found: Findings) -> bytes:
     if record.judgements:
         rows = [each.model_dump() | {"error": without_paths(each.error or "")} for each in record.judgements]
         sheets["Judgements"] = pd.DataFrame(rows, dtype=object)
-    notes = [*(plain(each.text) for each in found.of_kind("verdict")), *map(without_paths, record.warnings)]
-    if found.judge:
-        notes.append(found.judge.sentence)
+    if found.categories:
+        by_category = [
+            {"team": mix.name, "category": name, "share_passed": share}
+            for mix in record.mixes
+            for name, share in mix.by_category.items()
+        ]
+        sheets["Categories"] = pd.DataFrame(by_category, dtype=object)
+    if record.changes:
+        sheets["Changes"] = pd.DataFrame([each.model_dump() for each in record.changes], dtype=object)
+    said = (f"{plain(each.text)} {each.facts.private}".strip() for each in found.of_kind("since", "verdict", "judge"))
+    notes = [record.verdict, *said, *map(without_paths, record.warnings)]
     sheets["Verdict"] = pd.DataFrame({"verdict_and_notes": notes}, dtype=object)
     file = BytesIO()
     with pd.ExcelWriter(file, engine="openpyxl") as writer:

@@ -52,15 +52,6 @@ def share_interval(totals: NDArray[np.float64], sizes: NDArray[np.int_]) -> Inte
     return float(np.interp(successes, nearest, lows)), float(np.interp(successes, nearest, highs))
 
 
-def mean_interval(values: Sequence[float]) -> Interval:
-    """Student's interval for a cost or a time."""
-    mean = float(np.mean(values))
-    if len(set(values)) < 2:
-        return mean, mean
-    half = float(scipy.stats.t.ppf(1 - ALPHA / 2, len(values) - 1) * scipy.stats.sem(values))
-    return max(0, mean - half), mean + half
-
-
 def paired(differences: Sequence[int], out_of: int = 1) -> Difference:
     """Tests and bounds a difference, given as a whole number for each question, from -`out_of` to `out_of`.
 

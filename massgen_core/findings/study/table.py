@@ -11,6 +11,7 @@ from massgen_core.grading.marks import short_key
 from massgen_core.questions.sets import Question
 from massgen_core.store.runs import Store
 from massgen_core.store.studies import Slot
+from massgen_core.studies.passing import passed
 from massgen_core.studies.results import Result
 from massgen_core.text.formats import UNPRINTABLE
 
@@ -18,7 +19,6 @@ from massgen_core.text.formats import UNPRINTABLE
 def results_table(store: Store, found: Study) -> pd.DataFrame:
     without_paths = found.plan.path_remover(store.home)
     judgements = _judgements_by_run(found)
-    to_choose_on = set(found.plan.to_choose_on if found.plan.search else ())
     rows = []
     for slot, result in found.results.items():
         question = found.plan.questions[slot.question]
@@ -34,7 +34,7 @@ def results_table(store: Store, found: Study) -> pd.DataFrame:
             "error": without_paths(result.error),
             "winner": result.winner,
             "calls": result.calls,
-            "cost_usd": result.known_cost_usd if result.priced else None,
+            "cost_usd": result.whole_cost_usd if result.priced else None,
             "duration_s": result.duration_s,
             "run_id": result.run_id,
             "disruption": without_paths(result.disruption.message) if result.disruption else None,
@@ -46,11 +46,10 @@ def results_table(store: Store, found: Study) -> pd.DataFrame:
             reasons = [*(each.sentence for each in judgements[slot]), *reasons_for(found.plan, result)]
             row["judge_reasons"] = without_paths("\n".join(reasons))
             row["judge_cost_usd"] = _judges_cost_usd(slot, result, judgements[slot])
-        scores = result.scoring.scores if result.scoring else []
+        scores = result.scoring.standing if result.scoring else []
         for number, criterion in enumerate(found.plan.rubric):
-            row[f"score: {UNPRINTABLE.sub('', criterion)}"] = scores[number][0] if scores else None
-        if found.plan.search:
-            row["used_to"] = "choose" if slot.question in to_choose_on else "measure"
+            row[f"score: {UNPRINTABLE.sub('', criterion)}"] = scores[number] if scores else None
+        row["passed"] = passed(found.plan, slot, result)
         if found.mind_changes:
             row["right_to_wrong"] = ", ".join(result.agents_who_turned(right=False)) if is_graded else None
             row["wrong_to_right"] = ", ".join(result.agents_who_turned(right=True)) if is_graded else None

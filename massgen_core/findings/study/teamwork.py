@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from massgen_core.findings.study.baselines import Baseline
 from massgen_core.findings.study.evidence import ScoreBar, ScoreBars, StudyFinding, TableCell, finding, table_of
 from massgen_core.findings.study.facts import Study, TeamFigures
 from massgen_core.findings.study.ladder import EFFECTS, Ladder
@@ -11,6 +12,8 @@ from massgen_core.findings.study.verdicts import would_take
 from massgen_core.store.studies import Slot
 from massgen_core.text.formats import basename, count, listed
 
+_TITLE = "Did the teamwork help?"
+_RUBRIC_NOTE = "A run is fixed if most first answers failed and the final one passed, and broken in the reverse case."
 _EFFECTS_NOTE = (
     "Fixed and broken are against the majority of first answers. A run is tied if the right answer shared the lead "
     "among those, and the majority then scores its chance in a draw. A run is counted only where unclear replies leave "
@@ -24,35 +27,42 @@ _CHANCES_NOTE = (
 
 def teamwork(study: Study) -> Iterator[StudyFinding]:
     """Yields, for each team of several agents, its final answers against its own agents' first ones."""
-    title = "Did the teamwork help?"
     for number in study.groups:
         team = study.mixes[number]
-        if ladder := team.ladder:
-            effects = [
-                [TableCell(EFFECTS[effect]), TableCell(f"{len(slots):,}", runs=slots)]
-                for effect, slots in ladder.turns.items()
-                if slots or not effect.startswith("settled")
-            ]
-            yield finding(
-                "teamwork",
-                title,
-                *_whether_it_helped(team.mix.name, ladder),
-                part=number,
-                chart=ScoreBars("Right answers", _stages(team, number, ladder)),
-                table=table_of(["What happened", "Runs"], effects),
-                note=f"{_multiples(team)} {_EFFECTS_NOTE}".strip(),
-            )
-        elif team.scored and not study.plan.keyed:
-            headline = f"Without keys, the first answers of {team.mix.name} cannot be graded."
-            has_a_single = len(study.groups) < len(study.mixes)
-            advice = "" if has_a_single else "To see whether the team helps, add a single model to the study."
-            yield finding("teamwork", title, headline, _multiples(team), advice, part=number)
+        if team.ladder:
+            yield _climb(team, number, team.ladder, by_rubric=False)
+        if team.rubric_ladder:
+            yield _climb(team, number, team.rubric_ladder, by_rubric=True)
+        if baseline := study.baselines.get(number):
+            yield finding("baseline", _TITLE, *against_baseline(study, number, baseline), part=number)
+        elif team.scored and not (study.plan.keyed or team.rubric_ladder):
+            headline = f"The first answers of {team.mix.name} have no scores."
+            advice = "Run the study again to have them scored." if study.plan.rubric else "They need keys or a rubric."
+            yield finding("teamwork", _TITLE, headline, advice, _multiples(team), part=number)
 
 
-def _whether_it_helped(name: str, ladder: Ladder) -> list[str]:
+def _climb(team: TeamFigures, number: int, ladder: Ladder, by_rubric: bool) -> StudyFinding:
+    effects = [
+        [TableCell(EFFECTS[effect]), TableCell(f"{len(slots):,}", runs=slots)]
+        for effect, slots in ladder.turns.items()
+        if slots or effect in ("fixed", "broke") or (effect == "outvoted" and not by_rubric)
+    ]
+    return finding(
+        "teamwork",
+        _TITLE,
+        *_whether_it_helped(team.mix.name, ladder, by_rubric),
+        part=f"{number}-rubric" if by_rubric and team.ladder else number,
+        chart=ScoreBars("Replies that passed" if by_rubric else "Right answers", _stages(team, number, ladder)),
+        table=table_of(["What happened", "Runs"], effects),
+        note=f"{_multiples(team)} {_RUBRIC_NOTE if by_rubric else _EFFECTS_NOTE}".strip(),
+    )
+
+
+def _whether_it_helped(name: str, ladder: Ladder, by_rubric: bool) -> list[str]:
+    majority = f" and {ladder.majority.spelled} for a plain majority of first answers" if ladder.majority else ""
     figures = (
-        f"the final answer was right {ladder.final.spelled} of the time, against {ladder.average_first.spelled} for "
-        f"the average agent alone and {ladder.majority.spelled} for a plain majority of first answers."
+        f"the final answer {'passed' if by_rubric else 'was right'} {ladder.final.spelled} of the time, against "
+        f"{ladder.average_first.spelled} for the average agent alone{majority}."
     )
     if ladder.hangs_on_unclear:
         return [f"Unclear replies could overturn any verdict on whether the teamwork helped {name}:", figures]
@@ -62,17 +72,32 @@ def _whether_it_helped(name: str, ladder: Ladder) -> list[str]:
     return [f"{name} did {'better' if ladder.gain.mean > 0 else 'worse'} than its average agent:", figures]
 
 
+def against_baseline(study: Study, number: int, baseline: Baseline) -> list[str]:
+    """Says whether a team beat its best model, asked as many times."""
+    team, name, rival = study.plan.mixes[number].team, study.plan.mixes[number].name, baseline.mix.name
+    if not (baseline.score and baseline.teams_score and baseline.lead):
+        how = f"Add that to the study, or run each question {len(team.agents)} times." if baseline.team is None else ""
+        return [f"It is not known whether {name} beats its best model: {rival}.", how]
+    asked = count(baseline.lead.questions, "question")
+    figures = f"{baseline.teams_score.spelled} against {baseline.score.spelled}, on {asked}."
+    how = ""
+    if baseline.team is None:
+        how = "That is the majority of its first answers in the repeats."
+        if study.plan.rubric:
+            how = "That counts the best of its tries as the judge scored them, which flatters it."
+    if baseline.lead.p_value >= ALPHA:
+        return [f"{name} is not shown to beat {rival}:", figures, how]
+    return [f"{name} did {'better' if baseline.lead.mean > 0 else 'worse'} than {rival}:", figures, how]
+
+
 def _stages(team: TeamFigures, number: int, ladder: Ladder) -> list[ScoreBar]:
     alone = [
         ScoreBar(f"{agent.name} alone", ladder.first[agent.id], number, 0.35, basename(agent.backend.model))
         for agent in team.mix.team.agents
     ]
-    return [
-        *alone,
-        ScoreBar("Majority of first answers", ladder.majority, number, 0.35),
-        ScoreBar("Winning answer", ladder.winning, number, 0.65),
-        ScoreBar("Final answer", ladder.final, number),
-    ]
+    later = [("Majority of first answers", ladder.majority, 0.35), ("Winning answer", ladder.winning, 0.65)]
+    bars = [ScoreBar(label, score, number, strength) for label, score, strength in later if score]
+    return [*alone, *bars, ScoreBar("Final answer", ladder.final, number)]
 
 
 def _multiples(team: TeamFigures) -> str:

@@ -1,57 +1,40 @@
-"""The verdict of a study or of a search: which team did best, and whether the questions are enough to tell."""
+"""Whether the questions are enough to show that one team did better than the others."""
 
-import math
 from collections.abc import Iterator, Sequence
 
 from massgen_core.findings.study import statistics
 from massgen_core.findings.study.comparison import Comparison
 from massgen_core.findings.study.evidence import ScoreBar, ScoreBars, StudyFinding, finding
 from massgen_core.findings.study.facts import Study
-from massgen_core.findings.study.recommendation import Candidate, Recommendation
-from massgen_core.studies.plan import Plan
-from massgen_core.studies.search import Resource, is_enough_to_choose
-from massgen_core.text.formats import count, dollars, duration, in_words, listed
+from massgen_core.text.formats import count, listed
 
 _GAP_WORTH_FINDING = 0.1
-_LOSS_THAT_LEAVES_IT_OPEN = 0.1
 _QUALITIES = {"accuracy": "Right answers", "preference": "Preferred by the judge", "rubric": "Score by the rubric"}
 _BETTER = {"accuracy": "is more accurate than", "preference": "is preferred to", "rubric": "scores higher than"}
 
 
 def verdicts(study: Study) -> Iterator[StudyFinding]:
-    """Yields the verdict and, if only some questions have a key, a second one on the others."""
-    if not study.comparisons:
-        nothing = ["With one team and no keys, there is nothing to grade or compare."]
-        yield finding("verdict", "Verdict", *(_why_there_is_none(study) or nothing))
+    """Yields the standing and, if only some questions have a key, a second one on the others."""
+    if not study.results or study.progress.status == "failed":
+        return
     unclear = [team.unclear for team in study.mixes]
     for number, comparison in enumerate(study.comparisons):
-        if number and not study.results:
-            break
         if number:
             headline, *detail = _of_comparison(comparison)
             if not headline.startswith(tuple(comparison.names)):
                 headline = headline[0].lower() + headline[1:]
             said = [f"On the questions without a key, {headline}", *detail]
-        elif study.recommendation:
-            said = _why_there_is_none(study) or _of_search(study, study.recommendation)
         else:
-            said = _why_there_is_none(study) or _of_comparison(comparison, keyed_scope(study), unclear)
+            said = _of_comparison(comparison, keyed_scope(study), unclear)
         best_first = sorted(comparison.scores.items(), key=lambda scored: -scored[1].share)
         bars = [ScoreBar(comparison.names[team], score, team) for team, score in best_first]
-        chart = ScoreBars(quality_of(study, comparison), bars) if bars else None
-        yield finding("verdict", "Verdict", *said, part=comparison.measure, chart=chart)
-
-
-def quality_of(study: Study, comparison: Comparison) -> str:
-    """Names what a comparison measures. A search has one score for the questions with a key and those without."""
-    if study.plan.search and study.plan.rubric and study.plan.keyed:
-        return "Score by keys and rubric"
-    return _QUALITIES[comparison.measure]
+        chart = ScoreBars(_QUALITIES[comparison.measure], bars) if bars else None
+        yield finding("verdict", "Is the difference real?", *said, part=comparison.measure, chart=chart)
 
 
 def keyed_scope(study: Study) -> str:
     """Returns the words that say which questions the first comparison rests on, if there is a second."""
-    return " with a key" if len(study.comparisons) > 1 else ""
+    return " with a key" if study.plan.keyed and study.plan.needs_a_judge else ""
 
 
 def would_take(difference: statistics.Difference, tests: int) -> str:
@@ -66,18 +49,6 @@ def would_take(difference: statistics.Difference, tests: int) -> str:
     gap = max(0.01, min(_GAP_WORTH_FINDING, widest_likely_gap))
     needed = statistics.questions_needed(difference, gap, tests)
     return f"It would take about {needed:,} questions to find a gap of {count(round(100 * gap), 'point')}."
-
-
-def _why_there_is_none(study: Study) -> list[str]:
-    if study.progress.status == "failed":
-        return ["Every run failed, so there is nothing to compare."]
-    if not study.results:
-        return ["No run has finished yet."]
-    teams = zip(study.plan.mixes, study.runs_by_team, strict=True)
-    lost = [mix.name for mix, runs in teams if runs and all(run.disruption for run in runs.values())]
-    if lost and study.comparisons:
-        return ["No verdict:", f"every run of {listed(lost)} was disrupted, by a fault that was not the team's."]
-    return []
 
 
 def _of_comparison(comparison: Comparison, scope: str = "", unclear: Sequence[int] = ()) -> list[str]:
@@ -132,49 +103,3 @@ def _figures(comparison: Comparison, best: int, rival: int, scope: str) -> str:
     if len(names) > 2:
         shares += f" for {names[rival]}"
     return f"{shares}, on {questions}."
-
-
-def _of_search(study: Study, found: Recommendation) -> list[str]:
-    plan = study.plan
-    if found.pick:
-        return _of_pick(plan, found, found.pick)
-    if plan.finalists:
-        return ["Too few questions to tell yet:", "the finalists have no result on one that they share."]
-    if not is_enough_to_choose(plan, found.chosen_on) and all(slot in study.results for slot in plan.slots()):
-        asked = count(len(plan.to_choose_on), "question")
-        return ["No verdict:", f"only {found.chosen_on:,} of {asked} could be scored for every model."]
-    return ["Too few questions to tell yet:", "each model answers alone first, and then the finalists are chosen."]
-
-
-def _of_pick(plan: Plan, found: Recommendation, pick: Candidate) -> list[str]:
-    assert plan.search
-    scored = f"scored {pick.score.spelled}" if plan.rubric else f"was right {pick.score.spelled} of the time"
-    figures = f"{pick.name} {scored} on {count(pick.score.questions, 'question')}, {_expense(pick, found.ranked_by)}"
-    rivals = [each for each in found.measured if each is not pick]
-    if not rivals or not pick.score.share:
-        return ["Nothing can be recommended with confidence:", f"{figures}."]
-    threat = max(rivals, key=lambda each: found.leads[each.members].interval[1])
-    loss = found.leads[threat.members].interval[1]
-    at_worst = "it is unlikely to be behind any other finalist"  # an interval that ends at 0 shows no lead
-    if loss > 0:
-        at_worst = f"it could be up to {count(math.ceil(round(100 * loss, 6)), 'point')} behind {threat.name}"
-    if len(pick.members) == 1:
-        if loss > max(plan.search.margin, _LOSS_THAT_LEAVES_IT_OPEN):
-            return ["Too few questions to tell whether one model alone will do:", f"{figures}, but {at_worst}."]
-        return ["One model alone is enough:", f"{figures}, and {at_worst}."]
-    singles = [each for each in rivals if len(each.members) == 1]
-    single = max(singles, key=lambda each: each.score.share)
-    against = f"against {single.score.spelled} for {single.name}, {_expense(single, found.ranked_by)}"
-    detail, lead = f"{figures}, {against}; {at_worst}.", found.leads[single.members]
-    teams = len(found.measured) - len(singles)  # each had its chance to come out ahead by luck
-    if teams * lead.p_value >= statistics.ALPHA or lead.mean > 0:
-        return ["Too few questions to tell whether a team is worth it:", detail]
-    return [f"A team of {in_words(len(pick.members))} does better than one model:", detail]
-
-
-def _expense(candidate: Candidate, by: Resource) -> str:
-    if candidate.expense(by) is None:
-        return "with no answer"
-    if by == "time":
-        return f"in {duration(candidate.seconds or 0)} each"
-    return f"at {dollars(candidate.cost_per_1000_usd)} per 1,000 questions" if candidate.cost_usd else "at no cost"

@@ -1,28 +1,33 @@
-"""Draws the charts of a study's findings: scores as bars, and quality against cost or time."""
+"""Draws the charts of a study's findings: scores as bars, quality against cost or time, and passes by category."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterable, Sequence
 from typing import Any
 
-from massgen_core.findings.overview import Findings
 from massgen_core.findings.study.comparison import Score
-from massgen_core.findings.study.evidence import ScoreBars, Tradeoff, TradeoffPoint
+from massgen_core.findings.study.evidence import HeatMap, ScoreBars, StudyFinding, Tradeoff, TradeoffPoint
+from massgen_core.findings.study.scales import Scale
+from massgen_core.findings.study.tallies import Tally
 from massgen_core.render.charts import style
+from massgen_core.render.charts.point_labels import ACROSS, labels_of, tick_texts
 from massgen_core.render.charts.style import Chart, Figure, Theme
 
-_SYMBOLS = ("circle", "square", "triangle-up", "cross", "x", "hexagon", "triangle-down", "pentagon")
-_ACROSS: dict[str, dict[str, Any]] = {
-    "cost": {"title": {"text": "Cost of 1,000 questions"}, "tickprefix": "$", "tickformat": ",~r"},
-    "time": {"title": {"text": "Time for one question"}, "ticksuffix": " s"},
-}
+_FAILING, _DOUBTFUL, _PASSING = "#b3261e", "#e08a1e", "#1a9c63"
+
+_POSITIONS = {"right": "middle right", "left": "middle left", "above": "top center", "below": "bottom center"}
 
 
-def study_charts(found: Findings, theme: Theme) -> dict[str, Chart]:
+def study_charts(findings: Iterable[StudyFinding], theme: Theme) -> dict[str, Chart]:
     """Draws the chart of each finding that has one, under the finding's key."""
     charts = {}
-    for each in found.in_order:
-        if chart := each.facts.chart:
-            figure = _bars(chart, theme) if isinstance(chart, ScoreBars) else _tradeoff(chart, theme)
-            charts[each.facts.key] = Chart(chart.caption, figure)
+    for each in findings:
+        match each.facts.chart:
+            case ScoreBars() as bars:
+                charts[each.facts.key] = Chart(bars.caption, _bars(bars, theme))
+            case Tradeoff() as tradeoff:
+                charts[each.facts.key] = Chart(tradeoff.caption, _tradeoff(tradeoff, theme))
+            case HeatMap() as heat_map:
+                charts[each.facts.key] = Chart(heat_map.caption, _heat_map(heat_map, theme))
     return charts
 
 
@@ -49,55 +54,102 @@ def _bars(chart: ScoreBars, theme: Theme) -> Figure:
     return style.figure(theme, len(rows), [bars], xaxis=xaxis, yaxis=yaxis, annotations=notes)
 
 
-def _tradeoff(chart: Tradeoff, theme: Theme) -> Figure | None:
-    points = [_point(point, point.score, theme) for point in chart.points if point.score]
-    if not (points or chart.estimates):
-        return None
+def _tradeoff(chart: Tradeoff, theme: Theme) -> Figure:
     data = []
     if len(chart.frontier) > 1:
-        line = {"mode": "lines", "name": "Frontier", "line": {"color": theme.muted, "dash": "dash"}}
-        data.append(style.xy(list(chart.frontier)) | line | {"hoverinfo": "skip"})
+        line = {"mode": "lines", "line": {"color": theme.muted, "dash": "dot", "width": 1.2}, "hoverinfo": "skip"}
+        data.append(style.xy(list(chart.frontier)) | line)
     if chart.estimates:
         data.append(_estimates(chart.estimates, theme))
-    most = max(point.interval[1] if point.interval else point.amount for point in (*chart.points, *chart.estimates))
-    return style.figure(
-        theme,
-        0,
-        [*data, *points],
-        height=260 + 20 * max(3, len(data) + len(points)),  # the legend can take a line for each
-        xaxis=style.axis(range=[-0.02 * most, 1.12 * most or 1], **_grid(theme), **_ACROSS[chart.resource]),
-        yaxis=style.axis(title={"text": chart.quality}, range=[-0.04, 1.06], tickformat=".0%", **_grid(theme)),
-        showlegend=True,
-        legend={"orientation": "h", "y": 1.02, "yanchor": "bottom", "font": {"color": theme.text}},
-    )
+    data += [_point(point, *label, theme) for point, label in zip(chart.named, labels_of(chart), strict=True)]
+    across = _axis(chart.across, ACROSS[chart.resource], theme) | {"ticktext": tick_texts(chart), "showgrid": False}
+    up = _axis(chart.up, chart.quality, theme) | {"tickformat": ".0%"}
+    return style.figure(theme, 0, data, height=300, xaxis=across, yaxis=up)
 
 
-def _point(point: TradeoffPoint, score: Score, theme: Theme) -> dict[str, Any]:
-    team = point.team or 0
-    colour, symbol = theme.colour_of(team), "star" if point.is_picked else _SYMBOLS[team % len(_SYMBOLS)]
+def _axis(scale: Scale, title: str, theme: Theme) -> dict[str, Any]:
+    ends = [math.log10(end) if scale.is_logarithmic else end for end in (scale.low, scale.high)]
+    kind = "log" if scale.is_logarithmic else "linear"
+    named = {"text": title, "standoff": 8, "font": {"size": 13}}
+    return style.axis(type=kind, range=ends, tickvals=list(scale.ticks), title=named, **_grid(theme))
+
+
+def _point(point: TradeoffPoint, label: str, side: str, theme: Theme) -> dict[str, Any]:
+    colour, score = theme.muted if point.team is None else theme.colour_of(point.team), point.score
+    name = style.inert(label)
     trace = style.xy([(point.amount, score.share)]) | {
-        "mode": "markers",
-        "name": style.short(point.name, 44) + (" (the pick)" if point.is_picked else ""),
-        "marker": {"size": 22 if point.is_picked else 13, "color": colour, "symbol": symbol},
-        "error_y": style.whiskers([(score.share, score.interval)], colour),
+        "mode": "markers+text",
+        "text": [f"<b>{name}</b>" if point.is_picked else name],
+        "textposition": _POSITIONS[side],
+        "textfont": {"color": theme.text},
+        "cliponaxis": False,
+        "marker": {"size": 18 if point.is_picked else 11, "color": colour},
         "hoverinfo": "text",
-        "hovertext": style.inert(f"{point.name}: {_spelled(score)}, at {point.text}."),
+        "hovertext": style.inert(f"{point.name}{', the pick' * point.is_picked}: {_spelled(score)}, at {point.text}."),
     }
-    return trace | {"error_x": style.whiskers([(point.amount, point.interval)], colour)} if point.interval else trace
+    whiskers = style.whiskers([(score.share, score.interval)], style.faded(colour, 0.45)) | {"width": 0}
+    return trace if point.team is None else trace | {"error_y": whiskers}
 
 
 def _estimates(estimates: Sequence[TradeoffPoint], theme: Theme) -> dict[str, Any]:
-    scored = [(each, each.score) for each in estimates if each.score]
-    symbols = ["circle-open" if each.team is None else "diamond-open" for each, _ in scored]
-    return style.xy([(each.amount, score.share) for each, score in scored]) | {
+    return style.xy([(each.amount, each.score.share) for each in estimates]) | {
         "mode": "markers",
-        "name": "Estimated, not measured",
-        "marker": {"size": 9, "symbol": symbols, "color": theme.muted},
+        "marker": {"size": 7, "symbol": "circle-open", "color": theme.muted},
         "hoverinfo": "text",
         "hovertext": [
-            style.inert(f"{each.name}: {score.spelled}, at {each.text}; estimated.") for each, score in scored
+            style.inert(f"{each.name}: {each.score.spelled}, at {each.text}; estimated.") for each in estimates
         ],
     }
+
+
+def _heat_map(chart: HeatMap, theme: Theme) -> Figure:
+    """Each cell's `customdata` has its category and its team, for a page to open its replies."""
+    rows = list(zip(chart.categories, chart.tallies, strict=True))
+    stops = [(0, _FAILING, 1), (0.35, _FAILING, 0.9), (0.6, _FAILING, 0.35), (0.8, _DOUBTFUL, 0.25), (1, _PASSING, 0.2)]
+    cells = {
+        "type": "heatmap",
+        "z": [
+            [None if each.unclear == each.of else each.passed / (each.of - each.unclear) for each in row]
+            for _, row in rows
+        ],
+        "zmin": 0,
+        "zmax": 1,
+        "colorscale": [[at, style.mixed(colour, theme.surface, share)] for at, colour, share in stops],
+        "showscale": False,
+        "xgap": 3,
+        "ygap": 3,
+        "text": [list(map(_share, row)) for _, row in rows],
+        "texttemplate": "%{text}",
+        "textfont": {"size": 13},
+        "customdata": [[{"category": name, "team": team.team} for team in chart.teams] for name, _ in rows],
+        "hoverinfo": "text",
+        "hovertext": [
+            [
+                style.inert(f"{team.text} in {name}: passed {each.spelled}.")
+                for team, each in zip(chart.teams, row, strict=True)
+            ]
+            for name, row in rows
+        ],
+    }
+    width = max(8, 56 // len(chart.teams))
+    titles = [
+        f'<span style="color:{theme.colour_of(each.team or 0)}">{style.inert(each.text, width, 3)}</span>'
+        for each in chart.teams
+    ]
+    labels = [
+        f"{style.short(name, 22)} ({size:,})" for name, size in zip(chart.categories, chart.questions, strict=True)
+    ]
+    xaxis = style.labelled_axis(list(range(len(titles))), titles, side="top", range=[-0.5, len(titles) - 0.5])
+    height = max(min(300, 70 + 50 * len(rows)), 60 + 28 * len(rows))
+    return style.figure(theme, 0, [cells], height=height, xaxis=xaxis, yaxis=style.row_axis(labels))
+
+
+def _share(tally: Tally) -> str:
+    if not tally.of:
+        return ""
+    return "–".join(
+        dict.fromkeys(f"{passed / tally.of:.0%}" for passed in (tally.passed, tally.passed + tally.unclear))
+    )
 
 
 def _grid(theme: Theme) -> dict[str, Any]:

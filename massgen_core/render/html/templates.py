@@ -11,6 +11,7 @@ from markupsafe import Markup
 from massgen_core.analysis import captions, tool_use
 from massgen_core.findings.run import gist, tools
 from massgen_core.findings.run.charts import EVOLUTION_TITLE
+from massgen_core.grading.marks import short_key
 from massgen_core.protocol.interface import protocol_of
 from massgen_core.render.charts.style import DARK, LIGHT, initials_of
 from massgen_core.render.html.answer_files import digest, file_name
@@ -18,6 +19,7 @@ from massgen_core.render.html.scripts import packed_script
 from massgen_core.text import formats, sentences
 from massgen_core.text.diff import in_one_text
 from massgen_core.text.markdown import render, render_growing
+from massgen_core.text.rendered import with_passages
 
 PLOTLY_JS = Path(str(files("plotly"))) / "package_data" / "plotly.min.js"
 
@@ -40,6 +42,7 @@ class Assets:
         self.templates.filters.update(
             markdown=render,
             growing=render_growing,
+            with_passages=with_passages,
             tint=_tint,
             basename=formats.basename,
             digest=digest,
@@ -56,6 +59,7 @@ class Assets:
             tool_use=tool_use,
             in_one_text=lru_cache(maxsize=128)(in_one_text),
             file_name=file_name,
+            short_key=short_key,
             initials_of=initials_of,
         )
 

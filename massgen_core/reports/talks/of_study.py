@@ -8,24 +8,47 @@ from massgen_core.findings.finding import plain
 from massgen_core.findings.overview import Findings
 from massgen_core.findings.study.caveats import assumed_prices
 from massgen_core.findings.study.evidence import FactTable, ScoreBars, StudyFinding, Tradeoff
+from massgen_core.findings.study.replies import Reply, contrasts
+from massgen_core.render.charts.point_labels import ACROSS, labels_of, tick_texts
 from massgen_core.reports.talks.common import finding_slide, models_of, sentences, short_name
 from massgen_core.reports.talks.layout import MOST_PANELS
-from massgen_core.reports.talks.slides import Amount, BarChart, BarRow, Panel, QuotedText, Slide, Tabulation
+from massgen_core.reports.talks.slides import (
+    Amount,
+    Axis,
+    BarChart,
+    BarRow,
+    Dot,
+    DotChart,
+    Panel,
+    QuotedText,
+    Slide,
+    Tabulation,
+)
 from massgen_core.text.formats import clipped, count, count_in_words, plural
 
-_OPENING = ("teams", "method", "alone", "overlap")
-_IN_RESERVE = ("criteria", "agents", "pairs", "categories")
+_OPENING = ("teams", "method")
+_IN_RESERVE = ("criteria", "agents", "pairs", "overlap", "scores")
 _MOST_LADDERS, _MOST_AGENTS_ON_A_LADDER = 2, 6
 _MOST_ROWS, _MOST_COLUMNS = 8, 6
 _MOST_CAVEATS, _MOST_CELL_CHARS = 6, 260
+_MOST_CONTRASTS, _MOST_REASONS = 2, 2
 
 
 def study_slides(found: Findings, final_answer: Callable[[str], str]) -> list[Slide]:
     """Makes the slides of a study. `final_answer` gives that of a run, by its id."""
     deck = _Deck(found, final_answer)
-    middle = [each for each in found.in_order if each.kind not in (*_OPENING, "caveat", "scores")]
     opening = [each for kind in _OPENING for each in found.of_kind(kind)]
-    return [deck.title_slide(), *map(deck.slide, [*opening, *middle]), deck.caveats_slide(), deck.summary_slide()]
+    leading, further = (
+        [each for each in part if each.kind not in (*_OPENING, "caveat")] for part in (found.leading, found.further)
+    )
+    return [
+        deck.title_slide(),
+        *map(deck.slide, [*opening, *leading]),
+        *map(deck.contrast_slide, contrasts(found, _MOST_CONTRASTS) if found.plan.rubric else ()),
+        *map(deck.slide, further),
+        deck.caveats_slide(),
+        deck.summary_slide(),
+    ]
 
 
 class _Deck:
@@ -38,8 +61,9 @@ class _Deck:
 
     def title_slide(self) -> Slide:
         plan = self._found.plan
-        tested = count_in_words(len(plan.models), "AI model" if plan.search else "AI team")
-        title = f"{tested} {plural(len(plan.models), 'was', 'were')} tested on {count(len(plan.questions), 'question')}"
+        are_models = set(plan.given) <= set(plan.models)
+        tested = count_in_words(len(plan.given), "AI model" if are_models else "AI team")
+        title = f"{tested} {plural(len(plan.given), 'was', 'were')} tested on {count(len(plan.questions), 'question')}"
         repeats = f"Each question was put {plan.repeats} times." if plan.repeats > 1 else ""
         lead = sentences(f"The questions are from “{clipped(plan.source, 80)}”.", repeats)
         return Slide("question", title[0].upper() + title[1:], lead, source=self._unfinished)
@@ -54,12 +78,30 @@ class _Deck:
         elif isinstance(facts.chart, ScoreBars):
             slide = self._with_scores(slide, facts.chart)
         elif isinstance(facts.chart, Tradeoff):
-            slide = replace(slide, figure=self._amounts(facts.chart), source=assumed_prices(self._found))
+            source = sentences(facts.chart.caption, assumed_prices(self._found) if finding.kind == "cost" else "")
+            slide = replace(slide, figure=self._dots(facts.chart), source=source)
+        elif finding.kind == "reasons" and facts.table:
+            slide = replace(slide, figure=_reasons(facts.table), source=facts.note)
         elif facts.table:
             slide = self._with_table(slide, facts.table)
-        if finding.kind == "verdict":
+        if finding.kind in ("pick", "verdict"):
             slide = replace(slide, source=sentences(self._unfinished, slide.source))
         return replace(slide, showing="hidden") if self._is_in_reserve(finding, slide) else slide
+
+    def contrast_slide(self, replies: list[Reply]) -> Slide:
+        """Sets a reply that failed beside the best one to the same question, and shows what the judge points at."""
+        panels, number = [], replies[0].slot.question
+        for reply in replies:
+            label, text = self._labels[reply.team], self._final_answer(reply.cell.run_id)
+            quote = next((each.quote for each in reply.faults if each.quote), "")
+            start = max(0, text.find(quote))
+            quoted = QuotedText(reply.cell.run_id, f"The answer of {label}", text, (start, start + len(quote)))
+            reason = clipped(f"The judge: {reply.faults[0].reason}", _MOST_CELL_CHARS) if reply.faults else ""
+            panels.append(Panel(label, reply.slot.mix, reply.outcome, reason, quoted if text else None))
+        asked = self._found.plan.questions[number].text
+        title = f"On question {number + 1}, {panels[0].heading} failed"
+        key = f"reply-{number}-{replies[0].slot.repeat}"
+        return Slide(key, title, f"“{clipped(asked, _MOST_CELL_CHARS)}”", panels=tuple(panels), notes=asked)
 
     def caveats_slide(self) -> Slide:
         caveats = [plain(each.text) for each in self._found.of_kind("caveat")]
@@ -76,13 +118,13 @@ class _Deck:
         )
 
     def summary_slide(self) -> Slide:
-        """Puts the verdict over the table of scores, with any second verdict in the lead."""
-        first, *others = map(self.slide, self._found.of_kind("verdict"))
-        scores = next(map(self.slide, self._found.of_kind("scores")), Slide("", ""))
+        """Puts the pick over the table of scores."""
+        pick, *sure = map(self.slide, self._found.of_kind("pick", "sure"))
+        [scores] = map(self.slide, self._found.of_kind("scores"))
         return Slide(
             "summary",
-            f"In short: {first.title}",
-            " ".join(f"{each.title}." for each in (*others, scores) if each.title),
+            f"In short: {pick.title}",
+            " ".join(f"{each.title}." for each in (*sure, scores)),
             figure=scores.figure,
             source=sentences(self._unfinished, scores.source, assumed_prices(self._found)),
             notes=sentences(self._found.verdict, scores.notes),
@@ -92,14 +134,21 @@ class _Deck:
         found = self._found
         match finding.kind:
             case "teamwork":
-                finals = {f"teamwork-{n}": team.ladder.final.share for n, team in enumerate(found.mixes) if team.ladder}
+                ladders = {f"teamwork-{n}": team.ladder or team.rubric_ladder for n, team in enumerate(found.mixes)}
+                finals = {key: ladder.final.share for key, ladder in ladders.items() if ladder}
                 return slide.key not in sorted(finals, key=lambda key: -finals[key])[:_MOST_LADDERS]
+            case "baseline":
+                return not any(
+                    each.score for number, each in found.baselines.items() if slide.key == f"baseline-{number}"
+                )
+            case "reasons":
+                failing = [at for at, tally in enumerate(found.tallies) if tally.failed]
+                best = sorted(failing, key=lambda at: -(found.tallies[at].share or 0))[:_MOST_REASONS]
+                return slide.key not in [f"reasons-{at}" for at in (*best, found.pick and found.pick.team)]
             case "minds":
                 return not any(each.right_to_wrong or each.wrong_to_right for each in found.mind_changes.values())
-            case "cost":
-                return slide.figure is None
-            case "time":
-                return slide.figure is None or any(self.slide(each).figure for each in found.of_kind("cost"))
+            case "cost" | "time":
+                return slide.figure is None or finding is not found.of_kind("cost", "time")[0]
         return finding.kind in _IN_RESERVE
 
     def _panels(self, finding: StudyFinding) -> tuple[Panel, ...]:
@@ -137,11 +186,23 @@ class _Deck:
         figure = BarChart((chart.quality,), tuple(rows), is_share=True)
         return replace(slide, figure=figure, source=sentences(part, chart.caption))
 
-    def _amounts(self, chart: Tradeoff) -> BarChart | None:
-        rows = [
-            BarRow(self._shortened(each.name), each.team, (Amount(each.amount, each.text),)) for each in chart.points
+    def _dots(self, chart: Tradeoff) -> DotChart | None:
+        dots = [
+            Dot(
+                label,
+                side,
+                each.team,
+                each.amount,
+                each.score.share,
+                f"{each.score.spelled}, at {each.text}",
+                None if each.team is None else each.score.interval,
+                each.is_picked,
+            )
+            for each, (label, side) in zip(chart.named, labels_of(chart), strict=True)
         ]
-        return BarChart((chart.resource.capitalize(),), tuple(rows)) if len(rows) > 1 else None
+        across = Axis(ACROSS[chart.resource], chart.across, tuple(tick_texts(chart)))
+        up = Axis(chart.quality, chart.up, tuple(f"{tick:.0%}" for tick in chart.up.ticks))
+        return DotChart(across, up, tuple(dots)) if len(dots) > 1 else None
 
     def _with_table(self, slide: Slide, table: FactTable) -> Slide:
         columns = [number for number, title in enumerate(table.header) if title not in table.minor]
@@ -151,7 +212,9 @@ class _Deck:
         ]
         is_cut = len(table.rows) > _MOST_ROWS or len(columns) > _MOST_COLUMNS
         source = "The whole table is in the study's report." if is_cut else ""
-        return replace(slide, figure=Tabulation(header, tuple(rows)), source=source)
+        shades = [tuple(max(0, -row[at].shade) for at in columns[:_MOST_COLUMNS]) for row in table.rows[:_MOST_ROWS]]
+        figure = Tabulation(header, tuple(rows), tuple(shades) if slide.key == "categories" else ())
+        return replace(slide, figure=figure, source=source)
 
     def _shortened(self, text: str) -> str:
         """Puts each team's label in place of its name."""
@@ -162,12 +225,20 @@ class _Deck:
         return text if text.startswith(tuple(self._labels)) else text[:1].upper() + text[1:]
 
 
+def _reasons(table: FactTable) -> BarChart:
+    rows = [
+        BarRow(clipped(why.text, 70), each.runs[0].mix, (Amount(len(each.runs), each.text),))
+        for why, each in table.rows
+    ]
+    return BarChart(("Replies",), tuple(rows))
+
+
 def _labels(found: Findings) -> dict[str, str]:
     """Gives each team's name a short label, all different. A search's teams have long names that often begin alike."""
     labels: dict[str, str] = {}
     for number, mix in enumerate(found.plan.mixes):
         label = short_name(mix.name)
-        if label != mix.name and number >= len(found.plan.models):
-            label = f"Team {number - len(found.plan.models) + 1}"
+        if label != mix.name and number in found.plan.made:
+            label = f"Team {list(found.plan.made).index(number) + 1}"
         labels[mix.name] = f"{label} ({number + 1})" if label in labels.values() else label
     return labels

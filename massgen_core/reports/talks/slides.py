@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from massgen_core.analysis.notes import Span
+from massgen_core.findings.study.scales import Scale
 
 
 @dataclass(frozen=True)
@@ -79,6 +80,45 @@ class BarChart:
             figures = "; ".join(f"{row.label}, {row.amounts[number].text}" for row in self.rows)
             sentences.append(f"{name}: {figures}.")
         return " ".join(["A bar chart.", *sentences])
+
+
+@dataclass(frozen=True)
+class Dot:
+    label: str
+    side: str
+    """Where its label stands: "right", "left", "above" or "below"."""
+    colour_index: int | None
+    amount: float
+    share: float
+    text: str
+    """Those two in words."""
+    interval: tuple[float, float] | None = None
+    is_picked: bool = False
+
+
+@dataclass(frozen=True)
+class Axis:
+    title: str
+    scale: Scale
+    ticks: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class DotChart:
+    """Quality against cost or time."""
+
+    across: Axis
+    up: Axis
+    dots: tuple[Dot, ...]
+
+    @property
+    def description(self) -> str:
+        return " ".join(
+            [
+                f"{self.up.title} against {self.across.title.lower()}.",
+                *(f"{each.label}: {each.text}." for each in self.dots),
+            ]
+        )
 
 
 @dataclass(frozen=True)
@@ -158,6 +198,8 @@ class Tabulation:
     """The columns' titles, or none for a table without them."""
     rows: tuple[tuple[str, ...], ...]
     """Each row's cells, of which the first names it."""
+    shades: tuple[tuple[float, ...], ...] = ()
+    """If it is a heat map, how bad each cell is, from 0 to 1."""
 
 
 @dataclass(frozen=True)
@@ -177,7 +219,7 @@ class Slide:
     lead: str = ""
     """A sentence or two under the title. In the video, they are the captions."""
     prose: QuotedText | None = None
-    figure: BarChart | PathChart | LaneChart | Tabulation | None = None
+    figure: BarChart | DotChart | PathChart | LaneChart | Tabulation | None = None
     panels: tuple[Panel, ...] = ()
     """The boxes, which stand beside any figure."""
     is_paired: bool = False

@@ -1,11 +1,13 @@
 """A slide's chart as one of PowerPoint's own, with its data in the workbook that comes with it."""
 
+import math
 from collections.abc import Sequence
 from io import BytesIO
 from typing import Any
 
-from pptx.chart.data import CategoryChartData
+from pptx.chart.data import CategoryChartData, XyChartData
 from pptx.enum.chart import (
+    XL_AXIS_CROSSES,
     XL_CHART_TYPE,
     XL_LABEL_POSITION,
     XL_LEGEND_POSITION,
@@ -14,17 +16,19 @@ from pptx.enum.chart import (
     XL_TICK_MARK,
 )
 from pptx.oxml import parse_xml
+from pptx.oxml.ns import nsdecls
 from xlsxwriter import Workbook
 
 from massgen_core.render.charts.style import LIGHT
 from massgen_core.reports.talks.powerpoint.layouts import XML, colour, describe, emu, rgb
 from massgen_core.reports.talks.powerpoint.texts import points, printable
-from massgen_core.reports.talks.slides import BarChart, PathChart
+from massgen_core.reports.talks.slides import BarChart, DotChart, PathChart
 
 Series = Sequence[tuple[str, Sequence[float | None]]]
 
 _SECOND_SERIES = "#b9bfca"
 _FEW_ROWS = 6
+_DOTS_PX = 20
 
 
 class _TextOnlyData(CategoryChartData):
@@ -41,6 +45,54 @@ class _TextOnlyData(CategoryChartData):
                 sheet.write_string(0, column, series.name)
                 sheet.write_column(1, column, series.values)
         return file.getvalue()
+
+
+class _TextOnlyPoints(XyChartData):
+    """The same for points. Each series is a row with its name, a row for its one point, and an empty row."""
+
+    @property
+    def xlsx_blob(self) -> bytes:
+        file = BytesIO()
+        with Workbook(file, {"in_memory": True}) as workbook:
+            sheet = workbook.add_worksheet("Sheet1")
+            for number, series in enumerate(self):
+                sheet.write_string(3 * number, 1, series.name)
+                sheet.write_row(3 * number + 1, 0, [*series.x_values, *series.y_values])
+        return file.getvalue()
+
+
+def add_dots(placeholder: Any, figure: DotChart) -> None:
+    data: Any = _TextOnlyPoints()  # type: ignore[no-untyped-call]
+    for dot in figure.dots:
+        data.add_series(printable(dot.label)).add_data_point(dot.amount, dot.share)
+    frame = placeholder.insert_chart(XL_CHART_TYPE.XY_SCATTER, data)
+    describe(frame, printable(figure.description))
+    chart = frame.chart
+    chart.has_title = chart.has_legend = False
+    chart.font.size = points(_DOTS_PX)
+    for drawn, axis, form in ((chart.category_axis, figure.across, "General"), (chart.value_axis, figure.up, "0%")):
+        scale = axis.scale
+        if scale.is_logarithmic:
+            drawn._element.scaling.insert(0, parse_xml(f'<c:logBase {nsdecls("c")} val="10"/>'))
+            drawn.minimum_scale = 10 ** math.floor(math.log10(scale.low))
+        else:
+            drawn.minimum_scale = scale.ticks[0]
+        drawn.maximum_scale = scale.high
+        drawn.has_major_gridlines, drawn.tick_label_position = False, XL_TICK_LABEL_POSITION.LOW
+        drawn.tick_labels.number_format, drawn.tick_labels.number_format_is_linked = form, False
+        _label(drawn.axis_title.text_frame, axis.title, _DOTS_PX, LIGHT.muted)
+    chart.value_axis.crosses = chart.category_axis.crosses = XL_AXIS_CROSSES.MINIMUM
+    for series, dot in zip(chart.series, figure.dots, strict=True):
+        series.marker.style, series.marker.size = XL_MARKER_STYLE.CIRCLE, 20 if dot.is_picked else 12
+        _fill(series.marker.format, rgb(_SECOND_SERIES) if dot.colour_index is None else colour(dot.colour_index))
+        label = series.points[0].data_label
+        _label(label.text_frame, dot.label, _DOTS_PX, LIGHT.text)
+        label.position = getattr(XL_LABEL_POSITION, dot.side.upper())
+        if dot.interval:
+            whiskers = XML.error_bars([dot.interval[1] - dot.share], [dot.share - dot.interval[0]])
+            bars = parse_xml(str(whiskers))
+            bars.insert(0, parse_xml(f'<c:errDir {nsdecls("c")} val="y"/>'))
+            series._element.xVal.addprevious(bars)
 
 
 def add_bars(placeholder: Any, figure: BarChart) -> None:

@@ -7,18 +7,27 @@ from io import BytesIO
 from itertools import groupby
 from typing import Any
 
-from massgen_core.render.charts.style import LIGHT
+from massgen_core.render.charts.style import LIGHT, mixed
 from massgen_core.reports.talks import layout
 from massgen_core.reports.talks.excerpts import Excerpt, excerpts_on
 from massgen_core.reports.talks.layout import Box
 from massgen_core.reports.talks.paragraphs import Paragraph, Piece, TextRun, TextTable, pieces_in, plain_paragraph
 from massgen_core.reports.talks.powerpoint import charts, texts
 from massgen_core.reports.talks.powerpoint.layouts import Deck, Placeholder, colour, emu, in_emu, rgb
-from massgen_core.reports.talks.slides import BarChart, LaneChart, Panel, PathChart, QuotedText, Slide, Tabulation
+from massgen_core.reports.talks.slides import (
+    BarChart,
+    DotChart,
+    LaneChart,
+    Panel,
+    PathChart,
+    QuotedText,
+    Slide,
+    Tabulation,
+)
 
 _LARGEST_PROSE_PX, _LARGEST_PANEL_PX, _LARGEST_TABLE_PX = 26, 24, 30
 _GAP_PX = 10
-_PANEL_FILL = "#f7f8fa"
+_PANEL_FILL, _FAILING = "#f7f8fa", "#d23b2f"
 _OMISSION = plain_paragraph("…")
 
 
@@ -53,6 +62,8 @@ def _add(deck: Deck, slide: Slide) -> None:
     match slide.figure:
         case BarChart():
             charts.add_bars(shapes["Chart"], slide.figure)
+        case DotChart():
+            charts.add_dots(shapes["Chart"], slide.figure)
         case PathChart():
             charts.add_paths(shapes["Chart"], slide.figure)
         case LaneChart():
@@ -146,6 +157,10 @@ def _add_tabulation(placeholder: Any, figure: Tabulation) -> Any:
     table = TextTable(tuple(rows))
     frame = placeholder.insert_table(len(rows), len(rows[0]))
     texts.fill_table(frame, table, layout.BODY, texts.fitting_px([table], layout.BODY, _LARGEST_TABLE_PX))
+    for row, shades in enumerate(figure.shades, bool(figure.header)):
+        for column, shade in enumerate(shades[1:], 1):
+            frame.table.cell(row, column).fill.solid()
+            frame.table.cell(row, column).fill.fore_color.rgb = rgb(mixed(_FAILING, "#ffffff", 0.6 * shade))
     return frame.table
 
 

@@ -1,0 +1,120 @@
+"""What has been entered in the form for a study. It is kept in the data folder, so that it survives a reload."""
+
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from dashboard import services
+from dashboard.session import per_tab, seeded
+from dashboard.views.common import tab_keys
+from massgen_core.config.keys import KeyRemover, with_each_text
+from massgen_core.events import Attachment
+from massgen_core.questions.sets import Question
+from massgen_core.studies.mixes import Mix
+from massgen_core.studies.plan import DEFAULT_MARGIN_POINTS, Plan
+from massgen_core.studies.rubric import DEFAULT_PASS_PERCENT
+from massgen_core.system.atomic import write_file
+from massgen_core.teams.keys import team_to_store
+
+SOURCES = STARTER_SET, A_FILE, SEVERAL_FILES, TYPED = "The starter set", "A file", "Several files", "Type them"
+
+
+class Entries(BaseModel):
+    """The form's fields. They are stored, so a new one needs a default."""
+
+    teams: list[Mix] = []
+    tries_teams: bool = False
+    source: str = STARTER_SET
+    typed_questions: str = ""
+    instruction: str = ""
+    musts: str = ""
+    criteria: str = ""
+    judge: str = ""
+    """Its label, or empty to have it chosen."""
+    name: str = ""
+    limit: int | None = None
+    repeats: int = 1
+    budget_usd: float | None = None
+    pass_percent: float = DEFAULT_PASS_PERCENT
+    margin_points: float = DEFAULT_MARGIN_POINTS
+    answer_line: bool = True
+
+
+class Files(BaseModel):
+    """What was read from uploads. It is kept apart, since it can be large and seldom changes."""
+
+    source: str = ""
+    questions: list[Question] = []
+    documents: list[Attachment] = []
+
+
+_Part = TypeVar("_Part", Entries, Files)
+
+
+def _read(kind: type[_Part]) -> _Part:
+    with suppress(OSError, ValidationError):
+        return kind.model_validate_json((services.store().home / _file_of(kind)).read_bytes())
+    return kind()
+
+
+@dataclass
+class Form:
+    entries: Entries = field(default_factory=lambda: _read(Entries))
+    files: Files = field(default_factory=lambda: _read(Files))
+    is_new: bool = True
+    """Whether its teams and documents have yet to be put into the parts of the page that hold them."""
+    generation: int = 0
+    saved: dict[str, tuple[BaseModel, set[str]]] = field(default_factory=dict)
+    """What each file was last written from, with the keys that were then known."""
+
+    def key(self, name: str) -> str:
+        """Returns the key of the widget for one of the entries, which starts with that entry's value."""
+        return seeded(f"study-{name}-{self.generation}", getattr(self.entries, name))
+
+    def fill(self, entries: Entries, files: Files) -> None:
+        self.entries, self.files, self.is_new = entries, files, True
+        self.generation += 1
+
+    def save(self) -> None:
+        """Writes whatever has changed, without any key. A folder that cannot be written to only loses that comfort."""
+        agents = [agent for mix in self.entries.teams for agent in mix.team.agents]
+        keys = {each.backend.api_key.get_secret_value() for each in agents if each.backend.api_key}
+        keys.update(tab_keys.typed_keys().values())
+        teams = [mix.model_copy(update={"team": team_to_store(mix.team)}) for mix in self.entries.teams]
+        for part in (self.entries.model_copy(update={"teams": teams}), self.files.model_copy()):
+            name = _file_of(type(part))
+            if self.saved.get(name) != (part, keys):
+                self.saved[name] = part, keys
+                with suppress(OSError):
+                    write_file(
+                        services.store().home / name,
+                        with_each_text(part, KeyRemover(keys).text).model_dump_json().encode(),
+                    )
+
+
+form = per_tab(Form)
+
+
+def fill_from(plan: Plan, judge: str) -> None:
+    """Fills the form with all that a stored study was given."""
+    entries = Entries(
+        teams=[plan.mixes[place] for place in plan.given],
+        tries_teams=bool(plan.search),
+        source=A_FILE,
+        instruction=plan.instruction,
+        musts="\n".join(plan.musts),
+        criteria="\n".join(each for each in plan.rubric if each not in plan.musts),
+        judge=judge,
+        repeats=plan.repeats,
+        budget_usd=plan.budget_usd,
+        pass_percent=round(100 * plan.pass_mark, 6),
+        margin_points=round(100 * plan.margin, 6),
+        answer_line=plan.answer_line or not plan.keyed,
+    )
+    form().fill(entries, Files(source=plan.source, questions=list(plan.questions), documents=list(plan.documents)))
+
+
+def _file_of(kind: type[BaseModel]) -> str:
+    return f"study-form-{kind.__name__.lower()}.json"

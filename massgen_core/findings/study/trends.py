@@ -1,0 +1,52 @@
+"""The finding on what got better and worse since a study's earlier edition."""
+
+from collections.abc import Iterator
+from datetime import datetime
+
+from massgen_core.findings.study.evidence import StudyFinding, TableCell, finding, table_of
+from massgen_core.findings.study.facts import Study
+from massgen_core.findings.study.tallies import Trend
+from massgen_core.store.studies import Slot
+from massgen_core.text.formats import count_in_words, in_words
+
+
+def since(study: Study) -> Iterator[StudyFinding]:
+    if not (study.earlier and study.trends):
+        return
+    day = datetime.fromtimestamp(study.earlier.started_at)
+    then = f"edition {study.earlier.plan.edition} ({day.day} {day:%B %Y})"
+    changes = [each for trend in study.trends for each in trend.changes]
+    better = sum(each.now > each.was for each in changes)
+    headline = f"Since {then}, no result has changed."
+    if changes:
+        gained = count_in_words(better, "result") if better else "no result"
+        headline = f"Since {then}, {gained} got better, and {in_words(len(changes) - better)} got worse."
+    real = [_beyond_chance(study, trend) for trend in study.trends if trend.is_more_than_chance]
+    rows: list[list[str | TableCell]] = [
+        [
+            TableCell(study.plan.mixes[each.mix].name, each.mix),
+            each.was.spelled,
+            each.now.spelled,
+            _turned(each, True),
+            _turned(each, False),
+        ]
+        for each in study.trends
+    ]
+    yield finding(
+        "since",
+        "What changed",
+        headline,
+        *real or ["No team's change is more than chance would give."] * bool(changes),
+        table=table_of(["Team", "Passed then", "Passed now", "Got better", "Got worse"], rows),
+    )
+
+
+def _beyond_chance(study: Study, trend: Trend) -> str:
+    way = "worse" if trend.is_a_regression else "better"
+    figures = f"from {trend.was.passed:,} to {trend.now.spelled}"
+    return f"{study.plan.mixes[trend.mix].name} got {way} by more than chance, {figures}."
+
+
+def _turned(trend: Trend, better: bool) -> TableCell:
+    slots = [Slot(each.question, 0, each.mix) for each in trend.changes if (each.now > each.was) == better]
+    return TableCell(f"{len(slots):,}", runs=slots)
