@@ -8,6 +8,7 @@ from massgen_core import events as ev
 from massgen_core.analysis.tool_use import arguments_of
 from massgen_core.analysis.votes import because_text, reason_text
 from massgen_core.protocol.state import RunState, ToolUse
+from massgen_core.protocol.writes import writes_notice
 
 
 class _Record(BaseModel):
@@ -184,8 +185,8 @@ def run_warnings(state: RunState) -> list[str]:
         if answer.hit_length_limit
     ]
     warnings = [*state.warnings, *cut]
-    if state.writes_notice:
-        warnings.append(state.writes_notice)
+    if writes_notice(state):
+        warnings.append(writes_notice(state))
     if state.ending_note:
         warnings.append(state.ending_note)
     if state.final and state.final.note:

@@ -143,14 +143,14 @@ class RunReader:
             texts, state = texts_of(self._state), self._state
             done = offered.union(self._taker.notes.by_text)
             unread = [text for text in self._ready(texts) if text.key not in done]
-            if not self._is_chosen and (unread or (texts and state.status not in ("running", "interrupted"))):
+            if not self._is_chosen and (unread or (texts and state.has_ended)):
                 await self._try_the_next_candidate()
             elif unread:
                 offered.update(text.key for text in unread)
                 await self._taker.read(self._terms, texts, unread, sources_of(state))
             elif state.status == "running" and not (state.pause and self._order.is_requested):
                 await asyncio.sleep(_POLL_S)
-            elif state.status in ("running", "interrupted"):
+            elif not state.has_ended:
                 return self._taker.change(status="interrupted")
             else:
                 return await self._finish_with_a_second_look(texts)

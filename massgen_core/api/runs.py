@@ -81,7 +81,7 @@ async def aresume(
     async with Runtime() as runtime:
         store = await runtime.store()
         state = await in_store_thread(store.state, run_id)
-        if state.status in ("running", "interrupted"):
+        if not state.has_ended:
             given = {name: key for own, key in (keys or {}).items() for name in (own, replacement_name(own))}
             launch = await in_store_thread(
                 prepare_resume, store, state, given, waits_for_all=waits_for_all, step_by_step=step_by_step

@@ -19,6 +19,7 @@ from massgen_core.findings.run.pause import paused
 from massgen_core.findings.run.progress import narrate
 from massgen_core.findings.run.vote import ballot_text
 from massgen_core.protocol.state import RunState
+from massgen_core.protocol.writes import answer_with_notice, writes_notice
 from massgen_core.store.readings import notes_on
 from massgen_core.store.runs import Store
 from massgen_core.system.atomic import replace_files
@@ -48,17 +49,17 @@ def report(state: RunState, style: Style) -> int:
         say(f"{paused(state)}. To go on: massgen {command} {state.start.run_id}")
     elif style.progress or state.status != "completed":
         say(_summary(state, None, without=("teamwork", "analyst")) + "\n")
-    if (writes := state.writes_notice) and (style.json or not state.final or not sys.stdout.isatty()):
+    if (writes := writes_notice(state)) and (style.json or not state.final or not sys.stdout.isatty()):
         say(writes)
     if style.json:
         print_json(run_record(state).model_dump(mode="json"))
     elif style.automation:
         result(_labelled_lines(state))
     elif state.final:
-        result(state.answer_with_notice)
+        result(answer_with_notice(state))
     if style.file and state.final:
         try:
-            replace_files({style.file: f"{state.answer_with_notice}\n".encode()})
+            replace_files({style.file: f"{answer_with_notice(state)}\n".encode()})
         except OSError as error:
             raise InputError(
                 f"Cannot write {style.file}: {error.strerror}. The run is kept: massgen show {state.start.run_id}"
@@ -147,5 +148,5 @@ def _labelled_lines(state: RunState) -> str:
         lines.append(f"COMPLETED: {len(state.standing)} of {len(state.names)} agents answered")
     if state.final:
         # Indented, so that no line of an answer can pass for one of these.
-        lines.append("ANSWER: " + state.answer_with_notice.replace("\n", "\n  "))
+        lines.append("ANSWER: " + answer_with_notice(state).replace("\n", "\n  "))
     return "\n".join(lines)

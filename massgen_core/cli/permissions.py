@@ -10,6 +10,7 @@ from massgen_core.config.schema import Team
 from massgen_core.config.tools import McpServer
 from massgen_core.errors import ConfigError
 from massgen_core.protocol.state import RunState
+from massgen_core.protocol.writes import writes_notice
 from massgen_core.runtime.resources import SharedResources
 from massgen_core.teams.server_needs import secrets_of
 from massgen_core.teams.tool_listing import OfferedTool, ToolListing, list_tools_of
@@ -42,7 +43,7 @@ def ask_about_lost_writes(state: RunState) -> bool:
     """Says whether to repeat the writes that were under way at an interruption."""
     if not lost_writes(state):
         return False
-    say(state.writes_notice)
+    say(writes_notice(state))
     if can_ask():
         return agrees("Call it again?")
     say("It is not called again. To have that, add --repeat-writes.")

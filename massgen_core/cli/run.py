@@ -126,7 +126,7 @@ def resume(
             if style.json:
                 print_json(run_record(state).model_dump(mode="json"))
             return 0
-        if state.status not in ("running", "interrupted"):
+        if state.has_ended:
             say(f"Run {run_id} had already ended, so nothing was called.")
             return report(state, style)
         ask_about_servers([state.team], allow_tools)

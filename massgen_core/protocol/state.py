@@ -9,7 +9,6 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 from massgen_core import events as ev
 from massgen_core.config.schema import Team
 from massgen_core.protocol.inquiries import NO_INQUIRIES, Inquiries
-from massgen_core.protocol.writes import writes_notice
 
 
 @dataclass(frozen=True)
@@ -280,6 +279,16 @@ class RunState:
         return "paused" if self.pause else self.status
 
     @property
+    def has_ended(self) -> bool:
+        """Whether it is over for good. A paused or interrupted run can still go on."""
+        return self.status not in ("running", "interrupted")
+
+    @property
+    def is_undecided(self) -> bool:
+        """Whether the team has yet to decide, and still can."""
+        return not self.has_ended and not self.winner
+
+    @property
     def is_between_steps(self) -> bool:
         """Whether it is undecided, with no step under way. Only then can a note enter."""
         return self.status == "running" and not self.winner and not (self.steps and self.steps[-1].waiting_for)
@@ -365,16 +374,6 @@ class RunState:
         return self.answer(self.winner.agent, self.winner.version).position
 
     @property
-    def writes_notice(self) -> str:
-        """What must be said beside the final answer, or in its place, of the writes that were made or not made."""
-        return writes_notice(self)
-
-    @property
-    def answer_with_notice(self) -> str:
-        """The final answer with `writes_notice` above it, for wherever only one text is passed on."""
-        return "\n\n".join(filter(None, [self.writes_notice, self.final.text if self.final else ""]))
-
-    @property
     def private_texts(self) -> list[str]:
         """What people and models have written in it, none of which may reach the log file."""
         start = self.start
@@ -392,14 +391,6 @@ class RunState:
         if self.final:
             texts.append(self.final.text)
         return texts
-
-    @property
-    def conversation(self) -> tuple[ev.Exchange, ...]:
-        """What a follow-up to this run is told of it, and of those before it."""
-        if self.final is None:
-            return ()
-        asked = [self.start.prompt, *(each.given.text for each in self.notes if each.has_a_round and not each.given.to)]
-        return (*self.start.history, ev.Exchange(prompt="\n\n".join(asked), answer=self.answer_with_notice))
 
     def answer(self, agent: str, version: int) -> ev.AnswerSubmitted:
         return next(answer for answer in self.answers if (answer.agent, answer.version) == (agent, version))

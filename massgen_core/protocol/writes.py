@@ -1,16 +1,12 @@
 """Decides and words what a run has changed in the world, where its final answer cannot be relied on to say so."""
 
-from typing import TYPE_CHECKING
-
+from massgen_core.protocol.state import RunState, ToolUse
 from massgen_core.text.formats import clipped, listed
-
-if TYPE_CHECKING:
-    from massgen_core.protocol.state import RunState, ToolUse
 
 _MOST_ARGUMENT_CHARS = 140
 
 
-def writes_notice(state: "RunState") -> str:
+def writes_notice(state: RunState) -> str:
     """Reports each write that was made or may have been, or else that none was. It is empty until the run ends.
 
     A presenter that finished has seen its tools' results, so then only a write with no result is reported.
@@ -29,7 +25,12 @@ def writes_notice(state: "RunState") -> str:
     return " ".join(sentences) or _nothing_done(state, is_presented)
 
 
-def _nothing_done(state: "RunState", is_presented: bool) -> str:
+def answer_with_notice(state: RunState) -> str:
+    """Gives the final answer with `writes_notice` above it, for wherever only one text is passed on."""
+    return "\n\n".join(filter(None, [writes_notice(state), state.final.text if state.final else ""]))
+
+
+def _nothing_done(state: RunState, is_presented: bool) -> str:
     """The notice for a run in which every write failed or none could be made. Its answer may present a plan as done."""
     if state.status == "interrupted":  # a resume can still make the writes
         return ""
@@ -50,7 +51,7 @@ def _nothing_done(state: "RunState", is_presented: bool) -> str:
     return f"Nothing was carried out. Tools that may change things go only to the presenter, and {why}."
 
 
-def _write_sentence(name: str, use: "ToolUse") -> str:
+def _write_sentence(name: str, use: ToolUse) -> str:
     arguments = clipped(use.request.arguments, _MOST_ARGUMENT_CHARS)
     call = use.request.short_name + ("" if arguments in ("", "{}") else f" with {arguments}")
     if use.has_written:

@@ -10,6 +10,7 @@ from massgen_core.findings.run.charts import EVOLUTION_TITLE
 from massgen_core.findings.run.credit import fate, origin, telling
 from massgen_core.findings.run.phrases import name
 from massgen_core.findings.run.progress import narrate, story
+from massgen_core.protocol.writes import writes_notice
 from massgen_core.render.charts.agreement import agreement_chart
 from massgen_core.render.charts.evolution import evolution_chart
 from massgen_core.render.charts.style import Chart, Scales, Theme
@@ -54,7 +55,7 @@ def conclusion(run: ReportedRun, briefly: bool) -> list[Block]:
             blocks.append(Quoted(found.quotations[0].text))
         elif not (briefly and found.facts.words.kind == "line"):
             blocks.append(opening)
-    return [*blocks, Statement([state.writes_notice], "warning")] if state.writes_notice else blocks
+    return [*blocks, Statement([writes_notice(state)], "warning")] if writes_notice(state) else blocks
 
 
 def evolution(run: ReportedRun) -> list[Block]:

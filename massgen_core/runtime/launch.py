@@ -14,6 +14,7 @@ from massgen_core.config.schema import Team
 from massgen_core.documents.reader import DocumentReader
 from massgen_core.errors import InputError
 from massgen_core.models.exchange import File
+from massgen_core.protocol.follow_ups import history_after
 from massgen_core.protocol.interface import protocol_of
 from massgen_core.protocol.state import RunState
 from massgen_core.runtime.attachments import attach, attachment_warnings, keep_files
@@ -94,7 +95,7 @@ def prepare(
     keys = keys_for(team, typed_keys or {})
     if follows:
         require_secrets(follows, team, typed_keys or {})
-        conversation = Conversation(follows.conversation, follows.start.run_id)
+        conversation = Conversation(history_after(follows), follows.start.run_id)
     keep_files(store, files, attachments[len(attachments) - len(files) :])
     return new_run(
         prompt,

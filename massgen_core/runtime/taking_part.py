@@ -49,7 +49,7 @@ class Told:
 def pause(store: Store, run_id: str) -> None:
     """Has a run pause when the step under way ends."""
     state = _open_to_people(store.state(run_id))
-    if state.status not in ("running", "interrupted") or state.winner:
+    if not state.is_undecided:
         raise InputError("The team has already decided, so there is no step left to pause before.")
     if not (state.pause and state.is_between_steps):
         post(store, run_id, rules.pause_request(state))
@@ -86,10 +86,10 @@ def tell(
         return Told(run_id, is_repeat=True)
     if len(state.notes) + len(rules.waiting_notes(state, inbox_of(store, run_id))) >= MAX_NOTES:
         raise InputError(f"A run can have {MAX_NOTES} notes. Ask a follow-up once it has ended.")
-    if _can_take_a_note(state):
+    if state.is_undecided:
         is_new = post(store, _open_to_people(state).start.run_id, note)
         state = _once_seen(store, run_id, lambda now: _has(now, note))
-        if _has(state, note) or _can_take_a_note(state):
+        if _has(state, note) or state.is_undecided:
             return Told(run_id, is_repeat=not is_new, warnings=warnings)
     branch_id = sha256(f"{run_id} {note.id}".encode()).hexdigest()[:12]
     told = Told(branch_id, is_repeat=True)
@@ -166,12 +166,8 @@ def _has(state: RunState, note: ev.NoteGiven) -> bool:
     return not rules.waiting_notes(state, [note])
 
 
-def _can_take_a_note(state: RunState) -> bool:
-    return state.status in ("running", "interrupted") and not state.winner
-
-
 def _open_to_people(state: RunState) -> RunState:
-    if state.start.study and state.status in ("running", "interrupted"):
+    if state.start.study and not state.has_ended:
         raise InputError("This run belongs to a study, whose teams must all be treated alike. Wait for its end.")
     return state
 

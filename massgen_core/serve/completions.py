@@ -10,6 +10,7 @@ from massgen_core.findings.run.activity import progress_text
 from massgen_core.findings.run.developments import developments, problems
 from massgen_core.findings.run.tools import doing
 from massgen_core.protocol.state import RunState
+from massgen_core.protocol.writes import answer_with_notice, writes_notice
 from massgen_core.serve.refusals import RUN_FAILED, RefusalError
 
 KEEP_ALIVE = b": the team is at work\n\n"
@@ -32,12 +33,12 @@ def progress_in(state: RunState, event: ev.Event) -> str:
 def final_answer(state: RunState) -> str:
     """Gives the team's answer, or raises `RefusalError` if there is none or only a fallback."""
     if state.status == "completed" and state.final:
-        return state.answer_with_notice
+        return answer_with_notice(state)
     gave = "gave no answer but a fallback, which is not sent" if state.final else "gave no answer"
     if state.pause:
         gave = "was paused by its owner"
     causes = [f"{state.names[agent]}: {error}" for agent, error in agent_errors(state).items()]
-    message = " ".join([f"Run {state.start.run_id} {gave}. {state.ending_note}", *causes, state.writes_notice]).strip()
+    message = " ".join([f"Run {state.start.run_id} {gave}. {state.ending_note}", *causes, writes_notice(state)]).strip()
     raise RefusalError(RUN_FAILED, state.shown_status, message)
 
 

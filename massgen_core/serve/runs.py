@@ -7,6 +7,7 @@ from hashlib import sha256
 from massgen_core import events as ev
 from massgen_core.errors import MassGenError
 from massgen_core.protocol.state import RunState
+from massgen_core.protocol.writes import writes_notice
 from massgen_core.runtime.host import Runtime
 from massgen_core.runtime.journal import Watcher
 from massgen_core.runtime.launch import Launch
@@ -58,4 +59,4 @@ class Runs:
 
 def _writes_of(state: RunState) -> str:
     """Tells of a run's writes to a client that will not see its final answer."""
-    return replace(state, status="interrupted", final=None).writes_notice
+    return writes_notice(replace(state, status="interrupted", final=None))

@@ -6,6 +6,7 @@ from itertools import zip_longest
 
 from massgen_core import events as ev
 from massgen_core.analysis.summary import RunSummary
+from massgen_core.protocol.writes import answer_with_notice
 from massgen_core.store import index
 from massgen_core.store.follow_ups import Links
 from massgen_core.store.runs import Store
@@ -86,7 +87,7 @@ def questions_of(store: Store, runs: list[RunSummary], below: str | None = None)
         after = ""
         if start.follows != above and start.history:
             after = start.history[-1].prompt
-        yield ThreadItem(start.prompt, store.state(run.id).answer_with_notice, run, after)
+        yield ThreadItem(start.prompt, answer_with_notice(store.state(run.id)), run, after)
         above = run.id
 
 

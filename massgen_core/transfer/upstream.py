@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from massgen_core import events as ev
 from massgen_core.config.schema import Team
 from massgen_core.errors import InputError
+from massgen_core.protocol.follow_ups import history_after
 from massgen_core.protocol.reducer import fold
 from massgen_core.protocol.state import RunState
 from massgen_core.text.formats import listed, score
@@ -64,7 +65,7 @@ def read_run(tree: Tree, place: LogFolder, follows: RunState | None = None) -> l
         seed=0,
         warnings=tuple(warnings),
         follows=follows.start.run_id if follows else None,
-        history=follows.conversation if follows else (),
+        history=history_after(follows) if follows else (),
         imported_from=f"MassGen {version}".strip(),
     )
     entries = [ev.Entry(started_at, start), ev.Entry(started_at, _usage(log))]

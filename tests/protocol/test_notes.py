@@ -8,6 +8,7 @@ from massgen_core.config.schema import PROTOCOLS
 from massgen_core.findings.finding import plain
 from massgen_core.findings.run.account import Account
 from massgen_core.findings.run.progress import story
+from massgen_core.protocol.follow_ups import history_after
 from tests.support import takeover
 from tests.support.table import Table
 from tests.support.takeover import TENDER, after_the_first_vote, note
@@ -46,7 +47,7 @@ def test_a_note_to_one_agent_is_in_no_other_prompt_and_takes_no_round_from_the_o
     calls = [call for step in table.state.steps for call in step.calls.values()]
     assert {call.agent for call in calls if TENDER in call.messages[-1].content} == {"cedar"}
     assert run_record(table.state).model_dump()["notes"] == [{"text": TENDER, "from": "presenter", "to": "cedar"}]
-    assert TENDER not in table.state.conversation[-1].prompt
+    assert TENDER not in history_after(table.state)[-1].prompt
 
 
 def test_notes_that_arrive_together_share_one_round():

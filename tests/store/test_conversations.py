@@ -8,6 +8,7 @@ from itertools import count, permutations
 import pytest
 
 from massgen_core import events as ev
+from massgen_core.protocol.follow_ups import history_after
 from massgen_core.store.conversations import earlier, later_runs, questions_of, threads
 from massgen_core.store.index import Filter
 from massgen_core.store.runs import Store
@@ -23,7 +24,7 @@ def ask(store, run_id, follows=None, reply=None, **start):
     """Stores a run that is newer than any before it."""
     table = Table("a", f"Question {run_id}?").say(a=reply or f"Answer {run_id}.")
     if follows:
-        start |= {"follows": follows, "history": store.state(follows).conversation}
+        start |= {"follows": follows, "history": history_after(store.state(follows))}
     first = replace(table.log[0], event=table.state.start.model_copy(update={"run_id": run_id, **start}))
     later_s = 3600 * next(HOURS)
     store.add([replace(entry, at=entry.at + later_s) for entry in (first, *table.log[1:])])
@@ -112,7 +113,7 @@ def test_a_what_if_of_a_follow_up_is_in_its_thread_and_one_of_a_first_run_begins
 
 
 def test_runs_that_name_each_other_in_a_ring_are_listed_once(store):
-    ask(store, "q", history=store.state("a").conversation)
+    ask(store, "q", history=history_after(store.state("a")))
     ask(store, "p", "q")
     with store.transaction() as db:
         db.execute("INSERT INTO follow_ups VALUES ('q', 'p')")

@@ -16,6 +16,7 @@ from massgen_core.config import consent
 from massgen_core.config.loading import load_config
 from massgen_core.errors import MissingKeyError
 from massgen_core.findings.run.tools import summary
+from massgen_core.protocol.writes import answer_with_notice, writes_notice
 from massgen_core.reports.transcript import transcript
 from massgen_core.runtime.again import prepare_again
 from massgen_core.runtime.what_if import WhatIf, prepare_branch
@@ -109,21 +110,21 @@ def test_a_run_in_which_nobody_could_write_says_so_above_its_answer(server, sett
     server.script = script
     record = run("Send it.", team_of(server, **settings), allow_tools=True)
     told = f"{NOTHING} {why}."
-    assert told in record.warnings and latest().answer_with_notice.startswith(told) and not noted("calls")
+    assert told in record.warnings and answer_with_notice(latest()).startswith(told) and not noted("calls")
 
 
 def test_where_nobody_could_ever_write_the_agents_are_told_first_and_their_answer_stands_alone(server):
     record = run("Send it.", team_of(server, skip_final_presentation=True), allow_tools=True)
     assert all("cannot be called in this run" in str(seen.body) for seen in server.asked("answer"))
     assert any("are not offered" in each for each in record.warnings) and not noted("calls")
-    assert latest().answer_with_notice == record.final_answer
+    assert answer_with_notice(latest()) == record.final_answer
 
 
 def test_a_presenter_that_lacks_the_writers_is_not_taken_at_its_word(server):
     team = server.team("one", "two", "zed")
     team["agents"][2]["backend"]["mcp_servers"] = [trial_server()]
     assert run("Send it.", team, allow_tools=True).presenter == "one"
-    assert latest().writes_notice == f"{NOTHING} the presenter had none."
+    assert writes_notice(latest()) == f"{NOTHING} the presenter had none."
 
 
 @pytest.mark.parametrize(
@@ -131,7 +132,7 @@ def test_a_presenter_that_lacks_the_writers_is_not_taken_at_its_word(server):
 )
 def test_there_is_no_notice_if_the_presenter_chose_not_to_write_or_no_tool_writes(server, settings, mcp):
     run("Say hello.", team_of(server, trial_server(**mcp), **settings), allow_tools=True)
-    assert latest().writes_notice == ""
+    assert writes_notice(latest()) == ""
 
 
 def test_a_write_that_failed_is_told_of_whatever_the_presenter_says(server):
@@ -139,7 +140,7 @@ def test_a_write_that_failed_is_told_of_whatever_the_presenter_says(server):
         http.refusals["tools/call"] = [Response(status_code=401)]
         server.script = sending(("mcp__office__send_email", {"text": "Hi"}))
         run("Send it.", team_of(server, http.config), allow_tools=True)
-    assert latest().answer_with_notice == "Not done: every call of send_email failed.\n\nIt is sent."
+    assert answer_with_notice(latest()) == "Not done: every call of send_email failed.\n\nIt is sent."
 
 
 def test_an_imported_run_keeps_its_notice_in_a_transcript(server, monkeypatch, tmp_path):

@@ -50,7 +50,7 @@ def show(state: RunState, asked: str | None) -> None:
     if state.status != "interrupted":
         with explained():
             _compose(state, asked, has_follow_ups=bool(later))
-    if state.steps and state.status not in ("running", "interrupted"):
+    if state.steps and state.has_ended:
         with explained():
             what_if.show(state)
 

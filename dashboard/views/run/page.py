@@ -15,6 +15,7 @@ from massgen_core.errors import InputError
 from massgen_core.protocol.inbox import Item
 from massgen_core.protocol.seat import open_seats
 from massgen_core.protocol.state import RunState
+from massgen_core.protocol.writes import writes_notice
 from massgen_core.render.charts.style import DARK, LIGHT
 from massgen_core.runtime.launch import prepare_resume
 from massgen_core.store.inbox import inbox_of
@@ -89,7 +90,7 @@ def _offer_resume(state: RunState) -> None:
     notice("warning", f"{cause}\nResuming finishes the run without repeating a finished call.")
     repeats = False
     if lost_writes(state):
-        notice("warning", state.writes_notice)
+        notice("warning", writes_notice(state))
         repeats = st.checkbox("Call it again when resuming")
     team = config_of(services.store(), state).team
     tab_keys.key_fields(tab_keys.backends_of(team), stored=True)

@@ -43,8 +43,7 @@ def note_title(state: RunState, note: NoteGiven) -> str:
 def _who_moved(state: RunState, reading: Reading, since: int, them: str) -> tuple[Line, Line]:
     steps = state.steps[since:]
     if not any(step.after_note and step.outcomes for step in steps):
-        has_ended = state.status not in ("running", "interrupted")
-        return [f"Nobody {'wrote' if has_ended else 'has yet written'} again after {them}."], []
+        return [f"Nobody {'wrote' if state.has_ended else 'has yet written'} again after {them}."], []
     then = {agent: answer.version for agent, answer in steps[0].standing.items()}
     ways = [way for way in trajectories_of(state, reading).values() if max(way.positions) > then.get(way.agent, 10**6)]
     movers = [way for way in ways if any(move.old_version >= then[way.agent] for move in way.moves)]

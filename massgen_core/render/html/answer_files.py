@@ -11,6 +11,7 @@ from hashlib import sha256
 from massgen_core.analysis.activity import unfinished
 from massgen_core.protocol.state import RunState
 from massgen_core.protocol.turns import written
+from massgen_core.protocol.writes import answer_with_notice
 
 _DIGEST_CHARS = 16
 _MOST_WORDS = 6
@@ -29,7 +30,7 @@ def answer_texts(state: RunState) -> list[str]:
     """Gives the final answer, every version, and whatever was left half written."""
     texts = [answer.text for answer in (state.final, *state.answers) if answer]
     if state.final:
-        texts.append(state.answer_with_notice)
+        texts.append(answer_with_notice(state))
     return texts + [written(call) for agent in state.names for _, call in unfinished(state, agent)]
 
 

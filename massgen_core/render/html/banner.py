@@ -97,16 +97,17 @@ class Byline:
 def byline_of(state: RunState, reading: Reading, replayed: bool) -> Byline:
     """Makes the byline. A replay says only who read the run, since the rest tells of its end."""
     notes, found = reading.notes, analyst(state, reading)
-    can_be_read = state.status not in ("running", "interrupted")
     if found is None or replayed or (notes is None and state.status == "running"):
         return Byline(source_of_reading(state, reading))
     text = f"{plain(found.headline)} {corrected_by_a_person(reading)}".strip()
-    is_ended_team = can_be_read and len(state.names) > 1
+    is_ended_team = state.has_ended and len(state.names) > 1
     byline = Byline(text, action="read" if is_ended_team else "", can_correct=is_ended_team and bool(state.answers))
     if notes is None:
         return byline
     if notes.status == "declined":
         return replace(byline, cost=reading_cost(notes.usage))
     trouble = f"The reading failed. {notes.trouble}".strip() if notes.status == "failed" else notes.trouble
-    action: Literal["", "read again", "stop"] = "stop" if notes.is_under_way else "read again" if can_be_read else ""
+    action: Literal["", "read again", "stop"] = (
+        "stop" if notes.is_under_way else "read again" if state.has_ended else ""
+    )
     return replace(byline, cost=reading_cost(notes.usage), trouble=trouble, action=action)

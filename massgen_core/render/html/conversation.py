@@ -23,11 +23,10 @@ class _Note:
 
 def conversation_html(state: RunState, waiting: Sequence[NoteGiven] = (), is_live: bool = False) -> str:
     """Draws the notes and the interviews. `waiting` are the notes that have been sent, and have not entered."""
-    has_ended = state.status not in ("running", "interrupted") or state.winner
     remark = "The run ended before this reached anybody. Send it again for a what-if."
     notes = [_Note(note_title(state, each.given), each.given.text) for each in state.notes]
     notes += [
-        _Note(note_title(state, each), each.text, remark if has_ended else "It enters when this step ends.")
+        _Note(note_title(state, each), each.text, "It enters when this step ends." if state.is_undecided else remark)
         for each in waiting
     ]
     said: list[tuple[int, _Note | Interview]] = [(2 * number + 1, note) for number, note in enumerate(notes)]

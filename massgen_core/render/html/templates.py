@@ -12,6 +12,7 @@ from massgen_core.analysis import captions, tool_use
 from massgen_core.findings.run import gist, tools
 from massgen_core.findings.run.charts import EVOLUTION_TITLE
 from massgen_core.protocol.interface import protocol_of
+from massgen_core.protocol.writes import answer_with_notice, writes_notice
 from massgen_core.render.charts.style import DARK, LIGHT, initials_of
 from massgen_core.render.html.answer_files import digest, file_name
 from massgen_core.render.html.scripts import packed_script
@@ -52,6 +53,8 @@ class Assets:
             gist=gist,
             tools=tools,
             protocol_of=protocol_of,
+            writes_notice=writes_notice,
+            answer_with_notice=answer_with_notice,
             formats=formats,
             tool_use=tool_use,
             in_one_text=lru_cache(maxsize=128)(in_one_text),

@@ -21,6 +21,7 @@ from massgen_core.findings.run.progress import story
 from massgen_core.findings.run.vote import earned, vote
 from massgen_core.protocol.inquiries import Probe
 from massgen_core.protocol.state import Step
+from massgen_core.protocol.writes import writes_notice
 from massgen_core.reports.reported_run import JOURNEY, ReportedRun
 from massgen_core.reports.talks import positions
 from massgen_core.reports.talks.common import MOST_ROWS, finding_slide, part_shown, sentences, title_of
@@ -134,7 +135,7 @@ def _answer(run: ReportedRun) -> Slide | None:
     if position := found.facts.position:
         final = replace(final, focus=(position.final.start, position.final.end))
         slide = replace(slide, source=source_of_reading(state, run.reading))
-    lead = clipped(state.writes_notice, _MOST_CELL_CHARS) or slide.lead
+    lead = clipped(writes_notice(state), _MOST_CELL_CHARS) or slide.lead
     return replace(slide, key="answer", lead=lead, prose=final, panels=())
 
 
@@ -178,7 +179,7 @@ def _summary(run: ReportedRun) -> Slide:
         if kind in found:
             whole = plain(found[kind].text)
             rows[found[kind].title] = whole if len(whole) <= _MOST_CELL_CHARS else plain(found[kind].headline)
-    rows["What it changed"] = clipped(state.writes_notice, _MOST_CELL_CHARS)
+    rows["What it changed"] = clipped(writes_notice(state), _MOST_CELL_CHARS)
     title = f"In short: {title_of(found['vote'])}"
     if found["conclusion"].facts.words:
         concluded = title_of(found["conclusion"])
