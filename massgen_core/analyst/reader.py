@@ -21,7 +21,8 @@ from massgen_core.models.prices import cost_usd
 from massgen_core.protocol.reducer import fold
 from massgen_core.protocol.state import RunState
 from massgen_core.runtime.host import Runtime
-from massgen_core.store.readings import StoredReading, notes_on
+from massgen_core.store.budget import budget_left_usd, side_costs
+from massgen_core.store.readings import StoredReading
 from massgen_core.store.runs import Store, as_seen
 from massgen_core.system.threads import in_store_thread
 
@@ -224,11 +225,8 @@ class RunReader:
         is_exempt = self._compares and self._order.is_requested
         if budget_usd is None or is_exempt or not cost_usd(self._terms.analyst.backend, 1, 1):
             return
-        readings = [self._taker.notes]
-        if self._compares and (own := await in_store_thread(notes_on, self._store, self._state.start.run_id)):
-            readings.append(own)
-        asked = await in_store_thread(self._store.inquiries, self._state.start.run_id)
-        readings_usd = sum(each.usage.cost_usd or 0 for each in readings)
-        if self._state.spending.known_cost_usd + asked.known_cost_usd + readings_usd >= budget_usd:
+        stored = await in_store_thread(side_costs, self._store, self._state.start.run_id)
+        reading_usd = (self._taker.notes.usage.cost_usd or 0) + (stored.reading_usd if self._compares else 0)
+        if budget_left_usd(self._state, stored._replace(reading_usd=reading_usd)) <= 0:
             advice = "It reads only if you ask." if self._compares else "A model with no price can read it."
             raise GivenUpError(f"The run's budget of ${budget_usd:g} is used up. {advice}")

@@ -27,6 +27,7 @@ from massgen_core.protocol.inquiries import Inquiry, Interview, Probe
 from massgen_core.protocol.reducer import fold
 from massgen_core.protocol.state import RunState
 from massgen_core.runtime.taking_part import agent_named, checked_words, known_keys
+from massgen_core.store.budget import budget_left_usd, side_costs
 from massgen_core.store.inbox import inbox_of
 from massgen_core.store.readings import notes_on
 from massgen_core.store.runs import Store
@@ -117,16 +118,12 @@ def check_budget(store: Store, state: RunState, agent: Agent, more_usd: float = 
     budget_usd = state.team.orchestrator.max_cost_usd
     if budget_usd is None or not cost_usd(agent.backend, 1, 1):
         return
-    notes = notes_on(store, state.start.run_id)
-    spent_usd = state.spending.known_cost_usd + store.inquiries(state.start.run_id).known_cost_usd
-    spent_usd += (notes.usage.cost_usd or 0) if notes else 0
-    if spent_usd >= budget_usd:
+    left_usd = budget_left_usd(state, side_costs(store, state.start.run_id))
+    if left_usd <= 0:
         raise InputError(f"The run's budget of ${budget_usd:g} is used up. It covers interviews and probes too.")
-    if spent_usd + more_usd > budget_usd:
-        left = dollars(budget_usd - spent_usd)
-        raise InputError(
-            f"This would take about {dollars(more_usd)}, and the budget has {left} left. Try fewer repeats."
-        )
+    if more_usd > left_usd:
+        more, left = dollars(more_usd), dollars(left_usd)
+        raise InputError(f"This would take about {more}, and the budget has {left} left. Try fewer repeats.")
 
 
 def _member(store: Store, state: RunState, agent: str, team: Team) -> Agent:

@@ -22,6 +22,7 @@ from massgen_core.runtime.launch import Launch, Resumption
 from massgen_core.runtime.recovery import Recovery
 from massgen_core.runtime.resources import SharedResources
 from massgen_core.runtime.taking_part import STOPPED
+from massgen_core.store.budget import SideCosts, budget_left_usd, side_costs
 from massgen_core.store.inbox import inbox_of
 from massgen_core.store.live import Signal
 from massgen_core.store.runs import Store
@@ -44,7 +45,7 @@ class Runner:
         self._launch = launch
         self._tasks: dict[Ask, asyncio.Task[None]] = {}
         self._store_wait_s, self._signals_read_at = 0.0, time.monotonic()
-        self._inquiries_usd = 0.0
+        self._side_costs = SideCosts()
         self._lock = store.claim(launch.run_id)
         try:
             self._journal = Journal(store, launch, watcher, batched)
@@ -176,9 +177,8 @@ class Runner:
                     await self._cancel([ask for ask in self._tasks if ask.agent == move.agent], CANCELLED)
                 self._journal.record(move)
                 continue
-            spent_usd = self.state.spending.known_cost_usd + self._inquiries_usd
-            spent_usd += self._shared.analysts_usd.get(self._run_id, 0)
-            if budget_usd is not None and spent_usd >= budget_usd:
+            reading_usd = self._shared.analysts_usd.get(self._run_id, self._side_costs.reading_usd)
+            if budget_left_usd(self.state, self._side_costs._replace(reading_usd=reading_usd)) <= 0:
                 note = f"The run used up its budget of ${budget_usd:g}. Raise max_cost_usd to let it finish."
                 return ev.RunEnded(status="over_budget", note=note)
             self._reap()
@@ -204,7 +204,7 @@ class Runner:
 
     def _read_inbox(self) -> list[Item]:
         if self.state.team.orchestrator.max_cost_usd:
-            self._inquiries_usd = self._store.inquiries(self._run_id).known_cost_usd
+            self._side_costs = side_costs(self._store, self._run_id)
         return inbox_of(self._store, self._run_id)
 
     async def _until_a_call_ends(self, began_s: float) -> ev.RunEnded | None:

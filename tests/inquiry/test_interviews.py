@@ -12,6 +12,7 @@ from massgen_core.store.inquiries import lock_name
 from massgen_core.store.runs import Store
 from massgen_core.transfer.imports import import_upload
 from massgen_core.transfer.portable import to_portable
+from tests.analyst.reading import afterwards
 from tests.store.test_log import restored
 from tests.support import takeover
 from tests.support.processes import wait_until
@@ -101,6 +102,17 @@ def test_the_budget_covers_interviews_and_they_count_against_the_rest_of_the_run
     assert interview(record.id, "ash", "Why?").usage.cost_usd > 0.0001
     with pytest.raises(InputError, match="is used up"):
         interview(record.id, "ash", "Again?")
+    assert (resume(record.id).status, server.asked("ballot")) == ("over_budget", [])
+
+
+def test_a_reading_made_during_a_pause_counts_against_the_rest_of_the_run(server):
+    server.script = lambda seen: (
+        seen.reading({"Yes": ["software"]}) if seen.purpose == "reading" else takeover.script(seen)
+    )
+    analyst = {**server.team("reader")["agents"][0]["backend"], "price": PRICE}
+    record = run(PROMPT, server.team(*AGENTS, step_by_step=True, analyst=analyst, max_cost_usd=0.2))
+    with Store() as store:
+        assert afterwards(store, record.id).usage.cost_usd >= 0.2
     assert (resume(record.id).status, server.asked("ballot")) == ("over_budget", [])
 
 
