@@ -4,6 +4,7 @@ It works from the store alone, so nothing that it finds can reach an agent.
 """
 
 import asyncio
+import time
 from typing import Self
 
 from filelock import BaseFileLock
@@ -27,6 +28,7 @@ from massgen_core.store.runs import Store, as_seen
 from massgen_core.system.threads import in_store_thread
 
 _POLL_S = 0.25
+_MOST_PAUSE_S = 600  # a longer pause may never end, and resuming the run starts a new reader
 
 
 class RunReader:
@@ -80,7 +82,7 @@ class RunReader:
                     self._taker.change(status="stopped")
                 await (in_store_thread(self._stored.forget) if self._is_called_off else self._keep())
             finally:
-                if self._state.status != "running" and not self._compares:
+                if self._state.shown_status != "running" and not self._compares:
                     self._runtime.shared.analysts_usd.pop(self._state.start.run_id, None)
                 self._store.release(self._lock)
         return self._taker.notes
@@ -135,13 +137,17 @@ class RunReader:
             self._taker.change(status="failed", trouble=fault.message)
 
     async def _follow_the_run(self) -> None:
-        """Reads the texts of each finished step, until the run has ended."""
+        """Reads the texts of each finished step, until the run has ended or has been left paused."""
         offered: set[AnswerId] = set()
+        most_pause_s, active_at = 0 if self._order.is_requested else _MOST_PAUSE_S, time.monotonic()
         while True:
             await in_store_thread(self._catch_up)
             if not self._candidates:
                 return self._do_without()
             texts, state = texts_of(self._state), self._state
+            if not state.pause:
+                active_at = time.monotonic()
+            is_left = state.pause is not None and time.monotonic() - active_at >= most_pause_s
             done = offered.union(self._taker.notes.by_text)
             unread = [text for text in self._ready(texts) if text.key not in done]
             if not self._is_chosen and (unread or (texts and state.has_ended)):
@@ -149,7 +155,7 @@ class RunReader:
             elif unread:
                 offered.update(text.key for text in unread)
                 await self._taker.read(self._terms, texts, unread, sources_of(state))
-            elif state.status == "running" and not (state.pause and self._order.is_requested):
+            elif state.status == "running" and not is_left:
                 await asyncio.sleep(_POLL_S)
             elif not state.has_ended:
                 return self._taker.change(status="interrupted")

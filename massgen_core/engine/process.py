@@ -27,6 +27,7 @@ from massgen_core.inquiry.orders import InquiryOrder
 from massgen_core.models.warmup import load_in_own_process
 from massgen_core.runtime.host import Runtime
 from massgen_core.runtime.launch import Launch, NewRun, Resumption
+from massgen_core.store.readings import notes_on
 from massgen_core.studies.driver import start_study
 from massgen_core.studies.orders import StudyOrder
 from massgen_core.system.pipes import take_parents_pipe, take_reply_pipe
@@ -99,7 +100,10 @@ class _Engine:
 
     @contained("reading a run", lambda _: None)  # whatever becomes of the reading, the run goes on
     async def _read_along(self, launch: Launch) -> None:
-        await self._read(reading_along(launch), lambda: None)
+        """Has the run read as it goes, unless a person stopped its reading before it was resumed."""
+        earlier = await in_store_thread(notes_on, await self._runtime.store(), launch.run_id)
+        if not (earlier and earlier.status == "stopped"):
+            await self._read(reading_along(launch), lambda: None)
 
     async def _read(self, order: ReadingOrder, reply: _Reply) -> None:
         reader = await RunReader.begin(self._runtime, order)

@@ -10,6 +10,8 @@ from massgen_core.analyst.orders import own_analyst, waits_for_the_team
 from massgen_core.config.loading import load_config, to_yaml
 from massgen_core.config.schema import Backend
 from massgen_core.errors import ConfigError, InputError
+from massgen_core.findings.finding import plain
+from massgen_core.findings.run.analyst import analyst
 from massgen_core.store.readings import StoredReading, notes_on
 from massgen_core.transfer.portable import to_portable
 from tests.analyst.reading import afterwards, along, until
@@ -173,3 +175,17 @@ def test_a_wrong_analyst_is_refused_with_the_choices(server, analyst, message):
 @pytest.mark.parametrize("off", ["none", "None", False])
 def test_it_is_switched_off_however_that_is_spelled(server, off):
     assert load_config(server.team("ash", analyst=off)).team.orchestrator.analyst == "none"
+
+
+def test_a_reader_leaves_a_run_that_stays_paused_and_keeps_what_it_has_read(store, server, monkeypatch):
+    monkeypatch.setattr("massgen_core.analyst.reader._MOST_PAUSE_S", 0.5)
+    server.script = script()
+    state, notes = along(store, server.team(*scenes.STORIES, step_by_step=True, analyst="ash"))
+    assert (state.shown_status, notes.status, StoredReading(store, state.start.run_id).is_under_way()) == (
+        "paused",
+        "interrupted",
+        False,
+    )
+    assert plain(analyst(state, reading_of(state, notes)).headline) == (
+        "The analyst, ash, has read 3 of 3 answers, and rests while the run is paused."
+    )

@@ -103,6 +103,8 @@ def _progress(state: RunState, notes: Notes, reading: Reading) -> str:
             return f"{who} has read every answer so far."
         case "reading":
             return f"{who} is reading: {share} so far."
+        case "interrupted" if state.pause:
+            return f"{who} has read {share}, and rests while the run is paused."
         case "stopped" | "interrupted":
             return f"{who} was {notes.status} after {share}."
         case "done" if read == len(texts):
