@@ -65,7 +65,7 @@ def test_one_run_has_every_section_and_every_vote(store, split):
         "**Ash** voted for **Cedar**, changing from its own" in text
         and "**Birch** voted for **its own answer**" in text
     )
-    assert "analyst" not in body and "Ideas need a capable analyst" in appendix
+    assert "analyst" not in body and "To see who raised which idea" in appendix
     assert re.search(r"The final answer repeats wording from .*Ash \(", appendix)
     assert set(re.findall(r"(\w+)\** won", text)) == {"Birch"}
 

@@ -12,7 +12,8 @@ from massgen_core.protocol.state import RunState
 from massgen_core.text.formats import basename, count, dollars, listed
 
 NEEDS_AN_ANALYST = (
-    "Ideas need a capable analyst, such as a hosted model: choose one to read the answers, or name one in the team."
+    "To see who raised which idea, a strong model, such as a hosted one, must read the answers. "
+    "Choose one as the analyst."
 )
 _BY_RULE = "Positions are taken from what each answer states, with no model."
 
