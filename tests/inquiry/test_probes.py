@@ -8,7 +8,8 @@ import pytest
 from massgen_core import explain, load, probe, run, tell
 from massgen_core.analysis.probes import causes
 from massgen_core.errors import InputError, InquiryError
-from massgen_core.findings.run.inquiries import verdict
+from massgen_core.findings.run.inquiries import probe_offer, tally, verdict
+from massgen_core.inquiry.orders import prepare_probe
 from massgen_core.protocol.inquiries import Condition, Probe
 from massgen_core.reports.talks.makers import handout
 from massgen_core.store.runs import Store
@@ -81,6 +82,10 @@ def test_an_analyst_sorts_open_positions_without_being_told_the_condition(server
     with pytest.raises(InputError, match="Have an analyst read the run"):
         probe(record.id, "ash")
     explain(record.id)
+    with Store() as store:
+        state = store.state(record.id)
+        offer = probe_offer(state, prepare_probe(store, state, "ash", {})[1], repeats=4)
+    assert offer == "12 calls, cost unknown, plus up to 12 calls by the analyst"
     found = probe(record.id, "ash", repeats=4)
     assert (counts(found), found.usage.calls) == ({None: (4, 4), "birch": (0, 4), "all": (0, 4)}, 16)
 
@@ -90,6 +95,7 @@ def test_a_repeat_that_fails_or_says_nothing_clear_counts_neither_way(moved, ser
     found = probe(moved.id, "ash", repeats=5)
     assert (counts(found)["note"], found.conditions[3].unclear) == ((0, 0), 5)
     assert found.verdict.startswith("What moved Ash is not known")
+    assert [tally(Condition(without="note", unclear=times)) for times in (0, 5)] == ["no result yet", "five unclear"]
 
 
 def test_a_wrong_key_ends_it_at_once_and_an_agent_that_held_is_refused(moved, server):

@@ -72,8 +72,9 @@ def verdict(state: RunState, probe: Probe) -> str:
 def method(state: RunState, reading: Reading, probe: Probe) -> str:
     who, words = state.names[probe.agent], own_words(state, reading, probe.agent, probe.version)
     asked = f"{who} was asked for that revision again, {count_in_words(probe.repeats, 'time')} each way."
-    move = f"A move is one to the position that it took{f', {quoted(words)}' * bool(words)}"
-    return f"{asked} {move}{f', as {basename(probe.analyst)} read it' * bool(probe.analyst)}."
+    move = f"A repeat counts as a move if it reaches the same new position{f', {quoted(words)}' * bool(words)}."
+    judge = f" The analyst, {basename(probe.analyst)}, judges that." * bool(probe.analyst)
+    return f"{asked} {move}{judge}"
 
 
 def condition_title(state: RunState, probe: Probe, condition: Condition) -> str:
@@ -85,6 +86,8 @@ def condition_title(state: RunState, probe: Probe, condition: Condition) -> str:
 
 
 def tally(condition: Condition) -> str:
+    if not condition.of:
+        return f"{in_words(condition.unclear)} unclear" if condition.unclear else "no result yet"
     unclear = f", and {in_words(condition.unclear)} unclear" * bool(condition.unclear)
     return f"{condition.moved} of {condition.of}{unclear}"
 
@@ -92,10 +95,11 @@ def tally(condition: Condition) -> str:
 def probe_offer(state: RunState, move: Move, repeats: int = DEFAULT_REPEATS) -> str:
     """Says what a probe would take, from what the revision took. An analyst reads each repeat once more."""
     usage, agent = expected_usage(state, move, repeats), state.team.agent(move.agent)
+    ways = len(conditions_for(state, move))
     parts = [
         inquiry_cost(usage),
-        expected_probe_duration(state.team, agent, len(conditions_for(state, move)), repeats),
-        "plus an analyst's reading" * (not is_told_by_rule(state, move)),
+        expected_probe_duration(state.team, agent, ways, repeats),
+        f"plus up to {repeats * ways} calls by the analyst" * (not is_told_by_rule(state, move)),
         "after its model has been downloaded" * (agent.backend.type == "local" and not on_disk(agent.backend.model)),
     ]
     return ", ".join(filter(None, parts))
