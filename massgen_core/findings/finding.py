@@ -28,7 +28,7 @@ class Quotation:
     """A model's own words, as evidence for a finding."""
 
     text: str
-    """The words, as Markdown on one line."""
+    """The words, as Markdown. Only a whole reply has more than one line."""
     source: Line
     """Who wrote them, and what they show."""
 

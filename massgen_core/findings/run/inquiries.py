@@ -16,7 +16,7 @@ from massgen_core.analysis.reading import Reading
 from massgen_core.events import TotalUsage
 from massgen_core.findings.finding import Finding, Quotation, joined
 from massgen_core.findings.run.cost import price
-from massgen_core.findings.run.phrases import as_quotation, name, names, quoted
+from massgen_core.findings.run.phrases import name, names, quoted
 from massgen_core.models.local.files import on_disk
 from massgen_core.protocol.inquiries import Condition, Interview, Probe
 from massgen_core.protocol.state import RunState
@@ -34,8 +34,8 @@ def interviews(state: RunState, _: Reading) -> Finding[list[Interview]] | None:
     agents = {each.agent for each in answered}
     asked = count_in_words(len(answered), "question")
     headline = [*names(state, agents), f" answered {asked} that the other agents did not hear."]
-    quotations: list[Quotation] = [
-        as_quotation(each.reply, [name(state, each.agent), f", asked {quoted(each.question, _MOST_QUESTION_CHARS)}"])
+    quotations = [
+        Quotation(each.reply, [name(state, each.agent), f", asked {quoted(each.question, _MOST_QUESTION_CHARS)}"])
         for each in answered
     ]
     return Finding("interviews", "What the agents said when asked", answered, headline, [OWN_ACCOUNT], quotations)
