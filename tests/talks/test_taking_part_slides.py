@@ -19,3 +19,20 @@ def test_an_agents_reply_is_formatted_and_its_html_stays_text():
     asked = Interview(id="i", agent="ash", moment=1, after_notes=1, question="Why?", reply=reply, status="done")
     html = slide_html(talk_on(takeover.with_the_note(), asked=(asked,))["interviews"])
     assert "<strong>two</strong>" in html and "<table" in html and "<img" not in html
+
+
+def all_moved():
+    """Every agent has left Yes, so Ash's answers stand for both of the second poll's options."""
+    table = takeover.after_the_first_vote().tell(takeover.note())
+    return table.say(**{agent: takeover.answer(agent, "No", "The tender.") for agent in takeover.AGENTS})
+
+
+def test_a_polls_letters_stay_when_the_agents_vote():
+    table = all_moved()
+    before = talk_on(table)["poll"].options
+    assert talk_on(table.vote(ash="ash", birch="ash", cedar="ash"))["poll"].options == before
+
+
+def test_an_empty_second_poll_does_not_deny_the_first():
+    slides = talk_on(all_moved(), polls={"first": {"@1 ash": 2}})
+    assert slides["poll-result"].title == "Nobody has voted in this poll"

@@ -44,9 +44,9 @@ def run_poll(run: ReportedRun, audience: Audience, name: PollName = "latest") ->
     options = poll_options(state, run.reading, name)
     agents = {each.choice: sum(points.get(agent, 0) for agent in each.holders) for each in options}
     offered = sorted(options, key=lambda each: (-agents[each.choice], each.choice))[:MOST_PANELS]
-    by_choice = {
-        each.choice: each for each in sorted(offered, key=lambda each: list(run.real.names).index(each.answer.agent))
-    }
+    # Their order must not follow the agents' votes, or the letters would change under the room's hands.
+    offered.sort(key=lambda each: (list(run.real.names).index(each.answer.agent), each.answer.version))
+    by_choice = {each.choice: each for each in offered}
     unnamed, contenders = with_statements_unnamed(run.real), []
     for choice in reshuffled(state.start.seed, "poll", list(by_choice)):
         option = by_choice[choice]
@@ -105,7 +105,7 @@ def _poll_result(
 ) -> Slide:
     if not votes:
         lead = "Go back to the poll to let them."
-        return Slide("poll-result", "Nobody in the room has voted", lead, showing="shown" if has_phones else "hidden")
+        return Slide("poll-result", "Nobody has voted in this poll", lead, showing="shown" if has_phones else "hidden")
     called = {each.choice: each.in_a_title or short_name(each.name) for each in contenders}
     tallies: dict[str, Mapping[str, float]] = {"The room": votes}
     if any(agents.values()):
