@@ -36,3 +36,13 @@ def test_a_polls_letters_stay_when_the_agents_vote():
 def test_an_empty_second_poll_does_not_deny_the_first():
     slides = talk_on(all_moved(), polls={"first": {"@1 ash": 2}})
     assert slides["poll-result"].title == "Nobody has voted in this poll"
+
+
+def test_the_live_slide_shows_what_a_mover_had_said_and_leads_on_to_the_second_poll():
+    slides = talk_on(all_moved())
+    assert list(slides)[2:] == ["poll-first", "poll-first-result", "live", "poll", "poll-result"]
+    assert [panel.earlier.strip("“”") for panel in slides["live"].panels] == ["Yes", "", "Yes"]
+
+
+def test_the_slide_on_who_moved_after_a_note_quotes_it():
+    assert talk_on(takeover.with_the_note())["changes"].lead == f"The note: “{takeover.TENDER[:-1]}”."

@@ -1,22 +1,24 @@
 """The slides that talks of every kind share."""
 
 from collections import Counter
-from collections.abc import Sized
+from collections.abc import Sequence, Sized
 from typing import Any
 
 from massgen_core import events as ev
 from massgen_core.config.schema import Team
 from massgen_core.findings.finding import Finding, plain
+from massgen_core.findings.run.phrases import quoted
+from massgen_core.protocol.state import TeamNote
 from massgen_core.reports.talks.edits import MOST_CHARS
 from massgen_core.reports.talks.paragraphs import width_of
 from massgen_core.reports.talks.slides import Panel, QuotedText, Slide
-from massgen_core.text.formats import basename, clipped, count, count_in_words, listed
+from massgen_core.text.formats import basename, clipped, count, count_in_words, listed, plural
 
 MOST_ROWS = 7
 
 _MOST_TITLE_WIDTH, _MOST_HEADLINE_CHARS = 150, 300
 _MOST_QUOTATIONS = 4
-_MOST_NAME_CHARS = 48
+_MOST_NAME_CHARS, _MOST_NOTE_CHARS = 48, 200
 _MOST_MODELS_NAMED = 5
 
 
@@ -46,6 +48,12 @@ def short_name(name: str) -> str:
 
 def sentences(*each: str) -> str:
     return " ".join(filter(None, each))
+
+
+def note_sentence(notes: Sequence[TeamNote]) -> str:
+    """Quotes the notes that the agents were asked to answer, if there are any."""
+    texts = [note.given.text for note in notes if note.has_a_round]
+    return f"The {plural(len(texts), 'note', 'notes')}: {quoted(' '.join(texts), _MOST_NOTE_CHARS)}." if texts else ""
 
 
 def models_of(team: Team) -> str:

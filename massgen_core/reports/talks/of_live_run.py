@@ -11,27 +11,34 @@ from massgen_core.analysis.replay import hides_a_person
 from massgen_core.findings.finding import plain
 from massgen_core.findings.run.activity import activity
 from massgen_core.findings.run.pause import paused
-from massgen_core.findings.run.phrases import quoted
 from massgen_core.findings.run.progress import narrate
 from massgen_core.protocol.state import RunState
 from massgen_core.protocol.turns import written
 from massgen_core.reports.reported_run import ReportedRun
-from massgen_core.reports.talks.common import sentences
-from massgen_core.reports.talks.layout import MOST_PANELS
-from massgen_core.reports.talks.panels import answer_panel, ballot_panel, name_of, with_reason
+from massgen_core.reports.talks.common import note_sentence, sentences
+from massgen_core.reports.talks.layout import MOST_IN_ONE_ROW, MOST_PANELS
+from massgen_core.reports.talks.panels import (
+    answer_panel,
+    ballot_panel,
+    in_lines_alone,
+    name_of,
+    with_earlier,
+    with_reason,
+)
 from massgen_core.reports.talks.poll import run_poll
 from massgen_core.reports.talks.slides import Audience, Panel, QuotedText, Slide
 from massgen_core.text.markdown import render_growing
 
-_MOST_NOTE_CHARS = 200
-
 
 def live_slides(run: ReportedRun, audience: Audience) -> list[Slide]:
-    """Makes the live slide, a poll once every first answer is in, and another once a later step has been heard."""
+    """Makes the live slide, a poll once every first answer is in, and another once a later step has been heard.
+
+    The live slide then comes after the first poll, so that the next slide is always the poll on what it shows.
+    """
     done = [step for step in run.state.steps if not step.waiting_for]
     first = run_poll(run, audience, "first") if done else []
     latest = run_poll(run, audience) if len(done) > 1 else []
-    return [live_slide(run), *first, *latest]
+    return [*first, live_slide(run), *latest] if latest else [live_slide(run), *first]
 
 
 def live_slide(run: ReportedRun) -> Slide:
@@ -44,8 +51,8 @@ def live_slide(run: ReportedRun) -> Slide:
     slide = replace(slide, source=f"Step {step.index + 1}: {step_title(step)}.")
     if state.pause and state.is_between_steps:
         slide = replace(slide, source=f"{slide.source} {paused(state)}.")
-    if new := [note.given.text for note in state.notes if note.step >= step.index and note.has_a_round]:
-        slide = replace(slide, lead=sentences(lead, f"The note: {quoted(' '.join(new), _MOST_NOTE_CHARS)}."))
+    new = [note for note in state.notes if note.step >= step.index]
+    slide = replace(slide, lead=sentences(lead, note_sentence(new)))
     if state.final:
         return replace(slide, prose=QuotedText("final", "The final answer", state.final.text))
     if state.presenter:
@@ -53,7 +60,8 @@ def live_slide(run: ReportedRun) -> Slide:
     agents = list(state.names)
     if len(agents) > MOST_PANELS:
         slide = replace(slide, source=f"{slide.source} The first {MOST_PANELS} of {len(agents)} agents.")
-    return replace(slide, panels=tuple(_panel(run, agent) for agent in agents[:MOST_PANELS]))
+    panels = tuple(_panel(run, agent) for agent in agents[:MOST_PANELS])
+    return replace(slide, panels=in_lines_alone(panels) if state.pause and state.is_between_steps else panels)
 
 
 def title_and_lead(statement: str, names: Iterable[str]) -> tuple[str, str]:
@@ -84,5 +92,8 @@ def _panel(run: ReportedRun, agent: str) -> Panel:
     if isinstance(outcome, ev.VoteCast):
         return ballot_panel(run, outcome)
     if agent in state.standing:
-        return with_reason(answer_panel(run, state.standing[agent], doing), reasons_in(state, step).get(agent, ""))
+        panel = answer_panel(run, state.standing[agent], doing)
+        if isinstance(outcome, ev.AnswerSubmitted) and outcome.version > 1 and len(state.names) <= MOST_IN_ONE_ROW:
+            panel = with_earlier(panel, run.trajectories[agent], outcome.version - 1, outcome.version)
+        return with_reason(panel, reasons_in(state, step).get(agent, ""))
     return Panel(name_of(run, agent), run.colour(agent), doing)

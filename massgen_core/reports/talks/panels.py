@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from massgen_core import events as ev
 from massgen_core.analysis.own_words import OwnWords
+from massgen_core.analysis.positions import Trajectory
 from massgen_core.analysis.votes import reason_text
 from massgen_core.findings.finding import plain
 from massgen_core.findings.run.phrases import quoted
@@ -43,6 +44,11 @@ def as_headline(words: OwnWords) -> str:
 def answer_panel(run: ReportedRun, answer: ev.AnswerSubmitted, detail: str = "") -> Panel:
     agent, headline = answer.agent, as_headline(run.trajectories[answer.agent].words[answer.version])
     return Panel(name_of(run, agent), run.colour(agent), detail, headline, quoted_answer(run, answer))
+
+
+def with_earlier(panel: Panel, way: Trajectory, old: int, new: int) -> Panel:
+    """Adds what an agent had said in an older version, unless the newer one says the same."""
+    return panel if way.words[old].repeats(way.words[new]) else replace(panel, earlier=as_headline(way.words[old]))
 
 
 def with_reason(panel: Panel, reason: str) -> Panel:

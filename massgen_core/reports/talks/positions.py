@@ -12,10 +12,16 @@ from massgen_core.findings.run.developments import in_own_words, own_account
 from massgen_core.findings.run.positions import reason_of
 from massgen_core.findings.run.progress import step_summary
 from massgen_core.reports.reported_run import ReportedRun
-from massgen_core.reports.talks.common import finding_slide, sentences, title_of
+from massgen_core.reports.talks.common import finding_slide, note_sentence, sentences, title_of
 from massgen_core.reports.talks.excerpts import passages_in
 from massgen_core.reports.talks.layout import MOST_PANELS
-from massgen_core.reports.talks.panels import answer_panel, as_headline, in_lines_alone, quoted_answer, with_reason
+from massgen_core.reports.talks.panels import (
+    answer_panel,
+    in_lines_alone,
+    quoted_answer,
+    with_earlier,
+    with_reason,
+)
 from massgen_core.reports.talks.slides import Panel, Slide
 
 _MOST_CHANGES, _MOST_ACCOUNTS = 2, 3
@@ -68,7 +74,7 @@ def _in_own_words(run: ReportedRun, found: Finding[list[Trajectory]]) -> Slide:
     return replace(
         finding_slide(found),
         title=title_of(found if ways[0].moves else replace(found, headline=who_revised(run.state, ways))),
-        lead="An agent revises with the others' answers in view, or keeps its own.",
+        lead=note_sentence(run.state.notes) or "An agent revises with the others' answers in view, or keeps its own.",
         panels=tuple(panels[:_MOST_ACCOUNTS]),
         also=tuple(panel.quotation for panel in panels[_MOST_ACCOUNTS:] if panel.quotation),
         source=source,
@@ -83,9 +89,7 @@ def _account(run: ReportedRun, way: Trajectory) -> Panel:
     before, after = run.state.answer(way.agent, old), run.state.answer(way.agent, way.turn)
     detail = "changed position" if way.moves else "revised, but kept its position" if way.is_unchanged else "revised"
     panel = answer_panel(run, after, detail) if way.moves else _from_difference(run, after, before, detail)
-    if not way.words[old].repeats(way.words[way.turn]):
-        panel = replace(panel, earlier=as_headline(way.words[old]))
-    return with_reason(panel, reason_of(way))
+    return with_reason(with_earlier(panel, way, old, way.turn), reason_of(way))
 
 
 def _in_excerpts(run: ReportedRun, found: Finding[list[Trajectory]]) -> Slide:

@@ -95,6 +95,7 @@ def test_a_whole_demo_with_two_phones(presenter, dashboard, server, phone):
     notes.close()
     expect(said(page)).to_contain_text("The room, to the team")
     expect(slide_title(page).locator("..")).to_contain_text(TENDER[:-1])
+    page.keyboard.press("End")  # going on brings the room back to the team
     button(page, "Next step").dblclick()
     expect(box(second, takeover.WHY[:-1])).to_be_visible()
     expect(button(page, "Next step")).to_be_visible()

@@ -242,7 +242,7 @@ class Talk {
   click(event) {
     const button = event.target.closest("button");
     if (!button) return;
-    const { do: action, edit, format, whole } = button.dataset;
+    const { do: action, edit, format, whole, signal } = button.dataset;
     // The second click of a double click would land on whatever the first has put there.
     if (event.detail > 1 && action !== "forward" && action !== "back") return;
     if (event.detail && this.view !== "edit") button.blur(); // or the space bar would press it again
@@ -250,6 +250,12 @@ class Talk {
     else if (edit) this.editor.click(button);
     else if (whole !== undefined) this.wholeText.open(this.current, whole);
     else if (format) this.editor.outbox.flush().then(() => this.files.ask(format));
+    else if (signal && JSON.parse(signal).kind === "go on") this.showTheTeamAtWork();
+  }
+
+  // On any other slide, the step would pass unseen.
+  showTheTeamAtWork() {
+    if (this.view !== "start") this.go(this.slides.find((slide) => slide.key === "live")?.key);
   }
 
   press(event) {
