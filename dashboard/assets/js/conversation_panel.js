@@ -45,12 +45,13 @@ export class ConversationPanel {
     return this.root.querySelector(`[data-slot="${name}"]`);
   }
 
-  // A growing reply is followed, unless the reader has scrolled up.
+  // The latest entry is brought into view, unless the reader has scrolled up. A long one is read from its start.
   showSaid(html) {
     const log = this.slot("said");
-    const follows = log.scrollHeight - log.scrollTop - log.clientHeight < FOLLOWED_WITHIN_PX;
+    const { scrollTop } = log;
+    const follows = startOfLatest(log) - scrollTop < FOLLOWED_WITHIN_PX;
     log.innerHTML = html.trim();
-    if (follows) log.scrollTop = log.scrollHeight;
+    log.scrollTop = follows ? Math.max(scrollTop, startOfLatest(log)) : scrollTop;
   }
 
   // Those that are there stay, so that a new one cannot take a button from under the pointer.
@@ -91,6 +92,12 @@ export class ConversationPanel {
   send(message) {
     if (!this.connection.send(message)) this.tell("That was not sent, since the dashboard cannot be reached.", "mg-error");
   }
+}
+
+function startOfLatest(log) {
+  const latest = log.querySelector(".mg-said > li:last-child");
+  const top = latest ? latest.getBoundingClientRect().top - log.getBoundingClientRect().top + log.scrollTop : 0;
+  return Math.min(top, log.scrollHeight - log.clientHeight);
 }
 
 function offer(select, ways) {

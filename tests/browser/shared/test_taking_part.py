@@ -169,6 +169,19 @@ def test_the_run_page_steers_with_a_typed_key_and_a_kill_while_paused_loses_noth
     assert {seen.headers["authorization"] for seen in server.asked(model="ash")} == {"Bearer sk-uploaded-0123456789"}
 
 
+def test_a_long_reply_is_shown_from_its_question_on(presenter, server):
+    page, ended = presenter, run(PROMPT, server.team(*AGENTS))
+    server.script = lambda _: "\n\n".join(f"Reason number {number}." for number in range(60))
+    page.goto(f"/run?id={ended.id}")
+    button(card(page, "Ash"), "Ask Ash").click()
+    for asked, question in enumerate(("Why so?", "And what else?"), 1):
+        page.get_by_placeholder("Why did you").fill(question)
+        page.keyboard.press("Enter")
+        expect(said(page).locator(".mg-account:not(.mg-typing)")).to_have_count(asked)
+        expect(said(page).get_by_text(question)).to_be_in_viewport()
+        expect(said(page).get_by_text("Reason number 59.").last).not_to_be_in_viewport()
+
+
 def test_a_late_note_opens_its_what_if_and_a_narrow_screen_folds_the_conversation(presenter, server):
     page, original = presenter, run(PROMPT, server.team(*AGENTS))
     page.set_viewport_size({"width": 390, "height": 800})
