@@ -1,5 +1,7 @@
 """The names of a run's statuses, steps and team, and which steps its protocol has."""
 
+from collections import Counter
+
 from massgen_core.config.schema import Team
 from massgen_core.events import Status
 from massgen_core.protocol.interface import protocol_of, type_of
@@ -32,8 +34,9 @@ def steps_ahead(state: RunState) -> list[str]:
     """Gives the titles of the steps that are expected to follow, of which the last gives the final answer."""
     protocol = protocol_of(state.team)
     titles = []
-    if len(state.steps) <= 1 and len(state.names) > 1 and not state.winner:
-        titles = [protocol.steps[kind].title(1) for kind in protocol.shortest(1)[1:] if kind != "present"]
+    if (len(state.steps) <= 1 or state.steps[-1].after_note) and len(state.names) > 1 and not state.winner:
+        held = Counter(step.kind for step in state.steps if not step.after_note)
+        titles = [protocol.steps[kind].title(held[kind] + 1) for kind in protocol.shortest(1)[1:] if kind != "present"]
     is_presented = bool(state.presenter) if state.final else state.team.presents and len(state.names) > 1
     if is_presented and "present" in protocol.steps:
         return [*titles, protocol.steps["present"].title(1)]

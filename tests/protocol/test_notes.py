@@ -2,7 +2,7 @@ import pytest
 
 from massgen_core import events as ev
 from massgen_core.analysis.borrowing import trace_run
-from massgen_core.analysis.captions import step_title
+from massgen_core.analysis.captions import step_title, steps_ahead
 from massgen_core.analysis.record import run_record
 from massgen_core.config.schema import PROTOCOLS
 from massgen_core.findings.finding import plain
@@ -90,7 +90,7 @@ def test_with_open_positions_the_finding_claims_no_change():
     table.say(a="Plant willows.", b="Build a pier.", c="Lower the rates.").vote(a="a", b="a", c="a").say(a="Willows.")
     assert plain(Account(table.state).findings["notes"].text) == (
         "After the note “The river floods”, A revised its answer. It is not known whether A changed position. "
-        "No answer was leading a vote when it came."
+        "The team had not yet voted."
     )
 
 
@@ -110,3 +110,15 @@ def test_the_clock_stops_for_a_pause_even_if_a_note_enters_during_it():
     table.record(note())
     table.record(ev.RunResumed())
     assert (table.state.duration_s, table.state.steps[-1].paused_s) == (before_s, 2)
+
+
+def test_agents_who_now_say_the_same_are_quoted_once():
+    table = takeover.after_the_first_vote().tell(note())
+    table.say(**{agent: takeover.answer(agent, "No", "The tender.") for agent in takeover.AGENTS})
+    assert plain(Account(table.state).findings["notes"].detail) == "Ash and Cedar now say “No”."
+
+
+def test_the_vote_that_follows_a_note_is_among_the_steps_ahead():
+    table = takeover.after_the_first_vote().tell(note())
+    table.say(**{agent: takeover.answer(agent, "No") for agent in takeover.AGENTS})
+    assert steps_ahead(table.state) == ["Second vote", "Final answer"]

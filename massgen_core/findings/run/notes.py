@@ -54,9 +54,11 @@ def _who_moved(state: RunState, reading: Reading, since: int, them: str) -> tupl
         deed = clause(state, [way.agent for way in ways], "revised its answer", "revised their answers")
     else:
         deed = ["nobody changed position"]
-    said: list[Line] = [
-        [name(state, way.agent), f" now says {quoted(way.last_words)}"] for way in movers if way.last_words
-    ]
+    saying: dict[str, list[str]] = {}
+    for way in movers:
+        if way.last_words:
+            saying.setdefault(quoted(way.last_words), []).append(way.agent)
+    said = [clause(state, agents, f"now says {words}", f"now say {words}") for words, agents in saying.items()]
     doubt = clause(state, unclear, "changed position")
     detail = [sentence_of(said[:MOST_LISTED]), ["It is not known whether ", *doubt, "."] if doubt else []]
     return [f"After {them}, ", *deed, "."], joined([*detail, _decision(state, reading, since)])
@@ -72,7 +74,8 @@ def _decision(state: RunState, reading: Reading, since: int) -> Line:
         return []
     vote = next((step for step in reversed(state.steps[:since]) if step.is_vote), None)
     if vote is None or len(vote.leaders) != 1:
-        return _most_had_held(state, reading, since) or ["No answer was leading a vote when it came."]
+        unled = "No answer was leading a vote when it came." if vote else "The team had not yet voted."
+        return _most_had_held(state, reading, since) or [unled]
     led = vote.standing[vote.leaders[0]]
     position, leader = reading.position_of(led.agent, led.version), name(state, led.agent)
     if position and position is reading.conclusion:
