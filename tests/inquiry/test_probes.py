@@ -85,7 +85,7 @@ def test_an_analyst_sorts_open_positions_without_being_told_the_condition(server
     with Store() as store:
         state = store.state(record.id)
         offer = probe_offer(state, prepare_probe(store, state, "ash", {})[1], repeats=4)
-    assert offer == "12 calls, cost unknown, plus up to 12 calls by the analyst"
+    assert offer == "8 calls, cost unknown, plus up to 8 calls by the analyst"
     found = probe(record.id, "ash", repeats=4)
     assert (counts(found), found.usage.calls) == ({None: (4, 4), "birch": (0, 4), "all": (0, 4)}, 16)
 

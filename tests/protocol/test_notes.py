@@ -120,5 +120,6 @@ def test_agents_who_now_say_the_same_are_quoted_once():
 
 def test_the_vote_that_follows_a_note_is_among_the_steps_ahead():
     table = takeover.after_the_first_vote().tell(note())
+    table.holds_between_steps = True
     table.say(**{agent: takeover.answer(agent, "No") for agent in takeover.AGENTS})
     assert steps_ahead(table.state) == ["Second vote", "Final answer"]

@@ -1,10 +1,16 @@
 """The slides of a run in which people took part."""
 
 from dataclasses import replace
+from io import BytesIO
+
+from pptx import Presentation
 
 from massgen_core.protocol.inquiries import Inquiries, Interview
 from massgen_core.reports.talks.as_html import slide_html
+from massgen_core.reports.talks.edits import MOST_SLIDES
+from massgen_core.reports.talks.powerpoint.deck import to_pptx
 from tests.support import takeover
+from tests.support.table import Table
 from tests.talks.test_slides import slides_of
 
 BOTH_POLLS = {"first": {"@1 ash": 2}, "latest": {"@2 ash": 2, "@1 cedar": 1}}
@@ -24,12 +30,13 @@ def test_an_agents_reply_is_formatted_and_its_html_stays_text():
 def all_moved():
     """Every agent has left Yes, so Ash's answers stand for both of the second poll's options."""
     table = takeover.after_the_first_vote().tell(takeover.note())
+    table.holds_between_steps = True
     return table.say(**{agent: takeover.answer(agent, "No", "The tender.") for agent in takeover.AGENTS})
 
 
 def test_a_polls_letters_stay_when_the_agents_vote():
     table = all_moved()
-    before = talk_on(table)["poll"].options
+    before, table.holds_between_steps = talk_on(table)["poll"].options, False
     assert talk_on(table.vote(ash="ash", birch="ash", cedar="ash"))["poll"].options == before
 
 
@@ -46,3 +53,32 @@ def test_the_live_slide_shows_what_a_mover_had_said_and_leads_on_to_the_second_p
 
 def test_the_slide_on_who_moved_after_a_note_quotes_it():
     assert talk_on(takeover.with_the_note())["changes"].lead == f"The note: “{takeover.TENDER[:-1]}”."
+
+
+def test_the_chart_has_the_note_and_the_rooms_path_even_in_a_long_talk():
+    slides = talk_on(takeover.with_the_note(), polls=BOTH_POLLS)
+    keys, chart = list(slides), slides["paths"].figure
+    assert len(keys) > MOST_SLIDES and keys.index("paths") > keys.index("poll-result")
+    assert chart.description.endswith("The room: Yes, then No. Note before step 2.")
+    html = slide_html(slides["paths"])
+    assert (html.count('class="mg-note-mark"'), html.count('<i class="mg-of-the-room"')) == (1, 2)
+
+    [native] = Presentation(BytesIO(to_pptx("", [slides["paths"]]))).slides
+    plot = next(shape.chart for shape in native.shapes if shape.has_chart).plots[0]
+    heights = {each.name: list(each.values) for each in plot.series}
+    assert list(plot.categories) == [" ", "First answers", "Note", "After the note"]
+    assert heights["The room"] == [None, 4, None, 1] and heights["Note"] == [None, None, 6.5, None]
+
+
+def test_the_chart_does_not_give_away_the_only_poll_which_follows_it():
+    slides = talk_on(takeover.with_the_note(), polls={"latest": BOTH_POLLS["latest"]})
+    assert "The room" not in slides["paths"].figure.description
+
+
+def test_lanes_mark_the_note_too():
+    table = Table("ab")
+    table.due()
+    table.holds_between_steps = True
+    table.say(a="Plant trees.", b="Build a pier.").tell(takeover.note("The river floods."))
+    table.say(a="Plant willows.", b="Build a pier.").vote(a="a", b="a").say(a="Willows.")
+    assert "<span>Note</span>" in slide_html(talk_on(table)["paths"])

@@ -8,9 +8,10 @@ from massgen_core.analysis.votes import current_vote
 from massgen_core.findings.run.fairness import self_votes
 from massgen_core.findings.run.vote import agreement
 from massgen_core.protocol.state import RunState, Step
-from massgen_core.text.formats import count_in_words, duration, in_words, listed
+from massgen_core.text.formats import count_in_words, duration, in_words, listed, plural
 
 EVOLUTION_TITLE = "How the answers evolved"
+THE_ROOM = "The room"
 
 _MOST_TITLED_COLUMNS = 6
 
@@ -19,6 +20,11 @@ def column_titles(evolution: Evolution) -> list[str]:
     if len(evolution.steps) <= _MOST_TITLED_COLUMNS:
         return [step_title(step) for step in evolution.steps]
     return ["Start", *(str(number) for number in range(2, len(evolution.steps) + 1))]
+
+
+def note_labels(evolution: Evolution) -> dict[int, str]:
+    """Gives the label of the mark before each column that a note came before."""
+    return {column: plural(len(notes), "Note", "Notes") for column, notes in evolution.notes.items()}
 
 
 def lane_label(position: Position | None) -> str:

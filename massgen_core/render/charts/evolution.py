@@ -17,9 +17,11 @@ from massgen_core.analysis.notes import FINAL
 from massgen_core.analysis.own_words import OwnWords
 from massgen_core.analysis.reading import Reading
 from massgen_core.findings.run.charts import (
+    THE_ROOM,
     column_titles,
     evolution_sentence,
     loans_sentence,
+    note_labels,
     stop_title,
 )
 from massgen_core.findings.run.notes import note_title
@@ -112,7 +114,7 @@ class _Drawing:
         theme, notes, x = self.theme, self.evolution.notes[column], column - (1 - self.plan.width) / 2
         dotted = {"color": theme.text, "width": 1.5, "dash": "dot"}
         hover = (style.inert(f"{note_title(self.state, note.given)}: “{note.given.text}”", 46, 4) for note in notes)
-        label = {"text": "<b>Note</b>" if len(notes) == 1 else "<b>Notes</b>", "hovertext": "<br>".join(hover)}
+        label = {"text": f"<b>{note_labels(self.evolution)[column]}</b>", "hovertext": "<br>".join(hover)}
         look = {"bgcolor": theme.text, "font": {"color": theme.surface, "size": 11}, "borderpad": 1, "showarrow": False}
         line = {"type": "line", "yref": "paper", "x0": x, "x1": x, "y0": 0, "y1": 1, "line": dotted, "layer": "below"}
         return line, {"x": x, "yref": "paper", "y": 0, "yanchor": "bottom", "yshift": -6, **label, **look}
@@ -126,7 +128,7 @@ class _Drawing:
             "mode": "lines+markers+text",
             "line": {"color": self.theme.muted, "width": 3, "dash": "dot"},
             "marker": {"color": self.theme.muted, "symbol": "square", "size": [13 * end for end in ends], "opacity": 1},
-            "text": [" The room" * (point == path[-1]) for point in path],
+            "text": [f" {THE_ROOM}" * (point == path[-1]) for point in path],
             "textposition": "middle right",
             "textfont": {"color": self.theme.muted},
             "hoverinfo": "skip",

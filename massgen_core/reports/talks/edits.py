@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 
 from massgen_core.analysis.notes import Span
 from massgen_core.errors import InputError
-from massgen_core.reports.talks.slides import QuotedText, Slide, Talk
+from massgen_core.reports.talks.slides import PathChart, QuotedText, Slide, Talk
 
 FEWEST_SLIDES, MOST_SLIDES = 6, 12
 MOST_OWN_SLIDES = 50
@@ -185,7 +185,8 @@ def _with_spares_settled(talk: Talk) -> list[Slide]:
     lacking = 0 if talk.is_live else FEWEST_SLIDES - len(talk.shown)
     spares = [slide.key for slide in talk.slides if slide.showing == "spare"]
     hidden = spares[max(lacking, 0) :]
-    if len(talk.shown) > MOST_SLIDES:
+    shows_people = any(isinstance(slide.figure, PathChart) and slide.figure.shows_people for slide in talk.slides)
+    if len(talk.shown) > MOST_SLIDES and not shows_people:
         hidden.append("paths")
     settled = [
         replace(slide, showing="hidden" if slide.key in hidden or slide.showing == "hidden" else "shown")

@@ -7,7 +7,14 @@ from massgen_core.analysis.reading import Position
 from massgen_core.findings.finding import plain
 from massgen_core.findings.run.agents import OWN_CLAIMS
 from massgen_core.findings.run.analyst import source_of_reading
-from massgen_core.findings.run.charts import EVOLUTION_TITLE, column_titles, evolution_sentence, lane_label
+from massgen_core.findings.run.charts import (
+    EVOLUTION_TITLE,
+    THE_ROOM,
+    column_titles,
+    evolution_sentence,
+    lane_label,
+    note_labels,
+)
 from massgen_core.findings.run.developments import in_own_words
 from massgen_core.findings.run.phrases import quoted
 from massgen_core.render.charts.style import initials
@@ -22,6 +29,7 @@ from massgen_core.reports.talks.slides import (
     Lane,
     LaneChart,
     LaneStop,
+    NoteMark,
     PathChart,
     Slide,
     Track,
@@ -52,11 +60,18 @@ def _paths(run: ReportedRun, found: Evolution) -> Slide:
         row_by_column = {stop.column: rows.index(stop.position) for stop in stops}
         its_rows = tuple(map(row_by_column.get, range(len(found.steps))))
         tracks.append(Track(name_of(run, agent), letters[agent], run.colour(agent), its_rows))
-    chart = PathChart(tuple(column_titles(found)), tuple(map(lane_label, rows)), tuple(tracks))
+    if found.room and "first" in state.inquiries.polls:  # or else the slide comes before the room's only poll
+        chosen = {column: rows.index(position) for column, position in found.room.items()}
+        tracks.append(Track(THE_ROOM, "", None, tuple(map(chosen.get, range(len(found.steps))))))
+    chart = PathChart(tuple(column_titles(found)), tuple(map(lane_label, rows)), tuple(tracks), _note_marks(found))
     figure = chart if len(chart.lanes) <= _MOST_TRACKS else _head_count(found, rows, state.removed)
     title, _, rest = evolution_sentence(state, run.reading, found).partition(". ")
     lead, source = sentences(rest, plain(run.headlines("changes"))), source_of_reading(state, run.reading)
     return Slide(_KEY, title.removesuffix("."), lead, figure=figure, source=source)
+
+
+def _note_marks(found: Evolution) -> tuple[NoteMark, ...]:
+    return tuple(NoteMark(column, label) for column, label in note_labels(found).items())
 
 
 def _head_count(found: Evolution, rows: list[Position | None], removed: tuple[str, ...]) -> BarChart:
@@ -88,6 +103,8 @@ def _lanes(run: ReportedRun, found: Evolution) -> Slide:
             column, why = found.gone[agent]
             stops[column if is_whole else 1] = LaneStop("", why)
         lanes.append(Lane(name_of(run, agent), run.colour(agent), tuple(map(stops.get, range(len(steps))))))
+    every_note = [note for notes in found.notes.values() for note in notes]
+    as_two_columns = replace(found, notes={1: every_note} if every_note else {})
     part = f"{len(agents)} of {len(found.stops)} agents." if len(found.stops) > len(agents) else ""
     kinds = _kinds_of_words(found)
     lead = (
@@ -99,7 +116,7 @@ def _lanes(run: ReportedRun, found: Evolution) -> Slide:
         _KEY,
         EVOLUTION_TITLE,
         lead,
-        figure=LaneChart(steps, tuple(lanes)),
+        figure=LaneChart(steps, tuple(lanes), _note_marks(found if is_whole else as_two_columns)),
         source=sentences(part, OWN_CLAIMS if "line" in kinds else ""),
         notes="\n".join(in_own_words(run.state)),
     )

@@ -40,13 +40,14 @@ _MOST_CELL_CHARS, _MOST_DEEDS_CHARS = 330, 170
 
 def ended_slides(run: ReportedRun, audience: Audience) -> list[Slide]:
     """Makes all the slides that follow the question and the team."""
+    chart, poll = evolution_slide(run), run_poll(run, audience)
+    has_the_rooms_path = "first" in run.state.inquiries.polls
     slides = [
         _tools(run),
         positions.first_answers(run),
         *_first_poll(run, audience),
         positions.changes(run),
-        evolution_slide(run),
-        *run_poll(run, audience),
+        *([*poll, chart] if has_the_rooms_path else [chart, *poll]),
         _vote(run),
         _answer(run),
         _teamwork(run),

@@ -85,18 +85,33 @@ class BarChart:
 class Track:
     name: str
     initial: str
-    colour_index: int
+    colour_index: int | None
+    """An agent's colour. The room has none."""
     rows: tuple[int | None, ...]
     """The row that it stood in after each step, or `None` where it had no answer."""
 
 
 @dataclass(frozen=True)
+class NoteMark:
+    """Where a person's note came."""
+
+    before_step: int
+    label: str
+
+
+@dataclass(frozen=True)
 class PathChart:
-    """Each agent's way between positions."""
+    """Each agent's way between positions, and the room's."""
 
     steps: tuple[str, ...]
     positions: tuple[str, ...]
     tracks: tuple[Track, ...]
+    notes: tuple[NoteMark, ...] = ()
+
+    @property
+    def shows_people(self) -> bool:
+        """Whether it has a note or the room."""
+        return bool(self.notes) or any(track.colour_index is None for track in self.tracks)
 
     @property
     def lanes(self) -> list[tuple[int, Track]]:
@@ -114,6 +129,7 @@ class PathChart:
         for track in self.tracks:
             visited = [self.positions[row] for row in track.rows if row is not None]
             sentences.append(f"{track.name}: {', then '.join(visited)}.")
+        sentences += [f"{mark.label} before step {mark.before_step + 1}." for mark in self.notes]
         return " ".join(sentences)
 
 
@@ -145,6 +161,7 @@ class LaneChart:
 
     steps: tuple[str, ...]
     lanes: tuple[Lane, ...]
+    notes: tuple[NoteMark, ...] = ()
 
     @property
     def table(self) -> "Tabulation":

@@ -1,7 +1,8 @@
 """A slide's chart as one of PowerPoint's own, with its data in the workbook that comes with it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from io import BytesIO
+from itertools import islice
 from typing import Any
 
 from pptx.chart.data import CategoryChartData
@@ -13,13 +14,14 @@ from pptx.enum.chart import (
     XL_TICK_LABEL_POSITION,
     XL_TICK_MARK,
 )
+from pptx.enum.dml import MSO_LINE
 from pptx.oxml import parse_xml
 from xlsxwriter import Workbook
 
 from massgen_core.render.charts.style import LIGHT
 from massgen_core.reports.talks.powerpoint.layouts import XML, colour, describe, emu, rgb
 from massgen_core.reports.talks.powerpoint.texts import points, printable
-from massgen_core.reports.talks.slides import BarChart, PathChart
+from massgen_core.reports.talks.slides import BarChart, PathChart, Track
 
 Series = Sequence[tuple[str, Sequence[float | None]]]
 
@@ -74,38 +76,66 @@ def add_bars(placeholder: Any, figure: BarChart) -> None:
 
 def add_paths(placeholder: Any, figure: PathChart) -> None:
     """Draws the paths as a line chart. That has no words on its vertical axis, so unseen points carry the labels."""
-    lanes = figure.lanes
-    series: list[tuple[str, list[float | None]]] = []
-    for track in figure.tracks:
-        heights = {step: float(len(lanes) - lane) for step, lane in figure.stops(track)}
-        series.append((track.name, [None, *(heights.get(step) for step in range(len(figure.steps)))]))
+    lanes, notes = figure.lanes, {mark.before_step: mark.label for mark in figure.notes}
+    categories, places = [" "], []
+    for step, title in enumerate(figure.steps):
+        categories += [notes[step], title] if step in notes else [title]
+        places.append(len(categories) - 1)
+
+    def at(heights: Mapping[int, float]) -> list[float | None]:
+        return [heights.get(place) for place in range(len(categories))]
+
+    top = len(lanes) + 0.5
+    tracks = [
+        (track.name, at({places[step]: len(lanes) - lane for step, lane in figure.stops(track)}))
+        for track in figure.tracks
+    ]
+    labels, rules = [], []
     for row, position in enumerate(figure.positions):
         its_heights = [len(lanes) - lane for lane, (its_row, _) in enumerate(lanes) if its_row == row]
-        series.append((position, [sum(its_heights) / len(its_heights), *[None] * len(figure.steps)]))
-    for row, position in enumerate(figure.positions):
-        height = len(lanes) + 0.5 - sum(its_row < row for its_row, _ in lanes)
-        series.append((f"The line above {position}", [height] * (len(figure.steps) + 1)))
+        labels.append((position, at({0: sum(its_heights) / len(its_heights)})))
+        rules.append((f"The line above {position}", [max(its_heights) + 0.5] * len(categories)))
+    marks = [(label, at({places[step] - 1: top})) for step, label in notes.items()]
     font_px = 20 if len(lanes) <= 2 * _FEW_ROWS else 15
-    chart = _insert(placeholder, XL_CHART_TYPE.LINE_MARKERS, [" ", *figure.steps], series, figure.description, font_px)
-    chart.value_axis.minimum_scale, chart.value_axis.maximum_scale = 0.5, len(lanes) + 0.6
+    series = [*tracks, *labels, *rules, *marks]
+    chart = _insert(placeholder, XL_CHART_TYPE.LINE_MARKERS, categories, series, figure.description, font_px)
+    chart.value_axis.minimum_scale, chart.value_axis.maximum_scale = 0.5, top + 0.1
     chart.category_axis.tick_label_position = XL_TICK_LABEL_POSITION.HIGH
-    drawn = list(chart.series)
-    for line, track in zip(drawn, figure.tracks, strict=False):
-        line.smooth = False
-        line.format.line.color.rgb, line.format.line.width = colour(track.colour_index), emu(4)
-        line.marker.style, line.marker.size = XL_MARKER_STYLE.CIRCLE, round(0.8 * font_px)
-        _fill(line.marker.format, colour(track.colour_index))
-        label = line.points[figure.stops(track)[-1][0] + 1].data_label
-        _label(label.text_frame, track.name, font_px, LIGHT.colour_of(track.colour_index))
-        label.position = XL_LABEL_POSITION.RIGHT
-    for rule in drawn[-len(figure.positions) :]:
-        rule.marker.style = XL_MARKER_STYLE.NONE
-        rule.format.line.color.rgb, rule.format.line.width = rgb(_SECOND_SERIES), emu(1)
-    for unseen, position in zip(drawn[len(figure.tracks) :], figure.positions, strict=False):
-        unseen.marker.style = XL_MARKER_STYLE.NONE
-        unseen.format.line.fill.background()
+    chart._chartSpace.xpath("c:chart/c:dispBlanksAs")[0].set("val", "span")  # a path crosses a note's column
+    drawn = iter(list(chart.series))
+    for track in figure.tracks:
+        _draw_track(next(drawn), track, places[figure.stops(track)[-1][0]], font_px)
+    for position in figure.positions:
+        unseen = _without_line(next(drawn))
         _label(unseen.points[0].data_label.text_frame, position, font_px, LIGHT.text)
         unseen.points[0].data_label.position = XL_LABEL_POSITION.CENTER
+    for rule in islice(drawn, len(rules)):
+        rule.marker.style = XL_MARKER_STYLE.NONE
+        rule.format.line.color.rgb, rule.format.line.width = rgb(_SECOND_SERIES), emu(1)
+    for mark in drawn:  # an error bar is the only upright line that such a chart has
+        bar = XML.error_bars([0] * len(categories), [len(lanes)] * len(categories), is_upright=True)
+        _without_line(mark)._element.cat.addprevious(parse_xml(str(bar)))
+
+
+def _draw_track(line: Any, track: Track, last_place: int, font_px: int) -> None:
+    is_room = track.colour_index is None
+    ink = LIGHT.muted if track.colour_index is None else LIGHT.colour_of(track.colour_index)
+    line.smooth = False
+    line.format.line.color.rgb, line.format.line.width = rgb(ink), emu(4)
+    if is_room:
+        line.format.line.dash_style = MSO_LINE.SQUARE_DOT
+    line.marker.style = XL_MARKER_STYLE.SQUARE if is_room else XL_MARKER_STYLE.CIRCLE
+    line.marker.size = round(0.8 * font_px)
+    _fill(line.marker.format, rgb(ink))
+    label = line.points[last_place].data_label
+    _label(label.text_frame, track.name, font_px, ink)
+    label.position = XL_LABEL_POSITION.RIGHT
+
+
+def _without_line(series: Any) -> Any:
+    series.marker.style = XL_MARKER_STYLE.NONE
+    series.format.line.fill.background()
+    return series
 
 
 def _insert(
