@@ -40,6 +40,14 @@ def test_a_polls_letters_stay_when_the_agents_vote():
     assert talk_on(table.vote(ash="ash", birch="ash", cedar="ash"))["poll"].options == before
 
 
+def test_votes_for_answers_that_have_since_been_revised_are_not_called_the_agents_choice():
+    result = talk_on(all_moved(), polls=BOTH_POLLS)["poll-result"]  # their only vote was 2–1 for Yes
+    assert (result.title, result.figure.series) == (
+        "The room chose the position of Ash, Birch and Cedar",
+        ("The room",),
+    )
+
+
 def test_an_empty_second_poll_does_not_deny_the_first():
     slides = talk_on(all_moved(), polls={"first": {"@1 ash": 2}})
     assert slides["poll-result"].title == "Nobody has voted in this poll"

@@ -14,6 +14,7 @@ from massgen_core.findings.run.phrases import names, quoted
 from massgen_core.findings.run.room import SHOW_OF_HANDS, room
 from massgen_core.protocol.inquiries import PollName
 from massgen_core.protocol.orders import reshuffled
+from massgen_core.protocol.state import RunState, Step
 from massgen_core.reports.reported_run import ReportedRun
 from massgen_core.reports.talks.common import sentences, short_name
 from massgen_core.reports.talks.layout import MOST_PANELS
@@ -40,7 +41,7 @@ class Contender(NamedTuple):
 def run_poll(run: ReportedRun, audience: Audience, name: PollName = "latest") -> list[Slide]:
     """Polls the room on the positions of the first answers, or of those that the agents chose from."""
     state, vote = run.state, current_vote(run.state) if name == "latest" else None
-    points = vote.points if vote and not vote.waiting_for else {}
+    points = vote.points if vote and _is_on_the_latest_answers(state, vote) else {}
     options = poll_options(state, run.reading, name)
     agents = {each.choice: sum(points.get(agent, 0) for agent in each.holders) for each in options}
     offered = sorted(options, key=lambda each: (-agents[each.choice], each.choice))[:MOST_PANELS]
@@ -63,6 +64,11 @@ def run_poll(run: ReportedRun, audience: Audience, name: PollName = "latest") ->
         both = sentences(plain(found.headline), result.lead) if votes else result.lead
         slides = [replace(poll, title="And which would you choose now?"), replace(result, lead=both)]
     return slides
+
+
+def _is_on_the_latest_answers(state: RunState, vote: Step) -> bool:
+    """Says whether a vote is complete, and nobody has revised since. Its votes would else go to other positions."""
+    return not vote.waiting_for and not any(step.answers for step in state.steps[vote.index + 1 :])
 
 
 def _in_a_title(run: ReportedRun, option: PollOption) -> str:
