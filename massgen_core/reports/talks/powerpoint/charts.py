@@ -94,7 +94,7 @@ def add_paths(placeholder: Any, figure: PathChart) -> None:
     for row, position in enumerate(figure.positions):
         its_heights = [len(lanes) - lane for lane, (its_row, _) in enumerate(lanes) if its_row == row]
         labels.append((position, at({0: sum(its_heights) / len(its_heights)})))
-        rules.append((f"The line above {position}", [max(its_heights) + 0.5] * len(categories)))
+        rules.append((f"The line above {position}", at(dict.fromkeys(range(len(categories)), max(its_heights) + 0.5))))
     marks = [(label, at({places[step] - 1: top})) for step, label in notes.items()]
     font_px = 20 if len(lanes) <= 2 * _FEW_ROWS else 15
     series = [*tracks, *labels, *rules, *marks]
