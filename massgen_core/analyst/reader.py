@@ -4,6 +4,7 @@ It works from the store alone, so nothing that it finds can reach an agent.
 """
 
 import asyncio
+import time
 from typing import Self
 
 from filelock import BaseFileLock
@@ -21,11 +22,13 @@ from massgen_core.models.prices import cost_usd
 from massgen_core.protocol.reducer import fold
 from massgen_core.protocol.state import RunState
 from massgen_core.runtime.host import Runtime
-from massgen_core.store.readings import StoredReading, notes_on
+from massgen_core.store.budget import budget_left_usd, side_costs
+from massgen_core.store.readings import StoredReading
 from massgen_core.store.runs import Store, as_seen
 from massgen_core.system.threads import in_store_thread
 
 _POLL_S = 0.25
+_MOST_PAUSE_S = 600  # a longer pause may never end, and resuming the run starts a new reader
 
 
 class RunReader:
@@ -79,7 +82,7 @@ class RunReader:
                     self._taker.change(status="stopped")
                 await (in_store_thread(self._stored.forget) if self._is_called_off else self._keep())
             finally:
-                if self._state.status != "running" and not self._compares:
+                if self._state.shown_status != "running" and not self._compares:
                     self._runtime.shared.analysts_usd.pop(self._state.start.run_id, None)
                 self._store.release(self._lock)
         return self._taker.notes
@@ -134,23 +137,27 @@ class RunReader:
             self._taker.change(status="failed", trouble=fault.message)
 
     async def _follow_the_run(self) -> None:
-        """Reads the texts of each finished step, until the run has ended."""
+        """Reads the texts of each finished step, until the run has ended or has been left paused."""
         offered: set[AnswerId] = set()
+        most_pause_s, active_at = 0 if self._order.is_requested else _MOST_PAUSE_S, time.monotonic()
         while True:
             await in_store_thread(self._catch_up)
             if not self._candidates:
                 return self._do_without()
             texts, state = texts_of(self._state), self._state
+            if not state.pause:
+                active_at = time.monotonic()
+            is_left = state.pause is not None and time.monotonic() - active_at >= most_pause_s
             done = offered.union(self._taker.notes.by_text)
             unread = [text for text in self._ready(texts) if text.key not in done]
-            if not self._is_chosen and (unread or (texts and state.status not in ("running", "interrupted"))):
+            if not self._is_chosen and (unread or (texts and state.has_ended)):
                 await self._try_the_next_candidate()
             elif unread:
                 offered.update(text.key for text in unread)
                 await self._taker.read(self._terms, texts, unread, sources_of(state))
-            elif state.status == "running" and not (state.pause and self._order.is_requested):
+            elif state.status == "running" and not is_left:
                 await asyncio.sleep(_POLL_S)
-            elif state.status in ("running", "interrupted"):
+            elif not state.has_ended:
                 return self._taker.change(status="interrupted")
             else:
                 return await self._finish_with_a_second_look(texts)
@@ -224,11 +231,8 @@ class RunReader:
         is_exempt = self._compares and self._order.is_requested
         if budget_usd is None or is_exempt or not cost_usd(self._terms.analyst.backend, 1, 1):
             return
-        readings = [self._taker.notes]
-        if self._compares and (own := await in_store_thread(notes_on, self._store, self._state.start.run_id)):
-            readings.append(own)
-        asked = await in_store_thread(self._store.inquiries, self._state.start.run_id)
-        readings_usd = sum(each.usage.cost_usd or 0 for each in readings)
-        if self._state.spending.known_cost_usd + asked.known_cost_usd + readings_usd >= budget_usd:
+        stored = await in_store_thread(side_costs, self._store, self._state.start.run_id)
+        reading_usd = (self._taker.notes.usage.cost_usd or 0) + (stored.reading_usd if self._compares else 0)
+        if budget_left_usd(self._state, stored._replace(reading_usd=reading_usd)) <= 0:
             advice = "It reads only if you ask." if self._compares else "A model with no price can read it."
             raise GivenUpError(f"The run's budget of ${budget_usd:g} is used up. {advice}")

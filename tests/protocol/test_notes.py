@@ -2,12 +2,13 @@ import pytest
 
 from massgen_core import events as ev
 from massgen_core.analysis.borrowing import trace_run
-from massgen_core.analysis.captions import step_title
+from massgen_core.analysis.captions import step_title, steps_ahead
 from massgen_core.analysis.record import run_record
 from massgen_core.config.schema import PROTOCOLS
 from massgen_core.findings.finding import plain
 from massgen_core.findings.run.account import Account
 from massgen_core.findings.run.progress import story
+from massgen_core.protocol.follow_ups import history_after
 from tests.support import takeover
 from tests.support.table import Table
 from tests.support.takeover import TENDER, after_the_first_vote, note
@@ -46,7 +47,7 @@ def test_a_note_to_one_agent_is_in_no_other_prompt_and_takes_no_round_from_the_o
     calls = [call for step in table.state.steps for call in step.calls.values()]
     assert {call.agent for call in calls if TENDER in call.messages[-1].content} == {"cedar"}
     assert run_record(table.state).model_dump()["notes"] == [{"text": TENDER, "from": "presenter", "to": "cedar"}]
-    assert TENDER not in table.state.conversation[-1].prompt
+    assert TENDER not in history_after(table.state)[-1].prompt
 
 
 def test_notes_that_arrive_together_share_one_round():
@@ -89,7 +90,7 @@ def test_with_open_positions_the_finding_claims_no_change():
     table.say(a="Plant willows.", b="Build a pier.", c="Lower the rates.").vote(a="a", b="a", c="a").say(a="Willows.")
     assert plain(Account(table.state).findings["notes"].text) == (
         "After the note “The river floods”, A revised its answer. It is not known whether A changed position. "
-        "No answer was leading a vote when it came."
+        "The team had not yet voted."
     )
 
 
@@ -109,3 +110,16 @@ def test_the_clock_stops_for_a_pause_even_if_a_note_enters_during_it():
     table.record(note())
     table.record(ev.RunResumed())
     assert (table.state.duration_s, table.state.steps[-1].paused_s) == (before_s, 2)
+
+
+def test_agents_who_now_say_the_same_are_quoted_once():
+    table = takeover.after_the_first_vote().tell(note())
+    table.say(**{agent: takeover.answer(agent, "No", "The tender.") for agent in takeover.AGENTS})
+    assert plain(Account(table.state).findings["notes"].detail) == "Ash and Cedar now say “No”."
+
+
+def test_the_vote_that_follows_a_note_is_among_the_steps_ahead():
+    table = takeover.after_the_first_vote().tell(note())
+    table.holds_between_steps = True
+    table.say(**{agent: takeover.answer(agent, "No") for agent in takeover.AGENTS})
+    assert steps_ahead(table.state) == ["Second vote", "Final answer"]
