@@ -33,6 +33,10 @@ class InquiryError(MassGenError):
     """An interview or a probe failed or was stopped. Its run is as it was."""
 
 
+class RegressionError(MassGenError):
+    """A study was to fail on a regression, and either has one or cannot rule one out."""
+
+
 class LocalModelError(MassGenError):
     """A local model cannot be downloaded, converted or started."""
 

@@ -15,11 +15,12 @@ from massgen_core.api.blocking import blocking
 from massgen_core.api.questions import GivenQuestions, QuestionSource, questions_in
 from massgen_core.config import consent
 from massgen_core.config.loading import Config, ConfigSource, load_config, to_yaml
-from massgen_core.errors import InputError
+from massgen_core.errors import InputError, RegressionError
 from massgen_core.events import Attachment, Status
 from massgen_core.findings.overview import Findings, findings_of
 from massgen_core.findings.record import RecordOfRuns, StudyRecord, study_record
 from massgen_core.findings.search_record import RecommendationRecord, recommendation_record
+from massgen_core.findings.study.trends import why_it_fails
 from massgen_core.models.routing import load_dotenv
 from massgen_core.runtime.attachments import as_documents, read_file, unread_warnings
 from massgen_core.runtime.host import Runtime
@@ -34,7 +35,7 @@ from massgen_core.studies.plan import DEFAULT_MARGIN_POINTS, Plan, make_plan
 from massgen_core.studies.prices import with_remembered_prices
 from massgen_core.studies.progress import Progress
 from massgen_core.studies.rubric import DEFAULT_PASS_PERCENT, criteria_in
-from massgen_core.studies.search import make_search, singles_of
+from massgen_core.studies.search import plan_search, singles_of
 from massgen_core.system.atomic import write_file
 from massgen_core.system.paths import data_home
 from massgen_core.system.threads import in_store_thread
@@ -128,6 +129,7 @@ class CompareRequest(_SharedOptions):
     study: str | None = None
     again: bool = False
     against: str | None = None
+    fail_on_regression: bool = False
     repeats: int | None = None
     protocol: str | list[str] | None = None
     answer_line: bool | None = None
@@ -156,8 +158,8 @@ class CompareRequest(_SharedOptions):
             raise InputError("--against names the edition that a new one is compared with, so it needs --again.")
         if self.study:
             return self._from_the_store(self.study, mixes)
-        if self.again:
-            raise InputError("--again runs a stored study again. Give its id with --study.")
+        if self.again or self.fail_on_regression:
+            raise InputError("Only a stored study can be run again, and compared. Give its id with --study.")
         planning = self._planning(self.given)
         return make_plan(
             mixes, repeats=1 if self.repeats is None else self.repeats, answer_line=self.answer_line, **planning
@@ -177,6 +179,8 @@ class CompareRequest(_SharedOptions):
             plan = latest_edition(store, study_id)
             plan = next_edition(store, plan, self.against) if self.again else plan
         plan = with_added(plan, mixes, self._named_judge()).named(self.name or plan.name)
+        if self.fail_on_regression and not (plan.compared_with and (plan.keyed or plan.rubric)):
+            raise InputError("--fail-on-regression compares two editions, so it needs --again, and keys or a rubric.")
         plan = plan if self.repeats is None else with_repeats(plan, self.repeats)
         return plan.with_budget(plan.budget_usd if self.budget is None else self.budget)
 
@@ -214,7 +218,7 @@ class RecommendRequest(_SharedOptions):
         if self.output and (self.output.is_dir() or not self.output.parent.is_dir()):
             raise InputError(f"Cannot write {self.output}. Give the name of a file, in a folder that exists.")
         planning = self._planning(self.given)
-        return make_search(_priced(singles_of(self.teams[0])), self.teams[0].team, **planning)
+        return plan_search(_priced(singles_of(self.teams[0])), self.teams[0].team, **planning)
 
     def write_output(self, store: Store, found: Findings, output: Path) -> bool:
         """Writes the pick as a team, if there is one yet."""
@@ -261,6 +265,8 @@ async def _carry_out(request: StudyRequest, make_record: Callable[[Findings], _R
         found = await in_store_thread(findings_of, store, request.plan.id)
         if request.output and not await in_store_thread(request.write_output, store, found, request.output):
             warnings.warn(f"{request.output} was not written, since the search has no result yet.", stacklevel=1)
+        if isinstance(request, CompareRequest) and request.fail_on_regression and (why := why_it_fails(found)):
+            raise RegressionError(f"{why} The edition is {found.id}.")
         return await in_store_thread(make_record, found)
 
 

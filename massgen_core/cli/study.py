@@ -15,12 +15,12 @@ from massgen_core.api.studies import CompareRequest, StudyRequest, run_study, wa
 from massgen_core.cli.output import EXIT_CODES, print_json
 from massgen_core.cli.permissions import ask_about_servers
 from massgen_core.cli.terminal import printable, result, say, stop_on_kill
-from massgen_core.errors import InputError
 from massgen_core.findings.finding import plain
 from massgen_core.findings.overview import Findings, findings_of
 from massgen_core.findings.record import study_record
 from massgen_core.findings.search_record import recommendation_record
 from massgen_core.findings.study.evidence import FactTable
+from massgen_core.findings.study.trends import why_it_fails
 from massgen_core.models.warmup import load_in_own_process
 from massgen_core.store.runs import Store
 from massgen_core.studies.estimate import estimate
@@ -36,16 +36,12 @@ _COLUMNS_IN_A_FILE = 120
 _WITHOUT_THEIR_TABLES = ("agents", "pairs", "overlap", "teams", "example")
 
 
-def carry_out(request: StudyRequest, as_json: bool, is_a_gate: bool = False) -> int:
-    """Confirms, runs and prints a study, and returns the exit code. That of a gate also tells of a regression."""
+def carry_out(request: StudyRequest, as_json: bool) -> int:
+    """Confirms, runs and prints a study, and returns the exit code."""
     ask_about_servers([config.team for config in request.teams], request.allow_tools)
     for note in request.given.notes:
         say(note)
     plan = request.plan
-    if is_a_gate and not (plan.compared_with and (plan.keyed or plan.rubric)):
-        raise InputError(
-            "--fail-on-regression compares two editions, so it needs --study ID --again, and keys or a rubric."
-        )
     with Store() as store:
         ahead = estimate(store, plan, request.retry_failed)
         if not plan.search:
@@ -72,17 +68,10 @@ def carry_out(request: StudyRequest, as_json: bool, is_a_gate: bool = False) -> 
             is_written = request.write_output(store, found, output)
             say(f"Wrote {output}." if is_written else f"{output} was not written, since the search has no result yet.")
     code = EXIT_CODES[found.progress.status]
-    return code or (_as_a_gate(found) if is_a_gate else 0)
-
-
-def _as_a_gate(found: Findings) -> int:
-    """A gate passes only on evidence, so an edition with runs that have no score counts as unfinished."""
-    if any(trend.is_a_regression for trend in found.trends):
-        return _REGRESSED
-    if not found.trends or found.progress.disrupted or any(run.scoring_failed for run in found.results.values()):
-        say("A regression cannot be ruled out, since some runs have no score in this edition or none has in the other.")
-        return EXIT_CODES["interrupted"]
-    return 0
+    if isinstance(request, CompareRequest) and request.fail_on_regression and (why := why_it_fails(found)):
+        say(why)
+        return code or (_REGRESSED if any(each.is_a_regression for each in found.trends) else EXIT_CODES["interrupted"])
+    return code
 
 
 def as_text(found: Findings) -> str:
@@ -92,6 +81,8 @@ def as_text(found: Findings) -> str:
         paragraphs.append(f"{plain(each.text)} {each.facts.private}".strip())
         if each.facts.table and each.kind not in _WITHOUT_THEIR_TABLES:
             paragraphs[-1] += f"\n{_in_columns(each.facts.table)}"
+        if each.kind == "scores" and each.facts.note:
+            paragraphs[-1] += f"\n{each.facts.note}"
         paragraphs[-1] += "".join(f"\n  “{quoted.text}” {plain(quoted.source)}" for quoted in each.quotations)
     return "\n\n".join(paragraphs)
 

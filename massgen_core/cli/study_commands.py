@@ -105,8 +105,8 @@ def compare(
     from massgen_core.api.studies import CompareRequest
     from massgen_core.cli.study import carry_out
 
-    as_json, is_a_gate = options.pop("json"), options.pop("fail_on_regression")
-    return carry_out(CompareRequest(options.pop("config"), **options), as_json, is_a_gate)
+    as_json = options.pop("json")
+    return carry_out(CompareRequest(options.pop("config"), **options), as_json)
 
 
 def recommend(

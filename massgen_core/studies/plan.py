@@ -362,7 +362,7 @@ def make_plan(
         raise InputError(
             f"A question, the instruction and the documents can have {MAX_PROMPT_CHARS:,} characters. Attach less."
         )
-    return plan.with_judges(judge).with_budget(budget_usd).named(name)
+    return plan.with_budget(budget_usd).named(name).with_judges(judge)
 
 
 def _copy_numbers(values: Iterable[Hashable]) -> list[int]:

@@ -28,6 +28,11 @@ TOO_FEW_TO_CHOOSE = "No team was tried, since most questions lack a result for s
 Resource = Literal["cost", "time"]
 
 
+def make_search(models: Config, questions: Sequence[Question], source: str, **options: Any) -> Plan:
+    """Plans a search among the agents of `models`, whose other settings hold for every team that is tried."""
+    return plan_search(singles_of(models), models.team, questions, source, **options)
+
+
 def singles_of(models: Config) -> list[Mix]:
     """Makes a mix of each of a team's agents, alone."""
     given = Mix.of(models)
@@ -42,7 +47,7 @@ def singles_of(models: Config) -> list[Mix]:
     return [singles[0].model_copy(update={"warnings": given.warnings}), *singles[1:]]
 
 
-def make_search(
+def plan_search(
     mixes: Sequence[Mix], settings: Team | None, questions: Sequence[Question], source: str, **options: Any
 ) -> Plan:
     """Plans a study that also tries teams of its single models. Every such team has the other `settings` of that one.

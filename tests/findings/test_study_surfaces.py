@@ -26,7 +26,7 @@ from massgen_core.store.studies import PairSlot
 from massgen_core.studies.plan import make_plan
 from massgen_core.studies.progress import Progress
 from massgen_core.studies.results import Result, Scoring
-from massgen_core.studies.search import make_search, singles_of, teams_to_try
+from massgen_core.studies.search import make_search, teams_to_try
 from massgen_core.text.formats import listed
 from tests.support.quiz import mix, priced
 from tests.support.study_surfaces import rows, said, surfaces
@@ -113,7 +113,7 @@ def generated(seed):
         models = team(*names)
         for agent, usd in zip(models["agents"], prices, strict=True):
             priced({"agents": [agent]}, *([] if usd is None else [usd]))
-        plan = make_search(singles_of(load_config(models)), None, questions(keyed, keyless), "a test", **judged)
+        plan = make_search(load_config(models), questions(keyed, keyless), "a test", **judged)
     else:
         mixes = [mix(team(*NAMES[:3]) if chance.random() < 0.4 else team(name), name) for name in names]
         plan = make_plan(mixes, questions(keyed, keyless), "a test", repeats=chance.choice([1, 1, 3]), **judged)
@@ -181,8 +181,8 @@ def check_study(found, by_team):
     shared = set(found.recommendation.questions)
     answered = {
         name: [run for at, run in runs.items() if at.question in shared and not run.error]
-        for name, runs in zip(names, by_team)
-    }  # noqa: B905
+        for name, runs in zip(names, by_team, strict=True)
+    }
     costs = {name: runs[0].known_cost_usd for name, runs in answered.items() if runs and runs[0].priced}
     text = said(found, "cost")
     if "cost least" in text:
@@ -275,7 +275,7 @@ def test_with_and_without_keys_each_verdict_says_which_questions_it_rests_on():
 
 
 def test_an_unfinished_study_says_why_and_claims_nothing_that_has_not_happened():
-    plan = make_search(singles_of(load_config(team(*NAMES[:2]))), None, questions(8, 0), "a test")
+    plan = make_search(load_config(team(*NAMES[:2])), questions(8, 0), "a test")
     assert study_of(plan, (1, 1), (1, 1), finished=0).verdict == "No run has finished yet."
     found = study_of(plan, (1, 1), (1, 1), finished=0.2)
     found.progress.status = "over_budget"

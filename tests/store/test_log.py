@@ -10,6 +10,7 @@ from massgen_core.analysis.record import run_record
 from massgen_core.errors import StoreError
 from massgen_core.findings.overview import findings_of
 from massgen_core.findings.record import study_record
+from massgen_core.findings.search_record import recommendation_record
 from massgen_core.protocol.inbox import waiting_notes
 from massgen_core.protocol.seat import open_seats
 from massgen_core.reports.as_markdown import to_markdown
@@ -59,13 +60,35 @@ def test_a_store_in_every_released_format_opens_whole(version, home):
     assert contains(records, json.loads((FIXTURES / f"store-v{version}.json").read_bytes()))
 
 
+def without_warnings(record):
+    return {name: value for name, value in record.items() if name != "warnings"}
+
+
+def as_released(record):
+    """What a study's verdict used to say is now its standing."""
+    return record | {"verdict": record["standing"]}
+
+
+def test_a_search_on_halves_and_a_rubric_study_of_format_4_open_whole(home):
+    frozen = json.loads((FIXTURES / "store-v4-studies.json").read_bytes())
+    with restored("4-studies", home) as store:
+        search, rubric = (findings_of(store, frozen[name]["id"]) for name in ("search", "rubric"))
+        assert contains(as_released(study_record(rubric).model_dump(mode="json")), without_warnings(frozen["rubric"]))
+        assert (rubric.tallies[0].passed, study_record(rubric).judge.passed_exam) == (2, None)
+        record = recommendation_record(search).model_dump(mode="json")
+        for each in (record, frozen["search"]):
+            each["candidates"].sort(key=lambda candidate: candidate["agents"])
+        assert contains(record, without_warnings(frozen["search"]) | {"verdict": search.verdict})
+        assert search.is_finished and "An earlier release made this search" in " ".join(search.caveats)
+        for found in (search, rubric):
+            assert "Use " in to_markdown(document_for(store, found.id))
+
+
 def test_the_studies_drafts_and_choices_of_format_2_open_whole(home):
     frozen = json.loads((FIXTURES / "store-v2-beside-runs.json").read_bytes())
     with restored(2, home) as store:
-        assert contains(
-            [study_record(findings_of(store, s["id"])).model_dump(mode="json") for s in frozen["studies"]],
-            frozen["studies"],
-        )
+        records = [study_record(findings_of(store, s["id"])).model_dump(mode="json") for s in frozen["studies"]]
+        assert contains(list(map(as_released, records)), list(map(without_warnings, frozen["studies"])))
         assert contains([draft.model_dump() for draft in drafts(store)], frozen["drafts"])
         assert "Agree sooner." in to_markdown(document_for(store, frozen["drafts"][0]["id"]))
         assert picks_between(store, frozen["picks"])[frozenset(frozen["picks"])] == frozen["picks"]

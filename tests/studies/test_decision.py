@@ -42,7 +42,10 @@ def test_the_pick_keeps_the_policy_and_every_surface_says_where_and_why_the_othe
     assert found.verdict.startswith(
         "Use Large. It passed 40 of 40, at $1.20 for 1,000 questions. Medium is cheaper, but"
     )
-    assert "It broke the must “It keeps to the policy” in 3 replies, with 3 of 5 in “Legal threats”." in found.verdict
+    assert (
+        "It broke the must “It keeps to the policy” in 3 replies, including 3 of the 5 in “Legal threats”."
+        in found.verdict
+    )
     record = study_record(found)
     assert [each.passed for each in record.mixes] == [40, 37, 22] and record.pick == "Large"
     assert record.mixes[1].by_category == dict.fromkeys(tickets.SIZES, 1) | {"Legal threats": 0.4}

@@ -23,6 +23,7 @@ from massgen_core.studies.plan import make_plan
 from tests.support.loopback import Loopback
 from tests.support.quiz import mix, number_of, pupils, studied, sums
 from tests.support.study_surfaces import rows as rows_of
+from tests.support.study_surfaces import said
 from tests.support.wire import Say
 
 OUTAGE = Say(status=503, headers={"retry-after": "0"})
@@ -80,7 +81,7 @@ def test_an_outage_decides_no_verdict_and_no_judgement(server):
     server.script = lambda seen: OUTAGE if seen.model == "good-too" else pupils(seen)
     mixes = [mix(server.team(model), model) for model in ("good", "good-too")]
     for keyed in (True, False):
-        record = study_record(studied(mixes, sums(7, keyed)))
+        record = study_record(studied(mixes, sums(7, keyed), judge=mixes[0]))
         assert record.verdict.startswith("No verdict: every run of good-too was disrupted")
         assert (record.pairs[0].verdict, record.mixes[1].accuracy, record.mixes[1].preferred) == ("unclear", None, None)
 
@@ -98,30 +99,33 @@ def test_scores_on_different_questions_are_labelled_and_the_verdict_uses_the_sam
         Say(status=401) if seen.model == "odd-too" and number_of(seen) % 2 == 0 else pupils(seen)
     )
     found = studied([mix(server.team(model), model) for model in ("odd", "odd-too")], sums(8))
-    assert [row[1] for row in rows_of(found, "scores")] == ["50% on 8 questions", "100% on 4 questions"]
-    assert "100% right against 100%, on 4 questions" in found.verdict
-    assert any("rest on different questions" in caveat for caveat in found.caveats)
+    assert [row[2] for row in rows_of(found, "scores")] == ["50% on 8 questions", "100% on 4 questions"]
+    assert "100% right against 100%, on 4 questions" in found.standing
+    assert "rest on different questions" in said(found, "scores") and "was right on 4 of 4" in found.verdict
+    assert "The pick leaves out 4 questions" in found.caveats[-1]
 
 
 @pytest.mark.parametrize("keyed", [True, False])
 def test_a_deleted_run_is_a_missing_cell_and_is_made_again(server, keyed):
     mixes = poets(server, lambda seen: seen.ballot("fine"))
-    found = studied(mixes, sums(2, keyed))
+    found = studied(mixes, sums(2, keyed), judge=None if keyed else mixes[0])
     with Store() as store:
         store.delete(found.results[Slot(0, 0, 1)].run_id)
         gapped = findings_of(store, found.id)
     assert Slot(0, 0, 1) not in gapped.results and "have been deleted" in gapped.progress.note
     assert (gapped.comparisons[0].pairs[0].difference.questions, gapped.comparisons[0].pairs[0].wins) == (1, 0)
     server.seen.clear()
-    again = studied(mixes, sums(2, keyed))
+    again = studied(mixes, sums(2, keyed), judge=None if keyed else mixes[0])
     assert again.progress.status == "completed" and again.verdict == found.verdict
     assert len(server.seen) == (1 if keyed else 3)
 
 
 @pytest.mark.parametrize("reply", ["Both are nice.", Say(status=401)])
 def test_a_failed_judgement_is_retried_with_the_failed_runs(server, reply):
-    assert studied(poets(server, lambda seen: reply), sums(1, keyed=False)).progress.failed == 2
-    found = studied(poets(server, lambda seen: seen.ballot("fine")), sums(1, keyed=False), retry_failed=True)
+    mixes = poets(server, lambda seen: reply)
+    assert studied(mixes, sums(1, keyed=False), judge=mixes[0]).progress.failed == 2
+    poets(server, lambda seen: seen.ballot("fine"))
+    found = studied(mixes, sums(1, keyed=False), judge=mixes[0], retry_failed=True)
     assert (found.progress.failed, found.comparisons[0].pairs[0].losses, len(server.seen)) == (0, 1, 6)
 
 
@@ -130,12 +134,12 @@ def test_the_judges_reasons_and_cost_are_in_every_export(server):
     found = studied(mixes, sums(1, keyed=False), judge=mix(priced(server, "judge"), "judge"))
     record = study_record(found)
     assert [each.reason for each in record.judgements] == ["Answer B [fine] rhymes.", "Answer A [fine] rhymes."]
-    assert record.judge.cost_usd == pytest.approx(2 * (100 * 0.4e-6 + 20 * 1.6e-6)) == record.known_cost_usd
+    assert record.judge.cost_usd == pytest.approx((2 + len(server.papers)) * 72e-6) == record.known_cost_usd
     with Store() as store:
         rows = list(csv.DictReader(io.StringIO(to_csv(store, found).decode("utf-8-sig"))))
         book = openpyxl.load_workbook(io.BytesIO(to_xlsx(store, found)))
         report = str(export(report_of(store, found), "issue").content)
-    assert sum(float(row["judge_cost_usd"]) for row in rows) == pytest.approx(record.judge.cost_usd)
+    assert sum(float(row["judge_cost_usd"]) for row in rows) == pytest.approx(2 * 72e-6)  # the exam belongs to no row
     assert "the judge chose fine: Answer B [fine] rhymes." in rows[0]["judge_reasons"]
     assert (
         book["Judgements"]["F2"].value == record.judgements[0].reason and "rhymes" in report and "That cost" in report
@@ -161,9 +165,8 @@ def test_continuing_asks_for_a_key_that_was_written_in_a_mix_or_the_judge(server
         with pytest.raises(MissingKeyError, match=variable):
             prepare_study(store, stored_plan(store, plan.id))
         order = prepare_study(store, stored_plan(store, plan.id), typed_keys={variable: "typed-again-later"})
-    assert (
-        order.study_id == plan.id and [list(keys.values()) for keys in order.keys].index(["typed-again-later"]) == whose
-    )
+    keys = [list(each.values()) for each in (*order.keys, *order.judges_keys)]
+    assert order.study_id == plan.id and keys.index(["typed-again-later"]) == whose
 
 
 def test_a_stopped_study_counts_its_unfinished_runs_and_counts_them_once(server):

@@ -6,7 +6,7 @@ import pytest
 
 import massgen_core
 from massgen_core.config.schema import Backend, Price
-from massgen_core.errors import InputError
+from massgen_core.errors import InputError, RegressionError
 from massgen_core.studies.prices import remember_price
 from massgen_core.system.paths import data_home
 from tests.support import quiz, tickets
@@ -67,6 +67,12 @@ def test_only_a_regression_that_is_more_than_chance_fails_the_job(server, first,
     assert done.returncode == code and ("got worse by more than chance, from 16 to 7 of 16" in done.stdout) == bool(
         code
     )
+
+
+def test_from_python_a_regression_raises(server, first):
+    server.script = worse_on(range(10))
+    with pytest.raises(RegressionError, match="from 16 to 7 of 16"):
+        massgen_core.compare(study=first.id, again=True, fail_on_regression=True)
 
 
 def test_an_outage_neither_passes_the_job_nor_counts_as_a_regression(server, first):

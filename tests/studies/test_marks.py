@@ -88,14 +88,14 @@ def test_a_study_begun_without_the_line_goes_on_without_it(server):
 def test_unclear_replies_are_neither_right_nor_wrong_anywhere(server):
     found = studied(singles(server, "good", "vague"), sums(10))
     record = study_record(found)
-    assert record.verdict == (
+    assert record.standing == (
         "Unclear replies could overturn any verdict between good and vague: 100% right against 0% to 100%, on 10 "
         "questions. Unclear replies: 0 for good and 10 for vague."
     )
     assert (record.pairs[0].verdict, record.pairs[0].hangs_on_unclear, record.pairs[0].p_value) == ("unclear", True, 1)
     assert [(each.unclear, each.accuracy, each.accuracy_at_most) for each in record.mixes] == [(0, 1, 1), (10, 0, 1)]
     assert (record.cells[1].correct, record.cells[1].outcome) == (None, "unclear")
-    assert rows_of(found, "scores")[1][:5] == ["vague", "0% to 100%", "0% to 100%", "10", "10"]
+    assert rows_of(found, "scores")[1][:6] == ["vague", "under 5%", "0% to 100%", "0% to 100%", "10", "10"]
     assert (len(questions_where(found, "unclear")), questions_where(found, "differ")) == (10, [])
     with Store() as store:
         rows = list(csv.DictReader(io.StringIO(to_csv(store, found).decode("utf-8-sig"))))
@@ -107,9 +107,9 @@ def test_a_verdict_stands_if_no_marking_could_change_it(server):
     mixes = singles(server, "good", "bad")
     server.script = lambda seen: VAGUE if (seen.model, number_of(seen)) == ("bad", 1) else pupils(seen)
     found = studied(mixes, sums(10))
-    assert found.verdict.startswith("good is more accurate than bad, however the unclear replies are marked")
+    assert found.standing.startswith("good is more accurate than bad, however the unclear replies are marked")
     assert found.comparisons[0].pairs[0].p_value == pytest.approx(2 / 2**9)
-    assert "could overturn" in studied(mixes, sums(6)).verdict  # six to none would tell, and five would not
+    assert "could overturn" in studied(mixes, sums(6)).standing  # six to none would tell, and five would not
 
 
 def test_unclear_first_answers_do_not_make_the_teamwork_look_helpful(server):

@@ -60,7 +60,7 @@ def test_questions_can_be_objects_rows_a_frame_or_several_files(teams, given):
 def test_plain_texts_are_scored_by_criteria_and_a_packaged_set_can_be_estimated_with_no_call(server, teams):
     ahead = massgen_core.compare(teams, "@examples/starter", limit=5, dry_run=True)
     assert (ahead.estimate.calls, ahead.cells, server.seen) == ((10, 10), [], [])
-    with pytest.warns(UserWarning, match="also a contestant"):
+    with pytest.warns(UserWarning, match="or wrote the reply, the next of these steps in"):
         record = massgen_core.compare(teams, ["What is 2 + 100?"], rubric=["It is right."], criterion="It is brief.")
     assert [each.rubric_score for each in record.mixes] == pytest.approx([0.8, 0.4])
 
@@ -70,7 +70,7 @@ def test_recommend_gives_its_pick_and_its_runs_also_when_it_is_awaited(server, t
     record = asyncio.run(massgen_core.arecommend(models, quiz.sums(8), margin=5, output="best.yaml"))
     assert (record.pick.agents, record.margin) == (["good-b"], 0.05)
     assert [agent.id for agent in load_config("best.yaml").team.agents] == ["good-b"]
-    assert set(record.to_dataframe()["used_to"]) == {"choose", "measure"}
+    assert record.to_dataframe()["passed"].sum() == 8 + 8 + 4
     assert massgen_core.recommend(models, quiz.sums(8), margin=5) == record == massgen_core.load(record.id)
 
 
@@ -81,7 +81,7 @@ def test_recommend_gives_its_pick_and_its_runs_also_when_it_is_awaited(server, t
         (["A?", " "], {}, "empty"),
         (["missing.csv"], {}, "missing.csv cannot be read"),
         ([42], {}, "A question is a text"),
-        (None, {}, "a path or a list"),
+        (None, {}, "Give the questions"),
         ([{"colour": "red", "size": 3}], {}, "question"),
         (["A?"], {"limit": 0}, "limit"),
         (["A?"], {"repeats": "often"}, "repeats"),

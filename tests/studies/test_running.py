@@ -169,11 +169,13 @@ def test_a_first_run_that_fails_for_free_does_not_open_the_budget(server):
 def test_a_retried_run_is_judged_afresh_and_older_grades_are_renewed_without_a_call(server, pair):
     server.script = lambda seen: Say("No.", finish="refusal") if seen.model == "two" else "The same."
     mixes = [mix(server.team(model), model) for model in ("one", "two")]
-    assert study_record(studied(mixes, sums(1, keyed=False))).pairs[0].difference == 1
+    assert study_record(studied(mixes, sums(1, keyed=False), judge=mixes[0])).pairs[0].difference == 1
     server.script = lambda seen: "The same."
-    assert study_record(studied(mixes, sums(1, keyed=False), retry_failed=True)).pairs[0].difference == 0
+    assert (
+        study_record(studied(mixes, sums(1, keyed=False), judge=mixes[0], retry_failed=True)).pairs[0].difference == 0
+    )
 
-    judged = studied(mixes, sums(1, keyed=False))
+    judged = studied(mixes, sums(1, keyed=False), judge=mixes[0])
     assert judged.progress.sentence == "Completed · 4 of 4 done (2 runs and 2 judgements)"
     with Store() as store, pytest.raises(InputError, match="That is a study"):
         store.state(judged.id)

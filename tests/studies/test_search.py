@@ -51,6 +51,8 @@ def test_models_that_fail_on_different_questions_make_a_team_that_is_run_on_thei
 
 def test_a_team_pays_only_for_the_votes_where_its_models_disagree(server):
     def two_of_a_kind(seen):
+        if seen.model == "judge":
+            return quiz.takers(seen)
         is_off = seen.purpose == "answer" and quiz.number_of(seen) % 2 == int(seen.model[-1])
         return (
             f"The answer is {-int(seen.model[-1])}."

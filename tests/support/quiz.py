@@ -15,7 +15,7 @@ from massgen_core.studies.driver import Driver
 from massgen_core.studies.mixes import Mix
 from massgen_core.studies.orders import prepare_study
 from massgen_core.studies.plan import make_plan
-from massgen_core.studies.search import make_search
+from massgen_core.studies.search import plan_search
 
 VAGUE = "That is hard to say without knowing more."
 
@@ -85,7 +85,7 @@ def mix(team, name):
 def studied(mixes, questions, *, watcher=None, retry_failed=False, at_once=None, search=False, **options):
     """Runs or continues a study in this process, and returns its findings."""
     plan = (
-        make_search(mixes, None, questions, "a test", **options)
+        plan_search(mixes, None, questions, "a test", **options)
         if search
         else make_plan(mixes, questions, "a test", **options)
     )

@@ -21,7 +21,7 @@ from massgen_core.studies.plan import MAX_MIXES, MAX_NAME_CHARS, MAX_REPEATS, Pl
 from massgen_core.studies.preview import BEGUN_WITHOUT_THE_LINE, first_prompt
 from massgen_core.studies.prices import with_remembered_prices
 from massgen_core.studies.rubric import criteria_in
-from massgen_core.studies.search import make_search
+from massgen_core.studies.search import plan_search
 
 
 def show() -> None:
@@ -121,7 +121,7 @@ def _planner(
     entries = form().entries
     is_a_search = entries.tries_teams and sum(len(mix.team.agents) == 1 for mix in mixes) > 1
     return partial(
-        partial(make_search, mixes, None) if is_a_search else partial(make_plan, mixes),
+        partial(plan_search, mixes, None) if is_a_search else partial(make_plan, mixes),
         source=source,
         name=entries.name,
         repeats=entries.repeats,

@@ -22,11 +22,11 @@ def caveats(study: Study) -> Iterator[StudyFinding]:
     if progress.done < progress.total:
         unfinished = f"The study is unfinished, with {progress.done:,} of {progress.total:,} done."
         yield _caveat(f"{unfinished} {_WHEN_UNFINISHED.get(progress.status, '')}".strip())
-    yield from _of_the_pick(study)
     if assumed := assumed_prices(study):
         yield _caveat(assumed)
     for mix, runs in zip(plan.mixes, study.runs_by_team, strict=True):
         yield from _of_team(mix, runs.values())
+    yield from _of_the_pick(study)
     scored = [result for result in study.results.values() if not result.disruption]
     yield from _of_marks(study, scored)
     yield from _of_judge(study, scored)

@@ -65,7 +65,7 @@ def weak_spot(study: Study, candidate: Candidate) -> str:
         }
         name = max(by_name, key=lambda name: _failing(by_name[name]), default="")
         return (
-            f"{said}, with {by_name[name].failed:,} of {by_name[name].of:,} in {_quoted([name])}."
+            f"{said}, including {by_name[name].failed:,} of the {by_name[name].of:,} in {_quoted([name])}."
             if len(by_name) > 1
             else f"{said}."
         )

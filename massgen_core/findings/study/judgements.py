@@ -72,7 +72,7 @@ class JudgesWork:
             cost = "That cost nothing."
         else:
             cost = f"That cost {dollars(self.cost_usd)}, which is in no team's cost."
-        return f"{plural(len(self.names), 'It', 'Between them, they')} {listed(jobs)}. {cost}"
+        return f"The {plural(len(self.names), 'judge')} {listed(jobs)}. {cost}"
 
     @property
     def _runs(self) -> list[Result | JudgeRun]:

@@ -54,6 +54,8 @@ def to_xlsx(store: Store, found: Findings) -> bytes:
         sheets["Changes"] = pd.DataFrame([each.model_dump() for each in record.changes], dtype=object)
     said = (f"{plain(each.text)} {each.facts.private}".strip() for each in found.of_kind("since", "verdict", "judge"))
     notes = [record.verdict, *said, *map(without_paths, record.warnings)]
+    if found.judge:
+        notes.append(found.judge.sentence)
     sheets["Verdict"] = pd.DataFrame({"verdict_and_notes": notes}, dtype=object)
     file = BytesIO()
     with pd.ExcelWriter(file, engine="openpyxl") as writer:

@@ -41,6 +41,16 @@ def since(study: Study) -> Iterator[StudyFinding]:
     )
 
 
+def why_it_fails(study: Study) -> str:
+    """Says why an edition fails a check for regressions, if it does. It passes only on evidence."""
+    if regressions := [_beyond_chance(study, trend) for trend in study.trends if trend.is_a_regression]:
+        return " ".join(regressions)
+    lacks_scores = study.progress.disrupted or any(run.scoring_failed for run in study.results.values())
+    if lacks_scores or not (study.is_finished and study.trends):
+        return "A regression cannot be ruled out, since some runs have no score."
+    return ""
+
+
 def _beyond_chance(study: Study, trend: Trend) -> str:
     way = "worse" if trend.is_a_regression else "better"
     figures = f"from {trend.was.passed:,} to {trend.now.spelled}"

@@ -14,7 +14,7 @@ def judge(study: Study) -> Iterator[StudyFinding]:
         return
     several = len(work.names)
     who = f"The {plural(several, 'judge')}"
-    which = f"{who} {plural(several, 'was', 'were')} {work.name}. {work.sentence}"  # it can name a server
+    which = f"{who} {plural(several, 'was', 'were')} {work.name}."  # it can name a server
     if not study.plan.needs_a_judge:
         yield finding("judge", "The judge", "A judge read the unclear replies.", private=which)
         return

@@ -1,12 +1,13 @@
 """The words on a chart of quality against cost, and a place for each name that covers as little as can be."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 from massgen_core.findings.study.evidence import Tradeoff
 
 ACROSS = {"cost": "Dollars for 1,000 questions", "time": "Seconds for one question"}
 
-_MOST_CHARS = 30
+_MOST_CHARS, _DOTS = 30, 12
 _CHAR, _LINE, _GAP = 0.0135, 0.075, 0.02
 """A letter's width, a line's height and the room beside a point, as shares of a chart."""
 
@@ -34,10 +35,15 @@ def labels_of(chart: Tradeoff) -> list[tuple[str, str]]:
     places = [(chart.across.place(each.amount), chart.up.place(each.score.share)) for each in chart.named]
     taken = [_Box(x - _GAP, y - _GAP, x + _GAP, y + _GAP) for x, y in places]
     taken += [_Box(-9, -9, 0, 9), _Box(1, -9, 9, 9), _Box(-9, 1.03, 9, 9), _Box(-9, -9, 9, -0.02)]
-    labels = []
+    line = [(chart.across.place(amount), chart.up.place(share)) for amount, share in chart.frontier]
+    for (x0, y0), (x1, y1) in pairwise(line):
+        along = [(x0 + (x1 - x0) * step / _DOTS, y0 + (y1 - y0) * step / _DOTS) for step in range(_DOTS)]
+        taken += [_Box(x - _GAP / 4, y - _GAP / 4, x + _GAP / 4, y + _GAP / 4) for x, y in along]
+    labels: list[tuple[str, str]] = []
     for point, (x, y) in zip(chart.named, places, strict=True):
         name = " ".join(point.name.split())
         text = name if len(name) <= _MOST_CHARS else f"{name[: _MOST_CHARS - 11]}…{name[-10:]}"
+        text += f" ({len(labels) + 1})" * (text in dict(labels))
         width = _CHAR * len(text)
         sides = {
             "right": _Box(x + _GAP, y - _LINE / 2, x + _GAP + width, y + _LINE / 2),
