@@ -57,7 +57,7 @@ class Estimate:
         if not self.calls[1]:
             return f"{runs}. No call is needed."
         calls = " to ".join(f"{number:,}" for number in dict.fromkeys(self.calls))
-        return f"{runs}: about {calls} calls to make. {self._cost}"
+        return f"{runs}: about {calls} {plural(self.calls[1], 'call')} to make. {self._cost}"
 
     @property
     def _cost(self) -> str:

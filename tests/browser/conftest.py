@@ -66,7 +66,13 @@ def home(dashboard, tmp_path, monkeypatch):
     """Runs made by a test land where the dashboard sees them. What an earlier test saved or used last is gone."""
     for folder in ("teams", "servers"):
         shutil.rmtree(dashboard.home / folder, ignore_errors=True)
-    for file in ("last-team.yaml", "remembered.yaml"):
+    for file in (
+        "last-team.yaml",
+        "remembered.yaml",
+        "prices.json",
+        "study-form-entries.json",
+        "study-form-files.json",
+    ):
         (dashboard.home / file).unlink(missing_ok=True)
     monkeypatch.setenv("MASSGEN_HOME", str(dashboard.home))
     monkeypatch.chdir(tmp_path)

@@ -24,11 +24,12 @@ def test_a_search_is_estimated_stopped_continued_and_its_pick_is_saved_once(page
     server.script = lambda seen: Say(quiz.takers(seen), wait_s=0 if go_on.is_set() else 60)
     load_team(page, quiz.priced(server.team("third0", "third1", "third2"), 1, 1))
     page.get_by_role("link", name="Compare").first.click()
-    page.get_by_text("Find the best team").click()
+    page.get_by_text("Study", exact=True).click()
     for number in range(3):
-        choose(page, page.get_by_role("combobox", name="Models to choose from"), f"third{number} (127")
+        choose(page, page.get_by_role("combobox", name="Teams and models"), f"third{number} (127")
         page.keyboard.press("Escape")
         expect(page.get_by_label("Dollars per million tokens in")).to_have_count(number + 1)
+    page.get_by_text("Also find the best team").click()
     type_questions(page, [f"{each.text} => {each.key}" for each in quiz.sums(12)])
     expect(page.get_by_text("No price is known for third2, so all the models are ranked by time")).to_be_visible()
     page.get_by_text("Your own prices").scroll_into_view_if_needed()
@@ -36,12 +37,13 @@ def test_a_search_is_estimated_stopped_continued_and_its_pick_is_saved_once(page
         page.get_by_label(f"Dollars per million tokens {way}").last.fill("2")
         page.keyboard.press("Enter")
     expect(page.get_by_text("so all the models are ranked by time")).to_have_count(0)
-    expect(page.get_by_text("about 36 to 156 calls to make. Estimated cost")).to_be_visible()
+    expect(page.get_by_text("about 36 to 132 calls to make. Estimated cost")).to_be_visible()
     assert server.seen == []
 
+    page.get_by_text("More settings").click()
     page.get_by_label("Budget in dollars").fill("2")
     page.keyboard.press("Enter")
-    button(page, "Start the search").click()
+    button(page, "Start the study").click()
     expect(button(page, "Stop")).to_be_visible()
     page.go_back()
     expect(page.get_by_label("Budget in dollars")).to_have_value("2")
@@ -52,8 +54,9 @@ def test_a_search_is_estimated_stopped_continued_and_its_pick_is_saved_once(page
     go_on.set()
     button(page, "Continue").click()
     expect(button(page, "Use this team")).to_be_visible()
-    expect(page.locator(".mg-verdict")).to_contain_text("third0 + third1 + third2 was right 100% of the time")
-    expect(plot(page, "cost")).to_contain_text("Cost of 1,000 questions")
+    expect(page.locator(".mg-verdict")).to_contain_text("Use third0 + third1 + third2. It was right on 12 of 12")
+    expect(plot(page, "cost")).to_contain_text("Dollars for 1,000 questions")
+    page.get_by_text("Did the teamwork help?").click()
     expect(page.locator('[data-finding="overlap"]')).to_contain_text("third1 did too")
     address = page.url
     for _ in range(2):
@@ -69,8 +72,7 @@ def test_a_search_that_a_wrong_key_has_stuck_says_so_and_offers_only_what_helps(
         "recommend", "--models", saved(server.team("good", "odd")), "--questions", quiz.sums_file(4), "--json"
     )
     page.goto(f"/study?id={record_of(done)['id']}")
-    expect(page.locator(".mg-verdict")).to_contain_text("No verdict: every run of Good was disrupted")
-    expect(page.get_by_text("To leave a model out")).to_be_visible()
+    expect(page.locator(".mg-verdict")).to_contain_text("Every run of Good was disrupted")
     expect(button(page, "Continue")).to_have_count(0)
     server.script = quiz.takers
     button(page, "Run the disrupted ones again").click()
@@ -84,10 +86,10 @@ def test_one_team_under_every_protocol_is_scored_by_a_rubric_with_a_document(pag
     button(page, "Add the other ways of working").click()
     expect(page.get_by_text("trio, majority")).to_be_visible()
     type_questions(page, [each.text for each in quiz.sums(2)])
-    rubric = page.get_by_label("Rubric: one criterion")
+    rubric = page.get_by_label("Other criteria")
     rubric.fill("- It is <b>right</b>.\n- It is brief.")
     rubric.blur()
-    expect(page.get_by_text("will score each answer by the rubric. It is also a contestant")).to_be_visible()
+    expect(page.get_by_text("will score each answer by the rubric. If it fails its exam")).to_be_visible()
     page.get_by_role("button", name="Attach documents").click()
     document = {"name": "policy.txt", "mimeType": "text/plain", "buffer": b"Refunds take nine days."}
     page.get_by_test_id("stPopoverBody").locator("input[type=file]").set_input_files(document)
@@ -95,11 +97,12 @@ def test_one_team_under_every_protocol_is_scored_by_a_rubric_with_a_document(pag
     page.keyboard.press("Escape")
     button(page, "Start the study").click()
     expect(page.get_by_text("Completed · 8 of 8 done")).to_be_visible()
-    criteria = page.locator(".mg-panel").filter(has_text="By criterion")
+    page.get_by_text("Intervals, pairs and method").click()
+    criteria = page.locator('[data-finding="criteria"]')
     expect(criteria).to_contain_text("It is <b>right</b>.")
     expect(criteria.locator("tr").filter(has_text="trio, debate")).to_contain_text("5.0 of 5")
-    page.get_by_text("Read the replies, and the judge's reasons").click()
-    expect(page.locator(".mg-scores").first).to_contain_text("5 of 5. The sum holds.")
+    page.get_by_text("See or overrule the scores").first.click()
+    expect(page.locator(".mg-judged form").first).to_contain_text("It is <b>right</b>. The sum holds.")
 
 
 def test_a_majority_and_a_debate_have_their_narration_charts_replay_and_talk(page, server):
@@ -125,8 +128,8 @@ def test_the_recorded_study_opens_from_compare_and_so_do_its_runs(page):
     page.goto("/compare")
     page.get_by_role("link", name="Open a finished study").click()
     expect(page.get_by_text("A recording of a real study")).to_be_visible()
-    expect(plot(page, "cost")).to_contain_text("the pick")
-    page.locator(".mg-grid a.mg-cell").first.click()
+    expect(plot(page, "categories")).to_contain_text("Legal threats (4)")
+    page.get_by_role("link", name="Open the run").first.click()
     expect(page.get_by_text("One run of")).to_be_visible()
     page.go_back()
     button(page, "Use this team").click()

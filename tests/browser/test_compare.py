@@ -112,19 +112,25 @@ def test_a_study_from_a_file_is_stopped_continued_read_and_downloaded(page, serv
     expect(page.get_by_text("4 of 16 done")).to_be_visible()
     button(page, "Stop").click()
     expect(page.get_by_text("Stopped · 4 of 16 done")).to_be_visible()
-    expect(page.locator(".mg-verdict")).to_contain_text("Too few questions to tell")
+    expect(page.locator(".mg-verdict")).to_contain_text("So far, the pick is team")
     release.set()
     button(page, "Continue").click()
     expect(page.get_by_text("Completed · 16 of 16 done")).to_be_visible()
-    expect(page.locator(".mg-verdict")).to_contain_text("team is more accurate than single")
+    expect(page.locator(".mg-verdict")).to_contain_text("Use team. It was right on 8 of 8")
+    page.get_by_text("Intervals, pairs and method").click()
+    expect(page.locator('[data-finding="verdict-accuracy"]')).to_contain_text("team is more accurate than single")
+    page.get_by_text("Did the teamwork help?").click()
     expect(page.get_by_role("row", name="Fixed by discussion 8")).to_be_visible()
     assert x_range(page, "teamwork-0")[0] == 0 and len([s for s in server.seen if number_of(s) < 3]) == 16
 
     assert sum(seen.headers["authorization"] == "Bearer a-key-from-an-upload" for seen in server.seen) >= 8
 
+    button(page, "Share").click()
     with page.expect_download() as download:
         page.get_by_role("button", name="CSV").click()
     assert download.value.path().read_text().count("\n") == 17
+    page.keyboard.press("Escape")
+    page.get_by_text("Question by question").click()
     choose(page, page.get_by_label("Show", exact=True), "A run failed")
     expect(page.get_by_text("There is no such question.")).to_be_visible()
     choose(page, page.get_by_label("Show", exact=True), "All questions")

@@ -139,7 +139,7 @@ def test_a_comparison_and_a_study_are_presented_from_their_pages(page, server):
     found = quiz.studied_beside_a_browser([quiz.mix(server.team(name), name) for name in ("good", "odd")], quiz.sums(2))
     one, other = (run("What is 2 + 100?", server.team(name)).id for name in ("good", "odd"))
     for address, title in (
-        (f"/study?id={found.id}", "Two AI teams were tested on 2 questions"),
+        (f"/study?id={found.id}", "Two AI models were tested on 2 questions"),
         (f"/mixes?id={one}&id={other}", "What is 2 + 100?"),
     ):
         page.goto(address)

@@ -204,7 +204,9 @@ def passes_of(found, runs):
 
 def check_pick(found, by_team):
     if not found.pick:
-        assert found.verdict.startswith(("No verdict", "No run has finished", "Nothing can be", "With one team"))
+        assert found.verdict.startswith(
+            ("There is no verdict", "No run has finished", "Nothing can be", "With one team")
+        )
         return
     assert found.verdict.startswith("So far, the pick") == (not found.is_finished and len(found.plan.mixes) > 1)
     if found.has_passes:

@@ -82,7 +82,7 @@ def test_an_outage_decides_no_verdict_and_no_judgement(server):
     mixes = [mix(server.team(model), model) for model in ("good", "good-too")]
     for keyed in (True, False):
         record = study_record(studied(mixes, sums(7, keyed), judge=mixes[0]))
-        assert record.verdict.startswith("No verdict: every run of good-too was disrupted")
+        assert record.verdict.startswith("There is no verdict. Every run of good-too was disrupted")
         assert (record.pairs[0].verdict, record.mixes[1].accuracy, record.mixes[1].preferred) == ("unclear", None, None)
 
 

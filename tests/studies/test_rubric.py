@@ -88,7 +88,7 @@ def test_a_judge_that_is_free_is_said_to_cost_nothing(server, options):
 def test_a_search_whose_judge_gives_no_scores_does_not_blame_the_questions(server, options):
     server.script = lambda seen: "Lovely." if "CRITERION 1" in seen.prompt else quiz.takers(seen)
     record = record_of(massgen("recommend", "--models", saved(server.team("bad", "good")), *options))
-    assert record["verdict"] == "No verdict: 0 of 8 questions could be scored for every team."
+    assert record["verdict"] == "There is no verdict. 0 of 8 questions could be scored for every team."
 
 
 def test_a_study_runs_the_same_agents_under_every_protocol(server):

@@ -179,7 +179,7 @@ def test_a_wrong_key_chooses_nobody_and_a_retry_mends_it(server):
         server, team, 6, script=lambda seen: Say(status=401) if seen.model == "good" else quiz.takers(seen)
     )
     assert (done.returncode, record["pick"]) == (4, None) and "No team was tried" in record["warnings"][0]
-    assert record["verdict"].startswith("No verdict: every run of Good was disrupted")
+    assert record["verdict"].startswith("There is no verdict. Every run of Good was disrupted")
     assert "--retry-failed" in done.stderr and any("401" in each or "key" in each for each in record["warnings"][1:])
     assert recommended(server, team, 6, "--retry-failed")[0]["status"] == "completed"
 

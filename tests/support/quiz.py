@@ -99,7 +99,11 @@ def carried_out(plan, watcher=None, retry_failed=False, at_once=None):
         return findings_of(store, plan.id)
 
 
-def studied_beside_a_browser(mixes, questions):
-    """Playwright has this thread's event loop."""
+def in_a_thread(work, *arguments):
+    """For a test in a browser, where Playwright has this thread's event loop."""
     with ThreadPoolExecutor(1) as thread:
-        return thread.submit(studied, mixes, questions).result()
+        return thread.submit(work, *arguments).result()
+
+
+def studied_beside_a_browser(mixes, questions):
+    return in_a_thread(studied, mixes, questions)

@@ -1,5 +1,7 @@
 """What the form for a study and a study's own page share: what it will take, its budget, and starting it."""
 
+from collections.abc import Callable
+
 import streamlit as st
 
 from dashboard import navigation, services
@@ -10,13 +12,19 @@ from massgen_core.studies.orders import prepare_study, study_warnings, team_with
 from massgen_core.studies.plan import Plan
 
 
-def start(plan: Plan, retry_failed: bool = False, keys: dict[str, str] | None = None) -> None:
+def start(
+    plan: Plan,
+    retry_failed: bool = False,
+    keys: dict[str, str] | None = None,
+    when_started: Callable[[], None] = lambda: None,
+) -> None:
     """Starts or continues a study, and opens its page. Without `keys`, it is taken for one that is stored."""
     store = services.store()
     if not store.is_live(plan.id):
         keys = tab_keys.typed_keys() if keys is None else keys
         order = prepare_study(store, plan, typed_keys=keys, retry_failed=retry_failed)
         services.ENGINE.launch_study(plan.id, order)
+    when_started()
     navigation.go_to("study", id=plan.id)
 
 

@@ -1,7 +1,9 @@
 """What has been entered in the form for a study. It is kept in the data folder, so that it survives a reload."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
@@ -66,7 +68,7 @@ class Form:
     is_new: bool = True
     """Whether its teams and documents have yet to be put into the parts of the page that hold them."""
     generation: int = 0
-    saved: dict[str, tuple[BaseModel, set[str]]] = field(default_factory=dict)
+    saved: Mapping[Path, tuple[BaseModel, set[str]]] = field(default_factory=dict)
     """What each file was last written from, with the keys that were then known."""
 
     def key(self, name: str) -> str:
@@ -83,15 +85,19 @@ class Form:
         keys = {each.backend.api_key.get_secret_value() for each in agents if each.backend.api_key}
         keys.update(tab_keys.typed_keys().values())
         teams = [mix.model_copy(update={"team": team_to_store(mix.team)}) for mix in self.entries.teams]
-        for part in (self.entries.model_copy(update={"teams": teams}), self.files.model_copy()):
-            name = _file_of(type(part))
-            if self.saved.get(name) != (part, keys):
-                self.saved[name] = part, keys
+        parts = (self.entries.model_copy(update={"teams": teams}), self.files.model_copy())
+        now = {services.store().home / _file_of(type(part)): (part, keys) for part in parts}
+        before, self.saved = self.saved, now
+        for path, (part, _) in now.items() if now != before else ():
+            if before.get(path) != now[path] or not path.exists():
                 with suppress(OSError):
-                    write_file(
-                        services.store().home / name,
-                        with_each_text(part, KeyRemover(keys).text).model_dump_json().encode(),
-                    )
+                    write_file(path, with_each_text(part, KeyRemover(keys).text).model_dump_json().encode())
+
+    def forget(self) -> None:
+        """Leaves a new tab an empty form, once a study has been started. This tab keeps it, for going back."""
+        for path in self.saved:
+            with suppress(OSError):
+                path.unlink()
 
 
 form = per_tab(Form)

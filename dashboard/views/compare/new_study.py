@@ -151,4 +151,6 @@ def _offer_to_start(plan_for: Callable[..., Plan], questions: list[Question]) ->
     tab_keys.ask_for_keys(teams)
     if st.button("Start the study", type="primary"):
         keys = tab_keys.keys_with(*teams)  # first, so that a file's key is known for one
-        studies.start(plan_for(without_api_keys(questions), answer_line=line_choice), keys=keys)
+        studies.start(
+            plan_for(without_api_keys(questions), answer_line=line_choice), keys=keys, when_started=form().forget
+        )

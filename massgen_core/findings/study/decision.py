@@ -80,15 +80,21 @@ def _why_there_is_none(study: Study) -> list[str]:
     if lost := [
         plan.mixes[at].name for at in study.unscored if all(run.disruption for run in study.runs_by_team[at].values())
     ]:
-        return ["No verdict:", f"every run of {listed(lost)} was disrupted, by a fault that was not the team's."]
+        return [
+            "There is no verdict.",
+            f"Every run of {listed(lost)} was disrupted, by a fault that was not the team's.",
+        ]
     if not study.is_finished and (study.unscored or not found.questions):
-        return ["No verdict yet:", "no question has a score for every team."]
+        return ["There is no verdict yet.", "No question has a score for every team."]
     if study.unscored or 2 * len(found.questions) < study.scorable:
         shared = 0 if study.unscored else len(found.questions)
-        return ["No verdict:", f"{shared:,} of {count(study.scorable, 'question')} could be scored for every team."]
+        return [
+            "There is no verdict.",
+            f"{shared:,} of {count(study.scorable, 'question')} could be scored for every team.",
+        ]
     if any(each.score.unclear for each in found.measured):
-        return ["Nothing can be recommended:", "no reply is known to have passed. Mark the unclear ones first."]
-    return ["Nothing can be recommended:", "no reply passed."]
+        return ["Nothing can be recommended.", "No reply is known to have passed. Mark the unclear ones first."]
+    return ["Nothing can be recommended.", "No reply passed."]
 
 
 def _result(study: Study, candidate: Candidate) -> str:
