@@ -32,6 +32,7 @@ async def _with_engine(_: st.App) -> AsyncIterator[None]:
     port = st.get_option("server.port")
     print(announcement(port), flush=True)
     streamlit_internals.stop_printing_exceptions()
+    streamlit_internals.deliver_every_drawing()
     threading.Thread(target=_once_listening, args=[port], daemon=True).start()
     yield
     import_module("dashboard.services").ENGINE.close()

@@ -38,6 +38,19 @@ def stop_printing_exceptions() -> None:
     error_util._log_uncaught_app_exception = lambda ex: None
 
 
+def deliver_every_drawing() -> None:
+    """Stops Streamlit from dropping what a fragment has drawn, and not yet sent, when that fragment runs again.
+
+    It keeps what the fragments inside that one drew, which the browser then has no place for: "Bad delta path".
+    """
+    from streamlit.runtime.app_session import AppSession
+
+    def clear_queue(self: AppSession, fragment_ids_this_run: list[str] | None = None) -> None:
+        self._browser_queue.clear(True, ["no such fragment"] if fragment_ids_this_run else fragment_ids_this_run)
+
+    AppSession._clear_queue = clear_queue  # type: ignore[method-assign]
+
+
 def rerun_after_error() -> None:
     """Asks for another run from `on_script_error`. The script has ended by then, so `st.rerun` raises nothing."""
     import streamlit as st

@@ -102,7 +102,7 @@ def test_one_team_under_every_protocol_is_scored_by_a_rubric_with_a_document(pag
     expect(criteria).to_contain_text("It is <b>right</b>.")
     expect(criteria.locator("tr").filter(has_text="trio, debate")).to_contain_text("5.0 of 5")
     page.get_by_text("See or overrule the scores").first.click()
-    expect(page.locator(".mg-judged form").first).to_contain_text("It is <b>right</b>. The sum holds.")
+    expect(page.get_by_text("It is <b>right</b>. It is off.")).to_be_visible()
 
 
 def test_a_majority_and_a_debate_have_their_narration_charts_replay_and_talk(page, server):

@@ -130,7 +130,7 @@ def test_a_study_from_a_file_is_stopped_continued_read_and_downloaded(page, serv
         page.get_by_role("button", name="CSV").click()
     assert download.value.path().read_text().count("\n") == 17
     page.keyboard.press("Escape")
-    page.get_by_text("Question by question").click()
+    page.get_by_text("Question by question", exact=True).click()
     choose(page, page.get_by_label("Show", exact=True), "A run failed")
     expect(page.get_by_text("There is no such question.")).to_be_visible()
     choose(page, page.get_by_label("Show", exact=True), "All questions")

@@ -27,6 +27,24 @@ internals.import_without_plotly()
 assert "streamlit" in sys.modules and "plotly" not in sys.modules, "Streamlit has imported Plotly all the same"
 import plotly
 """,
+    "deliver_every_drawing": """
+from types import SimpleNamespace
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
+from streamlit.runtime.app_session import AppSession
+from streamlit.runtime.forward_msg_queue import ForwardMsgQueue
+def left_after_a_rerun_of(fragments):
+    session = SimpleNamespace(_browser_queue=ForwardMsgQueue())
+    for place, fragment in enumerate(["outer", "inner"]):
+        drawn = ForwardMsg()
+        drawn.delta.fragment_id = fragment
+        drawn.metadata.delta_path[:] = [0, place]
+        session._browser_queue.enqueue(drawn)
+    AppSession._clear_queue(session, fragments)
+    return [each.delta.fragment_id for each in session._browser_queue.flush()]
+assert left_after_a_rerun_of(["outer"]) == ["inner"], "Streamlit no longer drops only the outer fragment's drawing"
+internals.deliver_every_drawing()
+assert (left_after_a_rerun_of(["outer"]), left_after_a_rerun_of(None)) == (["outer", "inner"], [])
+""",
     "skip_component_scan": """
 from streamlit.components.v2 import manifest_scanner
 from streamlit.components.v2.component_manager import BidiComponentManager

@@ -41,7 +41,7 @@ def test_unclear_replies_are_marked_by_hand_and_read_by_a_judge(page, server):
     expect(unclear).to_contain_text("(your mark)")
     button(unclear, "Wrong").click()
     expect(page.get_by_text("No reply fits all of these")).to_be_visible()
-    page.get_by_text("Question by question").click()
+    page.get_by_text("Question by question", exact=True).click()
     grid = page.locator(".mg-grid")
     expect(grid.locator(".mg-unclear")).to_have_count(7)
 
