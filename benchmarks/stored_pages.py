@@ -3,7 +3,7 @@
 from dataclasses import replace
 from statistics import median, quantiles
 
-from playwright.sync_api import Locator
+from playwright.sync_api import Locator, Page
 
 from benchmarks.bench import Bench, wait_until_idle
 from benchmarks.live_pages import chromium, new_tab
@@ -21,6 +21,7 @@ from massgen_core.studies.results import result_of
 WHOLE_RUN = ".mg-run:not(:has([data-loading])) .js-plotly-plot"
 """Matches a run's two charts once none of its answers is still loading."""
 
+_WHOLE_STUDY = 'body:has([data-plot="time"] .main-svg):has([data-plot="categories"] .main-svg) .mg-judged'
 _STORED = 10_000
 # Timed inside the page, since looking from outside takes a share of the same two cores.
 _TIME_A_CLICK = """async (element, [selector, times]) => {
@@ -39,7 +40,7 @@ def measure(bench: Bench) -> None:
         _study(store, small, bench)
         long = [run(f"Long run {n}.", bench.team("instant", 10, min_rounds=5, max_rounds=5)).id for n in range(4)]
     with chromium() as browser, bench.dashboard() as served:
-        page, lists, opens, steps, studies = new_tab(browser), [], [], [], []
+        page, lists, opens, steps, studies, cells, filters = new_tab(browser), [], [], [], [], [], []
         page.goto(served.url)
         wait_until_idle(served.process)
         for run_id in long:
@@ -52,13 +53,32 @@ def measure(bench: Bench) -> None:
             page.keyboard.press("Escape")
             page.get_by_role("link", name="Compare").click()
             page.get_by_text("Study", exact=True).click()
-            studies.append(until(page.locator('a.mg-row[href^="study"]'), '[data-plot="teamwork-1"] .main-svg'))
+            studies.append(until(page.locator('a.mg-row[href^="study"]'), _WHOLE_STUDY))
+            cells.append(_press_a_cell(page))
+            failed = page.get_by_role("button", name="Failed", exact=True)
+            filters.append(until(failed, '[data-place="not passed"][aria-pressed="true"]'))
         bench.report("Opening a stored run of 10 agents and 5 rounds, with its charts", median(opens[1:]), 1, " s")
         bench.report("  the first since the dashboard started", opens[0], unit=" s")
         bench.report("A replay step in it", median(steps), 0.2, " s")
         bench.report("  nine in ten steps, at most", quantiles(steps, n=10)[-1], unit=" s")
         bench.report(f"Runs, with {_STORED:,} stored", median(lists), 1, " s")
-        bench.report(f"Opening a study of {_STORED:,} runs, with its charts", median(studies), 2, " s")
+        bench.report(f"Opening a study of {_STORED:,} runs, with its charts", median(studies), 1, " s")
+        bench.report("  the first since the dashboard started", studies[0], unit=" s")
+        bench.report("  a cell of its heat map", median(cells), 0.2, " s")
+        bench.report("  a filter", median(filters), 0.2, " s")
+
+
+def _press_a_cell(page: Page) -> float:
+    """Presses the first cell, with the filters of the last visit taken off."""
+    page.get_by_label("Category", exact=True).select_option(label="Every category")
+    for pressed in page.locator('.mg-filters [aria-pressed="true"]').all():
+        page.wait_for_timeout(600)
+        pressed.click()
+    plot = page.locator('[data-plot="categories"]')
+    plot.evaluate(
+        "plot => { plot.click = () => plot.emit('plotly_click', {points: [{customdata: plot.data[0].customdata[0][0]}]}) }"
+    )
+    return until(plot, '[data-place="category"][data-is-set]')
 
 
 def until(clicked: Locator, selector: str, times: int = 1) -> float:
