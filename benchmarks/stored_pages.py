@@ -22,6 +22,9 @@ WHOLE_RUN = ".mg-run:not(:has([data-loading])) .js-plotly-plot"
 """Matches a run's two charts once none of its answers is still loading."""
 
 _WHOLE_STUDY = 'body:has([data-plot="time"] .main-svg):has([data-plot="categories"] .main-svg) .mg-judged'
+_CLICK_IS_ON_A_CELL = """(plot) => {
+  plot.click = () => plot.emit("plotly_click", { points: [{ customdata: plot.data[0].customdata[0][0] }] });
+}"""
 _STORED = 10_000
 # Timed inside the page, since looking from outside takes a share of the same two cores.
 _TIME_A_CLICK = """async (element, [selector, times]) => {
@@ -75,9 +78,7 @@ def _press_a_cell(page: Page) -> float:
         page.wait_for_timeout(600)
         pressed.click()
     plot = page.locator('[data-plot="categories"]')
-    plot.evaluate(
-        "plot => { plot.click = () => plot.emit('plotly_click', {points: [{customdata: plot.data[0].customdata[0][0]}]}) }"
-    )
+    plot.evaluate(_CLICK_IS_ON_A_CELL)
     return until(plot, '[data-place="category"][data-is-set]')
 
 

@@ -4,7 +4,7 @@ import asyncio
 import math
 import time
 from collections import Counter, deque
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Coroutine
 from contextlib import suppress
 
 from massgen_core.errors import InternalError, MassGenError, StuckError
@@ -107,7 +107,8 @@ class Driver:
         panel = Panel(self._plan, self._order, cells, self._progress.exams, self._pay)
         if self._progress.done < self._progress.total:
             try:
-                await panel.assemble()
+                if not await self._unless_stopped(panel.assemble()):
+                    return "stopped"
             except StuckError as error:
                 self._progress.note = str(error)
                 return "interrupted" if self._answered else "failed"
@@ -116,8 +117,21 @@ class Driver:
             await in_store_thread(self._choose_teams)
             status = await self._work(cells, panel, at_once, list(self._plan.made))
         if status == "completed":
-            await self._group_reasons(cells, panel)
+            await self._unless_stopped(self._group_reasons(cells, panel))
         return status
+
+    async def _unless_stopped(self, work: Coroutine[None, None, None]) -> bool:
+        """Does some work of the judges', and says whether it ended before the user asked to stop."""
+        task = asyncio.create_task(work)
+        try:
+            while not (await asyncio.wait([task], timeout=_TICK_S))[0]:
+                if self._store.is_asked_to_stop(self._order.study_id):
+                    return False
+        finally:
+            task.cancel()
+            await asyncio.wait([task])
+        task.result()
+        return True
 
     def _has_finished(self, mixes: Collection[int]) -> bool:
         return all(slot in self._run_ids for slot in self._plan.slots() if slot.mix in mixes)
@@ -145,7 +159,7 @@ class Driver:
             labels = None
             with suppress(StuckError):
                 labels = await judging.group(reasons[start : start + grouping.AT_A_TIME], known)
-            if labels is None or self._store.is_asked_to_stop(self._order.study_id):
+            if labels is None:
                 return
             known = list(dict.fromkeys([*known, *filter(None, labels)]))
 

@@ -1,9 +1,11 @@
 """Carries out the judges' jobs in a study, and keeps what they find with the runs that it is about."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
+from massgen_core.errors import InputError
 from massgen_core.protocol.state import RunState
 from massgen_core.store.runs import Store
 from massgen_core.store.studies import ChoreSlot, PairSlot, ReplySlot, Slot, Studies
@@ -73,7 +75,9 @@ class Judging:
             )
             if not (state := await self._judged(wanted)):
                 return None
-            result = await self._amend(slot, partial(_add_reading, reply_id, reading_of(state, mix)))
+            if not (amended := await self._amend(slot, partial(_add_reading, reply_id, reading_of(state, mix)))):
+                return None
+            result = amended
         return result
 
     async def score(self, slot: Slot, result: Result) -> Result | None:
@@ -163,9 +167,11 @@ class Judging:
             return None
         return await in_store_thread(self._store.state, result.run_id)
 
-    async def _amend(self, slot: Slot, change: Callable[[Result], None]) -> Result:
+    async def _amend(self, slot: Slot, change: Callable[[Result], None]) -> Result | None:
         question = self._plan.questions[slot.question]
-        return await in_analysis_thread(amend, self._store, self._order.study_id, slot, question, change)
+        with suppress(InputError):  # its run was deleted while the judge was at work
+            return await in_analysis_thread(amend, self._store, self._order.study_id, slot, question, change)
+        return None
 
 
 def _add_reading(reply_id: str, reading: JudgeRun, result: Result) -> None:

@@ -83,8 +83,10 @@ def as_planned(store: Store, plan: Plan) -> Plan:
     """
     if not Studies(store).rows(plan.id):
         return plan
+    stored = stored_plan(store, plan.id)
+    if plan.stored_as and not _has_all_of(plan, stored):
+        raise InputError("This study has been added to meanwhile. Open it again, and then make your change.")
     if not plan.stored_as:
-        stored = stored_plan(store, plan.id)
         plan = plan.changed(
             stored_as=plan.id,
             name=plan.name or stored.name,
@@ -100,6 +102,12 @@ def as_planned(store: Store, plan: Plan) -> Plan:
         return plan
     plan = plan.with_teams()
     return plan.with_teams(teams_to_try(plan, current_results(store, plan.id, plan).runs) or ())
+
+
+def _has_all_of(plan: Plan, stored: Plan) -> bool:
+    """Whether a plan has each of a stored one's teams in its place. If not, their results would pass to other teams."""
+    settings = [mix.settings for mix in plan.mixes[: len(stored.mixes)]]
+    return settings == [mix.settings for mix in stored.mixes] and plan.repeats >= stored.repeats
 
 
 def mix_warnings(mixes: Sequence[Mix]) -> list[str]:

@@ -153,6 +153,16 @@ class Result(BaseModel):
         return [self.scoring, *self.first_scorings.values()] if self.scoring else []
 
     @property
+    def is_checked(self) -> bool:
+        """Whether the user has marked or scored any of its replies."""
+        return bool(self.user_marks or (self.scoring and self.scoring.checked))
+
+    @property
+    def is_overruled(self) -> bool:
+        """Whether the final answer has a mark of the user's, or scores that are not the judge's."""
+        return self.final_marker == "user" or bool(self.scoring and self.scoring.standing != self.scoring.by_the_judge)
+
+    @property
     def whole_cost_usd(self) -> float:
         """What the run would cost its team."""
         return self.known_cost_usd + self.borrowed_usd

@@ -116,7 +116,7 @@ def test_a_deleted_run_is_a_missing_cell_and_is_made_again(server, keyed):
     assert (gapped.comparisons[0].pairs[0].difference.questions, gapped.comparisons[0].pairs[0].wins) == (1, 0)
     server.seen.clear()
     again = studied(mixes, sums(2, keyed), judge=None if keyed else mixes[0])
-    assert again.progress.status == "completed" and again.verdict == found.verdict
+    assert again.progress.status == "completed" and again.standing == found.standing
     assert len(server.seen) == (1 if keyed else 3)
 
 

@@ -7,6 +7,11 @@ import pytest
 import massgen_core
 from massgen_core.config.schema import Backend, Price
 from massgen_core.errors import InputError, RegressionError
+from massgen_core.store.runs import Store
+from massgen_core.store.studies import Slot
+from massgen_core.studies.editions import with_added
+from massgen_core.studies.gradebook import set_scores
+from massgen_core.studies.orders import stored_plan
 from massgen_core.studies.prices import remember_price
 from massgen_core.system.paths import data_home
 from tests.support import quiz, tickets
@@ -91,6 +96,21 @@ def test_a_killed_edition_is_finished_and_not_begun_again(server, first):
     process.wait()
     record = massgen_core.compare(study=first.id, again=True)
     assert (record.edition, record.status, len(server.seen)) == (2, "completed", 33)
+
+
+def test_a_reply_that_was_overruled_last_time_has_not_got_worse(server):
+    found = tickets.studied(server, tickets.alone(server, "medium"), tickets.QUESTIONS[:1])
+    with Store() as store:
+        set_scores(store, found.id, Slot(0, 0, 0), tickets.QUESTIONS[0], [5, 5, 5])
+    assert massgen_core.compare(study=found.id, again=True).changes == []
+
+
+def test_a_plan_that_is_out_of_date_cannot_take_another_teams_place(server, first):
+    with Store() as store:
+        stale = with_added(stored_plan(store, first.id), [quiz.mix(server.team("bad"), "bad")])
+    massgen_core.compare([server.team("good-b")], study=first.id)
+    with pytest.raises(InputError, match="added to meanwhile"):
+        quiz.carried_out(stale)
 
 
 def test_more_repeats_run_only_the_new_ones(server, first):

@@ -3,6 +3,8 @@
 import pytest
 
 from massgen_core.errors import InputError
+from massgen_core.store.runs import Store
+from massgen_core.store.studies import Studies
 from massgen_core.studies import exam
 from massgen_core.studies.plan import make_plan
 from massgen_core.studies.results import Scoring
@@ -57,6 +59,16 @@ def test_an_exam_that_an_outage_cut_off_is_sat_again_but_a_failed_one_is_not(ser
     tickets.studied(server, alone(server, "large", "medium"), TWO, judge=None)
     del server.in_exam["medium"]
     assert "failed the exam" in tickets.studied(server, alone(server, "large", "medium"), TWO, judge=None).progress.note
+
+
+def test_stop_reaches_a_study_during_the_exam(server):
+    def stops(seen):
+        with Store() as store:
+            store.ask_to_stop(Studies(store).rows()[0].id)
+        return Say("", wait_s=60)
+
+    server.in_exam["judge"] = stops
+    assert (tickets.studied(server, alone(server, "large"), TWO).progress.status, server.seen) == ("stopped", [])
 
 
 def test_a_named_judge_is_used_whatever_its_exam_shows_and_sits_it_once(server):

@@ -95,7 +95,7 @@ def test_unclear_replies_are_neither_right_nor_wrong_anywhere(server):
     assert (record.pairs[0].verdict, record.pairs[0].hangs_on_unclear, record.pairs[0].p_value) == ("unclear", True, 1)
     assert [(each.unclear, each.accuracy, each.accuracy_at_most) for each in record.mixes] == [(0, 1, 1), (10, 0, 1)]
     assert (record.cells[1].correct, record.cells[1].outcome) == (None, "unclear")
-    assert rows_of(found, "scores")[1][:6] == ["vague", "under 5%", "0% to 100%", "0% to 100%", "10", "10"]
+    assert rows_of(found, "scores")[1][:6] == ["vague", "about 5%", "0% to 100%", "0% to 100%", "10", "10"]
     assert (len(questions_where(found, "unclear")), questions_where(found, "differ")) == (10, [])
     with Store() as store:
         rows = list(csv.DictReader(io.StringIO(to_csv(store, found).decode("utf-8-sig"))))

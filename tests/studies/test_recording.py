@@ -1,7 +1,7 @@
 import pytest
 
 from massgen_core.findings.overview import findings_of
-from massgen_core.questions.sets import STARTER, read_questions
+from massgen_core.findings.record import study_record
 from massgen_core.reports.as_markdown import to_markdown
 from massgen_core.reports.case_study import report_of
 from massgen_core.reports.talks.of_study import study_slides
@@ -9,21 +9,22 @@ from massgen_core.runtime.again import prepare_again
 from massgen_core.store.runs import Store
 from massgen_core.store.studies import Studies
 from massgen_core.studies.estimate import estimate
-from massgen_core.studies.plan import make_plan
 from massgen_core.studies.recording import RECORDED_ID, add_recorded_study, as_recording
 from tests.support import quiz
 
 
-def test_the_recorded_study_is_a_whole_one_of_local_models_on_the_starter_questions():
+def test_the_recorded_study_is_a_whole_one_of_local_models_under_a_judge_that_passed_the_exam():
     with Store() as store:
         add_recorded_study(store)
         add_recorded_study(store)
         found = findings_of(store, RECORDED_ID)
-        assert list(found.plan.questions) == read_questions(STARTER).questions
+        assert len(found.categories) == 5 and found.plan.musts and found.plan.documents
         assert {agent.backend.type for mix in found.plan.mixes for agent in mix.team.agents} == {"local"}
-        assert (found.progress.status, len(found.results)) == ("completed", found.plan.runs)
-        assert found.recommendation.pick and store.summaries() == []
-        assert estimate(store, make_plan(found.plan.models, found.plan.questions, "the same")).finished == 0
+        assert (found.progress.status, sum(each.of for each in found.tallies)) == ("completed", found.plan.runs)
+        judge = study_record(found).judge
+        assert judge.passed_exam and "model-labelled" in judge.name and found.of_kind("reasons")
+        assert found.pick and store.summaries() == []
+        assert estimate(store, found.plan.changed(stored_as="")).finished == 0
 
 
 def test_its_assumed_prices_give_its_costs_and_do_not_pass_to_a_run_that_is_made_again():

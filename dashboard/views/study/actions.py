@@ -14,10 +14,10 @@ from dashboard.views.team.prices import with_own_prices
 from massgen_core.findings.overview import Findings
 from massgen_core.reports.case_study import report_of
 from massgen_core.store.studies import Studies
-from massgen_core.studies.editions import next_edition, with_added
+from massgen_core.studies.editions import latest_edition, next_edition, with_added
 from massgen_core.studies.mixes import Mix, model_label
 from massgen_core.studies.orders import save_plan, stored_plan
-from massgen_core.studies.plan import MAX_NAME_CHARS, Plan
+from massgen_core.studies.plan import MAX_NAME_CHARS
 from massgen_core.studies.recording import RECORDED_ID, is_a_recording
 
 _MOST_SUGGESTED = 12
@@ -28,7 +28,7 @@ def show(found: Findings, can_grow: bool) -> None:
         if can_grow and st.button("Add a model or team", key="once-add-to-study"):
             _add(found)
         if can_grow and found.is_finished and st.button("Run again", key="once-study-again"):
-            _run_again(found.plan)
+            _run_again(found.id)
         present_button([found.id])
         if st.button("Share", key="once-share-study"):
             _share(found)
@@ -42,10 +42,10 @@ def _add(found: Findings) -> None:
     with explained():
         if mix := _newcomer(found):
             [mix] = with_own_prices([mix], "added")
-            plan = with_added(found.plan, [mix])
+            plan = with_added(stored_plan(services.store(), found.id), [mix])
             studies.say_what_it_takes(plan)
             studies.ask_for_stored_keys(plan, "add-")
-            if st.button("Add and run it", type="primary"):
+            if st.button("Add and run it", type="primary", key="once-run-added"):
                 tab_keys.keys_with(mix.team)  # so that a key in its file serves a retry too
                 studies.start(plan)
     tray.show("dialog")
@@ -58,7 +58,7 @@ def _newcomer(found: Findings) -> Mix | None:
     near = baselines | team_picker.baselines_for([*mixes, *team_picker.own_teams()], among=mixes)
     taken = {mix.settings for mix in mixes}
     everything = {label: mix for label, mix in (near | team_picker.contestants()).items() if mix.settings not in taken}
-    aside("Only the new one is run. It gets the same questions, and the same judge.")
+    aside("It gets the same questions and the same judge. No finished run is made again.")
     key = f"newcomer-{found.id}-{len(mixes)}"
     with st.container(horizontal=True, gap="xsmall", key="suggestions"):
         for number, label in enumerate([each for each in near if each in everything][:_MOST_SUGGESTED]):
@@ -69,13 +69,13 @@ def _newcomer(found: Findings) -> Mix | None:
 
 
 @st.dialog("Run this study again")
-def _run_again(plan: Plan) -> None:
+def _run_again(study_id: str) -> None:
     with explained():
-        plan = next_edition(services.store(), plan)
+        plan = next_edition(services.store(), latest_edition(services.store(), study_id))
         aside(f"Every team answers every question anew, as edition {plan.edition}. You then see what has changed.")
         studies.say_what_it_takes(plan)
         studies.ask_for_stored_keys(plan, "again-")
-        if st.button("Start the new edition", type="primary"):
+        if st.button("Start the new edition", type="primary", key="once-new-edition"):
             studies.start(plan)
     tray.show("dialog")
 

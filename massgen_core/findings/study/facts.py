@@ -118,7 +118,10 @@ class Study:
         if not self.earlier:
             return []
         _, plan, results = self.earlier
-        return trends_of(self.plan, self.passes, plan, pass_table(plan, results))
+        # The user's word then and the judge's now could differ on the very same reply.
+        checked = {slot for slot, run in self.results.items() if run.is_checked}
+        alike = {slot: run for slot, run in results.items() if not run.is_overruled or slot in checked}
+        return trends_of(self.plan, self.passes, plan, pass_table(plan, alike))
 
     @cached_property
     def baselines(self) -> dict[int, Baseline]:

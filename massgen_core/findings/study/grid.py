@@ -89,7 +89,7 @@ def cell_of(found: Study, slot: Slot) -> Cell:
         return Cell("failed", result.run_id, result.error)
     if result.scoring and result.scoring.scores:
         scores, steps = result.scoring.standing, found.plan.steps
-        marker: Marker = "rules" if scores == result.scoring.by_the_judge else "user"
+        marker: Marker = "user" if result.is_overruled else "rules"
         detail = f"{sum(scores)} of {steps}"
         return Cell("scored", result.run_id, detail, marker, passes(found.plan, scores), sum(scores) / steps)
     if not found.plan.questions[slot.question].key:
@@ -164,7 +164,7 @@ def _is(wanted: str, found: Study, slot: Slot, result: Result) -> bool:
     if wanted == "unclear":
         return bool(found.plan.questions[slot.question].key) and result.has_unclear_reply
     if wanted == "marked":
-        return bool(result.user_marks or (result.scoring and result.scoring.checked))
+        return result.is_checked
     if wanted.startswith("turned "):
         return bool(result.agents_who_turned(right=wanted == "turned right"))
     return wanted == "failed" and bool(result.error)

@@ -77,7 +77,7 @@ def filters_of(study: Study) -> Filters:
         ("better", "Got better"): max(changes, default=0) > 0,
         ("differ", "They differ"): len(study.plan.mixes) > 1,
         ("unclear", "Unclear"): any(run.unread or run.readings for run in runs),
-        ("marked", "Checked by you"): any(run.user_marks or (run.scoring and run.scoring.checked) for run in runs),
+        ("marked", "Checked by you"): any(run.is_checked for run in runs),
     }
     categories = (
         [(name, name) for name in sorted(study.categories)[:_MOST_CATEGORIES]] if len(study.categories) > 1 else []

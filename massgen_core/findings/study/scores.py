@@ -26,7 +26,9 @@ def scores(study: Study) -> Iterator[StudyFinding]:
     """Yields each team's score, cost and time."""
     headline = f"This rests on {count(sum(len(team.scored) for team in study.mixes), 'run')}."
     uneven = _UNEVEN if any(comparison.is_uneven for comparison in study.comparisons) else ""
-    note = " ".join(filter(None, [study.judge and study.judge.sentence, _PREFERRED * bool(study.plan.judgements)]))
+    note = " ".join(
+        filter(None, [study.judge.sentence if study.judge else "", _PREFERRED * bool(study.plan.judgements)])
+    )
     yield finding("scores", "Each team's figures", headline, uneven, table=_teams_table(study), note=note)
 
 

@@ -37,6 +37,7 @@ def since(study: Study) -> Iterator[StudyFinding]:
         "What changed",
         headline,
         *real or ["No team's change is more than chance would give."] * bool(changes),
+        "Another judge scored some of the replies then, which can account for a change." * _has_another_judge(study),
         table=table_of(["Team", "Passed then", "Passed now", "Got better", "Got worse"], rows),
     )
 
@@ -49,6 +50,12 @@ def why_it_fails(study: Study) -> str:
     if lacks_scores or not (study.is_finished and study.trends):
         return "A regression cannot be ruled out, since some runs have no score."
     return ""
+
+
+def _has_another_judge(study: Study) -> bool:
+    assert study.earlier
+    pairs = ((run.scoring, study.results.get(slot)) for slot, run in study.earlier.results.items())
+    return any(then and now and now.scoring and then.judge != now.scoring.judge for then, now in pairs)
 
 
 def _beyond_chance(study: Study, trend: Trend) -> str:
