@@ -13,10 +13,10 @@ from massgen_core.protocol.reducer import fold
 from massgen_core.questions.sets import Question
 from massgen_core.store.runs import Store
 from massgen_core.store.studies import Studies
+from massgen_core.studies.marking import result_of
 from massgen_core.studies.mixes import Mix
 from massgen_core.studies.plan import make_plan
 from massgen_core.studies.progress import Progress
-from massgen_core.studies.results import result_of
 
 WHOLE_RUN = ".mg-run:not(:has([data-loading])) .js-plotly-plot"
 """Matches a run's two charts once none of its answers is still loading."""

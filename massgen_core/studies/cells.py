@@ -17,10 +17,11 @@ from massgen_core.studies.executors import Executor
 from massgen_core.studies.first_answers import begun_with, can_be_borrowed
 from massgen_core.studies.gradebook import repriced
 from massgen_core.studies.grader import Grader
+from massgen_core.studies.marking import graded, result_of
 from massgen_core.studies.mixes import Mix, digest, limits
 from massgen_core.studies.orders import StudyOrder
 from massgen_core.studies.plan import Plan
-from massgen_core.studies.results import Result, graded, result_of
+from massgen_core.studies.results import Result
 from massgen_core.studies.spending import Reuse, paid_so_far_usd
 from massgen_core.system.threads import in_analysis_thread, in_store_thread
 

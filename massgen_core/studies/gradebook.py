@@ -14,9 +14,10 @@ from massgen_core.questions.sets import Question
 from massgen_core.store.runs import Store
 from massgen_core.store.studies import PairSlot, Slot, Studies
 from massgen_core.studies.judge import judgement_of
+from massgen_core.studies.marking import graded
 from massgen_core.studies.mixes import Mix
 from massgen_core.studies.plan import Plan
-from massgen_core.studies.results import Result, Results, graded
+from massgen_core.studies.results import Result, Results
 from massgen_core.studies.rubric import FULL_MARKS
 
 _KEPT_AT_A_TIME = 200

@@ -20,7 +20,8 @@ from massgen_core.logfile import log_fault, log_path
 from massgen_core.protocol.state import RunState
 from massgen_core.questions.sets import Question
 from massgen_core.store.runs import Store
-from massgen_core.studies.results import Result, result_of
+from massgen_core.studies.marking import result_of
+from massgen_core.studies.results import Result
 from massgen_core.system.paths import child_environment
 from massgen_core.system.pipes import REPLIES_BEGIN, take_reply_pipe
 

@@ -14,9 +14,10 @@ from massgen_core.protocol.labels import answer_block, defused, phrases
 from massgen_core.protocol.state import RunState
 from massgen_core.questions.sets import Question
 from massgen_core.store.studies import PairSlot
+from massgen_core.studies.marking import spending_of
 from massgen_core.studies.mixes import Mix, model_label
 from massgen_core.studies.plan import Plan
-from massgen_core.studies.results import JudgeRun, Reply, Result, Scoring, spending_of
+from massgen_core.studies.results import JudgeRun, Reply, Result, Scoring
 from massgen_core.studies.rubric import FULL_MARKS, passage_in, scores_in, scoring_job
 from massgen_core.text.trim import trim_evenly
 

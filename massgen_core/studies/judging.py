@@ -22,10 +22,11 @@ from massgen_core.studies.judge import (
     task_of,
 )
 from massgen_core.studies.judges import model_of
+from massgen_core.studies.marking import replies_of, spending_of, unclear_replies
 from massgen_core.studies.orders import StudyOrder
 from massgen_core.studies.panel import Panel
 from massgen_core.studies.plan import Plan
-from massgen_core.studies.results import JudgeRun, Result, Scoring, replies_of, spending_of, unclear_replies
+from massgen_core.studies.results import JudgeRun, Result, Scoring
 from massgen_core.system.threads import in_analysis_thread, in_store_thread
 
 _GROUPING = -1

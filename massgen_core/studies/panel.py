@@ -11,10 +11,11 @@ from massgen_core.studies.cells import Cells, WantedRun
 from massgen_core.studies.disruptions import disruption_of
 from massgen_core.studies.judge import scoring_of, scoring_prompt
 from massgen_core.studies.judges import model_of
+from massgen_core.studies.marking import spending_of
 from massgen_core.studies.mixes import digest, model_label, rules_of
 from massgen_core.studies.orders import StudyOrder
 from massgen_core.studies.plan import Plan
-from massgen_core.studies.results import Result, spending_of
+from massgen_core.studies.results import Result
 from massgen_core.text.formats import listed
 
 _CHOOSE_ONE = "Set the study up again with a judge of your choice, which is used whatever its exam shows."

@@ -43,10 +43,11 @@ def test_two_workers_keep_to_one_limit_and_stop_with_the_study_or_its_command(se
         assert len(server.seen) == 16
 
 
-def test_a_search_runs_both_its_halves_on_a_cluster(server):
+def test_a_search_runs_its_team_on_a_cluster_from_the_first_answers(server):
     server.script = takers
     with LocalCluster(n_workers=1, threads_per_worker=4, host="127.0.0.1", dashboard_address=None) as cluster:
         models, questions = saved(server.team("third0", "third1", "third2")), sums_file(12)
         options = ["--cluster", cluster.scheduler_address, "--json"]
         record = record_of(massgen("recommend", "--models", models, "--questions", questions, *options))
     assert (record["status"], record["pick"]["accuracy"], len(record["pick"]["agents"])) == ("completed", 1, 3)
+    assert len(server.seen) == 36

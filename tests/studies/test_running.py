@@ -10,8 +10,8 @@ from massgen_core.store.index import Filter
 from massgen_core.store.runs import Store
 from massgen_core.store.studies import Studies
 from massgen_core.studies.estimate import estimate
+from massgen_core.studies.marking import result_of
 from massgen_core.studies.plan import make_plan
-from massgen_core.studies.results import result_of
 from tests.support.processes import stored_bytes
 from tests.support.quiz import mix, number_of, pupils, studied, sums
 from tests.support.wire import Say

@@ -11,8 +11,9 @@ from massgen_core.findings.study.ladder import EFFECTS
 from massgen_core.grading.marks import Mark, short_key
 from massgen_core.store.runs import Store
 from massgen_core.store.studies import PairSlot, Slot
+from massgen_core.studies.marking import replies_of
 from massgen_core.studies.passing import passes
-from massgen_core.studies.results import Marker, Result, replies_of
+from massgen_core.studies.results import Marker, Result
 from massgen_core.text.formats import listed
 
 CellOutcome = Literal[
