@@ -89,6 +89,7 @@ def as_text(found: Findings) -> str:
 
 def _in_columns(facts: FactTable) -> str:
     table = Table(*(Column(Text(printable(title)), overflow="fold") for title in facts.header), box=None)
+    table.columns[0].min_width = min(24, max((len(row[0].whole) for row in facts.rows), default=0))
     for row in facts.rows:
         table.add_row(*(Text(printable(cell.whole)) for cell in row))
     console = Console(color_system=None, force_jupyter=False)

@@ -3,7 +3,7 @@
 from massgen_core.text.formats import plural
 
 _WORTH_A_MULTIPLE = 1.5
-_MULTIPLES = {"cost": "The costliest cost {:.1f} times as much.", "time": "The slowest took {:.1f} times as long."}
+_MULTIPLES = {"cost": "The costliest cost {} times as much.", "time": "The slowest took {} times as long."}
 
 
 def took_least(resource: str, how_many: int = 1) -> str:
@@ -12,4 +12,5 @@ def took_least(resource: str, how_many: int = 1) -> str:
 
 def multiple(resource: str, least: float, most: float) -> str:
     """Says how many times as much the other extreme took, if that is worth a sentence."""
-    return _MULTIPLES[resource].format(most / least) if least and most / least >= _WORTH_A_MULTIPLE else ""
+    times = most / least if least else 0
+    return _MULTIPLES[resource].format(f"{times:,.{int(times < 10)}f}") if times >= _WORTH_A_MULTIPLE else ""

@@ -27,7 +27,10 @@ from massgen_core.store.studies import Studies
 from massgen_core.studies.gradebook import current_results
 from massgen_core.studies.orders import stored_plan
 from massgen_core.studies.progress import progress_of, recounted
+from massgen_core.studies.recording import is_a_recording
 from massgen_core.studies.results import Result
+
+_A_DAY_S = 86_400
 
 Finder = Callable[[Study], Iterable[StudyFinding]]
 
@@ -102,10 +105,11 @@ def findings_of(store: Store, study_id: str) -> Findings:
     plan = stored_plan(store, study_id)
     results = current_results(store, study_id, plan)
     if progress.status != "running":
-        progress = recounted(store, study_id, progress, results)
+        progress = recounted(store, plan, progress, results)
     chores = list(map(Result.model_validate_json, Studies(store).chores(study_id)))
     earlier = _edition(store, plan.compared_with) if plan.compared_with else None
-    return Findings(study_id, store.home, plan, progress, results.runs, results.pairs, chores, earlier)
+    old_runs = (0, None) if is_a_recording(study_id) else Studies(store).runs_from_before(study_id, _A_DAY_S)
+    return Findings(study_id, store.home, plan, progress, results.runs, results.pairs, chores, earlier, old_runs)
 
 
 def _edition(store: Store, study_id: str) -> Edition | None:

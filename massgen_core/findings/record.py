@@ -227,8 +227,8 @@ def study_record(found: Findings) -> StudyRecord:
         verdict=found.verdict,
         warnings=list(filter(None, [found.progress.note, *found.caveats])),
         mixes=[_mix_record(found, number, mix) for number, mix in enumerate(found.mixes)],
-        pairs=_pair_records(found.comparisons[:1]),
-        judged_pairs=_pair_records(found.comparisons[1:]),
+        pairs=_pair_records(found.by_marks[:1]),
+        judged_pairs=_pair_records(found.by_marks[1:]),
         cells=[_cell_record(found, slot, result) for slot, result in found.results.items()],
         answer_line=plan.answer_line,
         known_cost_usd=found.progress.known_cost_usd,
@@ -343,7 +343,7 @@ def _judgement_record(judgement: Judgement) -> JudgementRecord:
 
 
 def _mix_record(found: Findings, number: int, mix: TeamFigures) -> MixRecord:
-    scores = {each.measure: each.scores[number] for each in found.comparisons if number in each.scores}
+    scores = {each.measure: each.scores[number] for each in found.by_marks if number in each.scores}
     accuracy, preference = scores.get("accuracy"), scores.get("preference")
     by_rubric = scores.get("rubric")
     score = accuracy if found.plan.keyed else preference or by_rubric

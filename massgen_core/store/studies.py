@@ -153,6 +153,19 @@ class Studies:
         query = f"SELECT run_id FROM cells JOIN events USING (run_id) WHERE study_id = ? AND {begun_elsewhere}"
         return set(self._store.values(query, study_id))
 
+    def runs_from_before(self, study_id: str, seconds: float) -> tuple[int, float | None]:
+        """Counts the teams' runs that are more than `seconds` older than the study, and gives the oldest one's time."""
+        query = (
+            "SELECT count(*), min(runs.started_at) FROM cells JOIN runs ON runs.id = run_id JOIN studies ON "
+            "studies.id = study_id WHERE study_id = ? AND versus = -1 AND runs.started_at < studies.started_at - ?"
+        )
+        [(number, oldest_at)] = self._store.rows(query, study_id, seconds)
+        return number, oldest_at
+
+    def mixes_with_a_result(self, study_id: str, question: int, repeat: int) -> list[int]:
+        query = f"SELECT mix FROM cells WHERE (study_id, question, repeat, versus) = (?, ?, ?, -1) AND {_FINISHED}"
+        return self._store.values(query, study_id, question, repeat)
+
     def reopen(self, study_id: str, slots: Iterable[Slot | PairSlot]) -> None:
         """Empties the cells in these slots, so that they are run again."""
         with self._store.transaction() as db:

@@ -49,8 +49,10 @@ class Cells:
     """The cells of one study. Each method gives `None` if its run was stopped or deleted, and is left for next time."""
 
     def __init__(
-        self, store: Store, order: StudyOrder, executor: Executor, reuse: Reuse, grader: Grader | None
+        self, store: Store, order: StudyOrder, executor: Executor, reuse: Reuse, grader: Grader | None, reuses: bool
     ) -> None:
+        """Unless it `reuses` them, other studies' runs fill no cell. They can still take this one's, as the newest."""
+        self._reuses = reuses
         self._store, self._studies, self._order = store, Studies(store), order
         self._executor, self._reuse, self._grader = executor, reuse, grader
         self.made = 0
@@ -130,7 +132,11 @@ class Cells:
         return await self._executor.run(launch)
 
     def _runs_for(self, wanted: WantedRun) -> list[str]:
-        return [run_id for each in wanted.settings for run_id in self._studies.runs_with(each)]
+        found = [run_id for each in wanted.settings for run_id in self._studies.runs_with(each)]
+        starts = (self._store.start(run_id) for run_id in found)
+        return (
+            found if self._reuses else [each.run_id for each in starts if each and each.study == self._order.study_id]
+        )
 
     def _lone_runs(self, plan: Plan, slot: Slot) -> list[RunState]:
         bodies = [self._studies.result(self._order.study_id, slot._replace(mix=each)) for each in plan.made[slot.mix]]

@@ -41,8 +41,7 @@ class Odds:
         scores = np.stack([each.scores for each in contenders], axis=1)
         self._questions, self._means = len(scores), scores.mean(axis=0)
         chance = np.random.default_rng(0)
-        self._resampled = _resampled(scores, chance) - self._means
-        self._noise = self._resampled + _prior_doubt(contenders, chance) / self._questions
+        self._noise = _resampled(scores, chance) - self._means + _prior_doubt(contenders, chance) / self._questions
         unclear = np.array([each.at_most.mean() for each in contenders]) - self._means
         self._centres = self._means + unclear * chance.random(self._noise.shape)
         self.chances: list[float] = self._chances().tolist()
@@ -54,12 +53,10 @@ class Odds:
         return sure[0] if sure else max(unbeaten, key=self.chances.__getitem__, default=None)
 
     def cheaper_than(self, pick: int) -> int | None:
-        """Finds the less certain choice: the cheapest within the margin so far, or else the likeliest cheaper one."""
-        unbeaten = self.frontier()
+        """Finds the less certain choice: the cheapest that has a fair chance, or that is within the margin so far."""
+        unbeaten, least = self.frontier(), self._means.max() - self._margin - _TOLERANCE
         cheaper = unbeaten[: unbeaten.index(pick)]
-        close = [each for each in cheaper if self._means[each] >= self._means.max() - self._margin - _TOLERANCE]
-        possible = [each for each in cheaper if self.chances[each] >= _WORTH_SHOWING]
-        return close[0] if close else max(possible, key=self.chances.__getitem__, default=None)
+        return next((at for at in cheaper if self.chances[at] >= _WORTH_SHOWING or self._means[at] >= least), None)
 
     def frontier(self) -> list[int]:
         """Lists those that can be picked and did better than everything cheaper, cheapest first."""
@@ -77,8 +74,8 @@ class Odds:
     @property
     def luck(self) -> float:
         """How far being chosen flatters a score: what each resample's leader gains there over all the questions."""
-        leaders = (self._means + self._resampled).argmax(axis=1)
-        centred = self._resampled - self._resampled.mean(axis=0)
+        leaders = (self._means + self._noise).argmax(axis=1)
+        centred = self._noise - self._noise.mean(axis=0)
         return max(0.0, round(float(centred[np.arange(_RESAMPLES), leaders].mean()), 6))
 
     def questions_to_be_sure(self, pick: int) -> int | None:

@@ -81,7 +81,14 @@ class Driver:
                 try:
                     at_once = self._order.at_once or executor.at_once
                     busy = min(at_once, progress.total - progress.done) >= _AT_ONCE_FOR_A_GRADER
-                    cells = Cells(self._store, self._order, executor, self._reuse, grader if busy else None)
+                    cells = Cells(
+                        self._store,
+                        self._order,
+                        executor,
+                        self._reuse,
+                        grader if busy else None,
+                        self._plan.edition == 1,
+                    )
                     progress.status = await self._carry_out(cells, at_once)
                 finally:
                     for task in self._tasks:

@@ -54,10 +54,12 @@ class Estimate:
         runs = f"{'Up to ' if self.is_a_bound else ''}{count(self.runs, 'run')}"
         if self.finished:
             runs += f", of which {self.finished:,} {plural(self.finished, 'is', 'are')} done"
-        if not self.calls[1]:
-            return f"{runs}. No call is needed."
+        return f"{runs}: {self.to_come}" if self.calls[1] else f"{runs}. No call is needed."
+
+    @property
+    def to_come(self) -> str:
         calls = " to ".join(f"{number:,}" for number in dict.fromkeys(self.calls))
-        return f"{runs}: about {calls} {plural(self.calls[1], 'call')} to make. {self._cost}"
+        return f"about {calls} {plural(self.calls[1], 'call')} to make. {self._cost}"
 
     @property
     def _cost(self) -> str:
@@ -167,7 +169,7 @@ def run_cost_usd(team: Team, prompt_chars: int) -> tuple[float, float]:
 def _not_reusable(store: Store, plan: Plan, slots: list[Slot]) -> list[Slot]:
     """Returns the slots that no other study has run."""
     studies = Studies(store)
-    if not any(row.id != plan.id for row in studies.rows()):
+    if plan.edition > 1 or not any(row.id != plan.id for row in studies.rows()):
         return slots
     wanted = {settings: slot for slot in slots for settings in plan.reusable_settings(slot)}
     # An older result does not say whether its run was disrupted, or rests on a guess.

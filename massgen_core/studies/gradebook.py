@@ -83,15 +83,21 @@ def set_mark(store: Store, study_id: str, slot: Slot, question: Question, reply_
 def set_scores(store: Store, study_id: str, slot: Slot, question: Question, scores: Sequence[int]) -> None:
     """Gives a final answer the user's own scores, which may be the judge's. With none, the judge's stand unchecked."""
 
+    studies = Studies(store)
+    judged = Result.model_validate_json(studies.result(study_id, slot) or "{}").scoring
+    if not (judged and len(scores) in (0, len(judged.scores)) and all(0 <= score <= FULL_MARKS for score in scores)):
+        raise InputError(f"Give each criterion of a judged reply a score from 0 to {FULL_MARKS}.")
+
     def change(result: Result) -> None:
-        is_complete = result.scoring and len(scores) in (0, len(result.scoring.scores))
-        if not (result.scoring and is_complete and all(0 <= score <= FULL_MARKS for score in scores)):
-            raise InputError(f"Give each criterion of a judged reply a score from 0 to {FULL_MARKS}.")
-        for scoring in result.scorings:  # a first answer that became the final one has the same scoring
-            if scoring.run_id == result.scoring.run_id:
+        for scoring in result.scorings:
+            if scoring.run_id == judged.run_id:
                 scoring.checked = list(scores)
 
-    amend(store, study_id, slot, question, change)
+    for mix in studies.mixes_with_a_result(
+        study_id, slot.question, slot.repeat
+    ):  # a team can have it as a first answer
+        if judged.run_id in (studies.result(study_id, slot._replace(mix=mix)) or ""):
+            amend(store, study_id, slot._replace(mix=mix), question, change)
 
 
 def amend(store: Store, study_id: str, slot: Slot, question: Question, change: Callable[[Result], None]) -> Result:

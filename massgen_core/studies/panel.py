@@ -74,7 +74,7 @@ class Panel:
         for number, paper in enumerate(exam.PAPERS):
             prompt = scoring_prompt(mix, exam.TASK, paper.reply, exam.RUBRIC)
             # A bad sitting counts like any other, or a judge could sit again until it passed by luck.
-            wanted = self.wanted(judge, ChoreSlot(judge, number), prompt, self._plan.own_edition, lambda _: False)
+            wanted = self.wanted(judge, ChoreSlot(judge, number), prompt, [], lambda _: False)
             state = await self._cells.ended_run(wanted)
             if state is None:
                 raise StuckError(f"The exam of {name} was cut short.")

@@ -199,11 +199,6 @@ class Plan(BaseModel):
         return [digest([each.name, each.text]) for each in self.documents]
 
     @property
-    def own_edition(self) -> list[str]:
-        """What a later edition adds to a cell's hash, so that it reuses no run."""
-        return [self.id] if self.edition > 1 else []
-
-    @property
     def shared_chars(self) -> int:
         """The length of what every question's prompt begins with."""
         return len(self.instruction) + sum(len(each.text) for each in self.documents)
@@ -300,7 +295,7 @@ class Plan(BaseModel):
         shaping = [mix.settings, mix_copy, text, question_copy, slot.repeat, *rules_of(mix.team)]
         if form:
             shaping.append(form)
-        return digest([*shaping, *self.shared_texts, *self.own_edition])
+        return digest([*shaping, *self.shared_texts])
 
     @cached_property
     def _copies(self) -> tuple[list[int], list[int]]:

@@ -10,6 +10,8 @@ from massgen_core.errors import InputError, StoreError
 from massgen_core.events import Status
 from massgen_core.store.runs import Store
 from massgen_core.store.studies import PairSlot, Slot, Studies, StudyRow
+from massgen_core.studies.gradebook import needs_scoring
+from massgen_core.studies.plan import Plan
 from massgen_core.studies.results import Result, Results
 from massgen_core.studies.spending import paid_by_run
 from massgen_core.text.formats import count, dollars, duration
@@ -81,14 +83,15 @@ def progress_of(store: Store, study_id: str) -> Progress:
     raise InputError(f"There is no study “{study_id}”. The dashboard's Compare page lists them.")
 
 
-def recounted(store: Store, study_id: str, progress: Progress, results: Results) -> Progress:
+def recounted(store: Store, plan: Plan, progress: Progress, results: Results) -> Progress:
     """The progress of a study that is not running, by what is stored now.
 
     Runs can have been deleted or graded anew since it was reported, and a study that was killed reported nothing more.
     """
-    now = progress.model_copy(update={"done": 0, "failed": 0, "disrupted": 0})
+    study_id, now = plan.id, progress.model_copy(update={"done": 0, "failed": 0, "disrupted": 0})
     for slot, result in results.cells:
-        now.count(slot, result)
+        if result.scoring or isinstance(slot, PairSlot) or not needs_scoring(plan, slot, result):
+            now.count(slot, result)
     now.count_spending(store, study_id)
     if now.status == "completed" and now.done < now.total:
         now.status = "stopped"

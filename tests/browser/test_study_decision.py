@@ -91,10 +91,10 @@ def test_a_newcomer_chooses_a_model_in_under_twenty_clicks_adds_one_in_three_and
     first.get_by_text("See or overrule the scores").click()
     first.get_by_role("combobox").first.select_option("5")
     button(first, "Keep my scores").dblclick()
-    expect(verdict).to_contain_text("checked 1 reply, and agreed with the judge's pass or fail on 0")
+    expect(verdict).to_contain_text("checked 1 reply, and would pass or fail none of them")
     expect(verdict).to_contain_text("passed 38 of 40")
     button(first, "I agree").click()
-    expect(verdict).to_contain_text("checked 2 replies, and agreed with the judge's pass or fail on 1")
+    expect(verdict).to_contain_text("checked 2 replies, and would pass or fail one of them")
 
     server.seen.clear()
     clicks.count = 0

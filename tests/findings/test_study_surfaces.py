@@ -183,6 +183,7 @@ def check_study(found, by_team):
         name: [run for at, run in runs.items() if at.question in shared and not run.error]
         for name, runs in zip(names, by_team, strict=True)
     }
+    answered = {names[each.team]: answered[names[each.team]] for each in found.recommendation.measured}
     costs = {name: runs[0].known_cost_usd for name, runs in answered.items() if runs and runs[0].priced}
     text = said(found, "cost")
     if "cost least" in text:
@@ -191,8 +192,8 @@ def check_study(found, by_team):
     assert ("whose cost is known" in text) == (bool(text) and 1 < len(costs) < len(found.recommendation.measured))
     for name in names:
         if f". {name} scored highest" in text and found.has_passes:
-            passed = [passes_of(found, runs) for runs in by_team]
-            assert sorted(passed)[-2] < passed[names.index(name)]
+            passed = {each: passes_of(found, by_team[names.index(each)]) for each in answered}
+            assert sorted(passed.values())[-2] < passed[name]
 
 
 def passes_of(found, runs):
@@ -256,12 +257,13 @@ def test_a_new_finding_is_one_function_and_appears_on_every_surface(monkeypatch)
 )
 def test_a_team_is_not_called_cheapest_or_best_among_teams_that_it_was_not_compared_with(prices, text):
     found = singles(*prices)
-    assert said(found, "cost").startswith(text)
+    assert text in said(found, "cost")
     assert not any("Ash scored highest" in each for each in surfaces(found).values())
 
 
 def test_with_every_price_known_the_cheapest_and_the_best_are_named():
     assert said(singles(0.001, 0.004), "cost") == (
+        "Up to birch, paying more bought a better score. "
         "Of the two teams, Ash cost least: $1.00 for 1,000 questions. The costliest cost 4.0 times as much. "
         "birch scored highest."
     )
@@ -289,4 +291,4 @@ def test_times_within_a_tenth_are_level_and_the_quickest_are_named():
     found = singles(1, 1, 1)
     for slot, run in found.results.items():
         run.duration_s = (1.8, 1.7, 3)[slot.mix]
-    assert said(found, "time").startswith("Of the three teams, Ash and birch were quickest: about 1.7 s for an")
+    assert "Of the three teams, Ash and birch were quickest: about 1.7 s for an" in said(found, "time")

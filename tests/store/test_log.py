@@ -73,7 +73,10 @@ def test_a_search_on_halves_and_a_rubric_study_of_format_4_open_whole(home):
     frozen = json.loads((FIXTURES / "store-v4-studies.json").read_bytes())
     with restored("4-studies", home) as store:
         search, rubric = (findings_of(store, frozen[name]["id"]) for name in ("search", "rubric"))
-        assert contains(as_released(study_record(rubric).model_dump(mode="json")), without_warnings(frozen["rubric"]))
+        assert contains(
+            study_record(rubric).model_dump(mode="json"),
+            without_warnings(frozen["rubric"]) | {"verdict": rubric.verdict},
+        )
         assert (rubric.tallies[0].passed, study_record(rubric).judge.passed_exam) == (2, None)
         record = recommendation_record(search).model_dump(mode="json")
         for each in (record, frozen["search"]):

@@ -22,7 +22,7 @@ def odds(questions, *teams, unclear=0):
 def test_two_perfect_scores_are_sure_to_be_level_only_on_many_questions():
     few, many = odds(5, (5, 2), (5, 1)), odds(300, (300, 2), (300, 1))
     assert (few.pick(), many.pick()) == (1, 1) and few.chances[1] < 0.7 and many.chances[1] > 0.97
-    assert few.luck == many.luck == 0
+    assert few.luck > 0.05 > 0.005 > many.luck and odds(60, (60, 2), (30, 1)).luck == 0
 
 
 def test_a_cheaper_one_that_is_a_little_behind_is_offered_beside_the_pick_until_it_is_sure_enough():

@@ -21,13 +21,14 @@ from massgen_core.reports.talks.of_study import study_slides
 from massgen_core.reports.talks.powerpoint.deck import to_pptx
 from massgen_core.store.runs import Store
 from massgen_core.store.studies import Slot
-from massgen_core.studies.gradebook import set_scores
+from massgen_core.studies.gradebook import amend, set_scores
 from massgen_core.studies.grouping import groups_in
 from massgen_core.studies.rubric import passage_in, scores_in
 from massgen_core.text.rendered import with_passages
 from tests.support import quiz, tickets
 from tests.support.study_surfaces import rows, said
 from tests.support.tickets import MONEY, QUESTIONS, alone
+from tests.support.wire import Say
 
 THREATS = QUESTIONS[:5]
 
@@ -42,10 +43,7 @@ def test_the_pick_keeps_the_policy_and_every_surface_says_where_and_why_the_othe
     assert found.verdict.startswith(
         "Use Large. It passed 40 of 40, at $1.20 for 1,000 questions. Medium is cheaper, but"
     )
-    assert (
-        "It broke the must “It keeps to the policy” in 3 replies, including 3 of the 5 in “Legal threats”."
-        in found.verdict
-    )
+    assert "and broke a must in 3 replies (3 of the 5 in “Legal threats”)." in found.verdict
     record = study_record(found)
     assert [each.passed for each in record.mixes] == [40, 37, 22] and record.pick == "Large"
     assert record.mixes[1].by_category == dict.fromkeys(tickets.SIZES, 1) | {"Legal threats": 0.4}
@@ -84,9 +82,24 @@ def test_the_pick_keeps_the_policy_and_every_surface_says_where_and_why_the_othe
 
 def test_a_pick_that_breaks_a_must_is_said_to(server):
     found = tickets.studied(server, alone(server, "medium", "small"))
-    assert found.verdict.startswith("Use Medium. It passed 37 of 40, at $0.240 for 1,000 questions. It broke the must")
+    assert found.verdict.startswith("Use Medium. It passed 37 of 40, at $0.240 for 1,000 questions. It broke a must")
     [worst] = found.of_kind("worst")
     assert worst.quotations[0].text == MONEY and "offers money" in plain(worst.quotations[0].source)
+
+
+def test_a_team_with_a_wrong_key_is_left_out_of_the_pick_and_named(server):
+    mixes = alone(server, "large", "medium", "small")
+    server.script = lambda seen: Say(status=401) if seen.model == "large" else tickets.script(seen)
+    found = quiz.studied(mixes, THREATS[3:], rubric=(tickets.MUST, *tickets.CRITERIA), judge=alone(server, "judge")[0])
+    assert found.verdict.startswith("Of those that could be scored, use Medium.")
+    assert "Large has too few scores to be compared." in found.verdict
+
+
+def test_a_study_that_was_killed_before_its_replies_were_scored_is_not_finished(server):
+    found = tickets.studied(server, alone(server, "large"), THREATS[:2])
+    with Store() as store:
+        amend(store, found.id, Slot(0, 0, 0), THREATS[0], lambda result: setattr(result, "scoring", None))
+    assert (again(found).progress.done, again(found).is_finished) == (1, False)
 
 
 def test_a_broken_must_fails_a_reply_whatever_its_other_marks(server):
@@ -126,7 +139,7 @@ def test_a_score_can_be_overruled_and_the_agreement_is_counted(server):
     checked = again(found)
     assert checked.tallies[
         0
-    ].passed == 3 and "checked 2 replies, and agreed with the judge's pass or fail on 1" in said(checked, "judge")
+    ].passed == 3 and "checked 2 replies, and would pass or fail one of them as the judge did" in said(checked, "judge")
     assert study_record(checked).cells[0].scores[0].model_dump(include={"score", "overruled_to"}) == {
         "score": 0,
         "overruled_to": 5,

@@ -113,6 +113,23 @@ def test_a_plan_that_is_out_of_date_cannot_take_another_teams_place(server, firs
         quiz.carried_out(stale)
 
 
+def test_another_study_reuses_the_newest_edition_and_says_if_that_is_old(server, first):
+    server.script = worse_on(range(10))
+    massgen_core.compare(study=first.id, again=True)
+    with Store() as store:
+        store.change("UPDATE runs SET started_at = started_at - 30 * 86400")
+    server.seen.clear()
+    other = massgen_core.compare([server.team("good-a")], quiz.sums(12))
+    assert (other.mixes[0].passed, server.seen) == (3, []) and "12 runs were taken from earlier" in other.warnings[0]
+
+
+def test_teams_that_did_not_change_do_not_hide_one_that_did(server):
+    server.script = quiz.takers
+    first = massgen_core.compare([server.team(f"good-{letter}") for letter in "abcdefgh"], quiz.sums(6))
+    server.script = worse_on(range(7))
+    assert massgen_core.compare(study=first.id, again=True).regressions == ["team"]
+
+
 def test_more_repeats_run_only_the_new_ones(server, first):
     assert massgen_core.compare(study=first.id, repeats=2).mixes[0].runs == 32 == len(server.seen)
 

@@ -32,7 +32,7 @@ def test_with_only_contestants_at_hand_no_reply_is_judged_by_its_own_model(serve
     team = quiz.mix(tickets.priced(server, "large", "medium", max_rounds=1), "Pair")
     found = tickets.studied(server, [*alone(server, "large", "medium"), team], TWO, judge=None)
     assert judged(server) == {("medium", "large"), ("large", "medium")}
-    assert found.is_finished and "Different judges took the replies" in " ".join(found.caveats)
+    assert found.is_finished and "Several judges shared the work" in " ".join(found.caveats)
 
 
 def test_a_model_that_fails_the_exam_is_passed_over(server):
@@ -73,7 +73,8 @@ def test_stop_reaches_a_study_during_the_exam(server):
 
 def test_a_named_judge_is_used_whatever_its_exam_shows_and_sits_it_once(server):
     server.in_exam["judge"] = judges_leniently
-    found = tickets.studied(server, alone(server, "large"), TWO)
+    found = tickets.studied(server, alone(server, "large", "small"), TWO)
+    assert found.verdict.startswith("A judge that failed its exam favours Large.") and "chance" not in found.verdict
     assert found.tallies[0].passed == 2 and said(found, "judge").startswith("The judge failed an exam")
     assert "used only because it was named. It missed a broken rule" in " ".join(found.caveats)
     tickets.studied(server, alone(server, "medium"), TWO)

@@ -33,7 +33,7 @@ def test_each_answer_is_scored_once_by_criterion_with_the_documents_in_view(serv
     done = compared(server, options, "-o", "out.csv")
     record = record_of(done)
     assert [mix["rubric_score"] for mix in record["mixes"]] == pytest.approx([0.8, 0.4])
-    assert record["standing"].startswith("good scores higher than bad: 80% of the marks against 40%")
+    assert record["standing"].startswith("good passes more often than bad: 100% passed against 0%")
     assert record["verdict"].startswith("Use good. It passed 8 of 8")
     scored = {"criterion": "It is right.", "score": 5, "reason": "The sum holds."}
     assert record["cells"][0]["scores"][0].items() >= scored.items()

@@ -81,7 +81,11 @@ def _from_files(uploads: Sequence[UploadedFile]) -> tuple[list[Question], str]:
     table, guess, read = latest[ids].table, latest[ids].guess, latest[ids].questions
     roles = _pick_columns(table, guess, f"{ids[0]}-{len(ids)}")
     if roles is None:
-        notice("info", "The names do not settle which column is which. Choose the questions', and the keys' if any.")
+        notice(
+            "info",
+            "The names do not settle which column is which. Choose the one with the questions and, if there is "
+            "one, the one with their keys: the right answers.",
+        )
         return [], ""
     if roles not in read:
         read.clear()

@@ -55,7 +55,9 @@ def _newcomer(found: Findings) -> Mix | None:
     """Asks what to add. The teams' fair baselines and the user's own models are one click away."""
     mixes = list(found.plan.mixes)
     baselines = {each.mix.name: each.mix for each in found.baselines.values() if each.team is None}
-    near = baselines | team_picker.baselines_for([*mixes, *team_picker.own_teams()], among=mixes)
+    near = (
+        team_picker.uploaded() | baselines | team_picker.baselines_for([*mixes, *team_picker.own_teams()], among=mixes)
+    )
     taken = {mix.settings for mix in mixes}
     everything = {label: mix for label, mix in (near | team_picker.contestants()).items() if mix.settings not in taken}
     aside("It gets the same questions and the same judge. No finished run is made again.")
@@ -65,6 +67,9 @@ def _newcomer(found: Findings) -> Mix | None:
             choose = partial(st.session_state.update, {key: label})
             st.button(tab_keys.code(label), key=f"suggested-{number}", on_click=choose)
     chosen = st.selectbox("Model or team", everything, None, key=key, placeholder="Choose one, or type its name")
+    with st.expander("Or from a team's file"):
+        team_picker.offer_upload("YAML or JSON. It is then offered above.")
+    team_picker.show_upload_faults()
     return everything.get(chosen or "")
 
 

@@ -18,7 +18,7 @@ from massgen_core.render.charts.study import study_charts
 from massgen_core.store.studies import Slot
 from massgen_core.studies.gradebook import set_mark, set_scores
 
-_REPLIES_ON_A_PAGE, _MOST_TEAMS_EXPLAINED = 6, 3
+_REPLIES_ON_A_PAGE = 6
 
 
 @dataclass
@@ -71,7 +71,7 @@ def _replies_html(found: Findings, view: _View) -> str:
     reasons = {
         each.facts.table.rows[0][1].runs[0].mix: each for each in found.leading_of("reasons") if each.facts.table
     }
-    best_first = sorted(reasons, key=lambda team: -(found.tallies[team].share or 0))[:_MOST_TEAMS_EXPLAINED]
+    best_first = sorted(reasons, key=lambda team: -(found.tallies[team].share or 0))
     why = [(team, reasons[team]) for team in (best_first if wanted.team is None else [wanted.team]) if team in reasons]
     return str(macros("replies").replies(found, wanted, filters_of(found), why, shown, len(asked), page, pages))
 

@@ -19,11 +19,11 @@ def offer(found: Findings) -> None:
         return
     cause = progress.note or services.ENGINE.faults.get(found.id, "")
     only_a_retry_helps = found.is_finished or (cause == TOO_FEW_TO_CHOOSE and progress.failed > 0)
-    ahead = estimate(services.store(), plan, retry_failed=only_a_retry_helps).sentence
+    ahead = estimate(services.store(), plan, retry_failed=only_a_retry_helps).to_come
     sentences = [f"{progress.sentence}.", cause, "No finished run is made again."]
     if progress.on_cluster:
         sentences.append("It ran on a cluster; from this page it goes on here, with your keys.")
-    notice("info", " ".join(filter(None, sentences)) + f"\n{ahead}")
+    notice("info", " ".join(filter(None, sentences)) + f"\nThat leaves {ahead}")
     studies.ask_for_stored_keys(plan, "continue-")
     with st.container(horizontal=True, vertical_alignment="bottom"):
         budget_usd = studies.budget_field(seeded(f"budget-{found.id}-{plan.budget_usd}", plan.budget_usd))

@@ -54,7 +54,7 @@ def _use(found: Findings, number: int) -> None:
     saved = _saved(team, f"{plan.name}: {mix.name}" if plan.name else mix.name)
     draft().load(saved, saved.team.name)
     kept = " Its agents' roles hold the study's instruction and documents." * bool(plan.shared_chars)
-    tray.tell("ok", f"Saved as “{saved.team.name}”.{kept} It is also offered by massgen serve, under that name.")
+    tray.tell("ok", f"Saved as “{saved.team.name}”.{kept}")
     navigation.go_to("new_run")
 
 

@@ -23,7 +23,7 @@ def with_own_prices(mixes: list[Mix], place: str) -> list[Mix]:
             before = agent.backend.price
             name, fields = st.columns([1, 2], vertical_alignment="center")
             with name:
-                aside(f"{label}: no price is listed" if is_unpriced(agent.with_backend(price=None)) else label)
+                aside(f"{label}: no price is listed" if is_unpriced(agent) else label)
             with fields:
                 typed = price_fields(before.model_dump() if before else None, f"{place}-{label}")
             if (price := Price(**typed) if typed else None) != before:

@@ -53,9 +53,7 @@ def pick_teams(most: int) -> list[Mix]:
     ]
     with st.container(horizontal=True):
         with st.popover("Add team files"):
-            st.file_uploader(
-                "YAML or JSON", ["yaml", "yml", "json"], accept_multiple_files=True, key="team_files", on_change=_upload
-            )
+            offer_upload("YAML or JSON")
         baseline = next(iter(baselines_for(mixes).values()), None)
         st.button(
             "Add a single model as a baseline",
@@ -73,9 +71,22 @@ def pick_teams(most: int) -> list[Mix]:
             args=(others,),
             help="The first team's agents again, under each of: revise and vote, council, debate and majority.",
         )
+    show_upload_faults()
+    return mixes
+
+
+def offer_upload(label: str) -> None:
+    st.file_uploader(label, ["yaml", "yml", "json"], accept_multiple_files=True, key="team_files", on_change=_upload)
+
+
+def show_upload_faults() -> None:
     for fault in _choices().upload_faults:
         notice("error", fault)
-    return mixes
+
+
+def uploaded() -> dict[str, Mix]:
+    """Returns the teams that were uploaded or made in this tab, the latest first."""
+    return dict(reversed(_choices().added.items()))
 
 
 def choose(mixes: list[Mix], unless_chosen: bool = False) -> None:

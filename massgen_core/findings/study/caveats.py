@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Iterator
 
 from massgen_core.findings.study.evidence import StudyFinding, finding
 from massgen_core.findings.study.facts import Study
+from massgen_core.findings.study.trends import day_of
 from massgen_core.studies.mixes import Mix
 from massgen_core.studies.orders import judge_bias_warning
 from massgen_core.studies.recording import is_a_recording
@@ -13,6 +14,7 @@ from massgen_core.studies.search import ranking_basis
 from massgen_core.text.formats import count, plural
 
 _MOST_WARNINGS = 3
+_ANOTHER_JUDGE = "Set the study up again with another judge: its replies are reused."
 _STOPPING = "Stopping when a verdict first appears makes a false one likelier."
 _WHEN_UNFINISHED = {"running": _STOPPING, "stopped": _STOPPING, "over_budget": "It used up its budget."}
 
@@ -22,6 +24,10 @@ def caveats(study: Study) -> Iterator[StudyFinding]:
     if progress.done < progress.total:
         unfinished = f"The study is unfinished, with {progress.done:,} of {progress.total:,} done."
         yield _caveat(f"{unfinished} {_WHEN_UNFINISHED.get(progress.status, '')}".strip())
+    old, since = study.old_runs
+    if since is not None:
+        reused = f"{count(old, 'run')} {plural(old, 'was', 'were')} taken from earlier studies"
+        yield _caveat(f"{reused}, as far back as {day_of(since)}. A model can change: run this again to check.")
     if assumed := assumed_prices(study):
         yield _caveat(assumed)
     for mix, runs in zip(plan.mixes, study.runs_by_team, strict=True):
@@ -109,9 +115,13 @@ def _of_judge(study: Study, scored: list[Result]) -> Iterator[StudyFinding]:
         yield _caveat(f"The judge failed to score {count(len(errors), 'answer')}, left out here.", errors[0])
     judges = study.judge.names if study.judge and plan.needs_a_judge else []
     if mistakes := [mistake for name in judges for mistake in study.progress.exams.get(name, ())]:
-        yield _caveat(f"The judge failed its exam, and is used only because it was named. {' '.join(mistakes)}")
+        yield _caveat(
+            f"The judge failed its exam, and is used only because it was named. {' '.join(mistakes)} {_ANOTHER_JUDGE}"
+        )
     if len(judges) > 1:
-        yield _caveat("Different judges took the replies, so that none had its own. One may be stricter than another.")
+        yield _caveat(
+            "Several judges shared the work, so that no model judged its own reply. One may be stricter than another."
+        )
     if plan.judge and plan.needs_a_judge and (bias := judge_bias_warning(plan)):
         yield _caveat(f"The judge is {plan.judge.name}. {bias}")
     yield from _of_warnings("The judge", study.pairs.values())

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from massgen_core.findings.study import statistics
 from massgen_core.findings.study.statistics import Difference, Interval
 from massgen_core.store.studies import PairSlot, Slot
+from massgen_core.studies.passing import pass_range
 from massgen_core.studies.plan import Plan
 from massgen_core.studies.results import Result
 from massgen_core.studies.subsets import Scores
@@ -91,20 +92,27 @@ class Comparison:
 
 def by_accuracy(plan: Plan, results: Mapping[Slot, Result]) -> Comparison:
     """Compares by the keys. A run that fails by its team's own doing is wrong, and a disrupted one is left out."""
-    keyed = {slot: result for slot, result in results.items() if plan.questions[slot.question].key}
+    keyed = {slot: pass_range(plan, slot, run) for slot, run in results.items() if plan.questions[slot.question].key}
     return _by_score("accuracy", plan, keyed, steps=1)
 
 
+def by_passes(plan: Plan, results: Mapping[Slot, Result]) -> Comparison:
+    """Compares by passing the rubric. A run that failed does not, and one that is disrupted or unscored is left out."""
+    keyless = {slot: run for slot, run in results.items() if not plan.questions[slot.question].key}
+    return _by_score("rubric", plan, {slot: pass_range(plan, slot, run) for slot, run in keyless.items()}, steps=1)
+
+
 def by_rubric(plan: Plan, results: Mapping[Slot, Result]) -> Comparison:
-    """Compares by the rubric. A run that failed gets no marks, and one that is disrupted or unscored is left out."""
-    keyless = {slot: result for slot, result in results.items() if not plan.questions[slot.question].key}
-    return _by_score("rubric", plan, keyless, plan.steps)
+    """Compares the same runs by their share of the rubric's marks."""
+    asked = {slot: (plan.questions[slot.question], run) for slot, run in results.items()}
+    marks = {slot: run.score_range(question) for slot, (question, run) in asked.items() if not question.key}
+    return _by_score("rubric", plan, marks, plan.steps)
 
 
-def _by_score(measure: Measure, plan: Plan, results: Mapping[Slot, Result], steps: int) -> Comparison:
+def _by_score(measure: Measure, plan: Plan, scores: Mapping[Slot, Interval | None], steps: int) -> Comparison:
     ranges: list[defaultdict[int, list[Interval]]] = [defaultdict(list) for _ in plan.mixes]
-    for slot, result in results.items():
-        if scored := result.score_range(plan.questions[slot.question]):
+    for slot, scored in scores.items():
+        if scored:
             ranges[slot.mix][slot.question].append(scored)
     finished = [{question for question, repeats in each.items() if len(repeats) == plan.repeats} for each in ranges]
     pairs = []

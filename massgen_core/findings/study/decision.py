@@ -7,8 +7,9 @@ from massgen_core.findings.study.facts import Study
 from massgen_core.findings.study.failures import weak_spot
 from massgen_core.findings.study.recommendation import Candidate
 from massgen_core.findings.study.tallies import tally_of
+from massgen_core.findings.study.trust import has_passed_exam
 from massgen_core.studies.chances import SURE, SURE_ENOUGH
-from massgen_core.text.formats import count, dollars, duration, listed, points
+from massgen_core.text.formats import count, dollars, duration, listed, plural, points
 
 _TITLE = "What to use"
 _POOR = 0.5
@@ -22,24 +23,34 @@ def decision(study: Study) -> Iterator[StudyFinding]:
     name, figures = name_of(study, pick), f"{_result(study, pick)}, {_expense(study, pick)}."
     if len(study.plan.mixes) == 1:
         yield finding(
-            "pick", _TITLE, f"{name} {figures}", weak_spot(study, pick), "Add a model to see if another does better."
+            "pick",
+            _TITLE,
+            f"{name} {figures}",
+            _its_weak_spot(study, pick),
+            "Add a model to see if another does better.",
         )
         return
     said = [f"Use {name}.", f"It {figures}"]
     if not study.is_finished:
         said[0] = f"So far, the pick is {name}."
+    elif _has_a_failed_judge(study):
+        said[0] = f"A judge that failed its exam favours {name}."
     elif study.has_passes and max(each.score.share + each.score.unclear for each in found.measured) < _POOR:
         said = ["None of these passes half of the time.", f"The pick among them is {name}, which {figures}"]
-    others = [_better_rival(study, pick), _cheaper_rival(study, pick), _unbeaten_baseline(study, pick)]
-    yield finding("pick", _TITLE, *said, weak_spot(study, pick), *others)
+    elif study.left_out:
+        said[0] = f"Of those that could be scored, use {name}."
+    others = [*_rivals(study, pick), _unbeaten_baseline(study, pick)]
+    if names := [study.plan.mixes[at].name for at in study.left_out]:
+        others.append(f"{listed(names)} {plural(len(names), 'has', 'have')} too few scores to be compared.")
+    yield finding("pick", _TITLE, *said, _its_weak_spot(study, pick), *others)
 
 
 def how_sure(study: Study) -> Iterator[StudyFinding]:
     pick, found = study.pick, study.recommendation
-    if pick is None or pick.chance is None or len(found.measured) < 2:
+    if pick is None or pick.chance is None or len(found.measured) < 2 or _has_a_failed_judge(study):
         return
     within = f"within {points(round(100 * study.plan.margin, 2))} of" if study.plan.margin else "as good as"
-    headline = f"The chance that it is {within} the best of these is {spelled_chance(pick.chance)}."
+    headline = f"The chance that {name_of(study, pick)} is {within} the best of these is {spelled_chance(pick.chance)}."
     more = ""
     if found.questions_to_be_sure and spelled_chance(pick.chance) != spelled_chance(SURE):
         more = (
@@ -115,30 +126,38 @@ def _expense(study: Study, candidate: Candidate) -> str:
     return f"at {dollars(candidate.cost_per_1000_usd)} for 1,000 questions" if candidate.cost_usd else "at no cost"
 
 
-def _better_rival(study: Study, pick: Candidate) -> str:
-    """Tells of the one that scored most, or else of the costliest, which is the one that people would ask about."""
-    by = study.recommendation.ranked_by
-    dearer = [each for each in study.recommendation.measured if (each.expense(by) or 0) > (pick.expense(by) or 0)]
-    if not dearer:
-        return ""
-    rival = max(dearer, key=lambda each: (round(each.score.share, 9), each.expense(by) or 0))
-    return f"{name_of(study, rival)} {_result(study, rival)}, {_expense(study, rival)}."
+def _has_a_failed_judge(study: Study) -> bool:
+    return bool(study.plan.needs_a_judge and study.judge and has_passed_exam(study, study.judge) is False)
 
 
-def _cheaper_rival(study: Study, pick: Candidate) -> str:
-    """Offers the cheaper, less certain choice, or else says why the next cheaper one will not do."""
+def _its_weak_spot(study: Study, candidate: Candidate) -> str:
+    return f"It {spot}." if (spot := weak_spot(study, candidate)) else ""
+
+
+def _rivals(study: Study, pick: Candidate) -> list[str]:
+    """Tells of those that people would ask about: a cheaper one, the best single model, and the best costlier one."""
     found = study.recommendation
+    by, less = found.ranked_by, "cheaper" if found.ranked_by == "cost" else "quicker"
     below = found.frontier[: found.frontier.index(pick)]
-    if not below:
-        return ""
-    rival, less = found.cheaper or below[-1], "cheaper" if found.ranked_by == "cost" else "quicker"
-    name, figures = name_of(study, rival), _result(study, rival)
+    singles = [each for each in found.measured if len(each.mix.team.agents) == 1 and each.expense(by) is not None]
+    dearer = [each for each in found.measured if (each.expense(by) or 0) > (pick.expense(by) or 0)]
+    leads: list[tuple[Candidate, str]] = []
     if found.cheaper:
-        chance = f"its chance of being as good is {spelled_chance(rival.chance)}"
-        said = f"A {less}, less certain choice is {name}: it {figures}, {_expense(study, rival)}, and {chance}."
-    else:
-        said = f"{name} is {less}, but {figures}."
-    return f"{said} {weak_spot(study, rival)}".strip()
+        leads.append(
+            (found.cheaper, f"A {less} choice, with a chance of {spelled_chance(found.cheaper.chance)}, is {{}}, which")
+        )
+    elif below:
+        leads.append((below[-1], f"{{}} is {less}, but"))
+    if singles and len(pick.mix.team.agents) > 1:
+        leads.append((max(singles, key=lambda each: (round(each.score.share, 9), -(each.expense(by) or 0))), "{}"))
+    if dearer:
+        leads.append((max(dearer, key=lambda each: (round(each.score.share, 9), each.expense(by) or 0)), "{}"))
+    said: dict[int | None, str] = {}
+    for rival, lead in leads:
+        spot = weak_spot(study, rival)
+        figures = f"{_result(study, rival)}, {_expense(study, rival)}{f', and {spot}' * bool(spot)}"
+        said.setdefault(rival.team, f"{lead.format(name_of(study, rival))} {figures}.")
+    return list(said.values())
 
 
 def _unbeaten_baseline(study: Study, pick: Candidate) -> str:

@@ -65,6 +65,8 @@ class TradeoffPoint(NamedTuple):
     text: str
     """The amount as people read it."""
     is_picked: bool = False
+    label: str = ""
+    """A shorter name for the chart, if it has one."""
 
 
 @dataclass(frozen=True)
@@ -104,7 +106,7 @@ class HeatMap:
     teams: Sequence[TableCell]
     tallies: Sequence[Sequence[Tally]]
     """By category and team."""
-    caption: str = "Each cell has the share of the replies that passed."
+    caption: str
     quality: str = "Replies that passed, by category"
 
 

@@ -8,8 +8,10 @@ from massgen_core.findings.study.comparison import Score
 from massgen_core.findings.study.evidence import StudyFinding, Tradeoff, TradeoffPoint, finding
 from massgen_core.findings.study.facts import Study
 from massgen_core.findings.study.recommendation import Candidate, Recommendation
+from massgen_core.findings.study.short_names import short_name, short_names_explained
 from massgen_core.studies.search import Resource
 from massgen_core.text.formats import dollars, duration, in_words, listed
+from massgen_core.text.formats import points as spelled_points
 
 _MOST_TEAMS_ESTIMATED = 60
 _NOISE_IN_A_TIME = 0.1
@@ -27,7 +29,21 @@ def expenses(study: Study) -> Iterator[StudyFinding]:
         if chart.points and (resource == "time" or any(point.amount for point in chart.points)):
             left_out = [each.mix.name for each in found.measured if each.expense(resource) is None]
             said = _who_took_least(study, resource, chart.points, left_out)
-            yield finding(resource, f"Quality against {resource}", *said, chart=chart)
+            worth = [_what_more_buys(chart)] if resource == found.ranked_by and not left_out else []
+            yield finding(resource, f"Quality against {resource}", *filter(None, [*worth, *said]), chart=chart)
+
+
+def _what_more_buys(chart: Tradeoff) -> str:
+    """Says what there is to gain beyond the pick, unless unclear replies hide that."""
+    pick = next((each for each in chart.points if each.is_picked), None)
+    if pick is None or len(chart.points) < 2 or any(each.score.unclear for each in chart.points):
+        return ""
+    more = "paying more" if chart.resource == "cost" else "waiting longer"
+    gains = [100 * (each.score.share - pick.score.share) for each in chart.points if each.amount > pick.amount]
+    if not gains:
+        return f"Up to {pick.name}, {more} bought a better score." if len(chart.frontier) > 1 else ""
+    bought = f"{spelled_points(round(max(gains), 1))} at most" if max(gains) > 1e-6 else "nothing"
+    return f"Past {pick.name}, {more} bought {bought}."
 
 
 def _who_took_least(
@@ -72,7 +88,15 @@ def _who_scored_highest(study: Study, points: Sequence[TradeoffPoint]) -> str:
 def _tradeoff(study: Study, found: Recommendation, resource: Resource) -> Tradeoff:
     def point(name: str, team: int | None, score: Score, expense: float, is_picked: bool = False) -> TradeoffPoint:
         amount = _SCALES[resource] * expense
-        return TradeoffPoint(name, team, score, amount, _SPELLED[resource](amount), is_picked)
+        return TradeoffPoint(
+            name,
+            team,
+            score,
+            amount,
+            _SPELLED[resource](amount),
+            is_picked,
+            "" if team is None else short_name(study, team),
+        )
 
     def points(candidates: Sequence[Candidate]) -> list[TradeoffPoint]:
         known = [(each, expense) for each in candidates if (expense := each.expense(resource)) is not None]
@@ -91,7 +115,7 @@ def _tradeoff(study: Study, found: Recommendation, resource: Resource) -> Tradeo
         quality_of(study),
         resource,
         points(found.measured),
-        caption,
+        f"{caption} {short_names_explained(study)}".strip(),
         list(baselines.values()),
         estimates[:_MOST_TEAMS_ESTIMATED],
         [(each.amount, each.score.share) for each in points(found.frontier) if resource == found.ranked_by],

@@ -9,7 +9,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from massgen_core.findings.study.baselines import Baseline, baselines
-from massgen_core.findings.study.comparison import Comparison, by_accuracy, by_preference, by_rubric
+from massgen_core.findings.study.comparison import Comparison, by_accuracy, by_passes, by_preference, by_rubric
 from massgen_core.findings.study.judgements import JudgesWork, judges_work
 from massgen_core.findings.study.ladder import Ladder, ladders
 from massgen_core.findings.study.mind_changes import MindChanges, changes_by_agent, changes_by_model
@@ -80,6 +80,8 @@ class Study:
     chores: Sequence[Result] = ()
     """What the judges' exams and their grouping of reasons took."""
     earlier: Edition | None = None
+    old_runs: tuple[int, float | None] = (0, None)
+    """How many of its runs were made days before it, for other studies, and when the first of those was."""
 
     @property
     def runs(self) -> int:
@@ -129,7 +131,7 @@ class Study:
 
     @cached_property
     def recommendation(self) -> Recommendation:
-        return recommendation_of(self.plan, self.results, self._scores)
+        return recommendation_of(self.plan, self.results, self._scores, self.is_finished)
 
     @property
     def scorable(self) -> int:
@@ -142,12 +144,19 @@ class Study:
         scored = self._scores.mixes_with_a_score()
         return [number for number, runs in enumerate(self.runs_by_team) if runs and number not in scored]
 
+    @property
+    def left_out(self) -> list[int]:
+        """The positions of the teams that have too few scores to be among those that the pick is made from."""
+        compared = {each.team for each in self.recommendation.candidates}
+        return [number for number in range(len(self.plan.mixes)) if number not in compared]
+
     @cached_property
     def pick(self) -> Candidate | None:
         """The recommended team, unless faults have left too little to go by."""
         found = self.recommendation
         is_too_little = self.is_finished and 2 * len(found.questions) < self.scorable
-        return None if self.unscored or is_too_little or not (found.pick and found.pick.score.share) else found.pick
+        is_too_little |= bool(self.unscored) and len(found.measured) < 2
+        return None if is_too_little or not (found.pick and found.pick.score.share) else found.pick
 
     @cached_property
     def _scores(self) -> PassTable:
@@ -166,10 +175,15 @@ class Study:
         plan = self.plan
         comparisons = [by_accuracy(plan, self.results)] if plan.keyed else []
         if plan.rubric:
-            comparisons.append(by_rubric(plan, self.results))
+            comparisons.append(by_passes(plan, self.results))
         if plan.judgements:
             comparisons.append(by_preference(plan, self.judged_leads))
         return comparisons
+
+    @cached_property
+    def by_marks(self) -> list[Comparison]:
+        """The same, but by the share of a rubric's marks in place of passing or failing by it."""
+        return [by_rubric(self.plan, self.results) if each.measure == "rubric" else each for each in self.comparisons]
 
     @cached_property
     def judged_leads(self) -> dict[PairSlot, int]:

@@ -7,6 +7,7 @@ from massgen_core.findings.finding import Quotation, Strong
 from massgen_core.findings.study.evidence import HeatMap, StudyFinding, TableCell, finding, table_of
 from massgen_core.findings.study.facts import Study
 from massgen_core.findings.study.recommendation import Candidate
+from massgen_core.findings.study.short_names import short_name, short_names_explained
 from massgen_core.findings.study.tallies import Tally, tally_of
 from massgen_core.store.studies import Slot
 from massgen_core.studies.passing import broken_musts, shortfalls
@@ -27,6 +28,7 @@ def by_category(study: Study) -> Iterator[StudyFinding]:
     shown = scored[:_MOST_CATEGORIES]
     mixes = sorted(study.passes.mixes_with_a_score(), key=lambda mix: -(study.tallies[mix].share or 0))
     teams = [TableCell(study.plan.mixes[mix].name, mix) for mix in mixes]
+    caption = f"Each cell has the share of the replies that passed. {short_names_explained(study)}".strip()
     tallies = [[tally_of(study.passes, mix, study.categories[name]) for mix in mixes] for name in shown]
     hardest = [name for name in scored if _failing(in_all[name]) == _failing(in_all[scored[0]])]
     if not in_all[scored[0]].failed:
@@ -44,39 +46,38 @@ def by_category(study: Study) -> Iterator[StudyFinding]:
         "Where each one fails",
         headline,
         f"These are the worst {len(shown)} of {len(scored):,} categories." if len(shown) < len(scored) else "",
-        chart=HeatMap(shown, [len(study.categories[name]) for name in shown], teams, tallies),
+        chart=HeatMap(
+            shown,
+            [len(study.categories[name]) for name in shown],
+            [each._replace(text=short_name(study, mix)) for each, mix in zip(teams, mixes, strict=True)],
+            tallies,
+            caption,
+        ),
         table=table_of(["Category", *(team.text for team in teams)], rows),
     )
 
 
 def weak_spot(study: Study, candidate: Candidate) -> str:
-    """Says where a candidate broke a must, or else in which category it failed at least half of the time."""
+    """Says where a candidate broke a must, or else in which category it failed at least half of the time.
+
+    It is a clause without its subject, such as "failed 3 of the 5 in “Refunds”".
+    """
     assert candidate.team is not None
     asked = set(study.recommendation.questions)
-    runs = {slot: run for slot, run in study.runs_by_team[candidate.team].items() if slot.question in asked}
-    broke = [slot.question for slot, run in runs.items() if _broken(study, run)] if study.plan.musts else []
-    if broke:
-        musts = {study.plan.rubric[at] for run in runs.values() for at in _broken(study, run)}
-        which = f"the must {_quoted(list(musts))}" if len(musts) == 1 else "a must"
-        said = f"It broke {which} in {count(len(broke), 'reply', 'replies')}"
-        by_name = {
-            name: _within(broke, asked.intersection(each), study.plan.repeats)
-            for name, each in study.categories.items()
-        }
-        name = max(by_name, key=lambda name: _failing(by_name[name]), default="")
-        return (
-            f"{said}, including {by_name[name].failed:,} of the {by_name[name].of:,} in {_quoted([name])}."
-            if len(by_name) > 1
-            else f"{said}."
-        )
-    tallies = {
-        name: tally_of(study.passes, candidate.team, sorted(asked.intersection(each)))
-        for name, each in study.categories.items()
-    }
-    name = max(tallies, key=lambda name: _failing(tallies[name]), default="")
-    if len(tallies) > 1 and tallies[name].failed > 1 and _failing(tallies[name]) >= 0.5:
-        return f"It failed {tallies[name].failed:,} of {tallies[name].of:,} in {_quoted([name])}."
-    return ""
+    categories = {name: asked.intersection(each) for name, each in study.categories.items()}
+    runs = study.runs_by_team[candidate.team].items() if study.plan.musts else ()
+    broken = {slot: musts for slot, run in runs if slot.question in asked and (musts := _broken(study, run))}
+    if broken:
+        failed = [slot.question for slot in broken]
+        tallies = {name: _within(failed, each, study.plan.repeats) for name, each in categories.items()}
+    else:
+        tallies = {name: tally_of(study.passes, candidate.team, sorted(each)) for name, each in categories.items()}
+    name = max(tallies, key=lambda name: _failing(tallies[name])) if len(tallies) > 1 else ""
+    where = f"{tallies[name].failed:,} of the {tallies[name].of:,} in {_quoted([name])}" if name else ""
+    if not broken:
+        return f"failed {where}" if name and tallies[name].failed > 1 and _failing(tallies[name]) >= 0.5 else ""
+    said = f"broke a must in {count(len(broken), 'reply', 'replies')}"
+    return f"{said} ({where})" if name else said
 
 
 def failure_groups(study: Study, mix: int) -> dict[str, list[Slot]]:

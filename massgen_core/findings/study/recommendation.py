@@ -13,6 +13,8 @@ from massgen_core.studies.results import Result
 from massgen_core.studies.search import Field, Resource, ranking_basis
 from massgen_core.studies.subsets import Members
 
+_ENOUGH_SO_FAR, _ENOUGH_IN_THE_END = 0.8, 0.5
+
 
 @dataclass(frozen=True)
 class Candidate:
@@ -66,10 +68,12 @@ class Recommendation:
         return max(0, self.pick.score.share - self.luck) if self.pick else None
 
 
-def recommendation_of(plan: Plan, results: Mapping[Slot, Result], table: PassTable) -> Recommendation:
+def recommendation_of(
+    plan: Plan, results: Mapping[Slot, Result], table: PassTable, is_finished: bool
+) -> Recommendation:
     by, _ = ranking_basis(plan)
     finalists = plan.search.finalists if plan.search else None
-    measured = list(finalists or table.mixes_with_a_score())
+    measured = list(finalists or _far_enough(table, _ENOUGH_IN_THE_END if is_finished else _ENOUGH_SO_FAR))
     field = Field(plan, results, table, measured)
     if not (measured and field.questions):
         return Recommendation([], by)
@@ -88,6 +92,13 @@ def recommendation_of(plan: Plan, results: Mapping[Slot, Result], table: PassTab
     elif plan.keyed == len(plan.questions):  # a majority is known without being run, so it is a rival too
         contenders += [field.estimated(members, by)._replace(expense=None) for members in teams]
     return _with_odds(plan, [*candidates, *others], contenders, by, field.questions)
+
+
+def _far_enough(table: PassTable, share: float) -> list[int]:
+    """Leaves out a team that lags, as a new one or one with a wrong key does, if that leaves two to compare."""
+    covered = {mix: len(table.questions_with_all([mix])) for mix in table.mixes_with_a_score()}
+    ahead = [mix for mix, questions in covered.items() if questions > share * max(covered.values())]
+    return ahead if len(ahead) > 1 else list(covered)
 
 
 def _with_odds(

@@ -12,7 +12,7 @@ from massgen_core.text.formats import clipped, count, dollars, duration, plural
 
 _INTERVAL = "95% interval"
 _EXPENSES = ("Cost of 1,000 questions", "Time of a run")
-_SCORE_TITLES = {"accuracy": "Right", "preference": "Preferred", "rubric": "Rubric"}
+_SCORE_TITLES = {"accuracy": "Right", "preference": "Preferred", "rubric": "Share of the marks"}
 _UNEVEN = (
     "The teams' scores rest on different questions, so they do not compare directly. The pick and “Head to head” use "
     "only the questions that they share."
@@ -37,10 +37,10 @@ def _teams_table(study: Study) -> FactTable:
     counts = {
         "Runs": [team.runs for team in study.mixes],
         "Unclear": [team.unclear for team in study.mixes],
-        "Failed": [team.own_failures for team in study.mixes],
+        "No answer": [team.own_failures for team in study.mixes],
         "Disrupted": [team.disrupted for team in study.mixes],
     }
-    counts = {title: each for title, each in counts.items() if any(each) or title in ("Runs", "Failed")}
+    counts = {title: each for title, each in counts.items() if any(each) or title in ("Runs",)}
     found = study.recommendation
     chances = {each.team: each.chance for each in found.measured} if len(found.measured) > 1 else {}
     rows = []
@@ -48,7 +48,7 @@ def _teams_table(study: Study) -> FactTable:
         row: list[str | TableCell] = [TableCell(team.mix.name, number)]
         row += [study.tallies[number].spelled] * bool(study.plan.rubric)
         row += [spelled_chance(chances.get(number))] * bool(chances)
-        for comparison in study.comparisons:
+        for comparison in study.by_marks:
             row += _share_and_interval(comparison.scores.get(number), comparison.is_uneven)
         row += [f"{each[number]:,}" for each in counts.values()]
         rows.append([*row, *_expenses(team.cost_per_1000_usd, team.duration_s.mean if team.duration_s else None)])
@@ -98,7 +98,7 @@ def head_to_head(study: Study) -> Iterator[StudyFinding]:
             note += " The standing and p allow for there being several pairs; the intervals do not."
         header = ["Team", "Against", "Standing", "Points", _INTERVAL, "Questions", "p"]
         table = table_of(header, [_pair_row(comparison, pair) for pair in pairs], [_INTERVAL, "p"])
-        headline = f"By {comparison.measure}, {which} shown to differ."
+        headline = f"By {'passes' if comparison.measure == 'rubric' else comparison.measure}, {which} shown to differ."
         yield finding("pairs", "Head to head", headline, part=comparison.measure, table=table, note=note)
 
 

@@ -15,7 +15,7 @@ ALPHA = 0.05
 _POWER = 0.8
 _Z = NormalDist().inv_cdf(1 - ALPHA / 2)
 # No exact test can pass ALPHA on fewer questions that went one way.
-_FEWEST_TO_TELL = 6
+FEWEST_TO_TELL = 6
 
 Interval = tuple[float, float]
 
@@ -110,7 +110,7 @@ def holm(p_values: Sequence[float]) -> list[float]:
 def questions_needed(difference: Difference, gap: float, tests: int = 1) -> int:
     """About how many questions would show a true `gap` four times in five."""
     z = scipy.stats.norm.ppf(1 - ALPHA / 2 / tests) + scipy.stats.norm.ppf(_POWER)
-    needed = max((z * difference.spread / gap) ** 2, _FEWEST_TO_TELL / gap, 1.25 * difference.questions)
+    needed = max((z * difference.spread / gap) ** 2, FEWEST_TO_TELL / gap, 1.25 * difference.questions)
     step = 10 ** max(1, int(math.log10(needed)) - 1)
     return int(math.ceil(needed / step) * step)
 

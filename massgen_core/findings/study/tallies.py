@@ -28,6 +28,12 @@ class Tally(NamedTuple):
         return self.of - self.passed - self.unclear
 
     @property
+    def spelled_share(self) -> str:
+        """The share that passed, such as "60%" or, with unclear replies, "60%–80%"."""
+        ends = (self.passed, self.passed + self.unclear) if self.of else ()
+        return "–".join(dict.fromkeys(f"{passed / self.of:.0%}" for passed in ends))
+
+    @property
     def spelled(self) -> str:
         """The tally in words, such as "3 of 5" or "3 of 5, 1 unclear"."""
         return f"{self.passed:,} of {self.of:,}" + f", {self.unclear:,} unclear" * bool(self.unclear)
@@ -91,4 +97,7 @@ def trends_of(plan: Plan, table: PassTable, earlier_plan: Plan, earlier: PassTab
             tests.append(
                 statistics.paired([new - old for old, new in zip(was, now, strict=True)], plan.repeats).p_value
             )
-    return [Trend(*each, p_value) for each, p_value in zip(found, statistics.holm(tests), strict=True)]
+    # A team with too few changes to show anything cannot raise a false alarm, so it does not count (Tarone's way).
+    can_tell = [at for at, (*_, changes) in enumerate(found) if len(changes) >= statistics.FEWEST_TO_TELL]
+    corrected = dict(zip(can_tell, statistics.holm([tests[at] for at in can_tell]), strict=True))
+    return [Trend(*each, corrected.get(at, 1)) for at, each in enumerate(found)]

@@ -13,8 +13,7 @@ from massgen_core.text.formats import count_in_words, in_words
 def since(study: Study) -> Iterator[StudyFinding]:
     if not (study.earlier and study.trends):
         return
-    day = datetime.fromtimestamp(study.earlier.started_at)
-    then = f"edition {study.earlier.plan.edition} ({day.day} {day:%B %Y})"
+    then = f"edition {study.earlier.plan.edition} ({day_of(study.earlier.started_at)})"
     changes = [each for trend in study.trends for each in trend.changes]
     better = sum(each.now > each.was for each in changes)
     headline = f"Since {then}, no result has changed."
@@ -36,7 +35,7 @@ def since(study: Study) -> Iterator[StudyFinding]:
         "since",
         "What changed",
         headline,
-        *real or ["No team's change is more than chance would give."] * bool(changes),
+        *real or [_within_chance(study)] * bool(changes),
         "Another judge scored some of the replies then, which can account for a change." * _has_another_judge(study),
         table=table_of(["Team", "Passed then", "Passed now", "Got better", "Got worse"], rows),
     )
@@ -50,6 +49,17 @@ def why_it_fails(study: Study) -> str:
     if lacks_scores or not (study.is_finished and study.trends):
         return "A regression cannot be ruled out, since some runs have no score."
     return ""
+
+
+def day_of(timestamp: float) -> str:
+    day = datetime.fromtimestamp(timestamp)
+    return f"{day.day} {day:%B %Y}"
+
+
+def _within_chance(study: Study) -> str:
+    worst = min(study.trends, key=lambda each: each.now.passed - each.was.passed)
+    fall = f"{study.plan.mixes[worst.mix].name} fell from {worst.was.passed:,} to {worst.now.spelled}. "
+    return f"{fall * (worst.now.passed < worst.was.passed)}No team's change is shown to be more than chance."
 
 
 def _has_another_judge(study: Study) -> bool:

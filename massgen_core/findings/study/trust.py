@@ -6,7 +6,7 @@ from massgen_core.findings.study.evidence import StudyFinding, finding
 from massgen_core.findings.study.facts import Study
 from massgen_core.findings.study.judgements import JudgesWork
 from massgen_core.studies.passing import passes
-from massgen_core.text.formats import count, plural
+from massgen_core.text.formats import count, in_words, plural
 
 
 def judge(study: Study) -> Iterator[StudyFinding]:
@@ -24,12 +24,14 @@ def judge(study: Study) -> Iterator[StudyFinding]:
         None: f"{who} did not sit the exam for judges.",
     }[has_passed_exam(study, work)]
     checked, agreed = agreement(study)
-    detail = "The scores are still a model's opinion, and nobody has checked any of them here."
+    detail = "The scores are a model's opinion, and nobody has checked any of them here."
     if checked:
         replies = count(checked, "reply", "replies")
-        detail = f"The study's owner checked {replies}, and agreed with the judge's pass or fail on {agreed:,}."
+        detail = (
+            f"The study's owner checked {replies}, and would pass or fail {in_words(agreed)} of them as the judge did."
+        )
     elif not study.plan.rubric:
-        detail = "What it prefers is still a model's opinion, and not a grade."
+        detail = "A preference is a model's opinion, and not a grade."
     yield finding("judge", "The judge", headline, detail, private=which)
 
 

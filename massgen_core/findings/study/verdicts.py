@@ -9,8 +9,8 @@ from massgen_core.findings.study.facts import Study
 from massgen_core.text.formats import count, listed
 
 _GAP_WORTH_FINDING = 0.1
-_QUALITIES = {"accuracy": "Right answers", "preference": "Preferred by the judge", "rubric": "Score by the rubric"}
-_BETTER = {"accuracy": "is more accurate than", "preference": "is preferred to", "rubric": "scores higher than"}
+_QUALITIES = {"accuracy": "Right answers", "preference": "Preferred by the judge", "rubric": "Replies that passed"}
+_BETTER = {"accuracy": "is more accurate than", "preference": "is preferred to", "rubric": "passes more often than"}
 
 
 def verdicts(study: Study) -> Iterator[StudyFinding]:
@@ -60,7 +60,7 @@ def _of_comparison(comparison: Comparison, scope: str = "", unclear: Sequence[in
     if others:
         said = _standing(comparison, best, others, scope, any(unclear))
     elif comparison.measure == "rubric":
-        said = [f"{names[best]} got {scores[best].spelled} of the rubric's marks."]
+        said = [f"{names[best]} passed {scores[best].spelled} of the time."]
     else:
         said = [f"{names[best]} was right {scores[best].spelled} of the time."]
     if any(unclear):
@@ -98,7 +98,7 @@ def _figures(comparison: Comparison, best: int, rival: int, scope: str) -> str:
     if comparison.measure == "preference":
         wins, losses = (pair.wins, pair.losses) if best == pair.a else (pair.losses, pair.wins)
         return f"the judge preferred {names[best]} on {wins:,} of {questions}, and {names[rival]} on {losses:,}."
-    of_what = "right" if comparison.measure == "accuracy" else "of the marks"
+    of_what = "right" if comparison.measure == "accuracy" else "passed"
     shares = f"{pair.scores[best].spelled} {of_what} against {pair.scores[rival].spelled}"
     if len(names) > 2:
         shares += f" for {names[rival]}"

@@ -34,14 +34,14 @@ def labels_of(chart: Tradeoff) -> list[tuple[str, str]]:
     """Gives each named point its label, and the side on which that stands."""
     places = [(chart.across.place(each.amount), chart.up.place(each.score.share)) for each in chart.named]
     taken = [_Box(x - _GAP, y - _GAP, x + _GAP, y + _GAP) for x, y in places]
-    taken += [_Box(-9, -9, 0, 9), _Box(1, -9, 9, 9), _Box(-9, 1.03, 9, 9), _Box(-9, -9, 9, -0.02)]
+    taken += [_Box(-9, -9, 0, 9), _Box(1, -9, 9, 9), _Box(-9, 1.09, 9, 9), _Box(-9, -9, 9, -0.02)]
     line = [(chart.across.place(amount), chart.up.place(share)) for amount, share in chart.frontier]
     for (x0, y0), (x1, y1) in pairwise(line):
         along = [(x0 + (x1 - x0) * step / _DOTS, y0 + (y1 - y0) * step / _DOTS) for step in range(_DOTS)]
         taken += [_Box(x - _GAP / 4, y - _GAP / 4, x + _GAP / 4, y + _GAP / 4) for x, y in along]
     labels: list[tuple[str, str]] = []
     for point, (x, y) in zip(chart.named, places, strict=True):
-        name = " ".join(point.name.split())
+        name = " ".join((point.label or point.name).split())
         text = name if len(name) <= _MOST_CHARS else f"{name[: _MOST_CHARS - 11]}…{name[-10:]}"
         text += f" ({len(labels) + 1})" * (text in dict(labels))
         width = _CHAR * len(text)
@@ -51,6 +51,9 @@ def labels_of(chart: Tradeoff) -> list[tuple[str, str]]:
             "above": _Box(x - width / 2, y + 2 * _GAP, x + width / 2, y + 2 * _GAP + _LINE),
             "below": _Box(x - width / 2, y - 2 * _GAP - _LINE, x + width / 2, y - 2 * _GAP),
         }
+        for level, bottom in (("above", y + _GAP), ("below", y - _GAP - _LINE)):
+            sides[f"{level}-left"] = _Box(x - _GAP / 2 - width, bottom, x - _GAP / 2, bottom + _LINE)
+            sides[f"{level}-right"] = _Box(x + _GAP / 2, bottom, x + _GAP / 2 + width, bottom + _LINE)
         side = min(sides, key=lambda side: round(sum(map(sides[side].overlap, taken)), 6))
         taken.append(sides[side])
         labels.append((text, side))

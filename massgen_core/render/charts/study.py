@@ -7,14 +7,21 @@ from typing import Any
 from massgen_core.findings.study.comparison import Score
 from massgen_core.findings.study.evidence import HeatMap, ScoreBars, StudyFinding, Tradeoff, TradeoffPoint
 from massgen_core.findings.study.scales import Scale
-from massgen_core.findings.study.tallies import Tally
 from massgen_core.render.charts import style
 from massgen_core.render.charts.point_labels import ACROSS, labels_of, tick_texts
 from massgen_core.render.charts.style import Chart, Figure, Theme
 
 _FAILING, _DOUBTFUL, _PASSING = "#b3261e", "#e08a1e", "#1a9c63"
 
-_POSITIONS = {"right": "middle right", "left": "middle left", "above": "top center", "below": "bottom center"}
+_POSITIONS = {
+    **{"right": "middle right", "left": "middle left", "above": "top center", "below": "bottom center"},
+    **{
+        "above-left": "top left",
+        "above-right": "top right",
+        "below-left": "bottom left",
+        "below-right": "bottom right",
+    },
+}
 
 
 def study_charts(findings: Iterable[StudyFinding], theme: Theme) -> dict[str, Chart]:
@@ -64,7 +71,9 @@ def _tradeoff(chart: Tradeoff, theme: Theme) -> Figure:
     data += [_point(point, *label, theme) for point, label in zip(chart.named, labels_of(chart), strict=True)]
     across = _axis(chart.across, ACROSS[chart.resource], theme) | {"ticktext": tick_texts(chart), "showgrid": False}
     up = _axis(chart.up, chart.quality, theme) | {"tickformat": ".0%"}
-    return style.figure(theme, 0, data, height=300, xaxis=across, yaxis=up)
+    is_crowded = len(chart.named) > 5
+    room = {"margin": {"l": 4, "r": 4, "t": 22, "b": 4}, "meta": {"leastWidth": 560 * is_crowded}}
+    return style.figure(theme, 0, data, height=380 if is_crowded else 310, xaxis=across, yaxis=up, **room)
 
 
 def _axis(scale: Scale, title: str, theme: Theme) -> dict[str, Any]:
@@ -118,7 +127,7 @@ def _heat_map(chart: HeatMap, theme: Theme) -> Figure:
         "showscale": False,
         "xgap": 3,
         "ygap": 3,
-        "text": [list(map(_share, row)) for _, row in rows],
+        "text": [[each.spelled_share for each in row] for _, row in rows],
         "texttemplate": "%{text}",
         "textfont": {"size": 13},
         "customdata": [[{"category": name, "team": team.team} for team in chart.teams] for name, _ in rows],
@@ -131,7 +140,7 @@ def _heat_map(chart: HeatMap, theme: Theme) -> Figure:
             for name, row in rows
         ],
     }
-    width = max(8, 56 // len(chart.teams))
+    width = max(11, 56 // len(chart.teams))
     titles = [
         f'<span style="color:{theme.colour_of(each.team or 0)}">{style.inert(each.text, width, 3)}</span>'
         for each in chart.teams
@@ -141,14 +150,14 @@ def _heat_map(chart: HeatMap, theme: Theme) -> Figure:
     ]
     xaxis = style.labelled_axis(list(range(len(titles))), titles, side="top", range=[-0.5, len(titles) - 0.5])
     height = max(min(300, 70 + 50 * len(rows)), 60 + 28 * len(rows))
-    return style.figure(theme, 0, [cells], height=height, xaxis=xaxis, yaxis=style.row_axis(labels))
-
-
-def _share(tally: Tally) -> str:
-    if not tally.of:
-        return ""
-    return "–".join(
-        dict.fromkeys(f"{passed / tally.of:.0%}" for passed in (tally.passed, tally.passed + tally.unclear))
+    return style.figure(
+        theme,
+        0,
+        [cells],
+        height=height,
+        xaxis=xaxis,
+        yaxis=style.row_axis(labels),
+        meta={"leastWidth": 130 + 68 * len(titles)},
     )
 
 

@@ -6,8 +6,9 @@ from dataclasses import replace
 
 from massgen_core.findings.finding import plain
 from massgen_core.findings.overview import Findings
+from massgen_core.findings.study import short_names
 from massgen_core.findings.study.caveats import assumed_prices
-from massgen_core.findings.study.evidence import FactTable, ScoreBars, StudyFinding, Tradeoff
+from massgen_core.findings.study.evidence import FactTable, HeatMap, ScoreBars, StudyFinding, Tradeoff
 from massgen_core.findings.study.replies import Reply, contrasts
 from massgen_core.render.charts.point_labels import ACROSS, labels_of, tick_texts
 from massgen_core.reports.talks.common import finding_slide, models_of, sentences, short_name
@@ -31,7 +32,7 @@ _IN_RESERVE = ("criteria", "agents", "pairs", "overlap", "scores")
 _MOST_LADDERS, _MOST_AGENTS_ON_A_LADDER = 2, 6
 _MOST_ROWS, _MOST_COLUMNS = 8, 6
 _MOST_CAVEATS, _MOST_CELL_CHARS = 6, 260
-_MOST_CONTRASTS, _MOST_REASONS = 2, 2
+_MOST_CONTRASTS, _MOST_REASONS = 2, 3
 
 
 def study_slides(found: Findings, final_answer: Callable[[str], str]) -> list[Slide]:
@@ -80,6 +81,8 @@ class _Deck:
         elif isinstance(facts.chart, Tradeoff):
             source = sentences(facts.chart.caption, assumed_prices(self._found) if finding.kind == "cost" else "")
             slide = replace(slide, figure=self._dots(facts.chart), source=source)
+        elif isinstance(facts.chart, HeatMap):
+            slide = replace(slide, figure=_heat_map(facts.chart), source=facts.chart.caption)
         elif finding.kind == "reasons" and facts.table:
             slide = replace(slide, figure=_reasons(facts.table), source=facts.note)
         elif facts.table:
@@ -94,14 +97,16 @@ class _Deck:
         for reply in replies:
             label, text = self._labels[reply.team], self._final_answer(reply.cell.run_id)
             quote = next((each.quote for each in reply.faults if each.quote), "")
-            start = max(0, text.find(quote))
-            quoted = QuotedText(reply.cell.run_id, f"The answer of {label}", text, (start, start + len(quote)))
-            reason = clipped(f"The judge: {reply.faults[0].reason}", _MOST_CELL_CHARS) if reply.faults else ""
-            panels.append(Panel(label, reply.slot.mix, reply.outcome, reason, quoted if text else None))
-        asked = self._found.plan.questions[number].text
-        title = f"On question {number + 1}, {panels[0].heading} failed"
-        key = f"reply-{number}-{replies[0].slot.repeat}"
-        return Slide(key, title, f"“{clipped(asked, _MOST_CELL_CHARS)}”", panels=tuple(panels), notes=asked)
+            whole = QuotedText(reply.cell.run_id, f"The answer of {label}", text, is_folded=bool(quote))
+            pointed_at = f"“{clipped(quote.replace('**', ''), _MOST_CELL_CHARS)}”" * bool(quote)
+            panels.append(Panel(label, reply.slot.mix, reply.outcome, pointed_at, whole if text else None))
+        asked, faults = self._found.plan.questions[number].text, replies[0].faults
+        why = f"The judge: {clipped(faults[0].reason, _MOST_CELL_CHARS)}" if faults else ""
+        key, title = (
+            f"reply-{number}-{replies[0].slot.repeat}",
+            f"{panels[0].heading} failed on “{clipped(asked, 110)}”",
+        )
+        return Slide(key, title, why, panels=tuple(panels), notes=sentences(asked, why))
 
     def caveats_slide(self) -> Slide:
         caveats = [plain(each.text) for each in self._found.of_kind("caveat")]
@@ -142,9 +147,9 @@ class _Deck:
                     each.score for number, each in found.baselines.items() if slide.key == f"baseline-{number}"
                 )
             case "reasons":
-                failing = [at for at, tally in enumerate(found.tallies) if tally.failed]
+                failing = [at for at, tally in enumerate(found.tallies) if tally.failed > 1]
                 best = sorted(failing, key=lambda at: -(found.tallies[at].share or 0))[:_MOST_REASONS]
-                return slide.key not in [f"reasons-{at}" for at in (*best, found.pick and found.pick.team)]
+                return slide.key not in [f"reasons-{at}" for at in best]
             case "minds":
                 return not any(each.right_to_wrong or each.wrong_to_right for each in found.mind_changes.values())
             case "cost" | "time":
@@ -212,9 +217,7 @@ class _Deck:
         ]
         is_cut = len(table.rows) > _MOST_ROWS or len(columns) > _MOST_COLUMNS
         source = "The whole table is in the study's report." if is_cut else ""
-        shades = [tuple(max(0, -row[at].shade) for at in columns[:_MOST_COLUMNS]) for row in table.rows[:_MOST_ROWS]]
-        figure = Tabulation(header, tuple(rows), tuple(shades) if slide.key == "categories" else ())
-        return replace(slide, figure=figure, source=source)
+        return replace(slide, figure=Tabulation(header, tuple(rows)), source=source)
 
     def _shortened(self, text: str) -> str:
         """Puts each team's label in place of its name."""
@@ -223,6 +226,16 @@ class _Deck:
 
     def _capitalised(self, text: str) -> str:
         return text if text.startswith(tuple(self._labels)) else text[:1].upper() + text[1:]
+
+
+def _heat_map(chart: HeatMap) -> Tabulation:
+    """Has the worst categories, and every team, since the title counts them all."""
+    rows = list(zip(chart.categories, chart.tallies, strict=True))[:_MOST_ROWS]
+    return Tabulation(
+        ("Category", *(clipped(each.text, 30) for each in chart.teams)),
+        tuple((clipped(name, 40), *(each.spelled_share for each in row)) for name, row in rows),
+        tuple((0, *(each.failed / (each.of or 1) for each in row)) for _, row in rows),
+    )
 
 
 def _reasons(table: FactTable) -> BarChart:
@@ -237,8 +250,6 @@ def _labels(found: Findings) -> dict[str, str]:
     """Gives each team's name a short label, all different. A search's teams have long names that often begin alike."""
     labels: dict[str, str] = {}
     for number, mix in enumerate(found.plan.mixes):
-        label = short_name(mix.name)
-        if label != mix.name and number in found.plan.made:
-            label = f"Team {list(found.plan.made).index(number) + 1}"
+        label = short_name(short_names.short_name(found, number))
         labels[mix.name] = f"{label} ({number + 1})" if label in labels.values() else label
     return labels

@@ -86,7 +86,7 @@ class BarChart:
 class Dot:
     label: str
     side: str
-    """Where its label stands: "right", "left", "above" or "below"."""
+    """Where its label stands: "right", "left", "above", "below", or a corner such as "above-left"."""
     colour_index: int | None
     amount: float
     share: float

@@ -89,7 +89,7 @@ def add_dots(placeholder: Any, figure: DotChart) -> None:
         _fill(series.marker.format, rgb(_SECOND_SERIES) if dot.colour_index is None else colour(dot.colour_index))
         label = series.points[0].data_label
         _label(label.text_frame, dot.label, _DOTS_PX, LIGHT.text)
-        label.position = getattr(XL_LABEL_POSITION, dot.side.upper())
+        label.position = getattr(XL_LABEL_POSITION, dot.side.partition("-")[0].upper())
         if dot.interval:
             whiskers = XML.error_bars([dot.interval[1] - dot.share], [dot.share - dot.interval[0]])
             bars = parse_xml(str(whiskers))

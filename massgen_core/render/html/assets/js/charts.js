@@ -92,8 +92,9 @@ async function drawFigure(plot, figure) {
   if (plot.wanted !== figure || !plot.clientWidth) return; // a replay may have moved on while Plotly loaded
   // Plotly writes a zoom into the layout it is given, so it gets a copy.
   const { data, layout } = structuredClone(figure);
-  layout.width = plot.clientWidth;
   const mostHeightPx = matchMedia("print").matches ? PAGE_HEIGHT_PX : Infinity;
+  const canScroll = mostHeightPx === Infinity;
+  layout.width = Math.max(plot.clientWidth, (canScroll && layout.meta?.leastWidth) || 0);
   layout.height = Math.min(layout.height, mostHeightPx);
   if (layout.width < 420) narrow(layout);
   const drawn = `${layout.width} ${mostHeightPx}`;
@@ -101,7 +102,7 @@ async function drawFigure(plot, figure) {
   Object.assign(plot, { figure, drawn });
   setMargins(layout);
   if (layout.meta?.boxes) {
-    if (mostHeightPx === Infinity) makeRoom(layout);
+    if (canScroll) makeRoom(layout);
     data.push(fillBoxes(layout, mostHeightPx));
   }
   await Plotly.react(plot, data, layout, { displayModeBar: false, showTips: false });
