@@ -263,7 +263,6 @@ def test_a_team_is_not_called_cheapest_or_best_among_teams_that_it_was_not_compa
 
 def test_with_every_price_known_the_cheapest_and_the_best_are_named():
     assert said(singles(0.001, 0.004), "cost") == (
-        "Up to birch, paying more bought a better score. "
         "Of the two teams, Ash cost least: $1.00 for 1,000 questions. The costliest cost 4.0 times as much. "
         "birch scored highest."
     )

@@ -44,6 +44,7 @@ def test_the_pick_keeps_the_policy_and_every_surface_says_where_and_why_the_othe
         "Use Large. It passed 40 of 40, at $1.20 for 1,000 questions. Medium is cheaper, but"
     )
     assert "and broke a must in 3 replies (3 of the 5 in “Legal threats”)." in found.verdict
+    assert said(found, "cost").startswith("Up to Large, paying more bought a better score. Of the three teams, Small")
     record = study_record(found)
     assert [each.passed for each in record.mixes] == [40, 37, 22] and record.pick == "Large"
     assert record.mixes[1].by_category == dict.fromkeys(tickets.SIZES, 1) | {"Legal threats": 0.4}

@@ -250,6 +250,6 @@ def _labels(found: Findings) -> dict[str, str]:
     """Gives each team's name a short label, all different. A search's teams have long names that often begin alike."""
     labels: dict[str, str] = {}
     for number, mix in enumerate(found.plan.mixes):
-        label = short_name(short_names.short_name(found, number))
+        label = mix.name if short_name(mix.name) == mix.name else short_name(short_names.short_name(found, number))
         labels[mix.name] = f"{label} ({number + 1})" if label in labels.values() else label
     return labels
