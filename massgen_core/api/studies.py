@@ -222,10 +222,10 @@ class RecommendRequest(_SharedOptions):
 
     def write_output(self, store: Store, found: Findings, output: Path) -> bool:
         """Writes the pick as a team, if there is one yet."""
-        if not (found.pick and found.pick.team is not None and found.is_finished):
+        if not (found.pick and found.is_finished):
             return False
         # Unlike the stored plan, this one knows which models on one server have different keys.
-        pick = as_planned(store, self.plan).for_use(found.pick.team)
+        pick = as_planned(store, self.plan).for_use(found.pick.members)
         write_file(output, to_yaml(team_to_store(pick.team)).encode())
         return True
 

@@ -2,7 +2,7 @@
 
 The questions are resampled, as the Bayesian bootstrap does. That alone claims too much from few questions: two
 contenders that pass all of ten would be certain to be level. So each model is also in doubt by about one question, and
-a team that a search has made by half of one more. Those sizes were set by simulation: see `benchmarks/recommendations`.
+a team that a search has made by over half of one more. Those sizes were set by simulation: see `benchmarks/recommendations`.
 """
 
 from collections.abc import Sequence
@@ -17,7 +17,7 @@ SURE_ENOUGH, SURE = 0.8, 0.9
 _RESAMPLES = 2000
 _MOST_GROUPS = 400
 """More questions than this are resampled in random groups, which gives the same spread in less time."""
-_PRIOR_QUESTIONS, _TEAMS_OWN_DOUBT = 0.5, 0.5
+_PRIOR_QUESTIONS, _TEAMS_OWN_DOUBT = 0.5, 0.6
 _WORTH_SHOWING = 0.25
 _MORE_QUESTIONS = (1.5, 2, 3, 5, 10)
 _TOLERANCE = 1e-9
@@ -30,7 +30,8 @@ class Contender(NamedTuple):
     at_most: Scores
     """Its score on each question, from 0 to 1, if its unclear replies are wrong, and if they are right."""
     expense: float | None
-    """Its cost or its time for one question, or `None` if it cannot be picked."""
+    """Its cost or its time for one question, or `None` if it never answered."""
+    can_be_picked: bool = True
 
 
 class Odds:
@@ -54,16 +55,16 @@ class Odds:
 
     def cheaper_than(self, pick: int) -> int | None:
         """Finds the less certain choice: the cheapest that has a fair chance, or that is within the margin so far."""
-        unbeaten, least = self.frontier(), self._means.max() - self._margin - _TOLERANCE
-        cheaper = unbeaten[: unbeaten.index(pick)]
+        least, expense = self._means.max() - self._margin - _TOLERANCE, self._contenders[pick].expense or 0
+        cheaper = [at for at in self.frontier(of_all=True) if (self._contenders[at].expense or 0) < expense]
         return next((at for at in cheaper if self.chances[at] >= _WORTH_SHOWING or self._means[at] >= least), None)
 
-    def frontier(self) -> list[int]:
-        """Lists those that can be picked and did better than everything cheaper, cheapest first."""
+    def frontier(self, of_all: bool = False) -> list[int]:
+        """Lists those that can be picked, or else all, that did better than everything cheaper, cheapest first."""
         order = [
             (each.expense, -self._means[at], len(each.members), at)
             for at, each in enumerate(self._contenders)
-            if each.expense is not None
+            if each.expense is not None and (of_all or each.can_be_picked)
         ]
         kept: list[int] = []
         for *_, at in sorted(order):

@@ -144,7 +144,9 @@ def _after_first_answers(calls: _Calls) -> _Calls:
 def _teams_to_come(plan: Plan, is_least: bool) -> list[_Batch]:
     """What a search's teams take if it tries the cheapest that it could, or the costliest."""
     by_price = sorted(plan.models, key=lambda place: cost_usd(plan.mixes[place].team.agents[0].backend, 1, 1) or 0)
-    teams = [by_price[:2] if is_least else by_price] * (1 if len(by_price) == 2 else MOST_TEAMS)
+    teams = [by_price[:2] if is_least else by_price] * (
+        MOST_TEAMS if len(by_price) > 2 and plan.keyed < len(plan.questions) else 1
+    )
     runs = len(plan.questions) * plan.repeats
     return [_Batch(runs, _after_first_answers(_calls(plan.mix_of(tuple(each)).team, is_least))) for each in teams]
 

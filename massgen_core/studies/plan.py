@@ -165,7 +165,7 @@ class Plan(BaseModel):
         return len(self.questions) * self.repeats * len(self.mixes)
 
     def mix_of(self, members: Members) -> Mix:
-        """Makes the team of some of a search's models."""
+        """Makes the team of some of a search's models, or returns the one mix at that position."""
         models = [self.mixes[member] for member in members]
         if len(models) == 1:
             return models[0]
@@ -188,10 +188,10 @@ class Plan(BaseModel):
         """The mixes as they are run, with the instruction in every agent's role."""
         return [mix.told(self.instruction) for mix in self.mixes]
 
-    def for_use(self, mix: int) -> Mix:
+    def for_use(self, members: Members) -> Mix:
         """Returns a mix for use outside the study, with the instruction and the documents in every agent's role."""
         documents = (f"Attached file {each.name}:\n{each.text}" for each in self.documents)
-        return self.mixes[mix].told("\n\n".join([self.instruction, *documents]).strip())
+        return self.mix_of(members).told("\n\n".join([self.instruction, *documents]).strip())
 
     @cached_property
     def shared_texts(self) -> list[str]:

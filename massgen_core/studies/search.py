@@ -171,13 +171,14 @@ def teams_to_try(plan: Plan, results: Mapping[Slot, Result]) -> list[Members] | 
 
 
 def likeliest_teams(contenders: Sequence[Contender], margin: float, has_majorities: bool) -> list[Members]:
-    """Returns the pick and the cheaper choice, if they are teams. Where scores are guesses, it is the two likeliest."""
+    """Returns the pick, if it is a team. Where the teams' scores are only guesses, it is the two likeliest.
+
+    Running the cheaper choice too would give it a second chance of luck, which in simulation made the pick worse.
+    """
     odds = Odds(contenders, margin)
     teams = [at for at, each in enumerate(contenders) if len(each.members) > 1]
-    if not has_majorities:
-        chosen = sorted(teams, key=lambda at: (-round(odds.chances[at], 2), contenders[at].expense or 0))[:MOST_TEAMS]
-    elif (pick := odds.pick()) is not None:
-        chosen = [at for at in (pick, odds.cheaper_than(pick)) if at is not None and at in teams]
-    else:
-        chosen = []
-    return [contenders[at].members for at in chosen]
+    if has_majorities:
+        pick = odds.pick()
+        return [contenders[at].members for at in teams if at == pick]
+    teams.sort(key=lambda at: (-round(odds.chances[at], 2), contenders[at].expense or 0))
+    return [contenders[at].members for at in teams[:MOST_TEAMS]]

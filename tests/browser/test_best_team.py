@@ -37,7 +37,7 @@ def test_a_search_is_estimated_stopped_continued_and_its_pick_is_saved_once(page
         page.get_by_label(f"Dollars per million tokens {way}").last.fill("2")
         page.keyboard.press("Enter")
     expect(page.get_by_text("so all the models are ranked by time")).to_have_count(0)
-    expect(page.get_by_text("about 36 to 132 calls to make. Estimated cost")).to_be_visible()
+    expect(page.get_by_text("about 36 to 84 calls to make. Estimated cost")).to_be_visible()
     assert server.seen == []
 
     page.get_by_text("More settings").click()

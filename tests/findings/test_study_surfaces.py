@@ -210,6 +210,8 @@ def check_pick(found, by_team):
         )
         return
     assert found.verdict.startswith("So far, the pick") == (not found.is_finished and len(found.plan.mixes) > 1)
+    if cheaper := found.recommendation.cheaper:
+        assert ("was not run" in found.verdict) == (not cheaper.measured)
     if found.has_passes:
         passed, runs = passes_of(found, by_team[found.pick.team]), found.pick.score.questions * found.plan.repeats
         assert re.search(r"(passed|was right on) (\d+) of (\d+)", found.verdict).groups()[1:] == (

@@ -126,7 +126,7 @@ def test_the_instruction_goes_to_writers_and_judge_and_stays_with_the_team_that_
     writer, judge = server.seen
     assert writer.body["messages"][0] == {"role": "system", "content": tickets.INSTRUCTION}
     assert tickets.INSTRUCTION in judge.prompt and tickets.POLICY in judge.prompt
-    role = found.plan.for_use(0).team.agents[0].system_message
+    role = found.plan.for_use((0,)).team.agents[0].system_message
     assert role.startswith(tickets.INSTRUCTION) and tickets.POLICY in role
 
 

@@ -148,13 +148,13 @@ def test_an_unknown_price_is_not_free_and_all_are_then_ranked_by_time(server):
 def test_the_estimate_comes_first_and_bounds_the_calls_and_a_budget_stops_it_until_it_is_raised(server):
     team = quiz.priced(server.team("third0", "third1", "third2"), 100, 100, 100)
     arguments = ["recommend", "--models", saved(team), "--questions", quiz.sums_file(12)]
-    assert "about 36 to 132 calls to make. Estimated cost: $" in massgen(*arguments, "--dry-run").stderr
+    assert "about 36 to 84 calls to make. Estimated cost: $" in massgen(*arguments, "--dry-run").stderr
     assert server.seen == []
     record, done = recommended(server, team, 12, "--budget", "0.1", "-o", "best.yaml")
     assert (done.returncode, record["status"], record["pick"]) == (3, "over_budget", None)
     assert not Path("best.yaml").exists() and record["usage"]["cost_usd"] < 0.1 + 0.012  # by one run at most
     record, _ = recommended(server, team, 12)
-    assert record["status"] == "completed" and 36 <= record["usage"]["calls"] == len(server.seen) <= 132
+    assert record["status"] == "completed" and 36 <= record["usage"]["calls"] == len(server.seen) <= 84
 
 
 def test_killed_in_a_teams_vote_it_goes_on_from_the_same_first_answers(server):

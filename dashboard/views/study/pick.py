@@ -15,6 +15,7 @@ from massgen_core.config.schema import Team
 from massgen_core.findings.overview import Findings
 from massgen_core.findings.study.decision import name_of
 from massgen_core.studies.recording import is_a_recording
+from massgen_core.studies.subsets import Members
 from massgen_core.teams.saved import save_team, saved_teams
 
 _ROOM_FOR_A_NUMBER = 5
@@ -22,7 +23,7 @@ _ROOM_FOR_A_NUMBER = 5
 
 @dataclass
 class _Pressed:
-    team: int | None = None
+    team: Members = ()
 
 
 _pressed = per_tab(_Pressed)
@@ -30,26 +31,26 @@ _pressed = per_tab(_Pressed)
 
 def show(found: Findings) -> None:
     def press(act: dict[str, Any]) -> None:
-        _pressed().team = act["use"]
+        _pressed().team = tuple(act["use"])
 
     components.sheet("verdict", banner_html(found), on_act=press)
-    team, _pressed().team = _pressed().team, None
-    if team is not None:
+    team, _pressed().team = _pressed().team, ()
+    if team:
         _use(found, team)
 
 
 def banner_html(found: Findings) -> str:
     offers, cheaper = [], found.recommendation.cheaper
     if found.pick and found.is_finished:
-        offers.append((found.pick.team, "Use this team"))
+        offers.append((found.pick.members, "Use this team"))
         if cheaper:
-            offers.append((cheaper.team, f"Use {name_of(found, cheaper)} instead"))
+            offers.append((cheaper.members, f"Use {name_of(found, cheaper)} instead"))
     return str(macros("study").banner(found, offers))
 
 
-def _use(found: Findings, number: int) -> None:
+def _use(found: Findings, members: Members) -> None:
     plan = found.plan
-    mix = plan.for_use(number)
+    mix = plan.for_use(members)
     team = mix.team.without_prices() if is_a_recording(found.id) else mix.team  # its prices were assumed
     saved = _saved(team, f"{plan.name}: {mix.name}" if plan.name else mix.name)
     draft().load(saved, saved.team.name)

@@ -9,6 +9,7 @@ from massgen_core.findings.study.recommendation import Candidate
 from massgen_core.findings.study.tallies import tally_of
 from massgen_core.findings.study.trust import has_passed_exam
 from massgen_core.studies.chances import SURE, SURE_ENOUGH
+from massgen_core.studies.subsets import Members
 from massgen_core.text.formats import count, dollars, duration, listed, plural, points
 
 _TITLE = "What to use"
@@ -110,8 +111,9 @@ def _why_there_is_none(study: Study) -> list[str]:
 
 def _result(study: Study, candidate: Candidate) -> str:
     """Says how a candidate did on the questions that the pick rests on, as in "passed 38 of 40"."""
-    assert candidate.team is not None
     questions = study.recommendation.questions
+    if candidate.team is None:
+        return f"was not run, but by its models' own answers would be right {candidate.score.spelled} of the time"
     if not study.has_passes:
         return f"won {candidate.score.share:.0%} of its meetings on {count(len(questions), 'question')}"
     tally = tally_of(study.passes, candidate.team, questions)
@@ -152,11 +154,11 @@ def _rivals(study: Study, pick: Candidate) -> list[str]:
         leads.append((max(singles, key=lambda each: (round(each.score.share, 9), -(each.expense(by) or 0))), "{}"))
     if dearer:
         leads.append((max(dearer, key=lambda each: (round(each.score.share, 9), each.expense(by) or 0)), "{}"))
-    said: dict[int | None, str] = {}
+    said: dict[Members, str] = {}
     for rival, lead in leads:
         spot = weak_spot(study, rival)
         figures = f"{_result(study, rival)}, {_expense(study, rival)}{f', and {spot}' * bool(spot)}"
-        said.setdefault(rival.team, f"{lead.format(name_of(study, rival))} {figures}.")
+        said.setdefault(rival.members, f"{lead.format(name_of(study, rival))} {figures}.")
     return list(said.values())
 
 

@@ -62,7 +62,8 @@ def weak_spot(study: Study, candidate: Candidate) -> str:
 
     It is a clause without its subject, such as "failed 3 of the 5 in “Refunds”".
     """
-    assert candidate.team is not None
+    if candidate.team is None:
+        return ""
     asked = set(study.recommendation.questions)
     categories = {name: asked.intersection(each) for name, each in study.categories.items()}
     runs = study.runs_by_team[candidate.team].items() if study.plan.musts else ()

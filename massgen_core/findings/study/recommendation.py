@@ -90,7 +90,7 @@ def recommendation_of(
         unmeasured = [mix for mix in plan.models if mix not in finalists and alone.questions]
         others += [replace(_run(plan, alone, table, marks, mix), measured=False) for mix in unmeasured]
     elif plan.keyed == len(plan.questions):  # a majority is known without being run, so it is a rival too
-        contenders += [field.estimated(members, by)._replace(expense=None) for members in teams]
+        contenders += [field.estimated(members, by)._replace(can_be_picked=False) for members in teams]
     return _with_odds(plan, [*candidates, *others], contenders, by, field.questions)
 
 
