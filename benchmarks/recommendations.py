@@ -69,7 +69,7 @@ def study(world: World, truth: dict[Members, Played], questions: int, chance: np
     played = {members: play(world, answers, members, chance) for members in truth}
     odds = Odds(
         [
-            Contender(members, each.right, each.right, each.cost)
+            Contender(members, each.right, each.right, each.cost).beside(guess)
             if members in tried
             else guess._replace(can_be_picked=False)
             for (members, each), guess in zip(played.items(), estimates, strict=True)

@@ -31,10 +31,11 @@ CRITERIA = ("It tells the customer what to do or expect", "It is polite, brief a
 
 
 def plan_with(judge: Mix) -> Plan:
+    """Plans each model alone, and the three smaller ones as a team."""
     models = load_config(FOLDER / "models.yaml")
     three = models.team.model_copy(update={"agents": models.team.agents[:3]})
     return make_plan(
-        [*singles_of(models), Mix(name="The three smaller as a team", team=three)],
+        [*singles_of(models), Mix(name="Team of three", team=three)],
         read_questions(FOLDER / "tickets.csv").questions,
         "tickets.csv",
         name="Support replies",

@@ -32,7 +32,7 @@ from massgen_core.system.threads import favour_the_event_loop
 
 _REGRESSED = 5
 _LINE_EVERY_S = 5
-_COLUMNS_IN_A_FILE = 120
+_COLUMNS_IN_A_FILE, _MOST_COLUMNS = 120, 8
 _WITHOUT_THEIR_TABLES = ("agents", "pairs", "overlap", "teams", "example")
 
 
@@ -88,10 +88,11 @@ def as_text(found: Findings) -> str:
 
 
 def _in_columns(facts: FactTable) -> str:
-    table = Table(*(Column(Text(printable(title)), overflow="fold") for title in facts.header), box=None)
-    table.columns[0].min_width = min(24, max((len(row[0].whole) for row in facts.rows), default=0))
+    is_wide = len(facts.header) > _MOST_COLUMNS
+    kept = [at for at, title in enumerate(facts.header) if not (is_wide and title in facts.minor)]
+    table = Table(*(Column(Text(printable(facts.header[at])), overflow="fold") for at in kept), box=None)
     for row in facts.rows:
-        table.add_row(*(Text(printable(cell.whole)) for cell in row))
+        table.add_row(*(Text(printable(row[at].whole)) for at in kept))
     console = Console(color_system=None, force_jupyter=False)
     if not console.is_terminal:
         console.width = _COLUMNS_IN_A_FILE

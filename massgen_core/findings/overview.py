@@ -86,7 +86,7 @@ class Findings(Study):
     @property
     def verdict(self) -> str:
         """What to use, and how sure that is."""
-        return " ".join(plain(each.text) for each in self.leading_of("pick", "sure"))
+        return " ".join(plain(each.text) for each in self.leading_of("pick", "rivals", "sure"))
 
     @property
     def standing(self) -> str:

@@ -16,7 +16,7 @@ from massgen_core.text.sentences import excerpt
 _MOST_ROWS = 200
 _MARKS = {"right": "✓", "wrong": "✕"}
 _MOST_QUESTIONS_QUOTED, _MOST_QUOTED_CHARS = 5, 1200
-_OPENING = ("pick", "sure", "caveat")
+_OPENING = ("pick", "rivals", "sure", "caveat")
 
 
 def evidence(found: Findings, without_paths: Callable[[str], str]) -> list[Block]:

@@ -2,7 +2,7 @@
 
 The questions are resampled, as the Bayesian bootstrap does. That alone claims too much from few questions: two
 contenders that pass all of ten would be certain to be level. So each model is also in doubt by about one question, and
-a team that a search has made by over half of one more. Those sizes were set by simulation: see `benchmarks/recommendations`.
+a team that a search has made by over half of one more. Those sizes were set by simulation.
 """
 
 from collections.abc import Sequence
@@ -17,7 +17,7 @@ SURE_ENOUGH, SURE = 0.8, 0.9
 _RESAMPLES = 2000
 _MOST_GROUPS = 400
 """More questions than this are resampled in random groups, which gives the same spread in less time."""
-_PRIOR_QUESTIONS, _TEAMS_OWN_DOUBT = 0.5, 0.6
+_PRIOR_QUESTIONS, _TEAMS_OWN_DOUBT = 0.5, 0.7
 _WORTH_SHOWING = 0.25
 _MORE_QUESTIONS = (1.5, 2, 3, 5, 10)
 _TOLERANCE = 1e-9
@@ -32,6 +32,17 @@ class Contender(NamedTuple):
     expense: float | None
     """Its cost or its time for one question, or `None` if it never answered."""
     can_be_picked: bool = True
+    steadier: Scores | None = None
+    """Scores with less luck in them, which its chance then goes by."""
+
+    def beside(self, estimate: "Contender") -> "Contender":
+        """Lets a team that was run go by its models' majority, unless its votes did clearly better or worse than that.
+
+        A tie that happened to fall well or badly says nothing of the team, and the teams that were not run have none.
+        """
+        gaps = self.scores - estimate.scores
+        is_luck = abs(gaps.sum()) <= 2 * np.sqrt((gaps**2).sum())
+        return self._replace(steadier=estimate.scores) if is_luck else self
 
 
 class Odds:
@@ -39,12 +50,13 @@ class Odds:
 
     def __init__(self, contenders: Sequence[Contender], margin: float) -> None:
         self._contenders, self._margin = contenders, margin
-        scores = np.stack([each.scores for each in contenders], axis=1)
-        self._questions, self._means = len(scores), scores.mean(axis=0)
+        scores = np.stack([each.scores if each.steadier is None else each.steadier for each in contenders], axis=1)
+        self._questions, self._expected = len(scores), scores.mean(axis=0)
+        self._means = np.array([each.scores.mean() for each in contenders])
         chance = np.random.default_rng(0)
-        self._noise = _resampled(scores, chance) - self._means + _prior_doubt(contenders, chance) / self._questions
+        self._noise = _resampled(scores, chance) - self._expected + _prior_doubt(contenders, chance) / self._questions
         unclear = np.array([each.at_most.mean() for each in contenders]) - self._means
-        self._centres = self._means + unclear * chance.random(self._noise.shape)
+        self._centres = self._expected + unclear * chance.random(self._noise.shape)
         self.chances: list[float] = self._chances().tolist()
 
     def pick(self) -> int | None:
@@ -75,7 +87,7 @@ class Odds:
     @property
     def luck(self) -> float:
         """How far being chosen flatters a score: what each resample's leader gains there over all the questions."""
-        leaders = (self._means + self._noise).argmax(axis=1)
+        leaders = (self._expected + self._noise).argmax(axis=1)
         centred = self._noise - self._noise.mean(axis=0)
         return max(0.0, round(float(centred[np.arange(_RESAMPLES), leaders].mean()), 6))
 

@@ -227,9 +227,7 @@ def check_pick(found, by_team):
 
 def test_the_generated_studies_have_every_kind_of_finding():
     kinds = {each.kind for seed in range(60) for each in generated(seed).in_order}
-    assert (
-        len(kinds) == len(overview.LEADING + overview.FINDINGS) + 2
-    )  # time comes with cost, and baseline with teamwork
+    assert len(kinds) == len(overview.LEADING + overview.FINDINGS) + 3  # rivals, time and baseline come with others
 
 
 def test_a_new_finding_is_one_function_and_appears_on_every_surface(monkeypatch):

@@ -48,6 +48,12 @@ def test_no_pick_is_matched_by_a_cheaper_one_and_the_order_of_the_questions_hard
     assert found.chances == pytest.approx(shuffled.chances, abs=0.1) and sum(found.chances) >= 1
 
 
+def test_a_team_goes_by_its_majority_unless_its_votes_are_clearly_better_or_worse():
+    estimate = Contender((0, 1), np.full(20, 0.5), np.full(20, 0.5), 1)
+    lucky, inept = (Contender((0, 1), each, each, 1) for each in (1.0 * (np.arange(20) < 12), np.zeros(20)))
+    assert lucky.beside(estimate).steadier is estimate.scores and inept.beside(estimate).steadier is None
+
+
 def test_a_team_scores_as_its_commonest_answer_and_a_tie_as_its_chance():
     answers = np.array([[1, 1, 2], [1, 2, 3], [NO_ANSWER, NO_ANSWER, 1], [NO_ANSWER] * 3, [OPEN_ANSWER] * 3])
     scores = np.array([[1, 1, 0], [1, 0, 0], [0, 0, 1], [0, 0, 0], [1, 0, 0]], float)

@@ -116,7 +116,7 @@ def test_a_broken_must_fails_a_reply_whatever_its_other_marks(server):
 def test_nothing_is_recommended_where_nothing_passes_and_a_poor_best_is_called_poor(server):
     assert tickets.studied(server, alone(server, "small-a", "small-b"), THREATS).verdict.startswith("Nothing can be")
     found = tickets.studied(server, alone(server, "medium", "small"), THREATS)
-    assert found.verdict.startswith("None of these passes half of the time. The pick among them is Medium")
+    assert found.verdict.startswith("The pick is Medium, but it often fails. It passed 2 of 5")
 
 
 def test_the_instruction_goes_to_writers_and_judge_and_stays_with_the_team_that_is_used(server):

@@ -13,11 +13,11 @@ from massgen_core.studies.subsets import Members
 from massgen_core.text.formats import count, dollars, duration, listed, plural, points
 
 _TITLE = "What to use"
-_POOR = 0.5
+_POOR = 0.7
 
 
 def decision(study: Study) -> Iterator[StudyFinding]:
-    pick, found = study.pick, study.recommendation
+    pick = study.pick
     if pick is None:
         yield finding("pick", _TITLE, *_why_there_is_none(study))
         return
@@ -36,14 +36,15 @@ def decision(study: Study) -> Iterator[StudyFinding]:
         said[0] = f"So far, the pick is {name}."
     elif _has_a_failed_judge(study):
         said[0] = f"A judge that failed its exam favours {name}."
-    elif study.has_passes and max(each.score.share + each.score.unclear for each in found.measured) < _POOR:
-        said = ["None of these passes half of the time.", f"The pick among them is {name}, which {figures}"]
+    elif study.has_passes and pick.score.share + pick.score.unclear < _POOR:
+        said[0] = f"The pick is {name}, but it often fails."
     elif study.left_out:
         said[0] = f"Of those that could be scored, use {name}."
-    others = [*_rivals(study, pick), _unbeaten_baseline(study, pick)]
-    if names := [study.plan.mixes[at].name for at in study.left_out]:
-        others.append(f"{listed(names)} {plural(len(names), 'has', 'have')} too few scores to be compared.")
-    yield finding("pick", _TITLE, *said, _its_weak_spot(study, pick), *others)
+    names = [study.plan.mixes[at].name for at in study.left_out]
+    left_out = f"{listed(names)} {plural(len(names), 'has', 'have')} too few scores to be compared." * bool(names)
+    yield finding("pick", _TITLE, *said, _its_weak_spot(study, pick), left_out)
+    if others := list(filter(None, [*_rivals(study, pick), _unbeaten_baseline(study, pick)])):
+        yield finding("rivals", "The others", *others)
 
 
 def how_sure(study: Study) -> Iterator[StudyFinding]:

@@ -84,12 +84,15 @@ def recommendation_of(
     contenders = [field.measured(mix, by) for mix in measured]
     alone = Field(plan, results, table, plan.models) if finalists else field
     tried = {each.members for each in candidates}
-    teams = [members for members in alone.teams() if members not in tried]
+    every_team = alone.teams()
+    teams = [members for members in every_team if members not in tried]
     others = [_estimated(plan, alone, table, marks, members) for members in teams]
     if finalists:
         unmeasured = [mix for mix in plan.models if mix not in finalists and alone.questions]
         others += [replace(_run(plan, alone, table, marks, mix), measured=False) for mix in unmeasured]
     elif plan.keyed == len(plan.questions):  # a majority is known without being run, so it is a rival too
+        for at, each in enumerate(contenders):
+            contenders[at] = each.beside(field.estimated(each.members, by)) if each.members in every_team else each
         contenders += [field.estimated(members, by)._replace(can_be_picked=False) for members in teams]
     return _with_odds(plan, [*candidates, *others], contenders, by, field.questions)
 

@@ -114,7 +114,8 @@ def _estimates(estimates: Sequence[TradeoffPoint], theme: Theme) -> dict[str, An
 def _heat_map(chart: HeatMap, theme: Theme) -> Figure:
     """Each cell's `customdata` has its category and its team, for a page to open its replies."""
     rows = list(zip(chart.categories, chart.tallies, strict=True))
-    stops = [(0, _FAILING, 1), (0.35, _FAILING, 0.9), (0.6, _FAILING, 0.35), (0.8, _DOUBTFUL, 0.25), (1, _PASSING, 0.2)]
+    stops = [(0, _FAILING, 1), (0.4, _FAILING, 0.85)]  # then a step, past the shades on which no text can be read
+    stops += [(0.401, _FAILING, 0.4), (0.62, _FAILING, 0.26), (0.8, _DOUBTFUL, 0.25), (1, _PASSING, 0.2)]
     cells = {
         "type": "heatmap",
         "z": [

@@ -28,7 +28,7 @@ from massgen_core.reports.talks.slides import (
 from massgen_core.text.formats import clipped, count, count_in_words, plural
 
 _OPENING = ("teams", "method")
-_IN_RESERVE = ("criteria", "agents", "pairs", "overlap", "scores")
+_IN_RESERVE = ("rivals", "criteria", "agents", "pairs", "overlap", "scores")
 _MOST_LADDERS, _MOST_AGENTS_ON_A_LADDER = 2, 6
 _MOST_ROWS, _MOST_COLUMNS = 8, 6
 _MOST_CAVEATS, _MOST_CELL_CHARS = 6, 260
