@@ -73,8 +73,11 @@ def export_stored(
 
 def _made(any_id: str, format_: ExportFormat, baseline: str | None, stem: str, on_progress: OnProgress) -> Export:
     from massgen_core.store.runs import Store
+    from massgen_core.studies.recording import RECORDED_ID, add_recorded_study
 
     with Store() as store:
+        if any_id == RECORDED_ID:
+            add_recorded_study(store)
         if format_ == "json":
             from massgen_core.transfer.portable import to_portable
             from massgen_core.transfer.recordings import stored_run

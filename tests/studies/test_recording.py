@@ -1,5 +1,6 @@
 import pytest
 
+import massgen_core
 from massgen_core.findings.overview import findings_of
 from massgen_core.findings.record import study_record
 from massgen_core.reports.as_markdown import to_markdown
@@ -34,6 +35,10 @@ def test_its_assumed_prices_give_its_costs_and_do_not_pass_to_a_run_that_is_made
         state = store.state(result.run_id)
         assert result.known_cost_usd == pytest.approx(state.spending.cost_usd) and result.known_cost_usd > 0
         assert [agent.backend.price for agent in prepare_again(store, state, {}).start.team.agents] == [None]
+
+
+def test_it_can_be_exported_before_it_has_been_opened():
+    assert "Granite 8B" in massgen_core.export(RECORDED_ID, "study.html").read_text(encoding="utf-8")
 
 
 def test_its_report_and_its_slides_say_that_the_prices_are_assumed():

@@ -103,8 +103,9 @@ def worst_first(study: Study, wanted: Wanted) -> list[tuple[int, int]]:
 
 
 def contrasts(study: Study, most: int) -> list[list[Reply]]:
-    """Takes the questions that went worst, and gives for each its worst reply beside its best."""
-    asked = worst_first(study, Wanted(only="not passed"))[:most]
+    """Gives the worst reply beside the best for the questions that went worst, first those that some team passed."""
+    some_passed = (study.passes.least == 1).any(axis=2)
+    asked = sorted(worst_first(study, Wanted(only="not passed")), key=lambda each: not some_passed[each])[:most]
     return [side_by_side(study, *each, side_by_side(study, *each)[0].slot.mix) for each in asked]
 
 
