@@ -77,9 +77,9 @@ def add_dots(placeholder: Any, figure: DotChart) -> None:
         if scale.is_logarithmic:
             drawn._element.scaling.insert(0, parse_xml(f'<c:logBase {nsdecls("c")} val="10"/>'))
             drawn.minimum_scale = 10 ** math.floor(math.log10(scale.low))
+            drawn.maximum_scale = 10 ** math.ceil(math.log10(scale.high))
         else:
-            drawn.minimum_scale = scale.ticks[0]
-        drawn.maximum_scale = scale.high
+            drawn.minimum_scale, drawn.maximum_scale = scale.ticks[0], scale.high
         drawn.has_major_gridlines, drawn.tick_label_position = False, XL_TICK_LABEL_POSITION.LOW
         drawn.tick_labels.number_format, drawn.tick_labels.number_format_is_linked = form, False
         _label(drawn.axis_title.text_frame, axis.title, _DOTS_PX, LIGHT.muted)
