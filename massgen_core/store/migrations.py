@@ -110,6 +110,7 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             body TEXT NOT NULL, UNIQUE (run_id, id)
         )""",
     ),
+    ("CREATE TABLE collections (id TEXT PRIMARY KEY, saved_at REAL NOT NULL, body TEXT NOT NULL)",),
 )
 
 

@@ -1,0 +1,1 @@
+"""Collections of runs, comparisons and studies, and the static site that one is published as."""
