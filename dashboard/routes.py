@@ -27,7 +27,9 @@ def _icon(_: Request) -> FileResponse:
 def _typeface(request: Request) -> Response:
     from massgen_core.reports.typeface import FONT_FILES
 
-    file = FONT_FILES.get(request.query_params.get("style", ""), FONT_FILES["normal"])
+    file = FONT_FILES.get(request.query_params.get("file", ""))
+    if file is None:
+        return Response("There is no such typeface.", 404)
     return FileResponse(file, media_type="font/woff2", headers=_CACHED | _UNCOMPRESSED)
 
 

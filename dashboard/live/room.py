@@ -196,7 +196,8 @@ ROOM = Room()
 
 def talk_styles() -> Markup:
     return Markup(
-        font_faces("/watch/typeface") + FILES.text(*STYLES, "conversation.css", "conversation_panel.css", "talk.css")
+        font_faces("/watch/typeface?file=")
+        + FILES.text(*STYLES, "conversation.css", "conversation_panel.css", "talk.css")
     )
 
 

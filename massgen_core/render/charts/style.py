@@ -11,6 +11,7 @@ from functools import lru_cache
 from typing import Any
 
 from massgen_core.protocol.state import RunState
+from massgen_core.render.palette import DARK_COLOURS, LIGHT_COLOURS
 
 Figure = dict[str, Any]
 Columns = dict[str, list[Any]]
@@ -22,7 +23,7 @@ _MOST_TITLES_ON_ONE_LINE = 4
 
 @dataclass(frozen=True)
 class Theme:
-    """A page's colours. The agents' begin with Okabe and Ito's colour-blind-safe hues, made readable as text."""
+    """A page's colours."""
 
     text: str
     muted: str
@@ -37,20 +38,12 @@ class Theme:
         return {agent: self.colour_of(colour_index) for colour_index, agent in enumerate(state.names)}
 
 
-LIGHT = Theme(
-    "#1f2430",
-    "#636b7b",
-    "#e3e5e9",
-    "#ffffff",
-    ("#0072b2", "#bf5200", "#007d5c", "#a8408a", "#856a00", "#4b44b0", "#56616f", "#8f1d3f", "#00707d", "#6b4226"),
-)
-DARK = Theme(
-    "#e8eaee",
-    "#9ba3b2",
-    "#333946",
-    "#1b1f28",
-    ("#5cb6ec", "#f5a05a", "#41cc9e", "#e592ca", "#e3cf5a", "#a9a6f7", "#b3bcc9", "#f58d9f", "#7ddbe6", "#cfa682"),
-)
+def _theme(colours: dict[str, str]) -> Theme:
+    agents = tuple(colour for name, colour in colours.items() if name.startswith("agent-"))
+    return Theme(colours["text"], colours["muted"], colours["line"], colours["surface"], agents)
+
+
+LIGHT, DARK = _theme(LIGHT_COLOURS), _theme(DARK_COLOURS)
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,7 @@ from massgen_core.reports.talks.of_run import ended_slides
 from massgen_core.reports.talks.of_study import study_slides
 from massgen_core.reports.talks.poll import FIRST_POLL
 from massgen_core.reports.talks.slides import Audience, Slide, Talk
+from massgen_core.reports.talks.titles import prompt_title
 from massgen_core.store import talks
 from massgen_core.store.readings import notes_on
 from massgen_core.store.runs import Store
@@ -43,13 +44,13 @@ def run_talk(state: RunState, notes: Notes | None, audience: Audience) -> Talk:
     is_live = state.status == "running"
     slides = opening_slides(run)
     slides += live_slides(run, audience) if is_live else ended_slides(run, audience) + closing_slides(run)
-    return Talk(clipped(state.start.prompt, _MOST_TITLE_CHARS), tuple(slides), len(state.names) > 1, is_live)
+    return Talk(prompt_title(state.start.prompt), tuple(slides), len(state.names) > 1, is_live)
 
 
 def comparison_talk(runs: Sequence[tuple[RunState, Notes | None]], together: Notes | None, audience: Audience) -> Talk:
     shown = [ReportedRun(state, notes).with_names_hidden(audience.is_blind) for state, notes in runs]
     slides = comparison_slides(shown, together, audience)
-    return Talk(clipped(shown[0].state.start.prompt, _MOST_TITLE_CHARS), tuple(slides), can_hide_names=True)
+    return Talk(prompt_title(shown[0].state.start.prompt), tuple(slides), can_hide_names=True)
 
 
 def study_talk(store: Store, study_id: str) -> Talk:

@@ -250,6 +250,8 @@ class Slide:
     notes: str = ""
     showing: Literal["shown", "hidden", "spare"] = "shown"
     """A spare slide is shown only in a talk that would otherwise be too short."""
+    is_opening: bool = False
+    """Whether it opens a talk or a part of one. It is dark, and its lead stands above its title."""
 
     @property
     def is_statement(self) -> bool:
