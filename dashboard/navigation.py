@@ -26,6 +26,7 @@ FIRST_PAGE_SHOWN = threading.Event()
 
 _STYLES = FILES.text(
     "base.css",
+    "case_cards.css",
     "run.css",
     "reading.css",
     "ideas.css",

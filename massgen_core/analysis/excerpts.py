@@ -30,11 +30,20 @@ def as_inline_markdown(quote: Quote, whole: str) -> str:
 @lru_cache(maxsize=512)
 def as_plain_text(quote: Quote, whole: str) -> str:
     """Puts a sentence of the text `whole` on one line, without its marks, for where nothing can be formatted."""
+    return unformatted(as_inline_markdown(quote, whole))
+
+
+def unformatted(markdown: str) -> str:
+    """Puts Markdown on one line, without its marks."""
     from massgen_core.text.markdown import parse  # slow to import, and a run must start without it
     from massgen_core.text.markdown.linear import on_one_line
 
-    leaves = (node for node in parse(as_inline_markdown(quote, whole)).walk(include_self=False) if not node.children)
-    pieces = (on_one_line(leaf.content) or leaf.content if leaf.type == "maths" else leaf.content for leaf in leaves)
+    pieces = []
+    for node in parse(markdown).walk(include_self=False):
+        if node.type in ("inline", "softbreak", "hardbreak", "fence", "code_block"):
+            pieces.append(" ")
+        if not node.children:
+            pieces.append(on_one_line(node.content) or node.content if node.type == "maths" else node.content)
     return " ".join("".join(pieces).split())
 
 

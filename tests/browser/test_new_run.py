@@ -64,7 +64,7 @@ def test_the_first_page_invites_with_the_local_team_and_fits_a_projector(page):
 def test_each_recording_says_what_happened_and_plays_without_a_reload(page):
     page.goto("/")
     gists = [gist(Account(fold(entries), recorded_notes(run_id))) for run_id, entries in recordings().items()]
-    expect(page.locator(".mg-gist")).to_have_text(gists)
+    expect(page.locator(".mg-case-summary")).to_have_text(gists)
     expect(page.locator('link[rel~="icon"]')).to_have_attribute("href", "/live/icon.svg")  # our script has run
     page.evaluate("window.notReloaded = true")
     page.locator(".mg-recordings a").first.click()

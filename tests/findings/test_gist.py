@@ -1,4 +1,4 @@
-"""The sentences on a recorded run's card, and on a row of Runs."""
+"""The sentences on a run's card, and on a row of Runs."""
 
 import pytest
 
@@ -8,8 +8,6 @@ from massgen_core.findings.run.account import Account
 from massgen_core.findings.run.gist import gist, listed_result
 from tests.support import bakery
 from tests.support.table import FAULT, Table, split_table
-
-BEGAN, UNKNOWN = "Three agents gave a first answer.", "whether a position changed is not known."
 
 
 def council():
@@ -21,22 +19,22 @@ def council():
     [
         (
             lambda: Table().answer().vote(a="a", b="a", c="a").answer(),
-            f"{BEGAN} No answer was revised. A won 3–0 with its first answer.",
+            "A won 3–0 with its first answer.",
             "A won 3–0",
         ),
         (
             split_table,
-            f"{BEGAN} Cedar revised its answer; {UNKNOWN} Birch won 2–1 with its first answer.",
+            "Birch won 2–1 with its first answer.",
             "Birch won 2–1",
         ),
         (
             lambda: Table(min_rounds=2).answer().vote(a="a", b="a", c="a").answer().vote(a="a", b="a", c="a").answer(),
-            f"{BEGAN} A, B and C revised their answers; {UNKNOWN} A won 3–0 after revising its answer.",
+            "A won 3–0 after revising its answer.",
             "A won 3–0",
         ),
         (
             lambda: council().answer(),
-            f"{BEGAN} No answer was revised. A came first with 2 points, ahead of B with 1.",
+            "A came first with 2 points, ahead of B with 1.",
             "A was ranked first",
         ),
         (lambda: Table("a").answer(), "A answered alone, so there was no vote.", "A gave the only answer"),
@@ -51,8 +49,7 @@ def test_without_a_reading_they_tell_what_the_events_show(table, card, row):
 def test_a_card_tells_of_positions_where_it_has_a_reading():
     state = bakery.table().state
     assert gist(Account(state, bakery.notes(state))) == (
-        "They began with three different positions. Ash came round from “Open a second shop”. "
-        "Birch won 2–1 with its first answer."
+        "Ash came round from “Open a second shop”. Birch won 2–1 with its first answer."
     )
 
 

@@ -11,7 +11,7 @@ from massgen_core.analysis.replay import History
 from massgen_core.findings.finding import plain
 from massgen_core.findings.run.account import Account
 from massgen_core.findings.run.activity import activity
-from massgen_core.findings.run.gist import gist
+from massgen_core.findings.run.gist import concluded
 from massgen_core.render.charts.style import LIGHT
 from massgen_core.render.html.run_parts import RunView
 from massgen_core.text.markdown import render
@@ -43,7 +43,7 @@ def test_with_no_analyst_it_quotes_each_agent_and_compares_no_positions():
         f"Cedar kept its answer, giving as its reason: “{WHY_HELD[:-1]}”."
     )
     assert not re.search("position|not known|unchanged", " ".join(found.values())) and "dissent" not in found
-    assert gist(Account(state)) == f"The team's answer, in Ash's words: “{FINAL_LINE}”. {REVISED}"
+    assert concluded(Account(state)) == FINAL_LINE
 
 
 def test_each_card_has_its_agents_line_its_earlier_one_and_its_reason():

@@ -26,8 +26,6 @@ from massgen_core.config.loading import Config
 from massgen_core.config.schema import Team
 from massgen_core.errors import ConfigError, StoreError
 from massgen_core.events import Attachment
-from massgen_core.findings.run.account import Account
-from massgen_core.findings.run.gist import gist
 from massgen_core.findings.run.tools import tools_in_words
 from massgen_core.models.exchange import File
 from massgen_core.models.local.files import is_small
@@ -35,6 +33,7 @@ from massgen_core.models.retirement import with_latest_models
 from massgen_core.models.routing import route
 from massgen_core.protocol.interface import protocol_named
 from massgen_core.protocol.reducer import fold
+from massgen_core.render.html.case_cards import run_card
 from massgen_core.runtime.attachments import attachment_warnings
 from massgen_core.store.readings import notes_on
 from massgen_core.studies.forecast import earlier_runs, forecast
@@ -88,7 +87,7 @@ def _recordings() -> str:
 @lru_cache(maxsize=1)
 def _cards(*notes: Notes | None) -> str:
     states = map(fold, recordings().values())
-    cards = [(state, gist(Account(state, its_notes))) for state, its_notes in zip(states, notes, strict=True)]
+    cards = [(state, run_card(state, its_notes)) for state, its_notes in zip(states, notes, strict=True)]
     return str(macros("first_page").recordings(cards))
 
 

@@ -46,6 +46,16 @@ def evolution_sentence(state: RunState, reading: Reading, evolution: Evolution) 
     return _largest_loan(state, stops) or "Each box has its author's own words."
 
 
+def paths_description(state: RunState, reading: Reading, evolution: Evolution) -> str:
+    """Stands for the small picture of the paths, which has no words and shows no wording that was reused."""
+    if evolution.has_paths:
+        return f"The agents' paths. {_what_became_of_positions(state, reading, evolution)}"
+    if not evolution.stops:
+        return "No answer to draw."
+    answers = count_in_words(sum(stop.is_new for path in evolution.stops.values() for stop in path), "answer")
+    return f"{answers.capitalize()} by {count_in_words(len(evolution.stops), 'agent')}, not grouped by position."
+
+
 def _what_became_of_positions(state: RunState, reading: Reading, evolution: Evolution) -> str:
     firsts, lasts = evolution.firsts, evolution.lasts(state.removed)
     taken = count_in_words(len(evolution.taken), "position").capitalize()

@@ -1,25 +1,65 @@
 """A run in a line or two, to introduce it on a card, in a list or above its page."""
 
 from massgen_core.analysis.captions import STATUS_WORDS
+from massgen_core.analysis.excerpts import unformatted
+from massgen_core.analysis.notes import FINAL
+from massgen_core.analysis.own_words import OwnWords, opening_words, own_words
 from massgen_core.analysis.summary import RunSummary
 from massgen_core.findings.finding import Line, Strong, joined, plain
 from massgen_core.findings.run.account import Account
 from massgen_core.findings.run.cost import price
+from massgen_core.findings.run.phrases import quoted, unquoted
 from massgen_core.protocol.state import RunState
-from massgen_core.text.formats import basename, duration, listed, score
+from massgen_core.text.formats import basename, clipped, duration, listed, score
 
-_MOST_GIST_CHARS = 220
+_MOST_GIST_CHARS = 150
+_MOST_TITLE_CHARS, _BARE_CHARS = 160, 3
+_MOST_PROMPT_CHARS = 200
+
+
+def concluded(run: Account) -> str:
+    """Gives the final answer in its author's own words, to be a title. Without one, it says where the run stands."""
+    state = run.state
+    if not (state.final and state.final_author):
+        status = state.shown_status
+        return "No final answer" + " yet" * (status in ("running", "paused", "interrupted"))
+    words = own_words(state, run.reading, state.final_author, FINAL)
+    if words:
+        title = unquoted(words, _MOST_TITLE_CHARS)
+        return f"Answer: {title}" if len(title) <= _BARE_CHARS else title
+    opening = opening_words(state.final.text)
+    if not opening:
+        return "The final answer has no sentence to quote"
+    # A first sentence need not be the conclusion, unless there is no other.
+    if opening.repeats(OwnWords(state.final.text.strip(" \n*"))):
+        return unquoted(opening, _MOST_TITLE_CHARS)
+    return f"Opens: {quoted(opening, _MOST_TITLE_CHARS)}"
 
 
 def gist(run: Account) -> str:
-    """Tells what the team concluded, who moved and who won, in the headlines that the run's page has."""
-    found = run.findings
-    has_words = "conclusion" in found and bool(found["conclusion"].facts.words)
-    kinds = ("what_if", "conclusion" if has_words else "beginning", "changes", "vote")
-    headlines = [found[kind].headline for kind in kinds if kind in found]
-    if has_words and len(plain(joined(headlines))) > _MOST_GIST_CHARS:
-        headlines.pop()  # the conclusion already names the final answer's author
-    return plain(joined(headlines))
+    """Tells what stands behind `concluded`, in headlines that the run's page has.
+
+    An answer that the team did not choose is always called so.
+    """
+    found, status = run.findings, run.state.shown_status
+    if not run.state.final or "vote" not in found:
+        has_a_cause = status == "failed" and "vote" in found
+        return plain(found["vote"].headline) if has_a_cause else f"{STATUS_WORDS[status]}."
+    lines = [found["what_if"].headline] if "what_if" in found else []
+    if (ending := found.get("conclusion")) and not ending.facts.is_the_teams and len(run.state.names) > 1:
+        lines.append([*ending.facts.lead, "."])
+    has_moves = "changes" in found and any(way.moves for way in found["changes"].facts)
+    if story := found.get("changes" if has_moves else "dissent"):
+        lines.append(story.headline)
+    elif "beginning" in found and all(way.first for way in found["beginning"].facts):
+        lines.append(found["beginning"].headline)
+    whole = plain(joined([*lines, found["vote"].headline]))
+    return plain(joined(lines)) if lines and len(whole) > _MOST_GIST_CHARS else whole
+
+
+def prompt_in_brief(prompt: str) -> str:
+    """Gives a prompt's beginning as one line of plain text."""
+    return clipped(unformatted(prompt[: 8 * _MOST_PROMPT_CHARS]) or prompt, _MOST_PROMPT_CHARS)
 
 
 def origin(state: RunState) -> str:

@@ -40,8 +40,12 @@ def all_of(number: int) -> str:
 
 def quoted(words: OwnWords | str, most: int = _MOST_QUOTED_CHARS) -> str:
     """Puts an agent's words in quotation marks, without their full stop, since they stand in a sentence of ours."""
+    return f"“{unquoted(words, most)}”"
+
+
+def unquoted(words: OwnWords | str, most: int) -> str:
     text = clipped(words if isinstance(words, str) else words.text, most)
-    return f"“{text if text.endswith('..') else text.removesuffix('.').removesuffix('。')}”"
+    return text if text.endswith("..") else text.removesuffix(".").removesuffix("。")
 
 
 def as_quotation(words: str, source: Line) -> Quotation:
