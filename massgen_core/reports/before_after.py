@@ -55,7 +55,7 @@ def before_after(
         *run_blocks.prompt_under(draft.title_for(old.state.start.prompt), old),
         *leading(found.get("what_if")),
         Statement(found["conclusions"].text, "foremost"),
-        *prose("summary", "Summary", ["A baseline run is compared with a new one. ", outcome]),
+        *prose("summary", "Summary", [outcome]),
         *_first_page(old, new, found),
         *_planning(draft, old, prose, setup=[]),
         *_testing(old, new, prose),

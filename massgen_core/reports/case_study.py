@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from functools import partial
 
+from massgen_core.findings.finding import plain
 from massgen_core.findings.overview import Findings, findings_of
 from massgen_core.findings.runs_compared.teams import made_with
 from massgen_core.render.charts.study import study_charts
@@ -15,6 +16,7 @@ from massgen_core.reports.drafts import Draft, Passages, draft_named
 from massgen_core.reports.one_run import one_run
 from massgen_core.reports.reported_run import ReportedRun
 from massgen_core.reports.study_report import evidence, study_report
+from massgen_core.reports.titles import opening_sentences
 from massgen_core.store.readings import notes_on
 from massgen_core.store.runs import Store
 from massgen_core.store.studies import Studies
@@ -59,7 +61,10 @@ def case_study(store: Store, draft: Draft, runs: Sequence[ReportedRun] = ()) -> 
     started = datetime.fromtimestamp(latest.state.started_at)
     kind, replayed = ("Case study", latest.entries) if draft.run else ("Case study plan", ())
     subtitle = f"{kind} · run on {started.day} {started:%B %Y} with {made_with(latest.state)}"
-    return Document(title, subtitle, blocks, charts, replayed, prose.offered, latest.tracer, latest.notes)
+    opening = next(each for each in prose.offered if each.key == "summary")
+    own = draft.texts["summary"].markdown if "summary" in draft.texts else ""
+    summary = opening_sentences(own) or opening_sentences(opening.markdown)
+    return Document(title, subtitle, blocks, charts, replayed, prose.offered, latest.tracer, latest.notes, summary)
 
 
 def _attached_study(store: Store, study_id: str | None) -> tuple[Findings | None, list[Block]]:
@@ -76,7 +81,8 @@ def _attached_study(store: Store, study_id: str | None) -> tuple[Findings | None
 def report_of(store: Store, found: Findings) -> Document:
     subtitle = f"Study · {count(found.runs, 'run')}"
     blocks = study_report(found, found.plan.path_remover(store.home), store.final_answer)
-    return Document(found.plan.title, subtitle, blocks, partial(_study_charts, found))
+    summary = " ".join(plain(each.headline) for each in found.leading_of("pick", "sure")[:2])
+    return Document(found.plan.title, subtitle, blocks, partial(_study_charts, found), summary=summary)
 
 
 def _study_charts(found: Findings, theme: Theme) -> dict[str, Chart]:

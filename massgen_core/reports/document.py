@@ -119,6 +119,8 @@ class Document:
     """The tracer of the replayed run's wording, which the replay reuses."""
     notes: Notes | None = None
     """The analyst's notes on the replayed run."""
+    summary: str = ""
+    """What the case shows, as a sentence or two of plain text. It is the author's, if they have rewritten it."""
 
 
 def stated(found: Finding[Any]) -> list[Block]:

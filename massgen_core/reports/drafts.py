@@ -12,12 +12,12 @@ from massgen_core.findings.finding import Line, plain
 from massgen_core.findings.runs_compared.criteria import Criterion
 from massgen_core.reports.document import Block, Prose, Statement
 from massgen_core.reports.markdown_text import escaped
+from massgen_core.reports.titles import title_from
 from massgen_core.store.drafts import all_drafts, replace_draft, save_draft
 from massgen_core.store.runs import Store
 from massgen_core.store.studies import Studies
-from massgen_core.text.formats import clipped, listed
+from massgen_core.text.formats import listed
 
-_TITLE_CHARS, _WHOLE_TITLE_CHARS = 90, 160
 _ABOUT_THE_BASELINE = ("failures", "desired")
 _ABOUT_THE_OUTCOME = ("summary", "results", "conclusion")
 
@@ -89,9 +89,7 @@ class Draft(BaseModel):
         return Grounds(run=self.run, criteria=tuple(each.model_copy() for each in self.criteria), study=self.study)
 
     def title_for(self, prompt: str) -> str:
-        """Gives the author's title, or else the prompt. A cut one is quoted again, so one that nearly fits stays."""
-        fits = len(prompt) <= _WHOLE_TITLE_CHARS
-        return self.title or clipped(prompt, _WHOLE_TITLE_CHARS if fits else _TITLE_CHARS)
+        return self.title or title_from(prompt)
 
     def outdated(self, key: str) -> str:
         """Gives a warning if what a passage speaks of has changed since it was written."""

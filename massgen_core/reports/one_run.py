@@ -3,6 +3,7 @@
 from massgen_core.analysis.captions import has_ranking
 from massgen_core.findings.finding import Line, joined
 from massgen_core.findings.run import agents, ballots, caveats, ideas
+from massgen_core.findings.run.lesson import lesson
 from massgen_core.reports import run_blocks
 from massgen_core.reports.appendix import appendix
 from massgen_core.reports.document import Block, Heading, PageEnd, Picture, SideBySide, Statement, cited, leading
@@ -51,7 +52,12 @@ def _first_page(run: ReportedRun, title: str, prose: Passages) -> list[Block]:
     blocks = [*run_blocks.prompt_under(title, run), *leading(run.findings.get("what_if"))]
     blocks += run_blocks.conclusion(run, briefly=bool(blocks) or len(run.state.names) > _MOST_AGENTS_WITH_ROOM)
     chart = run_blocks.evolution(run)
-    blocks += [*prose("summary", "Summary", summary(run)), *chart, *run_blocks.teamwork_and_analyst(run)]
+    blocks += [
+        *prose("summary", "Summary", lesson(run).shows),
+        Statement(summary(run)),
+        *chart,
+        *run_blocks.teamwork_and_analyst(run),
+    ]
     return [*blocks, PageEnd()] if chart else blocks
 
 
