@@ -39,25 +39,27 @@ _STYLES = FILES.text(
     "streamlit.css",
     "pages.css",
     "compare.css",
+    "library.css",
     "article.css",
     "thread.css",
 )
 
-PageName = Literal["new_run", "runs", "compare", "cases", "run", "side_by_side", "study", "case_editor"]
+PageName = Literal["new_run", "runs", "compare", "library", "collection", "run", "side_by_side", "study", "case_editor"]
 """A page, by its folder in `views/`."""
 
 _PATHS_AND_TITLES: dict[PageName, tuple[str, str]] = {
     "new_run": ("new", "New run"),
     "runs": ("runs", "Runs"),
     "compare": ("compare", "Compare"),
-    "cases": ("cases", "Case studies"),
+    "library": ("library", "Library"),
+    "collection": ("collection", "Collection"),
     "run": ("run", "Run"),
     "side_by_side": ("mixes", "Side by side"),
     "study": ("study", "Study"),
     "case_editor": ("case", "Case study"),
 }
 # A link in the bar keeps the address's query if its page is already open, so whatever takes an id has its own page.
-_IN_THE_BAR = ("new_run", "runs", "compare", "cases")
+_IN_THE_BAR = ("new_run", "runs", "compare", "library")
 _SAYS_WHAT_IS_SHOWN = ("id", "pick")
 _JOB_POLL_S = 0.5
 

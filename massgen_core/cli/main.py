@@ -174,7 +174,7 @@ def import_(
     path: Annotated[Path, typer.Argument(help="A MassGen log folder, a zip of one, or a file from massgen export.")],
     json: Json = False,
 ) -> int:
-    """Add runs made elsewhere. Importing the same run again changes nothing."""
+    """Add runs or a collection made elsewhere. Importing the same run again changes nothing."""
     from massgen_core.cli.transfer import import_runs
 
     return import_runs(path, json)
@@ -182,23 +182,34 @@ def import_(
 
 @app.command()
 def export(
-    run_id: Annotated[str, typer.Argument(metavar="ID", help="The id of a run, a saved case study or a study.")],
+    ids: Annotated[
+        list[str],
+        typer.Argument(metavar="ID...", help="A run, case study, study or collection. A site takes several."),
+    ],
     format_: Annotated[
         ExportFormat | None,
         typer.Option(
             "--format",
             case_sensitive=False,
             help="html, md and pdf are a case study; issue is its text alone; pptx and mp4 are a talk; "
-            "json is the run that import reads. Default: by the ending of --output, or else json.",
+            "site is a folder of web pages; json is what import reads. "
+            "Default: by the ending of --output, or else json.",
         ),
     ] = None,
     output: Annotated[Path | None, typer.Option("--output", "-o", help="Default: standard output.")] = None,
     baseline: Annotated[str | None, typer.Option(metavar="ID", help="An earlier run to compare this one with.")] = None,
+    include: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="PART", help="For a site: also publish attachments, tools, interviews or room. Repeatable."
+        ),
+    ] = None,
+    site_url: Annotated[str, typer.Option(metavar="URL", help="Where the site will be, for link previews.")] = "",
 ) -> int:
-    """Write a run as a case study, a talk or a portable file, or a study as a report or a talk."""
+    """Write a case study, a report, a talk, a site or a portable file."""
     from massgen_core.cli.export import export_command
 
-    return export_command(run_id, output, format_, baseline)
+    return export_command(ids, output, format_, baseline, include or [], site_url)
 
 
 for command in (pause, tell, interview, probe, turn, compare, recommend):

@@ -77,10 +77,10 @@ class KeyRemover:
         self._in_use = {*in_use, *environment_keys(), *keychain.all_keys()}
         self._secrets = sorted((key for key in self._in_use if not is_placeholder(key)), key=len, reverse=True)
 
-    def text(self, text: str) -> str:
+    def text(self, text: str, in_place_of: Callable[[str], str] = lambda _: REMOVED) -> str:
         for secret in self._secrets:
-            text = text.replace(secret, REMOVED)
-        return _without_providers_forms(text)
+            text = text.replace(secret, in_place_of(secret))
+        return _without_providers_forms(text, in_place_of)
 
     def error(self, message: str) -> str:
         return without_keys(message, self._in_use)
@@ -112,8 +112,8 @@ def with_each_text(record: _Record, change: Callable[[str], str]) -> _Record:
     return record if after == before else record.model_validate(after)
 
 
-def _without_providers_forms(text: str) -> str:
-    return _PROVIDERS_FORM.sub(lambda match: REMOVED if looks_random(match[0]) else match[0], text)
+def _without_providers_forms(text: str, in_place_of: Callable[[str], str] = lambda _: REMOVED) -> str:
+    return _PROVIDERS_FORM.sub(lambda match: in_place_of(match[0]) if looks_random(match[0]) else match[0], text)
 
 
 def looks_random(text: str) -> bool:

@@ -20,7 +20,7 @@ from massgen_core.reports.typeface import font_faces
 
 MOST_BYTES = 6_000_000
 _FRAMES_BETWEEN_STEPS = 150
-_STYLES = (
+STYLES = (
     "base.css",
     "run.css",
     "reading.css",
@@ -50,14 +50,12 @@ def to_html(document: Document) -> str:
 
 def html_page(document: Document) -> str:
     """Returns the page. To get under the limit, a long replay has fewer frames, or gives way to a list of its steps."""
-    charts = {}
-    for mode, theme in (("light", LIGHT), ("dark", DARK)):
-        charts[mode] = {name: vars(chart) for name, chart in document.charts(theme).items()}
-    styles = font_faces() + FILES.text(*_STYLES)
+    charts = charts_of(document)
+    styles = font_faces() + FILES.text(*STYLES)
     plotly, plotly_hash = _plotly()
     for replay in _ever_shorter_replays(document):
         body = article(document, playable=bool(replay))
-        data = _packed(json.dumps({"charts": charts, "replay": replay}).encode())
+        data = packed(json.dumps({"charts": charts, "replay": replay}).encode())
         page = FILES.templates.get_template("page.html.j2").render(
             title=document.title,
             body=body,
@@ -73,6 +71,16 @@ def html_page(document: Document) -> str:
     return page
 
 
+def charts_of(document: Document) -> dict[str, dict[str, Any]]:
+    """Gives the charts as `article.js` takes them, in both themes."""
+    themes = {"light": LIGHT, "dark": DARK}
+    return {mode: {name: vars(each) for name, each in document.charts(theme).items()} for mode, theme in themes.items()}
+
+
+def replay_of(document: Document) -> dict[str, Any] | None:
+    return next(_ever_shorter_replays(document))
+
+
 def _ever_shorter_replays(document: Document) -> Iterator[dict[str, Any] | None]:
     if document.replayed:
         for between_steps in (_FRAMES_BETWEEN_STEPS, 0):
@@ -84,10 +92,10 @@ def _ever_shorter_replays(document: Document) -> Iterator[dict[str, Any] | None]
 def _plotly() -> tuple[str, str]:
     """Returns Plotly and its hash. It is packed to 2 MB instead of 5, which leaves room for the run."""
     source = PLOTLY_JS.read_bytes()
-    return _packed(source), _hash(source)
+    return packed(source), _hash(source)
 
 
-def _packed(content: bytes) -> str:
+def packed(content: bytes) -> str:
     return b64encode(gzip.compress(content, 6, mtime=0)).decode()
 
 

@@ -13,6 +13,7 @@ from massgen_core.reports.as_markdown import RECORDING
 from massgen_core.reports.chrome import HOW_TO_GET_ONE, find_browser
 
 _A4_TEXT_WIDTH_PX, _FILM_WIDTH_PX, _PICTURE_WIDTH_PX = 672, 1000, 720
+_PREVIEW_WIDTH_PX = 1200
 _FOOTER = (
     '<div style="width:100%;font:8px sans-serif;color:#636b7b;text-align:center"><span class="pageNumber"></span></div>'
 )
@@ -41,6 +42,14 @@ def pictures(html: str) -> dict[str, bytes]:
         for plot in page.locator("[data-plot]:has(.main-svg)").all():
             found[f"{plot.get_attribute('data-plot')}.png"] = plot.screenshot()
         return found
+
+
+def link_previews(html: str) -> dict[str, bytes]:
+    """Draws each element with a `data-preview` as a PNG, by that name."""
+    with opened(html, _PREVIEW_WIDTH_PX, printing=False, scale=1) as page:
+        return {
+            each.get_attribute("data-preview") or "": each.screenshot() for each in page.locator("[data-preview]").all()
+        }
 
 
 def _film(page: Page) -> bytes:

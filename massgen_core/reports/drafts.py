@@ -156,7 +156,7 @@ def change_draft(store: Store, draft_id: str, change: Callable[[Draft], object])
 
 
 def _missing(draft_id: str) -> InputError:
-    return InputError(f"There is no case study “{draft_id}”. The dashboard's Case studies page lists them.")
+    return InputError(f"There is no case study “{draft_id}”. The dashboard's Library lists them.")
 
 
 def draft_for(store: Store, run: str | None, baseline: str | None = None) -> Draft:

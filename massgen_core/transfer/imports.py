@@ -9,7 +9,7 @@ from massgen_core.store.runs import Store
 from massgen_core.text.formats import count
 from massgen_core.transfer.checks import check_run
 from massgen_core.transfer.layout import COORDINATION, COPY_AGAIN, METADATA, LogFolder, find_runs
-from massgen_core.transfer.portable import HEADER, check_size, read_portable
+from massgen_core.transfer.portable import OPENING_BYTES, check_size, read_portable
 from massgen_core.transfer.trees import Folder, Tree, Zip
 from massgen_core.transfer.upstream import read_run
 
@@ -26,17 +26,26 @@ class PartlyImportedError(InputError):
 
 def import_path(store: Store, path: Path) -> list[RunState]:
     """The runs in a MassGen log folder at any level, a zip of one, or a portable file. Raises `InputError`."""
+    if (content := content_of(path)) is not None:
+        return import_upload(store, path.name, content)
+    try:
+        return _import_logs(store, Folder(path))
+    except OSError as error:
+        raise InputError(_unreadable(error, str(path))) from None
+
+
+def content_of(path: Path) -> bytes | None:
+    """Reads a file that is within the limits. A folder has no content. Raises `InputError`."""
     try:
         if path.is_dir():
-            return _import_logs(store, Folder(path))
+            return None
         if not path.is_file():
             raise InputError(f"There is no file or folder {path}. Check the path.")
         with path.open("rb") as file:
-            check_size(path.name, path.stat().st_size, file.read(len(HEADER)))
-        content = path.read_bytes()
+            check_size(path.name, path.stat().st_size, file.read(OPENING_BYTES))
+        return path.read_bytes()
     except OSError as error:
         raise InputError(_unreadable(error, str(path))) from None
-    return import_upload(store, path.name, content)
 
 
 def import_upload(store: Store, name: str, content: bytes) -> list[RunState]:

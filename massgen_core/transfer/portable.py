@@ -33,7 +33,9 @@ FORMAT = "massgen-dashboard-run"
 VERSION = 3
 """The latest version. A run in which nobody took part is written as version 2, which older releases read too."""
 HEADER = f'{{"format": "{FORMAT}"'.encode()
-"""How every exported file begins."""
+"""How every exported run begins."""
+COLLECTION_FORMAT = "massgen-dashboard-collection"
+OPENING_BYTES = 200
 
 _OVER_THE_LIMIT = f"over the limit of {MAX_PORTABLE_BYTES // 1_000_000} MB"
 _EXPORT_AGAIN = "Export the run again with: massgen export ID --format json -o FILE"
@@ -126,9 +128,14 @@ def _compact(row: Any) -> str:
     return json.dumps(row) if has_team else json.dumps(row, separators=(",", ":"))
 
 
+def holds_a_collection(opening: bytes) -> bool:
+    """Tells a collection's file by its first bytes."""
+    return f'"{COLLECTION_FORMAT}"'.encode() in opening[:OPENING_BYTES]
+
+
 def check_size(name: str, size_bytes: int, opening: bytes) -> None:
     """Refuses a file past its limit, from its size and first bytes alone."""
-    if opening.startswith(HEADER):
+    if opening.startswith(HEADER) or holds_a_collection(opening):
         if size_bytes > MAX_PORTABLE_BYTES:
             raise InputError(f"{name} is {_OVER_THE_LIMIT}. Export it again with this release, which writes less.")
     elif size_bytes > MAX_UPLOAD_BYTES:
@@ -167,6 +174,8 @@ def _check_corrections(corrections: Sequence[Correction], state: RunState, name:
 
 def _document(content: bytes, name: str) -> _PortableFile:
     check_size(name, len(content), content)
+    if holds_a_collection(content):
+        raise InputError(f"{name} is a collection. Import it in the Library.")
     try:
         data = json.loads(content)
     except json.JSONDecodeError as error:

@@ -90,7 +90,7 @@ def test_one_click_an_edit_a_models_draft_and_markdown_with_its_pictures(page, b
     assert "My **own** summary." in text
 
     with Dashboard(dashboard.home.parent) as restarted:
-        page.goto(f"{restarted.url}/cases")
+        page.goto(f"{restarted.url}/library")
         page.get_by_role("link", name="Tell a story.").first.click()
         expect(page.get_by_label("Summary", exact=True)).to_have_value("My **own** summary.")
         page.goto("about:blank")
@@ -99,7 +99,9 @@ def test_one_click_an_edit_a_models_draft_and_markdown_with_its_pictures(page, b
 def test_a_plan_goes_out_as_an_issue_and_is_finished_later(page, server):
     server.script = lambda seen: "It is 7." if seen.model == "old" else "It is 8."
     run("Add 3 and 5, once.", server.team("old"))
-    page.goto("/cases")
+    page.goto("/library")
+    button(page, "New case study").click()
+    page.get_by_role("tab", name="Of a change").click()
     choose(page, page.get_by_label("Baseline run"), "Add 3 and 5, once.")
     button(page, "Start the plan").click()
     choose(page, page.get_by_label("Kind of criterion"), "The final answer equals")

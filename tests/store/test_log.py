@@ -16,6 +16,7 @@ from massgen_core.protocol.seat import open_seats
 from massgen_core.reports.as_markdown import to_markdown
 from massgen_core.reports.case_study import document_for
 from massgen_core.reports.drafts import drafts
+from massgen_core.reports.library.collection import collections
 from massgen_core.reports.talks.makers import handout
 from massgen_core.store.choices import picks_between
 from massgen_core.store.derived import derived
@@ -136,6 +137,14 @@ def test_what_people_sent_and_asked_in_format_6_opens_whole(home):
         assert open_seats(paused) and not open_seats(paused, inbox_of(store, "paused"))
     assert [(each.kind, each.status) for each in ended.inquiries.asked] == [("interview", "done"), ("probe", "done")]
     assert [sum(votes.values()) for votes in ended.inquiries.polls.values()] == [3, 2]
+
+
+def test_the_collection_of_format_7_opens_whole(home):
+    with restored(7, home) as store:
+        (collection,) = collections(store)
+    assert (collection.title, collection.introduction) == ("Deals", "Three cases.")
+    assert [item.kind for item in collection.items] == ["slide", "run", "comparison", "change", "study", "live"]
+    assert (collection.items[0].text, collection.items[1].label) == ("- One", "A decision")
 
 
 def test_a_comparisons_reading_and_its_backup_open_whole(home):

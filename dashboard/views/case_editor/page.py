@@ -209,7 +209,7 @@ def _finish(draft: Draft) -> None:
         st.write("What you wrote is removed. The runs stay.")
         if st.button("Delete for good", type="primary"):
             delete_draft(services.store(), draft.id)
-            go_to("cases")
+            go_to("library")
 
 
 def _without_its_run(draft: Draft, error: InputError) -> None:

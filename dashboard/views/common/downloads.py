@@ -34,10 +34,14 @@ def download_button(
         tray.send_file(name, make)
 
 
+def file_stem(kind: str, about: str) -> str:
+    words = re.findall(r"[^\W_]+", about.lower())[:_WORDS_IN_A_NAME]
+    return "-".join([kind, *words])[:_CHARS_IN_A_NAME]
+
+
 def offer_downloads(document: Callable[[], Document], stem: str, as_issue: bool = False, about: str = "") -> None:
     """Offers a case study or a study's report in each format. The files' names hold the start of `about`."""
-    words = re.findall(r"[^\W_]+", about.lower())[:_WORDS_IN_A_NAME]
-    name = "-".join([stem, *words])[:_CHARS_IN_A_NAME]
+    name = file_stem(stem, about)
     can_print = bool(_found_browser())
     with st.container(horizontal=True, width="content"):
         download_button("HTML", lambda: export(document(), "html").content, f"{name}.html")

@@ -24,6 +24,17 @@ def pick_run(
     on_change: Callable[[], None] | None = None,
 ) -> str | None:
     """Offers the latest runs, and returns the chosen one's id. An older one is reached from its own page."""
+    titles = run_titles()
+    if chosen and chosen not in titles:
+        titles[chosen] = "A deleted run"
+        if services.store().exists(chosen):
+            titles[chosen] = _title(summarise(services.run(chosen)))
+    index = list(titles).index(chosen) if chosen else None
+    return st.selectbox(label, titles, index, titles.__getitem__, key, on_change=on_change, placeholder=placeholder)
+
+
+def run_titles() -> dict[str, str]:
+    """Gives the latest runs that have ended and the recorded ones, each with a title of its own, by their ids."""
     stored = (run for run in services.store().summaries(_LATEST) if run.status not in ("running", "paused"))
     titles = {}
     taken = Counter[str]()
@@ -33,12 +44,7 @@ def pick_run(
         if taken[title] > 1:
             title += f" ({taken[title]})"
         titles[run.id] = title
-    if chosen and chosen not in titles:
-        titles[chosen] = "A deleted run"
-        if services.store().exists(chosen):
-            titles[chosen] = _title(summarise(services.run(chosen)))
-    index = list(titles).index(chosen) if chosen else None
-    return st.selectbox(label, titles, index, titles.__getitem__, key, on_change=on_change, placeholder=placeholder)
+    return titles
 
 
 @cache

@@ -11,13 +11,14 @@ from dashboard import components, services
 from dashboard.elements import aside, explained, macros, notice, present_button
 from dashboard.live.columns import MOST_COLUMNS, column_titles, compared, status_of
 from dashboard.session import per_tab
-from dashboard.views.common import corrections, launcher, side_by_side, tab_keys
+from dashboard.views.common import collecting, corrections, launcher, side_by_side, tab_keys
 from dashboard.views.team import analyst, team_picker
 from massgen_core.errors import InputError
 from massgen_core.findings.finding import plain
 from massgen_core.findings.runs_compared.compared import ComparedRuns
 from massgen_core.findings.runs_compared.picks import on_offer, picks_so_far
 from massgen_core.protocol.state import RunState
+from massgen_core.reports.library.collection import ComparisonItem
 from massgen_core.store.choices import picks_between, record_pick
 from massgen_core.studies.mixes import Mix
 from massgen_core.teams.keys import config_of
@@ -55,6 +56,8 @@ def show() -> None:
             side_by_side.open_runs(run_ids, blind=True)
         if len(states) == 2 and st.button("Make a case study", help="With A as the baseline, and B as the new run."):
             launcher.open_case(run_ids[1], baseline=run_ids[0])
+        with st.popover("Add to a collection"):
+            collecting.offer(ComparisonItem(runs=tuple(run_ids)))
         with explained():
             analyst.offer_comparison(states)
             corrections.offer_for_comparison(compared(states))

@@ -7,12 +7,13 @@ import streamlit as st
 from dashboard import navigation, services, tray
 from dashboard.elements import aside, explained, present_button
 from dashboard.session import seeded
-from dashboard.views.common import studies, study_form, tab_keys
+from dashboard.views.common import collecting, studies, study_form, tab_keys
 from dashboard.views.common.downloads import download_button, offer_downloads
 from dashboard.views.team import team_picker
 from dashboard.views.team.prices import with_own_prices
 from massgen_core.findings.overview import Findings
 from massgen_core.reports.case_study import report_of
+from massgen_core.reports.library.collection import StudyItem
 from massgen_core.store.studies import Studies
 from massgen_core.studies.editions import latest_edition, next_edition, with_added
 from massgen_core.studies.mixes import Mix, model_label
@@ -111,12 +112,14 @@ def _more(found: Findings) -> None:
         key = seeded(f"study-name-{found.id}-{plan.name}", plan.name)
         st.text_input("Name", max_chars=MAX_NAME_CHARS, key=key, on_change=_rename, args=(found.id, key))
     if st.button("Set up another like it", help="Fills the form with all that this study was given."):
-        if not is_own:  # its prices were assumed, and its judge cannot be called
+        if not is_own:  # its prices and its judge were another's
             plan = plan.changed(
                 mixes=[Mix(name=mix.name, team=mix.team.without_prices()) for mix in plan.mixes], judge=None
             )
         study_form.fill_from(plan, model_label(plan.judge.team.agents[0]) if plan.judge and plan.judge_is_named else "")
         navigation.go_to("compare", on="Study")
+    with st.expander("Add to a collection…"):
+        collecting.offer(StudyItem(study=found.id))
     if found.id != RECORDED_ID:
         with st.expander("Delete…"):
             st.write("This edition is removed, with those of its runs that no other study uses. This cannot be undone.")

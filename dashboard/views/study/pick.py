@@ -14,7 +14,7 @@ from massgen_core.config.saved import MAX_NAME_CHARS, NameTakenError
 from massgen_core.config.schema import Team
 from massgen_core.findings.overview import Findings
 from massgen_core.findings.study.decision import name_of
-from massgen_core.studies.recording import is_a_recording
+from massgen_core.studies.recording import is_packaged
 from massgen_core.studies.subsets import Members
 from massgen_core.teams.saved import save_team, saved_teams
 
@@ -51,7 +51,7 @@ def banner_html(found: Findings) -> str:
 def _use(found: Findings, members: Members) -> None:
     plan = found.plan
     mix = plan.for_use(members)
-    team = mix.team.without_prices() if is_a_recording(found.id) else mix.team  # its prices were assumed
+    team = mix.team.without_prices() if is_packaged(found.id) else mix.team  # its prices were assumed
     saved = _saved(team, f"{plan.name}: {mix.name}" if plan.name else mix.name)
     draft().load(saved, saved.team.name)
     kept = " Its agents' roles hold the study's instruction and documents." * bool(plan.shared_chars)

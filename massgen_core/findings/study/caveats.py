@@ -8,7 +8,7 @@ from massgen_core.findings.study.facts import Study
 from massgen_core.findings.study.trends import day_of
 from massgen_core.studies.mixes import Mix
 from massgen_core.studies.orders import judge_bias_warning
-from massgen_core.studies.recording import is_a_recording
+from massgen_core.studies.recording import is_packaged
 from massgen_core.studies.results import Result
 from massgen_core.studies.search import ranking_basis
 from massgen_core.text.formats import count, plural
@@ -41,7 +41,7 @@ def caveats(study: Study) -> Iterator[StudyFinding]:
 
 
 def assumed_prices(study: Study) -> str:
-    if not is_a_recording(study.id):
+    if not is_packaged(study.id):
         return ""
     return "These small models ran locally, for nothing. Their prices are assumed, and go by their size."
 

@@ -10,6 +10,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
+from massgen_core.config.examples import FOLDER
 from massgen_core.errors import InputError
 from massgen_core.store.collections import add_collection, change_stored_collection, stored_collections
 from massgen_core.store.runs import Store
@@ -18,6 +19,7 @@ MOST_ITEMS = 100
 MOST_CHARS = {"title": 200, "introduction": 2000, "label": 60, "text": 20_000}
 
 _ID_PREFIX = "collection-"
+EXAMPLES_ID = f"{_ID_PREFIX}examples"
 
 
 class _Item(BaseModel):
@@ -70,12 +72,35 @@ class LiveSlot(_Item):
 Item = Annotated[RunItem | ComparisonItem | ChangeItem | StudyItem | OwnSlide | LiveSlot, Field(discriminator="kind")]
 
 
+def new_id() -> str:
+    return f"{_ID_PREFIX}{secrets.token_hex(4)}"
+
+
 class Collection(BaseModel):
-    id: str = Field(default_factory=lambda: f"{_ID_PREFIX}{secrets.token_hex(4)}", pattern=rf"^{_ID_PREFIX}\w{{1,40}}$")
+    id: str = Field(default_factory=new_id, pattern=rf"^{_ID_PREFIX}\w{{1,40}}$")
     title: str
     introduction: str = ""
     """Plain text for the site's index and the talk's first slide."""
     items: list[Item] = []
+    address: str = ""
+    """Where its site is online."""
+
+    def holds(self, item: Item) -> bool:
+        """Says whether one of its items is about the same. A live slot holds its rehearsal."""
+        return any(each.key == item.key or _subject(each) == _subject(item) for each in self.items)
+
+    def add(self, item: Item, place: int | None = None) -> None:
+        """Adds an item that it does not hold yet, by default at the end."""
+        if not self.holds(item):
+            self.items.insert(len(self.items) if place is None else place, item)
+
+    def move(self, key: str, by: int) -> None:
+        place = self.items.index(self.item(key))
+        self.items.insert(max(place + by, 0), self.items.pop(place))
+
+    def replace(self, item: Item) -> None:
+        """Puts an item in place of the one with its key."""
+        self.items[self.items.index(self.item(item.key))] = item
 
     def item(self, key: str) -> Item:
         for item in self.items:
@@ -85,7 +110,16 @@ class Collection(BaseModel):
 
     def save(self, store: Store) -> None:
         """Stores it, unless a collection has its id."""
-        add_collection(store, self.id, _checked(self).model_dump_json())
+        add_collection(store, self.id, checked(self).model_dump_json())
+
+
+def _subject(item: Item) -> object:
+    match item:
+        case RunItem(run=one) | LiveSlot(rehearsal=one) | ChangeItem(draft=one) | StudyItem(study=one):
+            return one
+        case ComparisonItem():
+            return set(item.runs)
+    return item.title, item.text
 
 
 def is_collection(any_id: str) -> bool:
@@ -98,8 +132,11 @@ def collections(store: Store) -> list[Collection]:
 
 
 def collection_with_id(store: Store, collection_id: str) -> Collection:
+    """Finds a collection. That of the packaged recordings is stored only once it has been changed."""
     for body in stored_collections(store, collection_id):
         return Collection.model_validate_json(body)
+    if collection_id == EXAMPLES_ID:
+        return Collection.model_validate_json((FOLDER / "recorded-collection.json").read_bytes())
     raise InputError(f"There is no collection “{collection_id}”. The dashboard's Library lists them.")
 
 
@@ -109,13 +146,18 @@ def change_collection(store: Store, collection_id: str, change: Callable[[Collec
     def changed(body: str) -> str:
         collection = Collection.model_validate_json(body)
         change(collection)
-        return _checked(collection).model_dump_json()
+        return checked(collection).model_dump_json()
 
+    if collection_id == EXAMPLES_ID:
+        collection_with_id(store, collection_id).save(store)
     change_stored_collection(store, collection_id, changed)
     return collection_with_id(store, collection_id)
 
 
-def _checked(collection: Collection) -> Collection:
+def checked(collection: Collection) -> Collection:
+    """Returns a collection that is within the limits, or raises `InputError`."""
+    if len({item.key for item in collection.items}) < len(collection.items):
+        raise InputError("Two things in the collection have the same key. Export it again.")
     if len(collection.items) > MOST_ITEMS:
         raise InputError(f"A collection can hold {MOST_ITEMS} things. Remove one, or start another collection.")
     for part in (collection, *collection.items):

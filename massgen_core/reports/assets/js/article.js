@@ -20,7 +20,8 @@ class Article {
   async open() {
     Object.assign(this, JSON.parse(await unpack("data")));
     if (this.replay) this.setUpReplay(document.querySelector(".mg-demo .mg-run"));
-    document.head.append(Object.assign(document.createElement("script"), { textContent: await unpack("plotly") }));
+    // A single file carries Plotly. The pages of a site share it, and have loaded it by now.
+    if (!window.Plotly) document.head.append(Object.assign(document.createElement("script"), { textContent: await unpack("plotly") }));
     await Promise.allSettled([...document.fonts].map((face) => face.load())); // Plotly measures its labels once
     await this.draw();
     addEventListener("resize", () => this.draw());

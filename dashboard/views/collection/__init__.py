@@ -1,0 +1,1 @@
+"""One collection: its cases in order, its talk and its site."""

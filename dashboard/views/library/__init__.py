@@ -1,0 +1,1 @@
+"""The Library: collections and case studies."""
