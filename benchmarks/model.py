@@ -2,7 +2,7 @@
 
 A model's name says how it behaves. `steady` takes 1 s a call, `instant` no time, and `ticking` writes 50 words a
 second for 8 s, each word being the time at which it was sent. Answers have 1,500 characters, and everyone votes for
-the same one. `lengthy` takes no time over formatted answers of 10,000 words.
+the same one. `lengthy` takes no time over formatted answers of 10,000 words, nor `hosted` over those of 800.
 Every model passes the analyst's exam.
 `GET /calls` returns, and forgets, the start, end and prompt length of each call.
 """
@@ -23,7 +23,7 @@ from massgen_core.analyst import exam
 from tests.support.loopback import Seen, passes_exam
 
 ANSWER_CHARS = 1500
-LENGTHY_WORDS = 10_000
+FORMATTED_WORDS = {"lengthy": 10_000, "hosted": 800}
 CHUNKS = 25
 TICKS, TICK_S = 400, 0.02
 
@@ -48,16 +48,17 @@ def reply_to(model: str, prompt: str) -> str:
     if "VOTE:" in prompt:
         return f"REASON: It is the clearest of them.\nVOTE: {min(answers, key=answers.__getitem__)}\nIMPROVE: no"
     seed = (model, prompt[:200], len(prompt))
-    if model.startswith("lengthy"):
-        return _lengthy(seed, f"# By {model}\n\n", list(answers.values()))
+    for kind, words in FORMATTED_WORDS.items():
+        if model.startswith(kind):
+            return _formatted(seed, f"# By {model}\n\n", words, list(answers.values()))
     return prose(seed, borrowing_from=" ".join(answers.values()))
 
 
-def _lengthy(seed: object, title: str, answers: list[str]) -> str:
+def _formatted(seed: object, title: str, words: int, answers: list[str]) -> str:
     """A first answer, or a revision of the answer that has this model's title."""
     own = next((answer for answer in answers if answer.startswith(title)), None)
     if own is None:
-        return title + texts.formatted(seed, LENGTHY_WORDS)
+        return title + texts.formatted(seed, words)
     return texts.revised(seed, own, [answer for answer in answers if answer != own])
 
 
