@@ -115,8 +115,7 @@ def _edit(collection: Collection, item: Item) -> None:
     if isinstance(item, RunItem | LiveSlot):
         run_id = item.run if isinstance(item, RunItem) else item.rehearsal
         is_live = isinstance(item, LiveSlot)
-        other = RunItem(run=run_id) if is_live else LiveSlot(rehearsal=run_id)
-        swap = partial(Collection.replace, item=other.model_copy(update={"key": item.key, "label": item.label}))
+        swap = partial(Collection.set_live, key=item.key, is_live=not is_live)
         words = "Show the recording instead" if is_live else "Run it live on stage"
         st.button(words, f"live-{item.key}-{is_live}", on_click=_change, args=(collection, swap))
         aside("Live, its prompt and team run during the talk. This run is the rehearsal, to fall back on.")

@@ -98,9 +98,13 @@ class Collection(BaseModel):
         place = self.items.index(self.item(key))
         self.items.insert(max(place + by, 0), self.items.pop(place))
 
-    def replace(self, item: Item) -> None:
-        """Puts an item in place of the one with its key."""
-        self.items[self.items.index(self.item(item.key))] = item
+    def set_live(self, key: str, is_live: bool) -> None:
+        """Makes a run the rehearsal of a live slot, or a live slot a run again."""
+        item = self.item(key)
+        if isinstance(item, RunItem) and is_live:
+            self.items[self.items.index(item)] = LiveSlot(key=key, label=item.label, rehearsal=item.run)
+        elif isinstance(item, LiveSlot) and not is_live:
+            self.items[self.items.index(item)] = RunItem(key=key, label=item.label, run=item.rehearsal)
 
     def item(self, key: str) -> Item:
         for item in self.items:
