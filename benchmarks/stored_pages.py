@@ -52,7 +52,7 @@ def measure(bench: Bench) -> None:
             page.get_by_role("button", name="First answers").click()
             for _ in range(8):
                 at = page.locator('.mg-run[data-at]:not([data-at="now"])').get_attribute("data-at")
-                steps.append(until(page.get_by_label("Next step"), f'.mg-run:not([data-at="{at}"])'))
+                steps.append(until(page.get_by_label("Next step"), f'.mg-run[data-at]:not([data-at="{at}"])'))
             page.keyboard.press("Escape")
             page.get_by_role("link", name="Compare").click()
             page.get_by_text("Study", exact=True).click()
