@@ -10,7 +10,7 @@ from dashboard.live.columns import MOST_COLUMNS
 from dashboard.live.endpoints import endpoint, viewers_endpoint
 from dashboard.live.followers import follower
 from dashboard.live.room import ROOM
-from dashboard.live.talk_source import talk_source
+from dashboard.live.talk_collection import talk_source
 from massgen_core.render.html.answer_files import answer_texts, with_digest
 from massgen_core.reports.talks.slides import Slide
 from massgen_core.text.diff import side_by_side
@@ -41,7 +41,8 @@ def presented_answer(request: Request) -> Response:
 def quoted_text(request: Request) -> Response:
     """Serves the whole of something that a talk quotes."""
     query = request.query_params
-    return _one_of(_texts_on(talk_source(query.getlist("id")).talk("blind" in query).slides), request)
+    sections = talk_source(query.getlist("id")).sections("blind" in query)
+    return _one_of(_texts_on(slide for section in sections for slide in section.slides.values()), request)
 
 
 @endpoint("comparing two versions")

@@ -24,19 +24,21 @@ from dashboard.live.channel import Channel, closing_on_fault
 from dashboard.live.endpoints import fault_for_viewers, viewers_endpoint
 from dashboard.live.followers import Follower
 from dashboard.live.questions import MOST_CHARS, QUESTIONS
-from dashboard.live.talk_source import TalkSource
+from dashboard.live.talk_collection import Source
+from dashboard.live.talk_source import growing
 from dashboard.sharing import SHARING
 from massgen_core.config.limits import MAX_VOTES
 from massgen_core.errors import InputError, MassGenError
 from massgen_core.render.html.drawing import Parts
 from massgen_core.reports.reported_run import ReportedRun
 from massgen_core.reports.talks.as_html import STYLES, slide_html
+from massgen_core.reports.talks.of_collection import RECORDING, section_with
 from massgen_core.reports.talks.of_live_run import growing_html, live_slide
 from massgen_core.reports.talks.poll import FIRST_POLL
 from massgen_core.reports.talks.slides import Slide
 from massgen_core.reports.typeface import font_faces
 from massgen_core.store.inquiries import poll_id
-from massgen_core.store.talks import poll_votes, record_poll_vote
+from massgen_core.store.talks import poll_votes, record_poll_vote, talk_id
 
 MOST_VIEWERS = 300
 
@@ -64,25 +66,27 @@ class _OnScreen(NamedTuple):
     slide: Slide
     growing: list[str]
     is_one_run: bool = True
+    is_running: bool = True
+    is_recording: bool = False
 
     @property
     def poll(self) -> str:
         return poll_on(self.talk_id, self.slide.key)
 
 
-def poll_on(talk_id: str, slide_key: str) -> str:
+def poll_on(talk: str, slide_key: str) -> str:
     """Gives the id of the poll that a slide holds, or has the result of."""
-    return poll_id(talk_id, "first" if slide_key.startswith(FIRST_POLL) else "latest")
+    return poll_id(talk, "first" if slide_key.startswith(FIRST_POLL) else "latest")
 
 
 class Room:
-    """What the viewers are shown, which is chosen by the last page to present."""
+    """What the viewers are shown, which is chosen by the last page to present. If that leaves, it is the one before."""
 
     def __init__(self) -> None:
         self.channel = Channel(self._render, fault_for_viewers)
         self.viewers = 0
-        self._showing: tuple[object, Callable[[], _OnScreen | None]] | None = None
-        """The presenter, and what finds its slide."""
+        self._showing: dict[object, Callable[[], _OnScreen | None]] = {}
+        """What finds each presenter's slide, with the latest to have turned one last. It is replaced, never changed."""
         self._seen: tuple[_OnScreen, dict[str, str]] | None = None
         """What the viewers were last sent, and each one's vote in it."""
 
@@ -92,11 +96,14 @@ class Room:
         seen = self._seen
         return seen[0].slide if seen and self._showing else None
 
-    def present_slide(self, presenter: object, source: TalkSource, key: str, blind: bool) -> None:
+    def present_slide(self, presenter: object, source: Source, key: str, blind: bool) -> None:
         def on_screen() -> _OnScreen | None:
-            slide = next((slide for slide in source.talk(blind).shown if slide.key == key), None)
-            is_one_run = len(source.ids) == 1 and not source.is_study
-            return _OnScreen(source.id, slide, source.growing(slide), is_one_run) if slide else None
+            section = section_with(key, source.sections(blind, on_screen=key))
+            slide = section.shown.get(key)
+            if slide is None:
+                return None
+            about = (bool(section.run_id), section.is_running, section.slot == "recording")
+            return _OnScreen(talk_id(section.ids), slide, growing(section, slide), *about)
 
         self._show(presenter, on_screen)
 
@@ -113,8 +120,8 @@ class Room:
         self._show(presenter, on_screen)
 
     def leave(self, presenter: object) -> None:
-        if self._showing and self._showing[0] is presenter:
-            self._showing = None
+        if presenter in self._showing:
+            self._showing = self._without(presenter)
             self.channel.wake()
 
     def invitation(self, port: int) -> str:
@@ -153,13 +160,16 @@ class Room:
         return ""
 
     def _show(self, presenter: object, on_screen: Callable[[], _OnScreen | None]) -> None:
-        self._showing = (presenter, on_screen)
+        self._showing = self._without(presenter) | {presenter: on_screen}
         self.channel.wake()
 
+    def _without(self, presenter: object) -> dict[object, Callable[[], _OnScreen | None]]:
+        return {other: on_screen for other, on_screen in self._showing.items() if other is not presenter}
+
     def _render(self) -> Parts:
-        showing = self._showing
+        showing = list(self._showing.values())
         try:
-            screen = showing[1]() if showing else None
+            screen = showing[-1]() if showing else None
             votes = poll_votes(services.store(), screen.poll) if screen and screen.slide.options else {}
         except MassGenError:  # the presenter's own page shows it
             screen = None
@@ -172,7 +182,8 @@ class Room:
             "growing": screen.growing,
             "poll": screen.poll if screen.slide.options else "",
             "takesQuestions": screen.is_one_run,
-            "status": "running" if screen.slide.key == "live" else "ended",
+            "recording": RECORDING if screen.is_recording else "",
+            "status": "running" if screen.slide.key == "live" and screen.is_running else "ended",
         }
 
 
@@ -182,6 +193,7 @@ def _message(name: Literal["waiting", "full"]) -> Parts:
         "growing": [],
         "poll": "",
         "takesQuestions": False,
+        "recording": "",
         "status": "ended",
     }
 

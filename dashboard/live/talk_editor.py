@@ -1,22 +1,22 @@
 """A talk's editor: the list of slides, the form for one of them, and what becomes of an edit."""
 
 import asyncio
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from pydantic import TypeAdapter, ValidationError
 from starlette.requests import Request
 from starlette.responses import JSONResponse, PlainTextResponse, Response
 
-from dashboard import services
 from dashboard.elements import macros
 from dashboard.live.endpoints import endpoint
-from dashboard.live.talk_source import talk_source
+from dashboard.live.talk_collection import talk_source
 from massgen_core.errors import MassGenError
 from massgen_core.render.html.drawing import Parts
-from massgen_core.reports.talks.edits import MOST_CHARS, Amendment, Edits, OverwriteError, SlideEdit, is_own
+from massgen_core.reports.talks.edits import MOST_CHARS, Amendment, OverwriteError, SlideEdit, is_own
 from massgen_core.reports.talks.excerpts import Passage, excerpts_on, passage_range, passages_in
-from massgen_core.reports.talks.makers import amend
-from massgen_core.reports.talks.slides import QuotedText, Slide, Talk
+from massgen_core.reports.talks.of_collection import Section, section_with
+from massgen_core.reports.talks.slides import QuotedText, Slide
 from massgen_core.text.formats import clipped
 
 _MOST_BYTES = 400_000
@@ -35,15 +35,13 @@ class _Quotable(NamedTuple):
     """Whether the presenter chose more than there is room for."""
 
 
-def editor_parts(talk: Talk, current: Slide | None, edits: Edits, outdated: list[Slide]) -> Parts:
-    """Renders the editor. `outdated` are the unedited slides whose finding has changed since they were reworded."""
-    html = macros("talk")
-    now = {slide.key: slide for slide in outdated}
-    form = ""
-    if current:
-        edit = edits.slides.get(current.key, SlideEdit())
-        form = html.form(current, edit, is_own(current.key), _choices(current), now.get(current.key), MOST_CHARS)
-    return {"outline": str(html.outline(talk.slides, now)), "form": str(form)}
+def editor_parts(sections: Sequence[Section], key: str) -> Parts:
+    """Renders the editor, with the form for the slide that has that key."""
+    html, section, form = macros("talk"), section_with(key, sections), ""
+    if slide := section.slides.get(key):
+        edit, outdated = section.edits.slides.get(slide.key, SlideEdit()), section.outdated.get(key)
+        form = html.form(key, slide, edit, is_own(slide.key), _choices(slide), outdated, MOST_CHARS)
+    return {"outline": str(html.outline(sections)), "form": str(form)}
 
 
 def _choices(slide: Slide) -> list[_Quotable]:
@@ -67,8 +65,7 @@ async def receive_edit(request: Request) -> Response:
 
 def _carry_out(ids: list[str], body: bytes) -> Response:
     try:
-        source = talk_source(ids)
-        amend(services.store(), source.ids, source.unedited(), _AMENDMENT.validate_json(body))
+        talk_source(ids).amend(_AMENDMENT.validate_json(body))
     except ValidationError:
         return PlainTextResponse("That is not an edit of a talk.", 400)
     except OverwriteError as error:

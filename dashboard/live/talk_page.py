@@ -16,21 +16,24 @@ from starlette.websockets import WebSocket
 
 from dashboard import services
 from dashboard.elements import FILES, macros
+from dashboard.live import talk_slot
 from dashboard.live.channel import Channel, closing_on_fault
 from dashboard.live.endpoints import endpoint
 from dashboard.live.room import ROOM, poll_on, talk_styles
+from dashboard.live.talk_collection import CollectionSource, talk_source
 from dashboard.live.talk_editor import editor_parts
-from dashboard.live.talk_source import TalkSource, talk_source
+from dashboard.live.talk_slot import SlotRequest
+from dashboard.live.talk_source import growing
 from dashboard.tray import FILES_ASKED_FOR
-from massgen_core.errors import InputError
+from massgen_core.errors import InputError, MassGenError
 from massgen_core.faults import Fault, contained
 from massgen_core.render.html.answer_files import file_name
 from massgen_core.render.html.drawing import Parts
 from massgen_core.reports.talks.as_html import slide_html
-from massgen_core.reports.talks.edits import outdated
 from massgen_core.reports.talks.files import TalkFormat, talk_file
 from massgen_core.reports.talks.makers import handout
-from massgen_core.store.talks import reset_poll
+from massgen_core.reports.talks.of_collection import RECORDING, Section, section_with
+from massgen_core.store.talks import reset_poll, talk_id
 
 
 class _TalkView(BaseModel):
@@ -51,8 +54,9 @@ class _FileRequest(BaseModel):
     format: TalkFormat
 
 
-_Message = _TalkView | _ResetPoll | _FileRequest
+_Message = _TalkView | _ResetPoll | _FileRequest | SlotRequest
 _MESSAGE: TypeAdapter[_Message] = TypeAdapter(Annotated[_Message, Field(discriminator="kind")])
+_UNDER_WAY: set[asyncio.Task[None]] = set()
 
 
 @endpoint("making this talk")
@@ -62,12 +66,14 @@ def talk_page(request: Request) -> HTMLResponse:
         source = talk_source(request.query_params.getlist("id"))
     except InputError as error:
         return HTMLResponse(html.missing(styles, str(error)), 404)
-    page = "study" if source.is_study else "run"
-    if len(source.ids) > 1:
-        page = "mixes"
-    conversation = Markup(FILES.text("conversation_panel.html") if page == "run" else "")
+    page = "run" if len(source.ids) == 1 else "mixes"
+    if isinstance(source, CollectionSource):
+        page = "collection"
+    elif source.is_study:
+        page = "study"
+    conversation = Markup(FILES.text("conversation_panel.html") if page in ("run", "collection") else "")
     back = f"/{page}?{urlencode([('id', each) for each in source.ids])}"
-    return HTMLResponse(html.page(styles, FILES.script("talk/presenter.js"), back, conversation))
+    return HTMLResponse(html.page(styles, FILES.script("talk/presenter.js"), back, conversation, page == "collection"))
 
 
 class _WindowClosedError(Exception):
@@ -76,9 +82,13 @@ class _WindowClosedError(Exception):
 
 class _TalkWindow:
     def __init__(self, socket: WebSocket) -> None:
-        self.source: TalkSource = talk_source(socket.query_params.getlist("id"))
+        self.source = talk_source(socket.query_params.getlist("id"))
         self.source.forget()
         self.showing = _TalkView()
+        self.channel = Channel(self.render)
+        self._drawings: dict[tuple[str, bool], tuple[Section, Parts]] = {}
+        self._obstacles: dict[str, str] = {}
+        """Why each live slot could not start, as far as that has been checked."""
         self._port = socket.scope["server"][1]
         self._export: dict[str, object] = {}
         self._file: Callable[[], bytes] | None = None
@@ -89,32 +99,63 @@ class _TalkWindow:
         self._is_closed, self._file = True, None
 
     def render(self) -> Parts:
-        showing, source = self.showing, self.source
+        showing = self.showing
         is_editing = showing.view == "edit"
         blind = showing.blind and not is_editing
-        talk = source.talk(blind)
-        slides = talk.slides if is_editing else talk.shown
-        current = next((slide for slide in slides if slide.key == showing.slide), None)
-        stale = outdated(source.unedited(), source.edits())
+        sections = self.source.sections(blind, is_editing, showing.slide)
+        section = section_with(showing.slide, sections)
+        current = section.slides.get(showing.slide)
         parts = {
-            "slides": [
-                {"key": each.key, "html": slide_html(each), "notes": each.notes or each.lead} for each in slides
-            ],
+            "sections": self._drawn(sections, is_editing),
             "about": {
-                "title": talk.title,
+                "title": sections[0].made.title,
                 "blind": blind,
                 "editing": is_editing,
-                "canHideNames": talk.can_hide_names,
-                "isOutdated": bool(stale),
+                "canHideNames": any(each.made.can_hide_names for each in sections),
+                "isOutdated": not blind and any(each.outdated for each in sections),
+                "leftOut": sum(bool(each.trouble) for each in sections),
             },
-            "status": "running" if talk.is_live else "ended",
-            "growing": source.growing(current) if current else [],
+            "status": "running" if section.is_running else "ended",
+            "growing": growing(section, current) if current else [],
             "invite": ROOM.invitation(self._port),
             "export": self._export,
+            "slots": {each.key: self._slot(each) for each in sections if each.slot and not is_editing},
         }
-        if is_editing:
-            parts |= editor_parts(talk, current, source.edits(), stale)
-        return parts
+        return parts | editor_parts(sections, showing.slide) if is_editing else parts
+
+    def _drawn(self, sections: list[Section], is_editing: bool) -> list[Parts]:
+        """Draws the sections' slides, unless they are the very ones that were drawn last."""
+        kept, self._drawings = self._drawings, {}
+        for section in sections:
+            drawn_from, drawing = kept.get((section.key, is_editing), (None, {}))
+            if drawn_from != section:
+                drawing = _drawing(section, is_editing)
+            self._drawings[section.key, is_editing] = (section, drawing)
+        return [drawing for _, drawing in self._drawings.values()]
+
+    def _slot(self, section: Section) -> Parts:
+        """Draws a live slot's buttons, and its line on the first page, which says beforehand if it could not start."""
+        html, key = macros("talk_slot"), section.key
+        if section.slot == "ready" and key not in self._obstacles:
+            self._obstacles[key] = ""
+            threading.Thread(target=self._check, args=[key], daemon=True).start()
+        buttons = html.buttons(section, talk_slot.is_starting(self.source.id, key))
+        return {"buttons": str(buttons), "line": str(html.line(section, self._obstacles.get(key)))}
+
+    def _check(self, item: str) -> None:
+        self._obstacles[item] = talk_slot.obstacle(self.source.id, item)
+
+    def reset_poll(self) -> None:
+        key = self.showing.slide
+        section = section_with(key, self.source.sections(self.showing.blind, on_screen=key))
+        reset_poll(services.store(), poll_on(talk_id(section.ids), key.removeprefix(section.prefix)))
+
+    def work_slot(self, request: SlotRequest) -> Parts:
+        """Carries out a request about a live slot, and returns what to tell or to ask the presenter."""
+        try:
+            return request.model_dump() | {"cautions": talk_slot.carry_out(request, self.source.id)}
+        except MassGenError as error:
+            return request.model_dump() | {"trouble": str(error)}
 
     def export(self, format_: TalkFormat) -> None:
         """Starts making a file, unless one is being made."""
@@ -141,6 +182,20 @@ class _TalkWindow:
         self._export = {"doing": doing, "share": round(share, 2)}
 
 
+def _drawing(section: Section, is_editing: bool) -> Parts:
+    slides = section.slides if is_editing else section.shown
+    return {
+        "key": section.key,
+        "run": section.run_id,
+        "slot": section.slot,
+        "recording": RECORDING if section.slot == "recording" else "",
+        "resumesAt": section.resumes_at,
+        "slides": [
+            {"key": key, "html": slide_html(slide), "notes": slide.notes or slide.lead} for key, slide in slides.items()
+        ],
+    }
+
+
 async def serve_talk(socket: WebSocket) -> None:
     """Serves one window. Nothing is sent before it has said what it shows, since the names may have to be hidden."""
     await socket.accept()
@@ -148,26 +203,37 @@ async def serve_talk(socket: WebSocket) -> None:
         window = await asyncio.to_thread(_TalkWindow, socket)
         held.callback(ROOM.leave, window)
         held.callback(window.close)
-        channel = Channel(window.render)
         started = False
         async for text in socket.iter_text():
             with suppress(ValidationError):
-                await _carry_out(_MESSAGE.validate_json(text), window)
-            channel.wake()
+                await _carry_out(_MESSAGE.validate_json(text), window, socket)
+            window.channel.wake()
             if not started:
                 started = True
-                await held.enter_async_context(channel.sending_to(socket))
+                await held.enter_async_context(window.channel.sending_to(socket))
 
 
-async def _carry_out(request: _Message, window: _TalkWindow) -> None:
+async def _carry_out(request: _Message, window: _TalkWindow, socket: WebSocket) -> None:
     if isinstance(request, _FileRequest):
         window.export(request.format)
     elif isinstance(request, _ResetPoll):
-        await asyncio.to_thread(reset_poll, services.store(), poll_on(window.source.id, window.showing.slide))
+        await asyncio.to_thread(window.reset_poll)
         ROOM.channel.wake()
+    elif isinstance(request, SlotRequest):
+        task = asyncio.create_task(_work_slot(request, window, socket))  # the slides turn while a run is starting
+        _UNDER_WAY.add(task)
+        task.add_done_callback(_UNDER_WAY.discard)
     else:
         window.showing = request
         if request.view == "show":
             ROOM.present_slide(window, window.source, request.slide, request.blind)
         else:
             ROOM.leave(window)
+
+
+async def _work_slot(request: SlotRequest, window: _TalkWindow, socket: WebSocket) -> None:
+    async with closing_on_fault(socket):
+        outcome = await asyncio.to_thread(window.work_slot, request)
+        window.channel.wake()
+        ROOM.channel.wake()
+        await socket.send_json({"outcome": outcome})

@@ -120,7 +120,7 @@ def test_a_second_window_has_the_notes_the_next_slide_and_a_clock_and_turns_the_
     expect(notes.get_by_text("This is the last slide")).to_be_visible()
 
 
-def test_a_live_run_streams_on_its_slide_and_then_goes_on_to_its_answer(page, server):
+def test_a_live_run_streams_on_its_slide_and_then_goes_on_in_order(page, server):
     hold = threading.Event()
     server.script = scenes.with_exceptions(scenes.split, answer_cedar=[Say(scenes.STORIES["cedar"], hold=hold)])
     start_run(page, server.team(*scenes.STORIES))
@@ -130,8 +130,11 @@ def test_a_live_run_streams_on_its_slide_and_then_goes_on_to_its_answer(page, se
     page.keyboard.press("End")
     expect(page.locator(".mg-growing")).to_contain_text("The archive robot")
     hold.set()
-    expect(slide_title(page)).to_have_text("The team's answer, in Birch's words")
-    expect(page.locator(".mg-prose")).to_contain_text("Something tapped back.")
+    page.wait_for_url(re.compile("slide=first-answers"))
+    page.keyboard.press("ArrowRight")
+    page.wait_for_url(re.compile("slide=changes"))
+    page.goto(page.url.replace("changes", "live"))
+    page.wait_for_url(re.compile("slide=first-answers"))
 
 
 def test_a_comparison_and_a_study_are_presented_from_their_pages(page, server):

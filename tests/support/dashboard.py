@@ -109,6 +109,15 @@ def slide_title(page):
     return page.locator("main > .mg-screen h1, .mg-phone h1")
 
 
+def turn_to(page, slide, key="ArrowRight"):
+    """Presses a key until the talk shows the slide with that key."""
+    for _ in range(60):
+        if page.evaluate("talk.key") == slide:
+            return
+        page.keyboard.press(key)
+    raise AssertionError(f"{key} did not lead to {slide}")
+
+
 def chips(page):
     """The names of the first page's team."""
     return page.locator(".mg-chips .mg-name")

@@ -3,9 +3,20 @@ import json
 import pytest
 
 from massgen_core.errors import InputError
-from massgen_core.reports.talks.edits import Add, Edits, Move, OverwriteError, Requote, Reword, Show, SlideEdit, Undo
+from massgen_core.reports.talks.edits import (
+    Add,
+    Edits,
+    Move,
+    OverwriteError,
+    Requote,
+    Reword,
+    Show,
+    SlideEdit,
+    Undo,
+    without_names,
+)
 from massgen_core.reports.talks.excerpts import excerpts_on
-from massgen_core.reports.talks.makers import amend, edits_of, handout, run_talk, without_names
+from massgen_core.reports.talks.makers import amend, edits_of, handout, run_talk
 from massgen_core.reports.talks.slides import Audience
 from massgen_core.store.readings import StoredReading
 from massgen_core.store.runs import Store
@@ -103,7 +114,7 @@ def test_a_talk_with_every_slide_hidden_is_not_exported(store):
 
 def test_the_presenters_words_give_no_hidden_name_away(store):
     edits = Edits(slides={"vote": SlideEdit(title="Ash, on model-0, had cash")})
-    hidden = without_names(edits, [store.state("table")])
+    hidden = without_names(edits, [store.state("table").team])
     assert hidden.slides["vote"].title == "(name hidden), on (name hidden), had cash"
 
 

@@ -18,11 +18,14 @@ export class ConversationPanel {
     };
   }
 
+  // An empty query closes it.
   open(query) {
     if (this.query === query) return;
     this.query = query;
     this.update({ said: "", probes: "", ways: [], questions: [] }); // they may hold names that are now to be hidden
-    this.connection.open(`/live/conversation?${query}`);
+    if (this.steering) this.update({ steering: "", unseen: 0, outcome: { remarks: "" } });
+    if (query) this.connection.open(`/live/conversation?${query}`);
+    else this.connection.close();
   }
 
   // A run's page says itself that the dashboard is out of reach.

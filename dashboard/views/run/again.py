@@ -4,12 +4,13 @@ import streamlit as st
 
 from dashboard import services, tray
 from dashboard.elements import explained, macros, notice, notices
+from dashboard.live.talk_slot import run_again
 from dashboard.views.common import launcher, tab_keys
 from dashboard.views.team import tools_consent
 from massgen_core.analysis.duration import expected_duration
 from massgen_core.errors import ConfigError
 from massgen_core.protocol.state import RunState
-from massgen_core.runtime.again import prepare_again
+from massgen_core.runtime.again import cautions_before
 from massgen_core.teams.keys import config_of, keys_for
 from massgen_core.teams.requirements import downloads_ahead
 from massgen_core.text.formats import listed
@@ -32,10 +33,9 @@ def _button(state: RunState) -> str:
 
 
 def _start(state: RunState) -> None:
-    store = services.store()
     run_id = launcher.id_for(_button(state))
-    if not store.exists(run_id):
-        services.ENGINE.launch(prepare_again(store, state, tab_keys.typed_keys(), run_id))
+    if not services.store().exists(run_id):
+        run_again(state, tab_keys.typed_keys(), run_id)
     launcher.open_run(run_id)
 
 
@@ -49,15 +49,7 @@ def _needs_confirming(state: RunState) -> bool:
 
 
 def _cautions(state: RunState) -> list[str]:
-    cautions = []
-    if state.start.imported_from and not state.start.branch:
-        models = listed(list(dict.fromkeys(agent.backend.model for agent in state.team.agents)))
-        cautions.append(
-            f"This run was made by {state.start.imported_from}. The new one asks {models}, but by this dashboard's "
-            "rules, and without the roles, tools and other settings that the import left behind."
-        )
-    if writes := list(dict.fromkeys(use.request.short_name for use in state.tool_uses if use.may_write)):
-        cautions.append(f"This run called {listed(writes)}, which can change things. The new one may do so again.")
+    cautions = cautions_before(state)
     refused = [state.names[agent] for agent, failure in state.dropped.items() if failure.kind == "key"]
     if refused:
         cautions.append(f"Last time, the key was rejected for {listed(refused)}. You can give another one below.")

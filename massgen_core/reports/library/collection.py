@@ -67,6 +67,8 @@ class LiveSlot(_Item):
     rehearsal: str
     on_stage: str | None = None
     """The run that was last started from the talk."""
+    shows_recording: bool = False
+    """Whether the presenter has gone to the rehearsal."""
 
 
 Item = Annotated[RunItem | ComparisonItem | ChangeItem | StudyItem | OwnSlide | LiveSlot, Field(discriminator="kind")]

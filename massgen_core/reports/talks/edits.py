@@ -1,11 +1,15 @@
 """What a presenter has changed in a talk. Only words, order and choices are kept, and never a figure."""
 
+from collections.abc import Iterable
 from dataclasses import replace
+from itertools import takewhile
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
+from massgen_core.analysis.hidden_names import HIDDEN_NAME, matcher, names_in
 from massgen_core.analysis.notes import Span
+from massgen_core.config.schema import Team
 from massgen_core.errors import InputError
 from massgen_core.reports.talks.slides import PathChart, QuotedText, Slide, Talk
 
@@ -13,8 +17,13 @@ FEWEST_SLIDES, MOST_SLIDES = 6, 12
 MOST_OWN_SLIDES = 50
 MOST_CHARS = {"title": 200, "lead": 400, "text": 20_000, "notes": 20_000}
 
-_OWN = "own-"
+OWN, LIVE = "own-", "live"
+OPENING = ("question", "what_if", "team", "method")
+"""The keys of the slides that come from a run's prompt and team alone, and so hold for any run of those."""
+
+_NAMES = "names"
 _UNTITLED = "A slide of your own"
+_CARRIED = "Written for an earlier run, whose result may differ:\n"
 
 TextField = Literal["title", "lead", "notes", "text"]
 
@@ -79,7 +88,7 @@ class Requote(BaseModel):
 
 class Add(BaseModel):
     kind: Literal["add"] = "add"
-    slide: str = Field(pattern=rf"^{_OWN}[a-z0-9]{{1,20}}$")
+    slide: str = Field(pattern=rf"^{OWN}[a-z0-9]{{1,20}}$")
     """The new slide's key. The page makes it up, so a request that comes twice adds one slide."""
     to: int = Field(ge=0)
 
@@ -97,14 +106,36 @@ Amendment = Annotated[Reword | Move | Show | Requote | Add | Undo, Field(discrim
 
 
 def is_own(key: str) -> bool:
-    return key.startswith(_OWN)
+    return key.startswith(OWN)
 
 
 def edited(talk: Talk, edits: Edits) -> Talk:
     slides = {slide.key: slide for slide in _with_spares_settled(talk)}
     slides |= {key: Slide(key, _UNTITLED) for key in edits.slides if is_own(key)}
-    in_order = [_edited_slide(slides[key], edits.slides.get(key)) for key in _order(list(slides), edits.order)]
-    return replace(talk, slides=tuple(in_order))
+    order = sorted(_order(list(slides), edits.order), key=lambda key: key == _NAMES)
+    return replace(talk, slides=tuple(_edited_slide(slides[key], edits.slides.get(key)) for key in order))
+
+
+def carried(edits: Edits) -> Edits:
+    """Keeps what holds for another run of the same prompt and team: all but words and quotations of the result."""
+    slides = {}
+    for key, edit in edits.slides.items():
+        notes = edit.notes
+        if notes and notes.strip():
+            notes = (_CARRIED + notes.removeprefix(_CARRIED))[: MOST_CHARS["notes"]]
+        slides[key] = edit if is_own(key) or key in OPENING else SlideEdit(shown=edit.shown, notes=notes)
+    return Edits(order=edits.order, slides=slides)
+
+
+def without_names(edits: Edits, teams: Iterable[Team]) -> Edits:
+    """Hides the names of agents, models and teams in the presenter's own words."""
+    pattern = matcher(names_in(teams))
+    edits = edits.model_copy(deep=True)
+    for edit in edits.slides.values():
+        for field in ("title", "lead", "text"):
+            if words := getattr(edit, field):
+                setattr(edit, field, pattern.sub(HIDDEN_NAME, words))
+    return edits
 
 
 def outdated(talk: Talk, edits: Edits) -> list[Slide]:
@@ -198,11 +229,18 @@ def _with_spares_settled(talk: Talk) -> list[Slide]:
 
 
 def _order(made: list[str], chosen: list[str]) -> list[str]:
-    """Orders the slides as the presenter chose. One that has come since goes after the one that it was made after."""
+    """Orders the slides as the presenter chose. One that has come since goes after the one that it was made after.
+
+    The live slide stands where the results will, and so also after any own slides that lead up to those.
+    """
     order = [key for key in dict.fromkeys(chosen) if key in made]
     for number, key in enumerate(made):
-        if key not in order:
-            order.insert(order.index(made[number - 1]) + 1 if number else 0, key)
+        if key in order:
+            continue
+        place = order.index(made[number - 1]) + 1 if number else 0
+        if key == LIVE and number and made[number - 1] in chosen:
+            place += len(set(takewhile(is_own, chosen[chosen.index(made[number - 1]) + 1 :])).intersection(order))
+        order.insert(place, key)
     return order
 
 

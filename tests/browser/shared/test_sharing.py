@@ -13,7 +13,7 @@ from massgen_core import run
 from massgen_core.errors import InputError
 from massgen_core.system.network import ranked
 from tests.support import scenes
-from tests.support.dashboard import button, slide_title, start_run
+from tests.support.dashboard import button, slide_title, start_run, turn_to
 from tests.support.processes import massgen, stored_bytes
 from tests.support.room import box, opened, socket_to
 from tests.support.wire import Say
@@ -81,6 +81,8 @@ def test_the_room_follows_what_is_presented_and_votes(page, dashboard, server, p
     expect(box(first, "Cedar")).to_contain_text("The archive robot")
     assert first.get_by_role("button", name="Pick this one").count() == 0
     hold.set()
+    page.wait_for_url(re.compile("slide=first-answers"))
+    turn_to(page, "answer")
     expect(first.locator(".mg-prose")).to_contain_text("Something tapped back.")
 
     with socket_to(dashboard, f"/live/watch?id={private.id}", opened(dashboard, dashboard.viewer)) as meddler:
@@ -95,8 +97,7 @@ def test_the_room_follows_what_is_presented_and_votes(page, dashboard, server, p
         sent = meddler.recv(30)
         assert "Something tapped back." in sent and "private" not in sent
         page.wait_for_timeout(1500)
-    for _ in range(3):
-        page.keyboard.press("ArrowLeft")
+    turn_to(page, "poll", "ArrowLeft")
     expect(page.get_by_text("0 votes so far")).to_be_visible()
     expect(page.locator(".mg-screen svg")).to_be_visible()
     expect(slide_title(first)).to_have_text("Which answer would you choose?")

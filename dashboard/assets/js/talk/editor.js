@@ -72,7 +72,7 @@ export class TalkEditor {
       undo,
       remove: () => confirm("Remove this slide, with its text and notes?") && undo(),
     };
-    actions[button.dataset.edit]();
+    if (button.ariaDisabled !== "true") actions[button.dataset.edit]();
   }
 
   add() {

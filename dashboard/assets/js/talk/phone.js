@@ -30,6 +30,7 @@ class Phone {
     if (parts.slide) this.show(slideFrom(parts.slide));
     showGrowing(this.place, this.parts.growing);
     this.form.hidden = !this.parts.takesQuestions;
+    Object.assign(this.root.querySelector(".mg-is-recording"), { textContent: this.parts.recording, hidden: !this.parts.recording });
     if (parts.refusal !== undefined) this.answered(parts.refusal);
     for (const button of this.place.querySelectorAll(".mg-pick")) {
       const chosen = String(Number(button.dataset.option) === this.parts.favourite);

@@ -3,49 +3,45 @@
 
 import { themeOf } from "../../../../massgen_core/render/html/assets/js/charts.js";
 import { showFault } from "../../../../massgen_core/render/html/assets/js/faults.js";
-import { clockFace } from "../../../../massgen_core/render/html/assets/js/replay.js";
-import { fitSlide, showGrowing, slideFrom, typefaceLoaded } from "../../../../massgen_core/reports/assets/js/slide.js";
+import { showGrowing, typefaceLoaded } from "../../../../massgen_core/reports/assets/js/slide.js";
 import { takeAnswer } from "../answer_buttons.js";
 import { Connection } from "../connection.js";
 import { ConversationPanel } from "../conversation_panel.js";
+import { addressOf, readAddress } from "./address.js";
 import { TalkEditor } from "./editor.js";
 import { TalkFiles } from "./files.js";
+import { actionFor } from "./keys.js";
+import { LiveSlots } from "./live_slots.js";
+import { placeAfter, sectionWith } from "./place.js";
+import { Prompter } from "./prompter.js";
+import { Screens } from "./screens.js";
 import { WholeText } from "./whole_text.js";
-
-const KEYS = {
-  start: { ArrowRight: "start", PageDown: "start", n: "notes", f: "fill" },
-  show: { Escape: "leave", n: "notes", f: "fill", q: "invite" },
-  moving: {
-    ArrowRight: "forward", ArrowDown: "forward", PageDown: "forward", " ": "forward",
-    ArrowLeft: "back", ArrowUp: "back", PageUp: "back", Home: "first", End: "last", w: "whole", c: "converse",
-  },
-};
 
 class Talk {
   constructor(root) {
-    const query = new URLSearchParams(location.search);
-    Object.assign(this, { root, slides: [], about: {}, growing: [], invite: "", drawn: new Map(), awaited: null });
-    this.ids = new URLSearchParams(query.getAll("id").map((id) => ["id", id])).toString();
+    const { ids, theme } = readAddress();
+    Object.assign(this, { root, sections: [], slides: [], about: {}, growing: [], screens: new Screens(), awaited: null });
+    this.ids = new URLSearchParams(ids.map((id) => ["id", id])).toString();
     this.screen = root.querySelector(".mg-screen");
     this.hide = this.slot("hide").firstElementChild;
     this.hide.onchange = () => this.moved();
     this.connection = new Connection(this, () => this.connected());
     this.editor = new TalkEditor(root, this);
     this.files = new TalkFiles(root.querySelector(".mg-export"), (message) => this.connection.send(message));
+    this.liveSlots = new LiveSlots(root, (message) => this.connection.send(message));
     this.wholeText = new WholeText(root.querySelector(".mg-whole"), (digest) => this.addressOfText(digest));
     this.windows = new BroadcastChannel(`talk ${this.ids}`);
     this.windows.onmessage = ({ data }) => this.heard(data);
     this.drawer = root.querySelector(".mg-drawer");
     if (this.drawer) {
-      const addressOf = (id) => `?id=${id}&slide=live&theme=${themeOf(root)}${this.blind ? "&blind=1" : ""}${this.view === "notes" ? "&notes=1" : ""}`;
-      this.conversation = new ConversationPanel(this.drawer.lastElementChild, addressOf, root.querySelector(".mg-steering"));
+      this.conversation = new ConversationPanel(this.drawer.lastElementChild, (id) => this.toWhatIf(id), root.querySelector(".mg-steering"));
       this.drawer.addEventListener("told", () => (this.drawer.hidden = false));
     }
-    this.setTheme(query.get("theme"));
-    this.readAddress();
+    this.setTheme(theme);
+    this.followAddress();
     root.onclick = (event) => this.click(event);
     addEventListener("keydown", (event) => this.press(event));
-    addEventListener("popstate", () => this.readAddress());
+    addEventListener("popstate", () => this.followAddress());
     addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
     new ResizeObserver(() => this.draw()).observe(this.screen);
     typefaceLoaded().then(() => {
@@ -53,12 +49,14 @@ class Talk {
       this.draw();
     });
     this.connection.open(`/live/talk?${this.ids}`);
-    if (this.view === "notes") this.startClock();
-    if (this.view === "notes" && this.drawer) this.openConversationInNotes();
+    if (this.view === "notes") this.becomeNotes();
   }
 
   // The notes are for the presenter's eyes, so the room's questions are read and picked there.
-  openConversationInNotes() {
+  becomeNotes() {
+    this.prompter = new Prompter(this);
+    this.windows.postMessage({ asks: true });
+    if (!this.drawer) return;
     this.drawer.hidden = false;
     this.conversation.queue.open = true;
   }
@@ -71,6 +69,10 @@ class Talk {
     return this.slides.findIndex((slide) => slide.key === this.key);
   }
 
+  get section() {
+    return sectionWith(this.key, this.sections);
+  }
+
   get blind() {
     return this.hide.checked && this.view !== "edit";
   }
@@ -80,22 +82,32 @@ class Talk {
     return this.about.blind === this.blind && this.about.editing === (this.view === "edit");
   }
 
-  readAddress() {
-    const query = new URLSearchParams(location.search);
-    this.key = query.get("slide") ?? "";
-    this.view = ["edit", "notes"].find((view) => query.has(view)) ?? (this.key ? "show" : "start");
-    this.hide.checked = query.has("blind");
+  followAddress() {
+    const { key, view, blind } = readAddress();
+    Object.assign(this, { key, view });
+    this.hide.checked = blind;
     this.tellServer();
     this.draw();
   }
 
+  // The address of what this window shows, but for what is `other`.
+  address(other = {}) {
+    return addressOf({ ...readAddress(), key: this.key, view: this.view, blind: this.hide.checked, theme: this.theme, ...other });
+  }
+
   writeAddress(isNewView) {
-    const query = new URLSearchParams(this.ids);
-    if (this.view === "edit" || this.view === "notes") query.set(this.view, 1);
-    if (this.view !== "start" && this.key) query.set("slide", this.key);
-    if (this.hide.checked) query.set("blind", 1);
-    if (this.theme) query.set("theme", this.theme);
-    history[isNewView ? "pushState" : "replaceState"](null, "", `?${query}`);
+    history[isNewView ? "pushState" : "replaceState"](null, "", this.address());
+  }
+
+  // The slides and the notes go to another talk together.
+  leaveFor(elsewhere) {
+    this.windows.postMessage({ elsewhere, from: this.view });
+    return this.address(elsewhere);
+  }
+
+  toWhatIf(id) {
+    const { ids, from } = readAddress();
+    return this.leaveFor({ ids: [id], key: "live", from: this.section?.key ? `${ids[0]} ${this.key}` : from });
   }
 
   addressOfText(digest) {
@@ -116,29 +128,24 @@ class Talk {
   }
 
   update(parts) {
-    const placeBefore = this.place;
-    const wasLive = this.key === "live";
-    for (const name of ["slides", "about", "growing", "invite"]) this[name] = parts[name] ?? this[name];
+    const before = { slides: this.slides, section: this.section };
+    for (const name of ["sections", "about", "growing"]) this[name] = parts[name] ?? this[name];
+    this.slides = parts.sections?.flatMap((section) => section.slides) ?? this.slides;
+    this.screens.invite = parts.invite ?? this.screens.invite;
     if (parts.status) this.root.dataset.status = parts.status;
     if (parts.export) this.files.update(parts.export);
     this.editor.update(parts);
-    if (!(parts.slides || parts.about || parts.invite !== undefined)) return showGrowing(this.current, this.growing);
-    const has = (key) => this.slides.some((slide) => slide.key === key);
-    if (has(this.awaited)) {
-      [this.key, this.awaited] = [this.awaited, null];
-      return this.moved();
-    }
-    if (this.view === "start" || !this.isReady || has(this.key) || !this.slides.length) return this.draw();
-    if (this.view === "notes") return this.key ? this.draw() : this.showFirstNotes();
-    // The slide has gone. A live run that has ended goes on with its result.
-    const result = wasLive && ["answer", "vote"].find(has);
-    this.go(result || this.slides.at(Math.min(Math.max(placeBefore, 0), this.slides.length - 1)).key);
-  }
-
-  // Opening the notes does not start the talk.
-  showFirstNotes() {
-    this.key = this.slides[0].key;
+    this.liveSlots.update(parts);
+    if (!(parts.sections || parts.about || parts.slots || parts.invite !== undefined)) return showGrowing(this.current, this.growing);
+    const added = this.awaited && this.slides.find((slide) => slide.key.endsWith(this.awaited));
+    if (added) this.awaited = null;
+    const key = added?.key ?? (this.view === "start" || !this.isReady ? this.key : placeAfter(this.key, before, this));
+    if (key === this.key) return this.draw();
+    if (this.view !== "notes") return this.go(key);
+    // The notes move by themselves, since opening them must not start the talk.
+    this.key = key;
     this.draw();
+    this.tellServer();
   }
 
   go(key, view = this.view) {
@@ -160,10 +167,11 @@ class Talk {
   }
 
   // The notes follow the slides, and can turn them. Another window with slides keeps its own place.
-  heard({ key, blind, from, asks }) {
+  heard({ key, blind, from, asks, elsewhere }) {
     if (asks) return this.view === "notes" || this.tellWindows();
     const follows = this.view === "notes" ? from !== "notes" : from === "notes" && this.view !== "edit";
     if (!follows) return;
+    if (elsewhere) return location.assign(this.address({ view: this.view === "notes" ? "notes" : "show", ...elsewhere }));
     const isStarting = this.view === "start";
     if (this.view === "notes") this.hide.checked = blind;
     if (isStarting) this.view = "show";
@@ -174,48 +182,37 @@ class Talk {
   }
 
   draw() {
-    const { root, slides, about, place } = this;
+    const { root, slides, about, place, section, screens } = this;
     root.dataset.view = this.view;
-    this.conversation?.open(`${this.ids}&slides${this.blind ? "&blind" : ""}${this.view === "notes" ? "&notes" : ""}`);
     document.title = `${this.view === "notes" ? "Notes" : "Talk"} · ${about.title ?? "MassGen Dashboard"}`;
     this.slot("title").textContent = about.title ?? "";
     this.slot("hide").hidden = !about.canHideNames;
     this.slot("outdated").hidden = !about.isOutdated;
+    this.slot("left-out").hidden = !about.leftOut;
     if (this.isReady) this.slot("length").textContent = slides.length ? `A talk of ${slides.length} slides` : "Every slide is hidden.";
     this.slot("place").textContent = place < 0 ? "" : `${place + 1} of ${slides.length}`;
-    root.querySelector('[data-do="reset"]').hidden = !this.key.startsWith("poll");
-    root.querySelector('[data-do="invite"]').hidden = !this.invite;
-    for (const key of this.drawn.keys()) if (!slides.some((slide) => slide.key === key)) this.drawn.delete(key);
-    this.fillInvitations(root.querySelectorAll(":is(.mg-start, dialog) > .mg-invitation"));
+    root.querySelector('[data-do="reset"]').hidden = !/(^|\/)poll/.test(this.key);
+    root.querySelector('[data-do="invite"]').hidden = !screens.invite;
+    root.querySelector('[data-do="return"]').hidden = !readAddress().from;
+    this.liveSlots.draw(section);
+    if (this.drawer) this.drawConversation(section?.run);
+    screens.keepOnly(slides);
+    screens.fillInvitations(root.querySelectorAll(":is(.mg-start, dialog) > .mg-invitation"));
     this.current = this.put(this.screen, this.view === "start" ? undefined : slides[place]);
     showGrowing(this.current, this.growing);
     this.editor.markSelected();
-    if (this.view === "notes") this.drawNotes(slides[place], slides[place + 1]);
+    this.prompter?.draw(slides[place], slides[place + 1]);
   }
 
-  drawNotes(slide, next) {
-    const notes = this.root.querySelector(".mg-notes");
-    const text = slide?.notes || "This slide has no notes.";
-    if (notes.textContent !== text) Object.assign(notes, { textContent: text, scrollTop: 0 });
-    this.slot("next").textContent = next ? "Next" : "This is the last slide";
-    this.put(this.root.querySelector(".mg-next"), next);
+  // The conversation is with the run on the screen, and makes way while there is none.
+  drawConversation(run) {
+    this.root.querySelector('[data-do="converse"]').hidden = !run;
+    this.drawer.classList.toggle("mg-idle", !run);
+    this.conversation.open(run ? `id=${run}&slides${this.blind ? "&blind" : ""}${this.view === "notes" ? "&notes" : ""}` : "");
   }
 
-  // A slide is built once, and fitted once for each size of screen.
   put(screen, slide) {
-    if (!slide || !this.isReady || !this.hasTypeface) return screen.replaceChildren();
-    if (this.drawn.get(slide.key)?.html !== slide.html) this.drawn.set(slide.key, { html: slide.html, element: slideFrom(slide.html) });
-    const drawn = this.drawn.get(slide.key);
-    if (screen.firstElementChild !== drawn.element) screen.replaceChildren(drawn.element);
-    this.fillInvitations(drawn.element.querySelectorAll(".mg-invitation"));
-    const size = `${screen.clientWidth} by ${screen.clientHeight}, ${Boolean(this.invite)}`;
-    if (drawn.size !== size) fitSlide(drawn.element);
-    drawn.size = size;
-    return drawn.element;
-  }
-
-  fillInvitations(places) {
-    for (const place of places) if (place.html !== this.invite) place.innerHTML = place.html = this.invite;
+    return this.screens.put(screen, this.isReady && this.hasTypeface ? slide : undefined);
   }
 
   setTheme(theme) {
@@ -228,25 +225,16 @@ class Talk {
     else if (document.fullscreenElement) document.exitFullscreen();
   }
 
-  startClock() {
-    this.windows.postMessage({ asks: true });
-    this.began = Date.now();
-    const tick = () => {
-      this.slot("elapsed").textContent = clockFace((Date.now() - this.began) / 1000);
-      this.slot("time").textContent = new Date().toLocaleTimeString([], { hour: "2-digit", minute: "2-digit" });
-    };
-    tick();
-    setInterval(tick, 250);
-  }
-
   click(event) {
     const button = event.target.closest("button");
     if (!button) return;
-    const { do: action, edit, format, whole, signal } = button.dataset;
+    const { do: action, edit, format, whole, signal, item } = button.dataset;
     // The second click of a double click would land on whatever the first has put there.
     if (event.detail > 1 && action !== "forward" && action !== "back") return;
     if (event.detail && this.view !== "edit") button.blur(); // or the space bar would press it again
+    button.closest("[popover]")?.hidePopover();
     if (action) this.act(action);
+    else if (item) this.liveSlots.ask(item, button.dataset.action);
     else if (edit) this.editor.click(button);
     else if (whole !== undefined) this.wholeText.open(this.current, whole);
     else if (format) this.editor.outbox.flush().then(() => this.files.ask(format));
@@ -255,32 +243,22 @@ class Talk {
 
   // On any other slide, the step would pass unseen.
   showTheTeamAtWork() {
-    if (this.view !== "start") this.go(this.slides.find((slide) => slide.key === "live")?.key);
+    if (this.view !== "start") this.go(this.section?.resumesAt);
   }
 
   press(event) {
-    if (event.ctrlKey || event.metaKey || event.altKey || event.defaultPrevented) return;
-    if (this.view === "edit" || this.root.querySelector("dialog[open]")) return;
-    // A presenter's clicker sends PageUp and PageDown, which no field needs.
-    if (event.target.matches(".mg-drawer :is(input, select, summary)") && !event.key.startsWith("Page")) {
-      if (event.key === "Escape") event.target.blur();
-      return;
-    }
-    if (event.key === " " && event.target.matches("button, input, a")) return;
-    if (event.target.matches(".mg-notes") && ["ArrowUp", "ArrowDown"].includes(event.key)) return;
-    const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
-    const action = KEYS[this.view]?.[key] ?? (this.view === "start" ? undefined : KEYS.moving[key]);
+    const action = actionFor(event, this.view);
     if (!action) return;
     event.preventDefault();
     this.act(action);
   }
 
   act(action) {
-    const { slides, place } = this;
+    const { slides, place, section } = this;
     const actions = {
       start: () => {
         this.fillScreen(true);
-        this.go(slides[0]?.key ?? "question", "show");
+        this.go(slides[0]?.key ?? "first", "show");
       },
       edit: () => this.go(this.key || slides[0]?.key || "", "edit"),
       leave: () => {
@@ -292,13 +270,18 @@ class Talk {
       first: () => this.go(slides[0]?.key),
       last: () => this.go(slides.at(-1)?.key),
       whole: () => this.wholeText.open(this.current),
-      converse: () => this.drawer?.toggleAttribute("hidden"),
+      converse: () => section?.run && this.drawer.toggleAttribute("hidden"),
+      rehearsal: () => section?.slot && this.liveSlots.ask(section.key, "recording"),
+      return: () => {
+        const [id, key] = readAddress().from.split(" ");
+        location.assign(this.leaveFor({ ids: [id], key, from: null }));
+      },
       add: () => this.editor.add(),
-      notes: () => window.open(`?${this.ids}&notes=1&theme=${themeOf(this.root)}${this.blind ? "&blind=1" : ""}`, "notes", "width=1100,height=720"),
+      notes: () => window.open(this.address({ view: "notes", theme: themeOf(this.root) }), "notes", "width=1100,height=720"),
       fill: () => this.fillScreen(!document.fullscreenElement),
-      invite: () => this.invite && this.root.querySelector(".mg-inviting").showModal(),
+      invite: () => this.screens.invite && this.root.querySelector(".mg-inviting").showModal(),
       reset: () => confirm("Throw away the room's votes?") && this.connection.send({ kind: "reset poll" }),
-      restart: () => (this.began = Date.now()),
+      restart: () => this.prompter.restart(),
       dismiss: () => (this.files.notice.hidden = true),
       theme: () => {
         this.setTheme(themeOf(this.root) === "dark" ? "light" : "dark");
