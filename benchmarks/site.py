@@ -30,7 +30,9 @@ def measure(bench: Bench) -> None:
         command = [sys.executable, "-m", "massgen_core", "export", EXAMPLES_ID, *ids, "--format", "site", "-o", folder]
         began = time.perf_counter()
         subprocess.run(command, check=True, capture_output=True)
-        bench.report(f"Writing a site of {_CASES} cases, from the command's start", time.perf_counter() - began, 30, " s")
+        bench.report(
+            f"Writing a site of {_CASES} cases, from the command's start", time.perf_counter() - began, 30, " s"
+        )
         _open(bench, Path(folder))
 
 

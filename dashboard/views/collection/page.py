@@ -8,12 +8,13 @@ import streamlit as st
 
 from dashboard import services, tray
 from dashboard.elements import aside, explained, macros, present_button
+from dashboard.live.lent_keys import lend
 from dashboard.navigation import go_to, link_to
 from dashboard.session import per_tab, seeded
 from dashboard.views.collection import adding, publishing
 from dashboard.views.common.downloads import download_button, file_stem
 from dashboard.views.common.launcher import open_case
-from dashboard.views.common.tab_keys import without_own_keys
+from dashboard.views.common.tab_keys import typed_keys, without_own_keys
 from massgen_core.errors import InputError
 from massgen_core.reports.library.cards import card_or_gap
 from massgen_core.reports.library.collection import (
@@ -45,6 +46,7 @@ def show() -> None:
         st.write("It may have been deleted, or be stored in another data folder. Or the link is incomplete.")
         link_to("library", "Open the Library")
         return
+    lend(collection.id, typed_keys())
     has_cases = any(not isinstance(item, OwnSlide) for item in collection.items)
     with st.container(horizontal=True, vertical_alignment="center", key="collection-head"):
         st.html(macros("library").heading(collection))

@@ -99,7 +99,8 @@ def to_file(store: Store, collection: Collection) -> str:
     talk_ids = [collection.id, *map(talks.talk_id, groups), *studies]
     edits = {each: Edits.model_validate_json(talks.stored_edits(store, each)) for each in talk_ids}
     unstaged = [
-        each.model_copy(update={"on_stage": None}) if isinstance(each, LiveSlot) else each for each in collection.items
+        each.model_copy(update={"on_stage": None, "shows_recording": False}) if isinstance(each, LiveSlot) else each
+        for each in collection.items
     ]
     own = _CollectionFile(
         collection=collection.model_copy(update={"items": unstaged}),
