@@ -13,7 +13,7 @@ _FEWEST_WORDS_IN_A_QUESTION = 6
 _ENDS, _QUESTION_MARKS = tuple(".!?。！？"), ("?", "？")
 
 
-def title_from(prompt: str) -> str:
+def title_from(prompt: str, otherwise: str = "A case study") -> str:
     """Gives a short prompt whole. Of a longer one it gives its question or its first sentence, uncut."""
     prompt = prompt.strip()
     if len(prompt) <= _MOST_TITLE_CHARS and "\n" not in prompt:
@@ -26,7 +26,7 @@ def title_from(prompt: str) -> str:
         if each.endswith(_QUESTION_MARKS) and length_in_words(each) >= _FEWEST_WORDS_IN_A_QUESTION
     ]
     whole = [each for each in opening[:1] if each.endswith(_ENDS) or (first.startswith("#") and "\n" not in first)]
-    return next((each for each in (*questions, *whole) if len(each) <= _MOST_TITLE_CHARS), "A case study")
+    return next((each for each in (*questions, *whole) if len(each) <= _MOST_TITLE_CHARS), otherwise)
 
 
 def _sentences(paragraph: str) -> list[str]:

@@ -43,9 +43,9 @@ def test_one_click_makes_the_talk_and_names_are_hidden_before_its_first_slide(pa
     expect(slide_title(page)).to_have_text(bakery.PROMPT)
     for _ in range(3):
         page.keyboard.press("PageDown")
-    expect(slide_title(page)).to_have_text(re.compile(r"Agent \d came round from “Open a second shop”"))
+    expect(slide_title(page)).to_have_text(re.compile(r"Agent \d came round"))
     page.reload()
-    expect(slide_title(page)).to_contain_text("came round from")
+    expect(slide_title(page)).to_contain_text("came round")
     page.keyboard.press("End")
     expect(page.locator(".mg-slide")).to_contain_text("was Birch")
     page.go_back()

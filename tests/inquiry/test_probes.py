@@ -43,7 +43,7 @@ def test_it_names_the_note_and_sends_the_revisions_own_prompt(moved, server, sto
     assert sum(len(seen.answers) == 1 for seen in server.seen) == 5
     with Store(tmp_path / "other") as other:
         import_upload(other, "run.json", to_portable(store, moved.id).encode())
-        assert found.verdict[:-1] in [slide.title for slide in handout(other, [moved.id]).slides]
+        assert found.verdict in [f"{each.title}: {each.lead.lower()}" for each in handout(other, [moved.id]).slides]
 
 
 def test_the_calls_are_made_at_once(moved, server):

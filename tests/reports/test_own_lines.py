@@ -73,7 +73,10 @@ def test_a_fact_from_the_prompt_and_a_correction_show_as_such_in_the_article_and
     assert "| Leases bind | The file plan.pdf |" in text and "| My idea (corrected) | **Birch** |" in text
     assert "## What a person corrected\n\nA person made two corrections." in text
     slides = {slide.key: slide for slide in run_talk(table.state, notes, Audience()).shown}
-    assert ("Leases bind", "The file plan.pdf", "Kept", "Not counted") in slides["teamwork"].figure.rows
+    assert (
+        "Leases bind — Came from: The file plan.pdf; In the final answer: Kept; By teamwork: Not counted"
+        in slides["teamwork"].more
+    )
     assert "My position (corrected)" in slides["paths"].figure.positions
     assert slides["corrections"].title == "A person made two corrections"
 

@@ -21,7 +21,8 @@ def told(store, run_id="table"):
     """Returns the text of the case study, of that against itself as a baseline, and of the talk."""
     documents = (article(document_for(store, run_id, baseline)) for baseline in (None, run_id))
     return [
-        Markup(html).striptags() for html in (*documents, " ".join(map(slide_html, handout(store, [run_id]).slides)))
+        Markup(html).striptags()
+        for html in (*documents, " ".join(slide_html(each) + each.more for each in handout(store, [run_id]).slides))
     ]
 
 
@@ -78,4 +79,7 @@ def test_a_what_ifs_change_leads_the_case_study_and_has_a_slide_even_with_the_na
         slides = run_talk(table.state, notes, audience).shown
         assert slides[1].title == question
         teamwork = next(slide for slide in slides if slide.key == "teamwork")
-        assert ("A van", "Not known", "Only in the final answer", "Not counted") in teamwork.figure.rows
+        assert (
+            "A van — Came from: Not known; In the final answer: Only in the final answer; By teamwork: Not counted"
+            in teamwork.more
+        )

@@ -1,25 +1,25 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from markupsafe import Markup
 
-from massgen_core.reports.talks.excerpts import excerpt_of, passages_in
-from massgen_core.reports.talks.layout import PROSE_SPACE, Space
-from massgen_core.reports.talks.paragraphs import TextTable, lines_of, pieces_in
+from massgen_core.reports.talks.excerpts import excerpt_of, passages_in, size_in_words
+from massgen_core.reports.talks.paragraphs import TextTable, pieces_in
 from massgen_core.reports.talks.slides import QuotedText
 from massgen_core.text.markdown import render
 from massgen_core.text.markdown.linear import on_one_line
 from tests.support import hard_runs
 
-SMALL = Space(24, 4)
+FEW, MANY = 16, 120
 STEPS = "First, warm the pot. Next, add the leaves. Then pour on the water. Last, wait for it to brew."
 
 
-def quoted(text, space=SMALL, **more):
-    return excerpt_of(QuotedText("key", "label", text, **more), space)
+def quoted(text, most_words=FEW, **more):
+    return excerpt_of(QuotedText("key", "label", text, most_words=most_words, **more))
 
 
 def test_what_fits_is_whole_and_what_does_not_ends_with_a_sentence():
-    assert (quoted(STEPS, PROSE_SPACE).markdown, quoted(STEPS, PROSE_SPACE).is_whole) == (STEPS, True)
+    assert (quoted(STEPS, MANY).markdown, quoted(STEPS, MANY).is_whole) == (STEPS, True)
     part = quoted(STEPS)
     assert (part.markdown, part.starts_late, part.ends_early) == (STEPS[: STEPS.index(" Last")], False, True)
 
@@ -39,27 +39,34 @@ def test_a_cut_leaves_no_emphasis_formula_or_code_open():
         "Use `x. Y` for that.",
         "The end.",
     ]
-    assert quoted(hard_runs.LONG_CODE, PROSE_SPACE).markdown.endswith(")\n```")
+    assert quoted(hard_runs.LONG_CODE, MANY).markdown.endswith(")\n```")
+
+
+@pytest.mark.parametrize("most_words", range(3, 16))
+def test_a_sentence_is_never_cut_inside_a_formula_code_a_link_or_bold_type(most_words):
+    text = r"So then \( f: R \to S \) is **one to one**, as `ker f = 0` and [the old book](http://a.example) say here."
+    shown = Markup(render(quoted(text, most_words).markdown)).striptags()
+    assert shown and not set(shown) & set("*`[") and "\\(" not in shown
 
 
 def test_a_part_from_deep_in_a_list_is_not_taken_for_code():
     text = "1. One.\n    - Two.\n        - Three is here.\n    - Four.\n2. Five."
-    part = quoted(text, PROSE_SPACE, focus=(text.index("Three"), len(text)), is_chosen=True)
+    part = quoted(text, MANY, focus=(text.index("Three"), len(text)), is_chosen=True)
     assert "<pre>" not in render(part.markdown) and render(part.markdown).count("<li") == 3
 
 
 def test_a_wide_table_keeps_its_first_rows_and_columns_and_says_that_there_is_more():
-    part = quoted(hard_runs.WIDE_TABLE, PROSE_SPACE)
+    part = quoted(hard_runs.WIDE_TABLE, MANY)
     (table,) = pieces_in(part.markdown)
     assert isinstance(table, TextTable) and part.ends_early and 5 < len(table.rows) < 41
     assert [cell.text for cell in table.rows[1]][:2] == ["101.25", "102.25"] and table.rows[1][-1].text == "…"
 
 
 @pytest.mark.parametrize("text", hard_runs.TEXTS, ids=lambda text: ascii(text[:12]))
-@pytest.mark.parametrize("space", [Space(30, 8), PROSE_SPACE])
-def test_any_kind_of_text_is_quoted_within_its_space(text, space):
-    part = quoted(text, space)
-    assert part.markdown and lines_of(pieces_in(part.markdown), space.columns) <= space.lines
+@pytest.mark.parametrize("most_words", [8, 40, MANY])
+def test_any_kind_of_text_is_quoted_within_its_words(text, most_words):
+    part = quoted(text, most_words)
+    assert part.markdown and size_in_words(part.markdown) <= most_words
 
 
 BITS = [

@@ -55,7 +55,7 @@ def test_the_command_writes_a_wide_deck_of_placeholders_and_native_charts_with_n
     votes = chart_on(deck.slides[titles.index("Birch won 2–1 with its first answer")]).plots[0]
     assert dict(zip(votes.categories, votes.series[0].values, strict=True)) == {"Birch": 2, "Cedar": 1, "Ash": 0}
     ideas = next(shape.table for shape in deck.slides[-2].shapes if shape.has_table)
-    assert [cell.text for cell in ideas.rows[1].cells] == ["Leases bind", "Cedar", "Kept", "Added"]
+    assert [cell.text for cell in ideas.rows[1].cells] == ["Leases bind", "Cedar", "Added"]
 
 
 def test_a_deck_lists_its_notes_master_where_the_schema_has_it():
@@ -97,7 +97,7 @@ def test_a_study_has_its_intervals_as_error_bars_and_a_baseline_makes_a_comparis
     server.script = quiz.pupils
     found = quiz.studied([quiz.mix(server.team(name), name) for name in ("good", "odd")], quiz.sums(4))
     assert massgen("export", found.id, "--format", "pptx", "-o", "study.pptx").returncode == 0
-    verdict = chart_on(Presentation("study.pptx").slides[3])
+    verdict = chart_on(Presentation("study.pptx").slides[2])
     assert verdict.plots[0].series[0].values == (1, 0.5)
     assert verdict._chartSpace.xpath(".//c:errBars/c:minus//c:v/text()") == ["0.4899", "0.35"]
     one, other = (result.run_id for slot, result in found.results.items() if slot.question == 1)

@@ -42,7 +42,10 @@ def test_with_no_analyst_it_has_what_each_held_who_revised_and_why_the_vote_and_
         ("Ash", said("ash"), said("revised"), f"“{ASH_REASON[:-1]}”"),
         ("Cedar", "", said("cedar"), "“Nobody has priced the roof”"),
     ]
-    assert slides["answer"].title == f"The team's answer, in Birch's words: {said('final')}"
+    assert (slides["answer"].title, slides["answer"].highlight) == (
+        "The team's answer, in Birch's words",
+        said("final"),
+    )
     whole = "".join(map(slide_html, slides.values()))
     assert not re.search("same position|different position|changed position|came round", whole)
 
@@ -57,7 +60,7 @@ def test_the_chart_has_lanes_until_the_positions_are_known_and_never_the_final_a
     ]
     state = bakery.table().state
     assert isinstance(slides_of(state, bakery.notes(state))["paths"].figure, PathChart)
-    assert slides_of(state)["paths"].lead == "These are the answers' opening words."
+    assert slides_of(state)["paths"].source == "These are the answers' opening words."
 
 
 def test_a_lanes_label_is_in_the_chart_and_in_no_agents_mouth():
@@ -67,10 +70,9 @@ def test_a_lanes_label_is_in_the_chart_and_in_no_agents_mouth():
     assert [key for key, slide in slides.items() if "Lane " in slide_html(slide) + slide.notes] == ["paths"]
 
 
-def test_excerpts_stay_where_a_line_is_missing_or_bare_or_the_presenter_chose_one():
-    for reply in ("Well.", "Well.\n<position>Rent</position>"):
-        table = Table("ab", asks=True).say(a=market.reply("ash"), b=reply).stop()
-        assert not any(panel.quotation.is_folded for panel in slides_of(table.state)["first-answers"].panels)
+def test_excerpts_stay_where_a_line_is_missing_or_the_presenter_chose_one():
+    table = Table("ab", asks=True).say(a=market.reply("ash"), b="Well.").stop()
+    assert [panel.quotation.is_folded for panel in slides_of(table.state)["first-answers"].panels] == [True, False]
     edits = Edits(slides={"first-answers": SlideEdit(title="Mine", quotations={"ash 1": (14, 40)})})
     slide = slides_of(market.table().state, edits=edits)["first-answers"]
     assert (slide.title, [panel.quotation.is_folded for panel in slide.panels]) == ("Mine", [False, True, True])

@@ -41,7 +41,7 @@ def test_each_title_states_its_finding():
         "How should my bakery grow?",
         "The team: three agents on three models",
         "They began with three different positions",
-        "Ash came round from “Open a second shop”",
+        "Ash came round",
         "Three positions became two",
         "Birch won 2–1 with its first answer",
         "The team's answer, in Birch's words",
@@ -66,7 +66,7 @@ def test_without_a_reading_a_revision_is_not_called_a_change_of_mind():
 def test_a_change_to_a_position_that_nobody_held_is_credited_to_nobody():
     table = hard_runs.voted({"a": "ANSWER: 1", "b": "ANSWER: 2", "c": "ANSWER: 3"}, "ANSWER: 2", "So.\nANSWER: 7")
     changes = slides_of(table.state)["changes"]
-    assert (changes.title, changes.lead) == ("A changed to “7”", "")
+    assert (changes.title, changes.lead, changes.panels[1].headline) == ("A changed position", "", "7")
     assert read_bakery()["changes"].lead.startswith("It did so after reading Birch,")
 
 
@@ -77,7 +77,7 @@ def test_any_run_makes_six_to_twelve_slides_with_no_empty_box_and_no_failure_mes
     slides = edited(run_talk(state, bakery.notes(state) if name == "bakery" else None, audience), Edits()).shown
     assert 6 <= len(slides) <= 12
     assert all(slide.title for slide in slides)
-    assert all(panel.headline or panel.quotation for slide in slides for panel in slide.panels)
+    assert all(each.headline or each.quotation or each.about for slide in slides[1:] for each in slide.panels)
     assert not any(FAULT.message in slide_html(slide) for slide in slides)
 
 
@@ -147,7 +147,10 @@ def test_a_comparison_says_who_concluded_what_and_can_hide_its_teams():
     slides = {slide.key: slide for slide in comparison_talk(runs, None, ROOM).shown}
     assert 6 <= len(slides) <= 12
     assert slides["conclusions"].title == "They reached different conclusions"
-    assert slides["conclusions"].lead == "Ash (A) said “0”; Birch (B) said “1”."
+    assert [(each.heading, each.headline) for each in slides["conclusions"].panels] == [
+        ("Ash (A)", "0"),
+        ("Birch (B)", "1"),
+    ]
     assert [option.choice for option in slides["poll"].options] == ["birch", "ash"]
     *hidden, last = comparison_talk(runs, None, Audience(is_blind=True)).shown
     assert not re.search("Ash|Birch|model-", "".join(map(slide_html, hidden)))

@@ -60,7 +60,7 @@ def test_the_live_slide_shows_what_a_mover_had_said_and_leads_on_to_the_second_p
 
 
 def test_the_slide_on_who_moved_after_a_note_quotes_it():
-    assert talk_on(takeover.with_the_note())["changes"].lead == f"The note: “{takeover.TENDER[:-1]}”."
+    assert talk_on(takeover.with_the_note())["changes"].reminder.headline == takeover.TENDER
 
 
 def test_the_chart_has_the_note_and_the_rooms_path_even_in_a_long_talk():

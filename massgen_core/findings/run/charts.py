@@ -5,7 +5,9 @@ from massgen_core.analysis.captions import has_ranking, step_ends, step_title
 from massgen_core.analysis.evolution import Evolution, Stop
 from massgen_core.analysis.reading import Position, Reading
 from massgen_core.analysis.votes import current_vote
+from massgen_core.findings.finding import plain
 from massgen_core.findings.run.fairness import self_votes
+from massgen_core.findings.run.phrases import names
 from massgen_core.findings.run.vote import agreement
 from massgen_core.protocol.state import RunState, Step
 from massgen_core.text.formats import count_in_words, duration, in_words, listed, plural
@@ -73,6 +75,17 @@ def _what_became_of_positions(state: RunState, reading: Reading, evolution: Evol
     stops = [stop for path in paths for stop in path]
     has_revised = any(stop.version > 1 for stop in stops) and all(stop.position for stop in stops)
     return f"{among}, and no revision changed one." if has_revised else f"{among}."
+
+
+def rooms_path(state: RunState, evolution: Evolution) -> str:
+    """Says how the room's choice moved between its two polls, if it made one in both."""
+    if len(evolution.room) < 2:
+        return ""
+    first, last = (evolution.room[column] for column in sorted(evolution.room))
+    if first is last:
+        return "The room chose the same position both times."
+    alike = [agent for agent, way in evolution.stops.items() if (way[0].position, way[-1].position) == (first, last)]
+    return f"The room moved the same way as {plain(names(state, alike))}." if alike else "The room changed its choice."
 
 
 def _largest_loan(state: RunState, stops: list[Stop]) -> str:

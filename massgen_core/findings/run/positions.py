@@ -82,7 +82,7 @@ def changes(state: RunState, reading: Reading) -> Finding[Trajectories] | None:
     detail: list[Line] = []
     in_headline: Trajectories = []
     if movers:
-        headline = _fitting(sentence_of(_moves(state, movers, True)), sentence_of(_moves(state, movers, False)))
+        headline = _fitting(sentence_of(_moves(state, movers, True)), who_moved(state, movers))
         lost = [each.agent for each in movers if not each.last_words]
         detail = [_had_read(state, reading, movers), _not_known("whether ", clause(state, wordless, "moved"))]
         detail.append(_not_known("where ", clause(state, lost, "stands now", "stand now")))
@@ -108,6 +108,11 @@ def changes(state: RunState, reading: Reading) -> Finding[Trajectories] | None:
         if reason_of(each)
     ]
     return Finding("changes", "Who changed their mind", active, headline, joined(detail), quotations)
+
+
+def who_moved(state: RunState, movers: Trajectories) -> Line:
+    """Says who changed position, without their words, for a surface that shows those beside it."""
+    return sentence_of(_moves(state, movers, False))
 
 
 def _fitting(whole: Line, brief: Line) -> Line:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from massgen_core.reports.as_html import FILES
 from massgen_core.reports.talks import layout
-from massgen_core.reports.talks.excerpts import excerpts_on
+from massgen_core.reports.talks.excerpts import excerpts_on, shown_in_part
 from massgen_core.reports.talks.slides import LaneChart, PathChart, Slide, Track
 
 STYLES = ("base.css", "run.css", "slide.css")
@@ -36,7 +36,8 @@ def slide_html(slide: Slide) -> str:
     """Returns a slide's HTML, in which text that is still growing has an empty place for the page to fill."""
     ways = _ways(slide.figure) if isinstance(slide.figure, PathChart) else []
     bands = _bands(slide.figure) if isinstance(slide.figure, LaneChart) else []
-    return str(FILES.macros("slide").slide(slide, excerpts_on(slide), layout.panel_columns(slide), ways, bands))
+    columns, is_in_part = layout.panel_columns(slide), bool(shown_in_part(slide) or slide.more)
+    return str(FILES.macros("slide").slide(slide, excerpts_on(slide), columns, ways, bands, is_in_part))
 
 
 def _ways(chart: PathChart) -> list[_Way]:

@@ -63,9 +63,7 @@ def shots_of(slides: Sequence[Slide]) -> list[Shot]:
     weighted = []
     for slide in slides:
         captions = _captions(slide)
-        to_look = 40 if slide.is_statement else 130
-        if slide.prose:
-            to_look = 220
+        to_look = 40 if slide.is_statement else 150
         weighted += [(slide, caption, len(caption) + to_look / len(captions)) for caption in captions]
     total = sum(weight for _, _, weight in weighted)
     return [

@@ -1,45 +1,59 @@
 """The slides that talks of every kind share."""
 
 from collections import Counter
-from collections.abc import Sequence, Sized
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from massgen_core import events as ev
+from massgen_core.analysis.excerpts import unformatted
+from massgen_core.analysis.notes import Span
 from massgen_core.config.schema import Team
 from massgen_core.findings.finding import Finding, plain
-from massgen_core.findings.run.phrases import quoted
-from massgen_core.protocol.state import TeamNote
-from massgen_core.reports.talks.edits import MOST_CHARS
-from massgen_core.reports.talks.paragraphs import width_of
+from massgen_core.findings.run.notes import note_title
+from massgen_core.protocol.state import RunState, TeamNote
+from massgen_core.reports.talks.brief import has_room
+from massgen_core.reports.talks.excerpts import passages_in
 from massgen_core.reports.talks.slides import Panel, QuotedText, Slide
-from massgen_core.text.formats import basename, clipped, count, count_in_words, listed, plural
+from massgen_core.reports.titles import title_from
+from massgen_core.text.formats import basename, clipped, count, count_in_words, listed
 
-MOST_ROWS = 7
-
-_MOST_TITLE_WIDTH, _MOST_HEADLINE_CHARS = 150, 300
-_MOST_QUOTATIONS = 4
-_MOST_NAME_CHARS, _MOST_NOTE_CHARS = 48, 200
-_MOST_MODELS_NAMED = 5
+_MOST_HEADLINE_CHARS = 300
+_MOST_QUOTATIONS = 2
+_MOST_NAME_CHARS = 48
+_MOST_MODELS_NAMED = 3
 
 
 def finding_slide(found: Finding[Any]) -> Slide:
     """Lays out any finding: its headline as the title, its detail as the lead, and its quotations as panels."""
     panels = [
         Panel(plain(each.source), quotation=QuotedText(f"quotation {number}", plain(each.source), each.text))
-        for number, each in enumerate(found.quotations[:_MOST_QUOTATIONS], 1)
+        for number, each in enumerate(found.quotations, 1)
     ]
-    title, lead = title_of(found), clipped(plain(found.detail), MOST_CHARS["lead"] - 1)
-    is_cut = title.endswith("…") or lead.endswith("…")
-    return Slide(found.kind, title, lead, panels=tuple(panels), notes=plain(found.text) if is_cut else "")
+    title, lead = title_of(found), plain(found.detail)
+    slide = Slide(found.kind, title, lead, more=plain(found.text) if title.endswith("…") else "")
+    return with_as_many_as_fit(slide, panels, _MOST_QUOTATIONS)
+
+
+def with_as_many_as_fit(slide: Slide, panels: Sequence[Panel], most: int) -> Slide:
+    """Shows the first panel, and as many more as need no cut. The others are spare."""
+
+    def showing(number: int) -> Slide:
+        return replace(slide, panels=(*panels[:number], *map(as_spare, panels[number:])))
+
+    return next((each for each in map(showing, range(most, 1, -1)) if has_room(each)), showing(1))
+
+
+def as_spare(panel: Panel) -> Panel:
+    return replace(folded(panel), is_spare=True)
+
+
+def folded(panel: Panel) -> Panel:
+    return replace(panel, quotation=panel.quotation and replace(panel.quotation, is_folded=True))
 
 
 def title_of(found: Finding[Any]) -> str:
     return clipped(plain(found.headline).removesuffix("."), _MOST_HEADLINE_CHARS)
-
-
-def part_shown(rows: Sized, plural_noun: str) -> str:
-    """Says that a table has only its first `MOST_ROWS`, if there were more."""
-    return f"{MOST_ROWS} of the {len(rows)} {plural_noun}." if len(rows) > MOST_ROWS else ""
 
 
 def short_name(name: str) -> str:
@@ -50,10 +64,14 @@ def sentences(*each: str) -> str:
     return " ".join(filter(None, each))
 
 
-def note_sentence(notes: Sequence[TeamNote]) -> str:
-    """Quotes the notes that the agents were asked to answer, if there are any."""
-    texts = [note.given.text for note in notes if note.has_a_round]
-    return f"The {plural(len(texts), 'note', 'notes')}: {quoted(' '.join(texts), _MOST_NOTE_CHARS)}." if texts else ""
+def paragraphs(*each: str) -> str:
+    return "\n".join(filter(None, each))
+
+
+def note_reminder(state: RunState, notes: Sequence[TeamNote]) -> Panel | None:
+    """Recalls the last of the notes that the agents were asked to answer."""
+    given = [note.given for note in notes if note.has_a_round]
+    return Panel(note_title(state, given[-1]), headline=" ".join(given[-1].text.split())) if given else None
 
 
 def models_of(team: Team) -> str:
@@ -65,15 +83,25 @@ def models_of(team: Team) -> str:
     return listed(named)
 
 
-def question_slide(start: ev.RunStarted, asked: str, source: str = "") -> Slide:
-    """Shows a prompt, as the title if it is short. `asked` is like "Three AI agents were asked"."""
-    more = []
-    if start.history:
-        more.append("It follows an earlier question.")
+def question_slide(start: ev.RunStarted, asked: str, cast: Sequence[Panel] = (), source: str = "") -> Slide:
+    """Opens a talk with its prompt, or with one whole sentence of it over what leads up to that.
+
+    `asked` is who was asked, such as "Three AI agents".
+    """
+    lead = f"{asked}, one {'follow-up ' * bool(start.history)}question"
     if start.attachments:
-        more.append(f"It came with {count_in_words(len(start.attachments), 'file')}.")
+        lead += f", {count_in_words(len(start.attachments), 'file')}"
     prompt = start.prompt.strip()
-    if width_of(prompt) <= _MOST_TITLE_WIDTH and "\n" not in prompt:
-        return Slide("question", prompt, sentences(f"{asked} this.", *more), source=source)
-    question = QuotedText("prompt", "The question", prompt)
-    return Slide("question", f"{asked} one question", sentences(*more), prose=question, source=source)
+    title = title_from(prompt, otherwise="")
+    slide = Slide("question", title or lead, lead * bool(title), panels=tuple(cast), source=source, is_opening=True)
+    if title.split() == prompt.split():
+        return slide
+    return replace(slide, prose=QuotedText("prompt", "The question", prompt, within=_beside(title, prompt)))
+
+
+def _beside(title: str, prompt: str) -> Span | None:
+    """Finds what comes before a title's sentence in its prompt or, if it is the first, what comes after it."""
+    for number, passage in enumerate(passages_in(prompt) if title else ()):
+        if title in unformatted(prompt[passage.start : passage.end]):
+            return (0, passage.start) if number else (passage.end, len(prompt))
+    return None

@@ -1,19 +1,17 @@
-"""Quotes a text in part: as many whole sentences, rows and lines as a space holds, still as Markdown."""
+"""Quotes a text in part: as many whole sentences, rows and lines as its words allow, still as Markdown."""
 
 import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import accumulate, pairwise
 
 from markdown_it.tree import SyntaxTreeNode
 
 from massgen_core.analysis.notes import Span
-from massgen_core.reports.talks.layout import PROSE_SPACE, Space, quotation_space
-from massgen_core.reports.talks.paragraphs import lines_of, longest_word_in, pieces_in
-from massgen_core.reports.talks.slides import QuotedText, Slide
-from massgen_core.text.formats import clipped
+from massgen_core.reports.talks.paragraphs import Piece, TextTable, pieces_in, words_in
+from massgen_core.reports.talks.slides import MOST_OWN_WORDS, QuotedText, Slide
 from massgen_core.text.markdown import parse
 from massgen_core.text.markdown.formulas import FormulaSpan, code_and_formulas
 from massgen_core.text.sentences import pieces_of, sentences_of
@@ -21,9 +19,10 @@ from massgen_core.text.sentences import pieces_of, sentences_of
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n|\Z)")
 _FENCE = re.compile(r"[ \t>]*(`{3,}|~{3,})")
 _FEWEST_WORDS = 3
-_ENDLESS_WORD = re.compile(r"([!-~]{30})[!-~]+")
-_CELL_MARGIN, _MOST_CELL_CHARS = 1, 200
-_WORTH_SHOWING_LINES = 3
+_LINK = re.compile(r"!?\[[^]\n]*\]\([^)\n]*\)")
+_MOST_CHARS_IN_A_WORD = 30
+_WORDS_FOR_A_LINE, _FEWEST_LINES, _MOST_LINES = 6, 3, 24
+_WORDS_FOR_A_COLUMN, _FEWEST_COLUMNS, _MOST_COLUMNS = 4, 2, 8
 
 
 @dataclass(frozen=True)
@@ -44,6 +43,8 @@ class Excerpt:
     """Where the passages that it is from lie in the whole text."""
     starts_late: bool = False
     ends_early: bool = False
+    is_cut: bool = False
+    """Whether it ends in the middle of a passage."""
 
     @property
     def is_whole(self) -> bool:
@@ -51,25 +52,48 @@ class Excerpt:
 
 
 def excerpts_on(slide: Slide) -> dict[QuotedText, Excerpt]:
-    spaces = {panel.quotation: quotation_space(slide, panel) for panel in slide.panels if panel.quotation}
-    if slide.prose:
-        spaces[slide.prose] = PROSE_SPACE
-    return {quotation: excerpt_of(quotation, space) for quotation, space in spaces.items()}
+    """Gives each quotation's excerpt. What the presenter chose may be far longer than what is chosen for them."""
+    chosen = MOST_OWN_WORDS // max(len(slide.shown_panels), 1)
+    return {each: excerpt_of(replace(each, most_words=chosen) if each.is_chosen else each) for each in slide.quotations}
+
+
+def shown_in_part(slide: Slide) -> list[QuotedText]:
+    """Lists the texts that belong to a slide, but are not whole on it."""
+    quoted = excerpts_on(slide).items()
+    return [*(each for each, excerpt in quoted if each.is_folded or not excerpt.is_whole), *slide.also]
 
 
 @lru_cache(maxsize=512)
-def excerpt_of(quotation: QuotedText, space: Space) -> Excerpt:
+def excerpt_of(quotation: QuotedText) -> Excerpt:
     text, passages = quotation.markdown, passages_in(quotation.markdown)
     if not passages:
-        return Excerpt(text[: space.columns], (0, len(text)))
-    quoter = _Quoter(text, passages, space)
+        return Excerpt(text[: quotation.most_words], (0, len(text)))
+    quoter = _Quoter(text, passages, quotation.most_words)
     first, last = passage_range(passages, quotation.focus)
+    least = first
     if not quotation.is_chosen:
-        last = len(passages) - 1
+        least, last = passage_range(passages, quotation.within or (0, len(text)))
+        first = min(max(first, least), last)
     reached = quoter.furthest(first, last)
-    if not quotation.is_chosen and reached == last:
-        first = quoter.earliest(first, last)
+    if reached == last:
+        first = quoter.earliest(least, first, last)
     return quoter.excerpt(first, reached, goes_on=reached < last)
+
+
+@lru_cache(maxsize=512)
+def size_in_words(markdown: str) -> int:
+    """Gives the fewest words in which a text is quoted whole, or more than any slide has."""
+    if len(markdown) > _MOST_CHARS_IN_A_WORD * MOST_OWN_WORDS:
+        return 2 * MOST_OWN_WORDS
+    lines = [line for piece in pieces_in(markdown) for line in _words_by_line(piece)]
+    for_lines = _WORDS_FOR_A_LINE * len(lines) * (len(lines) > _FEWEST_LINES)
+    return 2 * MOST_OWN_WORDS if len(lines) > _MOST_LINES else max(sum(lines), for_lines, 1)
+
+
+def _words_by_line(piece: Piece) -> list[int]:
+    if isinstance(piece, TextTable):
+        return [sum(max(words_in(cell.text), 1) for cell in row) for row in piece.rows]
+    return [max(words_in(line), len(line.split())) for line in piece.text.split("\n")]
 
 
 def passage_range(passages: Sequence[Passage], span: Span) -> tuple[int, int]:
@@ -104,10 +128,7 @@ def _cells(node: SyntaxTreeNode) -> tuple[tuple[str, ...], ...]:
 def _sentences(text: str, start: int, end: int) -> Iterator[Passage]:
     """Splits a paragraph, but not inside emphasis, code or a formula, nor after a mere label such as "A."."""
     paragraph = text[start:end]
-    unbroken = [
-        range(each.start, each.end) if isinstance(each, FormulaSpan) else range(*each.span())
-        for each in code_and_formulas(paragraph)
-    ]
+    unbroken = _unbroken(paragraph)
     opened = words = 0
     for sentence in sentences_of(paragraph)[:-1]:
         words += len(sentence.words)
@@ -118,59 +139,75 @@ def _sentences(text: str, start: int, end: int) -> Iterator[Passage]:
     yield Passage(start + opened, end)
 
 
+def _unbroken(paragraph: str) -> list[range]:
+    """Lists the places inside code, formulas and links, at which a text cannot be cut."""
+    found = [*code_and_formulas(paragraph), *_LINK.finditer(paragraph)]
+    spans = [(each.start, each.end) if isinstance(each, FormulaSpan) else each.span() for each in found]
+    return [range(start + 1, end) for start, end in spans]
+
+
 class _Quoter:
-    def __init__(self, text: str, passages: Sequence[Passage], space: Space) -> None:
-        self._text, self._passages, self._space = text, passages, space
-        self._most_chars = round(4 * space.columns * space.lines)
+    def __init__(self, text: str, passages: Sequence[Passage], most_words: int) -> None:
+        self._text, self._passages, self._most_words = text, passages, most_words
+        self._most_chars = _MOST_CHARS_IN_A_WORD * most_words
+        self._most_columns = min(max(most_words // _WORDS_FOR_A_COLUMN, _FEWEST_COLUMNS), _MOST_COLUMNS)
 
     def furthest(self, first: int, last: int) -> int:
         """Finds the last passage that fits after `first`, or the one before `first` if even that does not."""
         return first - 1 + _most(last - first + 1, lambda count: self._fits(self._source(first, first + count - 1)))
 
-    def earliest(self, first: int, last: int) -> int:
-        return first - _most(first, lambda count: self._fits(self._source(first - count, last)))
+    def earliest(self, least: int, first: int, last: int) -> int:
+        return first - _most(first - least, lambda count: self._fits(self._source(first - count, last)))
 
     def excerpt(self, first: int, last: int, goes_on: bool) -> Excerpt:
         """Quotes some passages. If it `goes_on`, the one after `last` is wanted too, but does not fit whole."""
         passages = self._passages
         markdown = self._with_part_of_next(first, last) if goes_on else ""
-        if markdown:
+        if is_cut := bool(markdown):
             last += 1
         else:
             while goes_on and last > first and self._only_introduces(passages[last]):
                 last -= 1
             markdown = self._source(first, last)
         ends_early = goes_on or last < len(passages) - 1 or any(map(self._is_narrowed, passages[first : last + 1]))
-        return Excerpt(markdown, (passages[first].start, passages[last].end), first > 0, ends_early)
+        return Excerpt(markdown, (passages[first].start, passages[last].end), first > 0, ends_early, is_cut)
 
     def _with_part_of_next(self, first: int, last: int) -> str:
         """Quotes the passages with the start of the next one, or gives nothing if it is better to stop before that."""
-        passage = self._passages[last + 1]
-        used = self._lines(self._source(first, last)) if last >= first else 0
-        is_by_line = passage.kind in ("table", "fence", "code_block")
-        if used and self._space.lines - used < (_WORTH_SHOWING_LINES if is_by_line else self._space.lines / 2):
-            return ""
+        passage, is_first = self._passages[last + 1], last < first
         whole = self._written(passage)[: self._most_chars]
-        lines = whole.splitlines(keepends=True)
-        fewest_lines = 3 if passage.kind == "table" else 2
         closing = _FENCE.match(whole) if passage.kind == "fence" else None
 
-        def cut(pieces: list[str], count: int) -> str:
-            part = "".join(pieces[:count]).rstrip()
+        def cut(end: int) -> str:
+            part = whole[:end].rstrip()
             if closing:
                 part += f"\n{closing[0]}"
-            elif not is_by_line and part.count("**") % 2:
-                part += "**"
+            elif passage.kind == "sentence":
+                part = part.rstrip(",;:")
+                part += "**" * (part.count("**") % 2)
             return self._source(first, last + 1, part)
 
-        if is_by_line:
-            count = _most(len(lines), lambda count: self._fits(cut(lines, count)))
-            if count >= fewest_lines or (not used and passage.kind == "table"):
-                return cut(lines, max(count, fewest_lines))
-        if used and passage.kind != "sentence":
+        if passage.kind in ("table", "fence", "code_block"):
+            ends = list(accumulate(map(len, whole.splitlines(keepends=True))))
+            fewest = min(3 if passage.cells else 2, len(ends))
+            count = _most(len(ends), lambda count: self._fits(cut(ends[count - 1])))
+            if count >= fewest:
+                return cut(ends[count - 1])
+            if is_first and passage.cells and len(cut(ends[fewest - 1])) < self._most_chars / 3:
+                return cut(ends[fewest - 1])
+        says_something = not all(map(self._only_introduces, self._passages[first : last + 1]))
+        if not is_first and (says_something or passage.kind != "sentence"):
             return ""
-        words = pieces_of(whole)
-        return cut(words, max(1, _most(len(words), lambda count: self._fits(cut(words, count)))))
+        unbroken = _unbroken(whole) if passage.kind == "sentence" else []
+        ends = [end for end in accumulate(map(len, pieces_of(whole))) if not any(end in each for each in unbroken)]
+        after_words = [end for end in ends if whole[end - 1].isspace()]
+        for places in (after_words, ends, range(1, len(whole) + 1)):
+            count = _most(len(places), lambda count: self._fits(cut(places[count - 1])))  # noqa: B023
+            if not is_first and count < _FEWEST_WORDS:
+                return ""
+            if count:
+                return cut(places[count - 1])
+        return cut(1)
 
     def _source(self, first: int, last: int, last_part: str = "") -> str:
         chosen = self._passages[first : last + 1]
@@ -183,52 +220,32 @@ class _Quoter:
     def _written(self, passage: Passage) -> str:
         if not self._is_narrowed(passage):
             return self._text[passage.start : passage.end]
-        kept = self._columns_kept(passage)
         rows = [
-            [_shortened(cell).replace("|", r"\|").replace("\n", "<br>") for cell in row[:kept]] for row in passage.cells
+            [*(cell.replace("|", r"\|").replace("\n", "<br>") for cell in row[: self._most_columns - 1]), "…"]
+            for row in passage.cells
         ]
-        if kept < len(passage.cells[0]):
-            rows = [[*row, "…"] for row in rows]
         rows.insert(1, ["---"] * len(rows[0]))
         return "\n".join(f"{self._indent_at(passage.start)}| {' | '.join(row)} |" for row in rows)
 
-    def _columns_kept(self, passage: Passage) -> int:
-        """Counts the columns of a table that fit with no word broken."""
-        columns = zip(*passage.cells[: round(self._space.lines) + 2], strict=True)
-        widths = [_CELL_MARGIN + max(longest_word_in(_shortened(cell)) for cell in column) for column in columns]
-        return max(1, sum(width <= self._space.columns for width in accumulate(widths)))
-
     def _is_narrowed(self, passage: Passage) -> bool:
-        """Tells whether a passage is a table that is too wide to be read, or has too much in a cell."""
-        if not passage.cells:
-            return False
-        has_long_cell = any(_shortened(cell) != cell for row in passage.cells for cell in row)
-        return has_long_cell or self._columns_kept(passage) < len(passage.cells[0])
+        """Tells whether a passage is a table with too many columns to be read."""
+        return bool(passage.cells) and len(passage.cells[0]) > self._most_columns
 
     def _only_introduces(self, passage: Passage) -> bool:
         return passage.kind == "heading" or self._written(passage).rstrip("*_").endswith((":", "："))
 
     def _indent_at(self, place: int) -> str:
         line_start = self._text.rfind("\n", 0, place) + 1
-        line = self._text[line_start : place + self._space.columns].expandtabs(4)
+        line = self._text[line_start : place + self._most_chars].expandtabs(4)
         return " " * (len(line) - len(line.lstrip(" ")))
 
-    def _lines(self, markdown: str) -> float:
-        return lines_of(pieces_in(markdown), self._space.columns)
-
     def _fits(self, markdown: str) -> bool:
-        return len(markdown) <= self._most_chars and self._lines(markdown) <= self._space.lines
+        return len(markdown) <= self._most_chars and size_in_words(markdown) <= self._most_words
 
 
 def _most(limit: int, fits: Callable[[int], bool]) -> int:
     """Finds the largest count up to `limit` that fits, or 0."""
     return bisect_left(range(1, limit + 1), True, key=lambda count: not fits(count))
-
-
-def _shortened(cell: str) -> str:
-    if len(cell) > _MOST_CELL_CHARS:
-        cell = clipped(cell, _MOST_CELL_CHARS)
-    return _ENDLESS_WORD.sub(r"\1…", cell)
 
 
 def _outdented(markdown: str) -> str:

@@ -1,22 +1,15 @@
-"""Where things go on a slide of 1280 by 720 pixels.
-
-PowerPoint gets these very boxes. The page lays itself out, but quotes only what would fit in them.
-"""
+"""Where things go on a slide of 1280 by 720 pixels. PowerPoint gets these very boxes, and the page lays itself out."""
 
 from math import ceil
 from typing import NamedTuple
 
-from massgen_core.reports.talks.paragraphs import width_of
-from massgen_core.reports.talks.slides import Panel, Slide
+from massgen_core.reports.talks.slides import Slide
 
 WIDTH_PX, HEIGHT_PX = 1280, 720
 MOST_PANELS, MOST_IN_ONE_ROW = 10, 4
-GAP_PX, PADDING_PX = 16, 14
+GAP_PX = 28
 
-_LETTER_EM, _LINE_EM = 0.52, 1.3
-_PROSE_PX = 22
-_FIGURE_SHARE = 0.48
-_INVITATION_PX = 180
+_FIGURE_SHARE = 0.56
 
 
 class Box(NamedTuple):
@@ -25,82 +18,46 @@ class Box(NamedTuple):
     width: float
     height: float
 
-
-class Space(NamedTuple):
-    """How much text a box holds."""
-
-    columns: int
-    lines: float
+    def below(self, height: float) -> "Box":
+        """Gives what is left when `height` is taken off the top."""
+        return self._replace(top=self.top + height, height=self.height - height)
 
 
-TITLE = Box(64, 28, 1152, 92)
-LEAD = Box(64, 120, 1152, 64)
-BODY = Box(64, 196, 1152, 468)
-SOURCE = Box(64, 672, 1060, 36)
-NUMBER = Box(1136, 672, 80, 36)
-STATEMENT_TITLE = Box(96, 130, 1088, 270)
-STATEMENT_LEAD = Box(96, 420, 1088, 200)
-
-
-def space_in(box: Box, font_px: float) -> Space:
-    return Space(int(box.width / (font_px * _LETTER_EM)), box.height / (font_px * _LINE_EM))
-
-
-def height_px(lines: float, font_px: float) -> float:
-    return lines * font_px * _LINE_EM
-
-
-PROSE_SPACE = space_in(BODY, _PROSE_PX)
+TITLE = Box(64, 36, 1152, 112)
+LEAD = Box(64, 152, 1152, 68)
+REMINDER = Box(64, 156, 1152, 100)
+BODY = Box(64, 164, 1152, 492)
+SOURCE = Box(64, 668, 1060, 40)
+NUMBER = Box(1136, 668, 80, 40)
+STATEMENT_TITLE = Box(96, 110, 1088, 280)
+STATEMENT_LEAD = Box(96, 416, 1088, 210)
+OPENING_LEAD = Box(96, 80, 1088, 100)
+OPENING_TITLE = Box(96, 190, 1088, 220)
+OPENING_TEXT = Box(96, 420, 1088, 120)
+OPENING_CAST = Box(96, 560, 1088, 90)
 
 
 def panel_columns(slide: Slide) -> int:
-    if slide.figure:
+    number = len(slide.shown_panels)
+    if slide.figure or slide.is_stacked:
         return 1
-    if slide.is_paired or (slide.options and len(slide.panels) == MOST_IN_ONE_ROW):  # the invitation takes a column
+    if slide.is_paired or (slide.options and number == MOST_IN_ONE_ROW):  # the invitation takes a column
         return 2
-    if len(slide.panels) <= MOST_IN_ONE_ROW:
-        return len(slide.panels)
-    return ceil(len(slide.panels) / 2)
+    return number if number <= MOST_IN_ONE_ROW else ceil(number / 2)
 
 
-def figure_box(slide: Slide) -> Box:
-    if not slide.panels:
-        return BODY
-    return BODY._replace(width=BODY.width * _FIGURE_SHARE)
+def figure_box(slide: Slide, body: Box) -> Box:
+    return body._replace(width=body.width * _FIGURE_SHARE) if slide.shown_panels else body
 
 
-def panel_boxes(slide: Slide) -> list[Box]:
-    area = BODY
+def panel_boxes(slide: Slide, body: Box) -> list[Box]:
     if slide.figure:
-        taken = figure_box(slide).width + 2 * GAP_PX
-        area = BODY._replace(left=BODY.left + taken, width=BODY.width - taken)
-    elif slide.options:
-        area = BODY._replace(width=BODY.width - _INVITATION_PX)
+        taken = figure_box(slide, body).width + GAP_PX
+        body = body._replace(left=body.left + taken, width=body.width - taken)
     columns = panel_columns(slide)
-    rows = ceil(len(slide.panels) / columns)
-    width = (area.width + GAP_PX) / columns
-    height = (area.height + GAP_PX) / rows
-    places = [divmod(number, columns) for number in range(len(slide.panels))]
+    places = [divmod(number, columns) for number in range(len(slide.shown_panels))]
+    width, height = (body.width + GAP_PX) / columns, (body.height + GAP_PX) / (places[-1][0] + 1)
     return [
-        Box(area.left + column * width, area.top + row * height, width - GAP_PX, height - GAP_PX)
+        Box(body.left + column * width, body.top + row * height, width - GAP_PX, height - GAP_PX)
         for row, column in places
     ]
-
-
-def panel_font_px(slide: Slide) -> int:
-    if len(slide.panels) > MOST_IN_ONE_ROW:
-        return 16
-    return 18 if slide.figure else 21
-
-
-def inside(box: Box) -> Box:
-    return Box(box.left + PADDING_PX, box.top + PADDING_PX, box.width - 2 * PADDING_PX, box.height - 2 * PADDING_PX)
-
-
-def quotation_space(slide: Slide, panel: Panel) -> Space:
-    """Measures what is left of a panel under its heading and its agent's own words."""
-    columns, lines = space_in(inside(panel_boxes(slide)[0]), panel_font_px(slide))
-    heading = ceil(1.1 * len(f"{panel.heading} {panel.detail}") / columns)
-    headline = ceil(1.2 * width_of(panel.headline) / columns)
-    asides = sum(ceil(width_of(text) / columns) for text in (panel.earlier, panel.reason))
-    return Space(columns, max(2, lines - 1.2 * (heading + headline + asides)))

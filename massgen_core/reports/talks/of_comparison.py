@@ -21,15 +21,15 @@ from massgen_core.protocol.interface import protocol_of
 from massgen_core.protocol.orders import reshuffled
 from massgen_core.reports.reported_run import JOURNEY, ReportedRun
 from massgen_core.reports.talks import common
-from massgen_core.reports.talks.common import MOST_ROWS, finding_slide, part_shown, sentences, short_name, title_of
+from massgen_core.reports.talks.brief import has_room, in_brief
+from massgen_core.reports.talks.common import finding_slide, paragraphs, sentences, short_name, title_of
 from massgen_core.reports.talks.panels import as_headline, in_lines_alone
 from massgen_core.reports.talks.poll import Contender, poll_slides
 from massgen_core.reports.talks.slides import Amount, Audience, BarChart, BarRow, Panel, QuotedText, Slide, Tabulation
-from massgen_core.text.formats import clipped, count_in_words, in_words
+from massgen_core.text.formats import count_in_words, in_words
 
 _PLACED = ("what_if", "conclusions", "ideas", "revisions", "time", "cost", "analyst")
 """The kinds of finding that have a place of their own. Any other gets a plain slide."""
-_MOST_CELL_CHARS = 260
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,7 @@ def comparison_slides(runs: Sequence[ReportedRun], notes: Notes | None, audience
         _summary(sides, found["conclusions"], compared, source),
         _teams(sides, "names", "Which was which") if audience.is_blind else None,
     ]
-    return [slide for slide in slides if slide]
+    return [in_brief(slide, kept=slide.is_opening or slide.key == "summary") for slide in slides if slide]
 
 
 def _sides(runs: Sequence[ReportedRun], is_blind: bool) -> list[_Side]:
@@ -87,7 +87,7 @@ def _sides(runs: Sequence[ReportedRun], is_blind: bool) -> list[_Side]:
 
 
 def _question(sides: list[_Side]) -> Slide:
-    asked = f"{in_words(len(sides)).capitalize()} AI teams were asked"
+    asked = f"{in_words(len(sides)).capitalize()} AI teams"
     prompts = [side.run.state.start.prompt for side in sides]
     if len(set(prompts)) == 1:
         return common.question_slide(sides[0].run.state.start, asked)
@@ -95,7 +95,7 @@ def _question(sides: list[_Side]) -> Slide:
         Panel(side.name, side.colour_index, quotation=QuotedText(side.run_id, f"The question to {side.name}", prompt))
         for side, prompt in zip(sides, prompts, strict=True)
     ]
-    return Slide("question", f"{asked} different questions", panels=tuple(panels))
+    return Slide("question", f"{asked} were asked different questions", panels=tuple(panels))
 
 
 def _teams(sides: list[_Side], key: str, title: str) -> Slide:
@@ -105,11 +105,15 @@ def _teams(sides: list[_Side], key: str, title: str) -> Slide:
         detail = f"was {side.real_name}" if side.name != side.real_name else "one agent alone"
         if side.name == side.real_name and len(team.agents) > 1:
             detail = f"{count_in_words(len(team.agents), 'agent')}; {protocol_of(team).label.lower()}"
-        panels.append(Panel(side.name, side.colour_index, detail, common.models_of(team)))
+        panels.append(Panel(side.name, side.colour_index, detail, about=common.models_of(team)))
     lead = "Each worked by itself, and saw nothing of the others."
     if any(side.run.state.reused_steps for side in sides):
         lead = "A what-if reuses the first steps of the run that it started from."
-    return Slide(key, title, lead, panels=tuple(panels))
+    slide = Slide(key, title, lead, panels=tuple(panels))
+    if key == "names" or has_room(replace(slide, lead="")):
+        return slide
+    more = paragraphs(*(f"{each.heading}: {each.detail}; {each.about}" for each in panels))
+    return replace(slide, panels=tuple(replace(each, detail="") for each in panels), more=more)
 
 
 def _final(side: _Side, contrast: Contrast | None = None) -> QuotedText | None:
@@ -143,8 +147,8 @@ def _conclusions(sides: list[_Side], found: Finding[Contrast], compared: Compare
     for side in sides:
         headline = as_headline(conclusion_of(compared, side.run)) if side.run.state.final else "No final answer"
         panels.append(Panel(side.name, side.colour_index, "", headline, _final(side, found.facts)))
-    lead = slide.lead or "These are their final answers."
-    return replace(slide, lead=lead, panels=in_lines_alone(panels), source=source)
+    more = plain(found.text) * bool(slide.lead)
+    return replace(slide, lead="", panels=in_lines_alone(panels), source=source, more=more)
 
 
 def _ideas(sides: list[_Side], found: Finding[Any], contrast: Contrast, source: str) -> Slide:
@@ -153,8 +157,8 @@ def _ideas(sides: list[_Side], found: Finding[Any], contrast: Contrast, source: 
         marks = dict.fromkeys(idea.doubted_in, "Not known")
         marks |= dict.fromkeys(idea.opposed, "Against") | dict.fromkeys(idea.stated, "Has it")
         rows.append((idea.text, *(marks.get(side.run_id, "–") for side in sides)))
-    table = Tabulation(("Idea", *(side.name for side in sides)), tuple(rows[:MOST_ROWS]))
-    return replace(finding_slide(found), figure=table, panels=(), source=sentences(part_shown(rows, "ideas"), source))
+    table = Tabulation(("Idea", *(side.name for side in sides)), tuple(rows))
+    return replace(finding_slide(found), figure=table, panels=(), source=source)
 
 
 def _measured(found: Finding[dict[str, Measurement]], colours: dict[str, int]) -> Slide:
@@ -163,10 +167,11 @@ def _measured(found: Finding[dict[str, Measurement]], colours: dict[str, int]) -
 
 
 def _journeys(sides: list[_Side], found: Finding[Any]) -> Slide:
-    rows = tuple((s.name, clipped(plain(s.run.headlines(*JOURNEY, "vote")), _MOST_CELL_CHARS)) for s in sides)
-    source = _sources_of_readings(sides)
-    lead = "This is how each reached its answer."
-    return replace(finding_slide(found), key="journeys", lead=lead, figure=Tabulation((), rows), source=source)
+    panels = [Panel(s.name, s.colour_index, about=plain(s.run.headlines("vote"))) for s in sides]
+    more = paragraphs(*(f"{s.name}: {plain(s.run.headlines(*JOURNEY, 'vote'))}" for s in sides))
+    slide = replace(finding_slide(found), key="journeys", lead="", panels=(), more=more)
+    slide = replace(slide, source=_sources_of_readings(sides))
+    return replace(slide, panels=tuple(panels)) if has_room(replace(slide, panels=tuple(panels))) else slide
 
 
 def _sources_of_readings(sides: list[_Side]) -> str:
@@ -174,7 +179,12 @@ def _sources_of_readings(sides: list[_Side]) -> str:
 
 
 def _summary(sides: list[_Side], found: Finding[Contrast], compared: ComparedRuns, source: str) -> Slide:
+    """Has each team's conclusion and what it took, or as much of that as there is room for."""
     rows = tuple((side.name, _conclusion(side, compared), meter(side.run.state)) for side in sides)
-    lead = "One question cannot show which team is better. A study of many can."
     table = Tabulation(("Team", "Conclusion", "What it took"), rows)
-    return Slide("summary", f"In short: {title_of(found)}", lead, figure=table, source=source)
+    lead = "One question cannot show which team is better."
+    slide = Slide("summary", f"In short: {title_of(found)}", lead, source=source, more=table.description)
+    for figure in (table, Tabulation((), tuple(row[:2] for row in rows)), Tabulation((), tuple(r[::2] for r in rows))):
+        if has_room(replace(slide, figure=figure)):
+            return replace(slide, figure=figure)
+    return slide

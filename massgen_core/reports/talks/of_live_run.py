@@ -15,19 +15,21 @@ from massgen_core.findings.run.progress import narrate
 from massgen_core.protocol.state import RunState
 from massgen_core.protocol.turns import written
 from massgen_core.reports.reported_run import ReportedRun
-from massgen_core.reports.talks.common import note_sentence, sentences
+from massgen_core.reports.talks.brief import cut_to, in_brief
+from massgen_core.reports.talks.common import note_reminder
 from massgen_core.reports.talks.layout import MOST_IN_ONE_ROW, MOST_PANELS
 from massgen_core.reports.talks.panels import (
+    agent_panel,
     answer_panel,
     ballot_panel,
-    in_lines_alone,
-    name_of,
     with_earlier,
     with_reason,
 )
 from massgen_core.reports.talks.poll import run_poll
 from massgen_core.reports.talks.slides import Audience, Panel, QuotedText, Slide
 from massgen_core.text.markdown import render_growing
+
+_MOST_NOTE_WORDS = 20
 
 
 def live_slides(run: ReportedRun, audience: Audience) -> list[Slide]:
@@ -38,7 +40,8 @@ def live_slides(run: ReportedRun, audience: Audience) -> list[Slide]:
     done = [step for step in run.state.steps if not step.waiting_for]
     first = run_poll(run, audience, "first") if done else []
     latest = run_poll(run, audience) if len(done) > 1 else []
-    return [*first, live_slide(run), *latest] if latest else [live_slide(run), *first]
+    slides = [*first, live_slide(run), *latest] if latest else [live_slide(run), *first]
+    return [in_brief(slide) for slide in slides]
 
 
 def live_slide(run: ReportedRun) -> Slide:
@@ -51,8 +54,9 @@ def live_slide(run: ReportedRun) -> Slide:
     slide = replace(slide, source=f"Step {step.index + 1}: {step_title(step)}.")
     if state.pause and state.is_between_steps:
         slide = replace(slide, source=f"{slide.source} {paused(state)}.")
-    new = [note for note in state.notes if note.step >= step.index]
-    slide = replace(slide, lead=sentences(lead, note_sentence(new)))
+    if note := note_reminder(state, [note for note in state.notes if note.step >= step.index]):
+        brief = replace(note, headline=cut_to(note.headline, _MOST_NOTE_WORDS))
+        slide = replace(slide, lead="", reminder=brief, more=note.headline * (brief != note))
     if state.final:
         return replace(slide, prose=QuotedText("final", "The final answer", state.final.text))
     if state.presenter:
@@ -60,8 +64,7 @@ def live_slide(run: ReportedRun) -> Slide:
     agents = list(state.names)
     if len(agents) > MOST_PANELS:
         slide = replace(slide, source=f"{slide.source} The first {MOST_PANELS} of {len(agents)} agents.")
-    panels = tuple(_panel(run, agent) for agent in agents[:MOST_PANELS])
-    return replace(slide, panels=in_lines_alone(panels) if state.pause and state.is_between_steps else panels)
+    return replace(slide, panels=tuple(_panel(run, agent) for agent in agents[:MOST_PANELS]))
 
 
 def title_and_lead(statement: str, names: Iterable[str]) -> tuple[str, str]:
@@ -88,7 +91,7 @@ def _panel(run: ReportedRun, agent: str) -> Panel:
     doing = activity(state, agent).label
     outcome = step.outcomes.get(agent)
     if not step.is_vote and agent in step.waiting_for:
-        return Panel(name_of(run, agent), run.colour(agent), doing, writer=agent)
+        return replace(agent_panel(run, agent, doing), writer=agent)
     if isinstance(outcome, ev.VoteCast):
         return ballot_panel(run, outcome)
     if agent in state.standing:
@@ -96,4 +99,4 @@ def _panel(run: ReportedRun, agent: str) -> Panel:
         if isinstance(outcome, ev.AnswerSubmitted) and outcome.version > 1 and len(state.names) <= MOST_IN_ONE_ROW:
             panel = with_earlier(panel, run.trajectories[agent], outcome.version - 1, outcome.version)
         return with_reason(panel, reasons_in(state, step).get(agent, ""))
-    return Panel(name_of(run, agent), run.colour(agent), doing)
+    return agent_panel(run, agent, doing)

@@ -1,4 +1,4 @@
-"""An agent's answer or vote, as a box on a slide."""
+"""An agent's answer or vote, as a panel of a slide."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -10,21 +10,20 @@ from massgen_core.analysis.votes import reason_text
 from massgen_core.findings.finding import plain
 from massgen_core.findings.run.phrases import quoted
 from massgen_core.findings.run.vote import choice
+from massgen_core.render.charts.style import initials
 from massgen_core.reports.reported_run import ReportedRun
-from massgen_core.reports.talks.common import short_name
-from massgen_core.reports.talks.layout import MOST_IN_ONE_ROW
-from massgen_core.reports.talks.paragraphs import width_of
+from massgen_core.reports.talks.common import folded, short_name
 from massgen_core.reports.talks.slides import Panel, QuotedText
 
-MOST_LINE_CHARS = 160
-
-_MOST_RANKED = 3
-_MOST_REASON_CHARS = 240
-_TELLING_WIDTH = 16
+MOST_LINE_CHARS = 400
 
 
 def name_of(run: ReportedRun, agent: str) -> str:
     return short_name(run.state.names[agent])
+
+
+def agent_panel(run: ReportedRun, agent: str, detail: str = "") -> Panel:
+    return Panel(name_of(run, agent), run.colour(agent), detail, initial=initials(run.state)[agent])
 
 
 def quoted_answer(run: ReportedRun, answer: ev.AnswerSubmitted) -> QuotedText:
@@ -42,8 +41,10 @@ def as_headline(words: OwnWords) -> str:
 
 
 def answer_panel(run: ReportedRun, answer: ev.AnswerSubmitted, detail: str = "") -> Panel:
-    agent, headline = answer.agent, as_headline(run.trajectories[answer.agent].words[answer.version])
-    return Panel(name_of(run, agent), run.colour(agent), detail, headline, quoted_answer(run, answer))
+    """Shows an answer by its author's own line or its closed answer, or else by an excerpt."""
+    headline = as_headline(run.trajectories[answer.agent].words[answer.version])
+    panel = replace(agent_panel(run, answer.agent, detail), headline=headline, quotation=quoted_answer(run, answer))
+    return folded(panel) if headline else panel
 
 
 def with_earlier(panel: Panel, way: Trajectory, old: int, new: int) -> Panel:
@@ -52,23 +53,12 @@ def with_earlier(panel: Panel, way: Trajectory, old: int, new: int) -> Panel:
 
 
 def with_reason(panel: Panel, reason: str) -> Panel:
-    """Adds an agent's own reason to its panel, where it takes the excerpt's place under a headline."""
-    if not reason:
-        return panel
-    panel = replace(panel, reason=quoted(reason, _MOST_REASON_CHARS))
-    return _folded(panel) if panel.headline else panel
+    return replace(panel, reason=quoted(reason, MOST_LINE_CHARS)) if reason else panel
 
 
 def in_lines_alone(panels: Sequence[Panel]) -> tuple[Panel, ...]:
-    """Lets the own lines stand for the excerpts, if all say more than a bare answer, or there is no room for both."""
-    lined = [panel for panel in panels if panel.headline.startswith("“")]
-    is_told = sum(width_of(panel.headline) >= _TELLING_WIDTH for panel in lined) == len(panels)
-    is_crowded = len(panels) > MOST_IN_ONE_ROW
-    return tuple(_folded(panel) if panel in lined and (is_told or is_crowded) else panel for panel in panels)
-
-
-def _folded(panel: Panel) -> Panel:
-    return replace(panel, quotation=replace(panel.quotation, is_folded=True)) if panel.quotation else panel
+    """Lets each headline stand for its excerpt."""
+    return tuple(folded(panel) if panel.headline else panel for panel in panels)
 
 
 def quoted_reason(run: ReportedRun, vote: ev.VoteCast) -> QuotedText:
@@ -76,5 +66,6 @@ def quoted_reason(run: ReportedRun, vote: ev.VoteCast) -> QuotedText:
 
 
 def ballot_panel(run: ReportedRun, vote: ev.VoteCast) -> Panel:
-    detail, reason = plain(choice(run.state, vote, _MOST_RANKED)), quoted_reason(run, vote) if vote.reason else None
-    return Panel(name_of(run, vote.agent), run.colour(vote.agent), detail, quotation=reason)
+    first_choice = vote.model_copy(update={"ranking": vote.ranking[:1]}) if vote.ranking else vote
+    panel = agent_panel(run, vote.agent, plain(choice(run.state, first_choice)))
+    return replace(panel, quotation=quoted_reason(run, vote)) if vote.reason else panel

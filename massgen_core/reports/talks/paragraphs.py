@@ -1,9 +1,9 @@
-"""Markdown as the paragraphs and tables that a slide can hold, and about how many lines they take."""
+"""Markdown as the paragraphs and tables that a slide can hold, and about how many words and lines they take."""
 
+import textwrap
 import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from math import ceil
 from typing import Literal
 
 from markdown_it.tree import SyntaxTreeNode
@@ -15,9 +15,10 @@ SMALLER = 0.8
 """The size of code and of tables, beside other text."""
 
 _GAP_LINES = 0.35
+_LONG_WORD = 9
+_SERIF_WIDTH = 1.3
+"""How much wider bold Georgia is than Arial, with room for the still wider type that stands in for it on Linux."""
 _INDENT_COLUMNS, _CELL_PADDING = 3, 2
-_RAGGED_COLUMNS = 4
-"""What a line loses, on average, to the word that did not fit."""
 _EMPHASIS = {"strong": "bold", "em": "italic", "s": "struck"}
 
 
@@ -27,7 +28,7 @@ class TextRun:
 
     text: str
     styles: frozenset[str] = frozenset()
-    """Any of "bold", "italic", "struck" and "code"."""
+    """Any of "bold", "italic", "struck" and "code". PowerPoint adds "serif" and a colour such as "#636b7b"."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,8 @@ class Paragraph:
     marker: str = ""
     """The number or "•" of the list item that it opens, if any."""
     is_right_to_left: bool = False
+    scale: float = 1
+    """The size of its type, beside that of the text around it."""
 
     @property
     def text(self) -> str:
@@ -58,8 +61,8 @@ def pieces_in(markdown: str) -> list[Piece]:
     return list(_pieces(parse(markdown).children, 0))
 
 
-def plain_paragraph(text: str, *styles: str) -> Paragraph:
-    return Paragraph((TextRun(text, frozenset(styles)),), is_right_to_left=_opens_right_to_left(text))
+def plain_paragraph(text: str, *styles: str, scale: float = 1) -> Paragraph:
+    return Paragraph((TextRun(text, frozenset(styles)),), is_right_to_left=_opens_right_to_left(text), scale=scale)
 
 
 def width_of(text: str) -> int:
@@ -67,6 +70,11 @@ def width_of(text: str) -> int:
     if text.isascii():
         return len(text)
     return sum(2 if unicodedata.east_asian_width(character) in "WF" else 1 for character in text)
+
+
+def words_in(text: str) -> int:
+    """Counts the words that have a letter. Figures, endless words and scripts with no spaces count by their width."""
+    return max(sum(any(map(str.isalpha, word)) for word in text.split()), width_of(text) // _LONG_WORD)
 
 
 def lines_of(pieces: Iterable[Piece], columns: int) -> float:
@@ -77,13 +85,13 @@ def column_needs(table: TextTable) -> list[float]:
     """Estimates each column's width in letters: its longest word, and more if it has a long cell, which will wrap."""
     needs = []
     for column in zip(*table.rows, strict=True):
-        longest_word = max(longest_word_in(cell.text) for cell in column)
+        longest_word = max(_longest_word_in(cell.text) for cell in column)
         longest_cell = max(width_of(cell.text) for cell in column)
         needs.append(max(1.15 * longest_word, 1.6 * longest_cell**0.7) + _CELL_PADDING)
     return needs
 
 
-def longest_word_in(text: str) -> int:
+def _longest_word_in(text: str) -> int:
     """Measures the longest word that cannot be broken. A script with no spaces can break anywhere."""
     return max((len(word) for word in text.split() if width_of(word) == len(word)), default=2)
 
@@ -99,7 +107,9 @@ def row_lines(table: TextTable, columns: int) -> list[float]:
 def _lines(piece: Piece, columns: int) -> float:
     if isinstance(piece, TextTable):
         return sum(row_lines(piece, columns))
-    lines = _wrapped(piece.text, columns - _INDENT_COLUMNS * piece.level)
+    widening = _SERIF_WIDTH if any("serif" in each.styles for each in piece.text_runs) else 1
+    room = columns / (piece.scale * widening) - _INDENT_COLUMNS * piece.level
+    lines = piece.scale * _wrapped(piece.text, room)
     if piece.kind == "code":
         return SMALLER * (lines + 1.5)
     if piece.kind == "formula":
@@ -108,8 +118,8 @@ def _lines(piece: Piece, columns: int) -> float:
 
 
 def _wrapped(text: str, columns: float) -> int:
-    widths = [width_of(line) for line in text.split("\n")]
-    return sum(1 if width <= columns else ceil(width / max(columns - _RAGGED_COLUMNS, 4)) for width in widths)
+    lines = ("." * width_of(line) if width_of(line) > len(line) else line for line in text.split("\n"))
+    return sum(len(textwrap.wrap(line, max(int(columns), 4))) or 1 for line in lines)
 
 
 def _pieces(nodes: Iterable[SyntaxTreeNode], level: int) -> Iterator[Piece]:

@@ -6,13 +6,19 @@ A slide can be shown to a room, so none holds the message of a failure, which ca
 from dataclasses import dataclass
 from typing import Literal
 
+from massgen_core.analysis.excerpts import as_markdown
 from massgen_core.analysis.notes import Span
 from massgen_core.findings.study.scales import Scale
+
+MOST_OWN_WORDS = 300
+"""How much a slide holds of what the presenter wrote or chose."""
+
+_MOST_BARE_CHARS = 12
 
 
 @dataclass(frozen=True)
 class QuotedText:
-    """Someone's text, of which a slide shows as much as it has room for."""
+    """Someone's text, of which a slide shows a few words."""
 
     key: str
     """What the presenter's choice is stored under."""
@@ -20,15 +26,18 @@ class QuotedText:
     markdown: str
     """The whole text."""
     focus: Span = (0, 0)
-    """What must be shown. Unless it `is_chosen`, the room that is left goes to what lies around it."""
+    """What must be shown. Unless it `is_chosen`, the words that are left go to what lies around it."""
     is_chosen: bool = False
     is_folded: bool = False
-    """Whether its author's own line stands for it on the screen. Phones show it all the same."""
+    """Whether it is left off the screen, where its author's own line may stand for it. Phones show it all the same."""
+    most_words: int = MOST_OWN_WORDS
+    within: Span | None = None
+    """The only part to quote from, unless the presenter chooses another."""
 
 
 @dataclass(frozen=True)
 class Panel:
-    """A box on a slide, for one agent or one team."""
+    """A place on a slide, for one agent or one team."""
 
     heading: str
     colour_index: int | None = None
@@ -42,6 +51,15 @@ class Panel:
     """What its agent had said before the headline."""
     reason: str = ""
     """Its agent's own reason for changing or holding."""
+    initial: str = ""
+    about: str = ""
+    """A line of ours under the heading, such as the models that it runs on."""
+    is_spare: bool = False
+    """Whether it is left out until the presenter chooses a quotation for it."""
+
+    @property
+    def is_shown(self) -> bool:
+        return not self.is_spare or bool(self.quotation and self.quotation.is_chosen)
 
 
 @dataclass(frozen=True)
@@ -72,6 +90,10 @@ class BarChart:
         if self.is_share:
             return 1
         return max(amount.value for row in self.rows for amount in row.amounts) or 1
+
+    @property
+    def labels(self) -> list[str]:
+        return [*self.series, *(text for row in self.rows for text in (row.label, *(a.text for a in row.amounts)))]
 
     @property
     def description(self) -> str:
@@ -112,6 +134,10 @@ class DotChart:
     dots: tuple[Dot, ...]
 
     @property
+    def labels(self) -> list[str]:
+        return [self.across.title, self.up.title, *self.across.ticks, *(dot.label for dot in self.dots)]
+
+    @property
     def description(self) -> str:
         return " ".join(
             [
@@ -149,6 +175,10 @@ class PathChart:
     notes: tuple[NoteMark, ...] = ()
 
     @property
+    def labels(self) -> list[str]:
+        return [*self.steps, *self.positions, *(each.name for each in self.tracks), *(n.label for n in self.notes)]
+
+    @property
     def shows_people(self) -> bool:
         """Whether it has a note or the room."""
         return bool(self.notes) or any(track.colour_index is None for track in self.tracks)
@@ -178,14 +208,16 @@ class LaneStop:
     """An agent's answer after one step."""
 
     words: str
-    """Its own words for that answer, if it wrote one in this step."""
+    """Its own words for that answer, if it wrote one in this step and there is room for them."""
     remark: str = ""
     loans: tuple[tuple[int, float], ...] = ()
     """The index of each lane whose wording it took in the column before, with the share of its own words."""
+    is_written: bool = False
+    """Whether it wrote an answer in this step."""
 
     @property
     def text(self) -> str:
-        return f"{self.words} ({self.remark})" if self.words and self.remark else self.words or self.remark
+        return f"{self.words} ({self.remark})" if self.words and self.remark else self.words or self.remark or "●"
 
 
 @dataclass(frozen=True)
@@ -204,9 +236,18 @@ class LaneChart:
     notes: tuple[NoteMark, ...] = ()
 
     @property
+    def caption(self) -> str:
+        has_bands = any(share for lane in self.lanes for stop in lane.stops if stop for _, share in stop.loans)
+        return "A band is reused wording." * has_bands
+
+    @property
+    def labels(self) -> list[str]:
+        return [self.caption, *self.table.labels, *(mark.label for mark in self.notes)]
+
+    @property
     def table(self) -> "Tabulation":
         rows = ((lane.name, *(stop.text if stop else "–" for stop in lane.stops)) for lane in self.lanes)
-        return Tabulation(("Agent", *self.steps), tuple(rows))
+        return Tabulation(("", *self.steps), tuple(rows))
 
 
 @dataclass(frozen=True)
@@ -217,6 +258,18 @@ class Tabulation:
     """Each row's cells, of which the first names it."""
     shades: tuple[tuple[float, ...], ...] = ()
     """If it is a heat map, how bad each cell is, from 0 to 1."""
+
+    @property
+    def labels(self) -> list[str]:
+        return [*self.header, *(cell for row in self.rows for cell in row)]
+
+    @property
+    def description(self) -> str:
+        """A line for each row."""
+        titles = [f"{title}: " * bool(title) for title in self.header[1:]]
+        rows = (zip(titles or [""] * len(row), row[1:], strict=False) for row in self.rows)
+        told = ("; ".join(title + cell for title, cell in cells) for cells in rows)
+        return "\n".join(f"{row[0]} — {cells}" for row, cells in zip(self.rows, told, strict=True))
 
 
 @dataclass(frozen=True)
@@ -238,7 +291,7 @@ class Slide:
     prose: QuotedText | None = None
     figure: BarChart | DotChart | PathChart | LaneChart | Tabulation | None = None
     panels: tuple[Panel, ...] = ()
-    """The boxes, which stand beside any figure."""
+    """They stand beside any figure."""
     is_paired: bool = False
     """Whether the panels are befores and afters, two to a row."""
     options: tuple[Option, ...] = ()
@@ -252,21 +305,41 @@ class Slide:
     """A spare slide is shown only in a talk that would otherwise be too short."""
     is_opening: bool = False
     """Whether it opens a talk or a part of one. It is dark, and its lead stands above its title."""
+    is_stacked: bool = False
+    """Whether each panel has a row, in which what it said before leads to what it says now."""
+    highlight: str = ""
+    """A few of a model's words, in the largest type."""
+    reminder: Panel | None = None
+    """What a person said or asked, to which the slide is the reply."""
+    more: str = ""
+    """What there was no room to say, a line for each paragraph. Unlike the notes, the room can read it."""
 
     @property
     def is_statement(self) -> bool:
-        return not (self.prose or self.figure or self.panels)
+        has_prose = self.prose and not self.prose.is_folded
+        return not (has_prose or self.figure or self.shown_panels or self.highlight)
+
+    @property
+    def is_bare(self) -> bool:
+        """Whether its answers are so short, such as "Yes" or a number, that they take still larger type."""
+        lines = [self.highlight, *(line for each in self.shown_panels for line in (each.earlier, each.headline))]
+        return 0 < max(map(len, lines)) <= _MOST_BARE_CHARS
+
+    @property
+    def shown_panels(self) -> list[Panel]:
+        return [panel for panel in self.panels if panel.is_shown]
 
     @property
     def quotations(self) -> list[QuotedText]:
-        """The texts that are quoted on the slide."""
+        """The texts that are quoted on the slide, or that the presenter can choose to quote."""
         quoted = [self.prose, *(panel.quotation for panel in self.panels)]
         return [quotation for quotation in quoted if quotation]
 
     @property
     def wholes(self) -> list[QuotedText]:
         """What can be read whole from this slide."""
-        return [*self.quotations, *self.also]
+        more = QuotedText("more", "This slide in full", "\n\n".join(map(as_markdown, self.more.splitlines())))
+        return [*self.quotations, *self.also, *([more] if self.more else [])]
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
+from massgen_core.reports.typeface import FONT_FILES
 from massgen_core.store.readings import add_with_notes
 from massgen_core.store.runs import Store
 from massgen_core.store.talks import record_poll_vote, talk_id
@@ -44,7 +45,7 @@ def each_slide(page, *ids):
 
 
 def faults_in(page, *ids):
-    """Type must be at least 12 pixels on a screen that is 1280 wide, and as large a share of any other."""
+    """Type must be at least 16 pixels on a screen that is 1280 wide, and as large a share of any other."""
     faults = []
     for width, height in SCREENS:
         page.set_viewport_size({"width": width, "height": height})
@@ -52,7 +53,7 @@ def faults_in(page, *ids):
             for scheme in ("light", "dark"):
                 page.emulate_media(color_scheme=scheme)
                 found = page.evaluate(OVERFLOW)
-                if found["faults"] or found["smallest"] < 12 * width / 1280:
+                if found["faults"] or found["smallest"] < 16 * width / 1280:
                     faults.append((width, scheme, title, found))
     return faults
 
@@ -73,8 +74,8 @@ def test_a_slide_waits_for_its_own_typeface_and_fits_without_it_too(presenter):
     expect(slide_title(presenter)).to_have_count(0)
     for route in held:
         route.continue_()
-    expect(slide_title(presenter)).to_have_css("font-family", re.compile('^"Source Sans"'))
-    assert presenter.evaluate("[...document.fonts].map((face) => face.status)") == ["loaded", "loaded"]
+    expect(slide_title(presenter)).to_have_css("font-family", re.compile('^"Source Serif"'))
+    assert presenter.evaluate("[...document.fonts].map((face) => face.status)") == ["loaded"] * len(FONT_FILES)
     presenter.route("**/watch/typeface*", lambda route: route.abort())
     assert faults_in(presenter, "story") == []
 
@@ -116,7 +117,7 @@ def test_a_phone_has_each_slide_of_ten_agents_with_its_chart_in_readable_type(pr
 def test_the_keyboard_reaches_the_end_of_each_whole_text_and_no_scroll_carries_over(presenter):
     stored({"code": TABLES["code"]})
     presenter.goto("/talk?id=code&slide=first-answers")
-    expect(presenter.get_by_text("Quoted in part.")).to_be_visible()
+    expect(presenter.get_by_role("button", name="Read it whole")).to_be_visible()
     whole = presenter.get_by_role("dialog").locator(".mg-text")
     presenter.keyboard.press("w")
     for end in ("Part 15", "4,720.25", "total_119"):

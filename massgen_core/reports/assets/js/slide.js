@@ -1,8 +1,8 @@
-// Makes a slide fit its screen. The server has quoted about as much as fits; the type is sized here, by measuring.
+// Makes a slide fit its screen. Few words do at once, but a presenter's own text or a wide formula needs smaller type.
 
 import { fragmentOf, growText } from "../../../render/html/assets/js/updates.js";
 
-const LARGEST_FIT = 1.2;
+const LARGEST_FIT = 1.1;
 const SMALLEST_FIT = 0.2;
 const FITTING_STEPS = 6;
 // A font's own height is often more than a line's. The browser counts that as overflow, though nothing is cut off.
@@ -54,8 +54,7 @@ export function fitSlide(slide) {
   if (!matter) return;
   const formulas = [...matter.querySelectorAll("math")].filter((formula) => !formula.closest(".mg-growing"));
   const parts = [matter, ...matter.querySelectorAll(".mg-box, .mg-prose, figure")];
-  const isCrowded = matter.querySelectorAll(".mg-box").length > 4 && matter.querySelector(".mg-growing");
-  fitBox(matter, isCrowded ? 0.8 : LARGEST_FIT, parts, () => fitFormulas(formulas));
+  fitBox(matter, LARGEST_FIT, parts, () => fitFormulas(formulas));
 }
 
 // Fills the places on a slide that are for text which is still arriving.

@@ -30,7 +30,7 @@ Series = Sequence[tuple[str, Sequence[float | None]]]
 
 _SECOND_SERIES = "#b9bfca"
 _FEW_ROWS = 6
-_DOTS_PX = 20
+_DOTS_PX = 22
 
 
 class _TextOnlyData(CategoryChartData):
@@ -99,7 +99,7 @@ def add_dots(placeholder: Any, figure: DotChart) -> None:
 
 def add_bars(placeholder: Any, figure: BarChart) -> None:
     series = [(name, [row.amounts[number].value for row in figure.rows]) for number, name in enumerate(figure.series)]
-    font_px = 22 if len(figure.rows) * len(series) <= _FEW_ROWS else 16
+    font_px = 26 if len(figure.rows) * len(series) <= _FEW_ROWS else 20
     # The line of an interval would strike through a figure at the bar's end.
     labels = [f"{row.label}: {row.amounts[0].text}" if row.amounts[0].interval else row.label for row in figure.rows]
     chart = _insert(placeholder, XL_CHART_TYPE.BAR_CLUSTERED, labels, series, figure.description, font_px)
@@ -148,7 +148,7 @@ def add_paths(placeholder: Any, figure: PathChart) -> None:
         labels.append((position, at({0: sum(its_heights) / len(its_heights)})))
         rules.append((f"The line above {position}", at(dict.fromkeys(range(len(categories)), max(its_heights) + 0.5))))
     marks = [(label, at({places[step] - 1: top})) for step, label in notes.items()]
-    font_px = 20 if len(lanes) <= 2 * _FEW_ROWS else 15
+    font_px = 24 if len(lanes) <= _FEW_ROWS else 20
     series = [*tracks, *labels, *rules, *marks]
     chart = _insert(placeholder, XL_CHART_TYPE.LINE_MARKERS, categories, series, figure.description, font_px)
     chart.value_axis.minimum_scale, chart.value_axis.maximum_scale = 0.5, top + 0.1
@@ -171,7 +171,7 @@ def add_paths(placeholder: Any, figure: PathChart) -> None:
 
 def _draw_track(line: Any, track: Track, last_place: int, font_px: int) -> None:
     is_room = track.colour_index is None
-    ink = LIGHT.muted if track.colour_index is None else LIGHT.colour_of(track.colour_index)
+    ink = LIGHT.text if track.colour_index is None else LIGHT.colour_of(track.colour_index)
     line.smooth = False
     line.format.line.color.rgb, line.format.line.width = rgb(ink), emu(4)
     if is_room:

@@ -18,6 +18,9 @@ from massgen_core.reports.talks.layout import Box
 
 XML: Any = FILES.templates.get_template("powerpoint.xml.j2").module
 
+SANS, SERIF = "Arial", "Georgia"
+"""What stands in for our typefaces, which a PowerPoint file cannot bring with it. Every Mac and Windows has these."""
+
 _EMU_PER_PX = 9525
 _THEME_COLOURS = {
     "dk1": LIGHT.text,
@@ -78,7 +81,7 @@ class Deck:
         del self.presentation.element.sldSz.attrib["type"]
         for shape in self._master.placeholders:
             shape.left, shape.width = round(shape.left * widening), round(shape.width * widening)
-        self._master.part.part_related_by(RELATIONSHIP_TYPE.THEME).blob = XML.theme(_THEME_COLOURS).encode()
+        self._master.part.part_related_by(RELATIONSHIP_TYPE.THEME).blob = XML.theme(_THEME_COLOURS, SANS).encode()
         self._listed = self._master.element.sldLayoutIdLst
         self._entry = deepcopy(self._listed[0])
         for old in list(self._master.slide_layouts):
@@ -87,11 +90,11 @@ class Deck:
         notes = self.presentation.part.relate_to(self.presentation.notes_master.part, RELATIONSHIP_TYPE.NOTES_MASTER)
         self.presentation.element.sldMasterIdLst.addnext(parse_xml(str(XML.notes_masters(notes))))
 
-    def add_slide(self, arrangement: str, places: list[Placeholder]) -> tuple[Any, dict[str, Any]]:
+    def add_slide(self, arrangement: str, places: list[Placeholder], is_dark: bool) -> tuple[Any, dict[str, Any]]:
         """Adds a slide, and returns it with its placeholders by their names."""
         numbered = (*places, Placeholder("Slide number", "sldNum", layout.NUMBER, 14, "ctr", is_muted=True))
         if numbered not in self._layouts:
-            self._layouts[numbered] = self._new_layout(arrangement, numbered)
+            self._layouts[numbered] = self._new_layout(arrangement, numbered, is_dark)
         slide = self.presentation.slides.add_slide(self._layouts[numbered])
         shapes = {place.name: slide.placeholders[index] for index, place in enumerate(places)}
         for name, shape in shapes.items():
@@ -100,10 +103,10 @@ class Deck:
         slide.element.cSld.spTree.append(parse_xml(str(number)))
         return slide, shapes
 
-    def _new_layout(self, name: str, places: tuple[Placeholder, ...]) -> Any:
+    def _new_layout(self, name: str, places: tuple[Placeholder, ...], is_dark: bool) -> Any:
         number = len(self._layouts) + 1
         address = PackURI(f"/ppt/slideLayouts/slideLayout{number}.xml")
-        element = parse_xml(str(XML.layout(name, places)))
+        element = parse_xml(str(XML.layout(name, places, is_dark)))
         part = SlideLayoutPart(address, CONTENT_TYPE.PML_SLIDE_LAYOUT, self._master.part.package, element)
         part.relate_to(self._master.part, RELATIONSHIP_TYPE.SLIDE_MASTER)
         entry = deepcopy(self._entry)

@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from typing import Any
 
-from pptx.dml.color import RGBColor
 from pptx.enum.text import MSO_ANCHOR, PP_ALIGN
 from pptx.oxml import parse_xml
 from pptx.util import Pt
 
-from massgen_core.reports.talks.layout import Box, height_px, space_in
+from massgen_core.render.charts.style import LIGHT
+from massgen_core.render.palette import LIGHT_COLOURS
+from massgen_core.reports.talks.layout import Box
 from massgen_core.reports.talks.paragraphs import (
     SMALLER,
     Paragraph,
@@ -19,12 +20,13 @@ from massgen_core.reports.talks.paragraphs import (
     lines_of,
     row_lines,
 )
-from massgen_core.reports.talks.powerpoint.layouts import XML, describe, emu, in_emu, rgb
+from massgen_core.reports.talks.powerpoint.layouts import SERIF, XML, describe, emu, in_emu, rgb
 from massgen_core.text.formats import UNPRINTABLE
 
 _SMALLEST_PX = 8
 _INDENT_EM, _GAP_EM = 1.4, 0.4
-_HEADER_FILL, _ROW_FILLS = "#e3e5e9", ("#ffffff", "#f4f5f7")
+_LETTER_EM, _LINE_EM = 0.52, 1.22
+_HEADER_FILL, _ROW_FILLS = LIGHT_COLOURS["soft"], (LIGHT.surface, LIGHT_COLOURS["page"])
 _NO_STYLE = "{2D5ABB26-0587-4C30-8999-92F81FD0307C}"
 
 
@@ -37,7 +39,11 @@ def points(px: float) -> Pt:
 
 
 def needed_px(pieces: Sequence[Piece], box: Box, font_px: float) -> float:
-    return height_px(lines_of(pieces, space_in(box, font_px).columns), font_px)
+    return lines_of(pieces, _columns(box, font_px)) * font_px * _LINE_EM
+
+
+def _columns(box: Box, font_px: float) -> int:
+    return int(box.width / (font_px * _LETTER_EM))
 
 
 def fitting_px(pieces: Sequence[Piece], box: Box, largest_px: int) -> int:
@@ -53,14 +59,9 @@ def write(frame: Any, paragraphs: Sequence[Paragraph], font_px: float) -> None:
         _place(written, paragraph, font_px)
         if paragraph.marker.isdigit():  # left to count for themselves, programs differ on where a list starts again
             _add(written, TextRun(f"{paragraph.marker}.\t"), font_px)
-        size_px = font_px * SMALLER if paragraph.kind == "code" else font_px
+        size_px = font_px * (SMALLER if paragraph.kind == "code" else paragraph.scale)
         for text_run in paragraph.text_runs:
             _add(written, text_run, size_px)
-
-
-def tint(frame: Any, colour: RGBColor) -> None:
-    """Colours the first words of a text frame."""
-    frame.paragraphs[0].runs[0].font.color.rgb = colour
 
 
 def _place(written: Any, paragraph: Paragraph, font_px: float) -> None:
@@ -87,13 +88,15 @@ def _add(written: Any, text_run: TextRun, font_px: float) -> None:
         run.font.italic = "italic" in text_run.styles or None
         if "struck" in text_run.styles:
             run._r.get_or_add_rPr().set("strike", "sngStrike")
-        if "code" in text_run.styles:
-            run.font.name = "Courier New"
+        if text_run.styles & {"code", "serif"}:
+            run.font.name = "Courier New" if "code" in text_run.styles else SERIF
+        if ink := next((style for style in text_run.styles if style.startswith("#")), None):
+            run.font.color.rgb = rgb(ink)
 
 
 def fill_table(frame: Any, table: TextTable, box: Box, font_px: float) -> None:
     """Writes a table into its frame. `font_px` is the size of the text around it."""
-    heights_px = [height_px(lines, font_px) for lines in row_lines(table, space_in(box, font_px).columns)]
+    heights_px = [lines * font_px * _LINE_EM for lines in row_lines(table, _columns(box, font_px))]
     needs = column_needs(table)
     native = frame.table
     has_header = table.rows[0][-1].kind == "heading"
