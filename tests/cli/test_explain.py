@@ -63,9 +63,7 @@ def test_a_keyless_run_is_explained_with_no_model_and_a_named_one_that_fails_the
     with Store() as store:
         store.add(table.stop().log)
     done = massgen("explain", "table")
-    assert (
-        done.stderr == "" and done.stdout.count("Choose one as the analyst.") == 1 and "--analyst FILE" in done.stdout
-    )
+    assert done.stderr == "" and done.stdout.count("as the analyst.") == 1 and "--analyst FILE" in done.stdout
     (tmp_path / "reader.yaml").write_text(yaml.safe_dump(server.team("reader")))
     server.in_exam["reader"] = fails_exam
     assert "It failed the analyst's exam" in massgen("explain", "table", "--analyst", "reader.yaml").stdout

@@ -32,7 +32,7 @@ def offer(collection_id: str) -> None:
     kind = st.segmented_control("What to add", list(_KINDS), default="Runs", required=True)
     with st.form(f"add-{kind}", border=False), explained("adding this"):
         chosen = _KINDS[kind]()
-        if st.form_submit_button("Add", type="primary"):
+        if st.form_submit_button("Add", key="once-added", type="primary"):
             _add(collection_id, chosen())
             st.rerun()
 

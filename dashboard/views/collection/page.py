@@ -50,11 +50,11 @@ def show() -> None:
     has_cases = any(not isinstance(item, OwnSlide) for item in collection.items)
     with st.container(horizontal=True, vertical_alignment="center", key="collection-head"):
         st.html(macros("library").heading(collection))
-        if st.button("Add", icon=":material/add:", type="secondary" if has_cases else "primary"):
+        if st.button("Add", key="once-add", icon=":material/add:", type="secondary" if has_cases else "primary"):
             adding.offer(collection.id)
         if collection.items:
             present_button([collection.id])
-        if has_cases and st.button("Publish", type="primary"):
+        if has_cases and st.button("Publish", key="once-publish", type="primary"):
             publishing.offer(collection.id)
         with st.popover("More"), explained():
             _more(collection)
@@ -83,7 +83,7 @@ def _item(collection: Collection, place: int, item: Item) -> None:
             is_last = not 0 <= place + step < len(collection.items)
             st.button(
                 word,
-                f"{word}-{item.key}",
+                f"once-{word}-{item.key}",
                 on_click=_change,
                 args=(collection, move),
                 type="tertiary",
@@ -119,11 +119,11 @@ def _edit(collection: Collection, item: Item) -> None:
         is_live = isinstance(item, LiveSlot)
         swap = partial(Collection.set_live, key=item.key, is_live=not is_live)
         words = "Show the recording instead" if is_live else "Run it live on stage"
-        st.button(words, f"live-{item.key}-{is_live}", on_click=_change, args=(collection, swap))
+        st.button(words, f"once-live-{item.key}-{is_live}", on_click=_change, args=(collection, swap))
         aside("Live, its prompt and team run during the talk. This run is the rehearsal, to fall back on.")
-        if st.button("Edit its case study", f"case-{item.key}"):
+        if st.button("Edit its case study", f"once-case-{item.key}"):
             open_case(services.run(run_id).start.run_id)
-    st.button("Take it out", f"remove-{item.key}", on_click=_remove, args=(collection, item.key))
+    st.button("Take it out", f"once-remove-{item.key}", on_click=_remove, args=(collection, item.key))
 
 
 def _field(collection: Collection, item: Item | None, name: str, label: str) -> None:

@@ -34,12 +34,12 @@ def offer(item: Item) -> None:
         if holding := [each for each in own.values() if each.holds(item)]:
             st.html(macros("library").held_by(holding))
         choices = others | {"": "A new collection"}
-        key = f"collect-{len(holding)}"  # a second click finds no button with the first one's key
+        key = f"collect-{len(holding)}"
         chosen = st.selectbox("Collection", choices, format_func=choices.__getitem__, key=f"{key}-in") if others else ""
         if not chosen:
             st.text_input("The new collection's title", max_chars=MOST_CHARS["title"], key=f"{key}-title")
         label = "Add to the collection" if chosen else "Start a collection with it"
-        st.button(label, key=key, on_click=_add, args=(item, chosen, f"{key}-title"))
+        st.button(label, key=f"once-{key}", on_click=_add, args=(item, chosen, f"{key}-title"))
 
 
 def _add(item: Item, collection_id: str, title_widget: str) -> None:

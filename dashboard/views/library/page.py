@@ -27,7 +27,7 @@ def show() -> None:
         st.title("Library", anchor=False)
         with st.popover("Import"), explained("importing this collection"):
             _import()
-        if st.button("New collection", type="primary"):
+        if st.button("New collection", key="once-collection", type="primary"):
             _name_a_collection()
     aside(
         "A collection puts runs, comparisons and studies in an order. Present it as one talk, or publish it as a site."
@@ -36,7 +36,7 @@ def show() -> None:
         _collections()
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.header("Case studies", anchor=False)
-        if st.button("New case study"):
+        if st.button("New case study", key="once-case"):
             _start_a_case_study()
     with explained():
         _drafts()
@@ -69,13 +69,13 @@ def _drafts() -> None:
 def _name_a_collection() -> None:
     with st.form("new-collection", border=False), explained():
         title = st.text_input("Title", max_chars=MOST_CHARS["title"], placeholder="What it is about")
-        if st.form_submit_button("Create", type="primary"):
+        if st.form_submit_button("Create", key="once-create", type="primary"):
             go_to("collection", id=new_collection(title).id)
 
 
 def _import() -> None:
     file = st.file_uploader("A collection's file", type=["json"])
-    if file and st.button("Import it", type="primary"):
+    if file and st.button("Import it", key="once-import", type="primary"):
         imported = import_collection(services.store(), file.name, file.getvalue())
         if imported.kept:
             tray.tell("warning", imported.sentence)
@@ -87,12 +87,14 @@ def _start_a_case_study() -> None:
     of_one, of_a_change = st.tabs(["Of one run", "Of a change"])
     with of_one, explained():
         run = pick_run("Run", "case-run")
-        if st.button("Write it up", type="primary", disabled=not run):
+        if st.button("Write it up", key="once-write", type="primary", disabled=not run):
             open_case(run)
     with of_a_change, explained():
         baseline = pick_run("Baseline run", "case-baseline")
         new = pick_run("New run", "case-new", placeholder="It can be added later")
         if baseline and new and services.run(baseline).start.prompt != services.run(new).start.prompt:
             notice("warning", "These runs had different prompts, so a difference says little about the change.")
-        if st.button("Compare them" if new else "Start the plan", type="primary", disabled=not baseline):
+        if st.button(
+            "Compare them" if new else "Start the plan", key="once-plan", type="primary", disabled=not baseline
+        ):
             open_case(new, baseline)

@@ -11,10 +11,7 @@ from massgen_core.findings.run.corrections import corrected_by_a_person
 from massgen_core.protocol.state import RunState
 from massgen_core.text.formats import basename, count, dollars, listed
 
-NEEDS_AN_ANALYST = (
-    "To see who raised which idea, a strong model, such as a hosted one, must read the answers. "
-    "Choose one as the analyst."
-)
+NEEDS_AN_ANALYST = "To see who raised which idea, choose a strong model, such as a hosted one, as the analyst."
 _BY_RULE = "Positions are taken from what each answer states, with no model."
 
 
