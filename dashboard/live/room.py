@@ -133,9 +133,9 @@ class Room:
     def favourite_of(self, voter: str) -> Parts:
         if self._seen:
             screen, votes = self._seen
-            choices = [option.choice for option in screen.slide.options]
-            if votes.get(voter) in choices:
-                return {"favourite": choices.index(votes[voter])}
+            for number, option in enumerate(screen.slide.options):
+                if votes.get(voter) in (option.choice, *option.picked_as):
+                    return {"favourite": number}
         return {"favourite": ""}
 
     def vote(self, voter: str, favourite: _Favourite) -> None:

@@ -1,7 +1,6 @@
 """The room's two polls: on the first answers, and on the latest. Answers that share a position are one option."""
 
 import re
-from collections import Counter
 from dataclasses import dataclass
 
 from massgen_core.analysis.notes import AnswerId
@@ -21,6 +20,8 @@ class PollOption:
     """The agents that hold it. There are none for a position that all have left, and that the room may keep to."""
     position: Position | None
     votes: int
+    picked_as: tuple[str, ...] = ()
+    """What those votes are stored as, since another answer may have stood for it then."""
 
     @property
     def choice(self) -> str:
@@ -34,32 +35,52 @@ def poll_options(state: RunState, reading: Reading, name: PollName) -> list[Poll
         return []
     firsts = sorted((answer for answer in state.answers if answer.version == 1), key=lambda answer: answer.agent)
     offered = firsts if name == "first" else [state.standing[agent] for agent in sorted(state.standing)]
-    positions = {reading.position_of(answer.agent, answer.version) or answer.agent for answer in (*firsts, *offered)}
     stored = state.inquiries.polls.get(name, {})
+    written = {(answer.agent, answer.version): answer for answer in state.answers}
+    picked = {choice: answer for choice in sorted(stored) if (answer := written.get(_answer_in(choice, offered)))}
+    known = (*firsts, *offered, *picked.values())
+    positions = {reading.position_of(answer.agent, answer.version) or answer.agent for answer in known}
     # Where all have one position, the room can only choose among their answers. So did the polls of earlier releases.
     is_on_positions = len(positions) > 1 and all(map(_CHOICE.fullmatch, stored))
 
-    def key_of(agent: str, version: int) -> Position | str:
-        return (reading.position_of(agent, version) if is_on_positions else None) or agent
+    def key_of(answer: AnswerSubmitted) -> Position | AnswerId:
+        if is_on_positions and (position := reading.position_of(answer.agent, answer.version)):
+            return position
+        same = next((each for each in offered if _says_the_same(reading, answer, each)), answer)
+        if same is not answer:
+            return key_of(same)
+        return answer.agent, answer.version
 
-    groups: dict[Position | str, list[AnswerSubmitted]] = {}
+    groups: dict[Position | AnswerId, list[AnswerSubmitted]] = {}
     for answer in offered:
-        groups.setdefault(key_of(answer.agent, answer.version), []).append(answer)
+        groups.setdefault(key_of(answer), []).append(answer)
     if all(isinstance(key, Position) for key in groups):
         left = ((reading.position_of(answer.agent, 1), answer) for answer in reversed(firsts))
         groups |= {position: [answer] for position, answer in left if position and position not in groups}
-    votes: Counter[Position | str] = Counter()
-    for choice, times in stored.items():
-        votes[key_of(*_answer_in(choice, offered))] += times
+    choices: dict[Position | AnswerId, list[str]] = {}
+    for choice, answer in picked.items():  # a vote stays with what was picked, even if its author has moved on
+        groups.setdefault(key_of(answer), [answer])
+        choices.setdefault(key_of(answer), []).append(choice)
     return [
         PollOption(
             answers[0],
             tuple(answer.agent for answer in answers if answer in offered),
             key if isinstance(key, Position) else None,
-            votes.get(key, 0),
+            sum(stored[choice] for choice in choices.get(key, ())),
+            tuple(choices.get(key, ())),
         )
         for key, answers in groups.items()
     ]
+
+
+def _says_the_same(reading: Reading, one: AnswerSubmitted, other: AnswerSubmitted) -> bool:
+    """Tells whether two answers are versions of one agent's that are known to conclude the same."""
+    if one.agent != other.agent:
+        return False
+    positions = [reading.position_of(each.agent, each.version) for each in (one, other)]
+    if all(positions):
+        return positions[0] is positions[1]
+    return one.text == other.text or bool(one.position and one.position == other.position)
 
 
 def rooms_choice(options: list[PollOption]) -> PollOption | None:

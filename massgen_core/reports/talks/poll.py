@@ -7,6 +7,7 @@ from string import ascii_uppercase
 from typing import NamedTuple
 
 from massgen_core.analysis.hidden_names import with_statements_unnamed
+from massgen_core.analysis.own_words import own_words
 from massgen_core.analysis.polls import PollOption, poll_options
 from massgen_core.analysis.votes import current_vote
 from massgen_core.findings.finding import plain
@@ -33,9 +34,10 @@ class Contender(NamedTuple):
     colour_index: int
     answer: QuotedText
     line: str = ""
-    """Its author's own line, with no name in it."""
+    """What it concludes, in its author's own words, with no name in them."""
     in_a_title: str = ""
     """What a sentence calls it, if its name will not do."""
+    picked_as: tuple[str, ...] = ()
 
 
 def run_poll(run: ReportedRun, audience: Audience, name: PollName = "latest") -> list[Slide]:
@@ -44,7 +46,7 @@ def run_poll(run: ReportedRun, audience: Audience, name: PollName = "latest") ->
     points = vote.points if vote and _is_on_the_latest_answers(state, vote) else {}
     options = poll_options(state, run.reading, name)
     agents = {each.choice: sum(points.get(agent, 0) for agent in each.holders) for each in options}
-    offered = sorted(options, key=lambda each: (-agents[each.choice], each.choice))[:MOST_PANELS]
+    offered = sorted(options, key=lambda each: (not each.votes, -agents[each.choice], each.choice))[:MOST_PANELS]
     # Their order must not follow the agents' votes, or the letters would change under the room's hands.
     offered.sort(key=lambda each: (list(run.real.names).index(each.answer.agent), each.answer.version))
     by_choice = {each.choice: each for each in offered}
@@ -52,9 +54,11 @@ def run_poll(run: ReportedRun, audience: Audience, name: PollName = "latest") ->
     for choice in reshuffled(state.start.seed, "poll", list(by_choice)):
         option = by_choice[choice]
         answer = unnamed.answer(option.answer.agent, option.answer.version)
-        who = listed([name_of(run, agent) for agent in option.holders]) or f"{name_of(run, answer.agent)}, at first"
-        contender = Contender(choice, who, run.colour(answer.agent), quoted_answer(run, answer), answer.position)
-        contenders.append(contender._replace(in_a_title=_in_a_title(run, option)))
+        who = listed([name_of(run, agent) for agent in option.holders])
+        who = who or f"{name_of(run, answer.agent)}, {'at first' if answer.version == 1 else 'earlier'}"
+        line = own_words(unnamed, run.reading, answer.agent, answer.version).text
+        contender = Contender(choice, who, run.colour(answer.agent), quoted_answer(run, answer), line)
+        contenders.append(contender._replace(in_a_title=_in_a_title(run, option), picked_as=option.picked_as))
     votes = tuple(each.choice for each in offered for _ in range(each.votes))
     slides = poll_slides(contenders, replace(audience, votes=votes), agents)
     if name == "first":
@@ -73,7 +77,7 @@ def _is_on_the_latest_answers(state: RunState, vote: Step) -> bool:
 
 def _in_a_title(run: ReportedRun, option: PollOption) -> str:
     if not option.holders:
-        return f"{name_of(run, option.answer.agent)}'s first position"
+        return f"{name_of(run, option.answer.agent)}'s {'first' if option.answer.version == 1 else 'earlier'} position"
     return f"the position of {plain(names(run.state, option.holders))}" if len(option.holders) > 1 else ""
 
 
@@ -87,14 +91,14 @@ def poll_slides(contenders: Sequence[Contender], audience: Audience, agents: Map
     for each in contenders:
         label = f"Answer {letters[each.choice]}"
         line = quoted(each.line, MOST_LINE_CHARS) if all_have_lines else ""
-        panels.append(Panel(label, headline=line, quotation=QuotedText(each.answer.key, label, each.answer.markdown)))
+        panels.append(Panel(label, headline=line, quotation=replace(each.answer, label=label)))
     votes = Counter(choice for choice in audience.votes if choice in letters)
     poll = Slide(
         "poll",
         "Which answer would you choose?",
-        "They are unnamed and shuffled. Read them on your phone, and pick one.",
+        "Read them on your phone, and pick one.",
         panels=in_lines_alone(panels),
-        options=tuple(Option(choice) for choice in letters),
+        options=tuple(Option(each.choice, each.picked_as) for each in contenders),
         source=f"{count(votes.total(), 'vote')} so far",
         notes="The poll is open while this slide is shown. The next slide has the result.",
         showing="shown" if audience.has_phones else "hidden",

@@ -278,6 +278,8 @@ class Option:
 
     choice: str
     """What names its answer or its run, which no viewer is sent."""
+    picked_as: tuple[str, ...] = ()
+    """The earlier choices that now count for it."""
 
 
 @dataclass(frozen=True)
