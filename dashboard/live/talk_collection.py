@@ -73,7 +73,7 @@ class CollectionSource:
         left_out = contained("making its slides", lambda fault: of_collection.left_out(item.key, kind, fault.message))
         section = left_out.call(self._section, item, blind, is_editing)
         if not section.trouble:
-            section = replace(section, key=item.key, heading=f"{kind}: {section.made.title}")
+            section = replace(section, key=item.key, label=item.label, heading=f"{kind}: {section.made.title}")
         if kept and kept.section == section:
             section = kept.section
         all_kept[view] = _Kept(item, time.monotonic(), section)

@@ -72,7 +72,7 @@ def test_every_kind_of_item_has_its_own_talk_after_the_title_on_stage_and_in_pow
     source = gather(
         store,
         OwnSlide(key="own", title="Why", text="- Because"),
-        RunItem(key="run", run=next(iter(recordings()))),
+        RunItem(key="run", label="A story", run=next(iter(recordings()))),
         ComparisonItem(key="two", runs=("bakery", "bakery2")),
         ChangeItem(key="change", draft="case-1"),
         StudyItem(key="study", study="support"),
@@ -86,7 +86,8 @@ def test_every_kind_of_item_has_its_own_talk_after_the_title_on_stage_and_in_pow
         "change",
         "study",
     ]
-    assert (slides["opening"].title, slides["opening"].lead) == ("Our agents", "Three cases.")
+    assert (slides["opening"].title, slides["opening"].prose.markdown) == ("Our agents", "Three cases.")
+    assert slides["run/question"].lead.startswith("A story · ")
     assert [slide for key, slide in slides.items() if key.startswith("study/")] == handout(store, ["support"]).slides
     export(ID, tmp_path / "talk.pptx")
     titles = [slide.shapes.title.text for slide in Presentation(tmp_path / "talk.pptx").slides]
@@ -97,9 +98,9 @@ def test_the_recorded_study_has_a_talk_before_it_has_been_opened(store):
     assert shown(talk_collection.talk_source(["support"]))
 
 
-def test_a_long_introduction_stays_text(store):
+def test_the_introduction_stays_text(store):
     opening = shown(gather(store, introduction="<b>One</b> *two*\n" + "word " * 200))["opening"]
-    assert opening.prose.markdown.startswith(r"&lt;b&gt;One&lt;/b&gt; \*two\*") and not opening.lead
+    assert opening.prose.markdown.startswith(r"&lt;b&gt;One&lt;/b&gt; \*two\*")
 
 
 @pytest.mark.parametrize("blind", [False, True])

@@ -84,7 +84,8 @@ def test_the_poll_has_lines_only_if_all_do_and_never_a_name():
     expected = [said("birch"), said("revised"), "“I, (name hidden), would sell the site”"]
     assert sorted(panel.headline for panel in poll.panels) == sorted(expected)
     assert slide_html(poll).count("Pick this one") == 3
-    table = Table("abcd", asks=True).say(a=market.reply("ash"), b="One.", c="Two.", d="Three.")
+    open_ones = {agent: f"We should ask the traders first. Then we should decide on plan {agent}." for agent in "bcd"}
+    table = Table("abcd", asks=True).say(a=market.reply("ash"), **open_ones)
     poll = slides_of(table.state, has_phones=True)["poll-first"]
     assert not any(panel.headline for panel in poll.panels) and panel_columns(poll) == 2
 

@@ -7,11 +7,12 @@ import pytest
 
 from massgen_core.protocol.inquiries import Inquiries
 from massgen_core.reports.talks.as_html import slide_html
-from massgen_core.reports.talks.makers import run_talk
+from massgen_core.reports.talks.makers import comparison_talk, run_talk
 from massgen_core.reports.talks.slides import Audience
 from tests.support import bakery, hard_runs, takeover
 from tests.support.high_street import tagged
 from tests.support.table import Table
+from tests.talks.test_slides import renamed
 
 WORKING = "Let me look at this carefully, one step at a time.\n\n" + "Each step follows from the one before. " * 60
 
@@ -63,6 +64,16 @@ def test_long_answers_with_no_lines_are_offered_by_the_answers_that_they_state()
     first = {agent: f"{WORKING}\n\nFINAL ANSWER: {answer}" for agent, answer in zip("abcd", "EAAC", strict=True)}
     poll = polls(hard_runs.voted(first, first["b"], prompt="Which option is right?").state)["poll"]
     assert sorted(panel.headline.strip("“”") for panel in poll.panels) == ["A", "C", "E"]
+
+
+def test_a_comparisons_poll_offers_them_so_too():
+    finals = {name: f"{WORKING}\n\nFINAL ANSWER: {answer}" for name, answer in (("one", "E"), ("two", "A"))}
+    tables = {
+        name: hard_runs.voted(dict.fromkeys("abc", text), text, prompt="Which option?") for name, text in finals.items()
+    }
+    talk = comparison_talk([(renamed(table, name), None) for name, table in tables.items()], None, Audience(True))
+    [poll] = [slide for slide in talk.slides if slide.options]
+    assert sorted(panel.headline.strip("“”") for panel in poll.panels) == ["A", "E"]
 
 
 def test_open_answers_that_an_analyst_has_read_are_offered_by_the_sentences_that_state_their_positions():

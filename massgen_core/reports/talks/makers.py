@@ -163,18 +163,18 @@ def _stored_sections(store: Store, collection: Collection) -> list[Section]:
             section = own_section(item, edits) if isinstance(item, OwnSlide) else _stored_item(store, item)
         except InputError as error:
             section = left_out(item.key, f"Item {number}", str(error))
-        sections.append(section)
+        sections.append(replace(section, key=item.key, label=item.label))
     return as_one_talk(sections)
 
 
 def _stored_item(store: Store, item: Item) -> Section:
     """Makes an item's section. A live slot has the run from the stage if that has its answer, or else the recording."""
     if not isinstance(item, LiveSlot):
-        return replace(_stored_section(store, item_ids(store, item)), key=item.key)
+        return _stored_section(store, item_ids(store, item))
     run_id = None if item.shows_recording else item.on_stage
     if run_id and store.exists(run_id) and store.state(run_id).status == "completed":
-        return replace(_stored_section(store, [run_id]), key=item.key)
-    return replace(_stored_section(store, [item.rehearsal]), key=item.key, slot="recording")
+        return _stored_section(store, [run_id])
+    return replace(_stored_section(store, [item.rehearsal]), slot="recording")
 
 
 def _stored_section(store: Store, ids: Sequence[str]) -> Section:

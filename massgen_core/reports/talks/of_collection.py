@@ -31,8 +31,6 @@ from massgen_core.reports.talks.slides import QuotedText, Slide, Talk
 TITLE_SLIDE = "opening"
 RECORDING = "A recording of the rehearsal"
 
-_MOST_LEAD_CHARS = 260
-
 SlotState = Literal["ready", "live", "failed", "recording", "rehearsal"]
 """What a live slot shows. The editor always has its rehearsal, since that is where its slides are prepared."""
 
@@ -49,6 +47,8 @@ class Section:
     teams: tuple[Team, ...] = ()
     """The teams of those runs."""
     key: str = ""
+    label: str = ""
+    """Its item's label, which its first slide has over its title."""
     heading: str = ""
     """What the editor lists its slides under."""
     trouble: str = ""
@@ -77,7 +77,7 @@ class Section:
         """Its slides as they are presented, the hidden ones too, by their keys in the whole talk."""
         edits = without_names(self.edits, self.unspoken) if self.unspoken else self.edits
         slides = edited(self.made, edits).slides
-        return {self.prefix + slide.key: self._unless_heard(slide) for slide in slides}
+        return {self.prefix + slide.key: self._in_its_place(slide) for slide in slides}
 
     @property
     def shown(self) -> dict[str, Slide]:
@@ -101,9 +101,16 @@ class Section:
         later = keys[keys.index(told[-1]) + 1 :] if told else keys
         return next((key for key in later if key in shown and not is_own(shown[key].key)), next(iter(shown), ""))
 
-    def _unless_heard(self, slide: Slide) -> Slide:
-        is_wanted = self.edits.slides.get(slide.key, SlideEdit()).shown
-        return replace(slide, showing="hidden") if slide.key in self.heard and not is_wanted else slide
+    def _in_its_place(self, slide: Slide) -> Slide:
+        """Fits a slide to the collection around it, in so far as the presenter has not changed it."""
+        edit = self.edits.slides.get(slide.key, SlideEdit())
+        if slide.key in self.heard and not edit.shown:
+            slide = replace(slide, showing="hidden")
+        if slide.key == "team" and self.heard and edit.lead is None:  # it explains agents, and how they work
+            slide = replace(slide, lead="")
+        if slide.is_opening and self.label and edit.lead is None:
+            slide = replace(slide, lead=" · ".join(filter(None, [self.label, slide.lead])))
+        return slide
 
 
 def section_with(key: str, sections: Sequence[Section]) -> Section:
@@ -113,11 +120,12 @@ def section_with(key: str, sections: Sequence[Section]) -> Section:
 
 def title_section(collection: Collection, edits: Edits) -> Section:
     """Makes the first slide. `edits` are those that are stored under the collection's id."""
-    introduction, title = collection.introduction.strip(), collection.title.strip() or "A collection"
-    slide = Slide(TITLE_SLIDE, title, " ".join(introduction.split()))
-    if len(slide.lead) > _MOST_LEAD_CHARS:
-        markdown = "\n\n".join(map(escaped, introduction.splitlines()))
-        slide = Slide(TITLE_SLIDE, title, prose=QuotedText("introduction", "The introduction", markdown))
+    title, markdown = (
+        collection.title.strip() or "A collection",
+        "\n\n".join(map(escaped, collection.introduction.splitlines())),
+    )
+    prose = QuotedText("introduction", "The introduction", markdown) if markdown.strip() else None
+    slide = Slide(TITLE_SLIDE, title, prose=prose, is_opening=True)
     return Section(Talk(title, (slide,)), edits)
 
 
@@ -161,19 +169,19 @@ def on_stage(section: Section, state: RunState) -> Section:
 
 def as_one_talk(sections: Sequence[Section], is_blind: bool = False) -> list[Section]:
     """Leaves out what the room has heard, and keeps the names that it is yet to be told out of the author's slides."""
-    joined, teams, methods = [], [], set()
+    joined, casts, methods = [], [], set()
     for number, section in enumerate(sections):
         if is_blind and not section.ids:
             section = _unnamed(section, tuple(team for later in sections[number:] for team in later.teams))
         elif len(section.teams) == 1:
-            [team], made = section.teams, {slide.key: slide for slide in section.made.slides}
-            cast, method = _cast(team), made["method"].lead if "method" in made else ""
+            cast = _cast(section.teams[0])
+            method = next((slide.lead for slide in section.made.slides if slide.key == "method"), "")
             if method in methods:
-                section = _with_method_heard(section, method, cast in teams)
+                section = replace(section, heard=frozenset(["method", "team"] if cast in casts else ["method"]))
             shown = section.shown.values()
             if any(slide.key == "team" for slide in shown):
-                teams.append(cast)
-            if any(slide.key in ("team", "method") and method in slide.lead for slide in shown):
+                casts.append(cast)
+            if any(slide.key == "method" or (slide.key == "team" and method in slide.lead) for slide in shown):
                 methods.add(method)
         joined.append(section)
     return joined
@@ -185,20 +193,9 @@ def _unnamed(section: Section, teams: tuple[Team, ...]) -> Section:
     slides = []
     for slide in section.made.slides:
         prose = replace(slide.prose, markdown=hide(slide.prose.markdown)) if slide.prose else None
-        slides.append(replace(slide, title=hide(slide.title), lead=hide(slide.lead), prose=prose))
+        slides.append(replace(slide, title=hide(slide.title), prose=prose))
     return replace(section, made=replace(section.made, slides=tuple(slides)), unspoken=teams)
 
 
 def _cast(team: Team) -> list[tuple[str, str, str]]:
     return [(agent.name, agent.backend.model, agent.system_message) for agent in team.agents]
-
-
-def _with_method_heard(section: Section, method: str, is_team_known: bool) -> Section:
-    """Leaves out how the agents work and, if they have been introduced, who they are."""
-    slides = tuple(
-        replace(slide, lead="") if slide.key == "team" and method in slide.lead and not is_reworded else slide
-        for slide in section.made.slides
-        for is_reworded in [bool(section.edits.slides.get(slide.key, SlideEdit()).in_place_of)]
-    )
-    heard = frozenset(["method", "team"] if is_team_known else ["method"])
-    return replace(section, made=replace(section.made, slides=slides), heard=heard)

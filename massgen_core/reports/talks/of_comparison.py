@@ -7,7 +7,6 @@ from typing import Any
 
 from massgen_core.analysis.captions import team_title
 from massgen_core.analysis.contrast import Contrast
-from massgen_core.analysis.hidden_names import with_statements_unnamed
 from massgen_core.analysis.notes import Notes
 from massgen_core.analysis.replay import nameless_notes
 from massgen_core.findings.finding import Finding, plain
@@ -24,7 +23,7 @@ from massgen_core.reports.talks import common
 from massgen_core.reports.talks.brief import has_room, in_brief
 from massgen_core.reports.talks.common import finding_slide, paragraphs, sentences, short_name, title_of
 from massgen_core.reports.talks.panels import as_headline, in_lines_alone
-from massgen_core.reports.talks.poll import Contender, poll_slides
+from massgen_core.reports.talks.poll import Contender, final_line, poll_slides
 from massgen_core.reports.talks.slides import Amount, Audience, BarChart, BarRow, Panel, QuotedText, Slide, Tabulation
 from massgen_core.text.formats import count_in_words, in_words
 
@@ -128,7 +127,7 @@ def _final(side: _Side, contrast: Contrast | None = None) -> QuotedText | None:
 
 def _poll(sides: list[_Side], runs: Sequence[ReportedRun], audience: Audience) -> list[Slide]:
     finals = [(side, final) for side in sides if (final := _final(side))]
-    lines = {side.run_id: with_statements_unnamed(side.run.real).final_position for side in sides}
+    lines = {side.run_id: final_line(side.run) for side in sides}
     contenders = {s.run_id: Contender(s.run_id, s.name, s.colour_index, final, lines[s.run_id]) for s, final in finals}
     answered = [run.state.start.run_id for run in runs if run.state.final]
     order = reshuffled(runs[0].state.start.seed, "poll", answered)

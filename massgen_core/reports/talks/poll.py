@@ -7,6 +7,7 @@ from string import ascii_uppercase
 from typing import NamedTuple
 
 from massgen_core.analysis.hidden_names import with_statements_unnamed
+from massgen_core.analysis.notes import FINAL, texts_of
 from massgen_core.analysis.own_words import own_words
 from massgen_core.analysis.polls import PollOption, poll_options
 from massgen_core.analysis.votes import current_vote
@@ -70,6 +71,12 @@ def run_poll(run: ReportedRun, audience: Audience, name: PollName = "latest") ->
     return slides
 
 
+def final_line(run: ReportedRun) -> str:
+    """Gives what a run's final answer concludes, in its own words and with no name in them, if that is known."""
+    unnamed = with_statements_unnamed(run.real)
+    return next((own_words(unnamed, run.reading, *t.key).text for t in texts_of(unnamed) if t.version == FINAL), "")
+
+
 def _is_on_the_latest_answers(state: RunState, vote: Step) -> bool:
     """Says whether a vote is complete, and nobody has revised since. Its votes would else go to other positions."""
     return not vote.waiting_for and not any(step.answers for step in state.steps[vote.index + 1 :])
@@ -87,10 +94,11 @@ def poll_slides(contenders: Sequence[Contender], audience: Audience, agents: Map
         return []
     last_letters = ascii_uppercase[-len(contenders) :]  # the first ones would be taken for initials, or for columns
     letters = dict(zip((each.choice for each in contenders), last_letters, strict=True))
-    panels, all_have_lines = [], all(each.line for each in contenders)  # or else those with one would stand out
+    panels, lines = [], {each.line for each in contenders}
+    are_told_by_lines = all(lines) and len(lines) > 1  # if only some had one, those would stand out
     for each in contenders:
         label = f"Answer {letters[each.choice]}"
-        line = quoted(each.line, MOST_LINE_CHARS) if all_have_lines else ""
+        line = quoted(each.line, MOST_LINE_CHARS) if are_told_by_lines else ""
         panels.append(Panel(label, headline=line, quotation=replace(each.answer, label=label)))
     votes = Counter(choice for choice in audience.votes if choice in letters)
     poll = Slide(
