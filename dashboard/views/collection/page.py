@@ -10,7 +10,7 @@ from dashboard import services, tray
 from dashboard.elements import aside, explained, macros, present_button
 from dashboard.live.lent_keys import lend
 from dashboard.navigation import go_to, link_to
-from dashboard.session import per_tab, seeded
+from dashboard.session import per_tab
 from dashboard.views.collection import adding, publishing
 from dashboard.views.common.downloads import download_button, file_stem
 from dashboard.views.common.launcher import open_case
@@ -129,7 +129,7 @@ def _edit(collection: Collection, item: Item) -> None:
 def _field(collection: Collection, item: Item | None, name: str, label: str) -> None:
     """Shows a field of an item or of the collection itself, which is stored as it is left."""
     stored = getattr(item or collection, name)
-    key = seeded(f"{collection.id}-{item.key if item else ''}-{name}-{hash(stored)}", stored)
+    key = f"{collection.id}-{item.key if item else ''}-{name}-{hash(stored)}"
 
     def save() -> None:
         text = without_own_keys(st.session_state.get(key, stored)).strip()
@@ -137,9 +137,9 @@ def _field(collection: Collection, item: Item | None, name: str, label: str) -> 
             _change(collection, lambda now: setattr(now.item(item.key) if item else now, name, text))
 
     if name in ("text", "introduction"):
-        st.text_area(label, max_chars=MOST_CHARS[name], key=key, on_change=save)
+        st.text_area(label, stored, max_chars=MOST_CHARS[name], key=key, on_change=save)
     else:
-        st.text_input(label, max_chars=MOST_CHARS[name], key=key, on_change=save)
+        st.text_input(label, stored, max_chars=MOST_CHARS[name], key=key, on_change=save)
 
 
 def _remove(collection: Collection, key: str) -> None:

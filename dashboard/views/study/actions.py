@@ -6,7 +6,6 @@ import streamlit as st
 
 from dashboard import navigation, services, tray
 from dashboard.elements import aside, explained, present_button
-from dashboard.session import seeded
 from dashboard.views.common import collecting, studies, study_form, tab_keys
 from dashboard.views.common.downloads import download_button, offer_downloads
 from dashboard.views.team import team_picker
@@ -109,8 +108,8 @@ def _spreadsheet(found: Findings, kind: str) -> bytes:
 def _more(found: Findings) -> None:
     plan, is_own = found.plan, not is_a_recording(found.id)
     if is_own:
-        key = seeded(f"study-name-{found.id}-{plan.name}", plan.name)
-        st.text_input("Name", max_chars=MAX_NAME_CHARS, key=key, on_change=_rename, args=(found.id, key))
+        key = f"study-name-{found.id}-{plan.name}"
+        st.text_input("Name", plan.name, max_chars=MAX_NAME_CHARS, key=key, on_change=_rename, args=(found.id, key))
     if st.button("Set up another like it", help="Fills the form with all that this study was given."):
         if not is_own:  # its prices and its judge were another's
             plan = plan.changed(
