@@ -42,8 +42,9 @@ class Progress(BaseModel):
 
     def count(self, slot: Slot | PairSlot, result: Result) -> None:
         self.done += 1
-        self.failed += bool(result.error or result.disruption) + result.failed_readings + result.scoring_failed
-        self.disrupted += isinstance(slot, Slot) and result.disruption is not None
+        if failures := bool(result.error or result.disruption) + result.failed_readings + result.scoring_failed:
+            self.failed += failures
+            self.disrupted += isinstance(slot, Slot) and result.disruption is not None
 
     def count_spending(self, store: Store, study_id: str) -> None:
         """Counts what was spent once the study is over, when the runs that were cut off are known."""
