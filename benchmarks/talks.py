@@ -19,15 +19,18 @@ from benchmarks.live_pages import WATCH_WORDS, chromium, click_run, new_tab, p95
 from dashboard.guard import VOTER_COOKIE
 from dashboard.live.questions import MOST_CHARS
 from massgen_core import run
+from massgen_core.reports.library.collection import Collection, RunItem
+from massgen_core.store.runs import Store
 
 _VIEWERS = 100
 _RUNS = 3
+_ITEMS = 20
 _ASKS_AT_MESSAGE = 15  # all phones have had as many, so they send together, while the text streams
 _WORD = re.compile(r"t(\d{13})")
 # From the key to the end of the frame that shows the next slide.
 _TIME_EACH_SLIDE = """async () => {
   const times = [];
-  while (talk.place < talk.slides.length - 1) {
+  while (talk.place < talk.slides.length - 1 && times.length < 30) {
     await new Promise((wake) => setTimeout(wake, 400));
     const began = performance.now();
     document.body.dispatchEvent(new KeyboardEvent("keydown", { key: "ArrowRight", bubbles: true }));
@@ -45,6 +48,7 @@ def measure(bench: Bench) -> None:
     bench.report("Its video", _export(bench, run_id, "mp4"), unit=" s")
     with chromium() as browser:
         _changing_slides(bench, browser, run_id)
+        _a_collection(bench, browser)
         for is_asking in (False, True):
             _with_a_room(bench, browser, is_asking)
 
@@ -65,6 +69,23 @@ def _changing_slides(bench: Bench, browser: Browser, run_id: str) -> None:
             page.locator(".mg-slide").wait_for()
             times += page.evaluate(_TIME_EACH_SLIDE)
         bench.report("A slide changes, the first time that it is shown: the slowest", max(times), 100, " ms")
+        page.close()
+
+
+def _a_collection(bench: Bench, browser: Browser) -> None:
+    team = bench.team("instant", 3, min_rounds=2, max_rounds=2)
+    runs = [RunItem(run=run(f"Write piece {number}.", team).id) for number in range(_ITEMS)]
+    collection = Collection(title="Many runs", items=list(runs))
+    with Store() as store:
+        collection.save(store)
+    with bench.dashboard() as served:
+        page = new_tab(browser)
+        wait_until_idle(served.process)
+        began = time.monotonic()
+        page.goto(f"{served.url}/talk?id={collection.id}&slide=opening")
+        page.locator(".mg-slide").wait_for()
+        bench.report(f"The talk on a collection of {_ITEMS} runs opens", time.monotonic() - began, unit=" s")
+        bench.report("  a slide of it changes: the slowest of 30", max(page.evaluate(_TIME_EACH_SLIDE)), 100, " ms")
         page.close()
 
 

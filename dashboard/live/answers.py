@@ -41,7 +41,7 @@ def presented_answer(request: Request) -> Response:
 def quoted_text(request: Request) -> Response:
     """Serves the whole of something that a talk quotes."""
     query = request.query_params
-    sections = talk_source(query.getlist("id")).sections("blind" in query)
+    sections = talk_source(query.getlist("id")).sections("blind" in query, "edit" in query)
     return _one_of(_texts_on(slide for section in sections for slide in section.slides.values()), request)
 
 

@@ -174,7 +174,8 @@ class _TalkWindow:
             content = talk_file(talk, format_, self._tell)
             self._tell("Saving", 1)
             FILES_ASKED_FOR[entry_id] = self._file = lambda: content
-            self._export = {"id": entry_id, "name": f"{file_name('talk', talk.title).removesuffix('.md')}.{format_}"}
+            name = f"{file_name('talk', talk.title).removesuffix('.md')}.{format_}"
+            self._export = {"id": entry_id, "name": name, "warning": talk.warning}
 
     def _tell(self, doing: str, share: float) -> None:
         if self._is_closed:

@@ -152,7 +152,7 @@ def before_the_run(rehearsal: Section) -> Section:
         if slide.key in OPENING
     ]
     notes = "Press “Start the live run” under the slide. If the models fail, R shows the rehearsal."
-    ready = Slide(LIVE, "Now we ask them, live", "Nobody has seen this run's answers yet.", notes=notes)
+    ready = Slide(LIVE, "Now we ask them, live", "The run has not started yet.", notes=notes)
     made = replace(rehearsal.made, slides=(*opening, ready), is_live=True)
     return replace(rehearsal, made=made, edits=carried(rehearsal.edits), slot="ready")
 

@@ -40,6 +40,10 @@ export class TalkEditor {
 
   markSelected() {
     for (const item of this.outline.querySelectorAll("li")) item.ariaCurrent = item.dataset.key === this.talk.key;
+    const selected = this.outline.querySelector('[aria-current="true"]');
+    if (!selected || this.talk.view !== "edit" || this.scrolledTo === this.talk.key) return;
+    this.scrolledTo = this.talk.key;
+    if (this.outline.scrollHeight > this.outline.clientHeight) selected.scrollIntoView({ block: "nearest" });
   }
 
   // A field that is being typed in, or whose text is not stored yet, stays as it is.

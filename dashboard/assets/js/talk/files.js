@@ -21,7 +21,7 @@ export class TalkFiles {
     this.asked = false;
   }
 
-  async update({ id, doing, share, error, name }) {
+  async update({ id, doing, share, error, name, warning }) {
     if (doing) this.tell(`${doing}…`, { share });
     if (!id || !this.asked) return;
     this.asked = false;
@@ -30,6 +30,7 @@ export class TalkFiles {
     if (!response?.ok) return this.tell(`${name} did not arrive. Ask for it again.`, { failed: true });
     saveAs(await response.blob(), name);
     this.notice.hidden = true;
+    if (warning) this.tell(`The file is saved. ${warning}`, { failed: true });
   }
 
   tell(text, { share, failed = false }) {

@@ -15,7 +15,7 @@ const KEYS = {
 export function actionFor(event, view) {
   const { target } = event;
   if (event.ctrlKey || event.metaKey || event.altKey || event.defaultPrevented) return;
-  if (document.querySelector("dialog[open]")) return;
+  if (document.querySelector(event.key.toLowerCase() === "r" ? "dialog[open]:not(.mg-slot-dialog)" : "dialog[open]")) return;
   if (event.key === "Escape" && document.querySelector(":popover-open")) return;
   // A presenter's clicker sends PageUp and PageDown, which no field needs.
   if (target.matches(".mg-drawer :is(input, select, summary)") && !event.key.startsWith("Page")) {

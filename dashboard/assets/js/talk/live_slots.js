@@ -21,6 +21,7 @@ export class LiveSlots {
   }
 
   ask(item, action, isConfirmed = false) {
+    this.dialog.close();
     const isSent = this.send({ kind: "slot", item, action, is_confirmed: isConfirmed });
     if (!isSent) this.tell("That was not sent", "The dashboard cannot be reached. Try again in a moment.");
   }

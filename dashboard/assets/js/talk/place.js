@@ -10,11 +10,12 @@ export function placeAfter(key, before, now) {
   const { slides, section } = now;
   if (!slides.length) return key;
   const at = (wanted) => slides.findIndex((slide) => slide.key === wanted);
-  // In a live slot, another run's results are shown from their beginning. What leads up to them stays as it is.
-  const isAnotherRun = section.slot && before.section?.key === section.key && before.section.run !== section.run;
-  if (isAnotherRun && section.resumesAt && at(key) > at(section.resumesAt)) return section.resumesAt;
+  // In a live slot, another run's results are shown from their beginning, and so is a failure. What leads up to them stays as it is.
+  const old = before.section;
+  const hasSwitched = section.slot && old?.key === section.key && (old.run !== section.run || old.slot !== section.slot);
+  if (hasSwitched && section.resumesAt && at(key) > at(section.resumesAt)) return section.resumesAt;
   if (has(slides, key)) return key;
-  if (section.resumesAt && (isAnotherRun || /(^|\/)live$/.test(key))) return section.resumesAt;
+  if (section.resumesAt && (hasSwitched || /(^|\/)live$/.test(key))) return section.resumesAt;
   const was = before.slides.findIndex((slide) => slide.key === key);
   if (was < 0 && key && before.slides.length && now.view === "notes") return key; // the slides' window has had it first
   if (was < 0) return (section.slides[0] ?? slides[0]).key;

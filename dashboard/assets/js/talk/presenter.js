@@ -111,7 +111,7 @@ class Talk {
   }
 
   addressOfText(digest) {
-    return `/live/talk/text?${this.ids}&digest=${digest}${this.blind ? "&blind" : ""}`;
+    return `/live/talk/text?${this.ids}&digest=${digest}${this.blind ? "&blind" : ""}${this.view === "edit" ? "&edit" : ""}`;
   }
 
   connected() {
