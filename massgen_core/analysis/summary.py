@@ -10,7 +10,12 @@ from massgen_core.protocol.state import RunState
 
 _PROMPT_CHARS = 300
 
-RunKind = Literal["run", "what_if", "imported", "example", "cell"]
+RunKind = Literal["run", "what_if", "imported", "example", "cell", "housekeeping"]
+
+HOUSEKEEPING = (
+    "This looks like a chat app's own request for a title, tags or suggestions, so one model answered it alone."
+)
+"""The first warning of such a run. Stored runs are known by it, so it is never reworded."""
 
 
 class RunSummary(BaseModel):
@@ -79,6 +84,8 @@ def _kind(start: ev.RunStarted) -> RunKind:
         return "what_if"
     if start.imported_from:
         return "imported"
+    if start.warnings[:1] == (HOUSEKEEPING,):
+        return "housekeeping"
     return "cell" if start.study else "run"
 
 

@@ -4,6 +4,7 @@ import math
 import re
 from dataclasses import replace
 
+from massgen_core.analysis.summary import HOUSEKEEPING
 from massgen_core.config.loading import Config
 from massgen_core.config.schema import Agent, Team
 from massgen_core.models.prices import cost_usd
@@ -24,8 +25,7 @@ def housekeeper_of(config: Config) -> Config:
     agent = min(config.team.agents, key=_usual_cost_usd)
     plain = Agent(id=agent.id, name=agent.name, backend=agent.backend).without_any_tools()
     team = Team(agents=(plain,), timeout_settings=config.team.timeout_settings)
-    why = "This looks like a chat app's own request for a title, tags or suggestions, so one model answered it alone."
-    return replace(config, team=team, warnings=(why,))
+    return replace(config, team=team, warnings=(HOUSEKEEPING,))
 
 
 def _usual_cost_usd(agent: Agent) -> float:

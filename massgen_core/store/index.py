@@ -20,12 +20,14 @@ class Filter:
     """Which runs to list. Recorded examples and the cells of studies are listed only when asked for by kind."""
 
     text: str = ""
-    """The words, and phrases in quotation marks, that must all occur, in any letter case."""
+    """The words, and phrases in quotation marks, that must all occur, with any letter case and accents."""
     status: Status | None = None
     kind: RunKind | None = None
     branch_of: str | None = None
     among: tuple[str, ...] = ()
     """The ids of the only runs to list, if there are any."""
+    without: tuple[RunKind, ...] = ()
+    """More kinds to leave out, unless one is asked for."""
 
 
 EVERY_RUN = Filter()
@@ -58,10 +60,17 @@ def look_up(db: sqlite3.Connection, run_ids: Sequence[str]) -> list[RunSummary]:
     return _summaries(db.execute(query, [json.dumps(run_ids)]))
 
 
-def outline(db: sqlite3.Connection, kind: RunKind | None) -> list[tuple[str, str, str]]:
-    """Lists each run's id, stored status and name."""
+def outline(db: sqlite3.Connection, kind: RunKind | None) -> list[tuple[str, str, str, str]]:
+    """Lists each run's id, stored status and name and, while it is going, the summary that changes with each step."""
     where, values = _where(Filter(kind=kind))
-    return db.execute(f"SELECT id, status, title FROM runs WHERE {where}", values).fetchall()
+    going = "CASE status WHEN 'running' THEN summary ELSE '' END"
+    return db.execute(f"SELECT id, status, title, {going} FROM runs WHERE {where}", values).fetchall()
+
+
+def count(db: sqlite3.Connection, wanted: Filter) -> int:
+    """Counts runs. It cannot tell running ones from interrupted ones."""
+    where, values = _where(wanted)
+    return int(db.execute(f"SELECT count(*) FROM runs WHERE {where}", values).fetchone()[0])
 
 
 def _summaries(rows: Iterable[tuple[str, str]]) -> list[RunSummary]:
@@ -73,7 +82,7 @@ def _where(wanted: Filter) -> tuple[str, list[str]]:
     if wanted.kind:
         tests.append(("kind = ?", wanted.kind))
     else:
-        tests += [("kind != ?", kind) for kind in UNLISTED]
+        tests += [("kind != ?", kind) for kind in (*UNLISTED, *wanted.without)]
     if wanted.status:
         tests.append(("status = ?", "running" if wanted.status == "interrupted" else wanted.status))
     if wanted.branch_of:

@@ -110,7 +110,17 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             body TEXT NOT NULL, UNIQUE (run_id, id)
         )""",
     ),
-    ("CREATE TABLE collections (id TEXT PRIMARY KEY, saved_at REAL NOT NULL, body TEXT NOT NULL)",),
+    (
+        "CREATE TABLE collections (id TEXT PRIMARY KEY, saved_at REAL NOT NULL, body TEXT NOT NULL)",
+        # A search now ignores accents. Each line is a paragraph, and has to stay one.
+        """UPDATE runs SET searchable = searched(replace(searchable, char(10), char(10, 10)))
+            WHERE length(searchable) != length(CAST(searchable AS BLOB))""",
+        """UPDATE runs SET kind = 'housekeeping', summary = json_set(summary, '$.kind', 'housekeeping')
+            WHERE kind = 'run' AND json_valid(summary) AND EXISTS (
+                SELECT 1 FROM events WHERE run_id = id AND seq = 0
+                AND instr(body, '"warnings":["This looks like a chat app''s own request for a title, tags or')
+            )""",
+    ),
 )
 
 

@@ -142,6 +142,11 @@ def notes_on(store: Store, *run_ids: str) -> Notes | None:
     return reading.corrected(reading.notes())
 
 
+def readings_stamp(store: Store, run_id: str) -> int:
+    """Returns a number that changes with the notes on a run and its corrections, which are not parsed for it."""
+    return hash(tuple(store.values("SELECT body FROM derived WHERE run_id = ? AND NOT instr(kind, ' ')", run_id)))
+
+
 def add_with_notes(
     store: Store, entries: Sequence[Entry], notes: Notes | None, asked: Inquiries = NO_INQUIRIES
 ) -> RunState:

@@ -146,6 +146,12 @@ class Store:
         runs = [run for run in map(self._up_to_date, found) if wanted.status in (None, run.status)]
         return runs if limit < 0 else runs[:limit]
 
+    def count(self, wanted: index.Filter) -> int:
+        if wanted.status in ("running", "interrupted"):
+            return len(self.summaries(wanted=wanted))
+        with self._explained():
+            return index.count(self._db, wanted)
+
     def summaries_of(self, run_ids: Sequence[str]) -> list[RunSummary]:
         """Lists those of these runs that are stored, of whatever kind, in the order given."""
         with self._explained():
@@ -153,10 +159,10 @@ class Store:
         return [self._up_to_date(run) for run in found]
 
     def fingerprint(self, kind: RunKind | None) -> int:
-        """Returns a number that changes when a run of that kind is added, renamed, deleted or changes its status."""
+        """Returns a number that changes when a run of that kind is added, renamed or deleted, or moves on."""
         with self._explained():
             rows = index.outline(self._db, kind)
-        live = [self.is_live(run_id) for run_id, status, _ in rows if status == "running"]
+        live = [self.is_live(run_id) for run_id, status, *_ in rows if status == "running"]
         return hash((*rows, *live))
 
     def rename(self, run_id: str, title: str) -> None:

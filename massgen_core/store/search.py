@@ -1,4 +1,4 @@
-"""The form in which runs and searches are compared: text as a reader sees it, in any letter case."""
+"""The form in which runs and searches are compared: text as a reader sees it, with no capitals or accents."""
 
 import re
 import unicodedata
@@ -7,6 +7,10 @@ _MOST_TERMS = 20
 _UNSEEN = re.compile(r"[*_`~\x00\u00ad\u200b]+")  # Markdown's marks, and characters with no width
 _APOSTROPHE = re.compile("[‘’‚ʼ]")
 _QUOTATION_MARK = re.compile("[“”„«»「」]")
+# Only on Latin and Greek letters. In other scripts such a mark makes another letter, and on "=" another sign.
+_ACCENTS = re.compile("(?<=[a-zæø\u03b1-\u03c9])[\u0300-\u036f]+")
+_PLAIN = {"æ": "ae", "œ": "oe", "ø": "o", "đ": "d", "ħ": "h", "ł": "l", "\u0131": "i"}
+_HAS_NO_DECOMPOSITION = re.compile(f"[{''.join(_PLAIN)}]")
 _BLANK_LINE = re.compile(r"\n[^\S\n]*\n")
 _PHRASE_OR_WORD = re.compile(r'"[^"]*"?|[^\s"]+')
 
@@ -25,4 +29,8 @@ def terms(query: str) -> list[str]:
 
 def _folded(text: str) -> str:
     text = _UNSEEN.sub("", unicodedata.normalize("NFKC", text).casefold())
+    if text.isascii():
+        return text
+    text = unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFD", text)))
+    text = _HAS_NO_DECOMPOSITION.sub(lambda letter: _PLAIN[letter[0]], text)
     return _QUOTATION_MARK.sub('"', _APOSTROPHE.sub("'", text))

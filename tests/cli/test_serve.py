@@ -102,6 +102,8 @@ def test_the_cheapest_model_alone_answers_a_chat_apps_housekeeping_and_the_team_
     on_documents = "### Task:\nUse these.\n<context>Our chat history is kept a year.</context>\nHow long?"
     for prompt in (on_documents, "### Task:\nWrite a poem.", "Where is my chat history?"):
         assert served.ask([{"role": "user", "content": prompt}]).usage.calls == 7
+    with Store() as store:
+        assert [run.kind for run in store.summaries()] == ["run", "run", "run", "housekeeping"]
 
 
 def test_earlier_messages_a_system_message_and_images_reach_the_agents(server, served):

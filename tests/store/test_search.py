@@ -5,6 +5,7 @@ from contextlib import closing
 
 import pytest
 
+from massgen_core.analysis.summary import HOUSEKEEPING
 from massgen_core.store.index import Filter
 from massgen_core.store.runs import Store
 from tests.store.test_folder import LONG
@@ -49,3 +50,43 @@ def test_the_whole_answers_of_a_released_store_can_be_searched(home):
         )
     with Store() as store:
         assert [run.id for run in store.summaries(wanted=Filter('"late zeppelin"'))] == [run_id]
+
+
+@pytest.mark.parametrize(
+    ("written", "query", "is_found"),
+    [
+        ("Three cafés asked.", "cafes", True),
+        ("Three cafes asked.", "CAFÉS", True),
+        ("Łódź, Tromsø, İzmir and Hà Nội", '"lodz, tromso, izmir and ha noi"', True),
+        ("Un œuf", "oeuf", True),
+        ("Καλημέρα", "καλημερα", True),
+        ("かき", "かぎ", False),
+        ("мой", "мои", False),
+        ("x ≠ 7", '"x = 7"', False),
+        ("한국어", "한국", True),
+    ],
+)
+def test_a_search_ignores_accents_but_no_mark_that_makes_another_letter(written, query, is_found):
+    with Store() as store:
+        add(store, "said", Table("a").say(a=written))
+        add(store, "named", Table("a").answer())
+        store.rename("named", written)
+        assert len(store.summaries(wanted=Filter(query))) == 2 * is_found
+
+
+def test_a_released_store_is_searched_without_accents_and_its_housekeeping_is_known(home):
+    home.mkdir()
+    with closing(sqlite3.connect(home / "runs.db")) as db, db:
+        db.executescript((FIXTURES / "store-v6.sql").read_text(encoding="utf-8"))
+        [(run_id,)] = db.execute("SELECT id FROM runs WHERE kind = 'run' LIMIT 1")
+        db.execute("UPDATE runs SET searchable = ? WHERE id = ?", ("three cafés\nasked", run_id))
+        db.execute(
+            "UPDATE events SET body = json_set(body, '$.warnings', json_array(?)) WHERE run_id = ? AND seq = 0",
+            (HOUSEKEEPING, run_id),
+        )
+    with Store() as store:
+        found = [[run.id for run in store.summaries(wanted=Filter(query))] for query in ("cafes", '"cafés asked"')]
+        assert found == [[run_id], []]
+        assert [(run.id, run.kind) for run in store.summaries(wanted=Filter(kind="housekeeping"))] == [
+            (run_id, "housekeeping")
+        ]
