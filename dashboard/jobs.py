@@ -12,6 +12,7 @@ from massgen_core.faults import contained
 Message = tuple[Tone, str]
 
 _jobs = per_tab(dict[str, Future[Message | None]])
+_begun_on = per_tab(dict[str, str])
 
 
 def start(name: str, doing: str, work: Callable[[], Message | None]) -> None:
@@ -19,6 +20,7 @@ def start(name: str, doing: str, work: Callable[[], Message | None]) -> None:
     if is_under_way(name):
         return
     outcome = _jobs()[name] = Future[Message | None]()
+    _begun_on()[name] = tray.this_page()
     guarded = contained[Message | None](doing, lambda fault: ("error", with_advice(fault)))
     threading.Thread(target=lambda: outcome.set_result(guarded.call(work)), daemon=True).start()
 
@@ -43,6 +45,7 @@ def report_ended() -> bool:
     jobs = _jobs()
     ended = [name for name, outcome in jobs.items() if outcome.done()]
     for name in ended:
+        page = _begun_on().pop(name)
         if message := jobs.pop(name).result():
-            tray.tell(*message)
+            tray.tell(*message, page)
     return bool(ended)

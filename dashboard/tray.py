@@ -1,7 +1,8 @@
 """Messages and files for a browser tab, shown in its corner whichever page it is on.
 
 A rerun can replace what the last one drew before anybody has seen it. So every run sends all the recent entries, and
-`tray.js` acts once on each. A message then stays until it is dismissed.
+`tray.js` acts once on each. A message of success goes by itself, and is only for the page that it is about. Any
+other stays until it is dismissed.
 """
 
 import secrets
@@ -9,10 +10,12 @@ from collections import deque
 from collections.abc import Callable
 from weakref import WeakValueDictionary
 
+import streamlit as st
 from jinja2.utils import htmlsafe_json_dumps
 
 from dashboard.elements import FILES, Tone, run_script, with_advice
 from dashboard.session import per_tab
+from dashboard.streamlit_internals import requested_page
 from massgen_core.faults import contained
 
 _MOST_ENTRIES = 20
@@ -25,9 +28,14 @@ FILES_ASKED_FOR: WeakValueDictionary[str, Callable[[], bytes | str]] = WeakValue
 """What makes each file, by the id of its entry, until it has been made or the tab that holds it has closed."""
 
 
-def tell(tone: Tone, text: str) -> None:
-    """Shows a message that has no place on a page, such as the outcome of a callback or of a job."""
-    _entries().append({"id": secrets.token_hex(16), "tone": tone, "text": text})
+def tell(tone: Tone, text: str, page: str | None = None) -> None:
+    """Shows a message that has no place on a page, such as the outcome of a callback, or of a job begun on `page`."""
+    _entries().append({"id": secrets.token_hex(16), "tone": tone, "text": text, "page": page or this_page()})
+
+
+def this_page() -> str:
+    """Returns a token for the page that is being drawn, and for what it shows."""
+    return " ".join([requested_page(), *st.query_params.get_all("id")])
 
 
 def reported(doing: str) -> contained[None]:
@@ -46,6 +54,8 @@ def send_file(name: str, make: Callable[[], bytes | str]) -> None:
 
 def show(place: str) -> None:
     """Sends the entries, at the end of every page and of every fragment that may add one. `place` tells those apart."""
+    for left_behind in [each for each in _entries() if each.get("tone") == "ok" and each["page"] != this_page()]:
+        _entries().remove(left_behind)
     if _entries():
         entries = htmlsafe_json_dumps(list(_entries()))
         run_script(f"tray-{place}", f"{FILES.script('tray.js')}.then((tray) => tray.updateTray({entries}))")

@@ -20,12 +20,24 @@ export function makeSwitchingOneStep() {
     if (mayBeHalfway) history.replaceState(state, title, address);
     else push(state, title, address);
     mayBeHalfway = isSamePage;
+    dispatchEvent(new Event("pushstate"));
   };
   const beginAnew = (event) => {
     const isSecondClick = event.detail > 1;
     if (!isSecondClick) mayBeHalfway = false;
   };
   for (const kind of ["click", "keydown", "popstate"]) addEventListener(kind, beginAnew, true);
+}
+
+// A page is another if its path or its ids are. It relies on the event that `makeSwitchingOneStep` adds.
+export function whenPageChanges(act) {
+  const page = () => `${location.pathname} ${new URLSearchParams(location.search).getAll("id")}`;
+  let known = page();
+  const check = () => {
+    if (page() !== known) act();
+    known = page();
+  };
+  for (const kind of ["pushstate", "popstate"]) addEventListener(kind, check);
 }
 
 export function whenReconnected(act) {

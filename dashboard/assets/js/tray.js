@@ -2,9 +2,23 @@
 // so that no rerun can empty it.
 
 import { saveAs } from "./download.js";
-import { app } from "./streamlit.js";
+import { app, whenPageChanges } from "./streamlit.js";
+
+const LEAST_SHOWN_MS = 6000;
+const READING_MS_PER_CHAR = 60;
 
 const seen = new Set();
+
+whenPageChanges(() => document.querySelectorAll(".mg-tray .mg-ok").forEach((message) => message.remove()));
+
+// It waits for whoever points at it, and for a tab that is out of sight.
+function removeOnceRead(message) {
+  const timer = setInterval(() => {
+    if (document.hidden || message.matches(":hover, :focus-within")) return;
+    message.remove();
+    clearInterval(timer);
+  }, Math.max(LEAST_SHOWN_MS, READING_MS_PER_CHAR * message.textContent.length));
+}
 
 function element(tag, className, textContent = "") {
   return Object.assign(document.createElement(tag), { className, textContent });
@@ -22,6 +36,7 @@ function showMessage(tone, text) {
   message.append(element("span", "mg-lines", text), dismiss);
   tray.append(message);
   message.scrollIntoView({ block: "nearest" });
+  if (tone === "ok") removeOnceRead(message);
   return message;
 }
 
