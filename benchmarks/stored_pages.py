@@ -3,7 +3,7 @@
 from dataclasses import replace
 from statistics import median, quantiles
 
-from playwright.sync_api import Locator, Page
+from playwright.sync_api import Browser, Locator, Page
 
 from benchmarks.bench import Bench, wait_until_idle
 from benchmarks.live_pages import chromium, new_tab
@@ -35,6 +35,12 @@ _TIME_A_CLICK = """async (element, [selector, times]) => {
   return (performance.now() - began) / 1000;
 }"""
 
+_TIME_THE_BANNER = """new MutationObserver(() => {
+  document.querySelector(".mg-banner .mg-label")?.setAttribute("elementtiming", "banner");
+}).observe(document, { childList: true, subtree: true });
+new PerformanceObserver((list) => (window.bannerPaintedAt ??= list.getEntries()[0].startTime))
+  .observe({ type: "element", buffered: true });"""
+
 
 def measure(bench: Bench) -> None:
     with Store() as store:
@@ -47,7 +53,7 @@ def measure(bench: Bench) -> None:
         page.goto(served.url)
         wait_until_idle(served.process)
         for run_id in long:
-            lists.append(until(page.get_by_role("link", name="Runs"), "a.mg-row:has(.mg-name)", 20))
+            lists.append(until(page.get_by_role("link", name="Runs"), "a.mg-row img", 20))
             opens.append(until(page.locator(f'a[href="run?id={run_id}"]'), ".js-plotly-plot", 2))
             page.get_by_role("button", name="First answers").click()
             for _ in range(8):
@@ -65,10 +71,27 @@ def measure(bench: Bench) -> None:
         bench.report("A replay step in it", median(steps), 0.2, " s")
         bench.report("  nine in ten steps, at most", quantiles(steps, n=10)[-1], unit=" s")
         bench.report(f"Runs, with {_STORED:,} stored", median(lists), 1, " s")
+        bench.report("  the first since the dashboard started, until all 20 have their cards", lists[0], unit=" s")
+        page.close()
+        banners, pages = zip(*(_paste(browser, f"{served.url}/run?id={run_id}") for run_id in long), strict=True)
+        bench.report("A long run's pasted address to its banner, with an empty browser cache", max(banners), 1.5, " s")
+        bench.report("  to the whole page, with its charts", median(pages), unit=" s")
         bench.report(f"Opening a study of {_STORED:,} runs, with its charts", median(studies), 1, " s")
         bench.report("  the first since the dashboard started", studies[0], unit=" s")
         bench.report("  a cell of its heat map", median(cells), 0.2, " s")
         bench.report("  a filter", median(filters), 0.2, " s")
+
+
+def _paste(browser: Browser, address: str) -> tuple[float, float]:
+    """The seconds until the banner is painted, and until the charts are there, in a browser that has kept nothing."""
+    page = new_tab(browser)
+    page.add_init_script(_TIME_THE_BANNER)
+    page.wait_for_timeout(1000)
+    page.goto(address, wait_until="commit")
+    page.locator(WHOLE_RUN).first.wait_for()
+    banner_ms, whole_ms = page.evaluate("[window.bannerPaintedAt, performance.now()]")
+    page.close()
+    return banner_ms / 1000, whole_ms / 1000
 
 
 def _press_a_cell(page: Page) -> float:

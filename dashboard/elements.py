@@ -7,10 +7,8 @@ from typing import Literal
 from urllib.parse import urlencode
 
 import streamlit as st
-from markupsafe import Markup
 
 from massgen_core import reports
-from massgen_core.analysis.summary import RunSummary
 from massgen_core.errors import MissingKeyError
 from massgen_core.faults import Fault, contained
 from massgen_core.render.html.templates import Assets
@@ -46,11 +44,6 @@ def present_button(ids: Sequence[str]) -> None:
 
 def day_and_time(timestamp: float) -> str:
     return f"{datetime.fromtimestamp(timestamp):%d %b %Y, %H:%M}"
-
-
-def run_row(run: RunSummary) -> Markup:
-    """Returns a run's row in a list, which links to its page."""
-    return Markup(macros("pages").run_row(run, day_and_time(run.started_at)))
 
 
 def run_script(name: str, code: str) -> None:

@@ -54,7 +54,7 @@ _PATHS_AND_TITLES: dict[PageName, tuple[str, str]] = {
     "library": ("library", "Library"),
     "collection": ("collection", "Collection"),
     "run": ("run", "Run"),
-    "side_by_side": ("mixes", "Side by side"),
+    "side_by_side": ("teams", "Side by side"),
     "study": ("study", "Study"),
     "case_editor": ("case", "Case study"),
 }

@@ -1,12 +1,13 @@
 """Every use that our Python makes of a private or undocumented part of Streamlit.
 
-`assets/js/streamlit.js` and `assets/streamlit.css` are the same for the browser, and
-`tests/browser/test_streamlit_internals.py` checks all three. Each function imports what it needs of Streamlit, since
+`assets/js/streamlit.js` and `assets/streamlit.css` are the same for the browser, with `assets/opening.*`.
+`tests/browser/test_streamlit_internals.py` checks them. Each function imports what it needs of Streamlit, since
 `import_without_plotly` must come first.
 """
 
 import json
 import sys
+from importlib.resources import files
 
 
 def import_without_plotly() -> None:
@@ -65,6 +66,12 @@ def requested_page() -> str:
     context = get_script_run_ctx()
     assert context
     return context.page_script_hash
+
+
+def page_with(html: str) -> str:
+    """Returns the page that Streamlit serves at every address, with `html` after the `#root` that it draws in."""
+    page = (files("streamlit") / "static" / "index.html").read_text(encoding="utf-8")
+    return page.replace("</body>", f"{html}</body>")
 
 
 def component_data(**data: object) -> bytes:

@@ -19,6 +19,7 @@ _ENGINE_S = 8
 def warm_up() -> None:
     """Loads the first page, then the engine, and then the rest, since the engine takes a whole core to start."""
     import_module("dashboard.views.new_run.page").warm_up()
+    import_module("dashboard.live.opening")
     FIRST_PAGE_SHOWN.wait(_FIRST_PAGE_S)
     time.sleep(_DRAWING_S)
     services.ENGINE.start()

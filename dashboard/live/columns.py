@@ -19,6 +19,7 @@ from massgen_core.findings.finding import plain
 from massgen_core.findings.run.account import Account
 from massgen_core.findings.run.analyst import source_of_reading
 from massgen_core.findings.run.conclusion import conclusion
+from massgen_core.findings.run.gist import concluded
 from massgen_core.findings.runs_compared.account import comparison_findings
 from massgen_core.findings.runs_compared.compared import ComparedRuns
 from massgen_core.findings.runs_compared.conclusions import as_conclusion, conclusion_of, sentence_at
@@ -75,7 +76,8 @@ def _stale_column(fault: Fault) -> Parts:
 def _column(view: RunView, state: RunState, notes: Notes | None, scales: Scales, runs: ComparedRuns) -> Parts:
     parts = view.parts(state, replayed=False, scales=scales, notes=notes)
     shown = {name: part for name, part in parts.items() if name.startswith(_SHOWN)}
-    return shown | {"concluded": _concluded(Account(state, notes), runs)}
+    run = Account(state, notes)
+    return shown | {"concluded": _concluded(run, runs), "charted": _charted(run)}
 
 
 def _notice(fault: Fault) -> str:
@@ -87,8 +89,15 @@ def _concluded(run: Account, runs: ComparedRuns) -> str:
     state, words = run.state, conclusion_of(runs, run)
     found = conclusion(state, run.reading)
     whose = plain(found.facts.lead) if found else "Its answer"
-    source = source_of_reading(state, run.reading) if run.reading.positions else ""
-    return str(macros("compare").concluded(whose, as_conclusion(words), len(run.trajectories) > 1, source))
+    said = as_conclusion(words) or (concluded(run) if state.final else "")
+    return str(macros("compare").concluded(whose, said))
+
+
+@contained("finding its positions", _notice)
+def _charted(run: Account) -> str:
+    """Heads the chart of a team's answers, which stays out of sight until there are two."""
+    source = source_of_reading(run.state, run.reading) if run.reading.positions else ""
+    return str(macros("compare").charted(source)) if len(run.trajectories) > 1 else ""
 
 
 @contained("comparing the conclusions", _notice)

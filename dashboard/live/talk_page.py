@@ -66,7 +66,7 @@ def talk_page(request: Request) -> HTMLResponse:
         source = talk_source(request.query_params.getlist("id"))
     except InputError as error:
         return HTMLResponse(html.missing(styles, str(error)), 404)
-    page = "run" if len(source.ids) == 1 else "mixes"
+    page = "run" if len(source.ids) == 1 else "teams"
     if isinstance(source, CollectionSource):
         page = "collection"
     elif source.is_study:

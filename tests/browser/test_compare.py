@@ -30,7 +30,7 @@ def x_range(page, name):
     return page.wait_for_function(drawn).json_value()
 
 
-def test_mixes_run_side_by_side_and_a_baseline_joins_in_one_click(page, server):
+def test_mixes_run_side_by_side_and_a_baseline_joins_them(page, server):
     hold = threading.Event()
     server.script = scenes.with_exceptions(
         scenes.split, answer_oak=Say("Oak's one plain <b>story</b> here.", hold=hold)
@@ -39,7 +39,7 @@ def test_mixes_run_side_by_side_and_a_baseline_joins_in_one_click(page, server):
     add_mixes(page, trio=server.team("ash", "birch", "cedar"), solo=server.team("oak"))
     page.get_by_label("Prompt", exact=True).fill("Tell a story.")
     button(page, "Run side by side").click()
-    columns = page.locator(".mg-mix")
+    columns = page.locator(".mg-team")
     expect(columns.filter(has_text="solo")).to_contain_text("Oak's one plain")  # while it is still writing
     hold.set()
     expect(columns.filter(has_text="trio")).to_contain_text("Birch won 2–1")
@@ -49,11 +49,14 @@ def test_mixes_run_side_by_side_and_a_baseline_joins_in_one_click(page, server):
     expect(page.locator(".mg-final").filter(has_text="solo")).to_contain_text("<b>story</b>")
     expect(plot(page, "evolution-of-0")).to_contain_text("Birch")
     expect(plot(page, "evolution-of-1")).to_have_count(0)  # one answer does not evolve
+    page.get_by_role("heading", name="Details").click()
     page.get_by_role("tab", name="Timeline").click()
     assert x_range(page, "timeline-of-0") == x_range(page, "timeline-of-1")
 
+    page.get_by_role("button", name="Add a baseline").click()
     button(page, "Add a single model as a baseline").click()
     expect(columns.nth(2)).to_contain_text("ash answered alone")
+    expect(page.get_by_test_id("stPopoverBody")).to_have_count(0)
     assert len(server.asked("answer")) == 3 + 1 + 1
 
 
@@ -78,7 +81,7 @@ def test_runs_are_selected_from_the_list_and_picked_blind(page, server):
 def test_a_blind_pick_with_one_answer_has_nothing_to_choose(page, server):
     server.script = lambda seen: "A fine poem." if seen.model == "laurel" else Say(status=401)
     ids = [run("Write a poem.", server.team(model)).id for model in ("laurel", "nettle")]
-    page.goto(f"/mixes?id={ids[0]}&id={ids[1]}&pick=1")
+    page.goto(f"/teams?id={ids[0]}&id={ids[1]}&pick=1")
     expect(page.get_by_text("Only one team gave a final answer, so there is nothing to choose.")).to_be_visible()
     expect(page.get_by_role("button", name="Pick answer")).to_have_count(0)
     page.get_by_role("button", name="Show the names").click()
@@ -89,7 +92,7 @@ def test_a_blind_pick_with_one_answer_has_nothing_to_choose(page, server):
 def test_a_run_can_be_compared_with_itself(page, server):
     server.script = scenes.split
     run_id = run("Tell a story.", server.team("ash", "birch", "cedar")).id
-    page.goto(f"/mixes?id={run_id}&id={run_id}")
+    page.goto(f"/mixes?id={run_id}&id={run_id}")  # the page's address in earlier releases
     assert x_range(page, "rounds-of-0") == x_range(page, "rounds-of-1")
     page.get_by_role("link", name="Compare").click()
     expect(page.get_by_role("heading", name="Compare teams")).to_be_visible()
@@ -174,7 +177,7 @@ def test_stored_runs_are_compared_only_on_request_and_a_missing_key_comes_first(
     cats = server.team("cat", analyst=None)
     cats["agents"][0]["backend"]["api_key_env"] = "CAT_KEY"
     ids = [run(PROMPT, team).id for team in (cats, server.team("dog", analyst=None))]
-    page.goto(f"/mixes?id={ids[0]}&id={ids[1]}")
+    page.goto(f"/teams?id={ids[0]}&id={ids[1]}")
     expect(page.locator(".mg-contrast")).to_contain_text("Which ideas only one final answer has is not known.")
     page.get_by_role("button", name="Have a model compare them").click()
     button(page, "Start reading").click()

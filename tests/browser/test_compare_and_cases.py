@@ -67,11 +67,12 @@ def test_namesakes_are_compared_blind_and_the_picks_are_found_again(page, server
     expect(page.get_by_text("Blind picks so far: 1 pick for B · team (2).")).to_be_visible()
 
     page.reload()  # which forgets the key
+    page.get_by_role("button", name="Add a baseline").click()
     button(page, "Add a single model as a baseline").click()
     expect(page.get_by_text("LAUREL_KEY is not set")).to_be_visible()
     paste_key(page, "a-second-key-for-laurel")
     button(page, "Add a single model as a baseline").dblclick()
-    expect(page.locator(".mg-mix").nth(2)).to_contain_text("laurel answered alone")
+    expect(page.locator(".mg-team").nth(2)).to_contain_text("laurel answered alone")
     assert server.seen[-1].headers["authorization"] == "Bearer a-second-key-for-laurel"
     expect(page.get_by_text("Blind picks among A and B: 1 pick for B · team (2).")).to_be_visible()
 
@@ -79,7 +80,7 @@ def test_namesakes_are_compared_blind_and_the_picks_are_found_again(page, server
     listed = page.get_by_role("link", name="Write the namesakes' poem.")
     expect(listed).to_contain_text("1 blind pick")
     listed.click()
-    expect(page.locator(".mg-mix")).to_have_count(3)
+    expect(page.locator(".mg-team")).to_have_count(3)
 
 
 def test_a_file_shows_what_is_sent_and_what_is_not(page, server):

@@ -127,7 +127,7 @@ def test_a_download_that_fails_says_so_and_can_be_asked_for_again(page, server, 
 def test_a_fragment_that_fails_on_its_timer_is_logged_once_and_goes_on(page, server, held, new_faults):
     finished = run("Tell a story.", server.team("oak")).id
     run_id = start_run(page, server.team("ash", "birch"))
-    page.goto(f"/mixes?id={finished}&id={run_id}&pick=1")
+    page.goto(f"/teams?id={finished}&id={run_id}&pick=1")
     expect(page.get_by_text("Still working")).to_be_visible()
     with rigged("Store.is_live", "fails") as calls:
         expect(told(page, "working on this part of the page")).to_be_visible()
@@ -184,7 +184,7 @@ def test_a_fault_in_the_conversation_leaves_the_run(page, server, new_faults):
 def test_columns_that_fail_say_so_in_place_and_fill_in_later(page, server, new_faults):
     first, second = (run("Tell a story.", server.team(model)).id for model in ("ash", "birch"))
     with rigged("RunView.parts", "fails"):
-        page.goto(f"/mixes?id={first}&id={second}")
+        page.goto(f"/teams?id={first}&id={second}")
         expect(told(page, "drawing it")).to_have_count(2)
         expect(page.get_by_text("How the final answers differ")).to_be_visible()
     expect(page.locator(".mg-final").last).to_contain_text("of birch")

@@ -44,7 +44,7 @@ def test_a_council_is_chosen_watched_replayed_and_given_another_chair(page, serv
 
 def test_a_council_and_a_vote_stand_side_by_side(page, server):
     ids = [run("Hi", server.team("ash", "birch", "cedar", protocol=name)).id for name in ("vote", "council")]
-    page.goto(f"/mixes?id={ids[0]}&id={ids[1]}")
+    page.goto(f"/teams?id={ids[0]}&id={ids[1]}")
     expect(page.get_by_role("heading", name="How they decided")).to_be_visible()
     expect(plot(page, "rounds-of-0")).to_contain_text("Votes received")
     expect(plot(page, "rounds-of-1")).to_contain_text("Points")

@@ -117,7 +117,7 @@ def test_a_what_if_reuses_the_earlier_steps_and_links_both_ways(shown, server):
     assert len(server.seen) == 11 + 3
     shown.get_by_role("link", name="the run it started from").click()
     expect(narration(shown)).to_have_text(RESULT)
-    expect(shown.locator(".mg-row")).to_contain_text("What if Birch is removed?")
+    expect(shown.locator(".mg-row")).to_contain_text(re.compile(r"What if, from step \d on, Birch is removed\?"))
 
 
 def test_a_question_with_ten_short_options_leaves_the_answer_on_the_first_screen(page, server):

@@ -10,11 +10,15 @@ from websockets.sync.client import connect
 
 from massgen_core.analysis.duration import expected_duration
 from massgen_core.config.loading import load_config
+from massgen_core.config.saved import Server
 from massgen_core.findings.run.account import Account
 from massgen_core.findings.run.gist import gist
 from massgen_core.protocol.reducer import fold
 from massgen_core.store.runs import Store
 from massgen_core.teams.requirements import local_requirements
+from massgen_core.teams.roles import ROLE_SETS
+from massgen_core.teams.saved import save_server
+from massgen_core.text.formats import basename
 from massgen_core.transfer.recordings import recorded_notes, recordings
 from tests.support import scenes
 from tests.support.dashboard import (
@@ -54,6 +58,10 @@ def test_the_first_page_invites_with_the_local_team_and_fits_a_projector(page):
     expect(page.get_by_label("Name", exact=True)).to_have_count(0)
     for part in (page.get_by_label("Prompt", exact=True), chips(page).last, button(page, "Run")):
         expect(part).to_be_in_viewport(ratio=1)
+    frame = page.locator(".st-key-composer")
+    for part in (frame.get_by_label("Prompt", exact=True), team_box(frame), frame.get_by_text("Attach files")):
+        expect(part).to_be_visible()
+    expect(button(frame, "Run")).to_be_visible()
     expect(page.locator(".mg-recordings a").first).to_be_in_viewport()
     button(page, "Run").click()
     expect(page.get_by_role("alert").filter(has_text="The prompt is empty")).to_be_visible()
@@ -95,6 +103,76 @@ def test_an_edit_survives_closing_the_editor_and_a_look_at_another_team(page):
     expect(page.locator(".mg-expect")).to_contain_text("Expect about $")
     choose(page, team_box(page), "not saved")
     expect(chips(page)).to_have_text(["Poet", *NAMES[1:]])
+
+
+def test_a_team_of_three_models_with_roles_is_built_and_run_in_under_ten_clicks(page, server):
+    models = ["ash", "birch", "cedar"]
+    save_server(
+        "Ours", Server(type="vllm", base_url=server.team("ash")["agents"][0]["backend"]["base_url"], models=models), []
+    )
+    page.set_viewport_size({"width": 1440, "height": 1500})  # a list closes if the page is still scrolling to its box
+    page.goto("/")
+    page.get_by_label("Prompt", exact=True).fill("Should we move?")
+    page.evaluate("window.clicks = 0; addEventListener('mousedown', () => clicks++, true)")
+    open_editor(page)
+    first_name, protocol = page.get_by_label("Name", exact=True).first, page.get_by_text("How they work together")
+    expect(protocol).to_be_visible()
+    assert first_name.bounding_box()["y"] < button(page, "Add agent").bounding_box()["y"] < protocol.bounding_box()["y"]
+    for index, model in enumerate(models):
+        choose(page, page.get_by_role("combobox", name="Model").nth(index), f"{model} · Ours")
+    button(page, "A decision").click()
+    expect(chips(page)).to_have_text(["Advocate", "Critic", "Treasurer"])
+    button(page, "Run").click()
+    expect_status(page, "completed")
+    assert page.evaluate("clicks") == 9
+    sent = {seen.model: str(seen.body) for seen in server.asked("answer")}
+    assert all(role.system_message in sent[model] for model, role in zip(models, ROLE_SETS["A decision"], strict=True))
+
+
+def test_ready_made_roles_and_one_model_for_all_lose_no_edit_that_the_same_click_ends(page):
+    page.goto("/")
+    open_editor(page)
+    roles = page.get_by_label("Role", exact=True)
+    roles.first.fill("You rhyme.")
+    button(page, "Use the first model for all").click()
+    expect(page.locator(".mg-chips .mg-aside")).to_have_text([basename(DEFAULT.agents[0].backend.model)] * 3)
+    expect(page.locator(".st-key-agent-1")).to_have_count(0)
+    expect(roles.first).to_have_value("You rhyme.")
+    roles.last.fill("You sing.")
+    button(page, "Writing").click()
+    expect(chips(page)).to_have_text(["Storyteller", "Editor", "Newcomer"])
+    button(page, "Code").click()
+    expect(roles.first).to_have_value(ROLE_SETS["Code"][0].system_message)
+    button(page, "Undo").click()
+    expect(chips(page)).to_have_text(NAMES)
+    expect(roles.first).to_have_value("You rhyme.")
+    expect(roles.last).to_have_value("You sing.")
+
+
+def test_a_message_of_success_goes_by_itself_and_never_follows_to_another_page(page, server):
+    hold, tray = threading.Event(), page.locator(".mg-tray .mg-ok")
+    load_team(page, server.team("one"))
+    button(page, "Test this team").click()
+    expect(tray).to_contain_text("✓ One")
+    expect(tray).to_have_count(0)
+
+    button(page, "Test this team").click()
+    tray.hover()  # which keeps it for as long as the page stays
+    page.get_by_role("link", name="Runs").press("Enter")
+    page.wait_for_url("**/runs")
+    assert tray.count() == 0
+
+    page.get_by_role("link", name="New run").click()
+    server.script = lambda seen: hold.wait(120) and "Hello"
+    button(page, "Test this team").click()
+    expect(page.get_by_text("Making one tiny call")).to_be_visible()
+    page.get_by_role("link", name="Runs").click()
+    expect(page.get_by_role("heading", name="Runs")).to_be_visible()
+    page.evaluate("""new MutationObserver(() => (window.told ||= !!document.querySelector(".mg-tray .mg-ok")))
+        .observe(document.body, { childList: true, subtree: true })""")
+    hold.set()
+    page.wait_for_timeout(3000)  # the test ends, and nothing is to be seen of that
+    assert not page.evaluate("window.told")
 
 
 def test_pick_agents_type_a_prompt_see_text_arrive_and_both_charts_draw(page, server):

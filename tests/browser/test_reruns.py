@@ -180,7 +180,7 @@ def test_a_button_stays_under_the_pointer_when_its_expander_has_just_opened(page
 
 def test_a_late_second_click_neither_picks_again_nor_leads_back(page, wire, server):
     run_ids = [run("Tell a story.", server.team(model)).id for model in ("ash", "birch")]
-    page.goto(f"/mixes?id={run_ids[0]}&id={run_ids[1]}&pick=1")
+    page.goto(f"/teams?id={run_ids[0]}&id={run_ids[1]}&pick=1")
     button(page, "Pick answer 1").click()
     expect(page.get_by_text("Blind picks so far: 1 pick")).to_be_visible()
     wire.until(lambda: wire.finished >= 2)

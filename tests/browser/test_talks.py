@@ -143,7 +143,7 @@ def test_a_comparison_and_a_study_are_presented_from_their_pages(page, server):
     one, other = (run("What is 2 + 100?", server.team(name)).id for name in ("good", "odd"))
     for address, title in (
         (f"/study?id={found.id}", "Two AI models were tested on 2 questions"),
-        (f"/mixes?id={one}&id={other}", "What is 2 + 100?"),
+        (f"/teams?id={one}&id={other}", "What is 2 + 100?"),
     ):
         page.goto(address)
         page.get_by_role("link", name="Present").click()

@@ -33,7 +33,7 @@ def questions(page, label):
 
 
 def titles(page):
-    return page.locator(".mg-row > span:first-child > b")
+    return page.locator(".mg-row-prompt")
 
 
 def manage(page, run_id):

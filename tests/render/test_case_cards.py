@@ -1,12 +1,14 @@
 """A run's card: its words, and the small picture of its paths."""
 
 import re
+from dataclasses import replace
 from urllib.parse import unquote
 from xml.etree import ElementTree
 
 import pytest
 
 from massgen_core.analysis.positions import trajectories_of
+from massgen_core.config.schema import PERSON, Backend
 from massgen_core.findings.run.account import Account
 from massgen_core.protocol.reducer import fold
 from massgen_core.render.html.case_cards import CaseCard, run_card
@@ -67,7 +69,7 @@ def test_a_run_without_a_final_answer_says_where_it_stands():
 
 def test_a_prompt_is_shown_without_its_marks():
     state = Table("a", "# Plan\n\nIs **this** right?\n- 2*3*4\n- `a_b`").state
-    assert run_card(state, None).prompt == "Plan Is this right? 2*3*4 a_b"
+    assert run_card(state, None).prompt == "Plan Is this right? - 2*3*4 - `a_b`"
 
 
 @pytest.mark.parametrize("name", ["hostile", "ten", "lines", "rounds", "chinese", "alone", "failed"])
@@ -101,3 +103,11 @@ def test_no_card_claims_more_than_its_run_shows(seed, tmp_path, monkeypatch):
         for at, (y, position) in enumerate(firsts):
             touching = [other for height, other in firsts[:at] if abs(y - height) < diameter + 0.9]
             assert all(position is not None and other is position for other in touching)
+
+
+def test_a_card_does_not_tell_which_member_is_the_person_before_the_end():
+    state = Table(["ash", "birch", "guest"]).say(ash="ANSWER: 1", birch="ANSWER: 2", guest="ANSWER: 1").state
+    guest = state.team.agent("guest").model_copy(update={"backend": Backend(type=PERSON, model=PERSON)})
+    team = state.team.model_copy(update={"agents": (*state.team.agents[:2], guest)})
+    card = run_card(replace(state, start=state.start.model_copy(update={"team": team})), None)
+    assert set(re.findall(r">(\w+)</text>", card.picture)) == {"1", "2", "3"}

@@ -1,12 +1,14 @@
 """A case study, a side-by-side and a thread in the agents' own words."""
 
 import re
+from dataclasses import replace
 
 from markdown_it import MarkdownIt
 from markupsafe import Markup
 
-from dashboard.elements import macros, run_row
+from dashboard.elements import macros
 from dashboard.live.columns import compared
+from dashboard.views.common.run_rows import run_row
 from massgen_core import run
 from massgen_core.analysis.corrections import Renamed, Target
 from massgen_core.analysis.notes import Given, Note, Notes
@@ -15,6 +17,7 @@ from massgen_core.findings.run.account import Account
 from massgen_core.findings.runs_compared.account import comparison_findings
 from massgen_core.findings.runs_compared.conclusions import conclusion_of
 from massgen_core.protocol.reducer import fold
+from massgen_core.render.html.case_cards import run_card
 from massgen_core.reports.as_html import article
 from massgen_core.reports.as_markdown import to_markdown
 from massgen_core.reports.case_study import case_study, document_for, runs_of
@@ -84,7 +87,10 @@ def test_a_fact_from_the_prompt_and_a_correction_show_as_such_in_the_article_and
 def test_lines_and_reasons_stay_text(store):
     store.add(market.table(dict.fromkeys(LINES, HOSTILE), HOSTILE, HOSTILE).log)
     runs, render = store.summaries(), MarkdownIt("commonmark").enable("table").render
-    pages = [render(transcript(store, runs)), run_row(runs[0])]
+    pages = [
+        render(transcript(store, runs)),
+        run_row(runs[0], replace(run_card(store.state("table"), None), picture="")),
+    ]
     pages.append(macros("thread").questions(list(questions_of(store, runs)), "Follow-ups"))
     for document in (document_for(store, "table"), document_for(store, "table", "table")):
         pages += [render(to_markdown(document)), article(document)]

@@ -100,7 +100,7 @@ def _address(item: Item) -> str:
         case RunItem(run=run_id) | LiveSlot(rehearsal=run_id):
             return f"run?{urlencode({'id': run_id})}"
         case ComparisonItem():
-            return f"mixes?{urlencode({'id': item.runs}, doseq=True)}"
+            return f"teams?{urlencode({'id': item.runs}, doseq=True)}"
         case ChangeItem():
             return f"case?{urlencode({'id': item.draft})}"
         case StudyItem():

@@ -9,6 +9,7 @@ import streamlit as st
 from pydantic import ValidationError
 
 from dashboard.elements import Tone, notice
+from dashboard.navigation import redraw_when_done
 from dashboard.session import per_tab
 from dashboard.views.common import tab_keys
 from massgen_core.config.keys import server_variable
@@ -100,6 +101,7 @@ def connect_server() -> None:
     name = st.text_input("Call it", max_chars=MAX_NAME_CHARS, placeholder="Optional", key=f"server-name-{kind}")
     if st.button("List its models"):
         _outcomes()[kind, address] = _add_models_of(kind, address, name)
+        redraw_when_done()  # the lists of models may have been drawn already
     if outcome := _outcomes().get((kind, address)):
         notice(*outcome)
     if keyed := _keyed_servers().get((kind, address)):
@@ -186,9 +188,14 @@ def _protocol_prefix(model: str) -> str:
 
 
 @cache
+def usual_local_settings() -> dict[str, Any]:
+    """Gives the settings that a model on this computer starts with, which are the default team's."""
+    return load_config().team.agents[0].backend.model_dump(exclude_defaults=True)
+
+
+@cache
 def listed_models() -> _Options:
-    short = load_config().team.agents[0].backend.model_dump(exclude_defaults=True)  # the default team's settings
-    backends = [short | {"model": model} for model in KNOWN]
+    backends = [usual_local_settings() | {"model": model} for model in KNOWN]
     for kind in _LISTED_TYPES:
         backends += [{"type": kind, "model": facts.name} for facts in catalogue.current_models(PROVIDERS[kind].prefix)]
     return {_label(backend): backend for backend in backends}

@@ -86,4 +86,4 @@ def _earlier_comparisons() -> None:
             elif picks:
                 detail = f"{count(picks, 'blind pick')} · {detail}"
             when = day_and_time(max(run.started_at for run in runs))
-            st.html(macros("pages").link_row(f"mixes?{urlencode(query)}", clipped(runs[0].prompt, 120), detail, when))
+            st.html(macros("pages").link_row(f"teams?{urlencode(query)}", clipped(runs[0].prompt, 120), detail, when))

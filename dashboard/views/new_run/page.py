@@ -101,22 +101,23 @@ def _form() -> None:
         if origin := earlier_run.being_edited():
             earlier_run.explain(origin)
     place = earlier_run.FILES if earlier_run.being_edited() else _FILES
-    prompt = _prompt_box()
-    with st.container(key="team-panel"):
-        team_side, run_side = st.columns([5, 1], gap="medium")
-        messages = st.container(key="team-messages", gap="xsmall")
-    with team_side, st.container(gap="xsmall"):
-        choice = st.container(horizontal=True, vertical_alignment="center")
-        chips, expectations = st.container(), st.container()
-    with run_side, st.container(gap="xsmall"):
-        clicked = launcher.pressed("run", st.button("Run", type="primary", key="run", width="stretch"))
-        attachments.attach_button(place, width="stretch")
-        stepping = st.container()
+    with st.container(key="composer", gap=None):
+        prompt = _prompt_box()
+        with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="controls"):
+            choice = st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="choice")
+            attachments.attach_button(place)
+            stepping = st.container(width="content", key="stepping")
+            clicked = launcher.pressed("run", st.button("Run", type="primary", key="run", width=104))
+        with st.container(key="team-panel", gap="xsmall"):
+            chips, expectations = st.container(), st.container()
+            messages = st.container(key="team-messages", gap="xsmall")
 
     tested = False
     with st.container(key="editor"), explained("showing the team's editor"):
         if _state().is_editor_open:
             tested = edit_team()
+    if not _state().is_editor_open:
+        _examples()
     with messages:
         config = _usable_team()  # only now is every edit known
     step_by_step = stepping.toggle(
@@ -153,21 +154,24 @@ def _prompt_box() -> str:
     if given := os.environ.get("MASSGEN_PROMPT"):  # an empty one would wipe what a tab brings along after a restart
         st.session_state.setdefault("prompt", given)
 
+    prompt = st.text_area(
+        "Prompt",
+        key="prompt",
+        height=132,
+        placeholder="Ask a question or set a task",
+        label_visibility="collapsed",
+        persist_state="session",
+    )
+    return prompt or ""
+
+
+def _examples() -> None:
     def use_example() -> None:
         if example := st.session_state.get("example"):
             st.session_state.update(prompt=example, example=None)
 
-    with st.container(gap="xsmall"):
-        prompt = st.text_area(
-            "Prompt",
-            key="prompt",
-            height=112,
-            placeholder="Ask a question or set a task",
-            label_visibility="collapsed",
-            persist_state="session",
-        )
+    with st.container(horizontal_alignment="center"):
         st.pills("Example prompts", _EXAMPLES, key="example", on_change=use_example, label_visibility="collapsed")
-    return prompt or ""
 
 
 def _usable_team() -> Config | None:

@@ -3,9 +3,10 @@
 import streamlit as st
 
 from dashboard import services
-from dashboard.elements import explained, notices, run_row
+from dashboard.elements import explained, notices
 from dashboard.views.common import launcher, tab_keys
 from dashboard.views.common.model_picker import offer, pick_model
+from dashboard.views.common.run_rows import cards_of, run_row
 from dashboard.views.team import tools_consent
 from massgen_core.analysis.captions import has_chair, step_title
 from massgen_core.config.schema import Backend, Team
@@ -24,8 +25,9 @@ def show(state: RunState) -> None:
     branches = services.store().summaries(wanted=Filter(branch_of=run_id))
     if branches:
         st.subheader("What-ifs of this run", anchor=False)
+        cards = cards_of(branches, most_s=None)
         for branch in branches:
-            st.html(run_row(branch))
+            st.html(run_row(branch, cards[branch.id]))
     panel = st.expander("What if?", key=f"what-if-{run_id}", on_change="rerun")
     if panel.open:
         with panel, explained():

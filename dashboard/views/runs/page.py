@@ -2,26 +2,28 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 import streamlit as st
 from streamlit.typing import UploadedFile
 
 from dashboard import services
-from dashboard.elements import Tone, aside, explained, macros, notice, run_row
+from dashboard.elements import Tone, aside, explained, macros, notice
 from dashboard.live.columns import MOST_COLUMNS
 from dashboard.navigation import link_to
 from dashboard.session import per_tab
 from dashboard.views.common import side_by_side
+from dashboard.views.common.run_rows import cards_of, run_row
 from dashboard.views.runs.manager import manage
 from massgen_core.analysis.captions import STATUS_WORDS
 from massgen_core.analysis.summary import RunKind, RunSummary, summarise
 from massgen_core.config.limits import MAX_PORTABLE_BYTES
 from massgen_core.errors import MassGenError
+from massgen_core.render.html.case_cards import CaseCard
 from massgen_core.store.connection import read_only_cause
 from massgen_core.store.conversations import Thread, threads
-from massgen_core.store.index import EVERY_RUN, Filter
+from massgen_core.store.index import Filter
 from massgen_core.text.formats import count
 from massgen_core.transfer.imports import PartlyImportedError, import_upload
 
@@ -36,7 +38,9 @@ _KINDS: dict[RunKind, str] = {
     "what_if": "What-ifs",
     "imported": "Imported from MassGen",
     "cell": "Part of a study",
+    "housekeeping": "A chat app's housekeeping",
 }
+_UNFILTERED = Filter(without=("housekeeping",))
 _Import = tuple[Tone, str, list[RunSummary]]
 
 
@@ -45,6 +49,9 @@ class _RunList:
     length: int = _PAGE
     outline: object = None
     """What the store held when the list was drawn."""
+    rows: list[RunSummary] = field(default_factory=list)
+    cards: dict[str, CaseCard] = field(default_factory=dict)
+    """The latest card of each run, which stands in while a newer one is being made."""
     is_managing: bool = False
     chosen: list[str] = field(default_factory=list)
     times_cleared: int = 0
@@ -65,39 +72,54 @@ _list = per_tab(_RunList)
 
 
 def show() -> None:
-    st.title("Runs", anchor=False)
-    _list().is_managing = False
-    if services.store().is_read_only:
-        notice("warning", read_only_cause(services.store().path))
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        text = st.text_input(
-            "Search",
-            placeholder='Words, or "a phrase", in any prompt or answer',
-            key="runs_text",
-            persist_state="session",
-        )
-        status = _filter("Status", STATUS_WORDS, 170)
-        kind = _filter("Kind", _KINDS, 210)
-        with st.popover("Import"), explained("importing this file"):
-            _import()
-    _list().outline = services.store().fingerprint(kind)
-    with st.container(key="unseen-refresh"):
-        _keep_fresh(kind)
-    _listing(Filter(text or "", status, kind))
+    _list().is_managing, _list().rows = False, []
+    with st.container(key="runs-page", gap="xsmall"):
+        with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
+            st.title("Runs", anchor=False, width="content")
+            with st.popover("Import"), explained("importing this file"):
+                _import()
+        if services.store().is_read_only:
+            notice("warning", read_only_cause(services.store().path))
+        with st.container(horizontal=True, gap="xsmall", key="runs-filters"):
+            text = st.text_input(
+                "Search",
+                placeholder='Search for words, or "a phrase", in any prompt or answer',
+                key="runs_text",
+                label_visibility="collapsed",
+                icon=":material/search:",
+                persist_state="session",
+            )
+            status = _filter("Status", STATUS_WORDS, 160)
+            kind = _filter("Kind", _KINDS, 240)
+        _list().outline = services.store().fingerprint(kind)
+        with st.container(key="unseen-refresh"):
+            _keep_fresh(kind)
+        _listing(replace(_UNFILTERED, text=text or "", status=status, kind=kind))
 
 
 def _filter(label: str, words: Mapping[_Choice, str], width: int) -> _Choice | None:
-    key = f"runs_{label.lower()}"
     return st.selectbox(
-        label, words, None, words.__getitem__, key, placeholder="Any", width=width, persist_state="session"
+        label,
+        words,
+        None,
+        words.__getitem__,
+        f"runs_{label.lower()}",
+        placeholder=f"Any {label.lower()}",
+        label_visibility="collapsed",
+        width=width,
+        persist_state="session",
     )
 
 
 @st.fragment(run_every=_REFRESH_S)
 def _keep_fresh(kind: RunKind | None) -> None:
-    """Draws the page again when the store changes, unless that would close the dialog of a run being managed."""
+    """Draws the page again when a run or a card changes, unless that would close the dialog of a run being managed."""
+    drawn = _list()
+    if drawn.is_managing:
+        return
     with suppress(MassGenError):
-        if not _list().is_managing and services.store().fingerprint(kind) != _list().outline:
+        has_new_cards = cards_of(drawn.rows, 0).items() - drawn.cards.items()
+        if has_new_cards or services.store().fingerprint(kind) != drawn.outline:
             st.rerun()
 
 
@@ -130,43 +152,60 @@ def _imported(upload: UploadedFile) -> _Import:
 
 
 def _listing(wanted: Filter) -> None:
-    shown = _list().length
-    found = threads(services.store(), shown + 1, wanted)
-    if not found and wanted == EVERY_RUN:
-        st.write("No runs yet. Each run you start, here or in a terminal, is kept in this list.")
-        link_to("new_run", "Start the first one")
-    elif not found:
-        st.write("No run matches. Try fewer words, or clear the filters.")
-    chosen = _list().chosen
-    if found or chosen:
-        _compare(chosen)
+    drawn = _list()
+    found = threads(services.store(), drawn.length + 1, wanted)
+    entries = [(thread, _follow_ups_shown(thread)) for thread in found[: drawn.length]]
+    drawn.rows = [run for thread, follow_ups in entries for run in (thread.runs[0], *follow_ups)]
+    drawn.cards |= cards_of(drawn.rows)
+    folded = 0 if wanted.kind else services.store().count(replace(wanted, kind="housekeeping"))
+    with st.container(horizontal=True, vertical_alignment="center", gap="small", key="selection"):
+        if found or drawn.chosen:
+            _compare(drawn.chosen)
+        elif wanted != _UNFILTERED:
+            st.write(f"No {'other ' * bool(folded)}run matches. Try fewer words, or clear the filters.")
+        else:
+            st.write(f"No {'other ' * bool(folded)}runs yet. Each run you start, here or in a terminal, is kept here.")
+            link_to("new_run", "Start the first one")
+        if folded:
+            st.button(
+                f"Show {count(folded, 'housekeeping run')}",
+                key="housekeeping",
+                type="tertiary",
+                help="A chat app asked for these itself, for titles, tags and suggestions.",
+                on_click=st.session_state.update,
+                kwargs={"runs_kind": "housekeeping"},
+            )
     with st.container(gap="xsmall"):
-        for thread in found[:shown]:
+        for thread, follow_ups in entries:
             with explained():
-                _entry(thread)
-    if len(found) > shown:
-        st.button("Show more", on_click=_list().lengthen)
+                _entry(thread, follow_ups)
+    if len(found) > drawn.length:
+        st.button("Show more", on_click=drawn.lengthen)
 
 
-def _entry(thread: Thread) -> None:
-    """Shows a thread's first run, and under it the newest matching follow-ups, unless all have been asked for."""
+def _follow_ups_shown(thread: Thread) -> list[RunSummary]:
+    """Chooses the newest matching follow-ups, unless all have been asked for."""
     first, *follow_ups = thread.runs
-    unfolded = _list().unfolded
+    if first.id in _list().unfolded:
+        return follow_ups
     matching = [run for run in follow_ups if run.id in thread.matching]
     newest = sorted(matching, key=lambda run: run.started_at)[-_FOLLOW_UPS_AT_FIRST:]
-    is_unfolded = first.id in unfolded
-    _row(first, thread, above=None)
-    if len(newest) < len(follow_ups):
+    return [run for run in follow_ups if run in newest]
+
+
+def _entry(thread: Thread, follow_ups: list[RunSummary]) -> None:
+    """Shows a thread's first run, and these follow-ups under it."""
+    above, total, unfolded = thread.runs[0], len(thread.runs) - 1, _list().unfolded
+    _row(above, thread, above=None)
+    if len(follow_ups) < total or above.id in unfolded:
         with st.container(horizontal=True, wrap=False, gap="xsmall"):
             st.space(2 * _INDENT_PX)
-            label = "Show fewer" if is_unfolded else f"Show all {count(len(follow_ups), 'follow-up')}"
+            label = "Show fewer" if above.id in unfolded else f"Show all {count(total, 'follow-up')}"
             toggle = unfolded.symmetric_difference_update
-            st.button(label, key=f"once-unfold-{first.id}", type="tertiary", on_click=toggle, args=([first.id],))
-    above = first
+            st.button(label, key=f"once-unfold-{above.id}", type="tertiary", on_click=toggle, args=([above.id],))
     for run in follow_ups:
-        if is_unfolded or run in newest:
-            _row(run, thread, above)
-            above = run
+        _row(run, thread, above)
+        above = run
 
 
 def _row(run: RunSummary, thread: Thread, above: RunSummary | None) -> None:
@@ -178,8 +217,8 @@ def _row(run: RunSummary, thread: Thread, above: RunSummary | None) -> None:
         st.checkbox(
             "Select to compare", is_chosen, key, on_change=_choose, args=(run.id, key), label_visibility="collapsed"
         )
-        follows = _followed_prompt(run, thread, above)
-        st.html(macros("thread").listed_row(follows, run_row(run), is_match=run.id in thread.matching))
+        follows, row = _followed_prompt(run, thread, above), run_row(run, _list().cards.get(run.id))
+        st.html(macros("thread").listed_row(follows, row, is_match=run.id in thread.matching))
         if st.button("Manage", key=f"manage-{run.id}", type="tertiary"):
             _list().is_managing = True
             manage(run, thread)
@@ -208,9 +247,9 @@ def _choose(run_id: str, widget: str) -> None:
 
 def _compare(chosen: list[str]) -> None:
     chosen[:] = filter(services.store().exists, chosen)
-    with st.container(horizontal=True, vertical_alignment="center"):
-        if st.button("Compare selected", disabled=not 2 <= len(chosen) <= MOST_COLUMNS):
-            side_by_side.open_runs(chosen)
-        if chosen:
-            st.button("Clear", type="tertiary", on_click=_list().clear_choice)
-        aside(f"{len(chosen)} selected. Select two to four runs." if chosen else "Select two to four runs.")
+    can_compare = 2 <= len(chosen) <= MOST_COLUMNS
+    if st.button("Compare selected", type="primary" if can_compare else "secondary", disabled=not can_compare):
+        side_by_side.open_runs(chosen)
+    if chosen:
+        st.button("Clear", key="clear-selection", type="tertiary", on_click=_list().clear_choice)
+    aside(f"{len(chosen)} selected. " * bool(chosen) + "Select two to four runs." * (not can_compare))

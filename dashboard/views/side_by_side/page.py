@@ -47,23 +47,30 @@ def show() -> None:
     if "pick" in st.query_params:
         _blind_pick(states)
         return
-    with explained():
+    with st.container(horizontal=True, vertical_alignment="center", key="teams-head"):
+        st.html(macros("compare").title(states))
+        with st.container(horizontal=True, vertical_alignment="center", width="content", gap="xsmall"), explained():
+            _actions(states)
+    with st.container(key="picks"), explained():
         _picked_so_far(states)
-    with st.container(horizontal=True, vertical_alignment="center"), explained():
-        present_button(run_ids)
-        tip = "Shows the final answers unnamed and shuffled."
-        if st.button("Pick blind", key="once-blind", disabled=not on_offer(compared(states)).facts, help=tip):
-            side_by_side.open_runs(run_ids, blind=True)
-        if len(states) == 2 and st.button("Make a case study", help="With A as the baseline, and B as the new run."):
-            launcher.open_case(run_ids[1], baseline=run_ids[0])
-        with st.popover("Add to a collection"):
-            collecting.offer(ComparisonItem(runs=tuple(run_ids)))
-        with explained():
-            analyst.offer_comparison(states)
-            corrections.offer_for_comparison(compared(states))
-        if len(states) < MOST_COLUMNS and len({state.start.prompt for state in states}) == 1:
-            _offer_baseline(states)
     components.live("/live/compare", run_ids, status_of(states))
+
+
+def _actions(states: list[RunState]) -> None:
+    run_ids = [state.start.run_id for state in states]
+    with explained():
+        analyst.offer_comparison(states)
+        corrections.offer_for_comparison(compared(states))
+    if len(states) < MOST_COLUMNS and len({state.start.prompt for state in states}) == 1:
+        _offer_baseline(states)
+    tip = "Shows the final answers unnamed and shuffled."
+    if st.button("Pick blind", key="once-blind", disabled=not on_offer(compared(states)).facts, help=tip):
+        side_by_side.open_runs(run_ids, blind=True)
+    if len(states) == 2 and st.button("Make a case study", help="With A as the baseline, and B as the new run."):
+        launcher.open_case(run_ids[1], baseline=run_ids[0])
+    with st.popover("Add to a collection"):
+        collecting.offer(ComparisonItem(runs=tuple(run_ids)))
+    present_button(run_ids)
 
 
 def _offer_baseline(states: list[RunState]) -> None:
@@ -71,14 +78,15 @@ def _offer_baseline(states: list[RunState]) -> None:
     if not alone:
         return
     button = side_by_side.button_for(states)
-    clicked = launcher.pressed(button, st.button("Add a single model as a baseline", key=f"once-{button}"))
-    model = st.selectbox(
-        "Baseline model", alone, format_func="Baseline: {}".format, label_visibility="collapsed", width=360
-    )
-    tab_keys.key_fields([alone[model].team.agents[0].backend], stored=True)
-    if clicked:
-        with explained():
-            side_by_side.start(states[0].start.prompt, [alone[model]], beside=states)
+    # Its key changes with the runs, so that it is closed once the baseline has joined them.
+    with st.popover("Add a baseline", key=f"baseline-{button}"), st.container(width=380):
+        aside("One model answers the same prompt alone, to show what the teams add.")
+        model = st.selectbox("Baseline model", alone)
+        tab_keys.key_fields([alone[model].team.agents[0].backend], stored=True)
+        clicked = st.button("Add a single model as a baseline", key=f"once-{button}", type="primary")
+        if launcher.pressed(button, clicked):
+            with explained():
+                side_by_side.start(states[0].start.prompt, [alone[model]], beside=states)
 
 
 def _blind_pick(states: list[RunState]) -> None:
@@ -128,4 +136,4 @@ def _picked_so_far(states: list[RunState]) -> None:
     if shown_then == run_ids:
         sentences.insert(0, f"You picked answer {number}, which came from {titles[run_id]}.")
     if sentences:
-        notice("ok", " ".join(sentences))
+        notice("info", " ".join(sentences))

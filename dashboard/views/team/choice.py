@@ -32,7 +32,7 @@ def pick_team(config: Config | None) -> str | None:
 
     if st.session_state.get(_BOX) != labels[name or NOT_SAVED]:
         st.session_state[_BOX] = labels[name or NOT_SAVED]
-    st.selectbox("Team", list(labels.values()), key=_BOX, on_change=switch, label_visibility="collapsed", width=420)
+    st.selectbox("Team", list(labels.values()), key=_BOX, on_change=switch, label_visibility="collapsed")
     return name
 
 

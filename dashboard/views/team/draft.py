@@ -1,6 +1,8 @@
 """The team being edited on the New run page. It outlives the page's widgets."""
 
 import os
+from collections.abc import Sequence
+from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from itertools import count
 from pathlib import Path
@@ -14,6 +16,7 @@ from massgen_core.config.schema import PERSON, PROTOCOLS, Backend
 from massgen_core.errors import ConfigError
 from massgen_core.protocol.interface import protocol_named
 from massgen_core.teams.offered import starting_team
+from massgen_core.teams.roles import ROLE_SETS, Role
 
 NOT_SAVED = "@not saved"
 """The preset of a team that has a name which speaks of its models, but is neither packaged nor saved."""
@@ -38,9 +41,11 @@ class TeamDraft:
     """Rises as `generation` does, but only when a team is loaded."""
     last_unsaved: Config | None = None
     """The latest edited team. It stays on offer, so that a look at another one loses nothing."""
+    earlier_roles: dict[str, Role] = field(default_factory=dict)
+    """What a ready-made set of roles took the place of, by the agents' ids."""
 
     def load(self, config: Config, preset: str | None = None) -> None:
-        self.source, self.preset, self.agents = config, preset, {}
+        self.source, self.preset, self.agents, self.earlier_roles = config, preset, {}, {}
         orchestrator = config.team.orchestrator
         self.protocol, self.max_rounds, self.chair = orchestrator.protocol, orchestrator.max_rounds, orchestrator.chair
         self.analyst = _as_in_a_config(orchestrator.analyst)
@@ -70,6 +75,43 @@ class TeamDraft:
             agent_id = next(f"guest{n or ''}" for n in count() if f"guest{n or ''}" not in self.names)
             self._add({"id": agent_id, "name": agent_id.title(), "backend": {"type": PERSON, "model": PERSON}})
 
+    def give_roles(self, roles: Sequence[Role]) -> None:
+        """Gives the roles to the first agents that are no people, and adds agents if there are too few."""
+        while len(self.model_names) < len(roles):
+            self.add_agent()
+        given = dict(zip(self.model_names, roles, strict=False))
+        for agent in self.agents.values():
+            if agent["id"] in given and not any(_role_of(agent) in each for each in ROLE_SETS.values()):
+                self.earlier_roles[agent["id"]] = _role_of(agent)
+        self._set_roles(given)
+
+    def take_back_roles(self) -> None:
+        self._set_roles(self.earlier_roles)
+        self.earlier_roles = {}
+
+    def _set_roles(self, roles: dict[str, Role]) -> None:
+        """Sets agents' roles, by their ids. A name that another agent has gets a number."""
+        taken = {name.strip().casefold() for agent, name in self.names.items() if agent not in roles}
+        for agent in self.agents.values():
+            if role := roles.get(agent["id"]):
+                names = (f"{role.name} {n}" if n > 1 else role.name for n in count(1))
+                agent |= role._asdict() | {"name": next(name for name in names if name.casefold() not in taken)}
+        self._renew()
+
+    def share_first_model(self) -> None:
+        """Gives every agent that is no person the first one's model, with its settings."""
+        first, *others = (agent for agent in self.agents.values() if not is_person(agent))
+        for agent in others:
+            if any(agent["backend"].get(name) != first["backend"].get(name) for name in ("type", "model", "base_url")):
+                agent["backend"] = deepcopy(first["backend"])
+        self._renew()
+
+    def _renew(self) -> None:
+        """Numbers the agents afresh, so that new widgets show their settings."""
+        agents, self.agents = list(self.agents.values()), {}
+        for agent in agents:
+            self._add(agent)
+
     @property
     def model_names(self) -> dict[str, str]:
         """The names of the agents that are no people, by id."""
@@ -78,6 +120,7 @@ class TeamDraft:
     def remove_agent(self, number: int) -> None:
         if len(self.agents) > 1 and number in self.agents:
             removed = self.agents.pop(number)
+            self.earlier_roles.pop(removed["id"], None)
             if self.analyst == removed["id"]:
                 self.analyst = None
         if self.chair not in self.names:
@@ -123,6 +166,10 @@ class TeamDraft:
 
 def is_person(agent: dict[str, Any]) -> bool:
     return bool(agent["backend"].get("type") == PERSON)
+
+
+def _role_of(agent: dict[str, Any]) -> Role:
+    return Role(*(agent.get(setting, "") for setting in Role._fields))
 
 
 def _as_in_a_config(analyst: str | Backend | None) -> str | dict[str, Any] | None:

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from functools import partial
-from itertools import islice
+from typing import Any
 
 import streamlit as st
 from pydantic import ValidationError
@@ -22,9 +22,9 @@ from massgen_core.errors import ConfigError
 from massgen_core.models.routing import route
 from massgen_core.protocol.interface import protocol_named
 from massgen_core.teams.keys import team_to_store
+from massgen_core.teams.roles import ROLE_SETS
 from massgen_core.text.formats import listed
 
-_PER_ROW = 3
 _WHERE_A_MODEL_IS = ("type", "model", "base_url", "api_key", "api_key_env")
 _OWN_MODEL = "@another model"
 
@@ -32,34 +32,36 @@ _OWN_MODEL = "@another model"
 def edit_team() -> bool:
     """Shows the editor of the draft, and returns whether "Test this team" was pressed."""
     team = draft()
-    toolbar = st.container(horizontal=True, vertical_alignment="bottom")
-    with toolbar:
-        _choose(team)
-    way_of_working = st.container(horizontal=True, vertical_alignment="top", gap="medium")
-    in_force = st.container()
-    places = iter(enumerate(list(team.agents)))
-    while row := list(islice(places, _PER_ROW)):
-        for column, (position, number) in zip(st.columns(_PER_ROW), row, strict=False):
-            with column.container(border=True, key=f"agent-{number}", gap="xsmall"):
-                _edit_agent(team, position, number)
+    with st.container(key="agents"):
+        marks = [_edit_agent(team, number) for number in list(team.agents)]
+    # What follows comes after the cards, so that it knows of an edit that the same click ended.
+    for position, mark in enumerate(marks):
+        mark.html(macros("first_page").agent_mark(list(team.agents.values()), position), width="content")
+    _change_agents(team)
+    with st.container(key="way-of-working", gap="xsmall"):
+        with st.container(horizontal=True, vertical_alignment="top", gap="medium"):
+            _pick_protocol(team)
+            _pick_analyst(team)
+        aside(protocol_named(team.protocol).description)
+        in_force = st.container(key="in-force")
     with st.expander("Tools: files, Python and MCP servers", expanded=team.source.team.has_tools):
         tools_editor.edit_tools(team)
-    with way_of_working:  # only now is it known what the agents are called
-        _pick_protocol(team)
-        _pick_analyst(team)
     config = None
     with suppress(ConfigError):  # the page shows it, beside Run
         config = team.config()
     if config and (others := settings.of_team(config.team)):
         with in_force:
             aside(f"Also in force · {others}")
-    with toolbar:
-        # `st.download_button` would send the team as it was before the edit that the same click ended.
-        if st.button("Export YAML", disabled=not config) and config:
-            _download(config.team)
-        tested = st.button("Test this team", disabled=not config)
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="keeping"):
         saving.offer_to_save(config)
-        saving.manage()
+        tested = st.button("Test this team", disabled=not config)
+        st.space("stretch")
+        with st.container(horizontal=True, vertical_alignment="center", width="content"):
+            saving.manage()
+            _offer_loading(team)
+            # `st.download_button` would send the team as it was before the edit that the same click ended.
+            if st.button("Export YAML", type="tertiary", disabled=not config) and config:
+                _download(config.team)
     return tested
 
 
@@ -84,14 +86,14 @@ def _pick_protocol(team: TeamDraft) -> None:
         "How they work together",
         protocols,
         format_func=lambda name: protocols[name].label,
-        captions=[protocol.description for protocol in protocols.values()],
+        horizontal=True,
         key=seeded(f"protocol-{team.generation}", team.protocol),
         width="content",
     )
     its_settings = protocols[team.protocol].settings
     if "max_rounds" in its_settings:
         key = seeded(f"rounds-{team.generation}", team.max_rounds)
-        team.max_rounds = st.number_input("Rounds, at most", 1, MAX_ROUNDS, key=key, width=140)
+        team.max_rounds = st.number_input("Rounds, at most", 1, MAX_ROUNDS, key=key, width=130)
     if "chair" in its_settings:
         chairs = {"": "Whoever is ranked first", **team.model_names}
         # The box knows its choice by what it shows, so it is made anew when a name changes.
@@ -121,17 +123,34 @@ def _pick_analyst(team: TeamDraft) -> None:
             team.analyst = chosen or None
 
 
-def _choose(team: TeamDraft) -> None:
-    st.button("Add agent", on_click=team.add_agent, disabled=len(team.agents) >= MAX_AGENTS)
-    st.button(
-        "Take a seat",
-        on_click=team.add_person,
-        disabled=len(team.agents) >= MAX_AGENTS or any(map(is_person, team.agents.values())),
-        help="Adds a person, who answers and votes among the agents. Nobody is told which until the end.",
-    )
-    with st.popover("Connect a server"):
-        connect_server()
-    with st.popover("Load YAML"):
+def _change_agents(team: TeamDraft) -> None:
+    is_full = len(team.agents) >= MAX_AGENTS
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        st.html(macros("pages").aside("Give them roles for:"), width="content")
+        for purpose, roles in ROLE_SETS.items():
+            if st.button(purpose, key=f"once-roles-{purpose}"):
+                team.give_roles(roles)
+                redraw_when_done()
+        if team.earlier_roles and st.button("Undo", key="once-undo-roles", type="tertiary"):
+            team.take_back_roles()
+            redraw_when_done()
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        st.button("Add agent", on_click=team.add_agent, disabled=is_full)
+        st.button(
+            "Take a seat",
+            on_click=team.add_person,
+            disabled=is_full or any(map(is_person, team.agents.values())),
+            help="Adds a person, who answers and votes among the agents. Nobody is told which until the end.",
+        )
+        if st.button("Use the first model for all", key="once-one-model", disabled=len(team.model_names) < 2):
+            team.share_first_model()
+            redraw_when_done()
+        with st.popover("Connect a server"):
+            connect_server()
+
+
+def _offer_loading(team: TeamDraft) -> None:
+    with st.popover("Load YAML", type="tertiary"):
         upload = st.file_uploader(
             "A team in our format or MassGen's",
             ["yaml", "yml", "json"],
@@ -146,10 +165,20 @@ def _choose(team: TeamDraft) -> None:
                 notice("error", str(error))
 
 
-def _edit_agent(team: TeamDraft, position: int, number: int) -> None:
+def _edit_agent(team: TeamDraft, number: int) -> Any:
+    """Shows an agent's card, and returns the place for its initial, which depends on all the names."""
     agent = team.agents[number]
-    st.html(macros("pages").colour_bar(position))
-    agent["name"] = st.text_input("Name", key=seeded(f"name-{number}", agent["name"]), max_chars=200)
+    with st.container(key=f"agent-{number}", gap="xsmall"):
+        with st.container(horizontal=True, wrap=False, vertical_alignment="center", gap="xsmall"):
+            mark = st.container(width=26)
+            key = seeded(f"name-{number}", agent["name"])
+            agent["name"] = st.text_input("Name", key=key, max_chars=200, label_visibility="collapsed")
+        _edit_settings(team, number)
+    return mark
+
+
+def _edit_settings(team: TeamDraft, number: int) -> None:
+    agent = team.agents[number]
     remove = partial(
         st.button,
         "Remove",
@@ -167,7 +196,7 @@ def _edit_agent(team: TeamDraft, position: int, number: int) -> None:
     agent["system_message"] = st.text_area(
         "Role",
         key=seeded(f"role-{number}", agent.get("system_message", "")),
-        height=68,
+        height=92,
         placeholder="For example: You check every claim.",
     )
     in_force = st.container()

@@ -92,7 +92,7 @@ def mention_damage() -> None:
 
 
 def manage() -> None:
-    saved_list = st.popover("Saved", key="list-of-saved", on_change="rerun")
+    saved_list = st.popover("Saved", type="tertiary", key="list-of-saved", on_change="rerun")
     if not saved_list.open:
         return
     teams, team_faults = saved_teams()

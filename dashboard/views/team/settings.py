@@ -10,6 +10,7 @@ from pydantic import ValidationError
 
 from dashboard.elements import aside
 from dashboard.session import per_tab, seeded
+from dashboard.views.common.model_picker import usual_local_settings
 from massgen_core.config.keys import server_variable
 from massgen_core.config.schema import Agent, Backend, Effort, Price, Team
 from massgen_core.errors import ConfigError
@@ -104,8 +105,11 @@ def _offer_a_key(backend: dict[str, Any], which: str) -> None:
 
 
 def of_agent(agent: Agent) -> str:
+    """Lists an agent's settings, but not those that every local model is given, which nobody has chosen."""
     settings = agent.model_dump(exclude_defaults=True, exclude={"id", "name", "system_message", "backend"})
     settings |= agent.backend.model_dump(exclude_defaults=True, exclude={"type", "model", "base_url"})
+    usual = usual_local_settings() if agent.backend.type == "local" else {}
+    settings = {name: value for name, value in settings.items() if value != usual.get(name)}
     if agent.backend.api_key:
         settings["Key"] = "from the team's file"
     return " · ".join(_described(settings))

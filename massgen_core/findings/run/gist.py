@@ -1,7 +1,8 @@
 """A run in a line or two, to introduce it on a card, in a list or above its page."""
 
+import re
+
 from massgen_core.analysis.captions import STATUS_WORDS
-from massgen_core.analysis.excerpts import unformatted
 from massgen_core.analysis.notes import FINAL
 from massgen_core.analysis.own_words import OwnWords, opening_words, own_words
 from massgen_core.analysis.summary import RunSummary
@@ -10,11 +11,18 @@ from massgen_core.findings.run.account import Account
 from massgen_core.findings.run.cost import price
 from massgen_core.findings.run.phrases import quoted, unquoted
 from massgen_core.protocol.state import RunState
-from massgen_core.text.formats import basename, clipped, duration, listed, score
+from massgen_core.text.formats import basename, clipped, duration, listed
 
 _MOST_GIST_CHARS = 150
 _MOST_TITLE_CHARS, _BARE_CHARS = 160, 3
 _MOST_PROMPT_CHARS = 200
+# A single "#" is a heading only above an empty line, since it also begins a comment in code.
+_CODE_OR_BOLD = re.compile(
+    r"```(?s:.*?)(?:```|\Z)|`[^`\n]{1,300}`"
+    r"|(?<![\w*)/])\*\*(?P<bold>[^\s*](?:[^*\n]{0,300}[^\s*])?)\*\*(?![\w*(/])"
+    r"|^(?:#{2,6}|#(?=.*\n\n)) (?P<heading>\S.*)",
+    re.MULTILINE,
+)
 
 
 def concluded(run: Account) -> str:
@@ -42,10 +50,10 @@ def gist(run: Account) -> str:
     An answer that the team did not choose is always called so.
     """
     found, status = run.findings, run.state.shown_status
+    lines = [found["what_if"].headline] if "what_if" in found else []
     if not run.state.final or "vote" not in found:
         has_a_cause = status == "failed" and "vote" in found
-        return plain(found["vote"].headline) if has_a_cause else f"{STATUS_WORDS[status]}."
-    lines = [found["what_if"].headline] if "what_if" in found else []
+        return plain(joined([*lines, found["vote"].headline if has_a_cause else [f"{STATUS_WORDS[status]}."]]))
     if (ending := found.get("conclusion")) and not ending.facts.is_the_teams and len(run.state.names) > 1:
         lines.append([*ending.facts.lead, "."])
     has_moves = "changes" in found and any(way.moves for way in found["changes"].facts)
@@ -57,9 +65,20 @@ def gist(run: Account) -> str:
     return plain(joined(lines)) if lines and len(whole) > _MOST_GIST_CHARS else whole
 
 
+def prompt_line(prompt: str) -> Line:
+    """Gives a prompt as it was typed, but for Markdown's bold words and headings, which stand out without marks."""
+    parts: list[str | Strong] = []
+    done = 0
+    for found in _CODE_OR_BOLD.finditer(prompt):
+        if words := found["bold"] or found["heading"]:
+            parts += [prompt[done : found.start()], Strong(words.replace("**", ""))]
+            done = found.end()
+    return [*parts, prompt[done:]]
+
+
 def prompt_in_brief(prompt: str) -> str:
     """Gives a prompt's beginning as one line of plain text."""
-    return clipped(unformatted(prompt[: 8 * _MOST_PROMPT_CHARS]) or prompt, _MOST_PROMPT_CHARS)
+    return clipped(plain(prompt_line(prompt[: 8 * _MOST_PROMPT_CHARS])), _MOST_PROMPT_CHARS)
 
 
 def origin(state: RunState) -> str:
@@ -72,26 +91,6 @@ def origin(state: RunState) -> str:
         steps = "whose agents do not move in rounds: the steps follow the order of its log"
         return f"Imported from {start.imported_from}, {steps}."
     return ""
-
-
-def listed_result(run: RunSummary) -> Line:
-    """Says who won, from the few facts that a list of thousands of runs has at hand."""
-    if run.status != "completed" or not run.winner_name:
-        return [STATUS_WORDS[run.status]]
-    match run.decided_by:
-        case "uncontested":
-            how = "gave the only answer" + " left" * (run.kind == "what_if" and len(run.agent_names) > 1)
-        case "draw":
-            how = "was picked in a random draw"
-        case "agreement":
-            how = "gave the majority's answer"
-        case "ranking":
-            how = "was ranked first"
-        case "imported":
-            how = "was named the winner"
-        case decided_by:
-            how = f"won {'the run-off ' * (decided_by == 'runoff')}{score(run.votes)}"
-    return [Strong(run.winner_name, run.agent_names.index(run.winner_name)), f" {how}"]
 
 
 def listed_change(run: RunSummary) -> str:

@@ -7,6 +7,7 @@ from xml.etree import ElementTree
 from massgen_core.analysis.borrowing import Borrowing
 from massgen_core.analysis.evolution import evolution_of
 from massgen_core.analysis.notes import Notes
+from massgen_core.analysis.replay import hides_a_person, nameless
 from massgen_core.findings.run.account import Account
 from massgen_core.findings.run.charts import paths_description
 from massgen_core.findings.run.gist import concluded, gist, prompt_in_brief
@@ -35,6 +36,8 @@ class CaseCard:
 
 
 def run_card(state: RunState, notes: Notes | None) -> CaseCard:
+    if hides_a_person(state):  # or the paths would tell which member the person is
+        state, notes = nameless(state), None
     run = Account(state, notes)
     evolution = evolution_of(state, run.reading, Borrowing({}, None))  # the picture shows no reused wording
     picture = paths_thumbnail(state, evolution, paths_description(state, run.reading, evolution))

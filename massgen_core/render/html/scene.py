@@ -11,7 +11,8 @@ def scene(state: RunState) -> dict[str, str | bool]:
     """Gives the `data-` attributes by which the page's style sheet lays it out."""
     is_running = state.status == "running"
     is_blank = is_running and not state.answers
-    layout = {"stage": _stage(state), "answer": _length(state)}
+    is_unvoted = is_running and not state.winner and not any(step.outcomes for step in state.vote_steps)
+    layout: dict[str, str | bool] = {"stage": _stage(state), "answer": _length(state), "unvoted": is_unvoted}
     return {**layout, "writing": is_running, "paused": bool(state.pause) and state.is_between_steps, "blank": is_blank}
 
 

@@ -42,11 +42,11 @@ def _render_fence(self: RendererHTML, tokens: Sequence[Token], i: int, *_: Any) 
     token = tokens[i]
     label = token.info.strip()
     if not label:
-        return f"<pre><code>{html.escape(token.content, quote=False)}</code></pre>\n"
+        return f'<pre><code tabindex="0">{html.escape(token.content, quote=False)}</code></pre>\n'
     # Code that is still arriving would be read again for each new word.
     language = label.replace(":", " ").partition(" ")[0].lower() if _is_closed(token) else ""
     code = _highlighted(token.content, language)
-    return f'<pre><small class="mg-language">{html.escape(label)}\n</small><code>{code}</code></pre>\n'
+    return f'<pre><small class="mg-language">{html.escape(label)}\n</small><code tabindex="0">{code}</code></pre>\n'
 
 
 def _is_closed(fence: Token) -> bool:

@@ -214,7 +214,7 @@ def _formula(state: StateInline, silent: bool) -> bool:
 def _render(self: RendererHTML, tokens: Sequence[Token], i: int, *_: Any) -> str:
     token = tokens[i]
     if len(token.content) <= _LONGEST_CHARS and (mathml := typeset(token.content, token.info)):
-        return mathml
+        return mathml.replace(' display="block"', ' display="block" tabindex="0"', 1)  # it scrolls if it is wide
     return f'<code class="mg-tex">{html.escape(token.markup)}</code>'
 
 

@@ -1,9 +1,11 @@
 """Mends markdown-it's tables, which split a row at every bar and drop the cells that the header has no room for."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import Any
 
 from markdown_it import MarkdownIt
+from markdown_it.renderer import RendererHTML
 from markdown_it.rules_block import StateBlock, table
 from markdown_it.rules_block.table import getLine
 from markdown_it.token import Token
@@ -97,6 +99,12 @@ def _with_spans(text: str, change: Callable[[str], str]) -> str:
     return "".join(parts) + text[at:]
 
 
+def _render_open(self: RendererHTML, tokens: Sequence[Token], i: int, *rest: Any) -> str:
+    """Lets the keyboard reach a table, which scrolls if it is wide."""
+    return self.renderToken(tokens, i, *rest).replace(">", ' tabindex="0">', 1)
+
+
 def tables_plugin(markdown: MarkdownIt) -> None:
     markdown.block.ruler.at("table", _table, {"alt": ["paragraph"]})
     markdown.enable("table")
+    markdown.add_render_rule("table_open", _render_open)

@@ -69,9 +69,9 @@ def test_a_card_gives_the_version_that_it_shows(presenter, server):
 def test_each_column_gives_its_own_answer_and_a_blind_pick_names_nobody(presenter, server):
     server.script = agree
     query = "&".join(f"id={run('Hi', server.team(model)).id}" for model in ("one", "two"))
-    presenter.goto(f"/mixes?{query}")
+    presenter.goto(f"/teams?{query}")
     assert copied(presenter, presenter.locator(".mg-final").nth(1)) == "The answer of two."
-    presenter.goto(f"/mixes?{query}&pick=1")
+    presenter.goto(f"/teams?{query}&pick=1")
     first = presenter.locator(".mg-final").first
     assert downloaded(presenter, first) == ("answer-1.md", first.locator(".mg-text").inner_text().strip())
 

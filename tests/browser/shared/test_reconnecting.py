@@ -64,7 +64,7 @@ def test_pages_that_were_left_alone_offer_what_fresh_ones_would(page, dashboard,
     live = start_run(page, server.team(*scenes.STORIES))
     expect(card(page, "Cedar")).to_contain_text("A half-written")
     beside = page.context.new_page()
-    beside.goto(f"/mixes?id={draft.run}&id={live}")
+    beside.goto(f"/teams?id={draft.run}&id={live}")
     expect(button(beside, "Stop all")).to_be_visible()
     with dashboard.killed():
         hold.set()

@@ -15,6 +15,8 @@ export class Stage {
     this.resizer = new ResizeObserver(() => this.resized());
     this.resizer.observe(root);
     root.onclick = (event) => this.click(event.target.closest("button"));
+    this.drawUnfolded = ({ target }) => target.querySelectorAll("[data-plot]").forEach((plot) => this.draw(plot.dataset.plot));
+    root.addEventListener("toggle", this.drawUnfolded, true);
   }
 
   point(target) {
@@ -31,6 +33,7 @@ export class Stage {
   close() {
     this.transport?.destroy();
     this.resizer.disconnect();
+    this.root.removeEventListener("toggle", this.drawUnfolded, true);
     purgeCharts(this.root);
   }
 
@@ -41,6 +44,7 @@ export class Stage {
   update({ frame, status, cue, fault, scene, pace, at, ...parts }) {
     this.warn(fault);
     if (frame && frame !== this.frame) this.setFrame(frame);
+    const chartsMove = scene && String(scene.unvoted) !== String(this.root.dataset.unvoted);
     Object.assign(this.root.dataset, scene);
     if (at !== undefined) this.root.dataset.at = at ?? "now";
     this.followingText(() => {
@@ -50,7 +54,7 @@ export class Stage {
       }
     });
     for (const name of Object.keys(this.charts)) {
-      if (`chart-${name}` in parts) this.drawSoon(name);
+      if (chartsMove || `chart-${name}` in parts) this.drawSoon(name);
     }
     if (scene || Object.keys(parts).some((name) => /^(versions|position)-/.test(name))) this.fitCards();
     if (pace) this.transport.setPace(pace);
@@ -155,7 +159,7 @@ export class Stage {
 
   draw(name) {
     const plot = this.root.querySelector(`[data-plot="${name}"]`);
-    if (!plot || plot.hidden || !this.charts[name]) return;
+    if (!plot || plot.hidden || plot.closest("details:not([open])") || !this.charts[name]) return;
     drawChart(plot, this.charts[name]);
   }
 
