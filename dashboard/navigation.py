@@ -41,6 +41,7 @@ _STYLES = FILES.text(
     "compare.css",
     "library.css",
     "article.css",
+    "case_editor.css",
     "thread.css",
 )
 

@@ -1,12 +1,16 @@
-"""A sentence of an answer, made fit to be shown away from its place."""
+"""Sentences and headings of an answer, made fit to be shown away from their places."""
 
 import re
+from collections.abc import Collection, Sequence
 from functools import lru_cache
 
 from massgen_core.analysis.reading import Quote
 from massgen_core.text.formats import clipped
+from massgen_core.text.sentences import Words, sentences_of
 
-_MOST_CHARS = 320
+_MOST_CHARS, _MOST_CHARS_OUTLINED = 320, 50_000
+_FEWEST_WORDS = 8
+_BOLD_LINE = re.compile(r"\*\*[^*]+\*\*:?")
 _FENCE = re.compile(r"^[ \t]*```", re.MULTILINE)
 _BAR = re.compile(r"\s*(?<!\\)\|\s*")
 _MARK = re.compile(r"[\\`*_<&~$|]")
@@ -45,6 +49,30 @@ def unformatted(markdown: str) -> str:
         if not node.children:
             pieces.append(on_one_line(node.content) or node.content if node.type == "maths" else node.content)
     return " ".join("".join(pieces).split())
+
+
+@lru_cache(maxsize=64)
+def headings_of(markdown: str) -> Sequence[str]:
+    """Lists a text's headings as plain text, at the highest level that has several. A bold line is the lowest."""
+    from massgen_core.text.markdown import parse  # slow to import, and a run must start without it
+
+    levels: dict[str, list[str]] = {}
+    for node in parse(markdown[:_MOST_CHARS_OUTLINED]).children:
+        line = node.children[0].content.partition("\n")[0].strip() if node.type in ("heading", "paragraph") else ""
+        if node.type == "heading" or _BOLD_LINE.fullmatch(line):
+            title = unformatted(_without_a_block(line)).removesuffix(":")
+            levels.setdefault(node.tag, []).extend([title] * bool(title))
+    return next((levels[tag] for tag in sorted(levels) if len(levels[tag]) > 1), [])
+
+
+def closing_sentence(text: str, without: Collection[Words] = ()) -> Quote | None:
+    """Finds a text's last whole sentence of some length, where an argument usually arrives."""
+    for each in reversed(sentences_of(text)):
+        is_whole = each.text.rstrip("*_\"'”’)").endswith(tuple(".!?。！？")) and not each.text[0].islower()
+        is_code = len(_FENCE.findall(text, 0, each.start)) % 2 if is_whole else False
+        if is_whole and not is_code and len(each.words) >= _FEWEST_WORDS and each.words not in without:
+            return Quote("", 0, each.start, each.end, each.text)
+    return None
 
 
 def as_markdown(words: str) -> str:

@@ -35,10 +35,9 @@ class _Writer:
                 return f"{'#' * block.level} {escaped(block.text)}"
             case doc.Statement():
                 return _line(block.line)
-            case doc.Prose() if block.byline:
-                return f"{rewritten(block.markdown)}\n\n*{escaped(block.byline)}*"
             case doc.Prose():
-                return rewritten(block.markdown)
+                byline = f"\n\n*{escaped(block.byline)}*" if block.byline else ""
+                return rewritten(block.markdown, block.is_the_authors) + byline
             case doc.Quoted():
                 return _folded(block.label, _quoted(block.markdown))
             case doc.Citations():

@@ -1,6 +1,6 @@
 """A report as a list of blocks, which each format draws in its own way. Text is plain unless it is called Markdown."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -24,7 +24,10 @@ class Statement:
 
     line: Line
     tone: str = ""
-    """Its look: "aside" for small print, "result" for a finding, "foremost" for the main one, or "warning"."""
+    """Its look: "aside" for small print, "result" for a finding, "foremost" for the main one, or "warning".
+
+    A "voice" begins with an agent's name, which is set apart from what it said.
+    """
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,15 @@ class Prose:
     hint: str = ""
     """What to write, where the log has nothing to say."""
     byline: str = ""
+    is_the_authors: bool = False
+    """Whether the author wrote it or has worked on it, and so vouches for its links."""
+    from_log: Line = ()
+    """The same words with the names in their colours, as long as nobody has rewritten them."""
+
+    @property
+    def look(self) -> str:
+        looks = {"summary": "lede", "conclusion": "lesson", "approach": "approach"}
+        return looks.get(self.key.partition(":")[0], "plain")
 
 
 @dataclass(frozen=True)
@@ -84,6 +96,8 @@ class Table:
 class Picture:
     chart: str
     title: str
+    height_px: int = 0
+    """About how high it is drawn, where that decides what else fits on the page."""
 
 
 @dataclass(frozen=True)
@@ -106,6 +120,17 @@ Block = Heading | Statement | Prose | Quoted | Citations | Code | Items | Table 
 
 
 @dataclass(frozen=True)
+class Section:
+    key: str
+    """What it is stored by, whatever it is called."""
+    title: str
+    blocks: Sequence[Block] = ()
+    parts: Sequence["Section"] = ()
+    own_title: str = ""
+    is_hidden: bool = False
+
+
+@dataclass(frozen=True)
 class Document:
     title: str
     subtitle: str
@@ -121,6 +146,16 @@ class Document:
     """The analyst's notes on the replayed run."""
     summary: str = ""
     """What the case shows, as a sentence or two of plain text. It is the author's, if they have rewritten it."""
+    sections: Sequence[Section] = ()
+    """What `blocks` was made from, with the hidden sections and empty passages that only the editor shows."""
+
+
+def charts_in(blocks: Sequence[Block]) -> Iterator[str]:
+    for block in blocks:
+        if isinstance(block, Picture):
+            yield block.chart
+        elif isinstance(block, SideBySide):
+            yield from charts_in([*block.left, *block.right])
 
 
 def stated(found: Finding[Any]) -> list[Block]:

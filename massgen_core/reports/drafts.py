@@ -2,8 +2,7 @@
 
 import secrets
 from collections.abc import Callable
-from dataclasses import replace
-from typing import Self
+from typing import Literal, Self
 
 from pydantic import BaseModel, Field, model_validator
 
@@ -12,6 +11,7 @@ from massgen_core.findings.finding import Line, plain
 from massgen_core.findings.runs_compared.criteria import Criterion
 from massgen_core.reports.document import Block, Prose, Statement
 from massgen_core.reports.markdown_text import escaped
+from massgen_core.reports.sections import Arrangement
 from massgen_core.reports.titles import title_from
 from massgen_core.store.drafts import all_drafts, replace_draft, save_draft
 from massgen_core.store.runs import Store
@@ -20,6 +20,8 @@ from massgen_core.text.formats import listed
 
 _ABOUT_THE_BASELINE = ("failures", "desired")
 _ABOUT_THE_OUTCOME = ("summary", "results", "conclusion")
+
+Verdict = Literal["", "right", "wrong"]
 
 
 class StaleEditError(InputError):
@@ -32,6 +34,7 @@ class Grounds(BaseModel):
     run: str | None
     criteria: tuple[Criterion, ...]
     study: str | None
+    verdict: Verdict = ""
 
 
 class PassageText(BaseModel):
@@ -73,6 +76,9 @@ class Draft(BaseModel):
     criteria: list[Criterion] = []
     study: str | None = None
     reviewed: bool = False
+    arrangement: Arrangement = Arrangement()
+    verdict: Verdict = ""
+    """Whether the author has found the final answer of a single run to be right or wrong."""
 
     @model_validator(mode="after")
     def _with_grounds(self) -> Self:
@@ -86,7 +92,8 @@ class Draft(BaseModel):
 
     @property
     def grounds(self) -> Grounds:
-        return Grounds(run=self.run, criteria=tuple(each.model_copy() for each in self.criteria), study=self.study)
+        criteria = tuple(each.model_copy() for each in self.criteria)
+        return Grounds(run=self.run, criteria=criteria, study=self.study, verdict=self.verdict)
 
     def title_for(self, prompt: str) -> str:
         return self.title or title_from(prompt)
@@ -103,6 +110,8 @@ class Draft(BaseModel):
             changed.append("the success criteria")
         if key in _ABOUT_THE_OUTCOME and then.study != self.study:
             changed.append("the attached study")
+        if key in _ABOUT_THE_OUTCOME and then.verdict != self.verdict:
+            changed.append("the check of the final answer")
         if not changed:
             return ""
         return f"This passage may be out of date: {listed(changed)} changed after it was written."
@@ -183,11 +192,16 @@ class Passages:
         self.offered: list[Prose] = []
 
     def __call__(self, key: str, label: str, from_log: Line = (), hint: str = "") -> list[Block]:
-        """Gives the passage with that key, or nothing if it is empty."""
-        passage = Prose(key, label, escaped(plain(from_log)), hint)
+        """Gives the passage with that key, even if it is empty, and a warning if it may be out of date."""
+        passage = Prose(key, label, escaped(plain(from_log)), hint, from_log=from_log)
         self.offered.append(passage)
         if text := self._draft.texts.get(key):
-            passage = replace(passage, markdown=text.markdown, byline=text.byline)
-        if warning := self._draft.outdated(key):
-            return [passage, Statement([warning], "warning")]
-        return [passage] if passage.markdown.strip() else []
+            passage = Prose(key, label, text.markdown, hint, text.byline, text.is_the_authors)
+        warning = self._draft.outdated(key)
+        return [passage, Statement([warning], "warning")] if warning else [passage]
+
+    def left_over(self) -> list[Block]:
+        """Gives the stored texts that nothing has asked for, since the place that they were written for is gone."""
+        asked = {each.key for each in self.offered}
+        keys = [key for key, text in self._draft.texts.items() if key not in asked and text.markdown.strip()]
+        return [block for number, key in enumerate(keys, 1) for block in self(key, f"Earlier passage {number}")]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from urllib.parse import quote
 
 from markdown_it.tree import SyntaxTreeNode
 
@@ -30,9 +31,16 @@ def fenced(text: str, language: str = "") -> str:
     return f"{fence}{language}\n{text.rstrip()}\n{fence}"
 
 
-def rewritten(markdown: str) -> str:
-    """Rewrites Markdown with its paragraphs, lists, emphasis, code and tables, and nothing else that is active."""
-    return _blocks(parse(markdown).children)
+def rewritten(markdown: str, is_the_authors: bool = False) -> str:
+    """Rewrites Markdown with its paragraphs, lists, emphasis, code and tables, and nothing else that is active.
+
+    Whoever publishes it vouches for their own headings and links, so those stay too.
+    """
+    tree = parse(markdown)
+    for node in tree.walk(include_self=False) if is_the_authors else ():
+        if node.type in ("heading", "link"):
+            node.meta["stays"] = True
+    return _blocks(tree.children)
 
 
 def indented(text: str, first: str, rest: str) -> str:
@@ -54,6 +62,8 @@ def _blocks(nodes: Iterable[SyntaxTreeNode]) -> str:
 
 def _block(node: SyntaxTreeNode) -> str:
     match node.type:
+        case "heading" if node.meta.get("stays"):
+            return f"{'#' * int(node.tag[1])} {_inline(node)}".replace("\\\n", " ")
         case "heading":
             text = _inline(node, marks={})
             return f"**{text}**" if text else ""
@@ -110,6 +120,9 @@ def _inline(node: SyntaxTreeNode, marks: Mapping[str, str] = _MARKS) -> str:
             return _code(node.content)
         case "maths":
             return _code(node.markup)
+        case "link" if node.meta.get("stays"):
+            address = quote(str(node.attrs["href"]), safe="%/:?#@!$&'*+,;=~")
+            return f"[{inside or _code(address)}]({address}){_title(node)}"
         case "link":
             address = _code(str(node.attrs["href"]))
             if inside == address:

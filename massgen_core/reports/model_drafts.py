@@ -12,8 +12,8 @@ from massgen_core.analysis.votes import reason_text
 from massgen_core.config.limits import MAX_PROMPT_CHARS
 from massgen_core.findings.finding import plain
 from massgen_core.findings.run.account import Account
+from massgen_core.findings.run.agents import first_answers, introduction
 from massgen_core.findings.run.ballots import voting_pattern
-from massgen_core.findings.run.caveats import assessment
 from massgen_core.findings.run.developments import in_own_words
 from massgen_core.findings.run.vote import ballot_text
 from massgen_core.findings.runs_compared import criteria
@@ -21,8 +21,9 @@ from massgen_core.protocol.labels import defused
 from massgen_core.reports.before_after import shortcomings
 from massgen_core.reports.document import Prose
 from massgen_core.reports.drafts import Draft, PassageText
-from massgen_core.reports.one_run import process, summary
-from massgen_core.reports.reported_run import ReportedRun
+from massgen_core.reports.one_run import lesson_of
+from massgen_core.reports.reported_run import JOURNEY, ReportedRun
+from massgen_core.reports.telling import Room, Telling
 from massgen_core.text.formats import clipped
 from massgen_core.text.trim import trim_evenly
 
@@ -121,10 +122,11 @@ def _evened(text: str) -> str:
 
 def _jobs(draft: Draft, runs: Sequence[ReportedRun]) -> Iterator[_Job]:
     if not draft.baseline:
-        yield from _jobs_on_one_run(runs[0])
+        yield from _jobs_on_one_run(draft, runs[0])
         return
     old = _final(runs[0], "The baseline")
-    yield _Job("failures", "Describe where this result falls short.", [plain(shortcomings(runs[0])), old])
+    went = [runs[0].headlines("what_if", "conclusion", *JOURNEY, "vote"), shortcomings(Telling(runs[0], Room()))]
+    yield _Job("failures", "Describe where this result falls short.", [*map(plain, went), old])
     if draft.run:
         new = _final(runs[1], "The new")
         outcome = criteria.outcome(draft.criteria, runs[0].state, runs[1].state)
@@ -132,7 +134,7 @@ def _jobs(draft: Draft, runs: Sequence[ReportedRun]) -> Iterator[_Job]:
         yield _Job("conclusion", "Write the conclusion of a case study of the change.", [outcome, old, new])
 
 
-def _jobs_on_one_run(run: ReportedRun) -> Iterator[_Job]:
+def _jobs_on_one_run(draft: Draft, run: ReportedRun) -> Iterator[_Job]:
     state = run.state
     for answer in (answer for answer in state.answers if answer.version == 1):
         name = state.names[answer.agent]
@@ -142,7 +144,13 @@ def _jobs_on_one_run(run: ReportedRun) -> Iterator[_Job]:
     if any(vote.reason for step in state.steps for vote in step.votes):
         material = [plain(voting_pattern(run)), "\n".join(votes), plain(run.text("vote"))]
         yield _Job("voting", "Say why the voters chose as they did.", material)
-    told = [*map(plain, [summary(run), process(run), run.text("teamwork"), assessment(run)])]
+    lesson, began = lesson_of(draft, run), [introduction(state), first_answers(state, run.borrowing)]
+    told = [
+        *map(
+            plain,
+            [*began, run.headlines(*JOURNEY), run.text("vote", "teamwork"), lesson.shows, lesson.teaches, lesson.limit],
+        )
+    ]
     if said := in_own_words(state):
         told.append("\n".join([*said, _ONLY_CLAIMS]))
     yield _Job("conclusion", "Write the conclusion of a case study of this run.", [*told, _final(run, "The team's")])

@@ -1,115 +1,134 @@
-"""The case study of one run: which of its findings, in what order. The keys of its passages are stored with drafts."""
+"""The case study of one run: two pages, and an appendix. The keys of its sections and passages are stored in drafts."""
 
-from massgen_core.analysis.captions import has_ranking
-from massgen_core.findings.finding import Line, joined
-from massgen_core.findings.run import agents, ballots, caveats, ideas
-from massgen_core.findings.run.lesson import lesson
-from massgen_core.reports import run_blocks
-from massgen_core.reports.appendix import appendix
-from massgen_core.reports.document import Block, Heading, PageEnd, Picture, SideBySide, Statement, cited, leading
-from massgen_core.reports.drafts import Passages
-from massgen_core.reports.reported_run import JOURNEY, ReportedRun
+from dataclasses import replace
+from typing import Any
 
-_MOST_AGENTS_WITH_ROOM = 4
+from massgen_core.findings.finding import joined
+from massgen_core.findings.run import agents, ballots
+from massgen_core.findings.run.lesson import Lesson, Marking, lesson
+from massgen_core.findings.run.turning import turning_title
+from massgen_core.reports import appendix
+from massgen_core.reports.document import Block, Section, Statement
+from massgen_core.reports.drafts import Draft, Passages
+from massgen_core.reports.paper import MOST_PAGES, MOST_WORDS, pages_of, words_in
+from massgen_core.reports.reported_run import ReportedRun
+from massgen_core.reports.sections import APPENDIX, shown_blocks
+from massgen_core.reports.telling import Room, Telling, said
+from massgen_core.text.formats import count
+
+_WORDS_FOR_THE_AUTHOR = 110
+"""The words that are left free, for the title and for what the author adds."""
+
+_LEAST_ROOM = Room(
+    prompt_chars=0,
+    answer_chars=0,
+    quotation_chars=80,
+    agents=3,
+    turns=1,
+    ballots=1,
+    has_roles=False,
+    has_approaches=False,
+    has_details=False,
+    has_chart=False,
+)
+_WANTED: tuple[dict[str, Any], ...] = (
+    {"agents": 6},
+    {"prompt_chars": 160, "answer_chars": 220},
+    {"agents": Room.agents},
+    {"quotation_chars": 130},
+    {"prompt_chars": 260, "answer_chars": 380},
+    {"turns": 2, "ballots": 2},
+    {"quotation_chars": 190},
+    {"has_chart": True},
+    {"has_approaches": True},
+    {"ballots": 3},
+    {"has_roles": True},
+    {"has_details": True},
+    {"answer_chars": 600},
+    {"quotation_chars": Room.quotation_chars},
+    {"answer_chars": 850},
+    {"prompt_chars": Room.prompt_chars},
+    {"turns": Room.turns},
+    {"ballots": Room.ballots},
+    {"answer_chars": Room.answer_chars},
+)
+"""What is added to the least, in turn, if the body still fits its pages with it."""
 
 
-def one_run(run: ReportedRun, title: str, prose: Passages, evidence: list[Block]) -> list[Block]:
-    def section(key: str, heading: str, text: Line) -> list[Block]:
-        return [Heading(2, heading), *prose(key, heading, text)]
+def lesson_of(draft: Draft, run: ReportedRun) -> Lesson:
+    """Draws the lesson. The author's check of the final answer counts for more than a study's."""
+    return lesson(run, Marking(draft.verdict == "right", "the author's check") if draft.verdict else run.marking)
 
-    return [
-        *_first_page(run, title, prose),
-        Heading(2, "Agents"),
-        run_blocks.team(run),
-        *section("process", "The Collaborative Process", process(run)),
-        *_approaches(run, prose),
-        *run_blocks.tools(run, 3),
-        *_changes_of_mind(run, prose),
-        *section("voting", "The Voting Pattern", ballots.voting_pattern(run)),
-        *_votes(run),
-        *_ideas(run, prose),
-        *section("final", "The Final Answer", run_blocks.about_final_answer(run)),
-        *_final_answer(run),
-        *run_blocks.other_findings(run, 2),
+
+def one_run(run: ReportedRun, lesson: Lesson, title: str, prose: Passages, evidence: list[Section]) -> list[Section]:
+    telling = Telling(run, _room_for(run, lesson, title))
+    body = _body(telling, lesson, title, prose)
+    rest = [
         *evidence,
-        *section("conclusion", "Conclusion", caveats.assessment(run)),
-        Heading(2, "Demo"),
-        run_blocks.demo(run),
-        *appendix(run),
+        appendix.demo(run),
+        appendix.prompt(telling),
+        appendix.ideas(run, prose),
+        *appendix.record(telling),
+    ]
+    return [*body, Section(APPENDIX, "Appendix", parts=[*rest, appendix.wording(telling), appendix.how_to_repeat(run)])]
+
+
+def _room_for(run: ReportedRun, lesson: Lesson, title: str) -> Room:
+    """Finds the most that fits. It goes by the log's own text, so that nothing comes or goes as the author types."""
+
+    def fits(room: Room) -> bool:
+        blocks = list(shown_blocks(_body(Telling(run, room), lesson, title, Passages(Draft()))))
+        return words_in(blocks) <= MOST_WORDS - _WORDS_FOR_THE_AUTHOR and pages_of(title, blocks) <= MOST_PAGES
+
+    if fits(Room()):
+        return Room()
+    room = _LEAST_ROOM
+    for more in _WANTED:
+        if fits(larger := replace(room, **more)):
+            room = larger
+    return room
+
+
+def _body(telling: Telling, lesson: Lesson, title: str, prose: Passages) -> list[Section]:
+    run = telling.run
+    telling.whole += [run.state.start.prompt] * (title == run.state.start.prompt.strip())
+    opening = [
+        *prose("summary", "Summary", lesson.shows),
+        *telling.prompt(),
+        *said(telling.as_room_allows("what_if"), "result"),
+        *telling.conclusion(),
+        *telling.paths(),
+    ]
+    rules = agents.rules(run.state) if telling.room.has_details else []
+    sections = [
+        Section("summary", "What This Case Shows", opening),
+        Section("agents", "Agents", [*telling.team(), Statement(joined([rules, telling.text("cost")]))]),
+        Section("process", "The Collaborative Process", _process(telling, prose)),
+    ]
+    if "changes" in run.findings:
+        turning = [*telling.notes(), *prose("changes", "Turning point", telling.changes()), *telling.turns()]
+        sections.append(Section("changes", turning_title(run), turning))
+    pattern = ballots.voting_pattern(run, telling.room.has_details)
+    voting = [*telling.result(), *prose("voting", "The Voting Pattern", pattern), *telling.ballots()]
+    final = [*prose("final", "The Final Answer", telling.about_the_answer()), *telling.answer()]
+    ending = [*telling.teamwork(), *prose("conclusion", "Conclusion", lesson.teaches), *said(lesson.limit, "aside")]
+    return [
+        *sections,
+        Section("voting", "The Voting Pattern", voting),
+        Section("final", "The Final Answer", final),
+        Section("conclusion", "Conclusion", ending),
     ]
 
 
-def summary(run: ReportedRun) -> Line:
-    return joined([agents.introduction(run.state), run.headlines(*JOURNEY), run.text("vote", "cost")])
-
-
-def process(run: ReportedRun) -> Line:
-    return agents.first_answers(run.state, run.borrowing)
-
-
-def _first_page(run: ReportedRun, title: str, prose: Passages) -> list[Block]:
-    """Lays out a page that can stand alone: the conclusion, how the answers evolved and what teamwork added."""
-    blocks = [*run_blocks.prompt_under(title, run), *leading(run.findings.get("what_if"))]
-    blocks += run_blocks.conclusion(run, briefly=bool(blocks) or len(run.state.names) > _MOST_AGENTS_WITH_ROOM)
-    chart = run_blocks.evolution(run)
-    blocks += [
-        *prose("summary", "Summary", lesson(run).shows),
-        Statement(summary(run)),
-        *chart,
-        *run_blocks.teamwork_and_analyst(run),
-    ]
-    return [*blocks, PageEnd()] if chart else blocks
-
-
-def _approaches(run: ReportedRun, prose: Passages) -> list[Block]:
-    blocks: list[Block] = [Heading(3, "Each agent's approach")]
-    for agent in run.state.team.agents:
-        text = prose(f"approach:{agent.id}", f"{agent.name}'s approach", agents.approach(run, run.borrowing, agent))
-        blocks.append(SideBySide([Heading(4, agent.name, run.colour(agent.id)), *text], _first_answer(run, agent.id)))
+def _process(telling: Telling, prose: Passages) -> list[Block]:
+    """Says how the agents began, and gives each one's approach under its own words for it."""
+    run, room = telling.run, telling.room
+    began = joined([agents.first_answers(run.state, run.borrowing), telling.headline("beginning", "tools")])
+    blocks = prose("process", "The Collaborative Process", began)
+    for agent in run.state.team.agents[: room.agents]:
+        approach = agents.approach(run, agent.id) if room.has_approaches else []
+        blocks.append(telling.first_words(agent.id))
+        blocks += prose(f"approach:{agent.id}", f"{agent.name}'s approach", approach, "Describe its approach.")
+    if others := len(run.state.team.agents[room.agents :]):
+        blocks.append(Statement([f"The appendix has the other {count(others, 'agent')}."], "aside"))
     return blocks
-
-
-def _first_answer(run: ReportedRun, agent: str) -> list[Block]:
-    """Quotes a first answer's own line, and then its ideas or, where those are not known, how it begins."""
-    if agent not in run.trajectories:
-        return []
-    line = agents.first_line(run, agent)
-    lead: list[Block] = [Statement(line)] if line else []
-    position = [] if line else agents.first_position_quoted(run, agent)
-    if its_ideas := ideas.first_ideas_quoted(run, agent):
-        return [*lead, *cited([*position, *its_ideas])]
-    text = run.state.answer(agent, 1).text
-    opening = run_blocks.opening_of(text)
-    return [*lead, opening, *cited([] if opening.markdown == text else position)]
-
-
-def _changes_of_mind(run: ReportedRun, prose: Passages) -> list[Block]:
-    if len(run.state.answers) < 2:
-        return []
-    title = "Who changed their mind"
-    told = prose("changes", title, run.text("changes", "dissent"))
-    return [Heading(3, title), *told, *run_blocks.changes_of_mind(run)]
-
-
-def _votes(run: ReportedRun) -> list[Block]:
-    if not any(step.votes for step in run.state.steps):
-        return run_blocks.votes(run)
-    title = "The rankings" if has_ranking(run.state) else "The votes, round by round"
-    return [SideBySide(run_blocks.votes(run), [Picture(f"{run.role}-votes", title)])]
-
-
-def _ideas(run: ReportedRun, prose: Passages) -> list[Block]:
-    """Tables the ideas. What the author wrote here stays, even if a later reading finds none."""
-    if len(run.state.answers) < 2:
-        return []
-    title = "Who Brought Which Idea"
-    blocks = prose("ideas", title, ideas.idea_counts(run), "It needs an analyst's reading.")
-    blocks += run_blocks.idea_table(run)
-    return [Heading(2, title), *blocks] if blocks else []
-
-
-def _final_answer(run: ReportedRun) -> list[Block]:
-    """Quotes the final answer or, if it is long and has been read, the sentences that hold its ideas."""
-    if run_blocks.is_final_in_appendix(run) and (its_ideas := ideas.final_ideas_quoted(run)):
-        return [*cited(its_ideas), Statement(["The appendix has it whole."], "aside")]
-    return run_blocks.final_answer(run)

@@ -10,11 +10,14 @@ from massgen_core.analysis.replay import hides_a_person, nameless, nameless_note
 from massgen_core.errors import InputError
 from massgen_core.findings.finding import Line, joined
 from massgen_core.findings.run.account import Account
+from massgen_core.findings.run.lesson import Marking
 from massgen_core.findings.run.phrases import name
 from massgen_core.protocol.reducer import fold
 from massgen_core.protocol.state import RunState
 from massgen_core.store.readings import notes_on
 from massgen_core.store.runs import Store, as_seen
+from massgen_core.store.studies import Studies
+from massgen_core.studies.results import Result
 from massgen_core.transfer.portable import shareable_entries
 from massgen_core.transfer.recordings import stored_run
 
@@ -32,6 +35,8 @@ class ReportedRun(Account):
     """Each agent's `extra_body` setting. These can hold secrets, so they are only compared, and never shown."""
     with_names: RunState | None = None
     """The run as it was, if `state` has its names hidden."""
+    marking: Marking | None = None
+    """Whether its final answer is right, if a study has marked it by a key."""
 
     @classmethod
     def read(cls, store: Store, run_id: str, role: str) -> "ReportedRun":
@@ -41,7 +46,14 @@ class ReportedRun(Account):
         extra_bodies: dict[str, object] = {a.id: a.backend.extra_body for a in agents if a.backend.extra_body}
         entries = shareable_entries(store, run_id)
         state = replace(fold(entries), inquiries=stored.inquiries.finished())
-        return cls(as_seen(state, live=False), notes_on(store, run_id), role, entries, extra_bodies)
+        return cls(
+            as_seen(state, live=False),
+            notes_on(store, run_id),
+            role,
+            entries,
+            extra_bodies,
+            marking=_marking(store, run_id),
+        )
 
     def with_names_hidden(self, are_hidden: bool) -> "ReportedRun":
         if not (are_hidden or hides_a_person(self.state)):
@@ -83,6 +95,17 @@ class ReportedRun(Account):
 
     def detail(self, kind: str) -> Line:
         return self.findings[kind].detail if kind in self.findings else []
+
+
+def _marking(store: Store, run_id: str) -> Marking | None:
+    """Gives the mark that the run has in the studies that use it, if it is clear and they agree on it."""
+    results = map(Result.model_validate_json, Studies(store).results_of_run(run_id))
+    found = {
+        Marking(each.final.right, "a study's marking", tuple(agent for agent, mark in each.first.items() if mark.right))
+        for each in results
+        if each.is_current and not (each.error or each.final.unclear)
+    }
+    return found.pop() if len(found) == 1 else None
 
 
 def ended_run(store: Store, run_id: str) -> RunState:

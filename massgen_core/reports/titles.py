@@ -1,10 +1,7 @@
 """A case study's title and summary as plain text, made of whole sentences."""
 
-from markupsafe import Markup
-
-from massgen_core.analysis.excerpts import as_plain_text
+from massgen_core.analysis.excerpts import as_plain_text, unformatted
 from massgen_core.analysis.reading import Quote
-from massgen_core.text.markdown import render
 from massgen_core.text.sentences import length_in_words, sentences_of
 
 _MOST_TITLE_CHARS = 160
@@ -39,5 +36,5 @@ def _sentences(paragraph: str) -> list[str]:
 
 def opening_sentences(markdown: str) -> str:
     """Gives the first two sentences of a passage, without its formatting."""
-    text = Markup(render(markdown)).striptags()
+    text = unformatted(markdown)
     return text[: ends[-1].end] if (ends := sentences_of(text)[:2]) else text

@@ -7,7 +7,7 @@ from massgen_core.analysis.reading import reading_of
 from massgen_core.findings.finding import plain
 from massgen_core.findings.run.account import Account
 from massgen_core.findings.run.credit import idea_in_words, origin, sources_unchecked
-from massgen_core.findings.run.ideas import final_ideas, first_ideas, idea_counts
+from massgen_core.findings.run.ideas import first_ideas, idea_counts
 from massgen_core.findings.run.record import reading_record
 from massgen_core.protocol.reducer import fold
 from massgen_core.render.charts.style import LIGHT
@@ -47,7 +47,6 @@ def test_a_fact_from_the_prompt_is_nobodys_on_every_surface():
     assert found.added == []
     assert teamwork == "Teamwork added no idea to Birch's first answer. Not from teamwork: “An idea” (from the prompt)."
     run = Account(SPLIT, notes_with(PROMPT, **stances))
-    assert plain(final_ideas(run)) == "It repeats “An idea” (from the prompt)."
     assert first_ideas(run, "ash") == []
     assert "raised" not in plain(idea_counts(run))
     parts = RunView(LIGHT).parts(SPLIT, replayed=False, notes=run.notes)

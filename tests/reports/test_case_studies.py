@@ -9,9 +9,9 @@ from markdown_it import MarkdownIt
 from massgen_core import run
 from massgen_core.config.loading import load_config
 from massgen_core.errors import InputError
+from massgen_core.findings.finding import plain
 from massgen_core.findings.run.account import Account
 from massgen_core.findings.runs_compared.criteria import check, new_criterion
-from massgen_core.reports.appendix import command, config, config_name
 from massgen_core.reports.as_html import MOST_BYTES, article, to_html
 from massgen_core.reports.as_markdown import to_markdown
 from massgen_core.reports.case_study import case_study, document_for, runs_of
@@ -19,6 +19,7 @@ from massgen_core.reports.document import Code, Document
 from massgen_core.reports.drafts import Draft, PassageText
 from massgen_core.reports.exports import export
 from massgen_core.reports.model_drafts import draft_passages, false_quotations
+from massgen_core.reports.repeating import command, config, config_name
 from massgen_core.transfer.imports import import_path
 from massgen_core.transfer.recordings import recordings
 from tests.support import scenes
@@ -55,16 +56,15 @@ def ticks(markdown):
 
 def test_one_run_has_every_section_and_every_vote(store, split):
     text = text_of(store, run=split)
-    sections = ["Agents", "The Collaborative Process", "The Voting Pattern", "The Final Answer", "Conclusion"]
-    assert headings(text, 2) == [*sections, "Demo", "Appendix"]
+    sections = ["Agents", "The Collaborative Process", "The Turning Point", "The Voting Pattern", "The Final Answer"]
+    assert headings(text, 2) == ["What This Case Shows", *sections, "Conclusion", "Appendix"]
     body, _, appendix = text.partition("## Appendix")
-    assert "| **Birch** | birch | **★ Presented the final answer** |" in text
-    assert headings(body, 4)[-2:] == ["First vote: 2–1 (replaced)", "Second vote: 2–1 (decisive)"]
-    assert text.count("'s answer earns its ending.”") == 6 and "Answer A" not in text
-    assert (
-        "**Ash** voted for **Cedar**, changing from its own" in text
-        and "**Birch** voted for **its own answer**" in text
-    )
+    assert "- **Birch** (birch)" in body and "Birch presented the final answer." in body
+    assert headings(appendix, 4)[:2] == ["First vote: 2–1 (replaced)", "Second vote: 2–1 (decisive)"]
+    assert (body.count("** voted for "), appendix.count("** voted for ")) == (3, 3) and "Answer A" not in text
+    assert text.count("'s answer earns its ending.”") == 4 and appendix.count("a reason that it gave again later") == 2
+    assert "**Ash** voted for **Cedar**, changing from its own" in body
+    assert "**Birch** voted for **its own answer**" in body
     assert "analyst" not in body and "To see who raised which idea" in appendix
     assert re.search(r"The final answer repeats wording from .*Ash \(", appendix)
     assert set(re.findall(r"(\w+)(?:\**|'s answer) won", text)) == {"Birch"}
@@ -85,7 +85,7 @@ def test_a_run_that_went_wrong_is_told_as_it_went(store, server, script):
     server.script = script
     record = run("Tell a story.", server.team("one", "two"))
     text = text_of(store, run=record.id)
-    assert "rejected the key" in text and ("★" in text) == bool(record.winner)
+    assert "rejected the key" in text and ("The only answer" in text) == bool(record.winner)
     assert "rejected the key" in text_of(store, baseline=record.id, run=record.id)
     assert to_html(document_for(store, record.id))
 
@@ -104,7 +104,7 @@ def test_text_is_inert_and_no_key_or_path_appears(store, server, tmp_path):
     team["agents"][2]["backend"] = {"type": "local", "model": str(tmp_path / "models" / "absent.gguf")}
     run_id = run(HOSTILE, saved(team)).id
     for draft in (Draft(run=run_id), Draft(run=run_id, baseline=run_id, criteria=[new_criterion("free", HOSTILE)])):
-        draft.title, draft.texts = "<b>*T*", {"conclusion": PassageText(markdown=HOSTILE)}
+        draft.title, draft.texts = "<b>*T*", {"conclusion": PassageText(markdown=HOSTILE, model="scribe")}
         document = case_study(store, draft)
         markdown, page = to_markdown(document), str(article(document))
         published = MarkdownIt("commonmark").enable("table").render(markdown)
@@ -114,6 +114,15 @@ def test_text_is_inert_and_no_key_or_path_appears(store, server, tmp_path):
         outside_code = re.sub(r"<code.*?</code>", "", published, flags=re.DOTALL)
         assert not re.search(r"<a |language-mermaid|http://evil|@someone| #12|<h1>Heading", outside_code)
         assert published.count("<details>") == published.count("</details>")
+
+
+def test_an_authors_own_link_and_heading_are_kept_in_markdown(store, split):
+    mine = "#### Our *reading*\n\nSee [the memo](https://a.example/m_(1)?x=1), or <https://b.example>.\n\n" + HOSTILE
+    text = text_of(store, run=split, texts={"conclusion": PassageText(markdown=mine, edited=True)})
+    published = MarkdownIt("commonmark").render(text)
+    assert "<h4>Our <em>reading</em></h4>" in published and '<a href="https://b.example">' in published
+    assert '<a href="https://a.example/m_%281%29?x=1">the memo</a>' in published
+    assert not re.search(r"<(script|img)\b|href=\"javascript", published)
 
 
 def test_a_plan_is_saved_with_only_its_baseline_and_finished_later(store, server, split):
@@ -127,7 +136,10 @@ def test_a_plan_is_saved_with_only_its_baseline_and_finished_later(store, server
     draft.texts["desired"] = PassageText(markdown="Agree sooner.")
     draft.save(store)
     plan = to_markdown(document_for(store, draft.id))
-    assert headings(plan, 2) == ["Planning", "Status Tracker"] and ticks(plan) == [True] + [False] * 5
+    assert (
+        headings(plan, 2) == ["What This Case Shows", "Planning", "Status Tracker"]
+        and ticks(plan) == [True] + [False] * 5
+    )
     assert "| It takes at most 1 round | ✕ Not met: 2 rounds |" in plan
 
     server.script = scenes.unanimous
@@ -136,14 +148,14 @@ def test_a_plan_is_saved_with_only_its_baseline_and_finished_later(store, server
     done = to_markdown(document_for(store, draft.run, split))
     assert "The new run improved on 2 of the success criteria" in done and "max_rounds went from 3 to 1" in done
     assert {"New Features", "New Config", "Command", "Anything Else"} <= set(headings(done, 3))
-    assert "Version" not in headings(done, 3) and ticks(done) == [True] * 5 + [False] and "Agree sooner." in done
+    assert ticks(done) == [True] * 5 + [False] and "Agree sooner." in done
 
 
 def test_what_is_unchanged_is_left_out_and_no_improvement_is_claimed(store, split):
     for criteria in ([], [new_criterion("agreement", "60%")]):
         text = text_of(store, baseline=split, run=split, criteria=criteria)
         assert "Nothing improved" in text and not ticks(text)[1]
-        assert not {"Version", "New Features", "New Config", "Command"} & set(headings(text, 3))
+        assert not {"New Config", "Command"} & set(headings(text, 3)) and "the same team and settings" in text
 
 
 @pytest.mark.parametrize(
@@ -214,8 +226,10 @@ def test_a_study_is_a_report_and_can_be_evidence(store, server, split):
     server.script = pupils
     found = studied([mix(server.team("good", "bad", "worse"), "team"), mix(server.team("bad"), "alone")], sums(8))
     report = to_markdown(document_for(store, found.id))
-    assert found.verdict in report and "| Fixed by discussion | 8 |" in report and "| ✓ 101 | ✕ 0 |" in report
-    assert found.verdict in text_of(store, run=split, study=found.id)
+    verdict = [plain(each.text) for each in found.leading_of("pick", "rivals", "sure")]
+    assert len(verdict) == 3 and all(each in report.replace("**", "") for each in verdict)
+    assert "| Fixed by discussion | 8 |" in report and "| ✓ 101 | ✕ 0 |" in report
+    assert all(each in text_of(store, run=split, study=found.id).replace("**", "") for each in verdict)
 
 
 def test_a_document_too_long_for_html_can_be_exported_as_markdown_as_the_refusal_advises(monkeypatch):
@@ -227,10 +241,10 @@ def test_a_document_too_long_for_html_can_be_exported_as_markdown_as_the_refusal
 
 
 def test_the_recorded_runs_name_their_packaged_team(store):
-    for run_id, team in zip(
-        recordings(), ["two_makers", "two_makers", "with_granite_8b", "two_makers", "council"], strict=True
-    ):
-        assert f"massgen --config @examples/local/{team}" in to_markdown(document_for(store, run_id))
+    teams = ["two_makers", "two_makers", "with_granite_8b", "two_makers", "council", None]  # the last had its own
+    for run_id, team in zip(recordings(), teams, strict=True):
+        config = f"@examples/local/{team}" if team else "team.yaml"
+        assert f"massgen --config {config}" in to_markdown(document_for(store, run_id))
 
 
 @pytest.mark.parametrize(

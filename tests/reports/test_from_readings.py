@@ -1,6 +1,5 @@
 """What a case study says of positions and ideas, with a reading and without."""
 
-import json
 import re
 
 import pytest
@@ -13,7 +12,6 @@ from massgen_core.reports.as_markdown import to_markdown
 from massgen_core.reports.case_study import case_study, document_for, runs_of
 from massgen_core.reports.drafts import Draft
 from massgen_core.reports.model_drafts import draft_passages
-from massgen_core.store.drafts import save_draft
 from massgen_core.store.readings import StoredReading, add_with_notes
 from tests.support.table import FAULT, Table
 
@@ -43,21 +41,19 @@ def test_page_one_stands_alone_and_the_command_waits_for_the_appendix(store, bak
     assert (
         first_page.startswith(f"# {BAKERY.data['prompt']}\n") and "The team's answer, in **Ash**'s words" in first_page
     )
-    assert "Birch came round from “open a second shop”" in first_page and "*How the answers evolved.*" in first_page
-    assert "**What working together added.** Two of the answer's four ideas" in first_page
+    assert "Birch came round after reading other answers" in first_page and "*How the answers evolved.*" in first_page
     assert "Read by labels, which can be wrong." in first_page
     body = before(text, "Appendix")
+    assert "Birch came round from “open a second shop”" in body and "Two of the answer's four ideas" in body
     assert not any(word in body for word in ("massgen --config", "```yaml", "wording", "Congratulations"))
     assert "massgen --config" in text and "Congratulations on getting this far" in text
 
 
 def test_approaches_changes_of_mind_and_credits_come_with_the_agents_own_sentences(store, bakery):
     text = text_of(store, bakery)
-    assert "No other agent began from its position." in text and "It began from the same position as Cedar." in text
-    assert "Every agent ended on the final answer's position." in text
-    assert re.search(r"- Orders placed in advance mean no unsold bread\n  > .*customers order in advance", text)
-    assert "**Birch** went from “open a second shop” to **“sell wholesale”**.\n  > On reflection" in text
-    assert "**Ash** argued against “A second shopfront advertises the brand”, which **Birch** had raised." in text
+    assert "Only its first answer had the idea “A second shopfront advertises the brand”." in text
+    assert "began by disagreeing, and ended on one position" in text
+    assert re.search(r"\*\*Birch\*\* now said \*\*“sell wholesale”\*\*, and wrote in its revision:\n  > \w", text)
     assert "| A second shopfront advertises the brand | **Birch** | – | **Ash** | Left out |" in text
     assert "**Birch** voted for **its own answer** (“open a second shop”)" in text
 
@@ -79,9 +75,8 @@ def test_every_kind_of_run_can_be_told_with_all_some_or_none_of_its_notes(store,
 def test_without_a_reading_shared_wording_is_never_taken_for_agreement_or_credit(store):
     store.add(BAKERY.entries("unread"))
     body = before(text_of(store, "unread"), "Appendix")
-    text, captions = re.subn(r"\*How the answers evolved\.\* .*", "", body)
-    assert captions == 1 and "**Birch**" in text
-    assert not re.search(r"wording|%|alone used|little or nothing|Which Idea|(same|different|changed) position", text)
+    assert "**Birch**" in body
+    assert not re.search(r"wording|%|alone used|little or nothing|which idea|(same|different|changed) position", body)
 
 
 def test_a_closed_question_has_positions_with_no_model_and_a_draw_is_not_the_teams_answer(store):
@@ -90,7 +85,7 @@ def test_a_closed_question_has_positions_with_no_model_and_a_draw_is_not_the_tea
         table.say(**{table.due()[0].agent: FAULT})
     store.add(table.log)
     first_page = before(text_of(store, "table"), "Agents")
-    assert "picked in a random draw" in first_page and "The team's answer" not in first_page
+    assert "A random draw picked" in first_page and "The team's answer" not in first_page
     assert "what each answer states, with no model" in first_page and "*How the answers evolved.*" in first_page
 
 
@@ -103,21 +98,6 @@ def test_an_analysts_labels_stay_text(store, bakery):
         published = MarkdownIt("commonmark").enable("table").render(to_markdown(document))
         for html in (published, str(article(document))):
             assert not re.search(r"<(img|u|a)\b", html) and html.count("<details") == html.count("</details>")
-
-
-@pytest.mark.parametrize(
-    ("baseline", "keys"),
-    [
-        (None, "summary process approach:ash approach:birch approach:cedar voting final conclusion"),
-        ("bakery", "summary failures desired version features results process voting final other conclusion"),
-    ],
-)
-def test_a_released_draft_opens_with_every_edit_in_place(store, bakery, baseline, keys):
-    texts = {key: {"markdown": f"Mine on {key}.", "model": "", "edited": True} for key in keys.split()}
-    stored = Draft(id="case-old", run=bakery, baseline=baseline, title="My title").model_dump() | {"texts": texts}
-    save_draft(store, "case-old", json.dumps(stored))
-    text = text_of(store, "case-old")
-    assert text.startswith("# My title") and all(text.count(f"Mine on {key}.") == 1 for key in texts)
 
 
 def drafted(store, server, run_id, window_tokens=None):

@@ -41,9 +41,9 @@ def test_with_no_analyst_the_article_itself_has_every_line_and_reason(store):
     store.add(market.table().log)
     body = to_markdown(document_for(store, "table")).partition("## Appendix")[0]
     assert f"in **Birch**'s words: **“{LINES['final']}”**" in body.partition("## Agents")[0]
-    assert all(f"In its own words: **“{LINES[agent]}”**" in body for agent in market.BALLOTS)
+    assert all(f"**{agent.title()}** **“{LINES[agent]}”**" in body for agent in market.BALLOTS)
     assert all(words[:-1] in body for words in (LINES["revised"], ASH_REASON, CEDAR_REASON))
-    assert "*How the answers evolved.*" in body
+    assert "*How the answers evolved.*" not in body  # with no positions, the chart would only repeat those lines
     assert not re.search("same position|different position|changed position|came round|its position", body)
 
 
@@ -74,7 +74,7 @@ def test_a_fact_from_the_prompt_and_a_correction_show_as_such_in_the_article_and
     runs = [ReportedRun(table.state, notes)]
     text = to_markdown(case_study(store, Draft(run="table"), runs))
     assert "| Leases bind | The file plan.pdf |" in text and "| My idea (corrected) | **Birch** |" in text
-    assert "## What a person corrected\n\nA person made two corrections." in text
+    assert "### What a person corrected\n\nA person made two corrections." in text
     slides = {slide.key: slide for slide in run_talk(table.state, notes, Audience()).shown}
     assert (
         "Leases bind — Came from: The file plan.pdf; In the final answer: Kept; By teamwork: Not counted"

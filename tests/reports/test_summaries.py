@@ -30,7 +30,8 @@ def test_a_title_is_never_cut_in_mid_sentence(prompt, title):
 def test_every_kind_of_case_study_has_a_plain_summary(store):
     add_recorded_study(store)
     assert case_study(store, Draft(run=SALLY)).summary == (
-        "Two of the three agents ended on one position, yet the final answer takes another."
+        "Of three AI agents, only Dreamer began with the position that the final answer takes. "
+        "Realist came round after reading other answers, while Dreamer gave it up."
     )
     assert case_study(store, Draft(baseline=SALLY, run=SALLY)).summary.startswith("Nothing improved")
     assert "yet to be made" in case_study(store, Draft(baseline=SALLY)).summary
@@ -44,4 +45,4 @@ def test_the_summary_is_the_authors_once_they_have_rewritten_it(store):
     assert summary("**One** was [right](https://a.example), as 1 < 2.\n\nTwo were not. So?") == (
         "One was right, as 1 < 2. Two were not."
     )
-    assert summary(" ").startswith("Two of the three")
+    assert summary(" ").startswith("Of three AI agents")

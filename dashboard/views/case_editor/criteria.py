@@ -12,7 +12,6 @@ from massgen_core.reports.drafts import Draft, StaleEditError
 
 def show(draft: Draft) -> None:
     with st.container(border=True):
-        st.markdown("**Success criteria**")
         for number, criterion in enumerate(draft.criteria):
             with st.container(horizontal=True, vertical_alignment="center"):
                 _row(draft, number, criterion)

@@ -142,6 +142,13 @@ def is_as_shown(stored: Draft) -> bool:
     return stored == _shown().get(stored.id)
 
 
+def as_shown(stored: Draft) -> Draft:
+    """Returns the stored draft if the author has seen it as it is, for a change by which they vouch for it."""
+    if not is_as_shown(stored):
+        raise StaleEditError("The case study has been changed elsewhere since this tab showed it. Read it again.")
+    return stored
+
+
 def change_from_this_tab(draft_id: str, change: Callable[[Draft], object]) -> None:
     before, after = change_draft(services.store(), draft_id, change)
     if is_as_shown(before):

@@ -1,16 +1,15 @@
-"""Edits a case study beside its preview. Every change is saved as it is made."""
+"""Edits a case study in place, beside its settings. Every change is saved as it is made."""
 
-import re
 from collections.abc import Sequence
 from functools import partial
 
 import streamlit as st
 
-from dashboard import components, jobs, services
+from dashboard import jobs, services
 from dashboard.elements import aside, explained, macros, notice
 from dashboard.navigation import go_to
-from dashboard.views.case_editor import criteria
-from dashboard.views.case_editor.fields import Field, TextField, is_as_shown, note_shown
+from dashboard.views.case_editor.article import Article
+from dashboard.views.case_editor.fields import Field, as_shown, note_shown
 from dashboard.views.common import tab_keys
 from dashboard.views.common.downloads import offer_downloads
 from dashboard.views.common.run_picker import pick_run
@@ -18,11 +17,11 @@ from dashboard.views.team import team_picker
 from massgen_core.analysis.record import RunRecord
 from massgen_core.errors import InputError
 from massgen_core.models.routing import route
-from massgen_core.reports.as_html import article
 from massgen_core.reports.case_study import case_study, runs_of
-from massgen_core.reports.document import Document, Prose
-from massgen_core.reports.drafts import Draft, PassageText, StaleEditError, change_draft, draft_with_id
-from massgen_core.reports.model_drafts import draft_passages, false_quotations
+from massgen_core.reports.document import Document, Heading
+from massgen_core.reports.drafts import Draft, PassageText, Verdict, change_draft, draft_with_id
+from massgen_core.reports.model_drafts import draft_passages
+from massgen_core.reports.paper import MOST_WORDS, words_in
 from massgen_core.reports.reported_run import ReportedRun
 from massgen_core.runtime.launch import prepare
 from massgen_core.store.drafts import delete_draft
@@ -31,7 +30,7 @@ from massgen_core.studies.mixes import Mix
 from massgen_core.teams.keys import config_of, keys_for
 from massgen_core.text.formats import basename, count
 
-_MOST_CHARS = 20_000
+_VERDICTS: dict[Verdict, str] = {"": "I have not checked", "right": "It is right", "wrong": "It is wrong"}
 
 
 def show() -> None:
@@ -47,20 +46,27 @@ def show() -> None:
     with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
         st.title("Edit the case study", anchor=False, width="content")
         offer_downloads(partial(_as_saved, draft.id), "case-study", as_issue=not draft.run, about=document.title)
-    editor, preview = st.columns([2, 3], gap="medium")
-    with editor:
-        aside("Each change is saved when you leave its field. Tables, votes and charts come from the log.")
+    settings, page = st.columns([1, 3], gap="medium")
+    with settings, st.container(key="case-settings"):
+        aside("Click a title or a passage to rewrite it, and leave it to save. Quotations and votes come from the log.")
+        if not draft.baseline:
+            _length(document)
         _point_to_the_analyst(runs)
         with explained():
-            _settings(draft, document)
+            _settings(draft, runs)
         with explained():
             _model_drafting(draft, runs, document)
-        for passage in document.passages:
-            with explained():
-                _passage(draft, runs, passage)
         _finish(draft)
-    with preview, st.container(key="preview"), explained("drawing the preview"):
-        components.sheet("article", article(document), document.charts)
+    with page, st.container(key="case-article", gap=None), explained("drawing the article"):
+        Article(draft, runs, document).show()
+
+
+def _length(document: Document) -> None:
+    words = words_in([Heading(1, document.title), *document.blocks])
+    if words > MOST_WORDS:
+        notice("warning", f"About {words:,} words before the appendix. A case study reads best under {MOST_WORDS}.")
+    else:
+        aside(f"About {words} words before the appendix.")
 
 
 def _point_to_the_analyst(runs: Sequence[ReportedRun]) -> None:
@@ -77,21 +83,22 @@ def _as_saved(draft_id: str) -> Document:
     return case_study(store, draft_with_id(store, draft_id))
 
 
-def _settings(draft: Draft, document: Document) -> None:
-    def retitle(stored: Draft, title: str) -> None:
-        stored.title = " ".join(title.split())
-
+def _settings(draft: Draft, runs: Sequence[ReportedRun]) -> None:
     def set_new_run(stored: Draft, run_id: str | None) -> None:
         if run_id:
             stored.set_new_run(run_id)
 
-    title = TextField(draft, "title", "Title", lambda stored: stored.title, retitle)
-    st.text_input("Title", title.value, 200, title.key, on_change=title.save, placeholder=document.title)
-    title.offer_unsaved()
+    def set_verdict(stored: Draft, verdict: Verdict) -> None:
+        stored.verdict = verdict
+
     if draft.baseline:
         run = Field(draft, "run", "New run", lambda stored: stored.run, set_new_run)
         pick_run("New run", run.key, run.value, "Choose it once it has been run", run.save)
-        criteria.show(draft)
+    elif runs[0].state.final:
+        label = "Is the final answer right?"
+        verdict = Field(draft, "verdict", label, lambda stored: stored.verdict, set_verdict)
+        chosen = list(_VERDICTS).index(verdict.value)
+        st.radio(label, _VERDICTS, chosen, _VERDICTS.__getitem__, verdict.key, on_change=verdict.save)
     _pick_study(draft)
 
 
@@ -108,48 +115,6 @@ def _pick_study(draft: Draft) -> None:
         st.selectbox(
             label, titles, list(titles).index(study.value), titles.__getitem__, study.key, on_change=study.save
         )
-
-
-def _passage(draft: Draft, runs: Sequence[ReportedRun], passage: Prose) -> None:
-    def read(stored: Draft) -> str:
-        return stored.texts[passage.key].markdown if passage.key in stored.texts else passage.markdown
-
-    def write(stored: Draft, markdown: str) -> None:
-        earlier = stored.texts.get(passage.key, PassageText(markdown=""))
-        stored.texts[passage.key] = earlier.model_copy(update={"markdown": markdown, "edited": True, "grounds": None})
-
-    def reset() -> None:
-        field.change(lambda stored: stored.texts.pop(passage.key, None))
-
-    def confirm() -> None:
-        field.change(lambda stored: _as_shown(stored).confirm(passage.key))
-
-    label = re.sub(r"[^\w ']|_", " ", passage.label)  # it holds an agent's name, and Streamlit reads it as Markdown
-    field = TextField(draft, f"text-{passage.key}", passage.label, read, write)
-    text, shown, key = draft.texts.get(passage.key), field.value, field.key
-    st.text_area(label, shown, "content", _MOST_CHARS, key, on_change=field.save, placeholder=passage.hint)
-    field.offer_unsaved()
-    if text is None:
-        return
-    outdated = draft.outdated(passage.key)
-    if outdated:
-        notice("warning", outdated)
-    with st.container(horizontal=True):
-        if outdated:
-            st.button("It still holds", key=f"once-confirm-{key}", type="tertiary", on_click=confirm)
-        if passage.markdown:
-            st.button("Use the text from the log", key=f"once-reset-{key}", type="tertiary", on_click=reset)
-    for quotation in false_quotations(shown, runs):
-        if quotation not in passage.markdown:  # the log's own text quotes settings too, and escapes what it quotes
-            notice("warning", f"“{quotation}” is not in the run word for word.")
-            break
-
-
-def _as_shown(stored: Draft) -> Draft:
-    """Returns the stored draft if the author has seen it as it is, for a change by which they vouch for it."""
-    if not is_as_shown(stored):
-        raise StaleEditError("The case study has been changed elsewhere since this tab showed it. Read it again.")
-    return stored
 
 
 def _model_drafting(draft: Draft, runs: Sequence[ReportedRun], document: Document) -> None:
@@ -200,7 +165,7 @@ def _have_drafted(
 
 def _finish(draft: Draft) -> None:
     def review(stored: Draft, is_reviewed: bool) -> None:
-        _as_shown(stored).reviewed = is_reviewed
+        as_shown(stored).reviewed = is_reviewed
 
     if draft.baseline and draft.run:
         tick = Field(draft, "reviewed", "Your review", lambda stored: stored.reviewed, review)

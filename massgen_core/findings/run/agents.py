@@ -1,23 +1,23 @@
-"""Who the agents were, how each one began, and what part it played."""
+"""Who the agents were, and how each one began."""
 
 from collections.abc import Sequence
 
 from massgen_core.analysis.borrowing import Borrowing
-from massgen_core.analysis.captions import has_chair
+from massgen_core.analysis.excerpts import as_plain_text, closing_sentence, headings_of
+from massgen_core.analysis.own_words import opening_words
 from massgen_core.analysis.positions import Trajectory
-from massgen_core.analysis.record import agent_errors
 from massgen_core.config.schema import Agent
-from massgen_core.findings.finding import Line, Quotation, Strong, joined, sentence_of
+from massgen_core.findings.finding import Line, Strong, sentence_of
 from massgen_core.findings.run.account import Account
 from massgen_core.findings.run.ideas import first_ideas
-from massgen_core.findings.run.phrases import MOST_LISTED, clause, names, quotation, quoted
-from massgen_core.protocol.position_tags import MOST_POSITION_CHARS
+from massgen_core.findings.run.phrases import MOST_LISTED, clause, name, quoted
+from massgen_core.protocol.interface import protocol_of
 from massgen_core.protocol.state import RunState
 from massgen_core.text.formats import basename, clipped, count, count_in_words, in_words, listed
 
 OWN_CLAIMS = "The words in quotation marks are the agents' own claims."
 
-_MOST_ROLE_CHARS = 220
+_MOST_CLOSING_CHARS, _MOST_HEADING_CHARS = 200, 60
 
 
 def introduction(state: RunState) -> Line:
@@ -31,6 +31,14 @@ def introduction(state: RunState) -> Line:
     if len(team.agents) == 1:
         return [f"One agent, on {on}, was given the task."]
     return [f"{in_words(len(team.agents)).capitalize()} agents, on {on}, were given the same task."]
+
+
+def rules(state: RunState) -> Line:
+    """Says how a team of ours is meant to work, which need not be how it did."""
+    if len(state.names) == 1 or state.start.imported_from:
+        return []
+    described = protocol_of(state.team).description
+    return [f"The rules: {described[0].lower()}{described[1:]}"]
 
 
 def first_answers(state: RunState, borrowing: Borrowing) -> Line:
@@ -47,36 +55,52 @@ def first_answers(state: RunState, borrowing: Borrowing) -> Line:
     return [f"{in_words(len(lengths)).capitalize()} agents {how}, in {span}."]
 
 
-def approach(run: Account, borrowing: Borrowing, agent: Agent) -> Line:
-    """Describes an agent's role, and its first answer's length, company and ideas."""
-    role = [f"Its role: “{clipped(agent.system_message, _MOST_ROLE_CHARS)}”"] if agent.system_message else []
-    if agent.id not in run.trajectories:
-        return joined([role, ["It gave no answer."], [agent_errors(run.state).get(agent.id, "")]])
-    length = f"Its first answer ran to {count(borrowing.answers[agent.id, 1].length, 'word')}."
-    return joined([role, [length], _company(run, agent.id), first_ideas(run, agent.id)])
+def with_model_and_role(state: RunState, agent: Agent, most_chars: int) -> Line:
+    model = "a person" if agent.is_person else basename(agent.backend.model)
+    if agent.backend.reasoning.effort:
+        model += f", {agent.backend.reasoning.effort} effort"
+    role = f" was told: “{clipped(agent.system_message, most_chars)}”" if agent.system_message else ""
+    return [name(state, agent.id), f" ({model}){role}"]
 
 
-def _company(run: Account, agent: str) -> Line:
-    """Says who else began from an agent's position, where that is known."""
-    theirs = {other: each.first for other, each in run.trajectories.items()}
-    position = theirs.pop(agent)
-    if position is None:
+def first_words(run: Account, agent: str, most_chars: int) -> Line:
+    """Gives an agent's name, and what its first answer holds in its own words."""
+    who = name(run.state, agent)
+    if agent not in run.trajectories:
+        return [who, " gave no answer."]
+    words = run.trajectories[agent].first_words or opening_words(run.state.answer(agent, 1).text)
+    if not words:
+        return [who, " gave an answer with no sentence to quote."]
+    lead = {"answer": "answered ", "opening": "opened with "}.get(words.kind, "")
+    return [who, f" {lead}", Strong(quoted(words, most_chars))]
+
+
+def approach(run: Account, agent: str) -> Line:
+    """Says what sets a first answer apart: the ideas that it alone had or, if none is known, how it runs."""
+    if agent not in run.trajectories:
         return []
-    if allies := [other for other in theirs if theirs[other] is position]:
-        return ["It began from the same position as ", *names(run.state, allies), "."]
-    return ["No other agent began from its position."] if theirs and None not in theirs.values() else []
+    if ideas := first_ideas(run, agent):
+        return ideas
+    text = run.state.answer(agent, 1).text
+    if headings := outline(text, MOST_LISTED):
+        return headings
+    closing, words = closing_sentence(text), run.trajectories[agent].first_words or opening_words(text)
+    sentence = as_plain_text(closing, text) if closing else ""
+    if (
+        sentence
+        and len(sentence) <= _MOST_CLOSING_CHARS
+        and words.kind in ("answer", "opening")
+        and sentence != words.text
+    ):
+        return [f"Near its end it said: {quoted(sentence, _MOST_CLOSING_CHARS)}."]
+    return []
 
 
-def first_line(run: Account, agent: str) -> Line:
-    words = run.trajectories[agent].first_words
-    return ["In its own words: ", Strong(quoted(words, MOST_POSITION_CHARS)), "."] if words.kind == "line" else []
-
-
-def first_position_quoted(run: Account, agent: str) -> list[Quotation]:
-    """Quotes the sentence of a first answer that gives its position, if one is known."""
-    position = run.reading.position_of(agent, 1)
-    sentence = position.quote_in(agent, 1) if position else None
-    return [quotation(run.state, sentence, ["Where it says what it concludes"])] if sentence and sentence.end else []
+def outline(text: str, most: int) -> Line:
+    """Names the first few headings of an answer, if it has any."""
+    headings = [f"“{clipped(each, _MOST_HEADING_CHARS)}”" for each in headings_of(text)]
+    more = [f"{in_words(len(headings) - most)} more"] if len(headings) > most else []
+    return [f"Its headings: {listed([*headings[:most], *more])}."] if headings else []
 
 
 def who_revised(state: RunState, ways: Sequence[Trajectory]) -> Line:
@@ -84,40 +108,3 @@ def who_revised(state: RunState, ways: Sequence[Trajectory]) -> Line:
     revised = clause(state, [way.agent for way in ways if way.has_revised], "revised its answer", "revised")
     held = clause(state, [way.agent for way in ways if not way.has_revised], "kept its answer", "kept their answers")
     return sentence_of([revised, held])
-
-
-def support(run: Account) -> Line:
-    """Says how many agents' own last answers reached the final answer's position, if all of them are known."""
-    concluded = run.reading.conclusion
-    present = [each for agent, each in run.trajectories.items() if agent in run.state.standing]
-    if concluded is None or any(each.now is None for each in present):
-        return []
-    agreeing = sum(each.now is concluded for each in present)
-    remaining = "remaining " * (len(present) < len(run.state.names))
-    if agreeing < len(present):
-        share = f"{in_words(agreeing).capitalize()} of the {in_words(len(present))}"
-        return [f"{share} {remaining}agents' own last answers took the final answer's position."]
-    if all(set(each.positions.values()) == {concluded} for each in present):
-        return [f"Every {remaining}agent had held the final answer's position from the start."]
-    return [f"Every {remaining}agent ended on the final answer's position."]
-
-
-def part_in_run(state: RunState, agent: str) -> str | Strong:
-    """Says in a few words what became of an agent. A star marks the winner."""
-    won = state.winner is not None and state.winner.agent == agent
-    if state.final and agent == state.final_author:
-        if not state.final.presented:
-            return Strong("★ Its answer is the final answer")
-        if not has_chair(state):
-            return Strong("★ Presented the final answer")
-        if not (won and state.winner):
-            return Strong("Wrote the final answer as chair")
-        return Strong(f"★ {'Won the draw' if state.winner.drawn_among else 'Won'}, and wrote the final answer as chair")
-    if won and state.final:
-        return Strong("★ Its answer won")
-    if agent in state.dropped:
-        return "Dropped out"
-    if agent in state.removed:
-        return "Was removed"
-    versions = sum(answer.agent == agent for answer in state.answers)
-    return f"Wrote {count(versions, 'version')}" if versions else "Gave no answer"

@@ -3,14 +3,16 @@
 from massgen_core import events as ev
 from massgen_core.analysis.captions import step_title
 from massgen_core.analysis.reading import Position
-from massgen_core.analysis.votes import changed_mind, earlier_choice, names_were_hidden
-from massgen_core.findings.finding import Line, joined, sentence_of
+from massgen_core.analysis.votes import changed_mind, earlier_choice, names_were_hidden, reason_text
+from massgen_core.findings.finding import Line, joined
 from massgen_core.findings.run.account import Account
-from massgen_core.findings.run.charts import missing_rankings, no_votes
+from massgen_core.findings.run.charts import missing_rankings
 from massgen_core.findings.run.phrases import MOST_LISTED, clause, name, quoted
 from massgen_core.findings.run.vote import choice
 from massgen_core.protocol.state import RunState, Step
-from massgen_core.text.formats import count, plural, score
+from massgen_core.text.formats import clipped, in_words, score
+
+_MOST_REMINDER_CHARS = 30
 
 
 def secrecy(state: RunState) -> str:
@@ -18,53 +20,63 @@ def secrecy(state: RunState) -> str:
     return "The agents judged the answers with the names hidden." * names_were_hidden(state)
 
 
-def voting_pattern(run: Account) -> Line:
-    """Counts the votes, and says who backed which position in the end."""
+def voting_pattern(run: Account, in_full: bool = True) -> Line:
+    """Says how the votes were cast and, `in_full`, counts them. Without votes it is empty: the result says why."""
     state = run.state
     votes = [(step, vote) for step in state.vote_steps for vote in step.votes]
     if not votes:
-        return [no_votes(state)]
-    latest = state.vote_steps[-1]
-    if latest.is_ranking:
-        who = f"{count(len(latest.votes), 'agent')} ranked the others' answers."
-        how = "An answer got a point for each one ranked below it."
-        return joined([[secrecy(state)], [who], [how], [missing_rankings(latest)], _backing(run, latest)])
-    selves = sum(vote.choice == vote.agent for _, vote in votes)
-    switches = sum(changed_mind(state, step, vote) for step, vote in votes)
-    switched = f", and {switches or 'none'} changed that voter's earlier choice" * (len(state.vote_steps) > 1)
-    counted = (
-        f"They cast {count(len(votes), 'vote')} in {count(len(state.vote_steps), 'round')} of voting. "
-        f"{selves or 'None'} {plural(selves or 1, 'was a self-vote', 'were self-votes')}{switched}."
-    )
-    return joined([[secrecy(state)], [counted], _backing(run, state.counted_step) if state.counted_step else []])
-
-
-def _backing(run: Account, step: Step) -> Line:
-    """Says who backed which position in a step, if each is known."""
-    backers: dict[Position, list[ev.VoteCast]] = {}
-    for vote in step.votes:
-        position = run.reading.position_of(vote.choice, vote.version)
-        if position is None:
-            return []
-        backers.setdefault(position, []).append(vote)
-    if not backers or len(backers) > MOST_LISTED + 1:
         return []
-    if not _positions_differ(run, step):
-        return ["By then every answer took the same position, so the choice was between ways of putting it."]
-    deed = "put first" if step.is_ranking else "backed"
-    voters: dict[str, list[str]] = {}
-    for vote in (vote for camp in backers.values() for vote in camp):
-        voters.setdefault(_words_of_choice(run, vote), []).append(vote.agent)
-    camps = (clause(run.state, agents, f"{deed} an answer that said {words}") for words, agents in voters.items())
-    return ["In the end, ", *sentence_of(camps)]
+    latest, counted = state.vote_steps[-1], state.counted_step
+    sentences: list[Line] = [[secrecy(state)]]
+    if latest.is_ranking:
+        sentences.append(["Each ranked the others' answers, and an answer got a point for each one below it."])
+        sentences.append([missing_rankings(latest)])
+    elif len(state.vote_steps) > 1 and in_full:
+        switchers = {vote.agent for step, vote in votes if changed_mind(state, step, vote)}
+        switched = clause(state, switchers, "changed its vote", "changed their votes") or [
+            "no voter changed its choice"
+        ]
+        sentences.append([f"There were {in_words(len(state.vote_steps))} rounds of voting, and ", *switched, "."])
+    if counted and in_full and _positions_in(run, counted) - {None} and not _positions_differ(run, counted):
+        sentences.append(["By then every answer took the same position, so the choice was between ways of putting it."])
+    return joined(sentences)
 
 
-def _words_of_choice(run: Account, vote: ev.VoteCast) -> str:
-    return quoted(run.trajectories[vote.choice].words[vote.version])
+def most_telling(state: RunState, step: Step) -> list[ev.VoteCast]:
+    """Orders a step's votes for a page that may have room for few: one for each answer first, the leader's foremost."""
+    in_order = sorted(
+        step.votes,
+        key=lambda vote: (
+            vote.choice not in step.leaders,
+            not vote.reason,
+            not changed_mind(state, step, vote),
+            vote.choice == vote.agent,
+            list(state.names).index(vote.agent),
+        ),
+    )
+    return sorted(in_order, key=lambda vote: [each for each in in_order if each.choice == vote.choice].index(vote))
+
+
+def in_brief(state: RunState, step: Step, vote: ev.VoteCast, most_chars: int) -> Line:
+    """Tells how one agent voted, with as much of its reason as there is room for."""
+    line = [name(state, vote.agent), " ", *choice(state, vote, MOST_LISTED), *_change(state, step, vote)]
+    reason = clipped(reason_text(state, vote), most_chars)
+    return [*line, f": “{reason}”" if reason else ", and gave no reason."]
+
+
+def _change(state: RunState, step: Step, vote: ev.VoteCast) -> Line:
+    before = earlier_choice(state, step, vote.agent)
+    if vote.ranking or not (before and changed_mind(state, step, vote)):
+        return []
+    return [", changing from ", "its own" if before == vote.agent else name(state, before)]
+
+
+def _positions_in(run: Account, step: Step) -> set[Position | None]:
+    return {run.reading.position_of(author, answer.version) for author, answer in step.standing.items()}
 
 
 def _positions_differ(run: Account, step: Step) -> bool:
-    return len({run.reading.position_of(author, answer.version) for author, answer in step.standing.items()}) > 1
+    return len(_positions_in(run, step)) > 1
 
 
 def vote_title(state: RunState, step: Step) -> str:
@@ -87,11 +99,13 @@ def ballot(run: Account, step: Step, outcome: ev.Outcome) -> Line:
     line = [name(state, voter), " ", *choice(state, outcome)]
     if not outcome.ranking:
         backed = run.reading.position_of(outcome.choice, outcome.version)
-        if backed and _positions_differ(run, step):
-            line.append(f" ({_words_of_choice(run, outcome)})")
-        before = earlier_choice(state, step, voter)
-        if before and changed_mind(state, step, outcome):
-            line += [", changing from ", "its own" if before == voter else name(state, before)]
+        words = run.trajectories[outcome.choice].words[outcome.version]
+        if backed and _positions_differ(run, step) and len(words.text) <= _MOST_REMINDER_CHARS:
+            line.append(f" ({quoted(words)})")
+        line += _change(state, step, outcome)
+    later = (each for after in state.steps[step.index + 1 :] for each in after.votes if each.agent == voter)
+    if outcome.reason and any(each.reason == outcome.reason for each in later):
+        return [*line, ", for a reason that it gave again later."]
     reason: list[Line] = [
         [name(state, each.agent), "'s answer"] if each.agent else [each.text] for each in outcome.reason
     ]

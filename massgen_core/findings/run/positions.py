@@ -78,25 +78,16 @@ def changes(state: RunState, reading: Reading) -> Finding[Trajectories] | None:
     revisers = [each for each in active if each.has_revised]
     movers = [each for each in revisers if each.moves]
     unclear = [each for each in revisers if not (each.moves or each.is_unchanged)]
-    wordless = [each.agent for each in unclear if not each.last_words]
-    detail: list[Line] = []
+    detail = [about_the_changes(state, reading)]
     in_headline: Trajectories = []
     if movers:
         headline = _fitting(sentence_of(_moves(state, movers, True)), who_moved(state, movers))
-        lost = [each.agent for each in movers if not each.last_words]
-        detail = [_had_read(state, reading, movers), _not_known("whether ", clause(state, wordless, "moved"))]
-        detail.append(_not_known("where ", clause(state, lost, "stands now", "stand now")))
     elif unclear:
         headline, in_headline = _revised(state, revisers)
     elif revisers:
         headline = ["Nobody changed position."]
     else:
-        headline, detail = ["No answer was revised."], [["A council has no step for that."]] * has_ranking(state)
-        detail *= not state.notes
-    steady = [each.agent for each in revisers if each.is_unchanged]
-    detail.append(
-        sentence_of([clause(state, steady, "revised, but kept its position", "revised, but kept their positions")])
-    )
+        headline = ["No answer was revised."]
     speakers = [each for each in active if reason_of(each) or (each in unclear and each.last_words)]
     detail += [_reason(state, each) if each in in_headline else told(state, each) for each in speakers[:MOST_LISTED]]
     quotations = [
@@ -113,6 +104,25 @@ def changes(state: RunState, reading: Reading) -> Finding[Trajectories] | None:
 def who_moved(state: RunState, movers: Trajectories) -> Line:
     """Says who changed position, without their words, for a surface that shows those beside it."""
     return sentence_of(_moves(state, movers, False))
+
+
+def about_the_changes(state: RunState, reading: Reading, in_full: bool = True) -> Line:
+    """Says what is not known of the changes and, `in_full`, what the movers had read and who stayed put."""
+    revisers = [each for each in trajectories_of(state, reading).values() if each.has_revised]
+    if not revisers:
+        return ["A council has no step for that."] * (has_ranking(state) and not state.notes)
+    sentences: list[Line] = []
+    if movers := [each for each in revisers if each.moves]:
+        wordless = [each.agent for each in revisers if not (each.moves or each.is_unchanged or each.last_words)]
+        lost = [each.agent for each in movers if not each.last_words]
+        sentences = [
+            _had_read(state, reading, movers) if in_full else [],
+            _not_known("whether ", clause(state, wordless, "moved")),
+            _not_known("where ", clause(state, lost, "stands now", "stand now")),
+        ]
+    steady = [each.agent for each in revisers if each.is_unchanged and in_full]
+    kept = clause(state, steady, "revised, but kept its position", "revised, but kept their positions")
+    return joined([*sentences, sentence_of([kept])])
 
 
 def _fitting(whole: Line, brief: Line) -> Line:

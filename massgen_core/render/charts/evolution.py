@@ -42,10 +42,15 @@ Point = tuple[float, float]
 
 
 def evolution_chart(
-    state: RunState, reading: Reading, borrowing: Borrowing, theme: Theme, scales: Scales = OWN_SCALES
+    state: RunState,
+    reading: Reading,
+    borrowing: Borrowing,
+    theme: Theme,
+    scales: Scales = OWN_SCALES,
+    with_words: bool = True,
 ) -> Chart:
     evolution = evolution_of(state, reading, borrowing)
-    figure = _Drawing(state, evolution, theme, scales).figure() if evolution.stops else None
+    figure = _Drawing(state, evolution, theme, scales, with_words).figure() if evolution.stops else None
     return Chart(evolution_sentence(state, reading, evolution), figure)
 
 
@@ -76,10 +81,10 @@ def _column(_: RunState, __: Step, _look: Hashable, *, drawing: "_Drawing", stop
 
 
 class _Drawing:
-    def __init__(self, state: RunState, evolution: Evolution, theme: Theme, scales: Scales) -> None:
+    def __init__(self, state: RunState, evolution: Evolution, theme: Theme, scales: Scales, with_words: bool) -> None:
         self.state, self.evolution, self.theme = state, evolution, theme
         self.colours, self.initials = theme.colours(state), style.initials(state)
-        self.plan = plan_of(state, evolution, theme)
+        self.plan = plan_of(state, evolution, theme, with_words)
         last_column = max(len(evolution.steps), scales.writing_steps)
         self.final_x = last_column + _REMARKS_WIDTH * (evolution.has_paths and bool(self.plan.width))
         self.indent = _FIRST_INDENT * (not evolution.has_paths and len(evolution.steps) == last_column == 2)

@@ -44,8 +44,9 @@ class Plan:
     most_lines: int
 
 
-def plan_of(state: RunState, evolution: Evolution, theme: Theme) -> Plan:
-    return (_paths if evolution.has_paths else _lanes)(state, evolution, theme)
+def plan_of(state: RunState, evolution: Evolution, theme: Theme, with_words: bool = True) -> Plan:
+    """Plans the chart. Paths can go without their authors' words, for a page whose text has those."""
+    return _paths(state, evolution, theme, with_words) if evolution.has_paths else _lanes(state, evolution, theme)
 
 
 def _lanes(state: RunState, evolution: Evolution, theme: Theme) -> Plan:
@@ -61,13 +62,13 @@ def _lanes(state: RunState, evolution: Evolution, theme: Theme) -> Plan:
     return Plan(rows, lanes, final, BOX_WIDTH, final_width, 36, 5 if len(rows) <= _FEW_LANES else 3)
 
 
-def _paths(state: RunState, evolution: Evolution, theme: Theme) -> Plan:
+def _paths(state: RunState, evolution: Evolution, theme: Theme, with_words: bool) -> Plan:
     """Gives each position a row, with a lane for each agent that was ever in it, so that no marker hides another."""
     visited = {agent: [stop.position for stop in path] for agent, path in evolution.stops.items()}
     from_the_top = sorted(visited, key=lambda agent: evolution.rows.index(visited[agent][0]))
     stops = [stop for path in evolution.stops.values() for stop in path]
     is_few = len(state.names) <= _FEW_AGENTS
-    has_boxes = is_few and any(stop.reason or _adds_to_label(stop) for stop in stops)
+    has_boxes = with_words and is_few and any(stop.reason or _adds_to_label(stop) for stop in stops)
     lane_px = 34 if has_boxes else 25 if is_few else 20
     lanes: dict[tuple[str, Position | None], float] = {}
     rows, final, top = [], None, -0.5
