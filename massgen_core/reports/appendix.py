@@ -114,13 +114,18 @@ def _votes(telling: Telling) -> list[Block]:
     if any(step.votes for step in state.steps):
         blocks.append(Picture(f"{run.role}-votes", "Points earned" if has_ranking(state) else "Round by round"))
     for step in state.vote_steps:
-        rest = [each for each in step.outcomes.values() if not telling.has_told(step.index, each)]
-        if step.outcomes:
-            blocks.append(Heading(4, ballots.vote_title(state, step)))
-            blocks += [Items([ballots.ballot(run, step, each) for each in rest])] * bool(rest)
-        if told := len(step.outcomes) - len(rest):
-            which = f"The other {count(told, 'reason is', 'reasons are')}" if rest else "The reasons are"
-            blocks.append(Statement([f"{which} in the article."], "aside"))
+        told = {agent: telling.ballots_told.get((step.index, agent)) for agent in step.outcomes}
+        lines = [ballots.ballot(run, step, each) for agent, each in step.outcomes.items() if told[agent] is None]
+        lines += [ballots.uncut(run, step, vote) for vote in step.votes if told[vote.agent] is False]
+        if lines:
+            blocks += [Heading(4, ballots.vote_title(state, step)), Items(lines)]
+        elif step.outcomes:
+            blocks += [
+                Heading(4, ballots.vote_title(state, step)),
+                Statement(["Its ballots are in the article."], "aside"),
+            ]
+        if lines and (whole := list(told.values()).count(True)):
+            blocks.append(Statement([f"The article has {count(whole, 'more ballot')}."], "aside"))
     return blocks
 
 

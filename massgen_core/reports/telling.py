@@ -5,7 +5,6 @@ It notes what it has told, so that the appendix can give the rest and nothing is
 
 from dataclasses import dataclass, field
 
-from massgen_core import events as ev
 from massgen_core.analysis.captions import has_chair
 from massgen_core.analysis.evolution import evolution_of
 from massgen_core.analysis.votes import current_vote, reason_text
@@ -53,7 +52,9 @@ class Telling:
     details: set[str] = field(default_factory=set)
     """The kinds of finding whose headlines, and whose details, have been told."""
     whole: list[object] = field(default_factory=list)
-    """The texts, quotations, votes and charts that have been given whole, and the answers whose own lines have."""
+    """The texts, quotations and charts that have been given whole, and the answers whose own lines have."""
+    ballots_told: dict[tuple[int, str], bool] = field(default_factory=dict)
+    """By step and voter, whether a ballot that has been given was given whole."""
 
     def headline(self, *kinds: str) -> Line:
         self.headlines.update(kinds)
@@ -145,8 +146,9 @@ class Telling:
         if step := current_vote(state):
             for vote in ballots.most_telling(state, step)[: room.ballots]:
                 lines.append(ballots.in_brief(state, step, vote, room.quotation_chars))
-                is_whole = len(reason_text(state, vote)) <= room.quotation_chars and len(vote.ranking) <= MOST_LISTED
-                self.whole += [_ballot(step.index, vote)] * is_whole
+                self.ballots_told[step.index, vote.agent] = (
+                    len(reason_text(state, vote)) <= room.quotation_chars and len(vote.ranking) <= MOST_LISTED
+                )
             untold = len(step.votes) - len(lines)
         rest = [f"The appendix has the other {count_in_words(untold, 'ballot').removeprefix('one ')}."] * bool(untold)
         people = self.text("seats", "room") if room.has_details else self.headline("seats")
@@ -155,9 +157,6 @@ class Telling:
             *said(joined([rest, grave_doubts(state)]), "aside"),
             *said(people),
         ]
-
-    def has_told(self, step: int, outcome: ev.Outcome) -> bool:
-        return _ballot(step, outcome) in self.whole
 
     def faults(self) -> Line:
         found = " ".join(faults(self.run.state))
@@ -192,10 +191,6 @@ class Telling:
 
 def said(line: Line, tone: str = "") -> list[Block]:
     return [Statement(line, tone)] if any(line) else []
-
-
-def _ballot(step: int, outcome: ev.Outcome) -> tuple[int, str]:
-    return step, outcome.agent
 
 
 def _within(quotations: list[Quotation], most_chars: int) -> list[Quotation]:

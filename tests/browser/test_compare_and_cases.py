@@ -114,7 +114,7 @@ def test_one_criterion_is_removed_the_conclusion_is_flagged_and_the_writer_needs
     with Store() as store:
         draft.save(store)
     page.goto(f"/case?id={draft.id}")
-    preview = page.locator(".mg-article")
+    preview = page.locator(".st-key-case-article")
     page.get_by_label("Conclusion", exact=True).fill("One of three is met.")
     page.keyboard.press("Tab")
     expect(preview).to_contain_text("One of three is met.")

@@ -110,14 +110,14 @@ def test_an_edit_while_a_model_drafts_is_saved_at_once_and_the_outcome_stays_unt
     wire.until(lambda: len(server.seen) > calls_before)
     button(page, "Draft").click()
     edit(page, wire, "Conclusion", "Mine, written meanwhile.")
-    expect(page.locator(".mg-article")).to_contain_text("Mine, written meanwhile.")
+    expect(page.locator(".mg-lesson")).to_contain_text("Mine, written meanwhile.")
     finish.set()
     expect(page.get_by_text("The model wrote 3 passages.")).to_be_visible()
     expect(page.get_by_text("Model-written by ash.")).to_have_count(3)
 
     edit(page, wire, "Summary", "Written afterwards.")
     expect(page.locator(".mg-lede")).to_have_text("Written afterwards.")
-    expect(page.locator(".mg-article")).to_contain_text("Mine, written meanwhile.")
+    expect(page.locator(".mg-lesson")).to_contain_text("Mine, written meanwhile.")
     button(page, "Dismiss").click()
     edit(page, wire, "Summary", "Written last.")
     expect(page.locator(".mg-lede")).to_have_text("Written last.")
@@ -158,8 +158,8 @@ def test_typing_on_in_a_field_while_its_last_edit_is_saved_loses_nothing(page, w
     page.keyboard.press("Tab")
     expect(page.locator(".mg-lede")).to_have_text("Begun. And ended.")
     button(page, "Use the text from the log").click()
-    expect(page.locator(".mg-lede")).to_contain_text("Two agents")
-    expect(page.get_by_label("Summary", exact=True).first).to_have_value(re.compile("^Two agents"))
+    expect(page.locator(".mg-lede")).to_contain_text("AI agents")
+    expect(page.get_by_label("Summary", exact=True).first).to_have_value(re.compile("AI agents"))
 
 
 def test_a_download_has_the_edit_that_its_own_click_ended_however_long_that_takes_to_save(page, draft):

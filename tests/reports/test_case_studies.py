@@ -67,7 +67,7 @@ def test_one_run_has_every_section_and_every_vote(store, split):
     assert "**Birch** voted for **its own answer**" in body
     assert "analyst" not in body and "To see who raised which idea" in appendix
     assert re.search(r"The final answer repeats wording from .*Ash \(", appendix)
-    assert set(re.findall(r"(\w+)(?:\**|'s answer) won", text)) == {"Birch"}
+    assert set(re.findall(r"([A-Z]\w+)(?:\**|'s answer) won", text)) == {"Birch"}
 
 
 @pytest.mark.parametrize("prompt", ["Plain words.", 'It\'s $5, `a` "b" \\ c!', '-x costs $HOME\nand "more"'])

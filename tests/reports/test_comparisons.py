@@ -159,7 +159,7 @@ def test_an_estimated_cost_stays_an_estimate_and_an_unpriced_team_is_not_beaten(
     add_alone(store, "dear", "It is 12.", cost_usd=0.02)
     add_alone(store, "unpriced", "So it is 12.", cost_usd=None)
     told = surfaces(store, ["dear", "cheap"])
-    assert all("cost least; the costliest cost 10.0 times as much" in text for text in told.values())
+    assert all("cost least; the costliest cost 10 times as much" in text for text in told.values())
     assert "about $2.00" in told["talk"] and "cost ($0.020 to about $0.002)" in told["case study"]
     assert "cost" not in findings(store, ["cheap", "unpriced"])
     assert plain(findings(store, ["cheap", "dear", "unpriced"])["cost"].headline).startswith("Of the two that can")

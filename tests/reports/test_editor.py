@@ -10,7 +10,7 @@ from massgen_core.reports.case_study import case_study
 from massgen_core.reports.drafts import Draft, PassageText, change_draft, draft_with_id
 from massgen_core.reports.model_drafts import false_quotations
 from massgen_core.store.runs import Store
-from tests.support import scenes
+from tests.support import market, scenes
 
 
 @pytest.fixture
@@ -25,9 +25,7 @@ def store(monkeypatch):
 @pytest.fixture
 def draft(server):
     server.script = scenes.split
-    team = server.team("ash", "birch", "cedar")
-    team["agents"][0]["system_message"] = "Spend under $5."
-    return Draft(run=run("Tell a story.", team).id)
+    return Draft(run=run("Tell a story.", server.team("ash", "birch", "cedar")).id)
 
 
 def opened(store, draft):
@@ -50,10 +48,12 @@ def test_edited_passages_cause_no_further_reading_of_the_run(store, draft, monke
     assert counts[0] == counts[1] > 0
 
 
-def test_a_false_quotation_is_pointed_out_after_one_that_the_logs_own_text_has(store, draft):
-    from_log = next(each.markdown for each in case_study(store, draft).passages if each.key == "approach:ash")
-    assert false_quotations(from_log, [Account(store.state(draft.run))]) == [r"Spend under \$5."]
-    draft.texts["approach:ash"] = PassageText(markdown=f"{from_log} It is “pure magic”.", edited=True)
+def test_a_false_quotation_is_pointed_out_after_one_that_the_logs_own_text_has(store):
+    store.add(market.table(market.LINES | {"revised": "Spend under $5"}).log)
+    draft = Draft(run="table")
+    from_log = next(each.markdown for each in case_study(store, draft).passages if each.key == "changes")
+    assert false_quotations(from_log, [Account(store.state(draft.run))]) == [r"Spend under \$5"]
+    draft.texts["changes"] = PassageText(markdown=f"{from_log} It is “pure magic”.", edited=True)
     warnings = [each.proto.body for each in opened(store, draft).get("html") if "word for word" in each.proto.body]
     assert len(warnings) == 1 and "pure magic" in warnings[0]
 

@@ -51,7 +51,7 @@ def test_page_one_stands_alone_and_the_command_waits_for_the_appendix(store, bak
 
 def test_approaches_changes_of_mind_and_credits_come_with_the_agents_own_sentences(store, bakery):
     text = text_of(store, bakery)
-    assert "Only its first answer had the idea “A second shopfront advertises the brand”." in text
+    assert "No other agent began with the ideas “Counter sales earn more per loaf than trade sales” and" in text
     assert "began by disagreeing, and ended on one position" in text
     assert re.search(r"\*\*Birch\*\* now said \*\*“sell wholesale”\*\*, and wrote in its revision:\n  > \w", text)
     assert "| A second shopfront advertises the brand | **Birch** | – | **Ash** | Left out |" in text

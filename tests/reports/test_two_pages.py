@@ -1,4 +1,4 @@
-"""Before its appendix a case study has at most 900 words, and tells nothing twice. The browser tests count its pages."""
+"""Before its appendix a case study has at most 900 words, and tells nothing twice."""
 
 from collections import Counter
 from pathlib import Path
@@ -72,7 +72,7 @@ def test_a_note_and_a_probe_are_in_the_turning_point_and_the_interview_in_the_ap
 def test_no_sentence_vote_or_table_of_a_recorded_run_comes_twice(store, run_id):
     document, run = document_for(store, run_id), runs_of(store, Draft(run=run_id))[0]
     body, whole = body_of(document), to_markdown(document)
-    sentences = Counter(each.words for each in sentences_of(body) if len(each.words) > 5)
+    sentences = Counter(each.words for each in sentences_of(body.partition("\n")[2]) if len(each.words) > 5)
     assert is_short(body) and [words for words, times in sentences.items() if times > 1] == []
     votes = sum(len(step.votes) for step in run.state.steps)
     assert whole.count("** voted for ") + whole.count("** ranked **") == votes

@@ -64,6 +64,13 @@ def in_brief(state: RunState, step: Step, vote: ev.VoteCast, most_chars: int) ->
     return [*line, f": “{reason}”" if reason else ", and gave no reason."]
 
 
+def uncut(run: Account, step: Step, vote: ev.VoteCast) -> Line:
+    """Gives what `in_brief` had to cut."""
+    if len(vote.ranking) > MOST_LISTED:
+        return ballot(run, step, vote)
+    return [name(run.state, vote.agent), f"'s reason in full: “{reason_text(run.state, vote)}”"]
+
+
 def _change(state: RunState, step: Step, vote: ev.VoteCast) -> Line:
     before = earlier_choice(state, step, vote.agent)
     if vote.ranking or not (before and changed_mind(state, step, vote)):
@@ -104,7 +111,7 @@ def ballot(run: Account, step: Step, outcome: ev.Outcome) -> Line:
             line.append(f" ({quoted(words)})")
         line += _change(state, step, outcome)
     later = (each for after in state.steps[step.index + 1 :] for each in after.votes if each.agent == voter)
-    if outcome.reason and any(each.reason == outcome.reason for each in later):
+    if outcome.reason and any(reason_text(state, each) == reason_text(state, outcome) for each in later):
         return [*line, ", for a reason that it gave again later."]
     reason: list[Line] = [
         [name(state, each.agent), "'s answer"] if each.agent else [each.text] for each in outcome.reason

@@ -37,7 +37,7 @@ def first_ideas(run: Account, agent: str) -> Line:
     ]
     own.sort(key=lambda idea: idea.final is None)
     named = listed([f"“{idea.text}”" for idea in own[:_MOST_OWN_IDEAS]])
-    return [f"Only its first answer had the {plural(len(own), 'idea')} {named}."] if own and others else []
+    return [f"No other agent began with the {plural(len(own), 'idea')} {named}."] if own and others else []
 
 
 def final_sentences(run: Account) -> list[Quotation]:
