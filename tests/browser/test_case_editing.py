@@ -74,8 +74,9 @@ def test_a_click_on_the_text_edits_it_where_it_stands(page, draft):
     expect(page.get_by_label("Summary", exact=True)).to_be_focused()
     page.keyboard.press("Control+a")
     page.keyboard.type("One **gust** of news.")
-    page.get_by_text("It is right").click()
+    page.get_by_role("heading", name="Edit the case study").click()
     expect(lede.locator("strong")).to_have_text("gust")
+    page.get_by_text("It is right").click()
     expect(page.get_by_text("the check of the final answer changed")).to_be_visible()
     assert lede.bounding_box()["y"] == box["y"]
 

@@ -59,7 +59,7 @@ def runs_card(runs: ComparedRuns, draft: Draft | None) -> CaseCard:
     if draft is None:
         return card
     own = opening_sentences(draft.texts["summary"].markdown) if "summary" in draft.texts else ""
-    is_current = not draft.outdated("summary")
+    is_current = not (draft.outdated("summary") or "summary" in draft.arrangement.hidden)
     return replace(card, title=draft.title or card.title, summary=own if own and is_current else card.summary)
 
 
