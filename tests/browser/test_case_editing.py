@@ -94,11 +94,11 @@ def test_sections_are_renamed_moved_and_hidden_by_keyboard_and_the_export_follow
         expect(titles(page).nth(place)).to_have_text("The cast")
     button(tools(page, "voting"), "Hide").press("Enter")
     expect(page.get_by_text("won the run-off 2–1")).to_have_count(0)
-    expect(button(tools(page, "voting"), "Show it")).to_be_focused()
+    expect(button(tools(page, "voting"), "Hidden. Show it")).to_be_focused()
 
     html = downloaded(opened(page, draft), "HTML").read_text(encoding="utf-8")
     assert html.index("<h2>The Turning Point") < html.index("<h2>The cast") and "The Voting Pattern" not in html
-    button(tools(page, "voting"), "Show it").click()
+    button(tools(page, "voting"), "Hidden. Show it").click()
     page.get_by_label("Heading of Agents").fill("")
     page.keyboard.press("Enter")
     expect(titles(page).nth(3)).to_have_text("Agents")
@@ -115,7 +115,7 @@ def test_two_tabs_lose_nothing_and_a_double_click_moves_once(page, draft):
     stale.get_by_label("Heading of Conclusion").fill("Mine")
     button(tools(stale, "final"), "Hide").click()
     expect(stale.get_by_role("code").filter(has_text="Mine")).to_be_visible()
-    expect(button(tools(stale, "final"), "Show it")).to_be_visible()
+    expect(button(tools(stale, "final"), "Hidden. Show it")).to_be_visible()
     button(stale, "Save it instead").click()
     expect(titles(stale).nth(6)).to_have_text("Mine")
     with Store() as store:
