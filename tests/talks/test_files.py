@@ -141,7 +141,7 @@ def test_a_video_is_about_a_minute_and_its_captions_leave_nothing_of_a_lead_out(
     shots = shots_of(slides)
     assert 50 <= sum(shot.seconds for shot in shots) <= 70
     for slide in slides:
-        assert " ".join(shot.caption for shot in shots if shot.slide is slide) == (slide.lead or slide.title)
+        assert " ".join(shot.caption for shot in shots if shot.slide is slide) == slide.lead
 
 
 @pytest.mark.browser

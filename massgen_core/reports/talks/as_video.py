@@ -4,6 +4,7 @@ import shlex
 import shutil
 import subprocess
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -17,7 +18,10 @@ from massgen_core.reports import browser
 from massgen_core.reports.as_html import FILES
 from massgen_core.reports.export_stored import OnProgress
 from massgen_core.reports.talks.as_html import STYLES, slide_html
+from massgen_core.reports.talks.brief import words_on
+from massgen_core.reports.talks.excerpts import excerpts_on
 from massgen_core.reports.talks.layout import HEIGHT_PX, WIDTH_PX
+from massgen_core.reports.talks.paragraphs import words_in
 from massgen_core.reports.talks.slides import Slide
 from massgen_core.reports.typeface import font_faces
 from massgen_core.text.sentences import sentences_of
@@ -29,7 +33,7 @@ HOW_TO_GET_FFMPEG = (
 
 _LENGTH_S = 60
 _SHORTEST_SHOT_S, _LONGEST_SHOT_S = 3, 12
-_CAPTION_CHARS = 130
+_CAPTION_CHARS, _CHART_AS_WORDS = 130, 10
 _FRAMES_PER_S, _FADING_FRAMES = 15, 5
 _SHARE_FOR_DRAWING = 0.5
 _ENCODING = shlex.split(
@@ -63,8 +67,9 @@ def shots_of(slides: Sequence[Slide]) -> list[Shot]:
     weighted = []
     for slide in slides:
         captions = _captions(slide)
-        to_look = 40 if slide.is_statement else 150
-        weighted += [(slide, caption, len(caption) + to_look / len(captions)) for caption in captions]
+        quoted = [excerpt.markdown for each, excerpt in excerpts_on(slide).items() if not each.is_folded]
+        to_look = words_on(replace(slide, lead="")) + sum(map(words_in, quoted)) + _CHART_AS_WORDS * bool(slide.figure)
+        weighted += [(slide, caption, words_in(caption) + (to_look + 1) / len(captions)) for caption in captions]
     total = sum(weight for _, _, weight in weighted)
     return [
         Shot(slide, caption, min(max(_LENGTH_S * weight / total, _SHORTEST_SHOT_S), _LONGEST_SHOT_S))
@@ -81,7 +86,7 @@ def _captions(slide: Slide) -> list[str]:
             captions[-1] += lead[start:end]
         else:
             captions.append(lead[start:end])
-    return [caption.strip() or slide.title for caption in captions]
+    return [caption.strip() for caption in captions]
 
 
 def to_video(slides: Sequence[Slide], on_progress: OnProgress) -> bytes:
@@ -98,10 +103,14 @@ def to_video(slides: Sequence[Slide], on_progress: OnProgress) -> bytes:
         return video.read_bytes()
 
 
+def film_page() -> str:
+    """Gives the page from which the frames are shot."""
+    return str(FILES.macros("slide").film(Markup(font_faces() + FILES.text(*STYLES)), FILES.script("film.js")))
+
+
 def _drawn(shots: list[Shot], on_progress: OnProgress) -> Iterator[Image.Image]:
     on_progress("Drawing the slides", 0)
-    html = FILES.macros("slide").film(Markup(font_faces() + FILES.text(*STYLES)), FILES.script("film.js"))
-    with browser.opened(html, WIDTH_PX, printing=False, height_px=HEIGHT_PX, scale=1) as page:
+    with browser.opened(film_page(), WIDTH_PX, printing=False, height_px=HEIGHT_PX, scale=1) as page:
         for number, shot in enumerate(shots, 1):
             page.evaluate("pose => poseSlide(...pose)", [slide_html(shot.slide), shot.caption, number / len(shots)])
             yield Image.open(BytesIO(page.screenshot())).convert("RGB")

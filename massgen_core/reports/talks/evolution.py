@@ -132,6 +132,8 @@ def _lanes(run: ReportedRun, found: Evolution) -> Slide:
             break
     if first_in_words < len(steps) and _kinds_of_words(found) <= {"opening", ""}:
         brief = replace(brief, source=sentences("These are the answers' opening words.", slide.source))
+    if first_in_words == len(steps) and not chart.caption:  # bars with neither words nor bands say nothing
+        brief = replace(brief, showing="hidden")
     return in_brief(replace(brief, more=chart.table.description * bool(first_in_words)))
 
 

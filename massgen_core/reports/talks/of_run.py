@@ -23,11 +23,12 @@ from massgen_core.protocol.state import Step
 from massgen_core.protocol.writes import writes_notice
 from massgen_core.reports.reported_run import JOURNEY, ReportedRun
 from massgen_core.reports.talks import positions
-from massgen_core.reports.talks.brief import has_room, in_brief
+from massgen_core.reports.talks.brief import cut_to, has_room, in_brief
 from massgen_core.reports.talks.common import finding_slide, paragraphs, sentences, title_of, with_as_many_as_fit
 from massgen_core.reports.talks.evolution import evolution_slide
 from massgen_core.reports.talks.excerpts import excerpt_of
 from massgen_core.reports.talks.panels import ballot_panel, name_of
+from massgen_core.reports.talks.paragraphs import words_in
 from massgen_core.reports.talks.poll import run_poll
 from massgen_core.reports.talks.slides import Amount, Audience, BarChart, BarRow, Panel, QuotedText, Slide, Tabulation
 from massgen_core.reports.talks.taking_part import interview_slides, notes_slide, probe_slides
@@ -38,7 +39,8 @@ _PLACED = (
     *("room", "notes", "interviews", "probes"),
 )
 """The kinds of finding that have a place of their own in a talk. Any other gets a plain slide."""
-_MOST_BARS, _MOST_DEEDS_CHARS, _UNDER_A_LINE_WORDS = 5, 170, 22
+_MOST_BARS, _MOST_DEEDS_CHARS = 5, 170
+_UNDER_A_LINE_WORDS, _LONG_LINE_WORDS = 22, 15
 
 
 def ended_slides(run: ReportedRun, audience: Audience) -> list[Slide]:
@@ -137,7 +139,7 @@ def _answer(run: ReportedRun) -> Slide | None:
     if facts.position:
         final = replace(final, focus=(facts.position.final.start, facts.position.final.end))
     if facts.said:
-        final = replace(final, most_words=_UNDER_A_LINE_WORDS)
+        final = replace(final, most_words=_UNDER_A_LINE_WORDS, is_folded=words_in(facts.said) > _LONG_LINE_WORDS)
     slide = Slide(
         "answer",
         plain(facts.lead),
@@ -222,6 +224,9 @@ def _summary(run: ReportedRun) -> Slide:
     )
     if conclusion.said and not has_room(slide):
         slide = replace(slide, title="In short")
+    if words_in(conclusion.said) > _LONG_LINE_WORDS:  # which is too tall for a column
+        *earlier, last = ((each.heading, cut_to(each.headline, 2 * _LONG_LINE_WORDS)) for each in slide.panels)
+        slide = replace(slide, panels=(), figure=Tabulation((), (last, *earlier)))
     return in_brief(slide, kept=2)
 
 

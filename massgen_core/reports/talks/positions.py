@@ -54,7 +54,7 @@ def first_answers(run: ReportedRun) -> Slide | None:
         ),
         notes=paragraphs(*(own_account(state, answer) for answer in firsts)),
     )
-    return in_brief(slide)
+    return in_brief(slide if has_room(slide) else replace(slide, lead="", notes=paragraphs(slide.lead, slide.notes)))
 
 
 def _one_for_each_position(run: ReportedRun, panels: list[Panel]) -> list[Panel]:

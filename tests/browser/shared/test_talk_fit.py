@@ -6,6 +6,10 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
+from massgen_core.reports.talks.as_html import slide_html
+from massgen_core.reports.talks.as_video import film_page
+from massgen_core.reports.talks.edits import Edits, SlideEdit
+from massgen_core.reports.talks.makers import change_edits, handout
 from massgen_core.reports.typeface import FONT_FILES
 from massgen_core.store.readings import add_with_notes
 from massgen_core.store.runs import Store
@@ -13,6 +17,7 @@ from massgen_core.store.talks import record_poll_vote, talk_id
 from tests.support import bakery, hard_runs, quiz
 from tests.support.dashboard import slide_title
 from tests.support.processes import upstream
+from tests.support.slide_words import BULLETS, CELLS, FIVE_COLUMNS, FOURTEEN_BULLETS
 
 OVERFLOW = Path(hard_runs.__file__).with_name("overflow.js").read_text()
 SCREENS = [(1280, 720), (1920, 1080), (1024, 768)]
@@ -78,6 +83,24 @@ def test_a_slide_waits_for_its_own_typeface_and_fits_without_it_too(presenter):
     assert presenter.evaluate("[...document.fonts].map((face) => face.status)") == ["loaded"] * len(FONT_FILES)
     presenter.route("**/watch/typeface*", lambda route: route.abort())
     assert faults_in(presenter, "story") == []
+
+
+def test_an_own_slide_with_fourteen_bullets_or_five_columns_is_whole_in_the_page_and_the_video(presenter):
+    stored({"story": TABLES["story"]})
+    edits = Edits(slides={"own-a": SlideEdit(text=FOURTEEN_BULLETS), "own-b": SlideEdit(text=FIVE_COLUMNS)})
+    with Store() as store:
+        change_edits(store, ["story"], lambda _: edits)
+        *_, bullets, table = handout(store, ["story"]).slides
+    assert faults_in(presenter, "story") == []
+    presenter.set_viewport_size({"width": 1280, "height": 720})
+    presenter.goto("about:blank")
+    presenter.set_content(film_page())
+    expect(presenter.locator("body[data-ready]")).to_be_attached()
+    for slide, parts, texts in ((bullets, "li", BULLETS), (table, "th, td", [cell for row in CELLS for cell in row])):
+        presenter.evaluate("html => poseSlide(html, 'A caption', 1)", slide_html(slide))
+        expect(presenter.locator(parts)).to_have_text(texts)
+        found = presenter.evaluate(OVERFLOW)
+        assert found["faults"] == [] and found["smallest"] >= 20
 
 
 def test_every_slide_of_the_real_councils_fits(presenter):
