@@ -82,6 +82,16 @@ def test_a_live_slide_has_few_words_at_every_moment(table):
     assert too_wordy(*(replace(talk, slides=[s for s in talk.slides if s.key == "live"]) for talk in talks)) == []
 
 
+def test_once_a_long_note_is_answered_the_live_slide_keeps_what_each_says_now():
+    table = takeover.after_the_first_vote().tell(takeover.note(f"{takeover.TENDER} " * 3))
+    table.holds_between_steps = True
+    line = "Take a licence for a year, and buy only if the customer stays"
+    table.say(**{agent: takeover.answer(agent, line, takeover.WHY) for agent in takeover.AGENTS})
+    live = by_key(run_talk(table.state, None, Audience()))["live"]
+    assert all(panel.headline.startswith("“Take a licence for a year") for panel in live.panels)
+    assert takeover.TENDER in live.more and takeover.WHY[:-1] in live.more
+
+
 def test_comparisons_have_few_words():
     hard = [(fold(hard_runs.entries_of(TABLES[name], name)), None) for name in ("ten", "table", "code", "market")]
     sets = [RECORDED[:2], RECORDED[2:], hard[:2], hard]

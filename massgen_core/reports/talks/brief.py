@@ -25,11 +25,9 @@ def in_brief(slide: Slide, kept: int = 0) -> Slide:
     if words_on(slide) > MOST_IF_WHOLE:
         slide = replace(slide, panels=tuple(replace(each, about="") for each in slide.panels))
     slide = _with_excerpts_sized(_with_lines_cut(slide))
-    more = slide.more or (_in_words(whole) if _in_words(whole) != _in_words(slide) else "")
-    if slide.more and isinstance(whole.figure, Tabulation) and whole.figure != slide.figure:
-        more += f"\n{whole.figure.description}"
-    if slide.more and slide.lead != whole.lead and whole.lead not in more:
-        more += f"\n{whole.lead}"
+    kept_lines = _in_words(slide)
+    lost = [line for line in _in_words(whole) if line not in kept_lines and line not in slide.more]
+    more = "\n".join(filter(None, [slide.more, *lost]))
     notes = [line for line in more.splitlines() if line not in slide.notes]
     return replace(slide, more=more, notes="\n".join(filter(None, [*notes, slide.notes])))
 
@@ -98,15 +96,21 @@ def _with_rows_dropped(slide: Slide) -> Slide:
 def _with_lines_cut(slide: Slide) -> Slide:
     """Cuts the longest lines, and first what was said earlier, which an earlier slide has.
 
-    A line of which too little would be left goes, unless the room is to vote on it.
+    Where several agents speak, their reasons and earlier lines give way to what they say now. A line of which too
+    little would be left goes, unless the room is to vote on it.
     """
     earlier = [words_in(panel.earlier) for panel in slide.shown_panels]
     share = max(fair_share(earlier, MOST_IF_WHOLE - words_on(slide) + sum(earlier)), _FEWEST_IN_AN_EXCERPT)
     slide = replace(slide, panels=tuple(replace(each, earlier=cut_to(each.earlier, share)) for each in slide.panels))
     if words_on(slide) <= MOST_IF_WHOLE:
         return slide
-    needs = [words_in(slide.highlight), *(words_in(line) for panel in slide.shown_panels for line in _lines(panel))]
-    share = fair_share(needs, MOST_IF_WHOLE - words_on(slide) + sum(needs))
+    if len(slide.shown_panels) > 1 and _share_of_lines(slide) < _FEWEST_IN_AN_EXCERPT:
+        slide = replace(slide, panels=tuple(replace(each, reason="") for each in slide.panels))
+    if len(slide.shown_panels) > 1 and words_on(slide) > MOST_IF_WHOLE:
+        slide = replace(slide, panels=tuple(replace(each, earlier="") for each in slide.panels))
+    if words_on(slide) <= MOST_IF_WHOLE:
+        return slide
+    share = _share_of_lines(slide)
     if slide.options or len(slide.shown_panels) < 3:
         share = max(share, _FEWEST_IN_A_LINE)
 
@@ -122,6 +126,11 @@ def _with_lines_cut(slide: Slide) -> Slide:
         for each in slide.panels
     ]
     return replace(slide, highlight=cut(slide.highlight), panels=tuple(panels))
+
+
+def _share_of_lines(slide: Slide) -> int:
+    needs = [words_in(slide.highlight), *(words_in(line) for panel in slide.shown_panels for line in _lines(panel))]
+    return fair_share(needs, MOST_IF_WHOLE - words_on(slide) + sum(needs))
 
 
 def _with_excerpts_sized(slide: Slide) -> Slide:
@@ -160,11 +169,11 @@ def _lines(panel: Panel) -> tuple[str, str, str]:
     return panel.earlier, panel.headline, panel.reason
 
 
-def _in_words(slide: Slide) -> str:
+def _in_words(slide: Slide) -> list[str]:
     """Gives what can be cut from a slide as lines of plain text."""
     lines = [slide.highlight, slide.lead, slide.figure.description if isinstance(slide.figure, Tabulation) else ""]
     for panel in slide.panels:
         said = " → ".join(filter(None, [panel.earlier, panel.headline])) or panel.about
         reason = f" Its reason: {panel.reason}" * bool(panel.reason)
         lines.append(f"{panel.heading}: {said}{reason}" * bool(said or reason))
-    return "\n".join(filter(None, lines))
+    return lines

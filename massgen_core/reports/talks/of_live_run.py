@@ -15,7 +15,7 @@ from massgen_core.findings.run.progress import narrate
 from massgen_core.protocol.state import RunState
 from massgen_core.protocol.turns import written
 from massgen_core.reports.reported_run import ReportedRun
-from massgen_core.reports.talks.brief import cut_to, in_brief
+from massgen_core.reports.talks.brief import cut_to, has_room, in_brief
 from massgen_core.reports.talks.common import note_reminder
 from massgen_core.reports.talks.layout import MOST_IN_ONE_ROW, MOST_PANELS
 from massgen_core.reports.talks.panels import (
@@ -64,7 +64,10 @@ def live_slide(run: ReportedRun) -> Slide:
     agents = list(state.names)
     if len(agents) > MOST_PANELS:
         slide = replace(slide, source=f"{slide.source} The first {MOST_PANELS} of {len(agents)} agents.")
-    return replace(slide, panels=tuple(_panel(run, agent) for agent in agents[:MOST_PANELS]))
+    slide = replace(slide, panels=tuple(_panel(run, agent) for agent in agents[:MOST_PANELS]))
+    if note and step.after_note and step.answers and not has_room(slide):  # the replies to it matter more
+        return replace(slide, reminder=None, more=note.headline)
+    return slide
 
 
 def title_and_lead(statement: str, names: Iterable[str]) -> tuple[str, str]:

@@ -85,13 +85,13 @@ def column_needs(table: TextTable) -> list[float]:
     """Estimates each column's width in letters: its longest word, and more if it has a long cell, which will wrap."""
     needs = []
     for column in zip(*table.rows, strict=True):
-        longest_word = max(_longest_word_in(cell.text) for cell in column)
+        longest_word = max(longest_word_in(cell.text) for cell in column)
         longest_cell = max(width_of(cell.text) for cell in column)
         needs.append(max(1.15 * longest_word, 1.6 * longest_cell**0.7) + _CELL_PADDING)
     return needs
 
 
-def _longest_word_in(text: str) -> int:
+def longest_word_in(text: str) -> int:
     """Measures the longest word that cannot be broken. A script with no spaces can break anywhere."""
     return max((len(word) for word in text.split() if width_of(word) == len(word)), default=2)
 
@@ -104,12 +104,16 @@ def row_lines(table: TextTable, columns: int) -> list[float]:
     return [SMALLER * (each + 0.5) for each in lines]
 
 
+def room_for(paragraph: Paragraph, columns: int) -> float:
+    """Estimates how many of a paragraph's letters go on a line."""
+    widening = _SERIF_WIDTH if any("serif" in each.styles for each in paragraph.text_runs) else 1
+    return columns / (paragraph.scale * widening) - _INDENT_COLUMNS * paragraph.level
+
+
 def _lines(piece: Piece, columns: int) -> float:
     if isinstance(piece, TextTable):
         return sum(row_lines(piece, columns))
-    widening = _SERIF_WIDTH if any("serif" in each.styles for each in piece.text_runs) else 1
-    room = columns / (piece.scale * widening) - _INDENT_COLUMNS * piece.level
-    lines = piece.scale * _wrapped(piece.text, room)
+    lines = piece.scale * _wrapped(piece.text, room_for(piece, columns))
     if piece.kind == "code":
         return SMALLER * (lines + 1.5)
     if piece.kind == "formula":

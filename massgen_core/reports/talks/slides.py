@@ -12,6 +12,7 @@ from massgen_core.findings.study.scales import Scale
 
 MOST_OWN_WORDS = 300
 """How much a slide holds of what the presenter wrote or chose."""
+LONGEST_WORD = 20
 
 _MOST_BARE_CHARS = 12
 
@@ -56,6 +57,11 @@ class Panel:
     """A line of ours under the heading, such as the models that it runs on."""
     is_spare: bool = False
     """Whether it is left out until the presenter chooses a quotation for it."""
+
+    @property
+    def has_an_endless_word(self) -> bool:
+        """Whether a line has a word, such as an address, that is better broken than made small enough to fit."""
+        return any(len(word) > LONGEST_WORD for word in f"{self.earlier} {self.headline}".split())
 
     @property
     def is_shown(self) -> bool:

@@ -14,7 +14,10 @@ from massgen_core.reports.typeface import FONT_FILES
 from massgen_core.store.readings import add_with_notes
 from massgen_core.store.runs import Store
 from massgen_core.store.talks import record_poll_vote, talk_id
+from massgen_core.studies.recording import RECORDED_ID
+from massgen_core.transfer.recordings import recordings
 from tests.support import bakery, hard_runs, quiz
+from tests.support.axe import serious_findings
 from tests.support.dashboard import slide_title
 from tests.support.processes import upstream
 from tests.support.slide_words import BULLETS, CELLS, FIVE_COLUMNS, FOURTEEN_BULLETS
@@ -121,6 +124,15 @@ def test_every_slide_of_a_comparison_and_of_a_study_fits(presenter, server):
         [quiz.mix(server.team("good", "bad", "vague"), "Three"), *mixes], quiz.sums(2)
     )
     assert faults_in(presenter, found.id) == []
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_every_kind_of_slide_is_accessible(presenter, scheme):
+    presenter.emulate_media(color_scheme=scheme)
+    findings = []
+    for each in (list(recordings())[-1], RECORDED_ID):
+        findings += [finding for _ in each_slide(presenter, each) for finding in serious_findings(presenter)]
+    assert findings == []
 
 
 def test_a_phone_has_each_slide_of_ten_agents_with_its_chart_in_readable_type(presenter, dashboard, phone):

@@ -18,9 +18,12 @@ from massgen_core.reports.talks.paragraphs import (
     TextTable,
     column_needs,
     lines_of,
+    longest_word_in,
+    room_for,
     row_lines,
 )
 from massgen_core.reports.talks.powerpoint.layouts import SERIF, XML, describe, emu, in_emu, rgb
+from massgen_core.reports.talks.slides import LONGEST_WORD
 from massgen_core.text.formats import UNPRINTABLE
 
 _SMALLEST_PX = 8
@@ -47,8 +50,14 @@ def _columns(box: Box, font_px: float) -> int:
 
 
 def fitting_px(pieces: Sequence[Piece], box: Box, largest_px: int) -> int:
-    sizes = range(largest_px, _SMALLEST_PX, -1)
-    return next((size for size in sizes if needed_px(pieces, box, size) <= box.height), _SMALLEST_PX)
+    """Finds the largest type in which the pieces fit, with no word broken that is of a usual length."""
+    words = [(piece, longest_word_in(piece.text)) for piece in pieces if isinstance(piece, Paragraph)]
+
+    def fits(size: int) -> bool:
+        breaks = any(room_for(piece, _columns(box, size)) < longest <= LONGEST_WORD for piece, longest in words)
+        return not breaks and needed_px(pieces, box, size) <= box.height
+
+    return next(filter(fits, range(largest_px, _SMALLEST_PX, -1)), _SMALLEST_PX)
 
 
 def write(frame: Any, paragraphs: Sequence[Paragraph], font_px: float) -> None:
