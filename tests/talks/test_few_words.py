@@ -20,6 +20,7 @@ from massgen_core.store.readings import notes_on
 from massgen_core.studies.recording import RECORDED_ID, add_recorded_study
 from massgen_core.transfer.recordings import recorded_notes, recordings
 from tests.support import bakery, hard_runs, takeover
+from tests.support.high_street import tagged
 from tests.support.processes import upstream
 from tests.support.random_runs import stored_random_run
 from tests.support.slide_words import BULLETS, CELLS, FIVE_COLUMNS, FOURTEEN_BULLETS, count_words, on_screen
@@ -86,7 +87,7 @@ def test_once_a_long_note_is_answered_the_live_slide_keeps_what_each_says_now():
     table = takeover.after_the_first_vote().tell(takeover.note(f"{takeover.TENDER} " * 3))
     table.holds_between_steps = True
     line = "Take a licence for a year, and buy only if the customer stays"
-    table.say(**{agent: takeover.answer(agent, line, takeover.WHY) for agent in takeover.AGENTS})
+    table.say(**{agent: tagged(f"The view of {agent}.", line, takeover.WHY) for agent in takeover.AGENTS})
     live = by_key(run_talk(table.state, None, Audience()))["live"]
     assert all(panel.headline.startswith("“Take a licence for a year") for panel in live.panels)
     assert takeover.TENDER in live.more and takeover.WHY[:-1] in live.more

@@ -120,7 +120,8 @@ class _Deck:
 
     def _contrast(self, replies: list[Reply]) -> Slide:
         """Shows the words that the judge points at in a reply that failed. The best reply can be read whole."""
-        panels, number = [], replies[0].slot.question
+        panels: list[Panel] = []
+        number = replies[0].slot.question
         for reply in replies:
             label, text = self._labels[reply.team], self._final_answer(reply.cell.run_id)
             quote = next((each.quote for each in reply.faults if each.quote), "")
@@ -220,7 +221,8 @@ class _Deck:
     def _with_example(self, slide: Slide, finding: StudyFinding) -> Slide:
         """Shows one question with its key, and what one team answered for each mark."""
         assert finding.facts.table
-        rows, panels, marks = finding.facts.table.rows, [], set()
+        rows, panels = finding.facts.table.rows, []
+        marks: set[str] = set()
         number = rows[0][-1].runs[0].question
         question = self._found.plan.questions[number]
         for name, mark, answer in rows:

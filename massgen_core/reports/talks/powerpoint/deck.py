@@ -107,7 +107,7 @@ def _places(slide: Slide) -> list[Placeholder]:
     if has_text:
         places.append(Placeholder("Text", "body", body))
     elif isinstance(slide.figure, LaneChart | Tabulation):
-        places.append(Placeholder("Table", "tbl", body))
+        places.append(Placeholder("Table", "tbl", layout.figure_box(slide, body)))
     elif slide.figure:
         places.append(Placeholder("Chart", "chart", layout.figure_box(slide, body)))
     for number, box in enumerate(layout.panel_boxes(slide, body) if slide.shown_panels else (), 1):
