@@ -6,10 +6,12 @@ import pytest
 from pptx import Presentation
 
 from dashboard import services
-from dashboard.live import talk_collection, talk_source
+from dashboard.live import talk_collection, talk_slot, talk_source
 from dashboard.live.followers import Follower
 from dashboard.live.talk_collection import CollectionSource
-from massgen_core import export
+from dashboard.live.talk_slot import SlotRequest
+from massgen_core import export, run
+from massgen_core.config import consent
 from massgen_core.errors import InputError
 from massgen_core.reports.drafts import Draft
 from massgen_core.reports.library.collection import (
@@ -25,6 +27,7 @@ from massgen_core.reports.library.collection import (
 )
 from massgen_core.reports.reported_run import ReportedRun
 from massgen_core.reports.talks import makers
+from massgen_core.reports.talks.as_video import shots_of
 from massgen_core.reports.talks.edits import OPENING, Add, Edits, Move, OverwriteError, Requote, Reword, Show, Undo
 from massgen_core.reports.talks.introduction import opening_slides
 from massgen_core.reports.talks.makers import carry_over, edits_of, handout
@@ -32,6 +35,7 @@ from massgen_core.reports.talks.of_collection import RECORDING
 from massgen_core.store.runs import Store
 from massgen_core.transfer.recordings import recordings
 from tests.support import bakery, hard_runs, takeover
+from tests.tools.test_writes import SEND, sending, team_of
 
 ID = "collection-demo"
 
@@ -177,7 +181,8 @@ def test_what_has_been_deleted_is_skipped_and_said_so(store):
 
 def test_hidden_names_are_kept_out_of_the_authors_slides_until_their_run_has_told_them(store):
     before, after = (OwnSlide(key=key, title="Watch Ash") for key in "xy")
-    slides = shown(gather(store, before, RunItem(key="a", run="bakery"), after, introduction="Ash bakes."), blind=True)
+    item = RunItem(key="a", run="bakery", label="Ash's turn")
+    slides = shown(gather(store, before, item, after, introduction="Ash bakes."), blind=True)
     assert [key for key, slide in slides.items() if "Ash" in repr(slide)] == ["a/names", "y/own-y"]
 
 
@@ -258,3 +263,28 @@ def test_who_was_who_stays_last_wherever_the_summary_goes(store):
     source.amend(Move(slide="summary", to=1))
     keys = list(shown(source, blind=True))
     assert (keys[1], keys[-1]) == ("summary", "names")
+
+
+def test_a_video_has_about_a_minute_for_each_item(store):
+    gather(store, RunItem(key="a", run="bakery"), RunItem(key="b", run="takeover"), RunItem(key="c", run="ten"))
+    assert 150 < sum(shot.seconds for shot in shots_of(handout(store, [ID]).slides)) < 200
+
+
+def test_a_run_that_wrote_is_started_only_once_confirmed_and_never_without_consent_to_its_tools(
+    store, server, monkeypatch
+):
+    server.script, launched = sending(SEND), []
+    gather(store, LiveSlot(key="l", rehearsal=run("Send it.", team_of(server), allow_tools=True).id))
+    monkeypatch.setattr(services.ENGINE, "launch", launched.append)
+    start = SlotRequest(kind="slot", item="l", action="start")
+    confirmed = start.model_copy(update={"is_confirmed": True})
+    [caution] = talk_slot.carry_out(start, ID)
+    assert "unmarked, which can change things" in caution and not launched
+    assert talk_slot.carry_out(confirmed, ID) == [] and len(launched) == 1
+
+    put_on_stage(store, on_stage=None)
+    consent._file().unlink()
+    assert "need your consent: “trial”" in talk_slot.obstacle(ID, "l")
+    with pytest.raises(InputError, match="need your consent"):
+        talk_slot.carry_out(confirmed, ID)
+    assert len(launched) == 1 and collection_with_id(store, ID).item("l").on_stage is None

@@ -3,7 +3,7 @@
 import shlex
 import shutil
 import subprocess
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from io import BytesIO
 from pathlib import Path
@@ -63,14 +63,15 @@ def find_ffmpeg() -> str:
 
 
 def shots_of(slides: Sequence[Slide]) -> list[Shot]:
-    """Gives each caption time for what there is to read. A very long or short talk is not forced into a minute."""
+    """Gives each caption time for what there is to read. A talk, or each item of a collection, has about a minute."""
     weighted = []
     for slide in slides:
         captions = _captions(slide)
         quoted = [excerpt.markdown for each, excerpt in excerpts_on(slide).items() if not each.is_folded]
         to_look = words_on(replace(slide, lead="")) + sum(map(words_in, quoted)) + _CHART_AS_WORDS * bool(slide.figure)
         weighted += [(slide, caption, words_in(caption) + (to_look + 1) / len(captions)) for caption in captions]
-    total = sum(weight for _, _, weight in weighted)
+    items = max(sum(slide.key.endswith("/question") for slide in slides), 1)
+    total = sum(weight for _, _, weight in weighted) / items
     return [
         Shot(slide, caption, min(max(_LENGTH_S * weight / total, _SHORTEST_SHOT_S), _LONGEST_SHOT_S))
         for slide, caption, weight in weighted
@@ -92,10 +93,9 @@ def _captions(slide: Slide) -> list[str]:
 def to_video(slides: Sequence[Slide], on_progress: OnProgress) -> bytes:
     ffmpeg = find_ffmpeg()
     shots = shots_of(slides)
-    pictures = list(_drawn(shots, on_progress))
     with TemporaryDirectory() as folder:
         playlist, video = Path(folder, "frames.txt"), Path(folder, "talk.mp4")
-        playlist.write_text("\n".join(_playlist(shots, pictures, Path(folder))))
+        playlist.write_text("\n".join(_playlist(_frames(shots, _drawn(shots, on_progress)), Path(folder))))
         length_s = sum(shot.seconds for shot in shots)
         command = [ffmpeg, "-nostdin", "-v", "error", "-progress", "pipe:1", "-f", "concat", "-i", str(playlist)]
         command += [*_ENCODING, "-r", str(_FRAMES_PER_S), "-t", f"{length_s:.2f}", str(video)]
@@ -117,16 +117,23 @@ def _drawn(shots: list[Shot], on_progress: OnProgress) -> Iterator[Image.Image]:
             on_progress("Drawing the slides", _SHARE_FOR_DRAWING * number / len(shots))
 
 
-def _playlist(shots: list[Shot], pictures: list[Image.Image], folder: Path) -> Iterator[str]:
-    """Writes the frames, each fading into the next, and lists them for `concat`, which needs the last one twice."""
-    frames = [(pictures[0], shots[0].seconds)]
-    for before, picture, shot in zip(pictures, pictures[1:], shots[1:], strict=False):
-        fading = [Image.blend(before, picture, step / _FADING_FRAMES) for step in range(1, _FADING_FRAMES)]
-        frames += [(frame, 1 / _FRAMES_PER_S) for frame in fading]
-        frames.append((picture, shot.seconds - len(fading) / _FRAMES_PER_S))
-    for number, (frame, seconds) in enumerate([*frames, frames[-1]]):
+def _frames(shots: list[Shot], pictures: Iterable[Image.Image]) -> Iterator[tuple[Image.Image, float]]:
+    """Fades each picture into the next, and keeps no more than those two, since a collection has hundreds."""
+    before = None
+    for picture, shot in zip(pictures, shots, strict=True):
+        fading = [Image.blend(before, picture, n / _FADING_FRAMES) for n in range(1, _FADING_FRAMES)] if before else []
+        yield from ((frame, 1 / _FRAMES_PER_S) for frame in fading)
+        yield picture, shot.seconds - len(fading) / _FRAMES_PER_S
+        before = picture
+
+
+def _playlist(frames: Iterable[tuple[Image.Image, float]], folder: Path) -> list[str]:
+    """Writes the frames, and lists them for `concat`, which needs the last one twice."""
+    entries = []
+    for number, (frame, seconds) in enumerate(frames):
         frame.save(folder / f"{number}.png", compress_level=1)
-        yield f"file {number}.png\nduration {seconds:.3f}"
+        entries.append(f"file {number}.png\nduration {seconds:.3f}")
+    return [*entries, entries[-1]]
 
 
 def _encode(command: list[str], length_s: float, on_progress: OnProgress) -> None:

@@ -58,6 +58,8 @@ class Section:
     """The teams whose names are to be taken out of the presenter's own words."""
     heard: frozenset[str] = frozenset()
     """The keys of its slides that would repeat an earlier section's."""
+    is_explained: bool = False
+    """Whether the room has heard all that its team's slide explains."""
 
     @property
     def prefix(self) -> str:
@@ -106,10 +108,11 @@ class Section:
         edit = self.edits.slides.get(slide.key, SlideEdit())
         if slide.key in self.heard and not edit.shown:
             slide = replace(slide, showing="hidden")
-        if slide.key == "team" and self.heard and edit.lead is None:  # it explains agents, and how they work
+        if slide.key == "team" and self.is_explained and edit.lead is None:
             slide = replace(slide, lead="")
         if slide.is_opening and self.label and edit.lead is None:
-            slide = replace(slide, lead=" · ".join(filter(None, [self.label, slide.lead])))
+            label = matcher(names_in(self.unspoken)).sub(HIDDEN_NAME, self.label)
+            slide = replace(slide, lead=" · ".join(filter(None, [label, slide.lead])))
         return slide
 
 
@@ -174,10 +177,11 @@ def as_one_talk(sections: Sequence[Section], is_blind: bool = False) -> list[Sec
         if is_blind and not section.ids:
             section = _unnamed(section, tuple(team for later in sections[number:] for team in later.teams))
         elif len(section.teams) == 1:
-            cast = _cast(section.teams[0])
-            method = next((slide.lead for slide in section.made.slides if slide.key == "method"), "")
-            if method in methods:
-                section = replace(section, heard=frozenset(["method", "team"] if cast in casts else ["method"]))
+            cast, leads = _cast(section.teams[0]), {slide.key: slide.lead for slide in section.made.slides}
+            method = leads.get("method", "")
+            is_explained = method in methods or (bool(casts) and method not in leads.get("team", ""))
+            repeats = {"method": method in methods, "team": cast in casts and is_explained}
+            section = replace(section, heard=frozenset(filter(repeats.get, repeats)), is_explained=is_explained)
             shown = section.shown.values()
             if any(slide.key == "team" for slide in shown):
                 casts.append(cast)
