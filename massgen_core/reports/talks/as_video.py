@@ -119,7 +119,7 @@ def _drawn(shots: list[Shot], on_progress: OnProgress) -> Iterator[Image.Image]:
 
 def _frames(shots: list[Shot], pictures: Iterable[Image.Image]) -> Iterator[tuple[Image.Image, float]]:
     """Fades each picture into the next, and keeps no more than those two, since a collection has hundreds."""
-    before = None
+    before: Image.Image | None = None
     for picture, shot in zip(pictures, shots, strict=True):
         fading = [Image.blend(before, picture, n / _FADING_FRAMES) for n in range(1, _FADING_FRAMES)] if before else []
         yield from ((frame, 1 / _FRAMES_PER_S) for frame in fading)

@@ -172,7 +172,9 @@ def on_stage(section: Section, state: RunState) -> Section:
 
 def as_one_talk(sections: Sequence[Section], is_blind: bool = False) -> list[Section]:
     """Leaves out what the room has heard, and keeps the names that it is yet to be told out of the author's slides."""
-    joined, casts, methods = [], [], set()
+    joined = []
+    casts: set[object] = set()
+    methods: set[str] = set()
     for number, section in enumerate(sections):
         if is_blind and not section.ids:
             section = _unnamed(section, tuple(team for later in sections[number:] for team in later.teams))
@@ -184,7 +186,7 @@ def as_one_talk(sections: Sequence[Section], is_blind: bool = False) -> list[Sec
             section = replace(section, heard=frozenset(filter(repeats.get, repeats)), is_explained=is_explained)
             shown = section.shown.values()
             if any(slide.key == "team" for slide in shown):
-                casts.append(cast)
+                casts.add(cast)
             if any(slide.key == "method" or (slide.key == "team" and method in slide.lead) for slide in shown):
                 methods.add(method)
         joined.append(section)
@@ -201,5 +203,5 @@ def _unnamed(section: Section, teams: tuple[Team, ...]) -> Section:
     return replace(section, made=replace(section.made, slides=tuple(slides)), unspoken=teams)
 
 
-def _cast(team: Team) -> list[tuple[str, str, str]]:
-    return [(agent.name, agent.backend.model, agent.system_message) for agent in team.agents]
+def _cast(team: Team) -> object:
+    return tuple((agent.name, agent.backend.model, agent.system_message) for agent in team.agents)

@@ -11,6 +11,7 @@ from massgen_core import load, run
 from massgen_core.reports.library.collection import Collection, LiveSlot, OwnSlide, RunItem, collection_with_id
 from massgen_core.reports.talks.of_collection import RECORDING
 from massgen_core.store.runs import Store
+from tests.browser.shared.test_talk_fit import OVERFLOW
 from tests.support import takeover
 from tests.support.axe import serious_findings
 from tests.support.dashboard import button, slide_title, turn_to
@@ -307,3 +308,26 @@ def test_the_phones_return_to_the_first_talk_when_a_second_is_closed(presenter, 
     expect(slide_title(viewer)).to_have_text("The second question?")
     tab.close()
     expect(slide_title(viewer)).to_have_text("The first question?")
+
+
+def test_a_slot_whose_engine_was_killed_in_mid_run_still_goes_to_its_rehearsal(presenter, dashboard, server):
+    page, talk = presenter, gather(LiveSlot(key="l", rehearsal=run(PROMPT, server.team(*AGENTS)).id))
+    held(server)
+    open_at(page, talk, "l/live")
+    button(page, "Start the live run").click()
+    expect(page.locator(".mg-growing").first).to_be_visible()
+    dashboard.kill_engine()
+    expect(slide_title(page)).to_have_text("The live run did not finish")
+    button(page, "Rehearsal (R)").click()
+    expect_slide(page, "l/first-answers")
+
+
+def test_the_longest_title_and_introduction_fit_their_slide(presenter):
+    words = "Our agents weigh a question, and then they vote on it. "
+    collection = Collection(title=(words * 4)[:200], introduction=((words * 9 + "\n") * 5)[:2000])
+    with Store() as store:
+        collection.save(store)
+    open_at(presenter, collection.id, "opening")
+    expect(presenter.locator(".mg-prose")).to_contain_text("Our agents")
+    found = presenter.evaluate(OVERFLOW)
+    assert found["faults"] == [] and found["smallest"] >= 12
