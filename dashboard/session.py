@@ -29,6 +29,9 @@ def per_tab(make: Callable[[], State]) -> Callable[[], State]:
 
 
 def seeded(key: str, value: object) -> str:
-    """Returns a widget's key, having given it `value` if it is new or Streamlit forgot it when its page was left."""
+    """Returns a widget's key, having given it `value` if it is new or Streamlit forgot it when its page was left.
+
+    The browser is told the value only once, so this is not for a widget in a popover, which may be closed just then.
+    """
     st.session_state.setdefault(key, value)
     return key

@@ -29,7 +29,7 @@ def test_a_study_is_loaded_as_it_was_returned_with_no_call(server):
 
 def test_what_is_packaged_is_loaded_in_a_fresh_folder():
     assert massgen.load(next(iter(recordings()))).status == "completed"
-    assert massgen.load("recorded").status == "completed"
+    assert massgen.load("support").status == "completed"
 
 
 @pytest.mark.parametrize(

@@ -110,9 +110,9 @@ def test_the_editor_shows_all_that_applies_and_saves_it_as_shown(page, server):
     assert KEY not in text
     expect(page.get_by_text("No key is written to team.yaml")).to_contain_text(server_variable(server.url))
 
-    page.get_by_role("button", name="More settings").first.click()
-    page.get_by_label("Context window").fill("")
-    page.get_by_label("Votes for answers").fill("short")
+    page.get_by_text("More settings").first.click()
+    page.get_by_label("Context window").first.fill("")
+    page.get_by_label("Votes for answers").first.fill("short")
     first = yaml.safe_load(saved_team(page))["agents"][0]
     assert first["looks_for"] == "short" and "context_window" not in first["backend"]
 
@@ -120,7 +120,7 @@ def test_the_editor_shows_all_that_applies_and_saves_it_as_shown(page, server):
 def test_a_server_can_be_given_a_key_in_the_page(page, server):
     server.script = checking_the_key
     load_team(page, server.team("one"))
-    page.get_by_role("button", name="More settings").click()
+    page.get_by_text("More settings").click()
     page.get_by_text("This server needs a key").click()
     page.keyboard.press("Escape")
     page.get_by_label("Needs a key:").fill(KEY)

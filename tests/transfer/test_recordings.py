@@ -23,7 +23,7 @@ def test_each_recording_has_its_agents_own_lines_and_a_model_labelled_reading():
     assert all(run_record(state).final_position for state in STATES)
     assert all(len(reading(state).positions) > 1 and reading(state).ideas for state in STATES)
     assert {reading(state).notes.analyst for state in STATES} == {MODEL_LABELLED}
-    assert len({agent.backend.model for state in STATES for agent in state.team.agents}) == 3
+    assert len({agent.backend.model for state in STATES for agent in state.team.agents}) == 4
 
 
 def test_they_show_the_two_seed_prompts_a_team_that_goes_wrong_a_correction_and_a_council():

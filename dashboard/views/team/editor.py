@@ -200,10 +200,9 @@ def _edit_settings(team: TeamDraft, number: int) -> None:
         placeholder="For example: You check every claim.",
     )
     in_force = st.container()
-    with st.container(horizontal=True, horizontal_alignment="distribute", vertical_alignment="center"):
-        with st.popover("More settings", type="tertiary"):
-            settings.more_settings(agent, number)
-        remove()
+    with st.expander("More settings", type="compact"):
+        settings.more_settings(agent, number)
+    remove()
     with in_force, suppress(ValidationError):  # the page shows what is wrong with it
         if others := settings.of_agent(Agent.model_validate(agent | {"name": agent["id"]})):
             aside(others)
