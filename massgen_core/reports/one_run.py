@@ -123,8 +123,12 @@ def _body(telling: Telling, lesson: Lesson, title: str, prose: Passages) -> list
 def _process(telling: Telling, prose: Passages) -> list[Block]:
     """Says how the agents began, and gives each one's approach under its own words for it."""
     run, room = telling.run, telling.room
-    began = joined([agents.first_answers(run.state, run.borrowing), telling.headline("beginning", "tools")])
+    began = joined(
+        [telling.headline("beginning"), agents.first_answers(run.state, run.borrowing), telling.headline("tools")]
+    )
     blocks = prose("process", "The Collaborative Process", began)
+    if not run.trajectories:
+        return blocks
     for agent in run.state.team.agents[: room.agents]:
         approach = agents.approach(run, agent.id) if room.has_approaches else []
         blocks.append(telling.first_words(agent.id))

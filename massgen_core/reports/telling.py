@@ -5,7 +5,7 @@ It notes what it has told, so that the appendix can give the rest and nothing is
 
 from dataclasses import dataclass, field
 
-from massgen_core.analysis.captions import has_chair
+from massgen_core.analysis.captions import has_chair, step_title
 from massgen_core.analysis.evolution import evolution_of
 from massgen_core.analysis.votes import current_vote, reason_text
 from massgen_core.findings.finding import Line, Quotation, joined
@@ -143,18 +143,21 @@ class Telling:
     def ballots(self) -> list[Block]:
         """Gives the voters' reasons in the vote that counted, the doubts about it, and what people made of it."""
         state, room, lines, untold = self.run.state, self.room, list[Line](), 0
+        which: Line = []
         if step := current_vote(state):
             for vote in ballots.most_telling(state, step)[: room.ballots]:
                 lines.append(ballots.in_brief(state, step, vote, room.quotation_chars))
                 self.ballots_told[step.index, vote.agent] = (
                     len(reason_text(state, vote)) <= room.quotation_chars and len(vote.ranking) <= MOST_LISTED
                 )
+            if step is not state.counted_step:
+                which = [f"These ballots, from the {step_title(step).lower()}, decided nothing."]
             untold = len(step.votes) - len(lines)
         rest = [f"The appendix has the other {count_in_words(untold, 'ballot').removeprefix('one ')}."] * bool(untold)
         people = self.text("seats", "room") if room.has_details else self.headline("seats")
         return [
             *(Statement(line, "voice") for line in lines),
-            *said(joined([rest, grave_doubts(state)]), "aside"),
+            *said(joined([which, rest, grave_doubts(state)]), "aside"),
             *said(people),
         ]
 

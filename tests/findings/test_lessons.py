@@ -166,4 +166,4 @@ def test_a_studys_run_carries_its_mark(store, server):  # noqa: F811
 def test_a_right_answer_that_was_outvoted_is_named():
     table = Table("abc", LEGS).say(a="The answer is 12.", b="The answer is 8.", c="So the answer is 8.")
     table.vote(a="a", b="b", c="b").say(b="The answer is 8.")
-    assert told(table, Marking(False, "a key", ("a",)))[1].endswith("was lost: A had given it at first.")
+    assert told(table, Marking(False, "a key", ("a",)))[1].endswith("lost it: A had given it at first.")

@@ -41,7 +41,7 @@ def test_with_no_analyst_the_article_itself_has_every_line_and_reason(store):
     store.add(market.table().log)
     body = to_markdown(document_for(store, "table")).partition("## Appendix")[0]
     assert f"in **Birch**'s words: **“{LINES['final']}”**" in body.partition("## Agents")[0]
-    assert all(f"**{agent.title()}** **“{LINES[agent]}”**" in body for agent in market.BALLOTS)
+    assert all(f"**{agent.title()}** said **“{LINES[agent]}”**" in body for agent in market.BALLOTS)
     assert all(words[:-1] in body for words in (LINES["revised"], ASH_REASON, CEDAR_REASON))
     assert "*How the answers evolved.*" not in body  # with no positions, the chart would only repeat those lines
     assert not re.search("same position|different position|changed position|came round|its position", body)

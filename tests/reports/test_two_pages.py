@@ -51,7 +51,7 @@ def test_long_answers_roles_and_notes_still_leave_room_for_every_agent_and_the_t
     body = body_of(document)
     assert is_short(body) and "The presenter, to the team:" in body and "> I had overlooked" in body
     for at, agent in enumerate(hard_runs.TEN[:size]):
-        assert f"**{agent.title()}** **“{'No' if at % 2 else 'Yes'}”**" in body
+        assert f"**{agent.title()}** said **“{'No' if at % 2 else 'Yes'}”**" in body
     whole = to_markdown(document).replace("\\", "")
     run = runs_of(store, Draft(run="wordy"))[0]
     assert all(" ".join(note.given.text.split()) in whole for note in run.state.notes)

@@ -32,11 +32,11 @@ def wordy(size):
     table.say(**{agent: answer(agent, "No" if at % 2 else "Yes") for at, agent in enumerate(agents)})
     table.holds_between_steps = True
     table.vote(reason=words("Answer {label} covers", 50), **dict.fromkeys(agents, agents[0]))
-    for _ in range(3):
-        table.tell(note(words(f"{next(numbers)} more facts:", 80)))
+    table.tell(*(note(words(f"{next(numbers)} more facts:", 80)) for _ in range(3)))
     table.say(**{agent: answer(agent, "No", True) for agent in agents})
     choices = dict.fromkeys(agents, agents[1]) | {agents[0]: agents[2]}
     table.vote(reason=words("Answer {label} weighs", 50), **choices).say(**{agents[1]: answer("the team", "No")})
+    assert table.state.status == "completed"
     team = table.state.team
     roles = tuple(each.model_copy(update={"system_message": words("Attend to", 70)}) for each in team.agents)
     start = table.state.start.model_copy(update={"team": team.model_copy(update={"agents": roles})})

@@ -4,6 +4,7 @@ A field lies unseen over the text that it edits, and takes that text's place whi
 """
 
 import re
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -14,7 +15,8 @@ from itertools import groupby
 import streamlit as st
 
 from dashboard import components
-from dashboard.elements import explained, macros, notice
+from dashboard.elements import explained, macros, notice, run_script
+from dashboard.session import per_tab
 from dashboard.views.case_editor import criteria
 from dashboard.views.case_editor.fields import TextField, as_shown, change_from_this_tab
 from massgen_core.reports.document import Block, Document, Heading, Prose, Section, charts_in
@@ -26,6 +28,9 @@ from massgen_core.reports.titles import title_from
 
 _MOST_CHARS, _MOST_TITLE_CHARS = 20_000, 200
 
+_pressed = per_tab(list[str])
+"""The keys of the sections' buttons that have been pressed since the article was last drawn."""
+
 
 class Article:
     def __init__(self, draft: Draft, runs: Sequence[ReportedRun], document: Document) -> None:
@@ -36,6 +41,7 @@ class Article:
     def show(self) -> None:
         self._title()
         self._sections(self._document.sections, "", 2)
+        _give_the_focus_back()
 
     def _title(self) -> None:
         usual = title_from(self._runs[0].state.start.prompt)
@@ -78,7 +84,11 @@ class Article:
     def _buttons(self, section: Section, among: list[str], within: str) -> None:
         def button(label: str, name: str, change: Callable[[Draft], object], is_off: bool = False) -> None:
             key = f"once-{name}-{_plain_key(section.key)}"
-            press = partial(change_from_this_tab, self._draft.id, change)
+
+            def press() -> None:
+                change_from_this_tab(self._draft.id, change)
+                _pressed().append(key)
+
             st.button(label, key=key, type="tertiary", on_click=press, disabled=is_off)
 
         def move(by: int, stored: Draft) -> None:
@@ -161,6 +171,14 @@ def _in_place(look: str, name: str, html: str) -> Iterator[None]:
     with st.container(key=f"in-place-{_plain_key(name)}", gap=None):
         components.sheet(f"shown-{_plain_key(name)}", f'<div data-look="{look}">{html}</div>')
         yield
+
+
+def _give_the_focus_back() -> None:
+    """Focuses the button that has just moved a section, which Streamlit may have drawn anew in its new place."""
+    if _pressed():
+        button = f'document.querySelector(".st-key-{_pressed().pop()} button")'
+        _pressed().clear()
+        run_script("focus", f"if (document.activeElement === document.body) {button}?.focus(); // {time.time_ns()}\n")
 
 
 def _has_anything(section: Section) -> bool:

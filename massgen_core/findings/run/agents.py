@@ -42,17 +42,17 @@ def rules(state: RunState) -> Line:
 
 
 def first_answers(state: RunState, borrowing: Borrowing) -> Line:
-    """Says whether the first answers were independent, and how long they were."""
+    """Says whether the first answers were independent, and how long they were, if there are several."""
     lengths = [traced.length for traced in borrowing.answers.values() if traced.version == 1]
     if len(lengths) < 2:
-        return ["Only one agent answered, so there was nothing to compare." if lengths else "No agent gave an answer."]
-    how = "each answered without seeing the others"
+        return []
+    how = "Each first answered without seeing the others"
     if any(step.shown[answer.agent] for step in state.steps for answer in step.answers if answer.version == 1):
-        how = "answered, the later ones with earlier answers in view"
+        how = "They answered in turn, the later ones with earlier answers in view"
     span = count(max(lengths), "word")
     if min(lengths) < max(lengths):
         span = f"{min(lengths):,} to {span}"
-    return [f"{in_words(len(lengths)).capitalize()} agents {how}, in {span}."]
+    return [f"{how}, in {span}."]
 
 
 def with_model_and_role(state: RunState, agent: Agent, most_chars: int) -> Line:
@@ -71,7 +71,7 @@ def first_words(run: Account, agent: str, most_chars: int) -> Line:
     words = run.trajectories[agent].first_words or opening_words(run.state.answer(agent, 1).text)
     if not words:
         return [who, " gave an answer with no sentence to quote."]
-    lead = {"answer": "answered ", "opening": "opened with "}.get(words.kind, "")
+    lead = {"answer": "answered ", "opening": "opened with "}.get(words.kind, "said ")
     return [who, f" {lead}", Strong(quoted(words, most_chars))]
 
 
@@ -82,6 +82,8 @@ def approach(run: Account, agent: str) -> Line:
     if ideas := first_ideas(run, agent):
         return ideas
     text = run.state.answer(agent, 1).text
+    if run.state.final and text == run.state.final.text:
+        return ["This became the final answer."] * (len(run.state.names) > 1)
     if headings := outline(text, MOST_LISTED):
         return headings
     closing, words = closing_sentence(text), run.trajectories[agent].first_words or opening_words(text)

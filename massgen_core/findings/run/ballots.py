@@ -36,7 +36,8 @@ def voting_pattern(run: Account, in_full: bool = True) -> Line:
         switched = clause(state, switchers, "changed its vote", "changed their votes") or [
             "no voter changed its choice"
         ]
-        sentences.append([f"There were {in_words(len(state.vote_steps))} rounds of voting, and ", *switched, "."])
+        more = [", and ", *switched] if run.reading.positions else []  # or else the result has named them
+        sentences.append([f"There were {in_words(len(state.vote_steps))} rounds of voting", *more, "."])
     if counted and in_full and _positions_in(run, counted) - {None} and not _positions_differ(run, counted):
         sentences.append(["By then every answer took the same position, so the choice was between ways of putting it."])
     return joined(sentences)

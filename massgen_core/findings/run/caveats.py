@@ -44,4 +44,5 @@ def faults(state: RunState) -> list[str]:
             found.append(f"{names[agent]}'s answer was cut off at the length limit.")
         if answer.unknown_ending:
             found.append(f"{names[agent]}'s answer ended with “{answer.unknown_ending}”, and may be incomplete.")
-    return [*found[:_MOST_FAULTS], *filter(None, [state.ending_note])]
+    is_implied = state.status == "failed" and bool(found)
+    return found[:_MOST_FAULTS] + [state.ending_note] * bool(state.ending_note and not is_implied)

@@ -72,7 +72,7 @@ def _from_a_wrong_answer(run: Account, marking: Marking) -> Line:
         return []
     if right := [agent for agent in marking.right_at_first if agent in run.trajectories]:
         return [
-            "Here the right answer was in the room, and was lost: ",
+            "Here the team had the right answer, and lost it: ",
             *names(state, right),
             " had given it at first.",
         ]
@@ -226,7 +226,7 @@ def _held(run: Account) -> _Plot | None:
     if len(set(_lasts(run))) < 2 or any(None in way.positions.values() for way in run.trajectories.values()):
         return None
     shows = [f"{_team(run)} did not all agree, and none of them changed position."]
-    teaches = "Here a disagreement was settled by picking a winner. Nobody's own answer came round."
+    teaches = "Here picking a winner ended the run, but not the disagreement."
     return _Plot("held", shows, _prevailed(run), [teaches], _read_the_dissent(run))
 
 
