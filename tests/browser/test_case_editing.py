@@ -55,7 +55,7 @@ def draft():
 
 def opened(tab, draft):
     tab.goto(f"/case?id={draft.id}")
-    expect(tab.locator(".st-key-section-3-command .mg-code").first).to_be_visible()
+    expect(tab.get_by_text("Open the appendix")).to_be_visible()
     return tab
 
 
@@ -125,7 +125,11 @@ def test_two_tabs_lose_nothing_and_a_double_click_moves_once(page, draft):
 
 
 def test_the_editor_is_accessible_and_fits_a_phone(page, draft):
-    expect_accessible(page, lambda: opened(page, draft))
+    def show():
+        opened(page, draft).get_by_text("Open the appendix").click()
+        expect(page.locator(".st-key-section-3-command .mg-code").first).to_be_visible()
+
+    expect_accessible(page, show)
     page.set_viewport_size({"width": 390, "height": 800})
-    opened(page, draft)
+    show()
     assert page.locator(".stMain").evaluate("main => main.scrollWidth") <= 390

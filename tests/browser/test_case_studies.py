@@ -72,6 +72,7 @@ def test_one_click_an_edit_a_models_draft_and_markdown_with_its_pictures(page, b
     page.goto(f"/run?id={split}")
     make_case_study(page)
     preview = page.locator(".st-key-case-article")
+    page.get_by_text("Open the appendix").click()
     expect(preview.locator(".js-plotly-plot")).to_have_count(3)
     page.get_by_label("Summary", exact=True).fill("My **own** summary.")
     page.keyboard.press("Tab")

@@ -62,7 +62,9 @@ class Article:
                 with st.container(horizontal=True, vertical_alignment="bottom", gap="small"):
                     self._heading(section, level)
                     self._buttons(section, movable, within)
-                if not section.is_hidden:
+                if section.is_hidden:
+                    continue
+                if section.key != APPENDIX or st.toggle("Open the appendix", key="appendix-open"):  # it is slow to draw
                     self._blocks(section)
                     self._sections(section.parts, section.key, level + 1)
 
@@ -169,7 +171,11 @@ class Article:
 def _in_place(look: str, name: str, html: str) -> Iterator[None]:
     """Shows a text, and lays over it the field that is made within."""
     with st.container(key=f"in-place-{_plain_key(name)}", gap=None):
-        components.sheet(f"shown-{_plain_key(name)}", f'<div data-look="{look}">{html}</div>')
+        shown = f'<div data-look="{look}">{html}</div>'
+        if name.startswith("text-"):  # Streamlit's own part is quicker, but would take out a passage's formulas
+            components.sheet(f"shown-{_plain_key(name)}", shown)
+        else:
+            st.html(shown)
         yield
 
 
