@@ -8,17 +8,20 @@ import pytest
 from pptx import Presentation
 
 from massgen_core.analysis.replay import History
+from massgen_core.findings.finding import plain
 from massgen_core.protocol.inquiries import Inquiries, Interview
 from massgen_core.protocol.reducer import fold
 from massgen_core.reports.talks.brief import cut_to, fair_share
 from massgen_core.reports.talks.edits import Edits, SlideEdit, edited
 from massgen_core.reports.talks.makers import comparison_talk, run_talk, study_talk
+from massgen_core.reports.talks.of_study import study_slides
 from massgen_core.reports.talks.powerpoint.deck import to_pptx
-from massgen_core.reports.talks.slides import Audience
+from massgen_core.reports.talks.slides import Audience, Talk
 from massgen_core.reports.talks.titles import prompt_title
 from massgen_core.store.readings import notes_on
 from massgen_core.studies.recording import RECORDED_ID, add_recorded_study
 from massgen_core.transfer.recordings import recorded_notes, recordings
+from tests.findings.test_study_surfaces import generated
 from tests.support import bakery, hard_runs, takeover
 from tests.support.high_street import tagged
 from tests.support.processes import upstream
@@ -112,6 +115,15 @@ def test_the_recorded_study_is_a_short_talk_that_leads_up_to_its_pick_and_then_s
     assert "as it's beyond the 30-day window." in on_screen(slides["reply-0-0"])[0]
     assert "nobody has checked any of them" in on_screen(slides["doubts"])[0]
     assert slides["summary"].figure.rows[0] == ("Granite 8B", "10 of 20", "$0.156")
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_generated_study_has_few_words_on_a_slide_and_every_caveat_on_one(seed):
+    found = generated(seed)
+    slides = study_slides(found, lambda _: hard_runs.ESSAY)
+    assert too_wordy(Talk("", tuple(slides))) == []
+    shown = " ".join(on_screen(slide)[0] for slide in slides if slide.showing == "shown")
+    assert all(plain(each.text)[:100] in shown for each in found.of_kind("caveat"))
 
 
 @pytest.mark.parametrize("name", ["lines", "rounds", "ten", "table"])

@@ -13,7 +13,7 @@ from massgen_core.findings.study.evidence import FactTable, HeatMap, ScoreBars, 
 from massgen_core.findings.study.replies import Reply, contrasts
 from massgen_core.findings.study.trust import has_passed_exam
 from massgen_core.render.charts.point_labels import ACROSS, labels_of, tick_texts
-from massgen_core.reports.talks.brief import has_room, in_brief
+from massgen_core.reports.talks.brief import cut_to, has_room, in_brief
 from massgen_core.reports.talks.common import (
     as_spare,
     finding_slide,
@@ -25,6 +25,7 @@ from massgen_core.reports.talks.common import (
     title_of,
 )
 from massgen_core.reports.talks.layout import MOST_PANELS
+from massgen_core.reports.talks.paragraphs import words_in
 from massgen_core.reports.talks.slides import (
     Amount,
     Axis,
@@ -43,7 +44,7 @@ _STORY = ("teams", "method", "verdict", "teamwork", "baseline", "minds", "cost",
 """The kinds of finding that lead up to the pick, in the order of the talk. Where it fails comes after them."""
 _IN_RESERVE = ("rivals", "sure", "criteria", "agents", "pairs", "overlap", "scores", "worst", "judge")
 _MOST_AGENTS_ON_A_LADDER, _MOST_REASONS, _MOST_INTRODUCED = 4, 4, 6
-_MOST_COLUMNS, _MOST_CONTRASTS, _MOST_CELL_CHARS = 6, 2, 260
+_MOST_COLUMNS, _MOST_CONTRASTS, _MOST_CAVEAT_WORDS = 6, 2, 45
 
 
 def study_slides(found: Findings, final_answer: Callable[[str], str]) -> list[Slide]:
@@ -52,7 +53,7 @@ def study_slides(found: Findings, final_answer: Callable[[str], str]) -> list[Sl
     story = [each for kind in _STORY for each in found.of_kind(kind)]
     others = [each for each in found.in_order if each.kind not in (*_STORY, "caveat")]
     slides = [deck.slide(each) for each in (*story, *others)]
-    return [deck.title_slide(), *slides, *deck.contrast_slides(), deck.caveats_slide(), deck.summary_slide()]
+    return [deck.title_slide(), *slides, *deck.contrast_slides(), *deck.caveats_slides(), deck.summary_slide()]
 
 
 class _Deck:
@@ -143,7 +144,8 @@ class _Deck:
         reminded = replace(slide, reminder=Panel("The question", headline=" ".join(asked.split())))
         return in_brief(reminded if has_room(reminded) else slide, kept=1)
 
-    def caveats_slide(self) -> Slide:
+    def caveats_slides(self) -> list[Slide]:
+        """Tells every caveat, on as many slides as that takes."""
         found = self._found
         caveats = [plain(each.text) for each in found.of_kind("caveat")]
         if found.plan.needs_a_judge and found.judge:
@@ -151,11 +153,20 @@ class _Deck:
             caveats += [plain(each.detail if has_passed else each.text) for each in found.of_kind("judge")]
         lead = "It holds for questions like these. On other work, the order can differ."
         if not caveats:
-            return Slide("doubts", "The result is only as good as the questions", lead)
-        rows = tuple((str(number), clipped(each, _MOST_CELL_CHARS)) for number, each in enumerate(caveats, 1))
+            return [Slide("doubts", "The result is only as good as the questions", lead)]
         title = f"{count_in_words(len(caveats), 'thing').capitalize()} to know before trusting this"
-        more = paragraphs(*caveats) * any(len(each) > _MOST_CELL_CHARS for each in caveats)
-        return in_brief(Slide("doubts", title, lead, figure=Tabulation((), rows), more=more))
+        pages: list[tuple[tuple[str, ...], ...]] = []
+        for number, caveat in enumerate(caveats, 1):
+            row = (str(number), cut_to(caveat, _MOST_CAVEAT_WORDS))
+            if pages and has_room(Slide("", title, figure=Tabulation((), (*pages[-1], row)))):
+                pages[-1] += (row,)
+            else:
+                pages.append((row,))
+        more = paragraphs(*(each for each in caveats if words_in(each) > _MOST_CAVEAT_WORDS))
+        slides = [
+            Slide(f"doubts {at}", title, figure=Tabulation((), rows), more=more) for at, rows in enumerate(pages, 1)
+        ]
+        return [in_brief(slide) for slide in (replace(slides[0], key="doubts", lead=lead), *slides[1:])]
 
     def summary_slide(self) -> Slide:
         """Puts the pick over each team's score and cost, the best first."""
