@@ -44,7 +44,7 @@ def test_a_newcomer_gathers_orders_and_edits_a_collection(page):
 
     page.get_by_role("button", name="Add").click()
     button(dialog, "Add").click()
-    expect(dialog).to_contain_text("Choose something to add first.")
+    expect(dialog.get_by_text("Choose something to add first.")).to_have_css("border-left-color", "rgb(194, 41, 58)")
     for words in ("Sally", "robot"):
         choose(page, dialog.get_by_role("combobox"), words)
     dialog.get_by_text("Runs, each a case").click()
@@ -83,8 +83,11 @@ def test_a_run_is_added_from_its_own_page(page):
     page.get_by_role("button", name="Share").click()
     button(page, "Add to the collection").click()
     expect(page.get_by_role("link", name="For Monday")).to_be_visible()
+    page.evaluate("window.notReloaded = true")  # a reload would lose the keys that were typed
     page.get_by_role("link", name="For Monday").click()
     expect(item(page, 1)).to_contain_text("Should we buy the mill?")
+    expect(page.get_by_role("dialog")).to_have_count(0)
+    assert page.evaluate("window.notReloaded")
 
 
 def test_publishing_shows_what_leaves_and_the_site_works_from_a_disk(page, browser):

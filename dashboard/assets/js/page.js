@@ -3,9 +3,9 @@
 import { loadPlotly } from "../../../massgen_core/render/html/assets/js/charts.js";
 import { takeAnswer } from "./answer_buttons.js";
 import { dropSecondClick } from "./double_clicks.js";
-import { makeSwitchingOneStep, openPage, scrollToTop, setIcon, whenReconnected } from "./streamlit.js";
+import { makeSwitchingOneStep, openPage, scrollToTop, setIcon, shareTheme, whenReconnected } from "./streamlit.js";
 
-const OWN_LINKS = ["run", "study", "case", "teams", "./"].map((page) => `a[href^="${page}?"]`).join();
+const OWN_LINKS = ["run", "study", "case", "collection", "mixes", "teams", "./"].map((page) => `a[href^="${page}?"]`).join();
 const WARM_UP_AFTER_MS = 3000;
 
 // Follows links between our pages without reloading, which is quicker and keeps typed keys and the team being edited.
@@ -34,4 +34,5 @@ setTimeout(warmUpPlotly, WARM_UP_AFTER_MS);
 // Streamlit keeps the old page when it reconnects, though a dashboard that has restarted knows nothing of that page.
 whenReconnected(() => setTimeout(() => document.querySelector(".st-key-unseen-reconnected button").click()));
 makeSwitchingOneStep();
+shareTheme();
 setIcon("/live/icon.svg");

@@ -1,6 +1,6 @@
 // Every use that the dashboard's scripts make of something that Streamlit does not document. See streamlit_internals.py.
 
-// Streamlit's outermost element holds our colours, and stays when the page changes.
+// Streamlit's outermost element holds its theme, and stays when the page changes.
 export const app = () => document.querySelector(".stApp");
 
 export const scrollToTop = () => document.querySelector(".stMain").scrollTo(0, 0);
@@ -38,6 +38,13 @@ export function whenPageChanges(act) {
     known = page();
   };
   for (const kind of ["pushstate", "popstate"]) addEventListener(kind, check);
+}
+
+// Dialogs and popovers stand beside the outermost element, so the body has to pass its theme on to them.
+export function shareTheme() {
+  const share = () => (document.body.style.colorScheme = getComputedStyle(app()).colorScheme);
+  new MutationObserver(share).observe(app(), { attributeFilter: ["class"] });
+  share();
 }
 
 export function whenReconnected(act) {
