@@ -153,7 +153,7 @@ def test_the_live_talk_and_the_room_say_so_and_catch_up_and_viewers_see_no_path(
         wait_until(lambda: calls() >= 18)
         held.set()
     for each in (page, viewer):
-        expect(each.locator(".mg-slide h1")).to_contain_text("The team's answer")
+        expect(each.locator(".mg-slide h1")).to_contain_text("gave a first answer")
         expect(each.locator(".mg-prose")).to_contain_text("The last word is here.")
         assert banner(each) == ""
     assert new_faults() == []  # each was logged once
