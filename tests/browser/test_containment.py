@@ -10,7 +10,7 @@ from massgen_core.logfile import log_path
 from massgen_core.reports.drafts import Draft
 from massgen_core.store.runs import Store
 from tests.support import scenes
-from tests.support.dashboard import Dashboard, button, expect_status, import_module, start_run
+from tests.support.dashboard import Dashboard, button, expect_status, import_module, start_run, turn_to
 from tests.support.processes import stored_bytes, wait_until
 from tests.support.rigged import COMMAND, PRIVATE, rigged
 from tests.support.wire import Say
@@ -152,8 +152,10 @@ def test_the_live_talk_and_the_room_say_so_and_catch_up_and_viewers_see_no_path(
         assert {"viewers' page" in line for line in new_faults()} == {True, False}
         wait_until(lambda: calls() >= 18)
         held.set()
+    page.wait_for_url("**slide=first-answers*")
+    turn_to(page, "answer")
     for each in (page, viewer):
-        expect(each.locator(".mg-slide h1")).to_contain_text("gave a first answer")
+        expect(each.locator(".mg-slide h1")).to_contain_text("The team's answer")
         expect(each.locator(".mg-prose")).to_contain_text("The last word is here.")
         assert banner(each) == ""
     assert new_faults() == []  # each was logged once
