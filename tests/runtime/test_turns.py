@@ -70,7 +70,7 @@ def test_a_council_makes_2n_plus_1_calls_and_a_case_study_that_speaks_of_ranking
     assert all(seen.model not in "".join(seen.answers.values()) for seen in server.asked("ranking"))
     with Store() as store:
         text = to_markdown(document_for(store, record.id))
-    assert "ranked **Ash** first, then **Cedar**, **Dale**" in text and "Wrote the final answer as chair" in text
+    assert "ranked **Ash** first, then **Cedar**, **Dale**" in text and "Dale wrote the final answer as chair" in text
     assert "voted" not in text and "self-vote" not in text
 
 
