@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from itertools import pairwise
 
 from massgen_core.reports.talks.excerpts import excerpt_of, size_in_words
@@ -18,6 +19,7 @@ _MOST_IN_A_KEPT_LEAD, _ON_A_PHONE = 32, 30
 _MOSTLY = 0.6
 
 
+@lru_cache(maxsize=256)  # a live talk is made again at every event
 def in_brief(slide: Slide, kept: int = 0) -> Slide:
     """Shortens a slide: first its lead, of which `kept` sentences stay, then its table, and last what people wrote."""
     whole = slide

@@ -4,6 +4,7 @@ import textwrap
 import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Literal
 
 from markdown_it.tree import SyntaxTreeNode
@@ -72,6 +73,7 @@ def width_of(text: str) -> int:
     return sum(2 if unicodedata.east_asian_width(character) in "WF" else 1 for character in text)
 
 
+@lru_cache(maxsize=2048)
 def words_in(text: str) -> int:
     """Counts the words that have a letter. Figures, endless words and scripts with no spaces count by their width."""
     return max(sum(any(map(str.isalpha, word)) for word in text.split()), width_of(text) // _LONG_WORD)
