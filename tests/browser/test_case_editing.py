@@ -40,8 +40,9 @@ def test_the_pdf_has_two_pages_and_900_words_before_its_appendix(name):
 
 def test_a_table_on_the_first_page_is_whole():
     with Store() as store:
-        store.add(Table("a").say(a=f"The options:\n\n{long_runs.SMALL_TABLE}\n\n{hard_runs.ESSAY}").log)
-        first = " ".join(pages_before_the_appendix(case_study(store, Draft(run="table")))[0].split())
+        table = Table("a").say(a=f"The options:\n\n{long_runs.SMALL_TABLE}\n\n{hard_runs.ESSAY}")
+        store.add(hard_runs.entries_of(table, "options"))
+        first = " ".join(pages_before_the_appendix(case_study(store, Draft(run="options")))[0].split())
     assert all(f"Plan {n} {n}0k low" in first for n in range(1, 6))
 
 
