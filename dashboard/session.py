@@ -28,10 +28,13 @@ def per_tab(make: Callable[[], State]) -> Callable[[], State]:
     return current
 
 
-def seeded(key: str, value: object) -> str:
+def seeded(key: str, value: object, is_unseen: bool = False) -> str:
     """Returns a widget's key, having given it `value` if it is new or Streamlit forgot it when its page was left.
 
-    The browser is told the value only once, so this is not for a widget in a popover, which may be closed just then.
+    The browser is told the value only once, and a widget that is not there yet misses it. So one that `is_unseen`,
+    such as in a closed fold, is told with each drawing.
     """
     st.session_state.setdefault(key, value)
+    if is_unseen:
+        st.session_state[key] = st.session_state[key]
     return key

@@ -1,3 +1,4 @@
+import re
 import threading
 from pathlib import Path
 
@@ -373,3 +374,21 @@ def test_the_dashboard_listens_on_loopback_and_refuses_other_sites(dashboard, pa
 def test_its_sockets_refuse_other_sites_too(dashboard, path):
     with pytest.raises(InvalidStatus, match="403"):
         connect(f"ws://127.0.0.1:{dashboard.port}{path}", origin="https://other.example", proxy=None)
+
+
+def test_a_click_while_the_editors_fields_are_still_loading_changes_no_setting(page):
+    page.route(re.compile(r"/(TextInput|Radio|NumberInput)\.[\w-]+\.js"), lambda route: None)
+    page.goto("/")
+    open_editor(page)
+    button(page, "Add agent").click()
+    expect(chips(page)).to_have_count(4)
+    page.unroute_all()
+    expect(page.get_by_label("Name", exact=True).first).to_have_value(NAMES[0])
+    expect(page.get_by_label("Rounds, at most")).to_have_value(str(DEFAULT.orchestrator.max_rounds))
+    page.get_by_role("button", name="More settings").first.click()
+    expect(page.get_by_label("Temperature")).to_have_value(str(DEFAULT.agents[0].backend.temperature))
+    expect(page.get_by_label("Votes for answers")).to_have_value(DEFAULT.agents[0].looks_for)
+    page.keyboard.press("Escape")
+    button(page, "Remove").last.click()
+    expect(chips(page)).to_have_text(NAMES)
+    expect(team_box(page)).to_have_value(DEFAULT.name)

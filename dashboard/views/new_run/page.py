@@ -12,7 +12,7 @@ import streamlit as st
 from dashboard import jobs, services
 from dashboard.elements import aside, explained, macros, notice, notices
 from dashboard.navigation import redraw_when_done
-from dashboard.session import per_tab, seeded
+from dashboard.session import per_tab
 from dashboard.views.common import attachments, launcher, tab_keys
 from dashboard.views.common.model_picker import listed_models
 from dashboard.views.new_run import earlier_run
@@ -122,7 +122,8 @@ def _form() -> None:
         config = _usable_team()  # only now is every edit known
     step_by_step = stepping.toggle(
         "Step by step",
-        key=seeded(f"stepping-{draft().tools_generation}", draft().source.team.orchestrator.step_by_step),
+        draft().source.team.orchestrator.step_by_step,
+        key=f"stepping-{draft().tools_generation}",
         help="The run pauses after each step, so that you can talk it over, or add a note.",
     )
     invitation.html(macros("first_page").invitation(_how_they_work()))

@@ -1,4 +1,8 @@
-"""The team's editor on the first page: a card for each agent, and ways to load and keep a team."""
+"""The team's editor on the first page: a card for each agent, and ways to load and keep a team.
+
+Each field is given its value, and not `seeded`. A field whose script is still loading when the page is drawn again
+misses a seeded value, and would send back an empty one.
+"""
 
 from contextlib import suppress
 from functools import partial
@@ -10,7 +14,6 @@ from pydantic import ValidationError
 from dashboard import tray
 from dashboard.elements import aside, macros, notice
 from dashboard.navigation import redraw_when_done
-from dashboard.session import seeded
 from dashboard.views.common.model_picker import connect_server, pick_model
 from dashboard.views.common.tab_keys import backends_of
 from dashboard.views.team import saving, settings, tools_editor
@@ -85,20 +88,23 @@ def _pick_protocol(team: TeamDraft) -> None:
     team.protocol = st.radio(
         "How they work together",
         protocols,
+        PROTOCOLS.index(team.protocol),
         format_func=lambda name: protocols[name].label,
         horizontal=True,
-        key=seeded(f"protocol-{team.generation}", team.protocol),
+        key=f"protocol-{team.generation}",
         width="content",
     )
     its_settings = protocols[team.protocol].settings
     if "max_rounds" in its_settings:
-        key = seeded(f"rounds-{team.generation}", team.max_rounds)
-        team.max_rounds = st.number_input("Rounds, at most", 1, MAX_ROUNDS, key=key, width=130)
+        key = f"rounds-{team.generation}"
+        team.max_rounds = st.number_input("Rounds, at most", 1, MAX_ROUNDS, team.max_rounds, key=key, width=130)
     if "chair" in its_settings:
         chairs = {"": "Whoever is ranked first", **team.model_names}
         # The box knows its choice by what it shows, so it is made anew when a name changes.
-        key = seeded(f"chair-{team.generation}-{hash(tuple(chairs.items()))}", team.chair or "")
-        team.chair = st.selectbox("Chair", chairs, format_func=chairs.__getitem__, key=key, width=240) or None
+        key = f"chair-{team.generation}-{hash(tuple(chairs.items()))}"
+        team.chair = (
+            st.selectbox("Chair", chairs, _index(chairs, team.chair), chairs.__getitem__, key, width=240) or None
+        )
 
 
 def _pick_analyst(team: TeamDraft) -> None:
@@ -106,11 +112,12 @@ def _pick_analyst(team: TeamDraft) -> None:
     choices |= {agent: f"{name}'s model" for agent, name in team.model_names.items()}
     choices |= {_OWN_MODEL: "Another model", NO_ANALYST: "Off"}
     own = team.analyst if isinstance(team.analyst, dict) else None
-    key = seeded(f"analyst-{team.generation}-{hash(tuple(choices.items()))}", _OWN_MODEL if own else team.analyst or "")
+    key = f"analyst-{team.generation}-{hash(tuple(choices.items()))}"
     with st.container(width=240, gap="xsmall"):
         chosen = st.selectbox(
             "Analyst",
             choices,
+            _index(choices, _OWN_MODEL if own else team.analyst),
             format_func=choices.__getitem__,
             key=key,
             help="It reads the answers for their positions and ideas. It never delays the team or reaches an agent.",
@@ -121,6 +128,10 @@ def _pick_analyst(team: TeamDraft) -> None:
             team.analyst = pick_model(own or where, f"analysts-model-{team.generation}")
         else:
             team.analyst = chosen or None
+
+
+def _index(choices: dict[str, str], chosen: object) -> int:
+    return next((at for at, choice in enumerate(choices) if choice == chosen), 0)
 
 
 def _change_agents(team: TeamDraft) -> None:
@@ -171,8 +182,7 @@ def _edit_agent(team: TeamDraft, number: int) -> Any:
     with st.container(key=f"agent-{number}", gap="xsmall"):
         with st.container(horizontal=True, wrap=False, vertical_alignment="center", gap="xsmall"):
             mark = st.container(width=26)
-            key = seeded(f"name-{number}", agent["name"])
-            agent["name"] = st.text_input("Name", key=key, max_chars=200, label_visibility="collapsed")
+            agent["name"] = st.text_input("Name", agent["name"], 200, f"name-{number}", label_visibility="collapsed")
         _edit_settings(team, number)
     return mark
 
@@ -195,13 +205,15 @@ def _edit_settings(team: TeamDraft, number: int) -> None:
     agent["backend"] = pick_model(agent["backend"], f"model-{number}")
     agent["system_message"] = st.text_area(
         "Role",
-        key=seeded(f"role-{number}", agent.get("system_message", "")),
+        agent.get("system_message", ""),
+        key=f"role-{number}",
         height=92,
         placeholder="For example: You check every claim.",
     )
     in_force = st.container()
-    with st.expander("More settings", type="compact"):
-        settings.more_settings(agent, number)
+    more = st.expander("More settings", type="compact", key=f"more-{number}", on_change="rerun")
+    with more:
+        settings.more_settings(agent, number, is_unseen=not more.open)
     remove()
     with in_force, suppress(ValidationError):  # the page shows what is wrong with it
         if others := settings.of_agent(Agent.model_validate(agent | {"name": agent["id"]})):

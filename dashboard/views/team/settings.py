@@ -38,32 +38,32 @@ _key_variables = per_tab(dict[str, str])
 """The variable for each server's key, which is kept while that key is switched off."""
 
 
-def more_settings(agent: dict[str, Any], number: int) -> None:
+def more_settings(agent: dict[str, Any], number: int, is_unseen: bool) -> None:
     """Edits `agent`, which is as in a config."""
     agent["looks_for"] = st.text_input(
         _LABELS["looks_for"],
-        key=seeded(f"looks-{number}", agent.get("looks_for", "")),
+        key=seeded(f"looks-{number}", agent.get("looks_for", ""), is_unseen),
         placeholder="correct and helpful",
     )
     backend = agent["backend"]
     which = f"{number}-{backend.get('type')}-{backend.get('base_url')}-{backend['model']}"  # each model has its own
 
     def key(name: str, default: object = None) -> str:
-        return seeded(f"{name}-{which}", backend.get(name, default))
+        return seeded(f"{name}-{which}", backend.get(name, default), is_unseen)
 
     backend["temperature"] = st.number_input(
         _LABELS["temperature"], 0.0, 2.0, None, 0.1, "%g", key("temperature"), placeholder=_DEFAULT
     )
     for name, least in _LEAST.items():
         backend[name] = st.number_input(_LABELS[name], least, value=None, key=key(name), placeholder=_DEFAULT)
-    backend["price"] = price_fields(backend.get("price"), which)
+    backend["price"] = price_fields(backend.get("price"), which, is_unseen)
     if backend.get("type") == "local":
         return
     reasoning = backend.get("reasoning", {})
     effort = st.selectbox(
         _LABELS["reasoning.effort"],
         ("default", *get_args(Effort)),
-        key=seeded(f"effort-{which}", reasoning.get("effort") or "default"),
+        key=seeded(f"effort-{which}", reasoning.get("effort") or "default", is_unseen),
     )
     backend["reasoning"] = reasoning | {"effort": None if effort == "default" else effort}
     backend["enable_web_search"] = st.toggle(_LABELS["enable_web_search"], key=key("enable_web_search", False))
@@ -74,15 +74,15 @@ def more_settings(agent: dict[str, Any], number: int) -> None:
         help="The model behind a name of your own, such as an Azure deployment's. It gives the price and the settings.",
     )
     backend["base_model"] = base_model or None
-    _offer_a_key(backend, which)
+    _offer_a_key(backend, which, is_unseen)
 
 
-def price_fields(price: Mapping[str, float] | None, which: str) -> dict[str, float] | None:
+def price_fields(price: Mapping[str, float] | None, which: str, is_unseen: bool = False) -> dict[str, float] | None:
     """Asks for a price, and returns it as in a config. Half of one is none, since the other half may not be free."""
     given = {}
     with st.container(horizontal=True):
         for name in Price.model_fields:
-            key = seeded(f"{name}-{which}", price[name] if price else None)
+            key = seeded(f"{name}-{which}", price[name] if price else None, is_unseen)
             usd = st.number_input(
                 _LABELS[f"price.{name}"], 0.0, value=None, format="%g", key=key, placeholder="As listed"
             )
@@ -93,14 +93,15 @@ def price_fields(price: Mapping[str, float] | None, which: str) -> dict[str, flo
     return given if len(given) == len(Price.model_fields) else None
 
 
-def _offer_a_key(backend: dict[str, Any], which: str) -> None:
+def _offer_a_key(backend: dict[str, Any], which: str, is_unseen: bool) -> None:
     """Asks whether a server of the user's own needs a key."""
     with suppress(ConfigError, ValidationError):
         where = route(Backend.model_validate(backend | {"api_key_env": None}))
         if not where.base_url or where.key_variables or backend.get("api_key"):
             return
         variable = _key_variables().setdefault(which, backend.get("api_key_env") or server_variable(where.base_url))
-        needs_one = st.toggle("This server needs a key", key=seeded(f"keyed-{which}", bool(backend.get("api_key_env"))))
+        key = seeded(f"keyed-{which}", bool(backend.get("api_key_env")), is_unseen)
+        needs_one = st.toggle("This server needs a key", key=key)
         backend["api_key_env"] = variable if needs_one else None
 
 

@@ -5,7 +5,7 @@ import streamlit as st
 from dashboard import tray
 from dashboard.elements import macros, notice
 from dashboard.navigation import redraw_when_done
-from dashboard.session import per_tab, seeded
+from dashboard.session import per_tab
 from dashboard.views.team import tools_consent
 from dashboard.views.team.draft import TeamDraft
 from dashboard.views.team.tools_draft import GivenServer
@@ -25,13 +25,15 @@ def edit_tools(team: TeamDraft) -> None:
         tools.python = _pick_agents("Agents that can check things in Python", team, tools.python, "python")
         paths = st.text_area(
             "Files and folders that all agents can read, one to a line",
-            key=seeded(f"paths-{generation}", "\n".join(tools.paths)),
+            "\n".join(tools.paths),
+            key=f"paths-{generation}",
             help="They are on the computer that runs the dashboard. What an agent reads goes to its model's provider.",
         )
         tools.paths = [line.strip().strip("\"'") for line in paths.splitlines() if line.strip()]
         tools.plans_first = st.toggle(
             "Plan first",
-            key=seeded(f"plans-{generation}", tools.plans_first),
+            tools.plans_first,
+            key=f"plans-{generation}",
             help="Until the vote, agents are told to say what they would do, and to change nothing.",
         )
     with served:
@@ -44,10 +46,9 @@ def edit_tools(team: TeamDraft) -> None:
 def _pick_agents(label: str, team: TeamDraft, chosen: list[str], which: str) -> list[str]:
     names = team.names
     # The box knows its choices by what it shows, so it is made anew when a name changes.
-    key = seeded(
-        f"{which}-{team.tools_generation}-{hash(tuple(names.items()))}", [each for each in chosen if each in names]
-    )
-    return st.multiselect(label, names, format_func=names.__getitem__, key=key, placeholder="None of them")
+    key = f"{which}-{team.tools_generation}-{hash(tuple(names.items()))}"
+    known = [each for each in chosen if each in names]
+    return st.multiselect(label, names, known, names.__getitem__, key, placeholder="None of them")
 
 
 def _edit_server(team: TeamDraft, given: GivenServer) -> None:
