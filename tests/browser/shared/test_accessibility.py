@@ -86,8 +86,8 @@ def test_the_teams_editor(page):
         page.goto("/")
         open_editor(page)
         page.get_by_text("Tools: files").click()
-        page.get_by_role("button", name="More settings").first.click()
-        expect(page.get_by_label("Temperature")).to_be_visible()
+        page.get_by_text("More settings").first.click()
+        expect(page.get_by_label("Temperature").first).to_be_visible()
         settle(page)
 
     expect_accessible(page, show)
