@@ -23,8 +23,8 @@ def singles(server, *models):
 
 def test_a_gap_is_called_only_when_the_questions_suffice(server):
     few, enough = (studied(singles(server, "odd", "good"), sums(count)) for count in (6, 20))
-    assert few.verdict.startswith("Too few questions to tell good from odd") and "would take about" in few.verdict
-    assert enough.verdict == "good is more accurate than odd: 100% right against 50%, on 20 questions."
+    assert few.standing.startswith("Too few questions to tell good from odd") and "would take about" in few.standing
+    assert enough.standing == "good is more accurate than odd: 100% right against 50%, on 20 questions."
     pair = study_record(enough).pairs[0]
     assert (pair.a, pair.difference, pair.verdict) == ("odd", -0.5, "b_better")
     assert pair.p_value == pytest.approx(2 / 2**10) and pair.interval[0] < -0.5 < pair.interval[1] < 0
@@ -79,7 +79,7 @@ def test_without_keys_a_judge_sees_both_orders_and_nothing_is_called_accurate(se
     assert orders.count("A poem by fine.") == orders.count("A poem by plain.") == 8
     record = study_record(found)
     assert (record.pairs[0].verdict, record.mixes[1].preferred, record.mixes[1].accuracy) == ("b_better", 1, None)
-    page = page_html(found) + str(study_charts(found, LIGHT))
+    page = page_html(found) + str(study_charts(found.in_order, LIGHT))
     assert "fine is preferred to plain" in page and "accura" not in page.lower()
 
 
@@ -121,4 +121,4 @@ def test_text_stays_text_in_downloads_and_in_the_page(server):
     assert (lines[1]["question"], lines[1]["extracted"], lines[1]["outcome"]) == ("Café?", "-5", "right")
     assert book["Runs"]["B2"].value == "=SUM(A1)" and book["Teams"]["A2"].value == "=<b>mix"
     assert not [cell for sheet in book for row in sheet.rows for cell in row if cell.data_type in "fe"]
-    assert "<b>mix" not in page_html(found) + str(study_charts(found, LIGHT)["time"].figure)
+    assert "<b>mix" not in page_html(found) + str(study_charts(found.in_order, LIGHT)["time"].figure)

@@ -49,12 +49,13 @@ def surfaces(store, run_id, capsys):
     slides = handout(store, [run_id]).slides
     advice = "" if notes else slides[-1].notes.rpartition("\n")[2]  # how to get an analyst is not for a room
     explain(run_id, None, notes is None, as_json=False)
+    one_key_away = text_of(" ".join(render(slide.more) for slide in slides))
     return {
         "explain": capsys.readouterr().out,
         "page": text_of(" ".join(parts[part] for part in ("banner", "byline", "foot"))),
         "case study in Markdown": text_of(render(export(document, "issue").content.decode())),
         "case study in HTML": text_of(export(document, "html").content.decode()),
-        "talk": f"{text_of(' '.join(map(slide_html, slides)))} {advice}",
+        "talk": f"{text_of(' '.join(map(slide_html, slides)))} {one_key_away} {advice}",
     }
 
 

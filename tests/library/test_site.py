@@ -97,6 +97,12 @@ def test_an_index_has_the_authors_slides_between_its_cards_and_a_live_slots_rehe
     assert "<script" not in index and '<img src="http' not in index
 
 
+def test_a_card_says_so_if_its_author_has_found_the_answer_wrong(store):
+    Draft(run=BAKERY, verdict="wrong").save(store)
+    published(BAKERY)
+    assert "the final answer is wrong" in Path("site/index.html").read_text(encoding="utf-8")
+
+
 def test_publishing_again_takes_away_what_is_no_longer_published_and_nothing_else(store):
     private_run(store)
     published(["private", ROBOT], include=["attachments"])

@@ -14,7 +14,8 @@ from massgen_core.render.html.case_cards import CaseCard, run_card
 from massgen_core.reports.drafts import Draft
 from massgen_core.reports.library.cases import compared, draft_of, obstacle, run_ids, study_findings
 from massgen_core.reports.library.collection import Collection, Item, OwnSlide, StudyItem
-from massgen_core.reports.reported_run import ended_run
+from massgen_core.reports.one_run import lesson_of
+from massgen_core.reports.reported_run import ReportedRun, ended_run
 from massgen_core.reports.titles import opening_sentences, title_from
 from massgen_core.store.readings import notes_on
 from massgen_core.store.runs import Store
@@ -56,6 +57,8 @@ def runs_card(runs: ComparedRuns, draft: Draft | None) -> CaseCard:
         card = CaseCard(plain(found["conclusions"].headline).removesuffix("."), summary, prompt, _side_by_side(cards))
     elif draft and not draft.run:
         card = replace(card, title=f"A plan: {title_from(runs.states[0].start.prompt)}", summary="", prompt="")
+    elif draft and draft.verdict:  # or a conclusion that its author knows to be wrong would stand alone
+        card = replace(card, summary=plain(lesson_of(draft, ReportedRun(runs.states[0], runs.own_notes[0])).shows))
     if draft is None:
         return card
     own = opening_sentences(draft.texts["summary"].markdown) if "summary" in draft.texts else ""
