@@ -6,7 +6,7 @@ from pkgutil import resolve_name
 from typing import Any
 
 from starlette.requests import HTTPConnection, Request
-from starlette.responses import FileResponse, RedirectResponse, Response
+from starlette.responses import FileResponse, Response
 from starlette.routing import Route, WebSocketRoute
 
 _CACHED = {"cache-control": "max-age=86400"}
@@ -33,10 +33,6 @@ def _typeface(request: Request) -> Response:
     return FileResponse(file, media_type="font/woff2", headers=_CACHED | _UNCOMPRESSED)
 
 
-def _former_side_by_side(request: Request) -> Response:
-    return RedirectResponse(f"/teams?{request.url.query}")
-
-
 def _plain(handler: str) -> Callable[[Request], Any]:
     return lambda request: resolve_name(f"dashboard.live.{handler}")(request)
 
@@ -50,7 +46,6 @@ def _awaited(handler: str) -> Callable[[HTTPConnection], Awaitable[Any]]:
 
 ROUTES = [
     Route("/run", _plain("opening:run_page")),
-    Route("/mixes", _former_side_by_side),
     Route("/live/plotly.js", _plotly),
     Route("/live/icon.svg", _icon),
     Route("/watch/typeface", _typeface),

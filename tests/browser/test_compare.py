@@ -92,7 +92,7 @@ def test_a_blind_pick_with_one_answer_has_nothing_to_choose(page, server):
 def test_a_run_can_be_compared_with_itself(page, server):
     server.script = scenes.split
     run_id = run("Tell a story.", server.team("ash", "birch", "cedar")).id
-    page.goto(f"/mixes?id={run_id}&id={run_id}")  # the page's address in earlier releases
+    page.goto(f"/teams?id={run_id}&id={run_id}")
     assert x_range(page, "rounds-of-0") == x_range(page, "rounds-of-1")
     page.get_by_role("link", name="Compare").click()
     expect(page.get_by_role("heading", name="Compare teams")).to_be_visible()

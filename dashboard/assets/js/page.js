@@ -5,7 +5,7 @@ import { takeAnswer } from "./answer_buttons.js";
 import { dropSecondClick } from "./double_clicks.js";
 import { makeSwitchingOneStep, openPage, scrollToTop, setIcon, shareTheme, whenReconnected } from "./streamlit.js";
 
-const OWN_LINKS = ["run", "study", "case", "collection", "mixes", "teams", "./"].map((page) => `a[href^="${page}?"]`).join();
+const OWN_LINKS = ["run", "study", "case", "collection", "teams", "./"].map((page) => `a[href^="${page}?"]`).join();
 const WARM_UP_AFTER_MS = 3000;
 
 // Follows links between our pages without reloading, which is quicker and keeps typed keys and the team being edited.
