@@ -105,6 +105,8 @@ def test_a_plan_goes_out_as_an_issue_and_is_finished_later(page, server):
     page.get_by_role("tab", name="Of a change").click()
     choose(page, page.get_by_label("Baseline run"), "Add 3 and 5, once.")
     button(page, "Start the plan").click()
+    expect(page.get_by_text("Case study reviewed by its author")).to_be_visible()
+    expect(page.locator('[data-stale="true"]')).to_have_count(0)
     choose(page, page.get_by_label("Kind of criterion"), "The final answer equals")
     page.get_by_label("Number or text").fill("8")
     button(page, "Add").click()

@@ -70,7 +70,7 @@ def keyed(server):
 
 
 def paste(page, key):
-    page.get_by_label("Needs a key").fill(key)
+    page.get_by_role("textbox", name="Needs a key").fill(key)
     page.keyboard.press("Enter")
 
 

@@ -60,7 +60,7 @@ def test_earlier_questions_stand_above_and_later_ones_beside_but_not_in_a_replay
     seen = page.locator("body").inner_text()
     assert "Question c?" not in seen
     page.goto("/talk?id=b&slide=question")
-    expect(page.get_by_text("It follows an earlier question.").first).to_be_visible()
+    expect(page.get_by_text("one follow-up question").first).to_be_visible()
     assert "Question c?" not in page.content()
 
     page.goto("/run?id=b")
