@@ -50,5 +50,5 @@ def _open(bench: Bench, site: Path) -> None:
             painted.append(page.evaluate(_PAINTED))
     bench.report("  its index, with its style sheet and typeface", size / 1000, 300, " KB")
     bench.report("  opening a case from the disk, with its charts and replay", median(drawn), 1, " s")
-    bench.report("  the first", drawn[0], unit=" s")
+    bench.report("  the first, for which the browser compiles Plotly", drawn[0], 1, " s")
     bench.report("  until a case's text can be read", median(painted), unit=" s")
