@@ -16,6 +16,9 @@ from massgen_core.render.charts.style import LIGHT
 from massgen_core.render.html.run_parts import RunView
 from massgen_core.reports.as_html import article
 from massgen_core.reports.case_study import document_for
+from massgen_core.reports.talks.as_html import slide_html
+from massgen_core.reports.talks.makers import run_talk
+from massgen_core.reports.talks.slides import Audience
 from massgen_core.store.runs import Store
 from massgen_core.text.markdown import render_growing
 
@@ -65,7 +68,7 @@ def runaway_run(store: Store, model: list[ev.Entry], runaway: Runaway, chars: in
 
 
 def _reading_s(store: Store, run_id: str) -> float:
-    """Its whole page, an answer that is half streamed, and its case study."""
+    """Its whole page, an answer that is half streamed, its case study and its talk."""
     state = store.state(run_id)
     assert state.final
     gc.freeze()  # or it would pay for going through what earlier runs left in the caches
@@ -75,6 +78,8 @@ def _reading_s(store: Store, run_id: str) -> float:
     document = document_for(store, run_id)
     document.charts(LIGHT)
     article(document)
+    for slide in run_talk(state, None, Audience()).slides:
+        slide_html(slide)
     return time.process_time() - began
 
 

@@ -112,6 +112,7 @@ RUNAWAYS: dict[str, Runaway] = {
     "a phrase repeated, a line each": _loop("and the robot listened to the music\n"),
     "a word repeated": _loop("music "),
     "a word repeated, with full stops": _loop("Music. "),
+    "a sentence with code and a link, repeated": _loop("The robot ran `play()` on [a song](https://example.org). "),
     "a sentence repeated, counting up": _endless(lambda c: f"The robot listened to song {c.randrange(10**6)} again. "),
     "one line of varied words": _endless(lambda chance: f"{_phrase(chance, 9, 9).lower()} "),
     "one line of three words in any order": _endless(lambda chance: chance.choice(["robot ", "music ", "again "])),

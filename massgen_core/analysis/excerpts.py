@@ -1,6 +1,7 @@
 """Sentences and headings of an answer, made fit to be shown away from their places."""
 
 import re
+from bisect import bisect
 from collections.abc import Collection, Sequence
 from functools import lru_cache
 
@@ -12,6 +13,7 @@ _MOST_CHARS, _MOST_CHARS_OUTLINED = 320, 50_000
 _FEWEST_WORDS = 8
 _BOLD_LINE = re.compile(r"\*\*[^*]+\*\*:?")
 _FENCE = re.compile(r"^[ \t]*```", re.MULTILINE)
+_ROW = re.compile(r"\s*\|")
 _BAR = re.compile(r"\s*(?<!\\)\|\s*")
 _MARK = re.compile(r"[\\`*_<&~$|]")
 _WOULD_OPEN_A_BLOCK = re.compile(r"[-+=#>]|\d+[.)](?= |$)|~~~")
@@ -20,15 +22,24 @@ _WOULD_OPEN_A_BLOCK = re.compile(r"[-+=#>]|\d+[.)](?= |$)|~~~")
 def as_inline_markdown(quote: Quote, whole: str) -> str:
     """Puts a sentence of the text `whole` on one line. Code stays code, and a table's row becomes its cells."""
     words = clipped(quote.text, _MOST_CHARS)
-    if len(_FENCE.findall(whole, 0, quote.start)) % 2:
+    if _is_code(whole, quote.start):
         fence = "`" * (max(map(len, re.findall("`+", words)), default=0) + 1)
         return f"{fence} {words} {fence}"
     line_start = whole.rfind("\n", 0, quote.start) + 1
-    if whole[line_start : quote.end].lstrip().startswith("|"):
+    if _ROW.match(whole, line_start, quote.end):
         words = " · ".join(filter(None, _BAR.split(words)))
     if words.count("**") % 2 or (words.startswith("**") and words.endswith("**")):
         words = words.replace("**", "")
     return _without_a_block(words)
+
+
+def _is_code(text: str, at: int) -> bool:
+    return bisect(_fence_ends(text), at) % 2 == 1
+
+
+@lru_cache(maxsize=64)
+def _fence_ends(text: str) -> Sequence[int]:
+    return [fence.end() for fence in _FENCE.finditer(text)]
 
 
 @lru_cache(maxsize=512)
@@ -69,8 +80,8 @@ def closing_sentence(text: str, without: Collection[Words] = ()) -> Quote | None
     """Finds a text's last whole sentence of some length, where an argument usually arrives."""
     for each in reversed(sentences_of(text)):
         is_whole = each.text.rstrip("*_\"'”’)").endswith(tuple(".!?。！？")) and not each.text[0].islower()
-        is_code = len(_FENCE.findall(text, 0, each.start)) % 2 if is_whole else False
-        if is_whole and not is_code and len(each.words) >= _FEWEST_WORDS and each.words not in without:
+        is_prose = is_whole and not _is_code(text, each.start)
+        if is_prose and len(each.words) >= _FEWEST_WORDS and each.words not in without:
             return Quote("", 0, each.start, each.end, each.text)
     return None
 

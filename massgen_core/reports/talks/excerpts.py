@@ -19,7 +19,8 @@ from massgen_core.text.sentences import pieces_of, sentences_of
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n|\Z)")
 _FENCE = re.compile(r"[ \t>]*(`{3,}|~{3,})")
 _FEWEST_WORDS = 3
-_LINK = re.compile(r"!?\[[^]\n]*\]\([^)\n]*\)")
+_LINK = re.compile(r"!?\[[^][\n]*\]\([^)[\n]*\)")
+_NOT_SPACE = re.compile(r"\S")
 _MOST_CHARS_IN_A_WORD = 30
 _WORDS_FOR_A_LINE, _FEWEST_LINES, _MOST_LINES = 6, 3, 24
 _WORDS_FOR_A_COLUMN, _FEWEST_COLUMNS, _MOST_COLUMNS = 4, 2, 8
@@ -129,21 +130,23 @@ def _sentences(text: str, start: int, end: int) -> Iterator[Passage]:
     """Splits a paragraph, but not inside emphasis, code or a formula, nor after a mere label such as "A."."""
     paragraph = text[start:end]
     unbroken = _unbroken(paragraph)
-    opened = words = 0
+    opened = words = counted = stars = 0
     for sentence in sentences_of(paragraph)[:-1]:
         words += len(sentence.words)
-        is_inside = paragraph.count("**", opened, sentence.end) % 2 or any(sentence.end in each for each in unbroken)
+        stars, counted = stars + paragraph.count("**", counted, sentence.end), sentence.end
+        is_inside = stars % 2 or sentence.end in unbroken
         if not is_inside and (words >= _FEWEST_WORDS or paragraph[sentence.end] in "\r\n"):
             yield Passage(start + opened, start + sentence.end)
-            opened, words = len(paragraph) - len(paragraph[sentence.end :].lstrip()), 0
+            following = _NOT_SPACE.search(paragraph, sentence.end)
+            opened, words = following.start() if following else len(paragraph), 0
     yield Passage(start + opened, end)
 
 
-def _unbroken(paragraph: str) -> list[range]:
-    """Lists the places inside code, formulas and links, at which a text cannot be cut."""
+def _unbroken(paragraph: str) -> set[int]:
+    """Finds the places inside code, formulas and links, at which a text cannot be cut."""
     found = [*code_and_formulas(paragraph), *_LINK.finditer(paragraph)]
     spans = [(each.start, each.end) if isinstance(each, FormulaSpan) else each.span() for each in found]
-    return [range(start + 1, end) for start, end in spans]
+    return {place for start, end in spans for place in range(start + 1, end)}
 
 
 class _Quoter:
@@ -198,8 +201,8 @@ class _Quoter:
         says_something = not all(map(self._only_introduces, self._passages[first : last + 1]))
         if not is_first and (says_something or passage.kind != "sentence"):
             return ""
-        unbroken = _unbroken(whole) if passage.kind == "sentence" else []
-        ends = [end for end in accumulate(map(len, pieces_of(whole))) if not any(end in each for each in unbroken)]
+        unbroken = _unbroken(whole) if passage.kind == "sentence" else set()
+        ends = [end for end in accumulate(map(len, pieces_of(whole))) if end not in unbroken]
         after_words = [end for end in ends if whole[end - 1].isspace()]
         for places in (after_words, ends, range(1, len(whole) + 1)):
             count = _most(len(places), lambda count: self._fits(cut(places[count - 1])))  # noqa: B023
