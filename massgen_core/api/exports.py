@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import cast
 
 from massgen_core.api.arguments import as_path, require_id
-from massgen_core.reports.export_stored import ExportFormat, Private, SiteOptions, export_stored
+from massgen_core.reports.export_stored import ExportFormat, SiteOptions, export_stored
+from massgen_core.reports.export_types import Private
 
 
 def export(

@@ -4,7 +4,8 @@ from pathlib import Path
 from typing import cast
 
 from massgen_core.cli.terminal import result, say
-from massgen_core.reports.export_stored import ExportFormat, Private, SiteOptions, export_stored
+from massgen_core.reports.export_stored import ExportFormat, SiteOptions, export_stored
+from massgen_core.reports.export_types import Private
 
 
 def export_command(

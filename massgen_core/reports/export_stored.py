@@ -8,13 +8,10 @@ from pathlib import Path
 from typing import Literal, NamedTuple, get_args
 
 from massgen_core.errors import InputError
+from massgen_core.reports.export_types import Export, OnProgress, Private
 from massgen_core.system.atomic import write_file
 
 ExportFormat = Literal["html", "md", "pdf", "issue", "pptx", "mp4", "json", "site"]
-Private = Literal["attachments", "tools", "interviews", "room"]
-"""The parts of a run that a site leaves out unless they are asked for."""
-OnProgress = Callable[[str, float], None]
-"""A function that is told what is being done, and the share of the whole that is done. It can raise to end the work."""
 
 _FORMAT_BY_SUFFIX: dict[str, ExportFormat] = {
     f".{each}": each for each in get_args(ExportFormat) if each not in ("issue", "site")
@@ -38,15 +35,6 @@ _NOT_WRITTEN = (
 """Suffixes of other kinds of document, under which JSON would be a surprise."""
 _EXAMPLE_FILES = {"pdf": "case-study.pdf", "md": "case-study.md", "pptx": "talk.pptx", "mp4": "talk.mp4"}
 """The formats that can only go to a file, each with a name to suggest."""
-
-
-class Export(NamedTuple):
-    """The files of one export."""
-
-    content: bytes
-    beside: dict[str, bytes] = {}  # noqa: RUF012  (never changed)
-    """Markdown's pictures, by their paths from the folder that it is in."""
-    warning: str = ""
 
 
 class SiteOptions(NamedTuple):

@@ -7,7 +7,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 from massgen_core.reports.as_html import html_page, to_html
 from massgen_core.reports.as_markdown import to_markdown
 from massgen_core.reports.document import Document
-from massgen_core.reports.export_stored import Export
+from massgen_core.reports.export_types import Export
 
 Format = Literal["html", "pdf", "md", "issue"]
 

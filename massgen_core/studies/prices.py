@@ -15,10 +15,6 @@ _PRICES = TypeAdapter(dict[str, Price])
 _FILE = "prices.json"
 
 
-def remembered_price(home: Path, backend: Backend) -> Price | None:
-    return _read(home).get(_name(backend))
-
-
 def remember_price(home: Path, backend: Backend, price: Price | None) -> None:
     """Remembers a model's price or, with `None`, forgets it."""
     before = _read(home)

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from hashlib import sha256
 from pathlib import Path
@@ -128,9 +129,9 @@ def _compact(row: Any) -> str:
     return json.dumps(row) if has_team else json.dumps(row, separators=(",", ":"))
 
 
-def holds_a_collection(opening: bytes) -> bool:
-    """Tells a collection's file by its first bytes."""
-    return f'"{COLLECTION_FORMAT}"'.encode() in opening[:OPENING_BYTES]
+def holds_a_collection(content: bytes) -> bool:
+    """Tells a collection's file without parsing it. Within a text, these quotation marks would be escaped."""
+    return bool(re.search(rf'"format"\s*:\s*"{COLLECTION_FORMAT}"'.encode(), content))
 
 
 def check_size(name: str, size_bytes: int, opening: bytes) -> None:

@@ -119,6 +119,7 @@ def test_an_import_replaces_nothing_that_was_changed_here_and_says_so(store):
     ("damage", "message"),
     [
         (lambda file: file.update(version=2), "newer release"),
+        (lambda file: file.update(version="2"), "version"),
         (lambda file: file.update(format="other"), "not a collection's file"),
         (lambda file: file["collection"].pop("title"), "title"),
         (lambda file: file["collection"]["items"].append(file["collection"]["items"][0]), "same key"),
@@ -140,6 +141,12 @@ def test_a_file_of_version_1_opens_whole(other):
     assert draft_for(other, "private").texts["summary"].markdown == "Mine."
     assert edits_of(other, ["private"]).slides["vote"].title == "A close vote"
     assert findings_of(other, collection.items[-1].study).runs == 4
+
+
+def test_a_file_that_a_formatter_has_sorted_is_still_a_collection(store):
+    Path("sorted.json").write_text(json.dumps(json.loads(FROZEN.read_bytes()), indent=2, sort_keys=True))
+    assert "Imported “Mills”" in massgen("import", "sorted.json").stderr
+    assert [each.title for each in collections(store)] == ["Mills"]
 
 
 def test_the_commands_export_and_import_it_and_runs_points_to_the_library(store, other, monkeypatch):

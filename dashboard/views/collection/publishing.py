@@ -8,7 +8,7 @@ from dashboard import services, tray
 from dashboard.elements import aside, explained, macros, notice
 from dashboard.views.common.downloads import file_stem
 from massgen_core.reports.chrome import HOW_TO_GET_ONE, find_browser
-from massgen_core.reports.export_stored import Private
+from massgen_core.reports.export_types import Private
 from massgen_core.reports.library.collection import change_collection, collection_with_id
 from massgen_core.reports.library.private import TITLES
 from massgen_core.reports.library.publication import QUOTING, Publication

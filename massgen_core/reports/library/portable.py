@@ -61,7 +61,7 @@ class _Reading(FailsFast):
 
 class _CollectionFile(FailsFast):
     format: str = COLLECTION_FORMAT
-    version: int = VERSION
+    version: int = Field(VERSION, ge=1, le=VERSION)
     collection: Collection
     drafts: list[Draft]
     talks: dict[str, Edits]
@@ -170,7 +170,7 @@ def _read(name: str, content: bytes) -> tuple[_CollectionFile, list[Portable], d
         data = None
     if not isinstance(data, dict) or data.get("format") != COLLECTION_FORMAT:
         raise InputError(f"{name} is not a collection's file, or it is incomplete. A single run is imported in Runs.")
-    if data.get("version") != VERSION:
+    if isinstance(version := data.get("version"), int) and version > VERSION:
         raise InputError(f"{name} comes from a newer release. Upgrade MassGen Dashboard, then import it again.")
     try:
         file = _CollectionFile.model_validate(data)

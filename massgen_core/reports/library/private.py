@@ -11,7 +11,7 @@ from massgen_core.analysis.notes import Given, Input, Notes
 from massgen_core.protocol.inquiries import Inquiries, Interview
 from massgen_core.protocol.reducer import fold
 from massgen_core.protocol.state import RunState
-from massgen_core.reports.export_stored import Private
+from massgen_core.reports.export_types import Private
 from massgen_core.reports.reported_run import ReportedRun
 from massgen_core.store.runs import as_seen
 from massgen_core.transfer.masking import Masker

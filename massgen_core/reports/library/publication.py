@@ -12,7 +12,7 @@ from massgen_core.render.html.case_cards import CaseCard
 from massgen_core.reports.case_study import case_study, report_of
 from massgen_core.reports.document import Document
 from massgen_core.reports.drafts import Draft, draft_for
-from massgen_core.reports.export_stored import Private
+from massgen_core.reports.export_types import Private
 from massgen_core.reports.library.cards import runs_card, study_card
 from massgen_core.reports.library.cases import compared, draft_of, require_all, run_ids, study_findings
 from massgen_core.reports.library.collection import Collection, Item, OwnSlide, StudyItem

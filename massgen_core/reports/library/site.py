@@ -15,7 +15,7 @@ from massgen_core.events import Attachment
 from massgen_core.render.html.case_cards import CaseCard
 from massgen_core.render.html.templates import PLOTLY_JS
 from massgen_core.reports import as_html
-from massgen_core.reports.export_stored import OnProgress
+from massgen_core.reports.export_types import OnProgress
 from massgen_core.reports.library.collection import OwnSlide
 from massgen_core.reports.library.publication import Case, Publication
 from massgen_core.reports.typeface import FONT_FILES, FONT_LICENCE, font_faces

@@ -16,7 +16,7 @@ from PIL import Image
 from massgen_core.errors import InputError
 from massgen_core.reports import browser
 from massgen_core.reports.as_html import FILES
-from massgen_core.reports.export_stored import OnProgress
+from massgen_core.reports.export_types import OnProgress
 from massgen_core.reports.talks.as_html import STYLES, slide_html
 from massgen_core.reports.talks.brief import words_on
 from massgen_core.reports.talks.excerpts import excerpts_on

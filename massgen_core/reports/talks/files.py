@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from massgen_core.reports.export_stored import OnProgress
+from massgen_core.reports.export_types import OnProgress
 from massgen_core.reports.talks.makers import Handout
 
 TalkFormat = Literal["pptx", "mp4"]
