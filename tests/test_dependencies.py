@@ -70,3 +70,9 @@ def test_a_library_whose_private_parts_we_use_is_held_to_the_tested_series(name)
     allowed = by_name(PROJECT["dependencies"])[name].specifier
     assert f"{tested.major}.{tested.minor + 1}.0" not in allowed
     assert f"{tested.major}.{tested.minor - 1}.99" not in allowed
+
+
+def test_no_package_may_be_older_than_the_minor_release_that_is_tested():
+    pinned, declared = pins("requirements.txt"), by_name(PROJECT["dependencies"])
+    least = {name: min(Version(each.version) for each in declared[name].specifier) for name in declared}
+    assert {name for name in least if least[name].release[:2] < pinned[name].release[:2]} == set(), "Raise the bound."
