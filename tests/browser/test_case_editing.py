@@ -134,3 +134,18 @@ def test_the_editor_is_accessible_and_fits_a_phone(page, draft):
     page.set_viewport_size({"width": 390, "height": 800})
     show()
     assert page.locator(".stMain").evaluate("main => main.scrollWidth") <= 390
+
+
+def test_what_is_being_typed_is_stored_on_going_back_and_a_reload_asks_first(page, draft):
+    page.goto("/library")
+    page.locator(f'a[href="case?id={draft.id}"]').click()
+    page.get_by_label("Summary", exact=True).fill("Typed, and then Back.")
+    page.evaluate("history.back()")
+    expect(page.locator(f'a[href="case?id={draft.id}"]')).to_contain_text("Typed, and then Back.")
+
+    page.go_forward()
+    page.get_by_label("Summary", exact=True).fill("Typed, and then a reload.")
+    with page.expect_event("dialog") as asked:
+        page.evaluate("setTimeout(() => location.reload())")
+    asked.value.dismiss()
+    expect(page.locator(".mg-lede")).to_have_text("Typed, and then a reload.")

@@ -15,6 +15,7 @@ import streamlit
 from playwright.sync_api import expect
 
 from massgen_core.transfer.recordings import recordings
+from tests.support.dashboard import Dashboard
 from tests.support.processes import ROOT
 
 DASHBOARD = ROOT / "dashboard"
@@ -128,3 +129,13 @@ def test_our_script_still_sets_the_icon_hides_itself_and_follows_a_link_without_
     assert list(recordings())[-1] in page.url
     assert page.evaluate("window.notReloaded")
     assert page.evaluate("document.querySelector('.stMain').scrollTop") == 0
+
+
+def test_a_page_whose_dashboard_has_stopped_names_our_command(browser, tmp_path):
+    with Dashboard(tmp_path) as stopping:
+        page = browser.new_page()
+        page.goto(f"{stopping.url}/runs")
+        expect(page.get_by_text("No runs yet")).to_be_visible()
+    expect(page.get_by_role("dialog")).to_contain_text("massgen dashboard")
+    expect(page.get_by_role("dialog")).not_to_contain_text("Streamlit")
+    page.close()

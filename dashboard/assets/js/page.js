@@ -3,7 +3,8 @@
 import { loadPlotly } from "../../../massgen_core/render/html/assets/js/charts.js";
 import { takeAnswer } from "./answer_buttons.js";
 import { dropSecondClick } from "./double_clicks.js";
-import { makeSwitchingOneStep, openPage, scrollToTop, setIcon, shareTheme, whenReconnected } from "./streamlit.js";
+import { makeSwitchingOneStep, nameTheCommand, openPage, scrollToTop, setIcon, shareTheme, whenReconnected } from "./streamlit.js";
+import { keepUnsavedText } from "./unsaved_text.js";
 
 const OWN_LINKS = ["run", "study", "case", "collection", "teams", "./"].map((page) => `a[href^="${page}?"]`).join();
 const WARM_UP_AFTER_MS = 3000;
@@ -33,6 +34,8 @@ document.addEventListener("click", takeAnswer);
 setTimeout(warmUpPlotly, WARM_UP_AFTER_MS);
 // Streamlit keeps the old page when it reconnects, though a dashboard that has restarted knows nothing of that page.
 whenReconnected(() => setTimeout(() => document.querySelector(".st-key-unseen-reconnected button").click()));
+keepUnsavedText();
 makeSwitchingOneStep();
+nameTheCommand("massgen dashboard");
 shareTheme();
 setIcon("/live/icon.svg");

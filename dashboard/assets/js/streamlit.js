@@ -52,6 +52,26 @@ export function whenReconnected(act) {
   new MutationObserver(() => app().getAttribute(state) === "CONNECTED" && act()).observe(app(), { attributeFilter: [state] });
 }
 
+// When the connection is lost, Streamlit's dialog says to run a script that is not there.
+export function nameTheCommand(command) {
+  const correct = () => {
+    const dialog = [...document.querySelectorAll('[role="dialog"]')].find((each) => each.textContent.includes("yourscript.py"));
+    if (!dialog) return;
+    const texts = document.createTreeWalker(dialog, NodeFilter.SHOW_TEXT);
+    while (texts.nextNode()) {
+      const { currentNode: text } = texts;
+      text.data = text.data.replace("streamlit run yourscript.py", command).replace(/(Is|stopped) Streamlit/g, "$1 the dashboard");
+    }
+  };
+  const state = "data-test-connection-state";
+  const watcher = new MutationObserver(correct);
+  const watchWhileLost = () => {
+    if (app().getAttribute(state) === "CONNECTED") watcher.disconnect();
+    else watcher.observe(document.body, { childList: true, subtree: true });
+  };
+  new MutationObserver(watchWhileLost).observe(app(), { attributeFilter: [state] });
+}
+
 // Streamlit's own way imports NumPy and Pillow, which holds up the first page.
 export function setIcon(address) {
   document.querySelector('link[rel~="icon"]').href = address;
