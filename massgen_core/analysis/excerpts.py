@@ -77,12 +77,20 @@ def headings_of(markdown: str) -> Sequence[str]:
 
 
 def closing_sentence(text: str, without: Collection[Words] = ()) -> Quote | None:
-    """Finds a text's last whole sentence of some length, where an argument usually arrives."""
-    for each in reversed(sentences_of(text)):
+    """Finds a text's last whole sentence of some length, where an argument usually arrives.
+
+    A short one that follows it on its line comes along, as "So it is two." may be the point.
+    """
+    sentences = sentences_of(text)
+    for at, each in reversed(list(enumerate(sentences))):
         is_whole = each.text.rstrip("*_\"'”’)").endswith(tuple(".!?。！？")) and not each.text[0].islower()
         is_prose = is_whole and not _is_code(text, each.start)
         if is_prose and len(each.words) >= _FEWEST_WORDS and each.words not in without:
-            return Quote("", 0, each.start, each.end, each.text)
+            end = each.end
+            for short in sentences[at + 1 : at + 2]:
+                if len(short.words) < _FEWEST_WORDS and "\n" not in text[end : short.start]:
+                    end = short.end
+            return Quote("", 0, each.start, end, text[each.start : end])
     return None
 
 

@@ -200,6 +200,9 @@ class Passages:
         warning = self._draft.outdated(key)
         return [passage, Statement([warning], "warning")] if warning else [passage]
 
+    def is_rewritten(self, key: str) -> bool:
+        return key in self._draft.texts
+
     def left_over(self) -> list[Block]:
         """Gives the stored texts that nothing has asked for, since the place that they were written for is gone."""
         asked = {each.key for each in self.offered}

@@ -97,6 +97,7 @@ def _body(telling: Telling, lesson: Lesson, title: str, prose: Passages) -> list
         *telling.prompt(),
         *said(telling.as_room_allows("what_if"), "result"),
         *telling.conclusion(),
+        *said([lesson.marked] * prose.is_rewritten("summary"), "result"),
         *telling.paths(),
     ]
     rules = agents.rules(run.state) if telling.room.has_details else []

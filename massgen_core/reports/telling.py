@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from massgen_core.analysis.captions import has_chair, step_title
 from massgen_core.analysis.evolution import evolution_of
 from massgen_core.analysis.votes import current_vote, reason_text
-from massgen_core.findings.finding import Line, Quotation, joined
+from massgen_core.findings.finding import Line, joined
 from massgen_core.findings.run import agents, ballots, ideas, turning
 from massgen_core.findings.run.analyst import source_of_reading
 from massgen_core.findings.run.caveats import faults, grave_doubts
@@ -25,6 +25,7 @@ from massgen_core.reports.reported_run import ReportedRun
 from massgen_core.text.formats import clipped, count_in_words
 
 _LEAST_CHART_PX, _AXIS_PX = 215, 50
+_CHARS_FOR_A_GAP = 60
 _MOST_HEADINGS = 6
 
 
@@ -173,20 +174,25 @@ class Telling:
         return joined([[clipped(final.note, self.room.quotation_chars)], self.run.detail("conclusion")])
 
     def answer(self) -> list[Block]:
-        """Quotes the final answer whole or, if it is long, the sentences that hold its ideas, or else its beginning."""
+        """Quotes the final answer whole or, if it is long, its chief sentences, or else its beginning and one."""
         run, most_chars = self.run, self.room.answer_chars
         if not run.state.final:
             return []
         opening = self._opening(run.state.final.text, most_chars)
         if opening == run.state.final.text:
             return [Quoted(opening)]
-        points = _within(ideas.final_sentences(run), most_chars)
+        points = ideas.final_sentences(run, most_chars)
         if len(points) > 1 and len(run.state.final.text) > 3 * most_chars:  # its beginning is then a mere preamble
-            lead = "The appendix has it whole. These are its own sentences on some of its ideas:"
+            lead = "The appendix has it whole. These are some of its own sentences:"
             return [Statement([lead], "aside"), Quoted("\n".join(f"- {each.text}" for each in points))]
-        lead = "The appendix has it whole." + " It begins:" * bool(opening)
+        later = [each.text for each in ideas.final_sentences(run, 0) if each.text not in opening]
+        later = [each for each in later if len(each) <= min(self.room.quotation_chars, most_chars // 2)]
+        if later:
+            opening = self._opening(run.state.final.text, most_chars - len(later[0]) - _CHARS_FOR_A_GAP)
+        parts = [opening] * bool(opening) + later
+        lead = "The appendix has it whole." + (" In part:" if later else " It begins:" * bool(opening))
         headings = agents.outline(run.state.final.text, _MOST_HEADINGS) if self.room.has_approaches else []
-        return [*said(headings), Statement([lead], "aside"), *[Quoted(opening)] * bool(opening)]
+        return [*said(headings), Statement([lead], "aside"), *[Quoted("\n\n".join(parts))] * bool(parts)]
 
     def teamwork(self) -> list[Block]:
         return said(self.as_room_allows("teamwork"))
@@ -194,11 +200,3 @@ class Telling:
 
 def said(line: Line, tone: str = "") -> list[Block]:
     return [Statement(line, tone)] if any(line) else []
-
-
-def _within(quotations: list[Quotation], most_chars: int) -> list[Quotation]:
-    kept: list[Quotation] = []
-    for each in quotations:
-        if sum(len(one.text) + 40 for one in (*kept, each)) <= most_chars:
-            kept.append(each)
-    return kept

@@ -7,10 +7,12 @@ import yaml
 from markdown_it import MarkdownIt
 
 from massgen_core import run
+from massgen_core.analysis.excerpts import closing_sentence
 from massgen_core.config.loading import load_config
 from massgen_core.errors import InputError
 from massgen_core.findings.finding import plain
 from massgen_core.findings.run.account import Account
+from massgen_core.findings.runs_compared.account import comparison_findings
 from massgen_core.findings.runs_compared.criteria import check, new_criterion
 from massgen_core.reports.as_html import MOST_BYTES, article, to_html
 from massgen_core.reports.as_markdown import to_markdown
@@ -18,15 +20,18 @@ from massgen_core.reports.case_study import case_study, document_for, runs_of
 from massgen_core.reports.document import Code, Document
 from massgen_core.reports.drafts import Draft, PassageText
 from massgen_core.reports.exports import export
+from massgen_core.reports.library.cards import runs_card
+from massgen_core.reports.library.cases import compared
 from massgen_core.reports.model_drafts import draft_passages, false_quotations
 from massgen_core.reports.repeating import command, config, config_name
 from massgen_core.transfer.imports import import_path
-from massgen_core.transfer.recordings import recordings
+from massgen_core.transfer.recordings import recordings, stored_run
 from tests.support import scenes
 from tests.support.processes import saved, upstream
 from tests.support.quiz import mix, pupils, studied, sums
 from tests.support.wire import Say
 
+BAKERY = "1df0efc7d25c"
 HOSTILE = (
     "<script>alert(1)</script> <img src=x onerror=alert(1)> ![p](http://evil.example/p.png) [l](javascript:alert(1)) "
     "[m](http://evil.example) http://evil.example/bare @someone #12 </details></table>\n\n```mermaid\ngraph TD\n```\n\n"
@@ -255,3 +260,25 @@ def test_imported_logs(store, log):
     document = document_for(store, state.start.run_id)
     assert to_markdown(document).count("** voted for ") >= sum(len(step.votes) for step in state.steps)
     assert state.start.imported_from in to_html(document)
+
+
+def test_a_wrong_answer_is_called_so_even_if_the_author_has_rewritten_the_opening(store, split):
+    for texts in ({}, {"summary": PassageText(markdown="Mine.", edited=True)}):
+        assert text_of(store, run=split, verdict="wrong", texts=texts).count("the final answer is wrong") == 1
+
+
+def test_the_sentences_from_a_long_final_answer_include_what_it_concludes(store):
+    section = text_of(store, run=BAKERY).partition("## The Final Answer")[2].partition("## Conclusion")[0]
+    assert "Investing in a delivery van, therefore" in section and "However, this solution" not in section
+
+
+def test_a_closing_sentence_takes_along_the_short_one_that_draws_the_conclusion():
+    long = "So Sally and the other sister are the two sisters that they have."
+    assert closing_sentence(f"First this. {long} So she has two.\n\nThanks!").text == f"{long} So she has two."
+    assert closing_sentence(f"{long}\n\n```\nThis line of code has more than eight words in it.\n```").text == long
+
+
+def test_runs_on_different_prompts_are_not_ranked_as_if_they_had_one(store):
+    runs = compared([(stored_run(store, each), None) for each in list(recordings())[:2]], None)
+    assert plain(comparison_findings(runs)["time"].headline).startswith("On different prompts, ")
+    assert runs_card(runs, None).prompt.count(" · ") == 1

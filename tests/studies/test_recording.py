@@ -48,6 +48,8 @@ def test_its_report_and_its_slides_say_that_the_prices_are_assumed():
         assert "prices are assumed" in to_markdown(report_of(store, found))
         slides = {slide.key: slide for slide in study_slides(found, store.final_answer)}
     assert "prices are assumed" in slides["cost"].source and "prices are assumed" in slides["summary"].source
+    assert "prices are assumed" in slides["pick"].source
+    assert [row.label for row in slides["teamwork-4"].figure.rows if "alone" in row.label] == []
 
 
 def test_a_study_is_the_same_after_it_is_recorded_and_opened_elsewhere(server, tmp_path):

@@ -139,7 +139,7 @@ def _result(state: RunState, agent: str) -> str:
     if agent in state.winner.agreed:
         return "★ In the majority" if agent == state.winner.agent else "In the majority"
     parts = []
-    if agent == state.winner.agent:
+    if agent == state.winner.agent and len(state.names) > 1:
         parts.append(f"★ {_winners_title(state.winner)}")
     if agent == state.presenter and has_chair(state):
         parts.append("Chair")

@@ -1,5 +1,10 @@
 """Who raised each of a run's ideas, who took it up, and what became of it."""
 
+import re
+from dataclasses import replace
+
+from massgen_core.analysis.excerpts import closing_sentence
+from massgen_core.analysis.notes import FINAL
 from massgen_core.findings.finding import Line, Quotation, joined
 from massgen_core.findings.run.account import Account
 from massgen_core.findings.run.credit import idea_list, sources_unchecked
@@ -7,6 +12,9 @@ from massgen_core.findings.run.phrases import quotation
 from massgen_core.text.formats import count_in_words, in_words, listed, plural
 
 _MOST_OWN_IDEAS = 2
+_CHARS_FOR_A_BULLET = 40
+_LEANS_ON_THE_LAST = re.compile(r"\W*(?:However|But|Yet|Instead|This|That|These|Those|It|They)\b")
+"""How a sentence opens that would be misread after another than its own neighbour."""
 
 
 def idea_counts(run: Account) -> Line:
@@ -40,7 +48,21 @@ def first_ideas(run: Account, agent: str) -> Line:
     return [f"No other agent began with the {plural(len(own), 'idea')} {named}."] if own and others else []
 
 
-def final_sentences(run: Account) -> list[Quotation]:
-    """Quotes the sentences of the final answer that hold its ideas, each once and in its own order."""
-    held = sorted({idea.final for idea in run.reading.ideas if idea.final}, key=lambda quote: quote.start)
-    return [quotation(run.state, quote, []) for quote in held]
+def final_sentences(run: Account, most_chars: int) -> list[Quotation]:
+    """Quotes the sentence in which the final answer takes its position, or else its last, and some that hold its ideas.
+
+    The first always has a place, since the ideas alone may all be about what the answer rejects.
+    """
+    final, concluded = run.state.final, run.reading.conclusion
+    cited = concluded.final if concluded else None
+    closing = closing_sentence(final.text) if final else None
+    main = cited if cited and cited.start < cited.end else closing and replace(closing, version=FINAL)
+    if not main:
+        return []
+    kept = [main]
+    for quote in sorted({idea.final for idea in run.reading.ideas if idea.final}, key=lambda quote: quote.start):
+        is_new = all(quote.end <= each.start or each.end <= quote.start for each in kept)
+        is_new &= not _LEANS_ON_THE_LAST.match(quote.text)
+        if is_new and sum(len(each.text) + _CHARS_FOR_A_BULLET for each in (*kept, quote)) <= most_chars:
+            kept.append(quote)
+    return [quotation(run.state, quote, []) for quote in sorted(kept, key=lambda quote: quote.start)]

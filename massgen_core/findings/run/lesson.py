@@ -36,6 +36,8 @@ class Lesson(NamedTuple):
     teaches: Line
     limit: Line
     """What the run cannot be taken to show."""
+    marked: str = ""
+    """The sentence of `shows` that calls the final answer right or wrong, if any does."""
 
 
 class _Plot(NamedTuple):
@@ -52,10 +54,10 @@ def lesson(run: Account, marking: Marking | None = None) -> Lesson:
     plot = next(filter(None, (each(run) for each in _PLOTS)))
     if not (marking and run.state.final):
         return Lesson(plot.kind, joined([plot.shows, plot.more]), joined([plot.teaches, plot.advice]), _limit(run))
-    marked = [f"By {marking.by}, the final answer is {'right' if marking.is_right else 'wrong'}."]
+    marked = f"By {marking.by}, the final answer is {'right' if marking.is_right else 'wrong'}."
     limit = [f"One run cannot show how often this {'team' if len(run.state.names) > 1 else 'agent'} is right."]
     teaches = plot.teaches if marking.is_right else _from_a_wrong_answer(run, marking) or plot.teaches
-    return Lesson(plot.kind, joined([plot.shows, marked]), teaches, limit)
+    return Lesson(plot.kind, joined([plot.shows, [marked]]), teaches, limit, marked)
 
 
 def _limit(run: Account) -> Line:

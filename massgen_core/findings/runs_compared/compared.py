@@ -42,6 +42,10 @@ class ComparedRuns:
         """Whether there are several runs, and all of them have ended."""
         return len(self.by_id) > 1 and all(state.status != "running" for state in self.states)
 
+    @property
+    def share_a_prompt(self) -> bool:
+        return self.contrast.obstacle != "other prompts"
+
     def named(self, run_ids: Collection[str]) -> str:
         return listed([self.names[run_id] for run_id in self.by_id if run_id in run_ids])
 

@@ -119,6 +119,8 @@ def _least(
         headline = f"{all_of(len(best)) if len(best) == len(runs.names) else listed(best)} were level on {kind}"
     elif times := multiple(kind, lowest.value, highest.value):
         headline += f"; {times.lower().removesuffix('.')}"
+    if not runs.share_a_prompt:
+        headline = f"On different prompts, {headline}"
     left_out = [name for name in runs.names.values() if name not in measured]
     if left_out:
         headline = f"Of the {in_words(len(measured))} that can be compared, {headline}"

@@ -62,7 +62,7 @@ def _whether_it_helped(name: str, ladder: Ladder, by_rubric: bool) -> list[str]:
     majority = f" and {ladder.majority.spelled} for a plain majority of first answers" if ladder.majority else ""
     figures = (
         f"the final answer {'passed' if by_rubric else 'was right'} {ladder.final.spelled} of the time, against "
-        f"{ladder.average_first.spelled} for the average agent alone{majority}."
+        f"{ladder.average_first.spelled} for the average first answer{majority}."
     )
     if ladder.hangs_on_unclear:
         return [f"Unclear replies could overturn any verdict on whether the teamwork helped {name}:", figures]
@@ -91,13 +91,13 @@ def against_baseline(study: Study, number: int, baseline: Baseline) -> list[str]
 
 
 def _stages(team: TeamFigures, number: int, ladder: Ladder) -> list[ScoreBar]:
-    alone = [
-        ScoreBar(f"{agent.name} alone", ladder.first[agent.id], number, 0.35, basename(agent.backend.model))
+    firsts = [
+        ScoreBar(f"{agent.name}, at first", ladder.first[agent.id], number, 0.35, basename(agent.backend.model))
         for agent in team.mix.team.agents
     ]
     later = [("Majority of first answers", ladder.majority, 0.35), ("Winning answer", ladder.winning, 0.65)]
     bars = [ScoreBar(label, score, number, strength) for label, score, strength in later if score]
-    return [*alone, *bars, ScoreBar("Final answer", ladder.final, number)]
+    return [*firsts, *bars, ScoreBar("Final answer", ladder.final, number)]
 
 
 def _multiples(team: TeamFigures) -> str:
@@ -170,7 +170,7 @@ def agent_records(study: Study) -> Iterator[StudyFinding]:
     if ballots:
         which = "That counts each run's last vote among all its answers."
         said = [f"Agents voted for their own answer {for_itself:,} of {count(ballots, 'time')}.", which]
-    header = ["Team", "Agent", "Model", *(["Right alone"] if study.plan.keyed else []), "Wins", "Voted for itself"]
+    header = ["Team", "Agent", "Model", *(["Right at first"] if study.plan.keyed else []), "Wins", "Voted for itself"]
     yield finding(
         "agents",
         "Each model's record",

@@ -51,8 +51,8 @@ def runs_card(runs: ComparedRuns, draft: Draft | None) -> CaseCard:
     cards = list(map(run_card, runs.states, runs.own_notes))
     card = cards[0]
     if len(cards) > 1:
-        found, prompts = comparison_findings(runs), {state.start.prompt for state in runs.states}
-        prompt = prompt_in_brief(runs.states[0].start.prompt) if len(prompts) == 1 else ""
+        found, prompts = comparison_findings(runs), dict.fromkeys(state.start.prompt for state in runs.states)
+        prompt = " · ".join(map(prompt_in_brief, prompts))
         summary = plain(found["what_if"].headline) if "what_if" in found else ""
         card = CaseCard(plain(found["conclusions"].headline).removesuffix("."), summary, prompt, _side_by_side(cards))
     elif draft and not draft.run:

@@ -181,7 +181,7 @@ def _summary(sides: list[_Side], found: Finding[Contrast], compared: ComparedRun
     """Has each team's conclusion and what it took, or as much of that as there is room for."""
     rows = tuple((side.name, _conclusion(side, compared), meter(side.run.state)) for side in sides)
     table = Tabulation(("Team", "Conclusion", "What it took"), rows)
-    lead = "One question cannot show which team is better."
+    lead = f"{'One question' if compared.share_a_prompt else 'Different questions'} cannot show which team is better."
     slide = Slide("summary", f"In short: {title_of(found)}", lead, source=source, more=table.description)
     for figure in (table, Tabulation((), tuple(row[:2] for row in rows)), Tabulation((), tuple(r[::2] for r in rows))):
         if has_room(replace(slide, figure=figure)):

@@ -111,6 +111,8 @@ class _Deck:
             slide = self._with_table(slide, facts.table)
         if finding.kind in ("pick", "verdict"):
             slide = replace(slide, source=sentences(self._unfinished, slide.source))
+        if "$" in plain(finding.text) and assumed_prices(self._found) not in slide.source:
+            slide = replace(slide, source=sentences(slide.source, assumed_prices(self._found)))
         return slide
 
     def contrast_slides(self) -> list[Slide]:
