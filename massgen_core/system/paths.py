@@ -18,7 +18,8 @@ APART_FROM_CTRL_C: dict[str, Any] = {
 """The arguments that start a child in its own process group, so that its parent stops it and Ctrl-C does not."""
 
 _OWN_NAME = re.compile(
-    r"(runs\.db|massgen\.log).*|live|models|teams|servers|(last-team|remembered|allowed-tools)\.yaml"
+    r"(runs\.db|massgen\.log).*|live|models|teams|servers|exams|(last-team|remembered|allowed-tools)\.yaml"
+    r"|(prices|study-form-\w+)\.json"
 )
 
 

@@ -5,6 +5,7 @@ import re
 from playwright.sync_api import expect
 
 from massgen_core.config.loading import load_config
+from massgen_core.system.paths import data_home
 from massgen_core.teams.saved import save_team
 from tests.browser.test_compare import add_mixes
 from tests.support import tickets
@@ -73,6 +74,7 @@ def test_a_newcomer_chooses_a_model_in_under_twenty_clicks_adds_one_in_three_and
     expect(page.get_by_label("Instruction, for every question")).to_have_value(tickets.INSTRUCTION)
     expect(page.get_by_text("Attached: policy.txt")).to_be_visible()
     assert server.seen == server.papers == []
+    assert [each.stat().st_mode & 0o077 for each in data_home().glob("study-form-*")] == [0, 0]
 
     clicks.on(button(page, "Start the study"))
     expect(page.get_by_text("Completed · 120 of 120 done")).to_be_visible(timeout=180_000)

@@ -116,3 +116,12 @@ def test_deleting_runs_gives_the_space_back_while_another_process_has_the_store_
         for number in range(29):
             store.delete(f"run{number}")
         assert size() < min(full / 5, 400_000) and other.state("run29").final.text == LONG
+
+
+def test_in_a_folder_with_other_things_only_our_files_are_closed(folder):
+    folder.chmod(0o755)
+    for name in ("notes.txt", "prices.json", "study-form-files.json", "exams"):
+        (folder / name).touch()
+        (folder / name).chmod(0o644)
+    Store(folder).close()
+    assert [each.name for each in folder.iterdir() if each.stat().st_mode & 0o077] == ["notes.txt"]

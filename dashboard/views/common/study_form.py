@@ -17,7 +17,7 @@ from massgen_core.questions.sets import Question
 from massgen_core.studies.mixes import Mix
 from massgen_core.studies.plan import DEFAULT_MARGIN_POINTS, Plan
 from massgen_core.studies.rubric import DEFAULT_PASS_PERCENT
-from massgen_core.system.atomic import write_file
+from massgen_core.system.atomic import replace_files
 from massgen_core.teams.keys import team_to_store
 
 SOURCES = STARTER_SET, A_FILE, SEVERAL_FILES, TYPED = "The starter set", "A file", "Several files", "Type them"
@@ -91,7 +91,7 @@ class Form:
         for path, (part, _) in now.items() if now != before else ():
             if before.get(path) != now[path] or not path.exists():
                 with suppress(OSError):
-                    write_file(path, with_each_text(part, KeyRemover(keys).text).model_dump_json().encode())
+                    replace_files({path: with_each_text(part, KeyRemover(keys).text).model_dump_json().encode()}, 0o600)
 
     def forget(self) -> None:
         """Leaves a new tab an empty form, once a study has been started. This tab keeps it, for going back."""
