@@ -112,7 +112,7 @@ def test_a_study_from_a_file_is_stopped_continued_read_and_downloaded(page, serv
     expect(page.get_by_text("16 runs: about 64 to")).to_be_visible()
     assert server.seen == []
     button(page, "Start the study").click()
-    expect(page.get_by_text("4 of 16 done")).to_be_visible()
+    expect(page.locator(".mg-loading")).to_contain_text("4 of 16 done")
     button(page, "Stop").click()
     expect(page.get_by_text("Stopped · 4 of 16 done")).to_be_visible()
     expect(page.locator(".mg-verdict")).to_contain_text("So far, the pick is team")

@@ -1,5 +1,6 @@
 """The words on a chart of quality against cost, and a place for each name that covers as little as can be."""
 
+from collections.abc import Iterable
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -22,6 +23,13 @@ class _Box(NamedTuple):
         width = min(self.right, other.right) - max(self.left, other.left)
         return max(0, width) * max(0, min(self.top, other.top) - max(self.bottom, other.bottom))
 
+    def covers(self, others: Iterable["_Box"]) -> float:
+        return round(sum(map(self.overlap, others)), 6)
+
+
+_OUTSIDE = (_Box(-9, -9, 0, 9), _Box(1, -9, 9, 9), _Box(-9, 1.09, 9, 9), _Box(-9, -9, 9, -0.02))
+"""A name there would be cut off, or shrink a whole slide, which is worse than covering another."""
+
 
 def tick_texts(chart: Tradeoff) -> list[str]:
     numbers = [f"{tick:,.6f}".rstrip("0").rstrip(".") for tick in chart.across.ticks]
@@ -34,7 +42,6 @@ def labels_of(chart: Tradeoff) -> list[tuple[str, str]]:
     """Gives each named point its label, and the side on which that stands."""
     places = [(chart.across.place(each.amount), chart.up.place(each.score.share)) for each in chart.named]
     taken = [_Box(x - _GAP, y - _GAP, x + _GAP, y + _GAP) for x, y in places]
-    taken += [_Box(-9, -9, 0, 9), _Box(1, -9, 9, 9), _Box(-9, 1.09, 9, 9), _Box(-9, -9, 9, -0.02)]
     line = [(chart.across.place(amount), chart.up.place(share)) for amount, share in chart.frontier]
     for (x0, y0), (x1, y1) in pairwise(line):
         along = [(x0 + (x1 - x0) * step / _DOTS, y0 + (y1 - y0) * step / _DOTS) for step in range(_DOTS)]
@@ -54,7 +61,7 @@ def labels_of(chart: Tradeoff) -> list[tuple[str, str]]:
         for level, bottom in (("above", y + _GAP), ("below", y - _GAP - _LINE)):
             sides[f"{level}-left"] = _Box(x - _GAP / 2 - width, bottom, x - _GAP / 2, bottom + _LINE)
             sides[f"{level}-right"] = _Box(x + _GAP / 2, bottom, x + _GAP / 2 + width, bottom + _LINE)
-        side = min(sides, key=lambda side: round(sum(map(sides[side].overlap, taken)), 6))
+        side = min(sides, key=lambda side: (sides[side].covers(_OUTSIDE), sides[side].covers(taken)))
         taken.append(sides[side])
         labels.append((text, side))
     return labels
