@@ -4,6 +4,7 @@ import streamlit as st
 
 from dashboard import services, tray
 from dashboard.elements import explained, macros, notice, notices
+from dashboard.live.lent_keys import lend
 from dashboard.live.talk_slot import run_again
 from dashboard.views.common import launcher, tab_keys
 from dashboard.views.team import tools_consent
@@ -58,6 +59,7 @@ def _cautions(state: RunState) -> list[str]:
 
 @st.dialog("Run again", width="medium", on_dismiss="rerun")
 def _confirm(state: RunState) -> None:
+    lend(state.start.run_id, tab_keys.typed_keys())  # a live slot sends people here to paste one
     with explained("running this again"):
         team = config_of(services.store(), state).team
         backends = tab_keys.backends_of(team)
