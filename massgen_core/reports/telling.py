@@ -14,7 +14,7 @@ from massgen_core.findings.run.analyst import source_of_reading
 from massgen_core.findings.run.caveats import faults, grave_doubts
 from massgen_core.findings.run.charts import EVOLUTION_TITLE
 from massgen_core.findings.run.notes import note_title
-from massgen_core.findings.run.phrases import MOST_LISTED, as_quotation
+from massgen_core.findings.run.phrases import MOST_LISTED, as_quotation, quotation
 from massgen_core.findings.run.positions import about_the_changes
 from massgen_core.protocol.writes import writes_notice
 from massgen_core.render.charts.evolution_plan import plan_of
@@ -174,7 +174,7 @@ class Telling:
         return joined([[clipped(final.note, self.room.quotation_chars)], self.run.detail("conclusion")])
 
     def answer(self) -> list[Block]:
-        """Quotes the final answer whole or, if it is long, its chief sentences, or else its beginning and one."""
+        """Quotes the final answer whole, or some of its sentences, or its beginning and its chief sentence."""
         run, most_chars = self.run, self.room.answer_chars
         if not run.state.final:
             return []
@@ -185,14 +185,19 @@ class Telling:
         if len(points) > 1 and len(run.state.final.text) > 3 * most_chars:  # its beginning is then a mere preamble
             lead = "The appendix has it whole. These are some of its own sentences:"
             return [Statement([lead], "aside"), Quoted("\n".join(f"- {each.text}" for each in points))]
-        later = [each.text for each in ideas.final_sentences(run, 0) if each.text not in opening]
-        later = [each for each in later if len(each) <= min(self.room.quotation_chars, most_chars // 2)]
-        if later:
-            opening = self._opening(run.state.final.text, most_chars - len(later[0]) - _CHARS_FOR_A_GAP)
-        parts = [opening] * bool(opening) + later
+        if later := self._chief_sentence_beyond(opening):
+            opening = self._opening(run.state.final.text, most_chars - len(later) - _CHARS_FOR_A_GAP)
+        parts = [each for each in (opening, later) if each]
         lead = "The appendix has it whole." + (" In part:" if later else " It begins:" * bool(opening))
         headings = agents.outline(run.state.final.text, _MOST_HEADINGS) if self.room.has_approaches else []
         return [*said(headings), Statement([lead], "aside"), *[Quoted("\n\n".join(parts))] * bool(parts)]
+
+    def _chief_sentence_beyond(self, opening: str) -> str:
+        """Gives the final answer's chief sentence, unless `opening` has it or there is no room for it."""
+        chief = ideas.chief_sentence(self.run)
+        text = quotation(self.run.state, chief, []).text if chief else ""
+        fits = len(text) <= min(self.room.quotation_chars, self.room.answer_chars // 2)
+        return text if fits and text not in opening else ""
 
     def teamwork(self) -> list[Block]:
         return said(self.as_room_allows("teamwork"))

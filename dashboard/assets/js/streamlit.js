@@ -47,10 +47,12 @@ export function shareTheme() {
   share();
 }
 
-export function whenReconnected(act) {
+function watchConnection(act) {
   const state = "data-test-connection-state";
-  new MutationObserver(() => app().getAttribute(state) === "CONNECTED" && act()).observe(app(), { attributeFilter: [state] });
+  new MutationObserver(() => act(app().getAttribute(state) === "CONNECTED")).observe(app(), { attributeFilter: [state] });
 }
+
+export const whenReconnected = (act) => watchConnection((isConnected) => isConnected && act());
 
 // When the connection is lost, Streamlit's dialog says to run a script that is not there.
 export function nameTheCommand(command) {
@@ -63,13 +65,11 @@ export function nameTheCommand(command) {
       text.data = text.data.replace("streamlit run yourscript.py", command).replace(/(Is|stopped) Streamlit/g, "$1 the dashboard");
     }
   };
-  const state = "data-test-connection-state";
   const watcher = new MutationObserver(correct);
-  const watchWhileLost = () => {
-    if (app().getAttribute(state) === "CONNECTED") watcher.disconnect();
+  watchConnection((isConnected) => {
+    if (isConnected) watcher.disconnect();
     else watcher.observe(document.body, { childList: true, subtree: true });
-  };
-  new MutationObserver(watchWhileLost).observe(app(), { attributeFilter: [state] });
+  });
 }
 
 // Streamlit's own way imports NumPy and Pillow, which holds up the first page.

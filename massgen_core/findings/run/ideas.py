@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from massgen_core.analysis.excerpts import closing_sentence
 from massgen_core.analysis.notes import FINAL
+from massgen_core.analysis.reading import Quote
 from massgen_core.findings.finding import Line, Quotation, joined
 from massgen_core.findings.run.account import Account
 from massgen_core.findings.run.credit import idea_list, sources_unchecked
@@ -48,18 +49,24 @@ def first_ideas(run: Account, agent: str) -> Line:
     return [f"No other agent began with the {plural(len(own), 'idea')} {named}."] if own and others else []
 
 
-def final_sentences(run: Account, most_chars: int) -> list[Quotation]:
-    """Quotes the sentence in which the final answer takes its position, or else its last, and some that hold its ideas.
+def chief_sentence(run: Account) -> Quote | None:
+    """Finds the sentence in which the final answer takes its position, or else its last."""
+    concluded = run.reading.conclusion
+    if concluded and concluded.final and concluded.final.start < concluded.final.end:
+        return concluded.final
+    closing = closing_sentence(run.state.final.text) if run.state.final else None
+    return replace(closing, version=FINAL) if closing else None
 
-    The first always has a place, since the ideas alone may all be about what the answer rejects.
+
+def final_sentences(run: Account, most_chars: int) -> list[Quotation]:
+    """Quotes the final answer's chief sentence, and as many of those that hold its ideas as fit beside it.
+
+    The chief one always has a place, since the ideas alone may all be about what the answer rejects.
     """
-    final, concluded = run.state.final, run.reading.conclusion
-    cited = concluded.final if concluded else None
-    closing = closing_sentence(final.text) if final else None
-    main = cited if cited and cited.start < cited.end else closing and replace(closing, version=FINAL)
-    if not main:
+    chief = chief_sentence(run)
+    if not chief:
         return []
-    kept = [main]
+    kept = [chief]
     for quote in sorted({idea.final for idea in run.reading.ideas if idea.final}, key=lambda quote: quote.start):
         is_new = all(quote.end <= each.start or each.end <= quote.start for each in kept)
         is_new &= not _LEANS_ON_THE_LAST.match(quote.text)
