@@ -176,6 +176,25 @@ def test_with_keys_the_baseline_is_the_majority_of_the_repeats(server):
     assert point.amount == pytest.approx(3 * 0.12) and len(server.seen) == 24 * 9
 
 
+def test_the_best_model_is_the_best_alone_where_a_role_holds_it_back_in_the_team(server):
+    team = tickets.priced(server, "large", "medium", max_rounds=1)
+    team["agents"][0]["system_message"] = "Be generous."
+    mixes, judge = [quiz.mix(team, "Pair"), *alone(server, "large")], alone(server, "judge")[0]
+
+    def script(seen):
+        is_generous = seen.purpose == "answer" and "Be generous." in str(seen.body)
+        return tickets.reply("small", "Legal threats", 1) if is_generous else tickets.script(seen)
+
+    server.script = script
+    options = {"judge": judge, "musts": (tickets.MUST,), "rubric": tickets.CRITERIA, "repeats": 2}
+    in_the_team = quiz.studied(mixes[:1], THREATS, **options)
+    assert said(in_the_team, "baseline").startswith(
+        "Pair is not shown to beat medium, asked two times: 40% against 40%"
+    )
+    with_it_alone = quiz.studied(mixes, THREATS, **options)
+    assert "large, asked two times: 40% against 100%" in said(with_it_alone, "baseline")
+
+
 def test_reasons_that_cannot_be_grouped_are_listed_by_criterion_and_grouped_on_a_retry(server):
     mixes, options = alone(server, "medium"), {"musts": (tickets.MUST,), "rubric": tickets.CRITERIA}
     server.script = lambda seen: "No." if seen.purpose == "grouping" else tickets.script(seen)

@@ -3,15 +3,17 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from statistics import fmean
+from typing import NamedTuple
 
 import numpy as np
 
 from massgen_core.config.schema import Agent
 from massgen_core.findings.study.comparison import Score, difference_within, score_of
 from massgen_core.findings.study.statistics import Difference
+from massgen_core.grading.marks import Mark
 from massgen_core.store.studies import Slot
 from massgen_core.studies.mixes import Mix
-from massgen_core.studies.passing import PassTable, Range, first_range
+from massgen_core.studies.passing import PassTable, Range, first_range, pass_range
 from massgen_core.studies.plan import Plan
 from massgen_core.studies.results import Result, majority_range
 
@@ -31,15 +33,33 @@ class Baseline:
     """For one question, where it is worked out from repeats."""
 
 
+class _Try(NamedTuple):
+    """One answer that a model gave before it had read any other."""
+
+    score: Range
+    mark: Mark
+    cost_usd: float | None
+
+
+_Tries = dict[tuple[int, int], _Try]
+"""By question and repeat."""
+
+
 def baselines(plan: Plan, runs_by_team: list[dict[Slot, Result]], table: PassTable) -> dict[int, Baseline]:
-    """Returns the baseline of each team that has scored first answers, and is not such a baseline itself."""
+    """Returns the baseline of each team whose models have scored answers, and that is not such a baseline itself."""
     found = {}
     protocol = "majority" if plan.keyed else "vote"
     for number, (mix, runs) in enumerate(zip(plan.mixes, runs_by_team, strict=True)):
-        size = len(mix.team.agents)
-        if size == 1 or not (best := _best_agent(plan, mix, runs)):
+        agents = mix.team.agents
+        if len(agents) == 1 or not any(first_range(plan, *cell, agent.id) for cell in runs.items() for agent in agents):
             continue
-        asked_again = mix.asked_again(best, size, protocol)
+        # The baseline has no roles, and neither has a model alone, so those runs say more than first answers do.
+        tries = {
+            agent.id: _first_answers(plan, runs, agent) | _answers_alone(plan, runs_by_team, mix, agent)
+            for agent in agents
+        }
+        best = max(agents, key=lambda agent: sum(each.score[0] for each in tries[agent.id].values()))
+        asked_again = mix.asked_again(best, len(agents), protocol)
         if asked_again.settings == mix.settings:
             continue
         place = next((at for at, each in enumerate(plan.mixes) if each.settings == asked_again.settings), None)
@@ -48,36 +68,49 @@ def baselines(plan: Plan, runs_by_team: list[dict[Slot, Result]], table: PassTab
             ranges = {at: (table.least[at, :, place].mean(), table.most[at, :, place].mean()) for at in questions}
             found[number] = _against(plan, table, number, Baseline(asked_again, place), ranges)
         else:
-            found[number] = _from_repeats(plan, runs, table, number, best, asked_again)
+            found[number] = _from_repeats(plan, tries[best.id], table, number, asked_again)
     return found
 
 
-def _best_agent(plan: Plan, mix: Mix, runs: Mapping[Slot, Result]) -> Agent | None:
-    passed = dict.fromkeys((agent.id for agent in mix.team.agents), 0.0)
-    is_known = False
-    for slot, run in runs.items():
-        for agent in run.first:
-            if scored := first_range(plan, slot, run, agent):
-                passed[agent], is_known = passed[agent] + scored[0], True
-    return mix.team.agent(max(passed, key=passed.__getitem__)) if is_known else None
+def _first_answers(plan: Plan, runs: Mapping[Slot, Result], agent: Agent) -> _Tries:
+    return {
+        (slot.question, slot.repeat): _Try(
+            score, run.first[agent.id], run.first_usd.get(agent.id) if run.priced else None
+        )
+        for slot, run in runs.items()
+        if (score := first_range(plan, slot, run, agent.id))
+    }
 
 
-def _from_repeats(
-    plan: Plan, runs: Mapping[Slot, Result], table: PassTable, number: int, best: Agent, asked_again: Mix
-) -> Baseline:
-    """Takes the majority of the model's first answers. Open answers have none, so there the judge's best one counts."""
+def _answers_alone(plan: Plan, runs_by_team: list[dict[Slot, Result]], mix: Mix, agent: Agent) -> _Tries:
+    """Returns the answers of an agent's model where the study also has it by itself, with no role."""
+    unnamed = {"id": "alone"}
+    wanted = mix.alone(agent.model_copy(update=unnamed)).settings
+    for other, runs in zip(plan.mixes, runs_by_team, strict=True):
+        lone, *more = other.team.agents
+        is_plain = not (more or lone.system_message or other.team.mcp_servers)
+        if is_plain and other.alone(lone.model_copy(update=unnamed)).settings == wanted:
+            return {
+                (slot.question, slot.repeat): _Try(score, run.final, run.whole_cost_usd if run.priced else None)
+                for slot, run in runs.items()
+                if (score := pass_range(plan, slot, run))
+            }
+    return {}
+
+
+def _from_repeats(plan: Plan, tries: _Tries, table: PassTable, number: int, asked_again: Mix) -> Baseline:
+    """Takes the majority of the model's answers. Open answers have none, so there the judge's best one counts."""
     size = len(asked_again.team.agents)
     if plan.repeats < size:
         return Baseline(asked_again)
     ranges = {}
     for question in table.questions_with_all([number]):
-        tries = {slot: runs[slot] for slot in (Slot(question, repeat, number) for repeat in range(size))}
-        scored = [each for slot, run in tries.items() if (each := first_range(plan, slot, run, best.id))]
-        if len(scored) == size and plan.questions[question].key:
-            ranges[question] = majority_range([run.first[best.id] for run in tries.values()])
-        elif len(scored) == size:
-            ranges[question] = max(scored)
-    costs = [run.first_usd[best.id] for run in runs.values() if run.priced and best.id in run.first_usd]
+        given = [each for repeat in range(size) if (each := tries.get((question, repeat)))]
+        if len(given) == size and plan.questions[question].key:
+            ranges[question] = majority_range([each.mark for each in given])
+        elif len(given) == size:
+            ranges[question] = max(each.score for each in given)
+    costs = [each.cost_usd for each in tries.values() if each.cost_usd is not None]
     return _against(plan, table, number, Baseline(asked_again, cost_usd=size * fmean(costs) if costs else None), ranges)
 
 

@@ -82,7 +82,7 @@ def against_baseline(study: Study, number: int, baseline: Baseline) -> list[str]
     figures = f"{baseline.teams_score.spelled} against {baseline.score.spelled}, on {asked}."
     how = ""
     if baseline.team is None:
-        how = "That is the majority of its first answers in the repeats."
+        how = "That is the majority of its answers in the repeats."
         if study.plan.rubric:
             how = "That counts the best of its tries as the judge scored them, which flatters it."
     if baseline.lead.p_value >= ALPHA:
