@@ -5,7 +5,7 @@ import math
 import time
 from collections import Counter, deque
 from collections.abc import Callable, Collection, Coroutine
-from contextlib import suppress
+from contextlib import AbstractAsyncContextManager, nullcontext, suppress
 
 from massgen_core.errors import InternalError, MassGenError, StuckError
 from massgen_core.events import Status
@@ -18,7 +18,7 @@ from massgen_core.store.runs import Store
 from massgen_core.store.studies import PairSlot, Slot, Studies
 from massgen_core.studies import grouping
 from massgen_core.studies.cells import Cells
-from massgen_core.studies.executors import executor_for
+from massgen_core.studies.executors import Executor, LocalExecutor
 from massgen_core.studies.gradebook import current_results, needs_scoring, to_run_again
 from massgen_core.studies.grader import Grader
 from massgen_core.studies.judging import Judging
@@ -75,7 +75,7 @@ class Driver:
         try:
             self._show_progress()
             async with (
-                executor_for(self._store, self._shared, self._plan, self._order.cluster) as executor,
+                self._executor() as executor,
                 Grader(self._store) as grader,
             ):
                 try:
@@ -109,6 +109,13 @@ class Driver:
             finally:
                 self._store.release(self._lock)
         return progress
+
+    def _executor(self) -> AbstractAsyncContextManager[Executor]:
+        if self._order.cluster is None:
+            return nullcontext(LocalExecutor(self._store, self._shared, self._plan))
+        from massgen_core.studies.cluster import connect
+
+        return connect(self._store, self._order.cluster)
 
     async def _carry_out(self, cells: Cells, at_once: int) -> Status:
         panel = Panel(self._plan, self._order, cells, self._progress.exams, self._pay)

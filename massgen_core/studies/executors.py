@@ -1,8 +1,7 @@
 """What carries out a study's runs: this process, or a Dask cluster (`cluster.py`)."""
 
 from collections import Counter
-from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import Sequence
 from typing import Protocol
 
 from massgen_core.config.schema import Team
@@ -47,19 +46,6 @@ async def carry_out(runtime: Runtime, launch: Launch, begun: Sequence[Entry]) ->
         await in_store_thread((await runtime.store()).add, begun, launch.config_path)
         launch = Resumption(run_id=launch.run_id, keys=launch.keys)
     return await runtime.run(launch, resumable=True)
-
-
-@asynccontextmanager
-async def executor_for(
-    store: Store, shared: SharedResources, plan: Plan, cluster: str | None
-) -> AsyncIterator[Executor]:
-    if cluster is None:
-        yield LocalExecutor(store, shared, plan)
-    else:
-        from massgen_core.studies.cluster import connect
-
-        async with connect(store, cluster) as executor:
-            yield executor
 
 
 def _room_for(team: Team) -> int:
