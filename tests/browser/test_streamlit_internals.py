@@ -136,6 +136,7 @@ def test_a_page_whose_dashboard_has_stopped_names_our_command(browser, tmp_path)
         page = browser.new_page()
         page.goto(f"{stopping.url}/runs")
         expect(page.get_by_text("No runs yet")).to_be_visible()
+        expect(page.locator('link[rel~="icon"]')).to_have_attribute("href", "/live/icon.svg")  # our script has loaded
     expect(page.get_by_role("dialog")).to_contain_text("massgen dashboard")
     expect(page.get_by_role("dialog")).not_to_contain_text("Streamlit")
     page.close()

@@ -47,12 +47,11 @@ export function shareTheme() {
   share();
 }
 
-function watchConnection(act) {
-  const state = "data-test-connection-state";
-  new MutationObserver(() => act(app().getAttribute(state) === "CONNECTED")).observe(app(), { attributeFilter: [state] });
-}
+const CONNECTION = "data-test-connection-state";
+const isConnected = () => app().getAttribute(CONNECTION) === "CONNECTED";
+const watchConnection = (act) => new MutationObserver(act).observe(app(), { attributeFilter: [CONNECTION] });
 
-export const whenReconnected = (act) => watchConnection((isConnected) => isConnected && act());
+export const whenReconnected = (act) => watchConnection(() => isConnected() && act());
 
 // When the connection is lost, Streamlit's dialog says to run a script that is not there.
 export function nameTheCommand(command) {
@@ -66,10 +65,9 @@ export function nameTheCommand(command) {
     }
   };
   const watcher = new MutationObserver(correct);
-  watchConnection((isConnected) => {
-    if (isConnected) watcher.disconnect();
-    else watcher.observe(document.body, { childList: true, subtree: true });
-  });
+  const follow = () => (isConnected() ? watcher.disconnect() : watcher.observe(document.body, { childList: true, subtree: true }));
+  watchConnection(follow);
+  follow(); // the connection may have gone while this script was loading
 }
 
 // Streamlit's own way imports NumPy and Pillow, which holds up the first page.
