@@ -54,11 +54,8 @@ def baselines(plan: Plan, runs_by_team: list[dict[Slot, Result]], table: PassTab
         if len(agents) == 1 or not any(first_range(plan, *cell, agent.id) for cell in runs.items() for agent in agents):
             continue
         # The baseline has no roles, and neither has a model alone, so those runs say more than first answers do.
-        tries = {
-            agent.id: _first_answers(plan, runs, agent) | _answers_alone(plan, runs_by_team, mix, agent)
-            for agent in agents
-        }
-        best = max(agents, key=lambda agent: sum(each.score[0] for each in tries[agent.id].values()))
+        alone = {agent.id: _answers_alone(plan, runs_by_team, mix, agent) for agent in agents}
+        best = max(agents, key=lambda agent: _passes(plan, runs, agent, alone[agent.id]))
         asked_again = mix.asked_again(best, len(agents), protocol)
         if asked_again.settings == mix.settings:
             continue
@@ -67,9 +64,18 @@ def baselines(plan: Plan, runs_by_team: list[dict[Slot, Result]], table: PassTab
             questions = table.questions_with_all([number, place])
             ranges = {at: (table.least[at, :, place].mean(), table.most[at, :, place].mean()) for at in questions}
             found[number] = _against(plan, table, number, Baseline(asked_again, place), ranges)
+        elif plan.repeats < len(agents):
+            found[number] = Baseline(asked_again)
         else:
-            found[number] = _from_repeats(plan, tries[best.id], table, number, asked_again)
+            tries = _first_answers(plan, runs, best) | alone[best.id]
+            found[number] = _from_repeats(plan, tries, table, number, asked_again)
     return found
+
+
+def _passes(plan: Plan, runs: Mapping[Slot, Result], agent: Agent, alone: _Tries) -> float:
+    """Counts a model's passes alone, and those of its first answers where it has no run alone."""
+    firsts = (first_range(plan, slot, run, agent.id) for slot, run in runs.items() if slot[:2] not in alone)
+    return sum(each.score[0] for each in alone.values()) + sum(each[0] for each in firsts if each)
 
 
 def _first_answers(plan: Plan, runs: Mapping[Slot, Result], agent: Agent) -> _Tries:
@@ -84,12 +90,11 @@ def _first_answers(plan: Plan, runs: Mapping[Slot, Result], agent: Agent) -> _Tr
 
 def _answers_alone(plan: Plan, runs_by_team: list[dict[Slot, Result]], mix: Mix, agent: Agent) -> _Tries:
     """Returns the answers of an agent's model where the study also has it by itself, with no role."""
-    unnamed = {"id": "alone"}
-    wanted = mix.alone(agent.model_copy(update=unnamed)).settings
     for other, runs in zip(plan.mixes, runs_by_team, strict=True):
         lone, *more = other.team.agents
-        is_plain = not (more or lone.system_message or other.team.mcp_servers)
-        if is_plain and other.alone(lone.model_copy(update=unnamed)).settings == wanted:
+        if more or lone.system_message or other.team.mcp_servers or lone.backend.model != agent.backend.model:
+            continue
+        if other.alone(lone.model_copy(update={"id": agent.id})).settings == mix.alone(agent).settings:
             return {
                 (slot.question, slot.repeat): _Try(score, run.final, run.whole_cost_usd if run.priced else None)
                 for slot, run in runs.items()
@@ -100,10 +105,7 @@ def _answers_alone(plan: Plan, runs_by_team: list[dict[Slot, Result]], mix: Mix,
 
 def _from_repeats(plan: Plan, tries: _Tries, table: PassTable, number: int, asked_again: Mix) -> Baseline:
     """Takes the majority of the model's answers. Open answers have none, so there the judge's best one counts."""
-    size = len(asked_again.team.agents)
-    if plan.repeats < size:
-        return Baseline(asked_again)
-    ranges = {}
+    size, ranges = len(asked_again.team.agents), {}
     for question in table.questions_with_all([number]):
         given = [each for repeat in range(size) if (each := tries.get((question, repeat)))]
         if len(given) == size and plan.questions[question].key:
