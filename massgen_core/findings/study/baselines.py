@@ -1,7 +1,7 @@
 """The fair baseline for a team: its best model, asked as many times as the team has agents."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import NamedTuple
 
@@ -46,12 +46,12 @@ _Tries = dict[tuple[int, int], _Try]
 
 
 def baselines(plan: Plan, runs_by_team: list[dict[Slot, Result]], table: PassTable) -> dict[int, Baseline]:
-    """Returns the baseline of each team whose models have scored answers, and that is not such a baseline itself."""
+    """Returns the baseline of each team that has scored first answers, and is not such a baseline itself."""
     found = {}
     protocol = "majority" if plan.keyed else "vote"
     for number, (mix, runs) in enumerate(zip(plan.mixes, runs_by_team, strict=True)):
         agents = mix.team.agents
-        if len(agents) == 1 or not any(first_range(plan, *cell, agent.id) for cell in runs.items() for agent in agents):
+        if len(agents) == 1 or not _has_scored_first_answers(plan, runs):
             continue
         # The baseline has no roles, and neither has a model alone, so those runs say more than first answers do.
         alone = {agent.id: _answers_alone(plan, runs_by_team, mix, agent) for agent in agents}
@@ -72,6 +72,10 @@ def baselines(plan: Plan, runs_by_team: list[dict[Slot, Result]], table: PassTab
     return found
 
 
+def _has_scored_first_answers(plan: Plan, runs: Mapping[Slot, Result]) -> bool:
+    return any(first_range(plan, slot, run, agent) for slot, run in runs.items() for agent in run.first)
+
+
 def _passes(plan: Plan, runs: Mapping[Slot, Result], agent: Agent, alone: _Tries) -> float:
     """Counts a model's passes alone, and those of its first answers where it has no run alone."""
     firsts = (first_range(plan, slot, run, agent.id) for slot, run in runs.items() if slot[:2] not in alone)
@@ -79,13 +83,12 @@ def _passes(plan: Plan, runs: Mapping[Slot, Result], agent: Agent, alone: _Tries
 
 
 def _first_answers(plan: Plan, runs: Mapping[Slot, Result], agent: Agent) -> _Tries:
-    return {
-        (slot.question, slot.repeat): _Try(
-            score, run.first[agent.id], run.first_usd.get(agent.id) if run.priced else None
-        )
-        for slot, run in runs.items()
-        if (score := first_range(plan, slot, run, agent.id))
-    }
+    tries = {}
+    for slot, run in runs.items():
+        if score := first_range(plan, slot, run, agent.id):
+            cost_usd = run.first_usd.get(agent.id) if run.priced else None
+            tries[slot.question, slot.repeat] = _Try(score, run.first[agent.id], cost_usd)
+    return tries
 
 
 def _answers_alone(plan: Plan, runs_by_team: list[dict[Slot, Result]], mix: Mix, agent: Agent) -> _Tries:
@@ -125,4 +128,4 @@ def _against(plan: Plan, table: PassTable, number: int, baseline: Baseline, rang
     # The test takes whole steps, and a tie among first answers scores a half or a third.
     lead = difference_within(ours, list(ranges.values()), 6 * plan.repeats)
     score = score_of(theirs[:, :1], theirs[:, 1:])
-    return Baseline(baseline.mix, baseline.team, score, score_of(least, most), lead, baseline.cost_usd)
+    return replace(baseline, score=score, teams_score=score_of(least, most), lead=lead)
