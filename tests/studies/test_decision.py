@@ -23,6 +23,7 @@ from massgen_core.store.runs import Store
 from massgen_core.store.studies import Slot
 from massgen_core.studies.gradebook import amend, set_scores
 from massgen_core.studies.grouping import groups_in
+from massgen_core.studies.recording import RECORDED_ID, add_recorded_study
 from massgen_core.studies.rubric import passage_in, scores_in
 from massgen_core.text.rendered import with_passages
 from tests.support import quiz, tickets
@@ -159,6 +160,7 @@ def test_under_a_rubric_the_first_answers_are_scored_and_the_team_meets_its_base
     assert (ladder.first["large"].share, ladder.first["small-a"].share, ladder.final.share) == (1, 0, 1)
     assert len(ladder.turns["fixed"]) == 5 and len(server.asked(model="judge")) == 15  # the final is one of the first
     assert "not known whether Trio beats its best model: large, asked three times" in said(found, "baseline")
+    assert said(found, "baseline").endswith("Add that to the study, or run each question 3 times.")
     repeated = tickets.studied(server, [team], THREATS, repeats=3)
     assert said(repeated, "baseline").startswith(
         "Trio is not shown to beat large, asked three times: 100% against 100%"
@@ -193,6 +195,14 @@ def test_the_best_model_is_the_best_alone_where_a_role_holds_it_back_in_the_team
     )
     with_it_alone = quiz.studied(mixes, THREATS, **options)
     assert "large, asked two times: 40% against 100%" in said(with_it_alone, "baseline")
+
+
+def test_the_recorded_study_says_how_its_best_model_is_chosen_and_offers_nothing_to_add(store):
+    add_recorded_study(store)
+    assert said(findings_of(store, RECORDED_ID), "baseline") == (
+        "It is not known whether Team of three beats its best model: SmolLM3-3B, asked three times. "
+        "“Best” goes by how each model did by itself, where that is known."
+    )
 
 
 def test_reasons_that_cannot_be_grouped_are_listed_by_criterion_and_grouped_on_a_retry(server):

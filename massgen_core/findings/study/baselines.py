@@ -31,6 +31,8 @@ class Baseline:
     """The team's lead over it, on the same questions."""
     cost_usd: float | None = None
     """For one question, where it is worked out from repeats."""
+    goes_by_runs_alone: bool = False
+    """Whether runs outside the team had a say in which of its models is the best."""
 
 
 class _Try(NamedTuple):
@@ -60,15 +62,16 @@ def baselines(plan: Plan, runs_by_team: list[dict[Slot, Result]], table: PassTab
         if asked_again.settings == mix.settings:
             continue
         place = next((at for at, each in enumerate(plan.mixes) if each.settings == asked_again.settings), None)
+        baseline = Baseline(asked_again, place, goes_by_runs_alone=any(alone.values()))
         if place is not None:
             questions = table.questions_with_all([number, place])
             ranges = {at: (table.least[at, :, place].mean(), table.most[at, :, place].mean()) for at in questions}
-            found[number] = _against(plan, table, number, Baseline(asked_again, place), ranges)
+            found[number] = _against(plan, table, number, baseline, ranges)
         elif plan.repeats < len(agents):
-            found[number] = Baseline(asked_again)
+            found[number] = baseline
         else:
             tries = _first_answers(plan, runs, best) | alone[best.id]
-            found[number] = _from_repeats(plan, tries, table, number, asked_again)
+            found[number] = _from_repeats(plan, tries, table, number, baseline)
     return found
 
 
@@ -106,9 +109,9 @@ def _answers_alone(plan: Plan, runs_by_team: list[dict[Slot, Result]], mix: Mix,
     return {}
 
 
-def _from_repeats(plan: Plan, tries: _Tries, table: PassTable, number: int, asked_again: Mix) -> Baseline:
+def _from_repeats(plan: Plan, tries: _Tries, table: PassTable, number: int, baseline: Baseline) -> Baseline:
     """Takes the majority of the model's answers. Open answers have none, so there the judge's best one counts."""
-    size, ranges = len(asked_again.team.agents), {}
+    size, ranges = len(baseline.mix.team.agents), {}
     for question in table.questions_with_all([number]):
         given = [each for repeat in range(size) if (each := tries.get((question, repeat)))]
         if len(given) == size and plan.questions[question].key:
@@ -116,7 +119,7 @@ def _from_repeats(plan: Plan, tries: _Tries, table: PassTable, number: int, aske
         elif len(given) == size:
             ranges[question] = max(each.score for each in given)
     costs = [each.cost_usd for each in tries.values() if each.cost_usd is not None]
-    return _against(plan, table, number, Baseline(asked_again, cost_usd=size * fmean(costs) if costs else None), ranges)
+    return _against(plan, table, number, replace(baseline, cost_usd=size * fmean(costs) if costs else None), ranges)
 
 
 def _against(plan: Plan, table: PassTable, number: int, baseline: Baseline, ranges: Mapping[int, Range]) -> Baseline:

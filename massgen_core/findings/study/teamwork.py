@@ -10,6 +10,7 @@ from massgen_core.findings.study.mind_changes import MindChanges
 from massgen_core.findings.study.statistics import ALPHA
 from massgen_core.findings.study.verdicts import would_take
 from massgen_core.store.studies import Slot
+from massgen_core.studies.recording import is_a_recording
 from massgen_core.text.formats import basename, count, listed
 
 _TITLE = "Did the teamwork help?"
@@ -76,8 +77,12 @@ def against_baseline(study: Study, number: int, baseline: Baseline) -> list[str]
     """Says whether a team beat its best model, asked as many times."""
     team, name, rival = study.plan.mixes[number].team, study.plan.mixes[number].name, baseline.mix.name
     if not (baseline.score and baseline.teams_score and baseline.lead):
-        how = f"Add that to the study, or run each question {len(team.agents)} times." if baseline.team is None else ""
-        return [f"It is not known whether {name} beats its best model: {rival}.", how]
+        basis = (
+            "“Best” goes by how each model did by itself, where that is known." if baseline.goes_by_runs_alone else ""
+        )
+        can_add = baseline.team is None and not is_a_recording(study.id)
+        how = f"Add that to the study, or run each question {len(team.agents)} times." if can_add else ""
+        return [f"It is not known whether {name} beats its best model: {rival}.", how, basis]
     asked = count(baseline.lead.questions, "question")
     figures = f"{baseline.teams_score.spelled} against {baseline.score.spelled}, on {asked}."
     how = ""
